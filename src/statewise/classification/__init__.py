@@ -1,0 +1,1 @@
+"""A model a class, and the protocols that score it."""

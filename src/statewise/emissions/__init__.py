@@ -1,0 +1,1 @@
+"""What a state emits: a family a file, behind one protocol."""

@@ -1,0 +1,1 @@
+"""The model, its start values and Baum-Welch."""

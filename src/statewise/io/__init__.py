@@ -1,0 +1,1 @@
+"""File formats. Knows sequences, not models."""

@@ -1,0 +1,11 @@
+"""Sizes past which input is refused at once. docs/limits.md lists them."""
+
+MAX_STATES = 256
+MAX_COLUMNS = 1_000
+MAX_SYMBOLS = 10_000
+MAX_COMPONENTS = 64
+MAX_COVARIANCE_WIDTH = 256  # columns x (lag + 1) under one full covariance matrix
+MAX_DEPTH = 16
+MAX_AUTOMATON_STATES = 4_096
+MAX_GENERATED_ROWS = 50_000_000
+MAX_MAGNITUDE = 1e100  # squares of larger values, and their sums, overflow

@@ -1,0 +1,1 @@
+"""Criteria, and the strategies that search over sizes and trees."""

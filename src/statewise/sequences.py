@@ -1,0 +1,127 @@
+"""The packed data container: many sequences end to end, with their offsets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from statewise.errors import InputError
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Symbol: TypeAlias = str | int | float
+Alphabet: TypeAlias = tuple[Symbol, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sequences:
+    """Sequence ``i`` is ``values[offsets[i]:offsets[i + 1]]``, in time order.
+
+    A missing cell is NaN. A column with any text in it has an alphabet, and holds indices into it.
+    """
+
+    values: Floats
+    offsets: Integers
+    columns: tuple[str, ...]
+    alphabets: tuple[Alphabet | None, ...]
+    named: bool = True  # False: the names are placeholders, and a model matches columns by position
+    symbolic: bool = False  # the source held nothing but symbols, so digits among letters are no mistake
+    names: tuple[str, ...] | None = None  # one a sequence
+    input_rows: Integers | None = None  # where each row stood in the input, if packing moved it
+    lines: Integers | None = None  # each row's line in its file, for messages
+    times: NDArray[Any] | None = None  # each row's value in the time column
+    sequence_column: str | None = None
+    time_column: str | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __repr__(self) -> str:
+        return f"Sequences({len(self)} sequences, {self.n_rows} rows, columns {list(self.columns)})"
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.offsets)
+
+    def place(self, row: int) -> str:
+        """Where a user finds a packed row."""
+        index = int(np.searchsorted(self.offsets, row, side="right")) - 1
+        name = f"sequence {self.names[index]!r}" if self.names else f"sequence {index}"
+        if self.lines is not None:
+            return f"line {self.lines[row]}" + (f" ({name})" if len(self) > 1 else "")
+        if self.input_rows is not None:
+            return f"row {self.input_rows[row]}"
+        return f"row {row - self.offsets[index]}" + (f" of {name}" if len(self) > 1 else "")
+
+    def refuse_cells(self, bad: NDArray[np.bool_], reason: str) -> None:
+        """Raise for the first cell that ``bad``, shaped like ``values``, marks."""
+        if bad.any():
+            row, column = divmod(int(bad.argmax()), bad.shape[1])
+            value, alphabet = self.values[row, column], self.alphabets[column]
+            shown = f"{value:.15g}" if alphabet is None else repr(alphabet[int(value)])
+            raise InputError(f"Column {self.columns[column]!r}, {self.place(row)}: {shown} {reason}.")
+
+    def in_input_order(self, by_row: NDArray[Any]) -> NDArray[Any]:
+        """Undo the sorting by sequence and time."""
+        return by_row if self.input_rows is None else by_row[np.argsort(self.input_rows)]
+
+    def take(self, indices: Sequence[int] | Integers) -> Sequences:
+        """The chosen sequences, in the given order."""
+        chosen = np.asarray(indices, dtype=np.int64)
+        lengths = self.lengths[chosen]
+        offsets = offsets_of(lengths)
+        rows = np.arange(offsets[-1]) + np.repeat(self.offsets[chosen] - offsets[:-1], lengths)
+        return replace(
+            self,
+            values=self.values[rows],
+            offsets=offsets,
+            names=tuple(self.names[i] if self.names else str(i) for i in chosen),
+            input_rows=None if self.input_rows is None else self.input_rows[rows],
+            lines=None if self.lines is None else self.lines[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def with_columns(self, indices: Sequence[int]) -> Sequences:
+        """The chosen columns, in the given order."""
+        if list(indices) == list(range(len(self.columns))):
+            return self
+        return replace(
+            self,
+            values=np.ascontiguousarray(self.values[:, list(indices)]),
+            columns=tuple(self.columns[i] for i in indices),
+            alphabets=tuple(self.alphabets[i] for i in indices),
+        )
+
+
+def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def placeholder_names(count: int) -> tuple[str, ...]:
+    return ("x",) if count == 1 else tuple(f"x{i}" for i in range(count))
+
+
+def find_column(name: str, columns: Iterable[str]) -> int:
+    """The position of a column: by its exact name, else ignoring letter case and spacing."""
+    names = list(columns)
+    if name in names:
+        return names.index(name)
+    matches = [i for i, other in enumerate(names) if _loosely(other) == _loosely(name)]
+    if len(matches) == 1:
+        return matches[0]
+    shown = ", ".join(map(repr, names[:20])) + (", ..." if len(names) > 20 else "")
+    problem = "matches several columns" if matches else "is missing"
+    raise InputError(f"Column {name!r} {problem}. The columns are {shown}.")
+
+
+def _loosely(name: str) -> str:
+    return " ".join(name.casefold().split())

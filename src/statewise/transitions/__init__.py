@@ -1,0 +1,1 @@
+"""How states follow each other: dense matrices, context trees and MTD."""
