@@ -1,0 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = os.environ.get("STATEWISE_DATA")
+    if not folder:
+        pytest.skip("needs the public data sets: set STATEWISE_DATA to their folder")
+    return Path(folder).resolve()
