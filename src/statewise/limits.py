@@ -9,3 +9,6 @@ MAX_DEPTH = 16
 MAX_AUTOMATON_STATES = 4_096
 MAX_GENERATED_ROWS = 50_000_000
 MAX_MAGNITUDE = 1e100  # squares of larger values, and their sums, overflow
+MAX_MODEL_FILE_BYTES = 64 << 20
+MAX_TABLE_BYTES = 1 << 30  # a file, or a workbook once unpacked
+MAX_TABLE_CELLS = 100_000_000
