@@ -1,0 +1,85 @@
+"""An image as the low-frequency DCT coefficients of a window that slides over it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft
+
+from statewise.errors import InputError
+from statewise.features.checks import Array, checked_count, checked_image
+from statewise.limits import MAX_COLUMNS, MAX_IMAGE_FEATURES
+
+_WIDEST_WINDOW = 256
+
+
+@dataclass(frozen=True)
+class DctFeatures:
+    """The first ``coefficients`` in zig-zag order, of square windows ``window`` pixels wide.
+
+    Neighbouring windows share the fraction ``overlap`` of their width, rounded to whole pixels.
+    """
+
+    kind: ClassVar[str] = "dct"
+    cyclic: ClassVar[bool] = False
+
+    window: int = 16
+    overlap: float = 0.5
+    coefficients: int = 10
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "window", checked_count("window", self.window, 2, _WIDEST_WINDOW))
+        most = min(self.window**2, MAX_COLUMNS)
+        object.__setattr__(self, "coefficients", checked_count("coefficients", self.coefficients, 1, most))
+        if not isinstance(self.overlap, Real) or not 0 <= self.overlap < 1:
+            raise InputError(f"overlap must be a fraction, at least 0 and under 1, not {self.overlap!r:.40}.")
+        object.__setattr__(self, "overlap", float(self.overlap))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(f"dct_{index}" for index in range(self.coefficients))
+
+    @property
+    def step(self) -> int:
+        return max(1, round(self.window * (1 - self.overlap)))
+
+    def corners(self, shape: tuple[int, ...]) -> NDArray[np.int64]:
+        """Each window's top row and left column, in the order of `extract`."""
+        return self.step * np.indices(self._grid(shape)).reshape(2, -1).T
+
+    def extract(self, image: Any) -> Array:
+        """``(windows, coefficients)``, left to right and then top to bottom. The DCT is orthonormal."""
+        pixels = checked_image(image)
+        values = np.empty((*self._grid(pixels.shape), self.coefficients))
+        down, across = zigzag(self.window, self.coefficients).T
+        for row, strip in enumerate(sliding_window_view(pixels, self.window, axis=0)[:: self.step]):
+            # The windows of a strip share their vertical transform.
+            vertical = fft.dct(strip, norm="ortho")[:, : down.max() + 1]
+            windows = sliding_window_view(vertical, self.window, axis=0)[:: self.step]
+            values[row] = fft.dct(windows, norm="ortho")[:, down, across]
+        return values.reshape(-1, self.coefficients)
+
+    def _grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        size = f"{shape[1]} x {shape[0]} pixels"
+        if min(shape) < self.window:
+            raise InputError(f"The image, {size}, is smaller than the window of {self.window}.")
+        rows, columns = ((length - self.window) // self.step + 1 for length in shape)
+        if rows * columns * self.coefficients > MAX_IMAGE_FEATURES:
+            raise InputError(
+                f"The image, {size}, gives {rows * columns * self.coefficients:,} coefficients; the limit is "
+                f"{MAX_IMAGE_FEATURES:,}. Shrink it, or use a larger window or less overlap."
+            )
+        return rows, columns
+
+
+def zigzag(window: int, count: int) -> NDArray[np.int64]:
+    """Row and column of the first ``count`` coefficients, in JPEG's order."""
+    rows, columns = np.indices((window, window)).reshape(2, -1)
+    diagonal = rows + columns
+    order = np.lexsort((np.where(diagonal % 2, rows, columns), diagonal))[:count]
+    return np.column_stack([rows[order], columns[order]])

@@ -1,0 +1,130 @@
+"""The two public image archives: fetched on request, verified always, read without unpacking."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import zipfile
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+from statewise.errors import InputError
+from statewise.io.images import ImageSet, natural_order, read_image
+from statewise.io.output import PathLike
+from statewise.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS
+
+_SECONDS_OF_SILENCE = 60
+
+
+@dataclass(frozen=True)
+class Archive:
+    file_name: str
+    url: str
+    sha256: str
+    credit: str
+    members: str  # a pattern that matches its images, with the groups name, label and number
+
+
+ORL = Archive(
+    file_name="att_faces.zip",
+    url="https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip",
+    sha256="509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec",
+    credit="Olivetti Research Laboratory / AT&T Laboratories Cambridge; Samaria & Harter 1994",
+    members=r"(?P<name>(?P<label>s\d+)/(?P<number>\d+)\.pgm)",
+)
+MPEG7 = Archive(
+    file_name="MPEG7dataset.zip",
+    url="https://dabi.temple.edu/external/shape/MPEG7/MPEG7dataset.zip",
+    sha256="ce8d87409d1b87b07352ebf6e0eafb8884bea6e4027cb7a23c228e7a3685bd0d",
+    credit="MPEG-7 CE-Shape-1 part B; Latecki, Lakämper & Eckhardt 2000",
+    members=r"original/(?P<name>(?P<label>\w+)-(?P<number>\d+)\.gif)",
+)
+# Identical images: under leave-one-out, each is scored by a model that has seen its twin.
+MPEG7_DUPLICATES = (("device3-11", "device3-20"), ("device3-4", "device3-12"), ("spring-1", "spring-5"))
+
+
+def find_archive(archive: Archive, data_dir: PathLike) -> Path | None:
+    path = Path(data_dir) / archive.file_name
+    return path if path.is_file() else None
+
+
+def download_archive(archive: Archive, data_dir: PathLike) -> Path:
+    """Fetch the archive unless a sound copy is there. A failed download leaves nothing behind."""
+    import pooch  # slow to import, and rarely needed
+
+    try:
+        pooch.retrieve(
+            archive.url,
+            known_hash=f"sha256:{archive.sha256}",
+            fname=archive.file_name,
+            path=Path(data_dir),
+            downloader=pooch.HTTPDownloader(timeout=_SECONDS_OF_SILENCE),
+        )
+    except (OSError, ValueError) as error:  # pooch reports a wrong checksum as a ValueError
+        raise InputError(
+            f"Could not download {archive.file_name} from {archive.url}: {str(error).rstrip('.')}. "
+            f"Try again, or put a copy in {data_dir}."
+        ) from None
+    return Path(data_dir) / archive.file_name
+
+
+def read_orl(path: PathLike) -> ImageSet:
+    """400 faces, labelled ``s1`` to ``s40``."""
+    return read_archive(ORL, path)
+
+
+def read_mpeg7(
+    path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None
+) -> ImageSet:
+    """1,400 silhouettes in 70 classes, or those of ``classes`` that are numbered up to ``per_class``."""
+    return read_archive(MPEG7, path, classes, per_class)
+
+
+def read_archive(
+    archive: Archive, path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None
+) -> ImageSet:
+    members = _verified_members(archive, Path(path))
+    matches = [match for name in members if (match := re.fullmatch(archive.members, name))]
+    if classes is not None:
+        wanted = {name.lower() for name in classes}
+        if unknown := wanted - {match["label"].lower() for match in matches}:
+            raise InputError(f"{path} has no class {min(unknown)!r}.")
+        matches = [match for match in matches if match["label"].lower() in wanted]
+    if per_class is not None:
+        matches = [match for match in matches if int(match["number"]) <= per_class]
+    matches.sort(key=lambda match: natural_order(match["name"]))
+    files = {match["name"]: members[match.string] for match in matches}
+    return ImageSet(
+        names=tuple(files),
+        labels=tuple(match["label"].lower() for match in matches),
+        load=lambda name: read_image(BytesIO(files[name]), f"{name} in {path}"),
+    )
+
+
+def _verified_members(archive: Archive, path: Path) -> dict[str, bytes]:
+    too_large = InputError(
+        f"{path} is over the limit for an archive: {MAX_ARCHIVE_BYTES >> 20} MB, packed or unpacked, "
+        f"and {MAX_ARCHIVE_MEMBERS:,} files."
+    )
+    try:
+        if path.stat().st_size > MAX_ARCHIVE_BYTES:
+            raise too_large
+        packed = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if (checksum := hashlib.sha256(packed).hexdigest()) != archive.sha256:
+        raise InputError(
+            f"{path} is damaged, or is not the original {archive.file_name}: its SHA-256 checksum is "
+            f"{checksum}, not {archive.sha256}. Delete it and fetch it again from {archive.url}."
+        )
+    try:
+        with zipfile.ZipFile(BytesIO(packed)) as opened:
+            entries = opened.infolist()
+            if len(entries) > MAX_ARCHIVE_MEMBERS or sum(e.file_size for e in entries) > MAX_ARCHIVE_BYTES:
+                raise too_large
+            return {entry.filename: opened.read(entry) for entry in entries}
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is a damaged archive: {error}.") from None
