@@ -29,7 +29,7 @@ def test_a_circle_turns_evenly_at_a_constant_distance(points):
 
 def test_an_ellipse_has_its_analytic_curvature_and_starts_at_a_tip():
     a, b = 400, 200
-    contour = ContourFeatures(scales=(6,), centroid_distance=True).trace(ellipse(a, b))
+    contour = ContourFeatures(scales=(10,), centroid_distance=True).trace(ellipse(a, b))
     parameter = np.linspace(0, 2 * np.pi, 100_001)
     speed = np.hypot(a * np.sin(parameter), b * np.cos(parameter))
     arc = np.cumsum(speed) * parameter[1]
