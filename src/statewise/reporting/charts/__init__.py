@@ -1,0 +1,1 @@
+"""Drawing onto a matplotlib axis, from arrays and tables."""

@@ -1,0 +1,128 @@
+"""A model's memory: the tree of contexts, and the graph of which follows which."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from statewise.reporting.charts.style import GREY, plain, state_colours, state_legend
+from statewise.sequences import Floats
+
+Context: TypeAlias = tuple[int, ...]  # state numbers, the newest first
+MOST_IN_TREE = 48
+MOST_IN_GRAPH = 24
+_LEAST_DRAWN = 0.05
+
+
+def context_label(context: Context, names: Sequence[str], contexts: Mapping[Context, Floats]) -> str:
+    """Newest first. "other" stands for every earlier state that has no context of its own."""
+    is_inner = any(len(other) > len(context) and other[: len(context)] == context for other in contexts)
+    return ", ".join([names[state] for state in context] + ["other"] * is_inner) or "any"
+
+
+def tree_inches(contexts: Mapping[Context, Floats]) -> tuple[float, float]:
+    depth = max(map(len, contexts))
+    return min(9.5, 4.4 + 0.6 * depth), 1.1 + 0.27 * max(3, min(len(contexts), MOST_IN_TREE))
+
+
+def draw_context_tree(ax: Axes, contexts: Mapping[Context, Floats], names: list[str]) -> None:
+    """The past runs to the right, and each branch ends in a bar of its next-state probabilities."""
+    shown = _shortest(contexts, MOST_IN_TREE)
+    inner = {context[:length] for context in contexts for length in range(len(context))} | {()}
+    rest = len(names)  # the branch "other" sorts after every state
+    leaves = {(*context, rest) if context in inner else context: context for context in shown}
+    rows = {leaf: row for row, leaf in enumerate(sorted(leaves))}
+    nodes = {leaf[:length] for leaf in leaves for length in range(len(leaf) + 1)}
+    height = {
+        node: np.mean([row for leaf, row in rows.items() if leaf[: len(node)] == node]) for node in nodes
+    }
+    depth, colours = max(map(len, leaves)), state_colours(len(names))
+    for node in sorted(nodes - {()}):
+        parent, level = node[:-1], len(node)
+        corner = level - 0.55
+        ax.plot(
+            [level - 1, corner, corner, level],
+            [height[parent], height[parent], height[node], height[node]],
+            color=GREY,
+            linewidth=1,
+        )
+        other = node[-1] == rest
+        label = ("other" if len(leaves) > 1 else "any") if other else plain(names[node[-1]], 12)
+        _badge(ax, level, height[node], label, GREY if other else colours[node[-1]])
+    left, width = depth + 0.7, max(3.0, 0.8 * depth)
+    for leaf, row in rows.items():
+        ax.plot([len(leaf), left], [row, row], color=GREY, linewidth=0.6, linestyle=":")
+        shares = np.asarray(contexts[leaves[leaf]])
+        starts, visible = left + width * (np.cumsum(shares) - shares), shares > 0.002
+        ax.barh(row, width * shares[visible], 0.75, starts[visible], color=colours[visible])
+        for start, share in zip(starts[shares >= 0.15], shares[shares >= 0.15], strict=True):
+            ax.text(
+                start + width * share / 2, row, f"{share:.2f}", ha="center", va="center", size=8, color="w"
+            )
+    ax.set_xticks([*range(1, depth + 1), left + width / 2], [*map(str, range(1, depth + 1)), "next state"])
+    part = f"; the {len(shown)} shortest of {len(contexts):,} contexts" if len(shown) < len(contexts) else ""
+    ax.set(yticks=[], ylim=(len(rows) - 0.4, -0.6), xlim=(0.1, left + width))
+    ax.set_xlabel(f"steps back{part}", loc="left")
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    state_legend(ax, names, "next")
+
+
+def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list[str]) -> None:
+    """An arrow for each likely step. It is dashed where the context it leads to depends on an older state."""
+    shown = sorted(_shortest(contexts, MOST_IN_GRAPH))
+    angles = 2 * np.pi * np.arange(len(shown)) / len(shown)
+    place = dict(zip(shown, np.column_stack([np.sin(angles), np.cos(angles)]), strict=True))
+    colours = state_colours(len(names))
+    for context in shown:
+        for state in np.flatnonzero(np.asarray(contexts[context]) >= _LEAST_DRAWN):
+            targets = successors(context, int(state), contexts)
+            look = {
+                "color": colours[state],
+                "linewidth": 0.5 + 2.5 * contexts[context][state],
+                "linestyle": "-" if len(targets) == 1 else "--",
+            }
+            for target in filter(place.__contains__, targets):
+                if target == context:
+                    ax.add_patch(Circle(tuple(1.14 * place[context]), 0.11, fill=False, **look))
+                else:
+                    ends = tuple(place[context]), tuple(place[target])
+                    bend = {"connectionstyle": "arc3,rad=0.15", "shrinkA": 14, "shrinkB": 16}
+                    ax.add_patch(FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, **bend, **look))
+        label = plain(context_label(context, names, contexts), 24)
+        _badge(ax, *place[context], label, colours[context[0]] if context else GREY)
+    ax.set(xlim=(-1.4, 1.4), ylim=(-1.3, 1.3), aspect="equal")
+    ax.set_axis_off()
+    if len(shown) < len(contexts):
+        ax.set_title(f"the {len(shown)} shortest of {len(contexts):,} contexts", fontsize=9)
+
+
+def successors(context: Context, state: int, contexts: Mapping[Context, Floats]) -> list[Context]:
+    """The contexts that can own a history of ``context`` once ``state`` has followed it."""
+    history = (state, *context)
+    longer = [
+        other
+        for other in contexts
+        if len(other) > len(history)
+        and other[: len(history)] == history
+        and _owner(other[1:], contexts) == context
+    ]
+    owner = _owner(history, contexts)
+    return longer if owner is None else [owner, *longer]
+
+
+def _owner(history: Context, contexts: Mapping[Context, Floats]) -> Context | None:
+    return next((history[:n] for n in range(len(history), -1, -1) if history[:n] in contexts), None)
+
+
+def _shortest(contexts: Mapping[Context, Floats], count: int) -> list[Context]:
+    return sorted(contexts, key=lambda context: (len(context), context))[:count]
+
+
+def _badge(ax: Axes, x: float, y: float, label: str, colour: object) -> None:
+    box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
+    ax.text(x, y, label, ha="center", va="center", fontsize=9, bbox=box, in_layout=False)

@@ -1,0 +1,73 @@
+"""A column of data, coloured by state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import NDArray
+
+from statewise.reporting.charts.style import GREY, plain, state_colours, state_legend, tidy
+from statewise.sequences import Floats, Integers, Sequences
+
+MOST_POINTS = 20_000
+_MOST_JOINED = 2_000
+_MOST_BOUNDARIES = 60
+
+
+def draw_states(
+    ax: Axes, data: Sequences, column: int, states: Integers, names: list[str], rows: int | None = None
+) -> None:
+    """``states`` is in packed order. Sequences stand end to end; ``rows`` keeps only the first so many."""
+    values, states = data.values[:rows, column], states[:rows]
+    positions = _positions(ax, data, len(values))
+    starts = data.offsets[1:-1][data.offsets[1:-1] < len(values)]
+    if len(values) <= _MOST_JOINED:
+        broken = np.insert(values, starts, np.nan)
+        line = np.insert(positions, starts, positions[starts])
+        ax.plot(line, broken, color=GREY, linewidth=0.5, alpha=0.6, zorder=1)
+    if len(starts) <= _MOST_BOUNDARIES:
+        for start in starts:
+            ax.axvline(start - 0.5, color="black", linewidth=0.6, linestyle=":")
+    shown = _thinned(values)
+    ax.scatter(
+        positions[shown],
+        values[shown],
+        c=state_colours(len(names))[states[shown]],
+        s=float(np.clip(6000 / max(1, len(shown)), 2, 22)),
+        linewidths=0,
+        rasterized=len(shown) > 500,
+        zorder=2,
+    )
+    alphabet = data.alphabets[column]
+    if alphabet is not None:
+        ticks = range(0, len(alphabet), 1 + len(alphabet) // 13)
+        ax.set_yticks(ticks, [plain(alphabet[i], 20) for i in ticks])
+    ax.margins(x=0.01, y=0.08)
+    tidy(ax).set_ylabel(plain(data.columns[column], 24))
+    state_legend(ax, names)
+
+
+def _positions(ax: Axes, data: Sequences, count: int) -> NDArray[Any]:
+    if len(data) == 1 and data.times is not None and data.times.dtype.kind in "iufM":
+        ax.set_xlabel(plain(data.time_column))
+        if data.times.dtype.kind == "M":
+            ax.xaxis.set_major_locator(locator := AutoDateLocator())
+            ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+        return data.times[:count]
+    ax.set_xlabel("step" if len(data) == 1 else f"step, the {len(data):,} sequences end to end")
+    ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    return np.arange(count)
+
+
+def _thinned(values: Floats) -> Integers:
+    """Rows to draw: all, or a sample with the extremes. A regular stride would alias with cycles."""
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) <= MOST_POINTS:
+        return known
+    sample = np.random.default_rng(0).choice(known, MOST_POINTS, replace=False)
+    return np.append(sample, [np.nanargmin(values), np.nanargmax(values)])

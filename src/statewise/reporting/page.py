@@ -1,0 +1,99 @@
+"""Self-contained HTML pages: templates that escape all they are given, and embedded figures."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from functools import cache
+from importlib.metadata import version
+from numbers import Integral, Real
+from typing import Any
+
+import jinja2
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from markupsafe import Markup
+from matplotlib.figure import Figure
+
+_PIXELS_AN_INCH = 96
+
+
+def render(template: str, /, **values: Any) -> Markup:
+    """A template under reporting/templates or reporting/workflow/templates."""
+    return Markup(_environment().get_template(template).render(**values))
+
+
+def page(title: str, body: Markup) -> str:
+    return str(render("base.html", title=title, body=body))
+
+
+def new_figure(width: float = 4.8, height: float = 3.2) -> Figure:
+    """A figure that pyplot does not know of, so it needs no display and no closing. Sizes are inches."""
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def embed(figure: Figure, description: str) -> Markup:
+    """An image that shrinks with the page until its text would be too small, and then scrolls."""
+    drawing = io.BytesIO()
+    # Text stays text, so the browser's fonts draw the scripts that matplotlib's lack.
+    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "statewise"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(drawing, format="svg", dpi=130, metadata=dict.fromkeys(("Date", "Creator", "Type")))
+    width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
+    return Markup(
+        '<div class="scroll"><img alt="{}" style="width:{}px;min-width:{}px" '
+        'src="data:image/svg+xml;base64,{}"></div>'
+    ).format(description, width, round(0.7 * width), base64.b64encode(drawing.getvalue()).decode())
+
+
+def html_table(frame: pd.DataFrame, *, marked: int | None = None, max_rows: int = 100) -> Markup:
+    """``marked`` is the position of a row to highlight. Rows past ``max_rows`` are counted, not shown."""
+    shown = frame.head(max_rows)
+    texts = [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)]
+    return render(
+        "table.html",
+        names=[str(name) for name in frame.columns],
+        rows=texts,
+        numeric=[all(row[i][:1] in "0123456789-∞" for row in texts) for i in range(frame.shape[1])],
+        marked=marked,
+        omitted=len(frame) - len(shown),
+    )
+
+
+def number(value: float, digits: int = 4) -> str:
+    """To ``digits`` significant digits, but whole numbers keep all of theirs."""
+    if np.isnan(value):
+        return ""
+    if np.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, Integral):
+        return f"{value:,}"
+    return number(float(value)) if isinstance(value, Real) else str(value)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    folders = ("templates", "workflow/templates")
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader("statewise.reporting", name) for name in folders]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "percent": lambda share: f"{share:.1%}",
+        "thousands": lambda count: f"{count:,}",
+        "table": html_table,
+    }
+    environment.globals["version"] = version("statewise")
+    return environment
