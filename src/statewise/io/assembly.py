@@ -139,8 +139,9 @@ def _check_times(
         raise table.refuse(time, later, f"repeats the time of {table.place(earlier)} in one sequence{hint}")
     if not inside.any() or not (gaps := inside & (steps > 1.5 * np.median(steps[inside]))).any():
         return []
+    place = table.place(order[gaps.argmax() + 1])
     return [
-        f"Column {time!r} has {gaps.sum():,} gap(s), the first before {table.place(order[gaps.argmax() + 1])}. "
+        f"Column {time!r} has {gaps.sum():,} gap(s), the first before {place}. "
         "Each row counts as one step; add rows with empty values to keep the gaps."
     ]
 

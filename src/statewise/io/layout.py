@@ -180,7 +180,7 @@ def _check_widths(grid: pd.DataFrame, widths: Integers, top: int, rows: Integers
     if bad.any():
         row = rows[bad.argmax()]
         raise InputError(
-            f"Line {grid.index[row]} has {widths[row]} cells ({grid.iloc[row, 0]!r:.40}, ...), but line "
+            f"Line {grid.index[row]} has {widths[row]} cell(s) ({grid.iloc[row, 0]!r:.40}, ...), but line "
             f"{grid.index[top]} has {widths[top]}. Look for a stray or missing separator, or a remark."
         )
 

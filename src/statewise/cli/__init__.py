@@ -1,0 +1,34 @@
+"""The command line. Commands import the library only once they run, so that --help is instant."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from statewise.errors import InputError
+
+
+def main() -> None:
+    from statewise.cli.app import app
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, so that partial files are removed
+    try:
+        app(prog_name="statewise")
+    except InputError as error:
+        _fail(str(error), 2)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        _fail(f"Cannot write {error.filename or 'the output'}: {error.strerror or error}.", 1)
+    except MemoryError:
+        _fail("Out of memory. Use fewer rows, columns or states.", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,124 @@
+"""The commands that train, use and test a classifier."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from statewise.cli import flags, terminal
+from statewise.cli.flags import with_flags
+from statewise.io.output import write_csv, write_text, write_together
+
+
+@with_flags(flags.classes, flags.table, flags.model)
+def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
+    """Fit a model for each class.
+
+    Classes come from a column, or from a folder a class. Writes classifier.json, classes.csv and report.html.
+
+    \b
+    Examples:
+      statewise train gestures.csv --sequence take --label gesture --out run
+      statewise train faces/ --features dct --window 16 --out run
+    """
+    with terminal.progress("Reading") as status:
+        from statewise.reporting.classifier_report import training_section
+        from statewise.reporting.page import page
+        from statewise.tasks.class_tables import trained_classes
+        from statewise.tasks.classifying import read_training
+
+        terminal.check_out_folder(out, ["classifier.json", "classes.csv", "report.html"], [items])
+        classifier, data, labels = read_training(items, terminal.tidy_settings(settings))
+        classifier.fit(data, labels, progress=status)
+        classes = trained_classes(classifier, labels)
+        notes = list(dict.fromkeys((*data.notes, *classifier.notes_)))
+        section = training_section(classes, classifier.columns_, notes)
+        report = page(f"The classes of {items.resolve().name}", section)
+        writers = {
+            "classifier.json": classifier.save,
+            "classes.csv": lambda path: write_csv(path, classes),
+            "report.html": lambda path: write_text(path, report),
+        }
+        write_together(out, writers)
+    terminal.tell_columns(classifier.columns_)
+    terminal.tell_notes(notes)
+    print(classes.to_string(index=False), flush=True)
+    terminal.tell(f"classifier: {out / 'classifier.json'}")
+
+
+@with_flags(flags.table)
+def classify(
+    model: flags.ModelFile,
+    items: flags.Items,
+    probabilities: Annotated[bool, Option("--probabilities", help="Add every class's probability.")] = False,
+    out: flags.OutFile = None,
+    **settings: Any,
+) -> None:
+    """Name the class of each sequence or image.
+
+    The classifier remembers its columns, or its feature settings.
+
+    \b
+    Examples:
+      statewise classify run/classifier.json new.csv
+      statewise classify run/classifier.json photos/ --probabilities --out classes.csv
+    """
+    with terminal.progress("Classifying"):
+        from statewise.tasks.class_tables import predictions_table
+        from statewise.tasks.classifying import read_unlabelled
+
+        classifier, file = terminal.open_saved(model, "classifier")
+        data = read_unlabelled(items, terminal.tidy_settings(settings), classifier)
+        predictions = predictions_table(classifier, data, data.names or [items.name], probabilities)
+    terminal.deliver(predictions, out, [file, items])
+    terminal.tell_notes(data.notes)
+
+
+@with_flags(flags.classes, flags.table, flags.model)
+def evaluate(
+    items: flags.Items,
+    out: flags.OutFolder,
+    test: Annotated[Path | None, Option(metavar="TABLE_OR_FOLDER", help="Test on these items.")] = None,
+    folds: Annotated[int | None, Option(metavar="K", help="Test by k-fold cross-validation.")] = None,
+    **settings: Any,
+) -> None:
+    """Measure a classifier's accuracy on held-out items.
+
+    By leave-one-out, unless --folds or --test is given. Writes predictions.csv, confusion.csv, classes.csv
+    and report.html.
+
+    \b
+    Examples:
+      statewise evaluate shapes/ --out test
+      statewise evaluate gestures.csv --sequence take --label gesture --folds 5 --out test
+      statewise evaluate train.csv --test test.csv --sequence take --label gesture --out test
+    """
+    with terminal.progress("Reading") as status:
+        from statewise.io.images import ImageSet
+        from statewise.reporting.classifier_report import evaluation_section
+        from statewise.reporting.page import page
+        from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
+        from statewise.tasks.classifying import run_evaluation
+
+        terminal.check_out_folder(out, [*EVALUATION_FILES, "report.html"], [items, test])
+        evaluation, protocol, tested = run_evaluation(
+            items, test, folds, terminal.tidy_settings(settings), status
+        )
+        status("Writing the report")
+        images = tested if isinstance(tested, ImageSet) else None
+        report = page(
+            f"Classifying {items.resolve().name}", evaluation_section(evaluation, protocol, images=images)
+        )
+        write_together(
+            out, evaluation_writers(evaluation) | {"report.html": lambda path: write_text(path, report)}
+        )
+    if images is None:
+        terminal.tell_columns(tested.columns)
+    terminal.tell_notes(evaluation.notes)
+    correct, (low, high) = evaluation.predictions["correct"], evaluation.interval
+    print(
+        f"Accuracy {evaluation.accuracy:.1%} ({correct.sum():,} of {len(correct):,}; "
+        f"95% interval {low:.1%} to {high:.1%}), by {protocol}.",
+        flush=True,
+    )
+    terminal.tell(f"report: {out / 'report.html'}")

@@ -1,0 +1,97 @@
+"""What every command does at its edges: settings in; progress, notes and results out."""
+
+from __future__ import annotations
+
+import csv
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from statewise.errors import InputError
+from statewise.io.output import print_csv, refuse_overwriting, write_csv
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_NOTES = 20
+
+
+def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Split lists, in which a name that holds a comma is quoted, and read a mask from its file."""
+    tidied = dict(settings)
+    if settings.get("columns") is not None:
+        names = next(csv.reader([settings["columns"]], skipinitialspace=True), [])
+        tidied["columns"] = [name.strip() for name in names if name.strip()]
+    if settings.get("topology") and Path(settings["topology"]).is_file():
+        from statewise.tasks.inputs import read_mask
+
+        tidied["topology"] = read_mask(settings["topology"])
+    return tidied
+
+
+@contextmanager
+def progress(first: str) -> Iterator[Callable[[str], None]]:
+    """A spinner with a status line and a clock, on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    parts = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*parts, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+        task = display.add_task(first, total=None)
+        yield lambda status: display.update(task, description=status)
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def tell_columns(columns: Iterable[str]) -> None:
+    names = [repr(name) for name in columns]
+    tell(f"columns: {', '.join(names[:30])}" + (f" and {len(names) - 30:,} more" if len(names) > 30 else ""))
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    distinct = list(dict.fromkeys(notes))
+    for note in distinct[:_MOST_NOTES]:
+        tell(f"note: {note}")
+    if len(distinct) > _MOST_NOTES:
+        tell(f"note: {len(distinct) - _MOST_NOTES:,} more notes are not shown here.")
+
+
+def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | str | None]) -> None:
+    """Before the work, not after it."""
+    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"--out names a folder, but {nearest} is a file.")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"There is no permission to write in {nearest}.")
+    refuse_overwriting(inputs, [out / name for name in names])
+
+
+def deliver(table: pd.DataFrame, out: Path | None, inputs: Iterable[Path]) -> None:
+    if out is None:
+        print_csv(sys.stdout, table)
+        sys.stdout.flush()
+    else:
+        refuse_overwriting(inputs, [out])
+        write_csv(out, table)
+
+
+def open_saved(path: Path, kind: str) -> tuple[Any, Path]:
+    """A model or a classifier, from its file or the folder that holds it; and that file."""
+    from statewise import Model, load
+
+    file = path / f"{kind}.json" if path.is_dir() else path
+    saved = load(file)
+    if isinstance(saved, Model) != (kind == "model"):
+        other = (
+            "a classifier: use statewise classify" if kind == "model" else "one model: use decode or score"
+        )
+        raise InputError(f"{file} holds {other}.")
+    return saved, file

@@ -1,0 +1,89 @@
+"""What a reader wants to know about a fitted model, as arrays and tables."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from statewise.reporting.charts.contexts import context_label
+from statewise.reporting.charts.curves import autocorrelations
+from statewise.reporting.page import number
+from statewise.sequences import Floats, Integers, Sequences
+
+if TYPE_CHECKING:
+    from statewise.hmm.model import Model
+
+
+def state_names(model: Model) -> list[str]:
+    """Numbers, unless the states are the symbols themselves."""
+    names = model.emission.symbols if model.emission.name == "observed" else range(model.n_states)
+    return [str(name) for name in names]
+
+
+def packed_states(model: Model, data: Sequences) -> Integers:
+    states = model.decode(data)
+    return states if data.input_rows is None else states[np.argsort(np.argsort(data.input_rows))]
+
+
+def states_table(model: Model, states: Integers) -> pd.DataFrame:
+    """A row a state: its share of the decoded rows, its expected stay and its parameters."""
+    shares = np.bincount(states, minlength=model.n_states) / len(states)
+    leaving = 1 - np.diagonal(model.transitions)
+    columns = [
+        ("state", state_names(model)),
+        ("share of rows", [f"{share:.1%}" for share in shares]),
+        ("mean stay (steps)", [number(1 / chance, 3) if chance > 1e-12 else "∞" for chance in leaving]),
+    ]
+    return pd.DataFrame(dict(columns))
+
+
+def parameters_table(model: Model) -> pd.DataFrame:
+    """With enough digits to tell the states apart, however large their common offset."""
+    table = model.emission.describe(model.columns)
+    for name in table.select_dtypes("float").columns:
+        values = table[name].to_numpy()
+        size, spread = np.abs(values).max(), np.ptp(values)
+        digits = 3 + int(np.clip(np.ceil(np.log10(size / spread)), 1, 12)) if spread > 0 else 4
+        table[name] = [number(value, digits) for value in values]
+    return table
+
+
+def contexts_table(model: Model) -> pd.DataFrame:
+    contexts, names = model.contexts, state_names(model)
+    ordered = sorted(contexts, key=lambda context: (len(context), context))[:100]
+    table = pd.DataFrame([contexts[c].round(3) for c in ordered], columns=[f"next: {name}" for name in names])
+    table.insert(0, "recent states, newest first", [context_label(c, names, contexts) for c in ordered])
+    return table
+
+
+def fit_table(residuals: Floats, data: Sequences) -> pd.DataFrame:
+    """A row a column of the data. ``misfit`` is the worst check over its tolerance: above 1 it fails."""
+    rows = []
+    for name, values in zip(data.columns, residuals.T, strict=True):
+        known = values[~np.isnan(values)]
+        if len(known) < 2:
+            continue
+        correlations, bounds = autocorrelations(values, data.offsets)
+        spread, far, count = known.std(), np.mean(np.abs(known) > 3), len(known)
+        # Each tolerance is well past chance, and also large enough to matter when there are very many rows.
+        misfits = {
+            "the spread is off": abs(spread - 1) / max(0.1, 3 / np.sqrt(2 * count)),
+            "extreme values are too common": far / max(0.01, 0.0027 + 4 * np.sqrt(0.0027 / count)),
+            "autocorrelation remains": np.max(
+                np.abs(correlations) / np.maximum(0.1, 1.8 * bounds), initial=0
+            ),
+        }
+        rows.append(
+            {
+                "column": name,
+                "mean": round(known.mean(), 2) + 0.0,
+                "spread": round(spread, 2),
+                "beyond ±3": f"{far:.1%}",
+                "largest autocorrelation": round(max(correlations, key=abs, default=np.nan), 2),
+                "finding": "; ".join(text for text, size in misfits.items() if size > 1) or "fine",
+                "misfit": max(misfits.values()),
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,1 @@
+"""From paths and plain settings to results and their files: what the command line and the workflow share."""

@@ -1,0 +1,66 @@
+"""A classifier's results as tables."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.io.output import write_csv
+
+if TYPE_CHECKING:
+    from statewise import HMMClassifier
+    from statewise.classification.evaluation import Evaluation
+
+EVALUATION_FILES = ("predictions.csv", "confusion.csv", "classes.csv")
+
+
+def evaluation_writers(evaluation: Evaluation) -> dict[str, Callable[[Path], object]]:
+    """For `write_together`."""
+    confusion = evaluation.confusion.rename_axis(index="true class").reset_index(allow_duplicates=True)
+    return {
+        "predictions.csv": lambda path: write_csv(path, evaluation.predictions),
+        "confusion.csv": lambda path: write_csv(path, confusion),
+        "classes.csv": lambda path: write_csv(path, tested_classes(evaluation)),
+    }
+
+
+def tested_classes(evaluation: Evaluation) -> pd.DataFrame:
+    counts, classes = evaluation.confusion.to_numpy(), list(evaluation.classes)
+    tested, correct = counts.sum(axis=1), counts.diagonal()
+    trained = evaluation.fits.groupby("label")["n_sequences"].quantile(0.5, interpolation="higher")
+    return pd.DataFrame(
+        {
+            "class": classes,
+            "states": evaluation.sizes.reindex(classes).to_numpy(),
+            "trained on": trained.reindex(classes).to_numpy(),
+            "tested": tested,
+            "correct": correct,
+            "accuracy": correct / np.where(tested > 0, tested, np.nan),
+        }
+    )
+
+
+def trained_classes(classifier: HMMClassifier, labels: Sequence[str]) -> pd.DataFrame:
+    counts = Counter(labels)
+    rows = [
+        (label, model.n_states, counts[label], model.n_parameters, model.emission.name)
+        for label, model in classifier.models_.items()
+    ]
+    return pd.DataFrame(rows, columns=["class", "states", "trained on", "parameters", "family"])
+
+
+def predictions_table(classifier: HMMClassifier, items: Any, names: Any, every_class: bool) -> pd.DataFrame:
+    posterior = classifier.predict_proba(items)
+    columns = {
+        "name": names,
+        "predicted": classifier.classes_[posterior.argmax(axis=1)],
+        "probability": posterior.max(axis=1),
+    }
+    if every_class:
+        columns |= {f"p({label})": posterior[:, i] for i, label in enumerate(classifier.classes_)}
+    return pd.DataFrame(columns)
