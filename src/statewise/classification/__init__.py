@@ -1,1 +1,1 @@
-"""A model a class, and the protocols that score it."""
+"""A model for each class: fitting, deciding, and the protocols that measure accuracy."""

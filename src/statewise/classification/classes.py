@@ -1,0 +1,74 @@
+"""Class labels, their prior probabilities, and Bayes' rule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax
+
+from statewise.errors import InputError
+from statewise.limits import MAX_CLASSES
+from statewise.sequences import Floats, Integers
+
+
+def checked_labels(labels: Any, count: int | None = None) -> np.ndarray:
+    """A flat array of text or of numbers, ``count`` long."""
+    if labels is None:
+        raise InputError("The sequences have no class labels.")
+    cells = np.asarray(labels, dtype=object)
+    if cells.ndim != 1:
+        raise InputError(f"Give one class label a sequence, not an array of the shape {cells.shape}.")
+    if count is not None and len(cells) != count:
+        found = f"There are {count:,} sequences" if count > 1 else "One array or table is one sequence,"
+        raise InputError(
+            f"{found} but there are {len(cells):,} labels. Give a list of sequences, a label each."
+        )
+    if pd.isna(cells).any():
+        raise InputError(f"The label of sequence {pd.isna(cells).argmax()} is missing.")
+    if not any(all(isinstance(cell, kind) for cell in cells) for kind in (str, Real | np.bool_)):
+        raise InputError("Class labels must be all text or all numbers.")
+    return np.array(cells.tolist())
+
+
+def encode_labels(labels: Any, count: int | None = None) -> tuple[np.ndarray, Integers]:
+    """The sorted classes, and each label's position among them."""
+    classes, codes = np.unique(checked_labels(labels, count), return_inverse=True)
+    if len(classes) < 2:
+        raise InputError(f"A classifier needs at least two classes, but the labels have {classes.tolist()}.")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(f"The labels have {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
+    return classes, codes
+
+
+def class_priors(priors: Any, classes: np.ndarray, counts: Integers) -> Floats:
+    """Probabilities in the order of ``classes``. None means the classes' shares of ``counts``."""
+    if priors is None:
+        return counts / counts.sum(axis=-1, keepdims=True)
+    if isinstance(priors, str) and priors == "uniform":
+        return np.full(len(classes), 1 / len(classes))
+    if isinstance(priors, Mapping | pd.Series):
+        if unmatched := set(dict(priors)) ^ set(classes.tolist()):
+            raise InputError(f"priors must name every class and no other: see {min(unmatched, key=str)!r}.")
+        priors = [priors[label] for label in classes.tolist()]
+    try:
+        values = np.array(priors, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        values = np.empty(0)
+    if values.shape != classes.shape or (values < 0).any() or not np.isclose(values.sum(), 1):
+        raise InputError(
+            f"priors must be None, 'uniform', or {len(classes)} probabilities that sum to 1, "
+            f"not {priors!r:.60}."
+        )
+    return values
+
+
+def log_posteriors(log_likelihoods: Floats, priors: Floats) -> Floats:
+    """``(sequences, classes)``. A sequence that no class can produce keeps the priors."""
+    with np.errstate(divide="ignore"):
+        log_priors = np.log(priors)
+    joint = log_likelihoods + log_priors
+    return log_softmax(np.where(np.isneginf(joint).all(axis=1, keepdims=True), log_priors, joint), axis=1)

@@ -1,0 +1,56 @@
+"""The outcome of testing a classifier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """``probability`` is the predicted class's posterior, ``margin`` its lead over the next in nats."""
+
+    criterion: str
+    classes: tuple[Any, ...]
+    predictions: pd.DataFrame  # fold, name, label, predicted, correct, probability, margin
+    fits: pd.DataFrame  # fit, label, fold, n_sequences, n_states, iterations, passes
+    paths: pd.DataFrame  # fit, label, and the selection's table
+    n_tested: int  # distinct sequences
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        return f"Evaluation({self.accuracy:.1%} of {self.n_tested:,}; 95% interval {low:.1%} to {high:.1%})"
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.predictions["correct"].mean())
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. A sequence that several folds test counts as one trial."""
+        share, weight = self.accuracy, _Z**2 / self.n_tested
+        centre = (share + weight / 2) / (1 + weight)
+        half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+        return max(0.0, float(centre - half)), min(1.0, float(centre + half))
+
+    @property
+    def fold_accuracies(self) -> np.ndarray:
+        return self.predictions.groupby("fold")["correct"].mean().to_numpy()
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Counts, with a row for each true class and a column for each predicted one."""
+        counts = pd.crosstab(self.predictions["label"], self.predictions["predicted"])
+        return counts.reindex(index=list(self.classes), columns=list(self.classes), fill_value=0)
+
+    @property
+    def sizes(self) -> pd.Series:
+        """Each class's median number of states over its fits."""
+        return self.fits.groupby("label")["n_states"].quantile(0.5, interpolation="lower")

@@ -1,0 +1,113 @@
+"""The models of one class."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from statewise.api import fit_with, select_with
+from statewise.checks import whole_number
+from statewise.errors import InputError
+from statewise.hmm.model import Model
+from statewise.limits import MAX_STATES
+from statewise.options import Options
+from statewise.sequences import Sequences
+from statewise.threads import parallel_map
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_MOST_NOTES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFit:
+    models: dict[str, Model]  # by criterion
+    table: pd.DataFrame
+    iterations: int
+    passes: int
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """How every class is fitted. With ``n_states`` there is no selection."""
+
+    options: Options
+    criteria: tuple[str, ...]
+    n_states: int | None = None
+    stationary_start: bool = False
+
+    def __post_init__(self) -> None:
+        options = self.options
+        if self.n_states is not None:
+            whole_number("n_states", self.n_states, 1, MAX_STATES)
+            if options.min_states != 1 or options.max_states is not None or options.strategy is not None:
+                raise InputError("n_states fixes the size, so leave out min_states, max_states and strategy.")
+        if self.stationary_start and options.left_right:
+            raise InputError(
+                "A left-right chain ends in its last state, so it cannot start from its stationary "
+                "distribution, as models of outlines do."
+            )
+
+    def fit(self, data: Sequences, label: Any) -> ClassFit:
+        # Threads go to classes and folds, which need no coordination.
+        options = replace(self.options, threads=1, progress=None)
+        data = replace(data, notes=())
+        try:
+            fitted = self._select(data, options) if self.n_states is None else self._fit(data, options)
+        except InputError as error:
+            raise InputError(f"Class {label!r}: {error}") from None
+        if not self.stationary_start:
+            return fitted
+        restarted = {id(model): model._with_stationary_start() for model in fitted.models.values()}
+        return replace(fitted, models={name: restarted[id(model)] for name, model in fitted.models.items()})
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """``function`` on each item, on the options' threads and with progress."""
+        finished = count(1)
+
+        def reporting(item: Item) -> Result:
+            result = function(item)
+            self.options.report(f"Fitted {next(finished):,} of {len(items):,} models")
+            return result
+
+        return parallel_map(reporting, items, self.options.threads)
+
+    def _select(self, data: Sequences, options: Options) -> ClassFit:
+        selection = select_with(data, options)
+        models = {criterion: selection.best(criterion) for criterion in self.criteria}
+        return ClassFit(
+            models, selection.table, selection.iterations, selection.passes, tuple(selection.notes)
+        )
+
+    def _fit(self, data: Sequences, options: Options) -> ClassFit:
+        result = fit_with(data, self.n_states, options)
+        row = {
+            "n_states": result.model.n_states,
+            "log_likelihood": result.log_likelihood,
+            "n_parameters": result.model.n_parameters,
+            "iterations": result.iterations,
+            "converged": result.converged,
+        }
+        models = dict.fromkeys(self.criteria, result.model)
+        return ClassFit(models, pd.DataFrame([row]), result.iterations, result.passes, tuple(result.notes))
+
+
+def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:
+    """From pairs of a class and a note: each note once, with the classes that it concerns."""
+    classes: dict[str, dict[str, None]] = {}
+    for label, note in notes:
+        classes.setdefault(note, {})[repr(label)] = None
+    sentences = []
+    for note, labels in classes.items():
+        more = f" and {len(labels) - 3} more" if len(labels) > 3 else ""
+        sentences.append(
+            f"{'Classes' if len(labels) > 1 else 'Class'} {', '.join([*labels][:3])}{more}: {note}"
+        )
+    if len(sentences) > _MOST_NOTES:
+        sentences[_MOST_NOTES - 1 :] = [f"{len(sentences) - _MOST_NOTES + 1:,} more notes are not shown."]
+    return tuple(sentences)

@@ -1,0 +1,194 @@
+"""The fits that testing a classifier needs: listed once, run in any number of parts, then combined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.api import prepare
+from statewise.classification.classes import checked_labels, class_priors, encode_labels, log_posteriors
+from statewise.classification.evaluation import Evaluation
+from statewise.classification.fitting import Recipe, class_notes
+from statewise.classification.protocols import Fold
+from statewise.classification.scores import Scores
+from statewise.emissions.scales import measure
+from statewise.errors import InputError
+from statewise.options import Options
+from statewise.sequences import Floats, Integers, Sequences
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """All that a class's model depends on. Folds that agree on this share the model."""
+
+    code: int
+    held_out: tuple[int, ...]
+    borrowed_scales: tuple[float, ...] | None
+
+
+class Plan:
+    """A model a class for each fold. Under leave-one-out, that is a fit a sequence and a fit a class."""
+
+    def __init__(
+        self,
+        data: Sequences,
+        labels: Any,
+        folds: Sequence[Fold],
+        options: Options,
+        criteria: Sequence[str] | None = None,
+        stationary_start: bool = False,
+        priors: Any = None,
+        n_states: int | None = None,
+    ) -> None:
+        self._classes, self._codes = encode_labels(labels, len(data))
+        self._data, options = prepare(data, options)
+        self._recipe = Recipe(options, tuple(criteria or [options.criterion]), n_states, stationary_start)
+        self._members = [np.flatnonzero(self._codes == code) for code in range(len(self._classes))]
+        self._fits, self._used = self._list_fits(folds)
+        counts = np.array([len(self._members[fit.code]) - len(fit.held_out) for fit in self._fits])
+        self._counts = counts
+        self._priors = np.broadcast_to(
+            class_priors(priors, self._classes, counts[self._used]), self._used.shape
+        )
+        self._tested, self._truth = self._data, self._classes[self._codes]
+        self._tests = [fold.test for fold in folds]
+
+    @classmethod
+    def with_test_set(
+        cls, train: Sequences, labels: Any, test: Sequences, test_labels: Any, options: Options, **same: Any
+    ) -> Plan:
+        """One fold, which trains on all of ``train`` and tests all of ``test``."""
+        truth = checked_labels(test_labels, len(test))
+        plan = cls(train, labels, [Fold(np.empty(0, dtype=np.int64), len(train))], options, **same)
+        if not set(truth.tolist()) & set(plan._classes.tolist()):
+            raise InputError(
+                f"The test set has none of the training classes: it has {truth[0].item()!r}, for example, "
+                f"and the training set {plan._classes[0].item()!r}."
+            )
+        plan._tested, plan._truth, plan._tests = test, truth, [np.arange(len(test))]
+        return plan
+
+    @property
+    def n_fits(self) -> int:
+        return len(self._fits)
+
+    def run(self, part: int = 0, parts: int = 1) -> Scores:
+        return Scores.join(self._recipe.map(self._score, range(part, self.n_fits, parts)))
+
+    def evaluate(self) -> dict[str, Evaluation]:
+        return self.combine([self.run()])
+
+    def combine(self, parts: Sequence[Scores]) -> dict[str, Evaluation]:
+        scores = Scores.join(parts)
+        if scores.fits["fit"].tolist() != np.arange(self.n_fits).repeat(len(self._recipe.criteria)).tolist():
+            raise ValueError("The parts do not hold each of this plan's fits exactly once.")
+        return {criterion: self._evaluation(scores, criterion) for criterion in self._recipe.criteria}
+
+    def _list_fits(self, folds: Sequence[Fold]) -> tuple[list[_Fit], Integers]:
+        """The distinct fits, and for each fold and class the position of its fit."""
+        positions: dict[_Fit, int] = {}
+        used = np.empty((len(folds), len(self._classes)), dtype=np.int64)
+        needs_scales = cache(self._has_constant_column)
+        for row, fold in enumerate(folds):
+            if fold.size != len(self._data):
+                raise InputError(f"The folds are for {fold.size:,} sequences, not {len(self._data):,}.")
+            lost: list[tuple[int, ...]] = [()] * len(self._classes)
+            for code in np.unique(self._codes[fold.test]):
+                lost[code] = tuple(fold.test[self._codes[fold.test] == code].tolist())
+            # A class in which a column never varies borrows that column's spread from the other classes.
+            # It must not come from a held-out sequence, so such a class's model depends on the whole fold.
+            borrowers = [needs_scales(code, held_out) for code, held_out in enumerate(lost)]
+            scales = tuple(measure(self._data.take(fold.train).values).spreads) if any(borrowers) else None
+            for code, held_out in enumerate(lost):
+                fit = _Fit(code, held_out, scales if borrowers[code] else None)
+                used[row, code] = positions.setdefault(fit, len(positions))
+        return list(positions), used
+
+    def _has_constant_column(self, code: int, held_out: tuple[int, ...]) -> bool:
+        if len(held_out) == len(self._members[code]):
+            raise InputError(f"A fold leaves class {self._classes[code].item()!r} nothing to train on.")
+        if self._recipe.options.fallback_scales is None:
+            return False
+        lowest, highest = self._ranges[:, np.setdiff1d(self._members[code], held_out)]
+        return not (np.fmin.reduce(lowest) < np.fmax.reduce(highest)).all()
+
+    @cached_property
+    def _ranges(self) -> Floats:
+        """``(2, sequences, columns)``: lowest and highest values."""
+        return np.array(
+            [end.reduceat(self._data.values, self._data.offsets[:-1]) for end in (np.fmin, np.fmax)]
+        )
+
+    def _score(self, position: int) -> Scores:
+        fit = self._fits[position]
+        scales = None if fit.borrowed_scales is None else np.array(fit.borrowed_scales)
+        recipe = replace(self._recipe, options=replace(self._recipe.options, fallback_scales=scales))
+        training = self._data.take(np.setdiff1d(self._members[fit.code], fit.held_out))
+        fitted = recipe.fit(training, self._classes[fit.code].item())
+        folds = np.flatnonzero(self._used[:, fit.code] == position)
+        items = np.unique(np.concatenate([self._tests[fold] for fold in folds]))
+        tested = self._tested.take(items)
+        distinct = {id(model): model for model in fitted.models.values()}
+        scored = {key: model.log_likelihoods(tested) for key, model in distinct.items()}
+        criteria, models = list(fitted.models), fitted.models.values()
+        likelihoods = {
+            "criterion": np.repeat(criteria, len(items)),
+            "item": np.tile(items, len(criteria)),
+            "log_likelihood": np.concatenate([scored[id(model)] for model in models]),
+        }
+        costs = {"iterations": fitted.iterations, "passes": fitted.passes}
+        sizes = {"criterion": criteria, "n_states": [model.n_states for model in models], **costs}
+        tables = (likelihoods, sizes, dict(fitted.table), {"note": list(fitted.notes)})
+        return Scores(*(pd.DataFrame({"fit": position, **table}) for table in tables))
+
+    def _evaluation(self, scores: Scores, criterion: str) -> Evaluation:
+        folds = np.repeat(np.arange(len(self._tests)), [len(test) for test in self._tests])
+        items = np.concatenate(self._tests)
+        rows = scores.likelihoods[scores.likelihoods["criterion"] == criterion]
+        # The rows are sorted by fit and then item, so one number that joins the two can be searched for.
+        keys = rows["fit"].to_numpy() * len(self._tested) + rows["item"].to_numpy()
+        wanted = self._used[folds] * len(self._tested) + items[:, None]
+        log_likelihoods = rows["log_likelihood"].to_numpy()[np.searchsorted(keys, wanted)]
+        posteriors = log_posteriors(log_likelihoods, self._priors[folds])
+        runner_up, winner = np.sort(posteriors, axis=1)[:, -2:].T
+        truth, predicted = self._truth[items], self._classes[posteriors.argmax(axis=1)]
+        predictions = {
+            "fold": folds,
+            "name": np.array(self._tested.names)[items] if self._tested.names else items.astype(str),
+            "label": truth,
+            "predicted": predicted,
+            "correct": truth == predicted,
+            "probability": np.exp(winner),
+            "margin": winner - runner_up,
+        }
+        fits = self._fit_table()
+        sizes = scores.fits[scores.fits["criterion"] == criterion].drop(columns="criterion")
+        return Evaluation(
+            criterion=criterion,
+            classes=tuple(np.union1d(self._classes, truth).tolist()),
+            predictions=pd.DataFrame(predictions),
+            fits=fits.merge(sizes, on="fit"),
+            paths=fits[["fit", "label"]].merge(scores.paths, on="fit"),
+            n_tested=len(np.unique(items)),
+            notes=self._notes(scores, int(np.isneginf(log_likelihoods).all(axis=1).sum())),
+        )
+
+    def _fit_table(self) -> pd.DataFrame:
+        first_folds, codes = np.divmod(np.unique(self._used, return_index=True)[1], len(self._classes))
+        columns = {"label": self._classes[codes], "fold": first_folds, "n_sequences": self._counts}
+        return pd.DataFrame({"fit": np.arange(self.n_fits), **columns})
+
+    def _notes(self, scores: Scores, impossible: int) -> tuple[str, ...]:
+        notes = list(self._data.notes)
+        for label in np.setdiff1d(self._truth, self._classes).tolist():
+            notes.append(f"Class {label!r} is not in the training set, so its sequences count as mistakes.")
+        if impossible:
+            notes.append(f"No class can produce {impossible:,} of the sequences; the priors decided them.")
+        labels = [self._classes[fit.code].item() for fit in self._fits]
+        by_class = ((labels[fit], note) for fit, note in scores.notes.itertuples(index=False))
+        return (*notes, *class_notes(by_class))

@@ -1,0 +1,70 @@
+"""Ways to hold sequences out for testing. Every class keeps some for training in every fold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from statewise.classification.classes import encode_labels
+from statewise.errors import InputError
+from statewise.sequences import Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Of ``size`` sequences, those in ``test`` are held out and the others train."""
+
+    test: Integers
+    size: int
+
+    @property
+    def train(self) -> Integers:
+        return np.delete(np.arange(self.size), self.test)
+
+
+def leave_one_out(labels: Any) -> list[Fold]:
+    size = sum(map(len, _members(labels, 2, "Leave-one-out")))
+    return [Fold(np.array([index]), size) for index in range(size)]
+
+
+def k_fold(labels: Any, folds: int = 5, seed: int = 0) -> list[Fold]:
+    """Each class is shuffled and dealt round the folds, so that they are stratified."""
+    rng = np.random.default_rng(seed)
+    deck = np.concatenate([rng.permutation(members) for members in _members(labels, 2, "Cross-validation")])
+    if not 2 <= folds <= len(deck):
+        raise InputError(f"The number of folds must be from 2 to the {len(deck):,} sequences, not {folds}.")
+    return [Fold(np.sort(deck[fold::folds]), len(deck)) for fold in range(folds)]
+
+
+def random_splits(labels: Any, train: float = 0.5, repetitions: int = 1, seed: int = 0) -> list[Fold]:
+    """``train`` is how many sequences of each class train, or under 1, what fraction of them."""
+    is_count = isinstance(train, Integral) and train >= 1
+    if not is_count and not 0 < train < 1:
+        raise InputError(f"The training part must be a count or a fraction between 0 and 1, not {train}.")
+    if repetitions < 1:
+        raise InputError(f"A split needs at least one repetition, not {repetitions}.")
+    by_class = _members(labels, int(train) + 1 if is_count else 2, "This split")
+    sizes = np.array([len(members) for members in by_class])
+    kept = np.clip(np.rint(train if is_count else train * sizes), 1, sizes - 1).astype(int)
+    rng = np.random.default_rng(seed)
+
+    def draw() -> Fold:
+        held_out = [rng.permutation(members)[count:] for members, count in zip(by_class, kept, strict=True)]
+        return Fold(np.sort(np.concatenate(held_out)), int(sizes.sum()))
+
+    return [draw() for _ in range(repetitions)]
+
+
+def _members(labels: Any, fewest: int, protocol: str) -> list[Integers]:
+    classes, codes = encode_labels(labels)
+    by_class = [np.flatnonzero(codes == code) for code in range(len(classes))]
+    for label, members in zip(classes.tolist(), by_class, strict=True):
+        if len(members) < fewest:
+            raise InputError(
+                f"{protocol} needs at least {fewest} sequences in each class, "
+                f"but class {label!r} has {len(members)}."
+            )
+    return by_class

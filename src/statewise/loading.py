@@ -1,0 +1,26 @@
+"""Opening a saved model or classifier."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from statewise.errors import InputError
+from statewise.hmm.model import Model
+from statewise.io.model_files import read_document
+from statewise.io.output import PathLike
+
+if TYPE_CHECKING:
+    from statewise.classification.classifier import HMMClassifier
+
+
+def load(path: PathLike) -> Model | HMMClassifier:
+    """What `Model.save` or `HMMClassifier.save` wrote. Loading runs no code from the file."""
+    kind, content = read_document(path)
+    try:
+        if kind == "model":
+            return Model._from_plain(content)
+        from statewise.classification.classifier import HMMClassifier  # scikit-learn is slow to import
+
+        return HMMClassifier._from_plain(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
