@@ -1,4 +1,4 @@
-# micromamba create -f environment.yml && micromamba activate statewise && pip install --no-deps -e .
+# From the root of a checkout: micromamba create -f environment.yml && micromamba activate statewise
 name: statewise
 channels:
   - conda-forge
@@ -24,3 +24,4 @@ dependencies:
   - pip
   - pip:
       - snakemake[reports]>=9
+      - --editable .

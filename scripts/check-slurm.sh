@@ -22,7 +22,7 @@ compare() {
     run "$@" --profile "$checkout/workflow/profiles/$1" --config jobs_per_study=2 --seconds-between-status-checks 1
     submitted=$(($(completed) - ${before:-0}))
     ((submitted > 0)) || { echo "The $1 profile ran no job on Slurm." >&2; exit 1; }
-    diff --recursive "$scratch/local/results/tables" "$scratch/$1/results/tables"
+    diff --recursive --exclude='*time*' --exclude='*speed*' "$scratch/local/results/tables" "$scratch/$1/results/tables"
     echo "The $1 profile gives the local tables, from $submitted Slurm jobs."
 }
 
