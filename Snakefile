@@ -1,0 +1,54 @@
+# Reruns the experiments of the pruning paper and the variable-length study. See docs/workflow.md.
+
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.0")
+
+ROOT = Path(workflow.basedir)
+
+
+configfile: str(ROOT / "config" / "config.yaml")
+
+
+report: "workflow/report/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/features.smk"
+include: "workflow/rules/selection.smk"
+include: "workflow/rules/classification.smk"
+include: "workflow/rules/comparisons.smk"
+include: "workflow/rules/studies.smk"
+include: "workflow/rules/results.smk"
+include: "workflow/rules/speed.smk"
+
+
+rule all:
+    """The paper's tables and figures, the variable-length study, your own studies, and the report."""
+    default_target: True
+    input:
+        "results/report.html",
+
+
+rule extended:
+    """Adds the recovery suite, richer features, the sensitivity table and real contours to the report."""
+    input:
+        "results/report.html",
+
+
+rule speed:
+    """Times statewise beside hmmlearn and dynamax. Run it alone, on a quiet machine."""
+    input:
+        rules.speed_results.output,
+
+
+onstart:
+    with plain_errors():
+        lock_folder(Path(".snakemake"))
+
+
+onsuccess:
+    say_what_was_made()

@@ -1,0 +1,23 @@
+"""What every study of selection strategies shares: its options, and its summary a repetition."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from statewise.experiments.units import Settings
+from statewise.options import Options
+
+TRIAL = ["experiment", "strategy", "criterion", "repetition"]
+
+
+def protocol_options(protocol: Settings, strategy: str, seed: int) -> Options:
+    keywords = {key: value for key, value in protocol.items() if key not in ("strategies", "criteria")}
+    return Options(**keywords, strategy=strategy, criterion=protocol["criteria"][0], seed=seed, threads=1)
+
+
+def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Each repetition's mean size and cost a selection, and the share of its outcomes that are correct."""
+    shares = {"correct": "accuracy", "correct_stationary": "accuracy_stationary"}
+    accuracy = outcomes.groupby(TRIAL, sort=False)[[name for name in shares if name in outcomes]].mean()
+    costs = selections.groupby(TRIAL, sort=False)[["n_states", "iterations", "passes"]].mean()
+    return accuracy.rename(columns=shares).join(costs).reset_index()

@@ -1,0 +1,85 @@
+"""Tables 1 and 2: sequences from known models, a selection for each model, and classification."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from statewise.api import select_with
+from statewise.emissions.families import Gaussian
+from statewise.experiments.protocol import protocol_options
+from statewise.experiments.seeds import derive_seed
+from statewise.experiments.stored import read_sequences, write_sequences
+from statewise.experiments.units import Settings, Tables, Unit, tagged
+from statewise.hmm.model import Model
+from statewise.io.output import PathLike
+from statewise.packing import pack
+from statewise.sequences import Sequences
+
+
+def true_model(parameters: Settings) -> Model:
+    n_states = len(parameters["means"])
+    emission = Gaussian(parameters["means"], variances=parameters["variances"])
+    return Model(np.full(n_states, 1 / n_states), parameters["transitions"], emission)
+
+
+def generate_sequences(settings: Settings, folder: PathLike) -> None:
+    models = {label: true_model(parameters) for label, parameters in settings["models"].items()}
+    counts = {"train": settings["sequences"], "test": settings.get("test_sequences", 0)}
+    items = pd.DataFrame(
+        [
+            (experiment, repetition, label, role, f"{experiment}/{repetition}/{label}/{role}/{number}")
+            for experiment, labels in settings["experiments"].items()
+            for repetition, label, role in product(range(settings["repetitions"]), labels, counts)
+            for number in range(counts[role])
+        ],
+        columns=["experiment", "repetition", "label", "role", "name"],
+    )
+    samples = [
+        models[label].sample(settings["length"], seed=derive_seed(settings["seed"], name)).iloc[:, -1]
+        for label, name in zip(items["label"], items["name"], strict=True)
+    ]
+    write_sequences(folder, pack(samples), items.to_dict("list"))
+
+
+def selection_units(settings: Settings, folder: PathLike) -> list[Unit]:
+    data, items = read_sequences(folder)
+    return [
+        partial(_select, settings, data, trial, label)
+        for _, trial in items.groupby(["experiment", "repetition"], sort=False)
+        for label in trial["label"].unique()
+    ]
+
+
+def _select(settings: Settings, data: Sequences, trial: pd.DataFrame, label: str) -> Tables:
+    """Select one model's size with every strategy, from the same seed, and score the trial's test set."""
+    experiment, repetition = trial.iloc[0][["experiment", "repetition"]]
+    train = data.take(trial.index[(trial["role"] == "train") & (trial["label"] == label)])
+    test = trial[trial["role"] == "test"]
+    seed = derive_seed(settings["seed"], "fit", experiment, repetition, label)
+    true_states = len(settings["models"][label]["means"])
+    tables: Tables = {"paths": [], "selections": [], "scores": []}
+    for strategy in settings["protocol"]["strategies"]:
+        selection = select_with(train, protocol_options(settings["protocol"], strategy, seed))
+        tags = {"experiment": experiment, "strategy": strategy, "repetition": repetition}
+        tables["paths"] += tagged(selection.table.to_dict("records"), **tags, label=label)
+        for criterion in settings["protocol"]["criteria"]:
+            model = selection.best(criterion)
+            chosen = {"n_states": model.n_states, "true_states": true_states}
+            cost = {"iterations": selection.iterations, "passes": selection.passes}
+            tables["selections"] += tagged([chosen | cost], **tags, criterion=criterion, label=label)
+            if len(test):
+                scores = _score(model, data.take(test.index), test)
+                tables["scores"] += tagged(
+                    scores.to_dict("records"), **tags, criterion=criterion, model=label
+                )
+    return tables
+
+
+def _score(model: Model, data: Sequences, items: pd.DataFrame) -> pd.DataFrame:
+    return items[["name", "label"]].assign(
+        fitted=model.log_likelihoods(data), stationary=model._with_stationary_start().log_likelihoods(data)
+    )

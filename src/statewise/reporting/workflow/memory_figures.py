@@ -1,0 +1,102 @@
+"""The pictures of the variable-length study, and of the recovery suite."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from statewise.experiments.summaries import read_result
+from statewise.experiments.units import Settings
+from statewise.reporting.charts.contexts import draw_context_graph, draw_context_tree
+from statewise.reporting.charts.style import GREY, PALETTE
+from statewise.reporting.workflow.claims import truth_name
+from statewise.reporting.workflow.panels import STRATEGY_COLOURS, panels, shared_legend
+from statewise.sequences import Floats
+
+
+def loss_figure(study: Settings) -> Figure:
+    truths = read_result(study, "comparison").groupby("truth", sort=False)
+    figure, axes = panels("Held-out loss against size (generated sequences)", 1, len(truths), (4.6, 3.4))
+    for ax, (truth, rows) in zip(axes.flat, truths, strict=True):
+        for (model, own), colour in zip(rows.groupby("model", sort=False), PALETTE, strict=False):
+            ax.plot(own["n_parameters"], own["loss"], ".", color=colour, alpha=0.35)
+            centre = own[["n_parameters", "loss"]].mean()
+            ax.plot(*centre, "o", color=colour, markersize=9, markeredgecolor="white", label=model, zorder=3)
+        ax.set_yscale("symlog", linthresh=0.01, linscale=1.5)
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.set(title=truth_name(str(truth)), xlabel="parameters", ylabel="nats a step below the truth")
+    shared_legend(figure)
+    return figure
+
+
+def tree_recovery_figure(study: Settings) -> Figure:
+    truths = read_result(study, "tree_recovery").groupby("truth", sort=False)
+    figure, axes = panels("Finding the exact tree (generated sequences)", 1, len(truths), (4.2, 3.1))
+    for ax, (truth, rows) in zip(axes.flat, truths, strict=True):
+        shares = rows.pivot_table(index="length", columns="sd", values="exact_tree")
+        for (sd, share), colour, marker in zip(shares.items(), PALETTE, "os^vD<>p", strict=False):
+            ax.plot(share, marker=marker, fillstyle="none", color=colour, label=f"noise {sd:g}")
+        ax.set(
+            title=truth_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05)
+        )
+        ax.set_xticks(shares.index, [f"{length:,}" for length in shares.index])
+        ax.minorticks_off()
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    shared_legend(figure)
+    return figure
+
+
+def orders_figure(study: Settings) -> Figure:
+    truths = read_result(study, "orders").groupby("truth", sort=False)
+    figure, axes = panels("Parameters against order (generated sequences)", 1, len(truths), (4.2, 3.1))
+    for ax, (truth, rows) in zip(axes.flat, truths, strict=True):
+        for (model, own), colour in zip(rows.groupby("model", sort=False), PALETTE, strict=False):
+            ax.plot(own["order"], own["n_parameters"], "o-", color=colour, label=model)
+        ax.set(title=truth_name(str(truth)), yscale="log", xlabel="order", ylabel="parameters")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.yaxis.set_major_formatter("{x:g}")
+    shared_legend(figure)
+    return figure
+
+
+def trees_figure(study: Settings) -> Figure:
+    return _true_and_learned(study, "Context trees", draw_context_tree, (4.9, 2.8))
+
+
+def graphs_figure(study: Settings) -> Figure:
+    return _true_and_learned(study, "Graphs of contexts", draw_context_graph, (4.6, 3.8))
+
+
+def recovery_figure(study: Settings) -> Figure:
+    methods = read_result(study, "problems").groupby("method", sort=False)[["success", "seconds"]].mean()
+    figure, axes = panels("The recovery suite (generated problems)", 1, 2, (4.2, 2.8), sharey=True)
+    colours = [STRATEGY_COLOURS.get(method, GREY) for method in methods.index]
+    for ax, measure, label in zip(axes.flat, methods, ("{:.1%}", "{:.3g}"), strict=True):
+        ax.bar_label(ax.barh(methods.index, methods[measure], color=colours), fmt=label, padding=3)
+        ax.margins(x=0.2)
+    axes[0, 0].set(xlabel="reaches the best model", xticks=[0, 0.5, 1])
+    axes[0, 0].xaxis.set_major_formatter(PercentFormatter(1))
+    axes[0, 0].invert_yaxis()
+    axes[0, 1].set(xlabel="seconds a problem", xscale="log")
+    return figure
+
+
+def _true_and_learned(
+    study: Settings, title: str, draw: Callable[..., None], size: tuple[float, float]
+) -> Figure:
+    trees = read_result(study, "trees").groupby(["truth", "which"], sort=False)
+    figure, axes = panels(f"{title}, true and learned from one generated sequence", len(trees) // 2, 2, size)
+    for ax, ((truth, which), rows) in zip(axes.flat, trees, strict=True):
+        draw(ax, _contexts(rows), [str(state) for state in rows["next_state"].unique()])
+        ax.set_title(f"{truth_name(str(truth))}, {which}", fontsize=10)
+    return figure
+
+
+def _contexts(rows: pd.DataFrame) -> dict[tuple[int, ...], Floats]:
+    return {
+        tuple(json.loads(str(key))): own["probability"].to_numpy() for key, own in rows.groupby("context")
+    }

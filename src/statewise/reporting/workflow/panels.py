@@ -1,0 +1,49 @@
+"""What the workflow's figures share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from statewise.io.output import PathLike, atomic_path
+from statewise.reporting.charts.style import tidy
+from statewise.reporting.page import new_figure
+
+DPI = 144
+STRATEGY_COLOURS = {"standard": "#555555", "pruning": "#0072b2", "merge": "#e69f00", "climb": "#009e73"}
+# A figure may travel without its caption, so its title says what the data is.
+DATA_NAMES = {
+    "table1": "stand-in models",
+    "table2": "stand-in models",
+    "table3": "stand-in classes from MPEG-7",
+    "table4": "ORL faces",
+    "generated_shapes": "generated shapes",
+    "generated_faces": "generated faces",
+    "rich_faces": "ORL faces, richer features",
+    "rich_shapes": "MPEG-7, richer features",
+}
+
+
+def panels(title: str, rows: int, columns: int, size: tuple[float, float], **grid: Any) -> tuple[Figure, Any]:
+    """A figure and its two-dimensional array of axes. `size` is one panel's, in inches."""
+    figure = new_figure(max(5.5, columns * size[0]), rows * size[1] + 0.4)
+    figure.suptitle(title)
+    axes = figure.subplots(rows, columns, squeeze=False, **grid)
+    for ax in axes.flat:
+        tidy(ax).title.set_fontsize(10)
+    return figure, axes
+
+
+def shared_legend(figure: Figure) -> None:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
+
+
+def strategy_name(strategy: object) -> str:
+    return str(strategy) if strategy in ("standard", "pruning") else f"{strategy} (ours)"
+
+
+def save_figure(figure: Figure, path: PathLike) -> None:
+    with atomic_path(path) as temporary:
+        figure.savefig(temporary, dpi=DPI, metadata={"Software": None})

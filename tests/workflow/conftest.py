@@ -1,0 +1,68 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+ROOT = Path(__file__).parents[2]
+
+
+@dataclass
+class Workflow:
+    """The quick config, run in a folder of its own."""
+
+    folder: Path
+
+    def command(self, *arguments, cores=2, **config):
+        changes = self.folder / "changes.yaml"
+        changes.write_text(yaml.safe_dump(config))
+        files = [ROOT / "config/quick.yaml", changes]
+        start = [sys.executable, "-m", "snakemake", *arguments, "--snakefile", ROOT / "Snakefile"]
+        return [*start, "--cores", str(cores), "--configfile", *files]
+
+    def run(self, *arguments, succeeds=True, environment=(), **config):
+        done = subprocess.run(
+            self.command(*arguments, **config),
+            cwd=self.folder,
+            env=os.environ | dict(environment),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    def due(self, *arguments, **config):
+        """The logs of the jobs that a run would start."""
+        return set(re.findall(r"log: results/logs/(\S+)\.log", self.run(*arguments, "--dry-run", **config)))
+
+    def read(self, name):
+        return (self.folder / "results" / name).read_text(encoding="utf-8")
+
+    def csv(self, name):
+        return pd.read_csv(self.folder / "results" / name)
+
+
+@pytest.fixture
+def workflow(tmp_path):
+    return Workflow(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A finished run on two cores, each study cut in two. Tests must leave it as it is."""
+    workflow = Workflow(tmp_path_factory.mktemp("finished"))
+    workflow.output = workflow.run(jobs_per_study=2)
+    return workflow
+
+
+@pytest.fixture
+def copy(finished, workflow):
+    shutil.copytree(finished.folder, workflow.folder, dirs_exist_ok=True)
+    return workflow

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+
+import statewise as sw
+from statewise.experiments.generated_images import generate_shapes
+from statewise.io.images import write_images
+
+SMALL = {"max_states": 3}
+
+
+def recordings(seed):
+    """Two classes that differ in how fast they switch."""
+    rng = np.random.default_rng(seed)
+    frames = [
+        pd.DataFrame(
+            {"id": f"{label}{number}", "kind": label, "x": rng.normal(4 * (np.arange(60) // stay % 2))}
+        )
+        for label, stay in (("<script>", 15), ("=1+1", 2))
+        for number in range(4)
+    ]
+    return pd.concat(frames)
+
+
+def test_tables_and_images_reach_the_report_without_the_papers_studies(workflow):
+    folder = workflow.folder
+    levels = np.random.default_rng(0).normal(np.repeat([0, 5, 0, 5], 50))
+    pd.DataFrame({"$a_b$": levels}).to_csv(folder / "levels.csv", index=False)
+    recordings(1).to_csv(folder / "train.csv", index=False)
+    recordings(2).to_csv(folder / "test.csv", index=False)
+    shapes = generate_shapes(2, 3, 0)
+    write_images(folder / "shapes", shapes.names, map(shapes.read, range(len(shapes))))
+    labelled = {"input": "train.csv", "sequence": "id", "label": "kind", "options": SMALL}
+    studies = {
+        "Größe": {"input": "levels.csv"},
+        "tested": labelled | {"test": "test.csv"},
+        "split": labelled | {"evaluate": "split", "train": 2, "repetitions": 3},
+        "shapes": {"input": "shapes", "evaluate": "leave-one-out", "options": SMALL},
+    }
+    workflow.run(paper_studies=False, studies=studies)
+
+    assert sw.load(folder / "results/studies/Größe/model.json").n_states == 2
+    assert workflow.csv("studies/tested/predictions.csv")["correct"].tolist() == [True] * 8
+    assert len(workflow.csv("studies/split/predictions.csv")) == 3 * 4
+    assert sorted(workflow.csv("studies/shapes/predictions.csv")["name"]) == sorted(shapes.names)
+    page = workflow.read("report.html")
+    assert "Größe" in page and "&lt;script&gt;" in page and "<script>" not in page
+    assert "Pruning" not in page and not (folder / "results/experiments").exists()
+
+    next((folder / "shapes").glob("*/*.png")).unlink()
+    due = workflow.due(paper_studies=False, studies=studies)
+    assert due == {
+        "report",
+        *(f"studies/shapes/{job}" for job in ("features", "select-1-of-1", "classify", "section")),
+    }
+
+
+def test_kimia216_runs_as_an_entry(workflow, public_data):
+    entry = {
+        "input": str(public_data / "kimia216"),
+        "evaluate": "leave-one-out",
+        "options": {"max_states": 5},
+    }
+    workflow.run(paper_studies=False, jobs_per_study=2, studies={"kimia": entry})
+    predictions = workflow.csv("studies/kimia/predictions.csv")
+    assert len(predictions) == 216 and predictions["correct"].mean() > 0.8

@@ -1,0 +1,43 @@
+rule measure_speed:
+    """Takes every core, so that no other job disturbs the timings."""
+    input:
+        kernels=KERNELS,
+    output:
+        "results/experiments/speed/timings.csv",
+    log:
+        "results/logs/experiments/speed/measure.log",
+    conda:
+        ENVIRONMENT
+    threads: lambda wildcards: workflow.cores
+    resources:
+        mem_mb=growing(6000),
+        runtime=growing(120),
+    params:
+        quick=CONFIG["speed"]["quick"],
+        code=RUN.code("measure_speed"),
+    script:
+        "../scripts/measure_speed.py"
+
+
+rule speed_results:
+    """The benchmark's table and plot."""
+    input:
+        timings="results/experiments/speed/timings.csv",
+    output:
+        tables=[
+            for_report(f"results/tables/speed.{suffix}", "speed", "Tables")
+            for suffix in TABLE_FORMATS
+        ],
+        figure=for_report("results/figures/speed.png", "speed", "Figures"),
+    log:
+        "results/logs/speed_results.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(5),
+    params:
+        code=RUN.code("speed_results"),
+    script:
+        "../scripts/speed_results.py"

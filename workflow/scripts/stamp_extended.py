@@ -1,0 +1,6 @@
+from statewise.pipeline.jobs import logged
+
+with logged(snakemake.log[0]):
+    from statewise.io.output import write_text
+
+    write_text(snakemake.output[0], snakemake.params.stamp)
