@@ -1,0 +1,55 @@
+"""statewise finds the structure of a hidden Markov model, then decodes, forecasts and classifies with it.
+
+What ``__all__`` lists is public; all else is private. Names load on first use, so that importing is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from statewise import plot
+    from statewise.api import fit, select
+    from statewise.classification.classifier import HMMClassifier
+    from statewise.emissions.categorical import Categorical
+    from statewise.emissions.families import Autoregressive, Gaussian, Mixture
+    from statewise.emissions.poisson import Poisson
+    from statewise.errors import InputError
+    from statewise.hmm.model import Model, from_hmmlearn
+    from statewise.io.tables import read_table
+    from statewise.loading import load
+    from statewise.options import Variable
+    from statewise.selection.results import FitResult, Selection
+
+__all__ = [
+    "Autoregressive", "Categorical", "FitResult", "Gaussian", "HMMClassifier", "InputError", "Mixture", "Model",
+    "Poisson", "Selection", "Variable", "fit", "from_hmmlearn", "load", "plot", "read_table", "select",
+]  # fmt: skip
+
+_HOMES = {
+    "api": ("fit", "select"),
+    "classification.classifier": ("HMMClassifier",),
+    "emissions.categorical": ("Categorical",),
+    "emissions.families": ("Autoregressive", "Gaussian", "Mixture"),
+    "emissions.poisson": ("Poisson",),
+    "errors": ("InputError",),
+    "hmm.model": ("Model", "from_hmmlearn"),
+    "io.tables": ("read_table",),
+    "loading": ("load",),
+    "options": ("Variable",),
+    "selection.results": ("FitResult", "Selection"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("statewise.plot")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("statewise")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"statewise.{home}"), name)
+    raise AttributeError(f"module 'statewise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -8,6 +8,7 @@ MAX_COVARIANCE_WIDTH = 256  # columns x (lag + 1) under one full covariance matr
 MAX_DEPTH = 16
 MAX_AUTOMATON_STATES = 4_096
 MAX_GENERATED_ROWS = 50_000_000
+MAX_FORECAST_ROWS = 100_000  # sequences x steps
 MAX_MAGNITUDE = 1e100  # squares of larger values, and their sums, overflow
 MAX_MODEL_FILE_BYTES = 64 << 20
 MAX_TABLE_BYTES = 1 << 30  # a file, or a workbook once unpacked

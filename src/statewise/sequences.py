@@ -36,6 +36,7 @@ class Sequences:
     times: NDArray[Any] | None = None  # each row's value in the time column
     sequence_column: str | None = None
     time_column: str | None = None
+    given_columns: tuple[str, ...] | None = None  # before idle columns were left out
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -69,6 +70,16 @@ class Sequences:
             value, alphabet = self.values[row, column], self.alphabets[column]
             shown = f"{value:.15g}" if alphabet is None else repr(alphabet[int(value)])
             raise InputError(f"Column {self.columns[column]!r}, {self.place(row)}: {shown} {reason}.")
+
+    def parsed_as_numbers(self) -> Sequences:
+        """With the text of every column read as numbers, or an error at the first cell that is none."""
+        values = self.values.copy()
+        for c, alphabet in enumerate(self.alphabets):
+            if alphabet is not None:
+                numbers = np.array([*map(number_in, alphabet), np.nan])
+                values[:, c] = numbers[np.nan_to_num(values[:, c], nan=-1).astype(np.int64)]
+        self.refuse_cells(np.isnan(values) & ~np.isnan(self.values), "is not a number")
+        return replace(self, values=values, alphabets=(None,) * len(self.columns))
 
     def in_input_order(self, by_row: NDArray[Any]) -> NDArray[Any]:
         """Undo the sorting by sequence and time."""
@@ -104,6 +115,14 @@ class Sequences:
 
 def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
+
+
+def number_in(symbol: Symbol) -> float:
+    """The number that a symbol spells, or NaN."""
+    try:
+        return np.nan if "_" in str(symbol) else float(symbol)
+    except (ValueError, OverflowError):
+        return np.nan
 
 
 def placeholder_names(count: int) -> tuple[str, ...]:

@@ -1,0 +1,63 @@
+"""The work buffers of the scaled E-step, carved from memory that each thread keeps for reuse."""
+
+from __future__ import annotations
+
+import math
+import threading
+
+import numpy as np
+
+from statewise.hmm.lanes import Layout, aligned_empty, odd_lines
+from statewise.kernels.scaled import QUAD, TILE, Scratch, Sums
+from statewise.kernels.vectors import LANES
+from statewise.sequences import Floats
+
+KEPT_DOUBLES = 8_000_000
+_kept = threading.local()
+
+
+def scratch_shapes(layout: Layout, nodes: int, states: int, emissions: int) -> list[tuple[int, ...]]:
+    nodes, states = (-(-count // QUAD) * QUAD for count in (nodes, states))
+    return [
+        (emissions, odd_lines(layout.longest * LANES)),
+        (layout.longest, nodes, LANES),
+        (layout.longest, LANES),
+        (TILE + 2, nodes, LANES),
+        (nodes, states, LANES),
+        (2 * states, states),
+    ]
+
+
+def carve(shapes: list[tuple[int, ...]], workers: int) -> list[Scratch]:
+    """Buffers for each worker. They hold nothing between E-steps, so all E-steps of a thread can share them."""
+    sizes = [math.prod(shape) for shape in shapes]
+    memory, used, carved = _memory(workers * sum(sizes)), 0, []
+    for _ in range(workers):
+        buffers = []
+        for shape, size in zip(shapes, sizes, strict=True):
+            buffers.append(memory[used : used + size].reshape(shape))
+            used += size
+        carved.append(Scratch(*buffers))
+    return carved
+
+
+def _memory(count: int) -> Floats:
+    """Fresh memory costs a page fault every 4 kB, which is more than a small E-step takes."""
+    if len(memory := getattr(_kept, "memory", ())) < count:
+        memory = aligned_empty(count)
+        memory[:] = 0  # padding is read, and leftovers could be slow denormals
+        if count <= KEPT_DOUBLES:
+            _kept.memory = memory
+    return memory  # type: ignore[return-value]
+
+
+def new_sums(layout: Layout, table_shape: tuple[int, ...], statistics_shape: tuple[int, int]) -> Sums:
+    shares = len(layout.lanes.shares) - 1
+    return Sums(
+        log_likelihood=np.empty(shares),
+        counts=np.empty((shares, *table_shape)),
+        statistics=np.empty((shares, *statistics_shape)),
+        probed=np.empty((2 * layout.n_probes, table_shape[0] - 1, LANES)),
+        suspects=np.empty(len(layout.lanes.starts), np.int64),
+        row_logs=np.empty((0, LANES)),
+    )

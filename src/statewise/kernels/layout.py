@@ -1,0 +1,61 @@
+"""Reading the packed data once: into vector lanes, and for its scales."""
+
+import math
+
+from statewise.kernels.compiling import kernel
+from statewise.kernels.vectors import LANES
+from statewise.sequences import Floats, Integers
+
+
+@kernel
+def fill_lanes(
+    features: Floats, offsets: Integers, cuts: Integers, lows: Integers, low_sequences: Integers,
+    blocks: Integers, rows: Floats, starts: Integers, owned: Integers,
+) -> bool:  # fmt: skip
+    """Lane n reads on from row ``lows[n]``, and owns ``cuts[n]`` to ``cuts[n + 1]``. True if a cell is missing."""
+    gaps = False
+    for n in range(len(lows)):
+        block, lane = n // LANES, n % LANES
+        following = low_sequences[n] + 1
+        for t in range(blocks[block], blocks[block + 1]):
+            row = lows[n] + t - blocks[block]
+            if row >= offsets[following] or row == lows[n]:
+                starts[t] |= 1 << lane
+                following = min(following + (row > lows[n]), len(offsets) - 1)
+            if cuts[n] <= row < cuts[n + 1]:
+                owned[t] |= 1 << lane
+            for c in range(len(rows)):
+                rows[c, t * LANES + lane] = value = features[min(row, len(features) - 1), c]
+                gaps |= math.isnan(value)
+    return gaps
+
+
+CENTRE, SPREAD, STEP, RESOLUTION = range(4)
+
+
+@kernel
+def summarise(values: Floats, steps: Floats, out: Floats) -> None:
+    """Fill ``out`` (4, d) from each column's sorted values and sorted absolute steps, NaN last.
+
+    The spread is the interquartile range of the distinct values, so that neither outliers nor a pile of
+    zeros decide it. The resolution is the smallest gap, if any value repeats. ``values`` is used up.
+    """
+    for c in range(len(values)):
+        column, seen = values[c], values.shape[1]
+        while seen > 0 and math.isnan(column[seen - 1]):
+            seen -= 1
+        out[CENTRE, c] = column[seen // 2] if seen else 0.0
+        distinct, gap = 1, math.inf
+        for i in range(1, seen):
+            if column[i] > column[distinct - 1]:
+                gap = min(gap, column[i] - column[distinct - 1])
+                column[distinct] = column[i]
+                distinct += 1
+        quarter = distinct // 4
+        out[SPREAD, c] = max(column[distinct - 1 - quarter] - column[quarter], gap) if distinct > 1 else 0.0
+        out[RESOLUTION, c] = gap if 1 < distinct < seen else 0.0
+        still = moved = 0
+        for i in range(steps.shape[1]):
+            still += steps[c, i] == 0
+            moved += steps[c, i] > 0
+        out[STEP, c] = steps[c, still + moved // 2] if moved else out[SPREAD, c]

@@ -1,0 +1,229 @@
+"""Vectors of doubles for Numba, with the arithmetic operators and a few primitives.
+
+They are LLVM's generic vector types, which it splits to fit AVX-512, AVX2 or Arm registers.
+A number beside a vector stands for itself in every lane.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8  # sequences in flight in the recursions
+WIDE = 32  # rows at a time in the emissions: four registers hide the latency of a sum
+LOG_TINY = -320.0  # exp() stops here, far enough above underflow that products of two stay normal
+
+Vector: TypeAlias = Any
+_DOUBLE, _LONG, _INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+
+
+class _VectorType(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(name=f"Vector{width}")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _VectorType) -> None:
+        super().__init__(manager, kind, ir.VectorType(_DOUBLE, kind.width))
+
+
+def _vector_among(*kinds: Any) -> _VectorType | None:
+    return next((kind for kind in kinds if isinstance(kind, _VectorType)), None)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    if isinstance(kind, _VectorType):
+        return value
+    empty = ir.VectorType(_DOUBLE, width)(ir.Undefined)
+    first = builder.insert_element(empty, context.cast(builder, value, kind, types.float64), _INT(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INT, width)(None))
+
+
+def _lanewise(emit: Callable[..., Any], *kinds: Any, returns: Any = None) -> tuple[Any, Any]:
+    """The signature and code of an operation whose arguments are all vectors or numbers."""
+    vector = _vector_among(*kinds)
+    assert vector is not None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, vector.width) for pair in pairs))
+
+    return (returns or vector)(*kinds), generate
+
+
+def _define_operator(function: Any, instruction: str) -> None:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return getattr(builder, instruction)(left, right, flags=("contract",))
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _lanewise(emit, *signature.args)[1](context, builder, signature, values)
+
+    type_callable(function)(lambda context: lambda left, right: _vector_among(left, right))
+    for pair in (_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType):
+        lower_builtin(function, *pair)(lower)
+
+
+for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
+    _define_operator(getattr(operator, _name), _instruction)
+    _define_operator(getattr(operator, "i" + _name), _instruction)
+
+
+def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: int) -> Any:
+    """The vector that starts at an index. The last axis must be contiguous; left out, its index is 0."""
+    view = context.make_array(kind)(context, builder, array)
+    strides = [*cgutils.unpack_tuple(builder, view.strides)[:-1], _LONG(8)]
+    pointer = builder.bitcast(view.data, ir.IntType(8).as_pointer())
+    if kind.ndim == 3:  # (steps, nodes, LANES)
+        strides[1] = _LONG(8 * LANES)
+    for index, stride in zip(cgutils.unpack_tuple(builder, at), strides, strict=False):
+        pointer = builder.gep(pointer, [builder.mul(index, stride)])
+    return builder.bitcast(pointer, ir.VectorType(_DOUBLE, width).as_pointer())
+
+
+def _loader(width: int) -> Any:
+    @intrinsic
+    def load(typing: Any, array: Any, at: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_pointer(context, builder, array, values[0], values[1], width), align=8)
+
+        return _VectorType(width)(array, types.UniTuple(types.int64, len(at))), generate
+
+    return load
+
+
+def _filler(width: int) -> Any:
+    @intrinsic
+    def fill(typing: Any, number: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return _spread(context, builder, values[0], number, width)
+
+        return _VectorType(width)(number), generate
+
+    return fill
+
+
+load, load_wide = _loader(LANES), _loader(WIDE)
+fill, fill_wide = _filler(LANES), _filler(WIDE)
+
+
+@intrinsic
+def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector.width), 8)
+
+    return types.void(array, types.UniTuple(types.int64, len(at)), vector), generate
+
+
+@intrinsic
+def where(typing: Any, lanes: Any, chosen: Any, other: Any) -> Any:
+    """``chosen`` in the lanes whose bit is set in the integer ``lanes``, else ``other``."""
+    vector = _vector_among(chosen, other)
+    assert vector is not None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        bits = builder.trunc(values[0], ir.IntType(vector.width))
+        return builder.select(
+            builder.bitcast(bits, ir.VectorType(ir.IntType(1), vector.width)),
+            _spread(context, builder, values[1], chosen, vector.width),
+            _spread(context, builder, values[2], other, vector.width),
+        )
+
+    return vector(types.int64, chosen, other), generate
+
+
+@intrinsic
+def at_most(typing: Any, left: Any, right: Any) -> Any:
+    """A bit a lane, set where ``left <= right``, and so never for NaN."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(
+            builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(a.type.count)), _LONG
+        )
+
+    return _lanewise(emit, left, right, returns=types.int64)
+
+
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    return _lanewise(_larger, left, right)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, by halves."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        while (half := value.type.count // 2) > 0:
+            picks = [ir.VectorType(_INT, half)(list(range(first, first + half))) for first in (0, half)]
+            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+        return builder.extract_element(value, _INT(0))
+
+    return _lanewise(emit, vector, returns=types.float64)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: tuple[Any, ...]) -> Any:
+    """Horner's rule, highest power first. A coefficient is a number or a vector."""
+    value, *rest = (_all(x.type, c) if isinstance(c, float) else c for c in coefficients)
+    for coefficient in rest:
+        value = builder.fadd(builder.fmul(value, x, flags=("contract",)), coefficient, flags=("contract",))
+    return value
+
+
+def _all(kind: Any, number: float) -> Any:
+    return kind([number] * kind.count)
+
+
+_ROUNDER = 1.5 * 2.0**52  # added to a number, it leaves the nearest integer in the low bits
+_LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+# Chebyshev fit of exp on [-log(2)/2, log(2)/2], within 4e-16
+_EXP = (
+    2.7626371065696354e-07, 2.764019739169484e-06, 2.480150431378554e-05, 0.00019841170230570286,
+    0.001388888893251478, 0.008333333385699212, 0.041666666666573066, 0.16666666666554314,
+    0.5000000000000006, 1.0000000000000067, 1.0,
+)  # fmt: skip
+_ATANH = tuple(2 / power for power in range(19, 0, -2))
+
+
+@intrinsic
+def exp(typing: Any, vector: Any) -> Any:
+    """exp(max(x, LOG_TINY)) for x below 700. NaN gives the floor too."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        longs = ir.VectorType(_LONG, x.type.count)
+        x = _larger(builder, x, _all(x.type, LOG_TINY))
+        rounded = _polynomial(builder, x, (1 / math.log(2), _ROUNDER))
+        power = builder.fsub(rounded, _all(x.type, _ROUNDER))
+        rest = _polynomial(builder, power, (-_LOG2_LOW, _polynomial(builder, power, (-_LOG2_HIGH, x))))
+        exponent = builder.shl(builder.bitcast(rounded, longs), _all(longs, 52))
+        bits = builder.add(builder.bitcast(_polynomial(builder, rest, _EXP), longs), exponent)
+        return builder.bitcast(bits, x.type)
+
+    return _lanewise(emit, vector)
+
+
+@intrinsic
+def log(typing: Any, vector: Any) -> Any:
+    """The logarithm of positive, normal numbers."""
+
+    def emit(builder: Any, x: Any) -> Any:
+        longs = ir.VectorType(_LONG, x.type.count)
+        bits, one = builder.bitcast(x, longs), _all(x.type, 1.0)
+        root_half = builder.bitcast(_all(x.type, math.sqrt(0.5)), longs)
+        power = builder.ashr(builder.sub(bits, root_half), _all(longs, 52))
+        mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, _all(longs, 52))), x.type)
+        ratio = builder.fdiv(builder.fsub(mantissa, one), builder.fadd(mantissa, one))
+        series = builder.fmul(ratio, _polynomial(builder, builder.fmul(ratio, ratio), _ATANH))
+        return _polynomial(builder, builder.sitofp(power, x.type), (math.log(2), series))
+
+    return _lanewise(emit, vector)

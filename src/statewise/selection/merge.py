@@ -1,0 +1,105 @@
+"""The merge strategy: descend by the step that loses least, then split and merge again around the best size."""
+
+from __future__ import annotations
+
+from statewise.hmm.baum_welch import Fit, Trainer
+from statewise.hmm.starts import clustered_start
+from statewise.limits import MAX_STATES
+from statewise.selection import criteria
+from statewise.selection.moves import smaller_starts, split_start
+
+SCORED_MERGES = 4
+ROUGH = 1e-4  # the gain an observation at which an exploring fit stops
+PROBE_ITERATIONS = 3
+PURSUED_SPLITS = 2
+MOST_SPLIT_STATES = 8
+PROGRESS = 0.5  # nats; a smaller improvement is the same optimum again
+CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the full tolerance
+MOST_ROUNDS = 12
+DESCENTS = 1
+
+
+def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
+    path = _Path(trainer, fewest, most)
+    for attempt in range(trainer.options.restarts or DESCENTS):
+        path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=ROUGH))
+    path.split_around_best()
+    path.finish()
+    return path.in_range()
+
+
+class _Path:
+    """The best fit so far at each size."""
+
+    def __init__(self, trainer: Trainer, fewest: int, most: int) -> None:
+        self.trainer, self.fewest, self.most = trainer, fewest, most
+        self.fits: dict[int, Fit] = {}
+
+    def in_range(self) -> dict[int, Fit]:
+        return {k: fit for k, fit in self.fits.items() if k <= self.most}
+
+    def best_size(self) -> int:
+        fits = self.in_range()
+        return max(fits, key=lambda k: criteria.bic(fits[k], self.trainer.data.n_rows))
+
+    def offer(self, fit: Fit) -> float:
+        """Keep a fit if it is the best of its size. Returns its lead over the one before."""
+        known = self.fits.get(fit.n_states)
+        lead = fit.log_likelihood - known.log_likelihood if known else float("inf")
+        if lead > 0:
+            self.fits[fit.n_states] = fit
+        return lead
+
+    def descend(self, fit: Fit) -> None:
+        """Merge down from a fit, until the range ends or the descent has nothing new below the best size."""
+        trainer = self.trainer
+        lead = self.offer(fit)
+        while fit.n_states > self.fewest and (
+            lead > PROGRESS or (abs(lead) > PROGRESS and fit.n_states > self.best_size())
+        ):
+            trainer.options.report(f"Merging down to {fit.n_states - 1} states")
+            starts = smaller_starts(trainer, fit, SCORED_MERGES)
+            start = max(starts, key=lambda start: trainer.expectation.log_likelihood(*start))
+            fit = trainer.fit(*start, rough=ROUGH)
+            lead = self.offer(fit)
+
+    def split_around_best(self) -> None:
+        """A descent can lose a real state early, or never have had it. Splits bring it back."""
+        tried: dict[int, float] = {}
+        for round_ in range(MOST_ROUNDS):
+            best = self.best_size()
+            sizes = [
+                k for k in (best, best - 1, best + 1) if self.fewest <= k <= min(self.most, MAX_STATES - 1)
+            ]
+            sizes = [k for k in sizes if k not in tried or self.fits[k].log_likelihood > tried[k] + PROGRESS]
+            if not sizes:
+                return
+            tried[sizes[0]] = self.fits[sizes[0]].log_likelihood
+            self._split(self.fits[sizes[0]], round_)
+
+    def _split(self, fit: Fit, round_: int) -> None:
+        trainer, rng = self.trainer, self.trainer.random(fit.n_states, round_, 1)
+        trainer.options.report(f"Splitting from {fit.n_states} states")
+        busiest = (-fit.counts.sum(axis=0)).argsort(kind="stable")[:MOST_SPLIT_STATES].tolist()
+        probes = [
+            trainer.fit(*split_start(fit, state, rng, attempt), rough=ROUGH, most=PROBE_ITERATIONS)
+            for state in busiest
+            for attempt in range(2)
+        ]
+        probes.sort(key=lambda probe: -probe.log_likelihood)
+        for probe in probes[:PURSUED_SPLITS]:
+            self.descend(trainer.resume(probe, rough=ROUGH))
+
+    def finish(self) -> None:
+        """Fit to the full tolerance the sizes that could win."""
+        trainer, finished = self.trainer, set()
+        while True:
+            contenders = set()
+            for criterion in {"bic", "mmdl", trainer.options.criterion}:
+                scores = {k: criteria.score(criterion, fit, trainer) for k, fit in self.in_range().items()}
+                contenders |= {k for k, score in scores.items() if score > max(scores.values()) - CONTENDING}
+            if contenders <= finished:
+                return
+            for k in sorted(contenders - finished):
+                self.fits[k] = trainer.resume(self.fits[k])
+            finished |= contenders

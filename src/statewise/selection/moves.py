@@ -1,0 +1,45 @@
+"""Start values one state away from a fit: by merging, dropping or splitting."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.emissions.base import Emission
+from statewise.hmm.baum_welch import Fit, Trainer
+from statewise.kernels import chains
+from statewise.sequences import Floats
+from statewise.transitions.dense import Dense, all_but
+
+POOLED_DOUBLES = 4_000_000  # pairs are pooled in batches of about this size
+
+
+def smaller_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, Emission]]:
+    """The ``count`` merges that lose least expected complete log-likelihood, then the least used state dropped."""
+    chain, emission, k = fit.chain, fit.emission, fit.n_states
+    assert isinstance(chain, Dense)
+    first, second = chain.mergeable_pairs()
+    gains, quality = np.empty(len(first)), emission._quality(fit.statistics)
+    chains.merge_gains(fit.counts, first, second, gains)
+    gains -= quality[first] + quality[second]
+    batch = max(POOLED_DOUBLES // emission._rows.shape[1], 1)
+    for low in range(0, len(first), batch):
+        some = slice(low, low + batch)
+        gains[some] += emission._merged(fit.statistics, first[some], second[some], trainer.restraint)[1]
+    best = np.argsort(-gains, kind="stable")[:count]
+    merged: Floats = emission._merged(fit.statistics, first[best], second[best], trainer.restraint)[0]
+    starts = []
+    for kept, gone, row in zip(first[best].tolist(), second[best].tolist(), merged, strict=True):
+        smaller = emission._take(all_but(gone, k))
+        smaller._rows[kept] = row
+        starts.append((chain.merged(fit.counts, kept, gone), smaller))
+    least = int(fit.counts.sum(axis=0).argmin())
+    return [*starts, (chain.without(least), emission._take(all_but(least, k)))]
+
+
+def split_start(fit: Fit, state: int, rng: np.random.Generator, attempt: int) -> tuple[Dense, Emission]:
+    assert isinstance(fit.chain, Dense)
+    rows = fit.emission._rows
+    halves = fit.emission._halves(state, rng, attempt)
+    return fit.chain.split(state, rng), fit.emission._with_rows(
+        np.concatenate([rows[:state], halves, rows[state + 1 :]])
+    )

@@ -1,0 +1,147 @@
+"""Context trees over the hidden states, and the automaton that makes their recursions exact."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+
+from statewise.checks import distributions, field, whole_number
+from statewise.errors import InputError
+from statewise.limits import MAX_AUTOMATON_STATES, MAX_DEPTH, MAX_STATES
+from statewise.sequences import Integers
+from statewise.transitions.base import Chain, Context
+
+
+class TooLarge(InputError):
+    """A tree past the limits: an error if a user asked for it, a candidate to skip in a search."""
+
+
+class ContextTree(Chain):
+    """A history's context is its longest matching node. The past before a sequence is its first state repeated.
+
+    A node with fewer than S children is a context, and owns the histories that no child matches.
+    """
+
+    def __init__(self, n_states: int, nodes: Iterable[Context], context_emissions: bool = False) -> None:
+        self.nodes, self.context_emissions = canonical(n_states, nodes), context_emissions
+        self._contexts = sorted(_unfilled(self.nodes, n_states))
+        self._places = {context: place for place, context in enumerate(self._contexts)}
+        # A context and the next state need not determine the next context, but a substring of a node does.
+        substrings = {node[first:] for node in self.nodes for first in range(len(node))}
+        substrings = {text[:last] for text in substrings for last in range(1, len(text) + 1)}
+        self.histories = sorted(_unfilled(substrings, n_states), key=lambda text: (self.owner(text), text))
+        _check_size(len(self.histories))
+        places = {history: place for place, history in enumerate(self.histories)}
+        following = [[(s, *history) for s in range(n_states)] for history in self.histories]
+        following.append([(s,) * (MAX_DEPTH + 1) for s in range(n_states)])
+        self.successors = np.array([[places[_longest(text, places)] for text in row] for row in following])
+        self.owners = np.array([*map(self.owner, self.histories), len(self._contexts)])
+        self.node_states = np.array([history[0] for history in self.histories])
+        self.emits = self.owners[:-1].copy() if context_emissions else self.node_states
+        self.allowed = np.ones((len(self._contexts) + 1, n_states), bool)
+        self.rows = self.allowed / n_states
+        self.table = self.rows[self.owners]
+
+    @classmethod
+    def full(cls, n_states: int, depth: int, context_emissions: bool = False) -> Self:
+        whole_number("order", depth, 1, MAX_DEPTH)
+        _check_size(n_states**depth)
+        return cls(n_states, product(range(n_states), repeat=depth), context_emissions)
+
+    @classmethod
+    def from_contexts(cls, start: Any, contexts: dict[Context, Any], context_emissions: bool = False) -> Self:
+        start = distributions("start", start, (None,))
+        n_states = whole_number("The number of states", len(start), 1, MAX_STATES)
+        _check_size(len(contexts))
+        for context in contexts:
+            if not isinstance(context, tuple) or not context:
+                raise InputError(f"contexts must be tuples of states, not {context!r}.")
+            for state in context:
+                whole_number(f"A state in the context {context}", state, 0, n_states - 1)
+        tree = cls(n_states, [tuple(map(int, context)) for context in contexts], context_emissions)
+        given = [_longest(context, contexts) for context in tree.contexts]
+        if () in given:
+            raise InputError(f"contexts has no key for the history {tree.contexts[given.index(())]}.")
+        rows = [distributions(f"contexts[{key}]", contexts[key], (n_states,)) for key in given]
+        return tree.with_rows(np.vstack([*rows, start]))
+
+    @property
+    def contexts(self) -> list[Context]:
+        return self._contexts
+
+    def owner(self, history: Context) -> int:
+        """The row of the context that owns a history."""
+        return self._places[_longest(history, self._places)]
+
+    def inheriting(self, other: Chain) -> Self:
+        """This tree, which must refine ``other``, with its probabilities: the same model."""
+        places = {context: place for place, context in enumerate(other.contexts)}
+        return self.with_rows(other.rows[[*(places[_longest(c, places)] for c in self.contexts), -1]])
+
+    def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
+        names = np.argsort(order).tolist()
+        tree = ContextTree(
+            self.n_states, [tuple(names[s] for s in n) for n in self.nodes], self.context_emissions
+        )
+        sources = np.array([self._places[tuple(order[list(context)].tolist())] for context in tree.contexts])
+        return tree.with_rows(
+            self.rows[np.ix_([*sources, -1], order)]
+        ), sources if self.context_emissions else order
+
+    def to_plain(self) -> dict[str, Any]:
+        return {
+            "structure": "context-tree",
+            "start": self.rows[-1].tolist(),
+            "contexts": [list(context) for context in self.contexts],
+            "transitions": self.rows[:-1].tolist(),
+            "context_emissions": self.context_emissions,
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        contexts, rows = field(plain, "contexts", list), field(plain, "transitions", list)
+        if len(contexts) != len(rows) or not all(
+            isinstance(context, list) and all(type(state) is int for state in context) for context in contexts
+        ):
+            raise InputError("contexts must hold a list of states for each row of transitions.")
+        keys = list(map(tuple, contexts))
+        tree = cls.from_contexts(
+            field(plain, "start"), dict(zip(keys, rows, strict=True)), field(plain, "context_emissions", bool)
+        )
+        if tree.contexts != keys:
+            raise InputError("contexts must list each context of the tree once, in order.")
+        return tree
+
+
+def canonical(n_states: int, nodes: Iterable[Context]) -> frozenset[Context]:
+    """With all prefixes and single states, and the last child of a node that lacks just one."""
+    nodes = list(nodes)
+    if (depth := max(map(len, nodes), default=1)) > MAX_DEPTH:
+        raise TooLarge(f"A context tree of depth {depth} is past the limit of {MAX_DEPTH}.")
+    closed = {node[:last] for node in nodes for last in range(1, len(node) + 1)}
+    children = Counter(node[:-1] for node in closed)
+    nearly_full = [node for node, count in children.items() if count == n_states - 1]
+    return frozenset(closed | {(*node, s) for node in [(), *nearly_full] for s in range(n_states)})
+
+
+def _unfilled(nodes: Iterable[Context], n_states: int) -> list[Context]:
+    children = Counter(node[:-1] for node in nodes)
+    return [node for node in nodes if children[node] < n_states]
+
+
+def _longest(history: Context, known: Any) -> Context:
+    while history and history not in known:
+        history = history[:-1]
+    return history
+
+
+def _check_size(count: int) -> None:
+    if count > MAX_AUTOMATON_STATES:
+        raise TooLarge(
+            f"This order needs an automaton of {count:,} states, past the limit of {MAX_AUTOMATON_STATES:,}. "
+            "Use fewer states, a lower order, or order='variable'."
+        )
