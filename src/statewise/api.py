@@ -114,13 +114,13 @@ def fit(
 def select_with(data: Sequences, options: Options) -> Selection:
     if options.masked:
         raise InputError("A topology mask fixes the number of states, so it is for fit, not select.")
-    return search(_trainers(data, options))
+    return search(trainers_for(data, options))
 
 
 def fit_with(data: Sequences, n_states: int | None, options: Options) -> FitResult:
     if n_states is not None:
         whole_number("n_states", n_states, 1, MAX_STATES)
-    trainers = _trainers(data, options)
+    trainers = trainers_for(data, options)
     size = _settled_size(trainers[0], n_states)
     fits = [(fit_size(trainer, size, options.restarts or FIT_STARTS), trainer) for trainer in trainers]
     best, trainer = max(fits, key=lambda pair: criteria.bic(pair[0], data.n_rows))
@@ -134,7 +134,7 @@ def _training_data(data: Any) -> Sequences:
     return pack(data)
 
 
-def _trainers(data: Sequences, options: Options) -> list[Trainer]:
+def trainers_for(data: Sequences, options: Options) -> list[Trainer]:
     if data.time_column and data.names:  # so that shuffling a table's rows changes nothing
         data = data.take(np.argsort(np.array(data.names, object), kind="stable"))
     data, options = prepare(data, options)

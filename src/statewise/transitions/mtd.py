@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from statewise.sequences import Floats
+from statewise.sequences import Floats, Integers
+from statewise.transitions.base import Chain
 from statewise.transitions.tree import ContextTree
 
 
@@ -25,6 +26,10 @@ class MixtureTransition(ContextTree):
     @property
     def n_parameters(self) -> int:
         return self.n_states**2 - 1 + len(self.lag_weights) - 1
+
+    def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
+        chain = self.of(self.lag_weights, self.matrix[np.ix_(order, order)])
+        return chain.with_rows(np.vstack([chain.rows[:-1], self.rows[-1, order]])), order
 
     def _set(self, lag_weights: Floats, matrix: Floats) -> None:
         self.lag_weights, self.matrix, self._lagged = lag_weights, matrix, np.array(self.contexts)

@@ -1,0 +1,101 @@
+"""The recovery suite: generated problems with a known model, and whether a selection reaches its BIC."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from statewise.api import fit, select
+from statewise.emissions.families import Gaussian
+from statewise.hmm.model import Model
+from statewise.sequences import Floats
+
+SEQUENCES, LENGTH = 5, 400
+SIZES = range(2, 13)
+SUCCESS_MARGIN = 2.0  # some true states cannot be told apart at this length, so the BIC decides, not the size
+
+
+def random_model(rng: np.random.Generator, k: int, d: int) -> Model:
+    stay = rng.uniform(0, 0.9, (k, 1))
+    transitions = stay * np.eye(k) + (1 - stay) * (0.95 * rng.dirichlet(np.full(k, 0.3), k) + 0.05 / k)
+    means = rng.uniform(0, 3 * k ** (1 / d), (k, d))
+    variances = np.exp(rng.uniform(np.log(0.1), np.log(1.5), (k, d)))
+    return Model(np.full(k, 1 / k), transitions, Gaussian(means, variances))
+
+
+def drawn(model: Model, sequences: int, length: int, rng: np.random.Generator) -> list[Floats]:
+    return [model.sample(length, seed).to_numpy()[:, 1:] for seed in rng.integers(2**62, size=sequences)]
+
+
+def problem(seed: int) -> tuple[Model, list[Floats]]:
+    rng = np.random.default_rng(seed)
+    truth = random_model(rng, int(rng.integers(3, 9)), int(rng.integers(1, 4)))
+    return truth, drawn(truth, SEQUENCES, LENGTH, rng)
+
+
+def run_problem(seed: int, methods: Iterable[str]) -> list[dict[str, Any]]:
+    """A row a method: a strategy, or "hmmlearn-n" for n starts a size."""
+    truth, data = problem(seed)
+    reference = _bic(fit(data, initial=truth, smoothing=0, threads=1).log_likelihood, truth.n_parameters)
+    rows = []
+    for method in methods:
+        began = time.process_time()
+        tool, _, starts = method.partition("-")
+        found = (
+            _by_hmmlearn(data, int(starts), seed) if tool == "hmmlearn" else _by_strategy(data, method, seed)
+        )
+        seconds, success = time.process_time() - began, found["bic"] >= reference - SUCCESS_MARGIN
+        rows.append(
+            {"method": method, "true_states": truth.n_states, **found, "reference_bic": reference}
+            | {"success": bool(success), "seconds": seconds}
+        )
+    return rows
+
+
+def _bic(log_likelihood: float, n_parameters: int) -> float:
+    return log_likelihood - n_parameters / 2 * math.log(SEQUENCES * LENGTH)
+
+
+def _by_strategy(data: list[Floats], strategy: str, seed: int) -> dict[str, Any]:
+    selection = select(
+        data, emission="gaussian-diag", strategy=strategy, min_states=SIZES[0], max_states=SIZES[-1],
+        smoothing=0, seed=seed, threads=1,
+    )  # fmt: skip
+    return {
+        "n_states": selection.model.n_states,
+        "bic": selection.table["bic"].max(),
+        "iterations": selection.iterations,
+        "passes": selection.passes,
+    }
+
+
+def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
+    """Its own start values, stopping at a gain of 1e-4 an observation, as merge does while it explores."""
+    from hmmlearn.hmm import GaussianHMM
+
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    rows, lengths, rng = np.concatenate(data), [LENGTH] * SEQUENCES, np.random.default_rng(seed)
+    best, iterations = (-math.inf, 0), 0
+    for k in SIZES:
+        for state in rng.integers(2**31, size=starts):
+            peer = GaussianHMM(
+                k, "diag", n_iter=1000, tol=1e-4 * len(rows), random_state=state, implementation="scaling"
+            )
+            try:
+                with np.errstate(all="ignore"):
+                    score = peer.fit(rows, lengths).score(rows, lengths)
+                best = max(best, (_bic(score, k * k - 1 + 2 * k * rows.shape[1]), k))
+            except ValueError:  # a start that underflows or empties a state is one failed start
+                pass
+            iterations += peer.monitor_.iter
+    return {
+        "n_states": best[1],
+        "bic": best[0],
+        "iterations": iterations,
+        "passes": iterations + starts * len(SIZES),
+    }

@@ -1,0 +1,70 @@
+"""What Wang compares the variable-length HMM with: MTD, hidden and observable, and cluster+VLMM. Private."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.hmm.baum_welch import Fit, Trainer
+from statewise.hmm.starts import clustered_start, k_means
+from statewise.packing import pack
+from statewise.selection import vlmm
+from statewise.selection.history_counts import log_likelihood
+from statewise.sequences import Floats, Sequences
+from statewise.transitions.mtd import MixtureTransition
+from statewise.transitions.tree import ContextTree
+
+MTD_STARTS = 8
+CLUSTER_STARTS = 10
+OBSERVABLE_STARTS, OBSERVABLE_ITERATIONS = 30, 300
+
+
+def hidden_mtd(trainer: Trainer, n_states: int, order: int) -> Fit:
+    """The best of several starts: a first-order fit's matrix, then random ones."""
+    first = max((trainer.fit(*clustered_start(trainer, n_states, n)) for n in range(2)), key=_likelihood)
+    rng = trainer.random(n_states, order, 2)
+    chains = [MixtureTransition.of(np.full(order, 1 / order), 0.9 * first.chain.rows[:-1] + 0.1 / n_states)]
+    chains += [_random_mtd(n_states, order, rng) for _ in range(MTD_STARTS - 1)]
+    return trainer.resume(max((trainer.fit(c, first.emission, rough=1e-4) for c in chains), key=_likelihood))
+
+
+def cluster_vlmm(trainer: Trainer, n_states: int, max_depth: int) -> Fit:
+    """k-means, then a VLMM of the cluster numbers. It is scored as an HMM with a distribution a cluster."""
+    template, rng = trainer.template, trainer.random(n_states, 3)
+    points = template._signatures(trainer.features, trainer.restraint.scales)
+    clusterings = (k_means(points, n_states, rng) for _ in range(CLUSTER_STARTS))
+    labels = min(clusterings, key=lambda found: ((points - found[1][found[0]]) ** 2).sum())[0]
+    weights = (labels == np.arange(n_states)[:, None]).astype(np.float64)
+    tree = vlmm.tree_by_bic(pack(np.split(labels, trainer.data.offsets[1:-1])), n_states, max_depth)
+    return trainer.fit(tree, template._seeded(trainer.features, weights, trainer.restraint, rng), most=0)
+
+
+def markov_log_likelihood(data: Sequences, n_symbols: int, order: int, given: int) -> float:
+    """Of the best Markov chain of this order, given the first symbols of each sequence."""
+    return float(log_likelihood(_counts(data, n_symbols, order, given)).sum())
+
+
+def observable_mtd(
+    data: Sequences, n_symbols: int, order: int, given: int, seed: int = 0
+) -> tuple[MixtureTransition, float]:
+    """The best MTD of observed symbols, and its log-likelihood. Most single starts stick at order 1."""
+    counts, rng = _counts(data, n_symbols, order, given), np.random.default_rng(seed)
+    fits = []
+    for _ in range(OBSERVABLE_STARTS):
+        chain = _random_mtd(n_symbols, order, rng)
+        for _ in range(OBSERVABLE_ITERATIONS):
+            chain.update(np.vstack([counts, np.ones(n_symbols)]), chain.pseudo_counts(0.0))
+        fits.append((chain, float((counts * np.log(chain.rows[:-1])).sum())))
+    return max(fits, key=lambda fit: fit[1])
+
+
+def _counts(data: Sequences, n_symbols: int, order: int, given: int) -> Floats:
+    counted = vlmm.count_histories(data, n_symbols, order, given=given)
+    return np.array([counted.of(context) for context in ContextTree.full(n_symbols, order).contexts])
+
+
+def _random_mtd(n_states: int, order: int, rng: np.random.Generator) -> MixtureTransition:
+    return MixtureTransition.of(rng.dirichlet(np.ones(order)), rng.dirichlet(np.ones(n_states), n_states))
+
+
+def _likelihood(fit: Fit) -> float:
+    return fit.log_likelihood
