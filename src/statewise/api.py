@@ -108,7 +108,7 @@ def fit(
     packed = initial._conform(data)
     trainer = Trainer(packed, initial.emission, measure(packed.values), options)
     schema = initial._schema if initial._schema.named or not packed.named else Schema.of(packed)
-    return _result(trainer.fit(initial._chain, initial.emission), trainer, schema, keep_order=True)
+    return _result(trainer.fit(initial._chain, initial.emission), [trainer], schema, keep_order=True)
 
 
 def select_with(data: Sequences, options: Options) -> Selection:
@@ -122,9 +122,9 @@ def fit_with(data: Sequences, n_states: int | None, options: Options) -> FitResu
         whole_number("n_states", n_states, 1, MAX_STATES)
     trainers = trainers_for(data, options)
     size = _settled_size(trainers[0], n_states)
-    fits = [(fit_size(trainer, size, options.restarts or FIT_STARTS), trainer) for trainer in trainers]
-    best, trainer = max(fits, key=lambda pair: criteria.bic(pair[0], data.n_rows))
-    return _result(best, trainer, Schema.of(trainer.data), keep_order=options.masked)
+    fits = [fit_size(trainer, size, options.restarts or FIT_STARTS) for trainer in trainers]
+    best = max(fits, key=lambda fit: criteria.bic(fit, data.n_rows))
+    return _result(best, trainers, Schema.of(trainers[0].data), keep_order=options.masked)
 
 
 def _training_data(data: Any) -> Sequences:
@@ -179,9 +179,14 @@ def _check_agreement(initial: Model, n_states: int | None, options: Options) -> 
         )
 
 
-def _result(best: Fit, trainer: Trainer, schema: Schema, keep_order: bool) -> FitResult:
-    model = finished_model(best, schema, keep_order)
-    notes = [*trainer.data.notes, *fit_notes(best, model, trainer.restraint.scales, trainer.options)]
+def _result(best: Fit, trainers: list[Trainer], schema: Schema, keep_order: bool) -> FitResult:
+    model, trainer = finished_model(best, schema, keep_order), trainers[0]
     return FitResult(
-        model, best.log_likelihood, np.array(best.history), len(best.history), best.converged, notes
+        model=model,
+        log_likelihood=best.log_likelihood,
+        history=np.array(best.history),
+        iterations=len(best.history),
+        passes=sum(trainer.expectation.passes for trainer in trainers),
+        converged=best.converged,
+        notes=[*trainer.data.notes, *fit_notes(best, model, trainer.restraint.scales, trainer.options)],
     )

@@ -23,12 +23,16 @@ _VERDICTS = ((5.0, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slig
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult:
-    """``history`` is the objective, smoothing included, after each of the ``iterations``."""
+    """``history`` is the objective, smoothing included, after each of the ``iterations``.
+
+    ``passes`` counts every pass over the data, those of other starts included.
+    """
 
     model: Model
     log_likelihood: float
     history: Floats
     iterations: int
+    passes: int
     converged: bool
     notes: list[str]
 
