@@ -40,14 +40,14 @@ def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
         selection = run_selection(data, settings, status)
         status("Writing the report")
         from statewise.reporting.page import page
-        from statewise.reporting.selection_report import selection_section
+        from statewise.reporting.selection_report import selection_section, selection_summary
 
         report = page(f"The states of {table.resolve().name}", selection_section(selection, data))
         writers = selection_writers(selection, data) | {"report.html": lambda path: write_text(path, report)}
         write_together(out, writers)
     terminal.tell_columns(selection.model.columns)
     terminal.tell_notes((*data.notes, *selection.notes))
-    print(selection, flush=True)
+    print(selection_summary(selection), flush=True)
     terminal.tell(f"report: {out / 'report.html'}")
 
 

@@ -33,6 +33,8 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
     present = ~np.isnan(values)
     if not present.any():
         return EMPTY
+    if np.isinf(values).any():
+        return None
     inside = np.ones(len(values) - 1, dtype=bool)
     inside[offsets[1:-1] - 1] = False
     steps = np.diff(values)[inside]
@@ -51,7 +53,7 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
         if _counts(name, known, steps):
             return COUNTER
         jumps = np.diff(known)
-        whole = not (known % 1).any() if np.isfinite(known).all() else False
+        whole = not (known % 1).any()
         numbered_blocks = len(known) >= 10 and np.isin(jumps, (0, 1)).all() and jumps.mean() <= 0.5
         return GROUP if whole and jumps.any() and (same_in_each_sequence or numbered_blocks) else None
     if is_number(symbols).mean() > 0.5 or has_units(symbols):
@@ -63,7 +65,7 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
 
 
 def _counts(name: str, known: Floats, steps: Floats) -> bool:
-    if len(steps) < 2 or not np.isfinite(known).all():
+    if len(steps) < 2:
         return False
     usual = np.median(steps)
     if _MAYBE_COUNTER_NAME.fullmatch(name) and usual != 0 and np.mean(steps * usual >= 0) >= 0.9:

@@ -31,23 +31,44 @@ def states_table(model: Model, states: Integers) -> pd.DataFrame:
     """A row a state: its share of the decoded rows, its expected stay and its parameters."""
     shares = np.bincount(states, minlength=model.n_states) / len(states)
     leaving = 1 - np.diagonal(model.transitions)
-    columns = [
-        ("state", state_names(model)),
-        ("share of rows", [f"{share:.1%}" for share in shares]),
-        ("mean stay (steps)", [number(1 / chance, 3) if chance > 1e-12 else "∞" for chance in leaving]),
-    ]
-    return pd.DataFrame(dict(columns))
+    return pd.DataFrame(
+        {
+            "state": state_names(model),
+            "share of rows": [f"{share:.1%}" for share in shares],
+            "mean stay (steps)": [number(1 / chance, 3) if chance > 1e-12 else "∞" for chance in leaving],
+        }
+    )
 
 
 def parameters_table(model: Model) -> pd.DataFrame:
-    """With enough digits to tell the states apart, however large their common offset."""
-    table = model.emission.describe(model.columns)
-    for name in table.select_dtypes("float").columns:
-        values = table[name].to_numpy()
-        size, spread = np.abs(values).max(), np.ptp(values)
-        digits = 3 + int(np.clip(np.ceil(np.log10(size / spread)), 1, 12)) if spread > 0 else 4
-        table[name] = [number(value, digits) for value in values]
-    return table
+    """A row a state, or a context if each has an emission of its own. Observed states have no parameters."""
+    if model.emission.name == "observed":
+        return pd.DataFrame()
+    described, names = model.emission.describe(model.columns), state_names(model)
+    if len(described) == model.n_states:
+        rows = {"state": names}
+    else:
+        contexts = model.contexts
+        rows = {"context": [context_label(context, names, contexts) for context in contexts]}
+    return pd.DataFrame(
+        rows | {name: _distinguishable(values.to_numpy()) for name, values in described.items()}
+    )
+
+
+def _distinguishable(values: Floats) -> list[str]:
+    """With equal decimals, and enough of them to tell the states apart however large their common offset."""
+    size = np.abs(values).max()
+    if size == 0 or not np.isfinite(size):
+        return [number(value) for value in values]
+    scale = np.clip(np.ptp(values) or size, 1e-12 * size, size)
+    decimals = max(0, 2 - int(np.floor(np.log10(scale))))
+    if (
+        size < 1e-4
+        or size > 1e15
+        or (size > 1 and np.abs(values[values != 0]).min() < 10.0 ** (1 - decimals))
+    ):
+        return [number(value, 3 + int(np.log10(size / scale))) for value in values]
+    return [f"{value:z,.{decimals}f}" for value in values]
 
 
 def contexts_table(model: Model) -> pd.DataFrame:

@@ -10,48 +10,70 @@ from markupsafe import Markup
 from statewise.reporting import model_facts
 from statewise.reporting.charts import contexts, curves, matrices, timeline
 from statewise.reporting.page import embed, html_table, new_figure, number, render
+from statewise.selection.results import FitResult, Selection
 from statewise.sequences import Floats, Integers, Sequences
 
 if TYPE_CHECKING:
-    from statewise import Selection
     from statewise.hmm.model import Model
 
 _MOST_TIMELINES = 4
 _MOST_CHECKS_DRAWN = 2
 _CLOSE_UP_ROWS = 400
-_MOST_PARAMETERS = 40
+_MOST_PARAMETERS = 60
 
 
-def selection_section(selection: Selection, data: Sequences, level: int = 2) -> Markup:
+def selection_section(selection: Selection | FitResult, data: Sequences, level: int = 2) -> Markup:
     """``level`` is that of the headings."""
     model = selection.model
     notes = list(dict.fromkeys((*data.notes, *selection.notes)))
     data = model._conform(data)
     states = model_facts.packed_states(model, data)
-    parameters = model_facts.parameters_table(model)
+    summary, parameters = model_facts.states_table(model, states), model_facts.parameters_table(model)
+    if "state" in parameters:
+        summary, parameters = summary.merge(parameters, on="state"), parameters.iloc[:, :0]
     residuals = model._residuals(data)
     checks = model_facts.fit_table(residuals, data)
     worst = list(checks.nlargest(_MOST_CHECKS_DRAWN, "misfit")["column"]) if len(checks) else []
     return render(
         "selection.html",
         level=level,
-        selection=selection,
+        comparison=_comparison(selection) if isinstance(selection, Selection) else None,
         model=model,
         data=data,
         notes=notes,
-        sizes=_sizes_table(selection),
-        criterion_figure=_criterion_figure(selection) if len(selection.table) > 1 else None,
         timelines=_timelines(model, data, states),
         thinned=data.n_rows > timeline.MOST_POINTS,
-        states=model_facts.states_table(model, states),
-        parameters=parameters.iloc[:, :_MOST_PARAMETERS],
-        omitted_parameters=max(0, parameters.shape[1] - _MOST_PARAMETERS),
+        states=[table.iloc[:, :_MOST_PARAMETERS] for table in (summary, parameters) if table.size],
+        omitted_parameters=max(summary.shape[1], parameters.shape[1]) - _MOST_PARAMETERS,
         memory=_memory_figures(model),
         contexts=model_facts.contexts_table(model) if model.order > 1 else None,
         checks=checks.drop(columns="misfit", errors="ignore"),
         misfits=list(checks["column"][checks["misfit"] > 1]) if len(checks) else [],
         check_figures=[figure for name in worst for figure in _check_figures(residuals, data, name)],
     )
+
+
+def selection_summary(selection: Selection | FitResult) -> str:
+    """The answer for a terminal."""
+    model, parts = selection.model, []
+    if isinstance(selection, Selection) and len(selection.table) > 1:
+        parts.append(selection.clarity)
+    observed = model.emission.name == "observed"
+    parts.append(repr(model).partition("\n")[0] if observed else repr(model))
+    if observed or model.order > 1:
+        parts.append(model_facts.contexts_table(model).to_string(index=False, max_rows=40, max_cols=12))
+    return "\n".join(parts)
+
+
+def _comparison(selection: Selection) -> dict[str, str] | None:
+    if len(selection.table) == 1:
+        return None
+    return {
+        "criterion": selection.criterion.upper(),
+        "clarity": selection.clarity,
+        "figure": _criterion_figure(selection),
+        "table": _sizes_table(selection),
+    }
 
 
 def _sizes_table(selection: Selection) -> Markup:

@@ -13,7 +13,7 @@ from statewise.io.assembly import assemble
 from statewise.io.output import PathLike
 from statewise.io.raw_table import Spelling
 from statewise.io.tables import load, read_labelled, read_table
-from statewise.sequences import Sequences, find_column, placeholder_names
+from statewise.sequences import Sequences, find_column
 from statewise.tasks.settings import Settings, given
 
 if TYPE_CHECKING:
@@ -52,13 +52,9 @@ def read_for_model(path: PathLike, settings: Settings, model: Model) -> Sequence
             roles[role] = name
         elif table.groups is None:
             notes.append(f"The model's {role} column {name!r} is not in the table: {otherwise}.")
-    by_name = table.named and tuple(model.columns) != placeholder_names(len(model.columns))
-    if "columns" not in roles and (by_name or all(_holds(available, name) for name in model.columns)):
-        one_symbol_column = tuple(model.columns) == ("symbol",) and not _holds(available, "symbol")
-        if one_symbol_column:
-            table = replace(table, named=False)
-        else:
-            roles["columns"] = model.columns
+    by_name = model._schema.named or all(_holds(available, name) for name in model.columns)
+    if "columns" not in roles and table.named and by_name:
+        roles["columns"] = model.columns
     data, _ = assemble(table, **roles)
     return replace(data, notes=(*notes, *data.notes))
 

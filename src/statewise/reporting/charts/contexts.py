@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
+from matplotlib.text import Text
 
 from statewise.reporting.charts.style import GREY, plain, state_colours, state_legend
 from statewise.sequences import Floats
@@ -16,6 +17,7 @@ Context: TypeAlias = tuple[int, ...]  # state numbers, the newest first
 MOST_IN_TREE = 48
 MOST_IN_GRAPH = 24
 _LEAST_DRAWN = 0.05
+_ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 12, "connectionstyle": "arc3,rad=0.15"}
 
 
 def context_label(context: Context, names: Sequence[str], contexts: Mapping[Context, Floats]) -> str:
@@ -78,10 +80,15 @@ def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list
     angles = 2 * np.pi * np.arange(len(shown)) / len(shown)
     place = dict(zip(shown, np.column_stack([np.sin(angles), np.cos(angles)]), strict=True))
     colours = state_colours(len(names))
+    badges = {}
+    for context in shown:
+        label = plain(context_label(context, names, contexts), 24)
+        badge = _badge(ax, *place[context], label, colours[context[0]] if context else GREY)
+        badges[context] = badge.get_bbox_patch()
     for context in shown:
         for state in np.flatnonzero(np.asarray(contexts[context]) >= _LEAST_DRAWN):
             targets = successors(context, int(state), contexts)
-            look = {
+            look: dict[str, Any] = {
                 "color": colours[state],
                 "linewidth": 0.5 + 2.5 * contexts[context][state],
                 "linestyle": "-" if len(targets) == 1 else "--",
@@ -89,12 +96,18 @@ def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list
             for target in filter(place.__contains__, targets):
                 if target == context:
                     ax.add_patch(Circle(tuple(1.14 * place[context]), 0.11, fill=False, **look))
-                else:
-                    ends = tuple(place[context]), tuple(place[target])
-                    bend = {"connectionstyle": "arc3,rad=0.15", "shrinkA": 14, "shrinkB": 16}
-                    ax.add_patch(FancyArrowPatch(*ends, arrowstyle="-|>", mutation_scale=12, **bend, **look))
-        label = plain(context_label(context, names, contexts), 24)
-        _badge(ax, *place[context], label, colours[context[0]] if context else GREY)
+                    continue
+                # Drawn after the badges, whose outlines are known only then.
+                arrow = FancyArrowPatch(
+                    tuple(place[context]),
+                    tuple(place[target]),
+                    zorder=4,
+                    **_ARROW,
+                    **look,
+                    patchA=badges[context],
+                    patchB=badges[target],
+                )
+                ax.add_patch(arrow).set_in_layout(False)
     ax.set(xlim=(-1.4, 1.4), ylim=(-1.3, 1.3), aspect="equal")
     ax.set_axis_off()
     if len(shown) < len(contexts):
@@ -123,6 +136,6 @@ def _shortest(contexts: Mapping[Context, Floats], count: int) -> list[Context]:
     return sorted(contexts, key=lambda context: (len(context), context))[:count]
 
 
-def _badge(ax: Axes, x: float, y: float, label: str, colour: object) -> None:
+def _badge(ax: Axes, x: float, y: float, label: str, colour: object) -> Text:
     box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
-    ax.text(x, y, label, ha="center", va="center", fontsize=9, bbox=box, in_layout=False)
+    return ax.text(x, y, label, ha="center", va="center", fontsize=9, bbox=box, in_layout=False)

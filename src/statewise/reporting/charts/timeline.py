@@ -23,9 +23,12 @@ def draw_states(
 ) -> None:
     """``states`` is in packed order. Sequences stand end to end; ``rows`` keeps only the first so many."""
     values, states = data.values[:rows, column], states[:rows]
+    alphabet = data.alphabets[column]
+    if alphabet is None:
+        values = _pulled_in(ax, values)
     positions = _positions(ax, data, len(values))
     starts = data.offsets[1:-1][data.offsets[1:-1] < len(values)]
-    if len(values) <= _MOST_JOINED:
+    if len(values) <= (_MOST_JOINED if alphabet is None else _MOST_JOINED // 4):
         broken = np.insert(values, starts, np.nan)
         line = np.insert(positions, starts, positions[starts])
         ax.plot(line, broken, color=GREY, linewidth=0.5, alpha=0.6, zorder=1)
@@ -42,7 +45,6 @@ def draw_states(
         rasterized=len(shown) > 500,
         zorder=2,
     )
-    alphabet = data.alphabets[column]
     if alphabet is not None:
         ticks = range(0, len(alphabet), 1 + len(alphabet) // 13)
         ax.set_yticks(ticks, [plain(alphabet[i], 20) for i in ticks])
@@ -62,6 +64,26 @@ def _positions(ax: Axes, data: Sequences, count: int) -> NDArray[Any]:
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     return np.arange(count)
+
+
+def _pulled_in(ax: Axes, values: Floats) -> Floats:
+    """A few wild values would flatten all the others, so they are drawn at the edge."""
+    if np.isnan(values).all():
+        return values
+    low, high = np.nanquantile(values, [0.01, 0.99], method="closest_observation")
+    span = high - low
+    wild = (values < low - 10 * span) | (values > high + 10 * span)
+    if span == 0 or not wild.any():
+        return values
+    farthest = values[wild][np.abs(values[wild]).argmax()]
+    ax.set_title(
+        f"{wild.sum():,} far value(s), out to {farthest:.4g}, drawn at the edge", loc="right", size=9
+    )
+    return np.where(
+        wild,
+        np.clip(values, np.nanmin(values[~wild]) - span / 4, np.nanmax(values[~wild]) + span / 4),
+        values,
+    )
 
 
 def _thinned(values: Floats) -> Integers:

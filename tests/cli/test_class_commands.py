@@ -1,0 +1,81 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from pages import plot_labels, visible_text
+
+import statewise as sw
+from statewise.experiments.generated_images import generate_shapes
+from statewise.io.images import write_images
+
+GESTURES = "--sequence take --label gesture"
+
+
+@pytest.fixture
+def gestures(examples):
+    return pd.read_csv(examples / "gestures.csv")
+
+
+def test_train_then_classify_unseen_takes(statewise, gestures):
+    late = gestures["take"] >= "take18"
+    gestures[~late].to_csv("train.csv", index=False)
+    gestures[late].drop(columns="gesture").to_csv("new.csv", index=False)
+    statewise("train train.csv --out run", GESTURES)
+    answer = statewise("classify run new.csv --probabilities").table()
+    truth = gestures[late].groupby("take")["gesture"].first()
+    assert answer.set_index("name")["predicted"].to_dict() == truth.to_dict()
+    assert answer.filter(like="p(").sum(axis=1).tolist() == pytest.approx([1] * 6)
+    assert "classify" in statewise("decode run/classifier.json new.csv", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "tested", "folds"), [("", 18, 18), ("--folds 3", 18, 3), ("--test test.csv", 6, 1)]
+)
+def test_protocols(statewise, gestures, flags, tested, folds):
+    late = gestures["take"] >= "take18"
+    gestures[~late].to_csv("train.csv", index=False)
+    gestures[late].to_csv("test.csv", index=False)
+    said = statewise("evaluate train.csv --max-states 4 --out run", GESTURES, flags)
+    predictions = pd.read_csv("run/predictions.csv")
+    assert (len(predictions), predictions["fold"].nunique()) == (tested, folds)
+    assert said.out.startswith(f"Accuracy {predictions['correct'].mean():.1%}")
+    assert pd.read_csv("run/confusion.csv", index_col=0).to_numpy().trace() == predictions["correct"].sum()
+
+
+def test_hostile_class_names_stay_text_and_mistakes_are_listed(statewise, gestures):
+    names = {"square": "<script>", "triangle": "=1+1", "zigzag": "$a_b$"}
+    gestures["gesture"] = (
+        gestures["gesture"].map(names).mask(gestures["take"].isin(["take00", "take01"]), "Größe")
+    )
+    gestures.to_csv("t.csv", index=False)
+    statewise("evaluate t.csv --folds 2 --max-states 4 --out run", GESTURES)
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    assert "<script" not in page
+    assert {*names.values(), "Größe"} <= plot_labels(page)
+    assert "take00 Größe <script>" in visible_text(page)
+    for name in ("predictions.csv", "confusion.csv", "classes.csv"):
+        text = Path("run", name).read_text(encoding="utf-8")
+        assert text.count("'=1+1") == text.count("=1+1") > 0
+
+
+def test_a_class_of_one_is_refused_by_name(statewise, gestures):
+    gestures.assign(gesture=gestures["gesture"].mask(gestures["take"] == "take00", "odd")).to_csv("t.csv")
+    assert "'odd'" in statewise("evaluate t.csv --out run", GESTURES, status=2).err
+
+
+def test_an_image_classifier_remembers_its_features(statewise):
+    shapes = generate_shapes(classes=2, per_class=3)
+    write_images("shapes", shapes.names, map(shapes.read, range(len(shapes))))
+    statewise("train shapes --points 48 --scales 8,16 --states 3 --out run")
+    assert sw.load("run/classifier.json").features["points"] == 48
+    assert statewise("classify run shapes").table()["predicted"].tolist() == list(shapes.labels)
+    assert "for tables" in statewise("train shapes --label x --out run", status=2).err
+    assert "inside the input folder" in statewise("train shapes --out shapes/run", status=2).err
+
+
+def test_japanese_vowels(statewise, public_data):
+    train, test = (public_data / f"japanese_vowels_{part}.csv" for part in ("train", "test"))
+    statewise("evaluate", train, "--test", test, "--sequence utterance --label speaker --out run")
+    predictions = pd.read_csv("run/predictions.csv")
+    assert len(predictions) == 370
+    assert predictions["correct"].mean() >= 0.97
