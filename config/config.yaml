@@ -140,8 +140,8 @@ sensitivity:
 contours:
   features: {kind: contour, points: 128, scales: [8], centroid_distance: false}
   train: 10
-  n_states: 3
-  order: 3
+  n_states: 6  # about what BIC picks for an HMM of these outlines
+  order: 2
 
 speed:
   quick: false

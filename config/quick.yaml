@@ -29,6 +29,6 @@ rich_shapes:
 sensitivity:
   repetitions: 1
   readings: [{}, {window: 24}]
-contours: {classes: [bird, fork], per_class: 6, train: 3, order: 2}
+contours: {classes: [bird, fork], per_class: 6, train: 3, n_states: 2}
 
 speed: {quick: true}

@@ -1,3 +1,4 @@
+import os
 from contextlib import contextmanager
 
 from snakemake.exceptions import WorkflowError
@@ -25,8 +26,8 @@ with plain_errors():
     RUN = Run(CONFIG, ROOT, map(Path, workflow.overwrite_configfiles))
 
 ENVIRONMENT = str(ROOT / "environment.yml")
-# Jobs wait for the kernels to be compiled, but compiling them again makes no result stale.
-KERNELS = ancient("results/logs/kernels.done")
+# Not ancient(): when such an input is remade, Snakemake skips every job below it, even a stale one.
+KERNELS = "results/.kernels-compiled"
 
 
 wildcard_constraints:
@@ -64,6 +65,10 @@ def part_folders(wildcards):
 def growing(amount):
     """A resource that grows with each retry."""
     return lambda wildcards, attempt: amount * attempt
+
+
+def every_core(wildcards):
+    return min(workflow.cores, os.cpu_count())
 
 
 def targets():

@@ -1,7 +1,7 @@
 rule compile_kernels:
     """Fills Numba's cache once, before jobs that would each compile the same kernels."""
     output:
-        touch("results/logs/kernels.done"),
+        touch(KERNELS),
     log:
         "results/logs/kernels.log",
     conda:

@@ -8,7 +8,7 @@ rule measure_speed:
         "results/logs/experiments/speed/measure.log",
     conda:
         ENVIRONMENT
-    threads: lambda wildcards: workflow.cores
+    threads: every_core
     resources:
         mem_mb=growing(6000),
         runtime=growing(120),

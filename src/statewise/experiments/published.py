@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 _METHODS = [("standard", "bic"), ("standard", "mmdl"), ("pruning", "bic"), ("pruning", "mmdl")]
 
 # For each method: the number right, its standard deviation and the iterations. Then the number possible.
-_TABLES = {
+_TABLES: dict[str, dict[str, tuple[Any, ...]]] = {
     "table1": {
         "a": ([50, 50, 50, 50], [np.nan] * 4, [110, 110, 84, 84], 50),
         "b": ([27, 27, 50, 50], [np.nan] * 4, [175, 175, 103, 103], 50),

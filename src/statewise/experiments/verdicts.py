@@ -54,11 +54,12 @@ _PRUNING_TESTS = [
 # claim, measure, and the models, again first - second > 0
 _MEMORY_TESTS = [
     ("beats_hmm", "held_out", "VLHMM", "HMM"),
-    ("beats_hmm", "held_out", "VLHMM", "HMM by BIC"),
+    ("beats_larger_hmm", "held_out", "VLHMM", "HMM by BIC"),
     ("fewer_parameters", "n_parameters", "n-HMM", "VLHMM"),
     ("beats_fixed_order", "held_out", "VLHMM", "n-HMM"),
     ("beats_mtd", "held_out", "VLHMM", "MTD"),
     ("beats_clustering", "held_out", "VLHMM", "cluster+VLMM"),
+    ("finds_tree", "exact_tree", "VLHMM", "cluster+VLMM"),
 ]
 
 
@@ -85,9 +86,12 @@ def memory_comparisons(comparison: pd.DataFrame, study: str, pair: str) -> pd.Da
     """The column `pair` tells which rows of one experiment saw the same data."""
     rows = []
     for claim, measure, first, second in _MEMORY_TESTS:
+        if measure not in comparison:  # real data has no true tree
+            continue
+        estimator = share_difference if measure == "exact_tree" else mean_difference
         for experiment, results in comparison.groupby("experiment", sort=False):
             paired = results.pivot(index=pair, columns="model", values=measure)
-            interval = mean_difference(paired[first], paired[second])
+            interval = estimator(paired[first], paired[second])
             rows.append(_row(claim, study, experiment, f"{first} - {second}", len(paired), interval, np.nan))
     return pd.DataFrame(rows, columns=COLUMNS)
 

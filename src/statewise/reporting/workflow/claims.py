@@ -19,19 +19,23 @@ PRUNING_CLAIMS = {
     "stability": "Pruning is more stable",
     "mmdl": "MMDL classifies real data better than BIC",
 }
-MEMORY_CLAIMS = {
-    "beats_hmm": "The VLHMM predicts better than a first-order HMM",
+PREDICTION_CLAIMS = {
+    "beats_hmm": "The VLHMM predicts better than an HMM with as many states",
+    "beats_larger_hmm": "The VLHMM predicts better than an HMM whose size BIC picks",
     "fewer_parameters": "The VLHMM has fewer parameters than the n-HMM",
     "beats_fixed_order": "The VLHMM predicts better than the n-HMM from the same data",
     "beats_mtd": "The VLHMM predicts better than MTD",
     "beats_clustering": "The VLHMM predicts better than cluster+VLMM",
 }
-_POINTS = (100, 1, "points")
+MEMORY_CLAIMS = PREDICTION_CLAIMS | {
+    "finds_tree": "The VLHMM finds the true tree more often than cluster+VLMM"
+}
+_POINTS = (100, 1, "percentage points")
 _UNITS = {  # factor, decimals, name
-    **dict.fromkeys(("size", "accuracy", "mmdl"), _POINTS),
-    "stability": (100, 2, "points of SD"),
-    "iterations": (1, 1, "iterations"),
-    "fewer_parameters": (1, 1, "parameters"),
+    **dict.fromkeys(("size", "accuracy", "mmdl", "finds_tree"), _POINTS),
+    "stability": (100, 2, "points less SD"),
+    "iterations": (1, 1, "iterations saved"),
+    "fewer_parameters": (1, 1, "parameters saved"),
 }
 _NATS = (1, 4, "nats a step")
 _STAND_INS = ("table1", "table2", "table3")
@@ -80,7 +84,7 @@ def _judge(text: str, comparisons: pd.DataFrame) -> Claim:
         found = [_evidence(row, rivals[place(row)] > 1) for row in rows if row["verdict"] == verdict]
         if found:
             sentences.append(f"{words} {', '.join(found)}.")
-    sentences.append(f"Differences are in {unit(rows[0]['claim'])}.")
+    sentences.append(f"The figures are {unit(rows[0]['claim'])}.")
     if comparisons["pairs"].min() < MIN_PAIRS:
         sentences.append(f"An interval needs {MIN_PAIRS} repetitions.")
     if tables := [study[-1] for study in _STAND_INS if study in set(comparisons["study"])]:

@@ -13,7 +13,7 @@ from statewise.experiments.units import Settings
 from statewise.features.contour import ContourFeatures
 from statewise.features.dct import DctFeatures, zigzag
 from statewise.features.settings import features_from_plain
-from statewise.reporting.charts.style import PALETTE
+from statewise.reporting.charts.style import GREY, PALETTE
 from statewise.reporting.workflow.panels import DATA_NAMES, panels
 
 _MOST_CLASSES, _MOST_EXAMPLES = 8, 3
@@ -30,9 +30,10 @@ def examples_figure(study: Settings) -> Figure:
     )
     figure, axes = panels(title, min(_MOST_EXAMPLES, *map(len, members)), len(classes), (1.15, 1.3))
     for column, label, indices in zip(axes.T, classes, members, strict=True):
-        column[0].set_title(label, fontsize=10)
+        column[0].set_title(label)
         for ax, index in zip(column, indices, strict=False):
-            ax.imshow(images.read(index), **_GREYS)
+            ax.imshow(images.read(int(index)), **_GREYS)
+            ax.set_anchor("N")
             ax.set_axis_off()
     return figure
 
@@ -54,14 +55,17 @@ def features_figure(study: Settings) -> Figure:
 def _draw_contour(axes: Any, image: np.ndarray, features: ContourFeatures) -> None:
     picture, outline, sequence = axes
     contour = features.trace(image)
-    picture.set_title("image", fontsize=10)
+    picture.set_title("image")
     reach = np.abs(contour.values[:, 0]).max()
     outline.plot(*contour.outline.T, color="black", linewidth=0.5)
     outline.scatter(*contour.points.T, c=contour.values[:, 0], cmap="coolwarm", vmin=-reach, vmax=reach, s=12)
-    outline.plot(*np.transpose([contour.centroid, contour.points[0]]), "k:")
-    outline.annotate("start", contour.points[0], xytext=(0, 6), textcoords="offset points", ha="center")
-    outline.set(aspect="equal", xlim=picture.get_xlim(), ylim=picture.get_ylim())
-    outline.set_title("outline (red is convex)", fontsize=10)
+    arrow = {"arrowstyle": "->", "color": GREY}
+    outline.annotate(
+        "first point", contour.points[0], contour.centroid, arrowprops=arrow, ha="center", va="center"
+    )
+    outline.set_aspect("equal")
+    outline.invert_yaxis()
+    outline.set_title("outline (red is convex)")
     outline.set_axis_off()
     for values, column, colour in zip(contour.values.T, features.columns, PALETTE, strict=False):
         sequence.plot(values, color=colour, linewidth=1.2, label=column)
@@ -78,15 +82,15 @@ def _draw_windows(axes: Any, image: np.ndarray, features: DctFeatures) -> None:
     for (top, left), colour in zip(corners, (PALETTE[1], PALETTE[5]), strict=False):
         corner = (left - 0.5, top - 0.5)
         picture.add_patch(Rectangle(corner, features.window, features.window, fill=False, color=colour))
-    picture.set_title("windows, in raster order", fontsize=10)
+    picture.set_title("windows, in raster order")
     path = zigzag(features.window, features.coefficients)
     order.plot(path[:, 1], path[:, 0], "o-", color=PALETTE[0])
     ticks = range(path.max() + 1)
     order.set(aspect="equal", xticks=ticks, yticks=ticks, xlabel="frequency across", ylabel="frequency down")
     order.invert_yaxis()
-    order.set_title("zig-zag of the DCT", fontsize=10)
+    order.set_title("zig-zag of the DCT")
     values = features.extract(image)
     scaled = (values - values.mean(axis=0)) / values.std(axis=0)
     sequence.imshow(scaled.T, cmap="coolwarm", vmin=-3, vmax=3, aspect="auto", interpolation="none")
     sequence.set(xlabel="window", ylabel="coefficient")
-    sequence.set_title("sequence (rows scaled for display)", fontsize=10)
+    sequence.set_title("sequence (rows scaled for display)")

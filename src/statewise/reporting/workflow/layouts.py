@@ -143,7 +143,8 @@ _LAYOUTS: dict[str, tuple[str, str, Sequence[Column]]] = {
     "memory_models": (
         "Models of memory, on sequences generated from known trees",
         "Log-likelihood is in nats a step on held-out data, and loss is how far it lies below the true "
-        "model's. A larger BIC is better. All values are means.",
+        "model's. A larger BIC is better. All but HMM by BIC are told the true number of states, and the "
+        "n-HMM and MTD the true order. All values are means.",
         _MODELS,
     ),
     "memory_trees": (
@@ -195,7 +196,8 @@ _LAYOUTS: dict[str, tuple[str, str, Sequence[Column]]] = {
     ),
     "contours": (
         "Models of memory, on the outlines of MPEG-7 shapes",
-        "A model a class. Log-likelihood is in nats a step on the class's held-out shapes. Best in counts "
+        "A model a class; all but HMM by BIC are given the same number of states. "
+        "Log-likelihood is in nats a step on the class's held-out shapes. Best in counts "
         "the classes where the model had the highest; the other values are means over classes.",
         _MODELS,
     ),

@@ -14,20 +14,24 @@ from statewise.experiments.units import Settings
 from statewise.reporting.charts.contexts import draw_context_graph, draw_context_tree
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise.reporting.workflow.claims import truth_name
-from statewise.reporting.workflow.panels import STRATEGY_COLOURS, panels, shared_legend
+from statewise.reporting.workflow.panels import STRATEGY_COLOURS, panels, plain_log_ticks, shared_legend
 from statewise.sequences import Floats
+
+_MODEL_COLOURS = dict(
+    zip(("HMM", "HMM by BIC", "n-HMM", "MTD", "cluster+VLMM", "VLHMM"), PALETTE, strict=False)
+)
 
 
 def loss_figure(study: Settings) -> Figure:
     truths = read_result(study, "comparison").groupby("truth", sort=False)
     figure, axes = panels("Held-out loss against size (generated sequences)", 1, len(truths), (4.6, 3.4))
     for ax, (truth, rows) in zip(axes.flat, truths, strict=True):
-        for (model, own), colour in zip(rows.groupby("model", sort=False), PALETTE, strict=False):
+        for model, own in rows.groupby("model", sort=False):
+            colour = _MODEL_COLOURS[str(model)]
             ax.plot(own["n_parameters"], own["loss"], ".", color=colour, alpha=0.35)
             centre = own[["n_parameters", "loss"]].mean()
             ax.plot(*centre, "o", color=colour, markersize=9, markeredgecolor="white", label=model, zorder=3)
-        ax.set_yscale("symlog", linthresh=0.01, linscale=1.5)
-        ax.yaxis.set_major_formatter("{x:g}")
+        ax.axhline(0, color=GREY, linewidth=0.6)
         ax.set(title=truth_name(str(truth)), xlabel="parameters", ylabel="nats a step below the truth")
     shared_legend(figure)
     return figure
@@ -54,11 +58,12 @@ def orders_figure(study: Settings) -> Figure:
     truths = read_result(study, "orders").groupby("truth", sort=False)
     figure, axes = panels("Parameters against order (generated sequences)", 1, len(truths), (4.2, 3.1))
     for ax, (truth, rows) in zip(axes.flat, truths, strict=True):
-        for (model, own), colour in zip(rows.groupby("model", sort=False), PALETTE, strict=False):
+        for model, own in rows.groupby("model", sort=False):
+            colour = _MODEL_COLOURS[str(model)]
             ax.plot(own["order"], own["n_parameters"], "o-", color=colour, label=model)
         ax.set(title=truth_name(str(truth)), yscale="log", xlabel="order", ylabel="parameters")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-        ax.yaxis.set_major_formatter("{x:g}")
+        plain_log_ticks(ax.yaxis)
     shared_legend(figure)
     return figure
 
@@ -81,7 +86,7 @@ def recovery_figure(study: Settings) -> Figure:
     axes[0, 0].set(xlabel="reaches the best model", xticks=[0, 0.5, 1])
     axes[0, 0].xaxis.set_major_formatter(PercentFormatter(1))
     axes[0, 0].invert_yaxis()
-    axes[0, 1].set(xlabel="seconds a problem", xscale="log")
+    axes[0, 1].set_xlabel("seconds a problem")
     return figure
 
 
@@ -92,7 +97,7 @@ def _true_and_learned(
     figure, axes = panels(f"{title}, true and learned from one generated sequence", len(trees) // 2, 2, size)
     for ax, ((truth, which), rows) in zip(axes.flat, trees, strict=True):
         draw(ax, _contexts(rows), [str(state) for state in rows["next_state"].unique()])
-        ax.set_title(f"{truth_name(str(truth))}, {which}", fontsize=10)
+        ax.set_title(f"{truth_name(str(truth))}, {which}")
     return figure
 
 

@@ -17,7 +17,7 @@ from statewise.experiments.units import Settings
 from statewise.io.archives import MPEG7, ORL
 from statewise.io.output import PathLike, write_text
 from statewise.reporting.page import render
-from statewise.reporting.workflow.claims import MEMORY_CLAIMS, PRUNING_CLAIMS, Claim, judge
+from statewise.reporting.workflow.claims import MEMORY_CLAIMS, PREDICTION_CLAIMS, PRUNING_CLAIMS, Claim, judge
 from statewise.reporting.workflow.layouts import text_table
 from statewise.reporting.workflow.panels import DPI
 
@@ -25,7 +25,7 @@ _CSS_PIXELS_AN_INCH = 96
 _CLAIMS = {
     "paper_verdicts": ("The pruning paper's claims", PRUNING_CLAIMS),
     "memory_verdicts": ("The claims for variable-length HMMs, on generated sequences", MEMORY_CLAIMS),
-    "contours_verdicts": ("The claims for variable-length HMMs, on real outlines", MEMORY_CLAIMS),
+    "contours_verdicts": ("The claims for variable-length HMMs, on real outlines", PREDICTION_CLAIMS),
 }
 
 

@@ -14,6 +14,7 @@ from statewise.reporting.charts.style import GREY, plain, state_colours
 from statewise.reporting.workflow.panels import (
     DATA_NAMES,
     STRATEGY_COLOURS,
+    STRATEGY_MARKERS,
     panels,
     shared_legend,
     strategy_name,
@@ -76,7 +77,8 @@ def criteria_figure(study: Settings) -> Figure:
                 low, middle, high = (own.groupby(paths["n_states"]).quantile(q) for q in (0.25, 0.5, 0.75))
                 colour = STRATEGY_COLOURS[str(strategy)]
                 ax.fill_between(low.index, low, high, color=colour, alpha=0.15, linewidth=0)
-                ax.plot(middle, "o-", color=colour, markersize=3, label=strategy_name(strategy))
+                line = {"marker": STRATEGY_MARKERS[str(strategy)], "fillstyle": "none", "linewidth": 1}
+                ax.plot(middle, color=colour, label=strategy_name(strategy), **line)
             ax.axhline(0, color=GREY, linewidth=0.6)
             ax.set_yscale("symlog", linthresh=10)
             ax.yaxis.set_major_formatter(lambda value, _: f"{value:,.0f}")
@@ -96,7 +98,11 @@ def confusion_figure(study: Settings) -> Figure:
     if len(classes) > _MOST_SIDE_BY_SIDE:
         strategies = ["pruning" if "pruning" in strategies else strategies[0]]
     experiments = predictions.groupby("experiment")
-    side = matrix_inches(classes) if len(strategies) == 1 else 3.1
+    side = (
+        matrix_inches(classes)
+        if len(strategies) == 1
+        else min(3.1, 1.5 + 0.4 * len(classes) / len(experiments))
+    )
     title = f"Confusion, summed over repetitions ({DATA_NAMES[study['name']]})"
     figure, axes = panels(title, len(experiments), len(strategies), (side, side))
     for row, (experiment, rows) in zip(axes, experiments, strict=True):
@@ -106,6 +112,7 @@ def confusion_figure(study: Settings) -> Figure:
                 index=names, columns=names, fill_value=0
             )
             draw_confusion(ax, counts)
+            ax.set_aspect("auto")
             prefix = f"({experiment}) " if len(experiments) > 1 else ""
-            ax.set_title(f"{prefix}{strategy_name(strategy)}, {protocol['criteria'][0].upper()}", fontsize=10)
+            ax.set_title(f"{prefix}{strategy_name(strategy)}, {protocol['criteria'][0].upper()}")
     return figure
