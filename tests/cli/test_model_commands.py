@@ -76,6 +76,14 @@ def test_the_songs_contexts(statewise, examples):
     assert statewise("decode run new.csv").table()["state"].tolist() == [0, 1, 0]
 
 
+def test_a_table_without_a_header_is_matched_by_position(statewise, machines):
+    pd.read_csv(machines).to_csv("bare.csv", index=False, header=False)
+    statewise("select bare.csv --sequence x0 --columns x2 --states 3 --out bare")
+    assert statewise("decode bare bare.csv").out == Path("bare/states.csv").read_text()
+    statewise("select", machines, "--sequence machine --states 3 --out run")
+    assert len(statewise("score run bare.csv --sequence x0").table()) == 3
+
+
 def test_hostile_column_names_stay_text(statewise):
     rng = np.random.default_rng(0)
     values = rng.normal(np.repeat([0, 5, 0, 5], 30)[:, None], 1, (120, 4))

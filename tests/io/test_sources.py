@@ -67,12 +67,13 @@ def test_the_clean_files_result(read, content):
         ("1.5,-2\n1234.5,7\n0.25,4\n", VALUES),
         ("NA,NA\n1.5,2\n3,1\n2,5\n", [[np.nan, np.nan], [1.5, 2], [3, 1], [2, 5]]),
         ("0,1\n1.5,2.5\n4.5,1.5\n", [[1.5, 2.5], [4.5, 1.5]]),
+        ("# Exported today\nyear,count\n1900,13\n1901,14\n1902,8\n", [[13], [14], [8]]),
+        ("x\n-\n3\n-\n4\n", [[np.nan], [3], [np.nan], [4]]),
         ("x\n1,5\n2\n-3,25\n", [[1.5], [2], [-3.25]]),
         ('x\n4\n""\nn/a\n-\n#DIV/0!\n2\n', [[4], [np.nan], [np.nan], [np.nan], [np.nan], [2]]),
         ("x,y\n4,1\n,\n2,8\n", [[4, 1], [np.nan, np.nan], [2, 8]]),
         ("year,y\n2001,1\n,\n2002,8\n2003,2\n", [[1], [8], [2]]),
         ("x;y\n1.234;0,5\n987;1,5\n", [[1234, 0.5], [987, 1.5]]),
-        ("on\nTRUE\nFALSE\nTRUE\n", [[1], [0], [1]]),
     ],
 )
 def test_values(read, content, expected):
@@ -89,6 +90,7 @@ def test_values(read, content, expected):
         ("a,b\n1,2\n3,4,5\n5,6\n", "Line 3 has 3 cell"),
         ('a,b\n1,2\n3,"4\n5,6\n', "Line 3 has an unmatched quot"),
         ("a,b\n1,2\na,b\n5,6\n3,1\n", "Line 3 repeats the header"),
+        ("a\n-\n1\n5\n", "Line 2 .*'-' under 'a'"),
         ("a,b\nkg,m\n1,2\n5,6\n", "Line 2 .* units"),
         ("a;b\n1,234;2\n5,678;6\n", "line 2: '1,234' may hold a decimal mark"),
         ("a;b\n1,5;2\n2,5;3\n3.5;6\n", "line 4: '3.5' has another decimal mark"),
@@ -202,7 +204,8 @@ def test_any_dialect_gives_the_numbers_back(
 @settings(seeded, max_examples=200)
 @given(
     content=st.lists(
-        st.sampled_from([*'\n\n\n,,;\t "#>-.é', "1", "2.5", "a", "NA", "Total", "1/2/2024"]), max_size=30
+        st.sampled_from([*'\n\n\n,,;\t "#>-.é', "1", "2.5", "a", "\uff13", "NA", "Total", "1/2/2024"]),
+        max_size=30,
     ),
     name=st.sampled_from(["t.csv", "t.txt"]),
 )

@@ -54,7 +54,7 @@ def test_every_class_is_labelled(seventy_classes):
 
 def test_the_check_of_fit_tells_a_right_model_from_a_wrong_one():
     values = TRUTH.sample(2000, seed=0)["x"].to_numpy()
-    assert "finds nothing amiss" in visible_text(report(values, max_states=2))
+    assert "finds no sizeable flaw" in visible_text(report(values, max_states=2))
     assert "autocorrelation remains" in visible_text(report(values, max_states=1))
 
 

@@ -13,11 +13,12 @@ from statewise.sequences import Floats
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "#N/A", "#NV", "\\N")
 # These are ordinary symbols in a column of text.
 _NO_NUMBER = (
-    r"(?i)(?:|n[./]?a\.?|-?nan|null|none|nil|missing|<na>|\\N|[-\x{2013}\x{2014}]{1,3}|\.{1,3}|\?"
+    r"(?i)(?:|n[./]?a\.?|-?nan|null|none|nil|missing|<na>|\\N|\.{1,3}|\?"
+    "|[-\N{EN DASH}\N{EM DASH}]{1,3}"
     r"|#(?:N/A|NV|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?))"
 )
-_SPACERS = r"[ '\x{2019}]"
-_PLAIN = r"(?i)[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf|infinity)"
+_SPACERS = "[ '\N{RIGHT SINGLE QUOTATION MARK}]"
+_PLAIN = r"(?i)[+-]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)"
 _WITH_UNIT = r"[(+-]?[$€£¥<>~]? ?[+-]?\d[\d.,]*(?: ?[^\d]{1,8})?"
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -46,8 +47,8 @@ def is_number(cells: pd.Series, mark: str | None = None) -> np.ndarray:
     if mark is None:
         return is_number(cells, ".") | is_number(cells, ",")
     point, thousands = re.escape(mark), re.escape(_other(mark))
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:(?:{thousands}|{_SPACERS})\d{{3}})+)"
-    number = rf"(?i)[+-]?(?:(?:{whole}(?:{point}\d*)?|{point}\d+)(?:e[+-]?\d+)?|inf|infinity)"
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:(?:{thousands}|{_SPACERS})[0-9]{{3}})+)"
+    number = rf"(?i)[+-]?(?:(?:{whole}(?:{point}[0-9]*)?|{point}[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)"
     return matches(_with_ascii_signs(cells), number)
 
 

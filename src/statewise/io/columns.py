@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.errors import InputError
-from statewise.io.cells import MISSING, has_units, is_absent, is_number, matches, parse_numbers
+from statewise.io.cells import MISSING, has_units, is_absent, is_number, parse_numbers
 from statewise.io.raw_table import TEXT, RawTable
 from statewise.packing import encode_column
 from statewise.sequences import Alphabet, Floats, Integers
@@ -40,8 +40,6 @@ def observations(table: RawTable, column: str, decimal: str | None) -> tuple[Flo
     absent = is_absent(rest)
     if absent.all() and (not other.all() or rest.isin(MISSING).all()):
         return numbers, None
-    if other.all() and matches(cells, r"(?i)(?:true|false|na|)").all():
-        return cells.str.lower().map({"true": 1.0, "false": 0.0}).to_numpy(np.float64, na_value=np.nan), None
     if (misspelled := is_number(rest)).any():
         raise table.refuse(
             column, int(np.flatnonzero(other)[misspelled.argmax()]), "has another decimal mark"

@@ -73,11 +73,11 @@ def _find_separator(text: str, decimal: str | None) -> str:
 
 def _is_one_column_of_numbers(lines: list[str], decimal: str | None) -> bool:
     """Under a single name, or when told so, 12,5 is one number and not two."""
-    below = pd.Series(lines[1:], dtype=TEXT)
-    one_name = not re.search(f"[{_SEPARATORS}]", lines[0]) and not re.search(r"\d \d", lines[0])
-    if not (one_name or (decimal == "," and is_number(pd.Series(lines[:1], dtype=TEXT)).all())):
+    cells = pd.Series(lines, dtype=TEXT)
+    others = cells[~(is_number(cells) | is_absent(cells))]
+    if others.str.contains(f"[{_SEPARATORS}]").any() or len(others) > 1 + len(cells) / 10:
         return False
-    return len(below) > 0 and (is_number(below) | is_absent(below)).mean() > 0.9
+    return decimal == "," or (0 in others.index and not re.search(r"\d \d", lines[0]))
 
 
 def _agreement(lines: list[str], separator: str) -> float:

@@ -56,7 +56,9 @@ def table_from_rows(rows: Iterable[tuple[int, Sequence[str]]], *, ragged: bool =
         repeated = (cells == names.to_numpy()).all(axis=1).to_numpy(dtype=bool)
         if repeated.any():
             raise InputError(f"Line {lines[body[repeated.argmax()]]} repeats the header. Delete that line.")
-        cells.columns = [_column_name(name, position) for position, name in zip(used, names, strict=True)]
+        cells.columns = [
+            _column_name(name, int(position)) for position, name in zip(used, names, strict=True)
+        ]
     return RawTable(cells, typed=False, named=header is not None, lines=lines[body], notes=tuple(notes))
 
 
@@ -79,7 +81,7 @@ def _collect(rows: Iterable[tuple[int, Sequence[str]]]) -> tuple[pd.DataFrame, I
 
 
 def _tidy(cells: pd.Series) -> pd.Series:
-    cells = cells.str.replace(r"[\x{a0}\x{202f}\x{2009}]", " ", regex=True).str.strip()
+    cells = cells.str.replace("[\u00a0\u202f\u2009]", " ", regex=True).str.strip()
     guarded = cells.str.startswith("'").to_numpy(dtype=bool)
     if guarded.any():
         cells[guarded] = [unguard(cell) for cell in cells[guarded]]
@@ -118,16 +120,24 @@ def _find_header(top: pd.DataFrame) -> tuple[int | None, int]:
         return None, first
     header = start + int(words[start:first].argmax())
     below = header + 1
-    if below < first and filled[below].any() and not value[below].any() and width > 1:
-        cells = top.iloc[below].astype(TEXT)
-        if matches(cells, _UNIT).all() and not (cells[filled[lower].any(axis=0)] == "-").all():
-            return header, below + 1
-        if not cells[valued].isin(MISSING).all() and not (word[below] & ~valued).any():
-            raise InputError(
-                f"Line {top.index[below]} holds no number: it looks like units or a second header. "
-                "Keep one row of column names above the data."
-            )
-    return header, below
+    wordy = below < first and filled[below].any() and not value[below].any()
+    return header, below + (wordy and _is_units(top, below, valued, word[below]))
+
+
+def _is_units(top: pd.DataFrame, row: int, valued: np.ndarray, word: np.ndarray) -> bool:
+    """Whether a row with no number, right under the header, is to be skipped. If in doubt, it is refused."""
+    cells = top.iloc[row].astype(TEXT)
+    absent_again = is_absent(cells) & (top.iloc[row + 1 :] == cells).any(axis=0).to_numpy(dtype=bool)
+    if matches(cells, _UNIT).all() and (word.any() or (cells[~valued] == "").any()):
+        return True
+    if (cells.isin(MISSING).to_numpy() | absent_again)[valued].all() or (word & ~valued).any():
+        return False
+    column = int((valued & (cells != "").to_numpy(dtype=bool)).argmax())
+    cell, name = top.iloc[row, column], top.iloc[row - 1, column]
+    raise InputError(
+        f"Line {top.index[row]} holds no number ({cell!r:.40} under {name!r:.40}). "
+        "Delete a row of units or a second header; mend a number, or write NA for it."
+    )
 
 
 def _after_preamble(filled: np.ndarray, value: np.ndarray, word: np.ndarray, valued: np.ndarray) -> int:

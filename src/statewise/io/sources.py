@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,16 +36,16 @@ def load_frame(frame: pd.DataFrame) -> RawTable:
 def load_path(path: Path, spelling: Spelling) -> RawTable:
     if not path.is_dir():
         return _load_file(path, spelling)
-    files = data_files(path)
+    files = data_files(path) or data_files(path, "*/*")
     if not files:
-        inner = any(child.is_dir() for child in path.iterdir())
-        hint = " Folders of classes are for training a classifier." if inner else ""
-        raise InputError(f"The folder {path} holds no table ({', '.join(SUFFIXES)}).{hint}")
+        raise InputError(f"The folder {path} holds no table ({', '.join(SUFFIXES)}).")
     return load_files(path, files, spelling)
 
 
 def data_files(folder: Path, pattern: str = "*") -> list[Path]:
     """In natural order, without hidden files, Excel's lock files and READMEs."""
+    from statewise.io.images import natural_order
+
     files = [
         file
         for file in folder.glob(pattern)
@@ -55,7 +54,7 @@ def data_files(folder: Path, pattern: str = "*") -> list[Path]:
         and file.stem.lower() not in ("readme", "license")
         and not any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(folder).parts)
     ]
-    return sorted(files, key=lambda file: (re.sub(r"\d+", lambda m: m[0].zfill(20), str(file)), str(file)))
+    return sorted(files, key=lambda file: natural_order(file.as_posix()))
 
 
 def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:

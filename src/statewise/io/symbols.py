@@ -48,7 +48,7 @@ def _are_strings_of_symbols(lines: list[str]) -> bool:
             len(line) > _LONGEST_VALUE or (len(line) > 4 and line[0] == "0") for line in digits
         )
     lengths = [len(line) for line in lines]
-    few_characters = len(set("".join(lines))) < np.mean(lengths)
+    few_characters = len(set("".join(lines))) < sum(lengths) / len(lengths)
     return len(set(lines)) > len(lines) / 2 and (few_characters or min(lengths) > _LONGEST_VALUE)
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 from statewise.reporting.charts import matrices
 from statewise.reporting.page import embed, new_figure, render
-from statewise.tasks.class_tables import tested_classes
+from statewise.tasks.class_tables import ordered_confusion, tested_classes
 
 if TYPE_CHECKING:
     from statewise.classification.evaluation import Evaluation
@@ -32,7 +32,7 @@ def evaluation_section(
     wrong = predictions[~predictions["correct"]].sort_values("margin", ascending=False, kind="stable")
     side = matrices.matrix_inches(evaluation.classes)
     figure = new_figure(side, side)
-    matrices.draw_confusion(figure.subplots(), evaluation.confusion)
+    matrices.draw_confusion(figure.subplots(), ordered_confusion(evaluation))
     titles = {"name": "item", "label": "true class", "predicted": "predicted", "margin": "lead"}
     return render(
         "classifier.html",

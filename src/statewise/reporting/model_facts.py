@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from statewise.emissions.categorical import Observed
 from statewise.reporting.charts.contexts import context_label
 from statewise.reporting.charts.curves import autocorrelations
 from statewise.reporting.page import number
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 def state_names(model: Model) -> list[str]:
     """Numbers, unless the states are the symbols themselves."""
-    names = model.emission.symbols if model.emission.name == "observed" else range(model.n_states)
+    names = model.emission.symbols if isinstance(model.emission, Observed) else range(model.n_states)
     return [str(name) for name in names]
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from statewise.io.images import natural_order
 from statewise.io.output import write_csv
 
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ EVALUATION_FILES = ("predictions.csv", "confusion.csv", "classes.csv")
 
 def evaluation_writers(evaluation: Evaluation) -> dict[str, Callable[[Path], object]]:
     """For `write_together`."""
-    confusion = evaluation.confusion.rename_axis(index="true class").reset_index(allow_duplicates=True)
+    confusion = (
+        ordered_confusion(evaluation).rename_axis(index="true class").reset_index(allow_duplicates=True)
+    )
     return {
         "predictions.csv": lambda path: write_csv(path, evaluation.predictions),
         "confusion.csv": lambda path: write_csv(path, confusion),
@@ -29,8 +32,15 @@ def evaluation_writers(evaluation: Evaluation) -> dict[str, Callable[[Path], obj
     }
 
 
+def ordered_confusion(evaluation: Evaluation) -> pd.DataFrame:
+    """With class s2 before s10."""
+    classes = sorted(evaluation.classes, key=lambda label: natural_order(str(label)))
+    return evaluation.confusion.reindex(index=classes, columns=classes)
+
+
 def tested_classes(evaluation: Evaluation) -> pd.DataFrame:
-    counts, classes = evaluation.confusion.to_numpy(), list(evaluation.classes)
+    confusion = ordered_confusion(evaluation)
+    counts, classes = confusion.to_numpy(), list(confusion.index)
     tested, correct = counts.sum(axis=1), counts.diagonal()
     trained = evaluation.fits.groupby("label")["n_sequences"].quantile(0.5, interpolation="higher")
     return pd.DataFrame(

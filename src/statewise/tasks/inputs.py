@@ -11,9 +11,9 @@ import numpy as np
 from statewise.errors import InputError
 from statewise.io.assembly import assemble
 from statewise.io.output import PathLike
-from statewise.io.raw_table import Spelling
+from statewise.io.raw_table import RawTable, Spelling
 from statewise.io.tables import load, read_labelled, read_table
-from statewise.sequences import Sequences, find_column
+from statewise.sequences import Sequences, find_column, placeholder_names
 from statewise.tasks.settings import Settings, given
 
 if TYPE_CHECKING:
@@ -52,11 +52,19 @@ def read_for_model(path: PathLike, settings: Settings, model: Model) -> Sequence
             roles[role] = name
         elif table.groups is None:
             notes.append(f"The model's {role} column {name!r} is not in the table: {otherwise}.")
-    by_name = model._schema.named or all(_holds(available, name) for name in model.columns)
-    if "columns" not in roles and table.named and by_name:
+    if "columns" not in roles and _matches_by_name(model, table):
         roles["columns"] = model.columns
     data, _ = assemble(table, **roles)
     return replace(data, notes=(*notes, *data.notes))
+
+
+def _matches_by_name(model: Model, table: RawTable) -> bool:
+    schema = model._schema
+    if schema.named:
+        return table.named
+    # Placeholder names count where the table has them too, or where training picked some of its columns.
+    picked = schema.given_columns != placeholder_names(len(schema.given_columns))
+    return (table.named or picked) and set(model.columns) <= set(table.cells.columns)
 
 
 def _holds(columns: Sequence[str], name: str) -> bool:

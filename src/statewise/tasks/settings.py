@@ -41,8 +41,8 @@ def model_keywords(settings: Settings) -> dict[str, Any]:
     elif keywords.get("emission") == "mixture":
         keywords["emission"] = sw.Mixture(**given(settings, "components"))
     if keywords.get("order") == "variable":
-        emissions = {"emissions": "context"} if settings.get("context_emissions") else {}
-        keywords["order"] = sw.Variable(**given(settings, "max_depth"), **emissions)
+        emissions = "context" if settings.get("context_emissions") else "state"
+        keywords["order"] = sw.Variable(**given(settings, "max_depth"), emissions=emissions)
     elif str(keywords.get("order")).isdecimal():
         keywords["order"] = int(keywords["order"])
     if settings.get("states") is not None:

@@ -54,7 +54,7 @@ def draw_context_tree(ax: Axes, contexts: Mapping[Context, Floats], names: list[
         )
         other = node[-1] == rest
         label = ("other" if len(leaves) > 1 else "any") if other else plain(names[node[-1]], 12)
-        _badge(ax, level, height[node], label, GREY if other else colours[node[-1]])
+        _badge(ax, (level, height[node]), label, GREY if other else colours[node[-1]])
     left, width = depth + 0.7, max(3.0, 0.8 * depth)
     for leaf, row in rows.items():
         ax.plot([len(leaf), left], [row, row], color=GREY, linewidth=0.6, linestyle=":")
@@ -83,7 +83,7 @@ def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list
     badges = {}
     for context in shown:
         label = plain(context_label(context, names, contexts), 24)
-        badge = _badge(ax, *place[context], label, colours[context[0]] if context else GREY)
+        badge = _badge(ax, place[context], label, colours[context[0]] if context else GREY)
         badges[context] = badge.get_bbox_patch()
     for context in shown:
         for state in np.flatnonzero(np.asarray(contexts[context]) >= _LEAST_DRAWN):
@@ -136,6 +136,6 @@ def _shortest(contexts: Mapping[Context, Floats], count: int) -> list[Context]:
     return sorted(contexts, key=lambda context: (len(context), context))[:count]
 
 
-def _badge(ax: Axes, x: float, y: float, label: str, colour: object) -> Text:
+def _badge(ax: Axes, place: Any, label: str, colour: object) -> Text:
     box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": colour, "linewidth": 1.5}
-    return ax.text(x, y, label, ha="center", va="center", fontsize=9, bbox=box, in_layout=False)
+    return ax.text(place[0], place[1], label, ha="center", va="center", fontsize=9, bbox=box, in_layout=False)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.image import AxesImage
 
-from statewise.reporting.charts.style import plain
+from statewise.reporting.charts.style import GREY, plain
 from statewise.sequences import Floats
 
 MOST_LABELS = 80
@@ -58,6 +58,9 @@ def _draw_matrix(ax: Axes, shares: Floats, names: Sequence[object]) -> AxesImage
     ax.set_xticks(ticks, labels, fontsize=size, rotation=0 if upright else 90)
     ax.set_yticks(ticks, labels, fontsize=size)
     ax.tick_params(length=0)
+    for edge in np.arange(4.5, len(names) - 1, 5) if 20 < len(names) <= MOST_LABELS else ():
+        ax.axhline(edge, color=GREY, linewidth=0.3)  # guides for the eye, from a cell to its labels
+        ax.axvline(edge, color=GREY, linewidth=0.3)
     return image
 
 

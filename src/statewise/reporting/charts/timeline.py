@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from statewise.reporting.charts.style import GREY, plain, state_colours, state_legend, tidy
 from statewise.sequences import Floats, Integers, Sequences
 
-MOST_POINTS = 20_000
+MOST_POINTS = 10_000
 _MOST_JOINED = 2_000
 _MOST_BOUNDARIES = 60
 
@@ -40,9 +40,10 @@ def draw_states(
         positions[shown],
         values[shown],
         c=state_colours(len(names))[states[shown]],
-        s=float(np.clip(6000 / max(1, len(shown)), 2, 22)),
+        s=float(np.clip(6000 / max(1, len(shown)), 3, 22)),
         linewidths=0,
         rasterized=len(shown) > 500,
+        antialiased=len(shown) <= _MOST_JOINED,  # smoothed edges would treble a dense image's bytes
         zorder=2,
     )
     if alphabet is not None:
