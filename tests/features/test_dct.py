@@ -34,6 +34,12 @@ def test_coefficients_equal_the_direct_sum_in_raster_order():
     np.testing.assert_array_equal(features.corners(image.shape), corners)
 
 
+def test_without_brightness_a_lighter_image_gives_the_same_coefficients():
+    image = np.random.default_rng(0).uniform(0, 200, (24, 24))
+    found = DctFeatures(coefficients=5, brightness=False).extract(image + 50)
+    np.testing.assert_allclose(found, DctFeatures(coefficients=6).extract(image)[:, 1:], atol=1e-9)
+
+
 def test_a_face_of_the_paper_has_130_windows():
     assert DctFeatures().extract(np.zeros((112, 92))).shape == (130, 10)
 

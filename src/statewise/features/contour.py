@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from statewise.errors import InputError
-from statewise.features.checks import Array, checked_count, checked_image
+from statewise.features.checks import Array, check_flag, checked_count, checked_image
 from statewise.features.silhouette import centroid_of, find_shape, outer_outline
 
 RESOLUTION = 1024  # scales are measured in this many parts of the outline
@@ -49,8 +49,7 @@ class ContourFeatures:
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", checked_count("points", self.points, 8, RESOLUTION))
         object.__setattr__(self, "scales", _checked_scales(self.scales))
-        if not isinstance(self.centroid_distance, bool):
-            raise InputError(f"centroid_distance must be true or false, not {self.centroid_distance!r:.40}.")
+        check_flag("centroid_distance", self.centroid_distance)
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from statewise.errors import InputError
-from statewise.features.checks import Array, checked_count, checked_image
+from statewise.features.checks import Array, check_flag, checked_count, checked_image
 from statewise.limits import MAX_COLUMNS, MAX_IMAGE_FEATURES
 
 _WIDEST_WINDOW = 256
@@ -23,6 +23,7 @@ class DctFeatures:
     """The first ``coefficients`` in zig-zag order, of square windows ``window`` pixels wide.
 
     Neighbouring windows share the fraction ``overlap`` of their width, rounded to whole pixels.
+    Without ``brightness`` the first coefficient, the window's mean, is skipped and one more is taken.
     """
 
     kind: ClassVar[str] = "dct"
@@ -31,10 +32,12 @@ class DctFeatures:
     window: int = 16
     overlap: float = 0.5
     coefficients: int = 10
+    brightness: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "window", checked_count("window", self.window, 2, _WIDEST_WINDOW))
-        most = min(self.window**2, MAX_COLUMNS)
+        check_flag("brightness", self.brightness)
+        most = min(self.window**2 - self._skipped, MAX_COLUMNS)
         object.__setattr__(self, "coefficients", checked_count("coefficients", self.coefficients, 1, most))
         if not isinstance(self.overlap, Real) or not 0 <= self.overlap < 1:
             raise InputError(f"overlap must be a fraction, at least 0 and under 1, not {self.overlap!r:.40}.")
@@ -42,7 +45,7 @@ class DctFeatures:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(f"dct_{index}" for index in range(self.coefficients))
+        return tuple(f"dct_{index + self._skipped}" for index in range(self.coefficients))
 
     @property
     def step(self) -> int:
@@ -56,13 +59,17 @@ class DctFeatures:
         """``(windows, coefficients)``, left to right and then top to bottom. The DCT is orthonormal."""
         pixels = checked_image(image)
         values = np.empty((*self._grid(pixels.shape), self.coefficients))
-        down, across = zigzag(self.window, self.coefficients).T
+        down, across = zigzag(self.window, self._skipped + self.coefficients)[self._skipped :].T
         for row, strip in enumerate(sliding_window_view(pixels, self.window, axis=0)[:: self.step]):
             # The windows of a strip share their vertical transform.
             vertical = fft.dct(strip, norm="ortho")[:, : down.max() + 1]
             windows = sliding_window_view(vertical, self.window, axis=0)[:: self.step]
             values[row] = fft.dct(windows, norm="ortho")[:, down, across]
         return values.reshape(-1, self.coefficients)
+
+    @property
+    def _skipped(self) -> int:
+        return 0 if self.brightness else 1
 
     def _grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
         size = f"{shape[1]} x {shape[0]} pixels"
