@@ -4,7 +4,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-min_version("9.0")
+min_version("9.27")
 
 ROOT = Path(workflow.basedir)
 
@@ -48,6 +48,7 @@ rule speed:
 onstart:
     with plain_errors():
         lock_folder(Path(".snakemake"))
+    remove_partial_files(Path("results"))
 
 
 onsuccess:

@@ -5,7 +5,7 @@ data_dir: data/raw
 download: false
 mirror: null
 seed: 0
-jobs_per_study: 2
+jobs_per_study: 4
 
 # true, false, or a list such as [table1, memory]
 paper_studies: true

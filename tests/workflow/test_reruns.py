@@ -27,7 +27,7 @@ def test_one_studys_settings_rerun_that_study_alone(copy):
     ("edited", "studies"),
     [
         ("reporting/workflow/paper_figures.py", set()),
-        ("plot.py", set()),
+        ("reporting/charts/matrices.py", set()),
         ("experiments/memory.py", {"memory"}),
         ("features/dct.py", {"generated_shapes", "generated_faces"}),
         ("selection/criteria.py", {"table1", "table2", "generated_shapes", "generated_faces", "memory"}),
@@ -58,6 +58,7 @@ def test_ten_kills_one_core_and_another_cut_give_the_same_tables(finished, workf
             time.sleep(chance.uniform(0, 1))
             os.killpg(run.pid, signal.SIGKILL)
     assert "Nothing to be done" not in workflow.run(cores=1)
+    assert not list(workflow.folder.glob("results/**/.partial-*"))
 
     for table in (finished.folder / "results/tables").iterdir():
         name = f"tables/{table.name}"

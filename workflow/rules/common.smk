@@ -5,7 +5,8 @@ from snakemake.exceptions import WorkflowError
 
 from statewise.errors import InputError
 from statewise.pipeline.config import checked_config
-from statewise.pipeline.jobs import lock_folder
+from statewise.pipeline.invocation import Invocation
+from statewise.pipeline.jobs import lock_folder, remove_partial_files
 from statewise.pipeline.outputs import TABLE_FORMATS
 from statewise.pipeline.plan import EXTENDED_STAMP, Run
 from statewise.pipeline.provenance import provenance
@@ -23,7 +24,13 @@ with plain_errors():
     CONFIG = checked_config(
         config, ROOT / "workflow" / "schemas" / "config.schema.yaml"
     )
-    RUN = Run(CONFIG, ROOT, map(Path, workflow.overwrite_configfiles))
+    INVOCATION = Invocation(
+        ROOT,
+        Path(workflow.rundir),
+        list(map(Path, workflow.overwrite_configfiles)),
+        workflow.config_settings.config_args or (),
+    )
+    RUN = Run(CONFIG, INVOCATION)
 
 ENVIRONMENT = str(ROOT / "environment.yml")
 # Not ancient(): when such an input is remade, Snakemake skips every job below it, even a stale one.

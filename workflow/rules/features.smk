@@ -9,6 +9,7 @@ rule shape_features:
         "results/logs/{study}/features.log",
     wildcard_constraints:
         study=RUN.image_pattern("contour"),
+    priority: 1
     conda:
         ENVIRONMENT
     threads: 1

@@ -4,6 +4,7 @@ rule compile_kernels:
         touch(KERNELS),
     log:
         "results/logs/kernels.log",
+    priority: 2
     conda:
         ENVIRONMENT
     threads: 1
@@ -53,6 +54,7 @@ rule select_classes:
         "results/logs/{study}/select-{part}-of-{parts}.log",
     wildcard_constraints:
         study=RUN.pattern("classes"),
+    priority: 1  # the longest jobs go first, so that short ones fill the cores at the end
     conda:
         ENVIRONMENT
     threads: 1

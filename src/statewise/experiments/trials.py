@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
@@ -15,7 +16,7 @@ Trial = Callable[[], Plan]  # made when needed, as a plan holds a copy of the da
 
 
 def run_trials(trials: Sequence[Trial], part: int, parts: int, folder: PathLike) -> None:
-    """Whole trials while there are enough for every job, else pieces of them. `part` counts from 0."""
+    """Whole trials while there are two for every job, else pieces of them. `part` counts from 0."""
     pieces = _pieces(len(trials), parts)
     Path(folder).mkdir(parents=True, exist_ok=True)
     for trial, piece in list(product(range(len(trials)), range(pieces)))[part::parts]:
@@ -31,4 +32,4 @@ def evaluate_trials(trials: Sequence[Trial], folders: Sequence[PathLike]) -> Ite
 
 
 def _pieces(trials: int, parts: int) -> int:
-    return 1 if trials >= 4 * parts else parts
+    return math.ceil(2 * parts / trials) if parts > 1 else 1

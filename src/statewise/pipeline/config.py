@@ -28,6 +28,9 @@ def checked_config(config: Settings, schema_path: Path) -> Settings:
     problems = sorted(map(_describe, validator.iter_errors(config))) or _unknown_models(config)
     if problems:
         raise InputError("\n  ".join(["The config cannot be used (see config/README.md):", *problems]))
+    for settings in (config, *config["studies"].values()):
+        for key in {"data_dir", "input", "test"} & set(settings):
+            settings[key] = str(Path(settings[key]).expanduser())
     return config
 
 

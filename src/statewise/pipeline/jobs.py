@@ -52,3 +52,9 @@ def lock_folder(folder: Path) -> None:
         fcntl.flock(os.open(folder / "run.lock", os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         raise InputError("Another run of the workflow is using this folder. Wait for it to end.") from None
+
+
+def remove_partial_files(folder: Path) -> None:
+    """What `atomic_path` leaves behind when its process is killed."""
+    for file in list(folder.rglob(".partial-*")):
+        file.unlink(missing_ok=True)

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import re
-import shlex
-import sys
 from collections.abc import Collection, Iterable
 from importlib.util import find_spec
 from pathlib import Path
 
 from statewise.io.archives import Archive, find_archive
 from statewise.pipeline.config import Settings
+from statewise.pipeline.invocation import Invocation
 from statewise.pipeline.outputs import FIGURES, TABLE_FORMATS, TABLES, result_files
-from statewise.pipeline.sources import PACKAGE, code_digest
+from statewise.pipeline.sources import code_digest
 from statewise.pipeline.studies import (
     ARCHIVES,
     EXTENDED_STUDIES,
@@ -34,8 +33,8 @@ _TITLES = {
 
 
 class Run:
-    def __init__(self, config: Settings, root: Path, config_files: Iterable[Path] = ()) -> None:
-        self.config, self.root, self.config_files = config, root, list(config_files)
+    def __init__(self, config: Settings, invocation: Invocation) -> None:
+        self.config, self.invocation = config, invocation
         self.absent = {a for a in ARCHIVES.values() if not find_archive(a, config["data_dir"])}
         chosen = config["paper_studies"]
         self.wanted = [name for name in PAPER_STUDIES if chosen is True or name in (chosen or ())]
@@ -65,7 +64,7 @@ class Run:
 
     def code(self, script: str) -> str:
         """As a rule's parameter, this reruns the rule when library code that its script uses changes."""
-        return code_digest(self.root / "workflow" / "scripts" / f"{script}.py")
+        return code_digest(self.invocation.root / "workflow" / "scripts" / f"{script}.py")
 
     def pattern(self, *kinds: str) -> str:
         """A wildcard constraint that matches the folders of the studies of these kinds."""
@@ -126,12 +125,12 @@ class Run:
             files = " and ".join(sorted({ARCHIVES[name].file_name for name in missing}))
             what = "; ".join(_TITLES[name] for name in missing)
             why = f"{files} not found in {self.config['data_dir']}"
-            gaps.append((what, why, self._command(target, "download=true")))
+            gaps.append((what, why, self.invocation.again(target, "download=true")))
         if extended and not self.has_peer:
             gaps.append(("hmmlearn in the recovery suite", "it is not installed", "pip install hmmlearn"))
         if self.wanted and not extended:
             what = "The recovery suite, richer features and the sensitivity of Table 4"
-            gaps.append((what, "they have a target of their own", self._command("extended")))
+            gaps.append((what, "they have a target of their own", self.invocation.again("extended")))
         return [dict(zip(("what", "why", "command"), gap, strict=True)) for gap in gaps]
 
     def closing_lines(self, targets: Collection[str]) -> str:
@@ -140,23 +139,6 @@ class Run:
             lines += [f"Left out: {gap['what']} ({gap['why']}). To get it:", f"    {gap['command']}"]
         return "\n".join(lines)
 
-    def _command(self, target: str, *settings: str) -> str:
-        in_checkout = self.root == Path.cwd() and PACKAGE not in self.root.parents
-        program = Path(sys.executable).with_name("snakemake" if in_checkout else "statewise")
-        words = [_as_typed(program), *([] if in_checkout else ["workflow"]), target, "--cores", "all"]
-        if self.config_files:
-            words += ["--configfile", *map(_as_typed, self.config_files)]
-        if self.config["data_dir"] != "data/raw":
-            settings = (f"data_dir={self.config['data_dir']}", *settings)
-        return shlex.join(filter(None, [*words, *(["--config", *settings] if settings else [])]))
-
 
 def _any_of(names: Iterable[str]) -> str:
     return "|".join(map(re.escape, names)) or "(?!)"
-
-
-def _as_typed(path: Path) -> str:
-    """Relative to the working folder if it lies there. Else a program by its name, and a file in full."""
-    if Path.cwd() in path.parents:
-        return str(path.relative_to(Path.cwd()))
-    return path.name if path.parent == Path(sys.executable).parent else str(path)

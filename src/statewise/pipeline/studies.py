@@ -52,6 +52,8 @@ def builtin_studies(config: Settings, name: str) -> list[Study]:
     if name == "sensitivity":
         readings = settings.pop("readings")
         return [_reading(config, settings, reading, max(1, jobs // len(readings))) for reading in readings]
+    if name not in ARCHIVES:  # too little work to be worth many jobs
+        jobs = min(jobs, 2)
     return [_image_study(config, name, folder, settings, jobs)]
 
 
