@@ -23,7 +23,9 @@ from statewise.experiments.speed_workloads import FAMILIES, GROWTH, MAIN, THREAD
 from statewise.threads import thread_count
 
 OURS = "statewise"
-AGREEMENT = 1e-6  # relative, between the log-likelihoods that the tools reach
+AGREEMENT = (
+    1e-4  # relative, between the log-likelihoods reached; dynamax keeps a weak prior on full covariances
+)
 REPEAT_SECONDS = 1.5
 SELECTION_PROBLEMS = 30
 PEER_ITERATIONS_A_TREE_SEARCH = 25

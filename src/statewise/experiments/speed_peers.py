@@ -61,7 +61,7 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
         )
         given = {"emission_means": emission["means"], "emission_scale_diags": np.sqrt(emission["variances"])}
     elif "covariances" in emission:
-        priors = {"concentration": 1e-12, "scale": 1e-12, "extra_df": -2.0 * d - 2}
+        priors = {"concentration": 1e-12, "scale": 1e-12, "extra_df": 0.1}  # it refuses a flat one
         peer = models.GaussianHMM(k, d, **flat, **{f"emission_prior_{n}": v for n, v in priors.items()})
         given = {"emission_means": emission["means"], "emission_covariances": emission["covariances"]}
     else:

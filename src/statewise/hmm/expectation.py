@@ -14,6 +14,7 @@ from statewise.hmm import exact
 from statewise.hmm.lanes import Layout
 from statewise.hmm.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
+from statewise.kernels.buffers import SUSPECT, Scratch, Sums
 from statewise.kernels.vectors import LANES
 from statewise.sequences import Floats, Integers, offsets_of
 from statewise.transitions.base import Chain
@@ -22,7 +23,8 @@ FIRST_MARGIN = 48
 MARGIN_GROWTH = 4
 MOST_SCRATCH_DOUBLES = 60_000_000
 WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread has woken
-_NO_POSTERIORS = np.empty((0, 0))
+KEPT_BUFFERS = 16
+_NOTHING_BY_ROW = np.empty((0, 0))
 
 
 class Expected(NamedTuple):
@@ -42,6 +44,14 @@ class _Part(NamedTuple):
     offsets: Integers
 
 
+class _Buffers(NamedTuple):
+    layout: Layout
+    scratches: list[Scratch]  # one a worker
+    sums: Sums
+    counts: Floats  # where the sums end up
+    statistics: Floats
+
+
 class Expectation:
     """E-steps on one data set, for any models that read the same features. Counts its passes over the data."""
 
@@ -49,7 +59,7 @@ class Expectation:
         self._all = _Part(slice(None), slice(None), features, offsets)
         self._threads, self.passes, self._margin = threads, 0, FIRST_MARGIN
         self._layouts: dict[int, Layout] = {}
-        self._buffers: dict[tuple[int, ...], tuple[list[scaled.Scratch], scaled.Sums]] = {}
+        self._buffers: dict[tuple[Any, ...], _Buffers] = {}
         self._fast: _Part | None = self._all
         self._careful: _Part | None = None
 
@@ -60,66 +70,51 @@ class Expectation:
             self._divide(np.zeros(len(self._all.offsets) - 1, bool))
 
     def expect(self, chain: Chain, emission: Emission) -> Expected:
-        done = self._run_fast(chain, emission, counting=True)
-        if done is not None:
-            total, sums, _ = done
-            expected = Expected(total, sums.counts[0], sums.statistics[0])
-        if self._careful is not None:
-            smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
-            statistics = emission._gather(self._careful.features, smoothed.posteriors)
-            rest = Expected(float(smoothed.log_likelihoods.sum()), smoothed.counts, statistics)
-            expected = (
-                rest if done is None else Expected(*(a + b for a, b in zip(expected, rest, strict=True)))
-            )  # type: ignore[arg-type, operator]
-        return expected
+        total, buffers, _ = self._run_lanes(chain, emission, emission._statistics.address, 0)
+        if self._careful is None and buffers:
+            return Expected(total, buffers.counts, buffers.statistics)
+        assert self._careful is not None
+        smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
+        counts, statistics = smoothed.counts, emission._gather(self._careful.features, smoothed.posteriors)
+        if buffers:
+            counts, statistics = counts + buffers.counts, statistics + buffers.statistics
+        return Expected(total + float(smoothed.log_likelihoods.sum()), counts, statistics)
 
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
-        done = self._run_fast(chain, emission)
-        return (done[0] if done else 0.0) + (
-            float(self._score_careful(chain, emission).sum()) if self._careful else 0.0
-        )
+        total = self._run_lanes(chain, emission, 0, 0)[0]
+        return total + float(_scores(chain, emission, self._careful).sum()) if self._careful else total
 
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        done, out = self._run_fast(chain, emission, by_row=True), np.empty(len(self._all.offsets) - 1)
-        if done is not None and self._fast is not None:
-            by_row = done[1].row_logs.ravel()[self._layout(self._fast).places]
-            out[self._fast.sequences] = np.add.reduceat(by_row, self._fast.offsets[:-1])
-        if self._careful is not None:
-            out[self._careful.sequences] = self._score_careful(chain, emission)
+        (_, buffers, by_row), out = (
+            self._run_lanes(chain, emission, 0, 1),
+            np.empty(len(self._all.offsets) - 1),
+        )
+        if buffers and self._fast:
+            out[self._fast.sequences] = np.add.reduceat(
+                by_row[0, buffers.layout.places], self._fast.offsets[:-1]
+            )
+        if self._careful:
+            out[self._careful.sequences] = _scores(chain, emission, self._careful)
         return out
 
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
         """(emissions, rows), and the log-likelihood."""
-        done, out = self._run_fast(chain, emission, smoothing=True), _NO_POSTERIORS
-        total = done[0] if done else 0.0
-        if done is not None and self._fast is not None:
-            out = done[2].take(self._layout(self._fast).places, axis=1)
-        if self._careful is not None:
-            fast, out = out, np.empty((len(emission), len(self._all.features)))
-            if self._fast is not None:
-                out[:, self._fast.rows] = fast
-            smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
-            out[:, self._careful.rows] = smoothed.posteriors[:, : len(self._careful.features)]
-            total += float(smoothed.log_likelihoods.sum())
-        return out, total
+        total, buffers, by_row = self._run_lanes(chain, emission, 0, 1 + len(emission))
+        in_lanes = by_row[1:].take(buffers.layout.places, axis=1) if buffers else by_row
+        if self._careful is None:
+            return in_lanes, total
+        out = np.empty((len(emission), len(self._all.features)))
+        if self._fast:
+            out[:, self._fast.rows] = in_lanes
+        smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
+        out[:, self._careful.rows] = smoothed.posteriors[:, : len(self._careful.features)]
+        return out, total + float(smoothed.log_likelihoods.sum())
 
-    def _score_careful(self, chain: Chain, emission: Emission) -> Floats:
-        assert self._careful is not None
-        return exact.filter_nodes(
-            chain, emission._log_densities(self._careful.features), self._careful.offsets
-        )[1]
-
-    def _run_fast(
-        self,
-        chain: Chain,
-        emission: Emission,
-        counting: bool = False,
-        by_row: bool = False,
-        smoothing: bool = False,
-    ) -> tuple[float, scaled.Sums, Floats] | None:
-        """Run the lanes until they vouch for all that is left in them. None if nothing is."""
+    def _run_lanes(
+        self, chain: Chain, emission: Emission, statistics_at: int, outputs: int
+    ) -> tuple[float, _Buffers | None, Floats]:
+        """Run the lanes until they vouch for all that is left in them, which may be nothing."""
         self.passes += 1
-        statistics_at = emission._statistics.address if counting else 0
         model = (
             emission._densities.address,
             statistics_at,
@@ -129,75 +124,75 @@ class Expectation:
             chain.emits,
         )
         while self._fast is not None:
-            layout = self._layout(self._fast)
-            if (buffers := self._buffers_for(layout, chain, emission)) is None:
-                lengths = np.diff(self._fast.offsets)
-                self._set_aside(self._fast, lengths >= min(layout.longest // 2, lengths.max()))
-                self._margin = FIRST_MARGIN
+            key = self._margin, chain.table.shape, emission._rows.shape
+            buffers = self._buffers.get(key) or self._allocate(key, self._fast, emission._n_statistics)
+            if buffers is None:
                 continue
-            (scratches, sums), steps = buffers, len(layout.lanes.starts)
-            sums = sums._replace(row_logs=np.empty((steps, LANES))) if by_row else sums
-            posteriors = np.empty((len(emission), steps * LANES)) if smoothing else _NO_POSTERIORS
-            shares, workers = len(sums.counts), len(scratches)
-            others = [
-                self._pool.submit(
-                    scaled.expect, n * shares // workers, (n + 1) * shares // workers, layout.lanes, *model,
-                    scratches[n], sums, posteriors,
-                )
-                for n in range(workers - 1)
-            ]  # fmt: skip
-            try:
-                scaled.expect(
-                    (workers - 1) * shares // workers,
-                    shares,
-                    layout.lanes,
-                    *model,
-                    scratches[-1],
-                    sums,
-                    posteriors,
-                )
-            finally:
-                for other in others:
-                    other.result()
-            total, doubts, seams_hold = scaled.gather(sums, layout.seams)
+            lanes, sums = buffers.layout.lanes, buffers.sums
+            by_row = np.empty((outputs, lanes.rows.shape[1])) if outputs else _NOTHING_BY_ROW
+            if len(buffers.scratches) == 1:
+                scaled.expect(0, len(sums.counts), lanes, *model, buffers.scratches[0], sums, by_row)
+            else:
+                self._share_out(buffers, model, by_row)
+            total, doubts, seams_hold = scaled.gather(sums, lanes.marks, buffers.layout.seams)
             if seams_hold and not doubts:
-                return total, sums, posteriors
+                return total, buffers, by_row
             self.passes += 1
             if seams_hold:
-                doubted = sums.suspects[layout.places // LANES] >> layout.places % LANES & 1
+                steps, lane = np.divmod(buffers.layout.places, LANES)
+                doubted = lanes.marks[steps, SUSPECT] >> lane & 1
                 self._set_aside(self._fast, np.logical_or.reduceat(doubted, self._fast.offsets[:-1]))
             else:
                 self._margin *= MARGIN_GROWTH
-        return None
+        return 0.0, None, _NOTHING_BY_ROW
+
+    def _share_out(self, buffers: _Buffers, model: tuple[Any, ...], by_row: Floats) -> None:
+        shares, workers = len(buffers.sums.counts), len(buffers.scratches)
+        calls = [
+            (
+                n * shares // workers,
+                (n + 1) * shares // workers,
+                buffers.layout.lanes,
+                *model,
+                scratch,
+                buffers.sums,
+                by_row,
+            )
+            for n, scratch in enumerate(buffers.scratches)
+        ]
+        others = [self._pool.submit(scaled.expect, *call) for call in calls[1:]]
+        try:
+            scaled.expect(*calls[0])
+        finally:
+            for other in others:
+                other.result()
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._threads - 1)
 
-    def _layout(self, part: _Part) -> Layout:
-        if self._margin not in self._layouts:
-            self._layouts = {
-                m: kept for m, kept in self._layouts.items() if m * MARGIN_GROWTH == self._margin
-            }
-            self._layouts[self._margin] = Layout(part.features, part.offsets, self._margin)
-        return self._layouts[self._margin]
-
-    def _buffers_for(
-        self, layout: Layout, chain: Chain, emission: Emission
-    ) -> tuple[list[scaled.Scratch], scaled.Sums] | None:
-        """None if uncut sequences would make them too large."""
-        key = (self._margin, *chain.table.shape, *emission._rows.shape)
-        if key not in self._buffers:
-            shapes = scratch_shapes(layout, len(chain.emits), chain.n_states, len(emission))
-            room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))
-            if not room:
-                return None
-            worthwhile = layout.lanes.rows.shape[1] * len(chain.emits) // WORK_PER_THREAD
-            workers = max(1, min(self._threads, len(layout.lanes.shares) - 1, worthwhile, room))
-            if len(self._buffers) > (16 if room > 16 else 0):
-                self._buffers.clear()
-            sums = new_sums(layout, chain.table.shape, (len(emission), emission._n_statistics))
-            self._buffers[key] = carve(shapes, workers), sums
+    def _allocate(self, key: tuple[Any, ...], fast: _Part, n_statistics: int) -> _Buffers | None:
+        """None if the longest sequences would need too much memory uncut, and went to log space instead."""
+        margin, table_shape, (emissions, _) = key
+        if margin not in self._layouts:
+            self._layouts = {m: kept for m, kept in self._layouts.items() if m * MARGIN_GROWTH == margin}
+            self._layouts[margin] = Layout(fast.features, fast.offsets, margin)
+        layout = self._layouts[margin]
+        shapes = scratch_shapes(layout, table_shape[0] - 1, table_shape[1], emissions)
+        room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))
+        if not room:
+            lengths, self._margin = np.diff(fast.offsets), FIRST_MARGIN
+            self._set_aside(fast, lengths >= min(layout.longest // 2, lengths.max()))
+            return None
+        if len(self._buffers) >= KEPT_BUFFERS or room < KEPT_BUFFERS:
+            self._buffers.clear()
+        sums = new_sums(layout, table_shape, (emissions, n_statistics))
+        workers = min(
+            self._threads, len(sums.counts), len(fast.features) * table_shape[0] // WORK_PER_THREAD, room
+        )
+        self._buffers[key] = _Buffers(
+            layout, carve(shapes, max(workers, 1)), sums, sums.counts[0], sums.statistics[0]
+        )
         return self._buffers[key]
 
     def _set_aside(self, fast: _Part, doubted: np.ndarray) -> None:
@@ -215,3 +210,7 @@ class Expectation:
         lengths = np.diff(self._all.offsets)
         rows = np.repeat(chosen, lengths)
         return _Part(chosen, rows, self._all.features[rows], offsets_of(lengths[chosen]))
+
+
+def _scores(chain: Chain, emission: Emission, part: _Part) -> Floats:
+    return exact.filter_nodes(chain, emission._log_densities(part.features), part.offsets)[1]

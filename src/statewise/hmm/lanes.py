@@ -12,14 +12,13 @@ from functools import cached_property
 import numpy as np
 
 from statewise.kernels import layout
-from statewise.kernels.scaled import Lanes
+from statewise.kernels.buffers import PROBE, Lanes
 from statewise.kernels.vectors import LANES, WIDE
 from statewise.sequences import Floats, Integers, offsets_of
 
 WHOLE_STEPS = 400  # the steps of a block of uncut sequences
 MARGINS_PER_STRETCH = 16
 WORTH_CUTTING = 1.3
-MOST_SHARES = 16
 
 
 class Layout:
@@ -29,23 +28,21 @@ class Layout:
         steps, self.longest = int(blocks[-1]), int(self._steps.max())
         self._firsts = np.repeat(blocks[:-1], LANES) - self._lows  # plus a row, its step in that lane
         rows = aligned_empty(features.shape[1] * odd_lines(steps * LANES)).reshape(features.shape[1], -1)
-        starts, owned = np.zeros((2, steps), np.int64)
+        marks = np.zeros((steps, 4), np.int64)
+        marks[:, PROBE] = -1
         low_sequences = np.searchsorted(offsets[:-1], self._lows, side="right") - 1
         gaps = layout.fill_lanes(
-            features, offsets, self._cuts, self._lows, low_sequences, blocks, rows, starts, owned
+            features, offsets, self._cuts, self._lows, low_sequences, blocks, rows, marks
         )
-        probes = np.full(steps, -1)
-        self.seams, self.n_probes = self._place_probes(probes)
-        n_shares = min(len(self._steps), MOST_SHARES)
-        shares = np.arange(n_shares + 1) * len(self._steps) // n_shares
-        self.lanes = Lanes(rows, gaps, starts, owned, probes, blocks, shares)
+        self.seams, self.n_probes = self._place_probes(marks[:, PROBE])
+        self.lanes = Lanes(rows, gaps, marks, blocks)
 
     def _place_probes(self, probes: Integers) -> tuple[Integers, int]:
         after = np.flatnonzero(self._lows < self._cuts[:-1])
         if not len(after):
             return np.empty((0, 4), np.int64), 0
         sides = np.column_stack([after - 1, after])
-        steps, slots = np.unique(self._firsts[sides] + self._cuts[after, None] - 1, return_inverse=True)
+        steps, slots = np.unique(self._firsts[sides] + self._cuts[after, None], return_inverse=True)
         probes[steps] = np.arange(len(steps))
         return np.stack([slots.reshape(-1, 2), sides % LANES], axis=2).reshape(-1, 4), len(steps)
 

@@ -8,23 +8,25 @@ import threading
 import numpy as np
 
 from statewise.hmm.lanes import Layout, aligned_empty, odd_lines
-from statewise.kernels.scaled import QUAD, TILE, Scratch, Sums
+from statewise.kernels.buffers import QUAD, TILE, Scratch, Sums
 from statewise.kernels.vectors import LANES
 from statewise.sequences import Floats
 
+MOST_SHARES = 16
 KEPT_DOUBLES = 8_000_000
 _kept = threading.local()
 
 
 def scratch_shapes(layout: Layout, nodes: int, states: int, emissions: int) -> list[tuple[int, ...]]:
-    nodes, states = (-(-count // QUAD) * QUAD for count in (nodes, states))
+    nodes, states, emissions = (-(-count // QUAD) * QUAD for count in (nodes, states, emissions))
+    rows = odd_lines(layout.longest * LANES)
     return [
-        (emissions, odd_lines(layout.longest * LANES)),
-        (layout.longest, nodes, LANES),
-        (layout.longest, LANES),
+        (emissions, rows),
+        (1 + layout.longest, nodes, LANES),
+        (2, rows),
         (TILE + 2, nodes, LANES),
         (nodes, states, LANES),
-        (2 * states, states),
+        (2 * states + 2, states),
     ]
 
 
@@ -52,12 +54,10 @@ def _memory(count: int) -> Floats:
 
 
 def new_sums(layout: Layout, table_shape: tuple[int, ...], statistics_shape: tuple[int, int]) -> Sums:
-    shares = len(layout.lanes.shares) - 1
+    shares = min(len(layout.lanes.blocks) - 1, MOST_SHARES)
     return Sums(
         log_likelihood=np.empty(shares),
         counts=np.empty((shares, *table_shape)),
         statistics=np.empty((shares, *statistics_shape)),
         probed=np.empty((2 * layout.n_probes, table_shape[0] - 1, LANES)),
-        suspects=np.empty(len(layout.lanes.starts), np.int64),
-        row_logs=np.empty((0, LANES)),
     )

@@ -16,10 +16,10 @@ from numba.extending import intrinsic
 # Only "contract" (fused multiply-add): the other fastmath flags delete NaN checks and undo rounding tricks.
 _FLAGS = {"error_model": "numpy", "fastmath": {"contract"}}
 
-# Numba's cache notices an edit to a kernel's own file only. Kernels call nothing but their own file and
-# these two, so a digest of the two in each cached name keeps old code from running.
-_SHARED_DIGEST = hashlib.sha256(
-    b"".join(Path(__file__).with_name(name).read_bytes() for name in ("compiling.py", "vectors.py"))
+# Numba's cache notices an edit to a kernel's own file only, not to what it calls. A digest of this whole
+# folder in each cached name keeps old code from running.
+_DIGEST = hashlib.sha256(
+    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
 ).hexdigest()[:8]
 
 _PARAMETERS = types.float64[:, ::1]
@@ -36,8 +36,15 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def step(function: Callable[..., Any]) -> Any:
-    """A part of a kernel in the same file."""
+    """A part of a kernel."""
     return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_FLAGS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of an inner loop, where a call would cost more than the work."""
+    return njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_FLAGS)(
+        function
+    )
 
 
 class Callback:
@@ -62,7 +69,7 @@ def statistics_callback(function: Callable[..., None]) -> Callback:
 
 
 def _stamped(function: Callable[..., Any]) -> Callable[..., Any]:
-    function.__qualname__ += f"_{_SHARED_DIGEST}"
+    function.__qualname__ += f"_{_DIGEST}"
     return function
 
 

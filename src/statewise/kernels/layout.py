@@ -2,6 +2,7 @@
 
 import math
 
+from statewise.kernels.buffers import OWNED, STARTS
 from statewise.kernels.compiling import kernel
 from statewise.kernels.vectors import LANES
 from statewise.sequences import Floats, Integers
@@ -10,7 +11,7 @@ from statewise.sequences import Floats, Integers
 @kernel
 def fill_lanes(
     features: Floats, offsets: Integers, cuts: Integers, lows: Integers, low_sequences: Integers,
-    blocks: Integers, rows: Floats, starts: Integers, owned: Integers,
+    blocks: Integers, rows: Floats, marks: Integers,
 ) -> bool:  # fmt: skip
     """Lane n reads on from row ``lows[n]``, and owns ``cuts[n]`` to ``cuts[n + 1]``. True if a cell is missing."""
     gaps = False
@@ -20,10 +21,10 @@ def fill_lanes(
         for t in range(blocks[block], blocks[block + 1]):
             row = lows[n] + t - blocks[block]
             if row >= offsets[following] or row == lows[n]:
-                starts[t] |= 1 << lane
+                marks[t, STARTS] |= 1 << lane
                 following = min(following + (row > lows[n]), len(offsets) - 1)
             if cuts[n] <= row < cuts[n + 1]:
-                owned[t] |= 1 << lane
+                marks[t, OWNED] |= 1 << lane
             for c in range(len(rows)):
                 rows[c, t * LANES + lane] = value = features[min(row, len(features) - 1), c]
                 gaps |= math.isnan(value)

@@ -114,6 +114,17 @@ fill, fill_wide = _filler(LANES), _filler(WIDE)
 
 
 @intrinsic
+def peek(typing: Any, array: Any, at: Any) -> Any:
+    """One element, without the test for a negative index that ``array[at]`` makes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _pointer(context, builder, array, values[0], values[1], 1)
+        return builder.load(builder.bitcast(pointer, context.get_value_type(array.dtype).as_pointer()))
+
+    return array.dtype(array, types.UniTuple(types.int64, len(at))), generate
+
+
+@intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector.width), 8)

@@ -6,25 +6,26 @@ from statewise.hmm.baum_welch import Fit, Trainer
 from statewise.hmm.starts import clustered_start
 from statewise.limits import MAX_STATES
 from statewise.selection import criteria
-from statewise.selection.moves import smaller_starts, split_start
+from statewise.selection.moves import memory_split_starts, smaller_starts, split_start
 
-SCORED_MERGES = 4
 ROUGH = 1e-4  # the gain an observation at which an exploring fit stops
-PROBE_ITERATIONS = 3
-PURSUED_SPLITS = 2
+SCORED_MERGES = 3
 MOST_SPLIT_STATES = 8
+MEMORY_SPLITS = 2
+PROBE_ITERATIONS = 2
+PURSUED_SPLITS = 2
+MOST_ROUNDS = 12
 PROGRESS = 0.5  # nats; a smaller improvement is the same optimum again
 CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the full tolerance
-MOST_ROUNDS = 12
-DESCENTS = 1
 
 
 def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
     path = _Path(trainer, fewest, most)
-    for attempt in range(trainer.options.restarts or DESCENTS):
+    for attempt in range(trainer.options.restarts or 1):
         path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=ROUGH))
     path.split_around_best()
     path.finish()
+    path.mend_dips()
     return path.in_range()
 
 
@@ -81,11 +82,9 @@ class _Path:
         trainer, rng = self.trainer, self.trainer.random(fit.n_states, round_, 1)
         trainer.options.report(f"Splitting from {fit.n_states} states")
         busiest = (-fit.counts.sum(axis=0)).argsort(kind="stable")[:MOST_SPLIT_STATES].tolist()
-        probes = [
-            trainer.fit(*split_start(fit, state, rng, attempt), rough=ROUGH, most=PROBE_ITERATIONS)
-            for state in busiest
-            for attempt in range(2)
-        ]
+        starts = [split_start(fit, state, rng, attempt) for state in busiest for attempt in range(2)]
+        starts += memory_split_starts(trainer, fit, MEMORY_SPLITS)
+        probes = [trainer.fit(*start, most=PROBE_ITERATIONS) for start in starts]
         probes.sort(key=lambda probe: -probe.log_likelihood)
         for probe in probes[:PURSUED_SPLITS]:
             self.descend(trainer.resume(probe, rough=ROUGH))
@@ -103,3 +102,13 @@ class _Path:
             for k in sorted(contenders - finished):
                 self.fits[k] = trainer.resume(self.fits[k])
             finished |= contenders
+
+    def mend_dips(self) -> None:
+        """A larger model can always match a smaller one, so a dip in the likelihood is a poor fit."""
+        for k in range(self.fewest, self.most):
+            fit = self.fits[k]
+            if self.fits[k + 1].log_likelihood < fit.log_likelihood:
+                start = split_start(
+                    fit, int(fit.counts.sum(axis=0).argmax()), self.trainer.random(k, 0, 2), 1
+                )
+                self.offer(self.trainer.fit(*start, rough=ROUGH))

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 
 from statewise.emissions.base import Emission
 from statewise.hmm.baum_welch import Fit, Trainer
 from statewise.kernels import chains
+from statewise.selection.history_counts import log_likelihood
 from statewise.sequences import Floats
-from statewise.transitions.dense import Dense, all_but
+from statewise.transitions.dense import Dense, all_but, doubled
+from statewise.transitions.tree import ContextTree
 
+MOST_REMEMBERED_STATES = 12  # counting pairs of states costs as much as this many iterations
 POOLED_DOUBLES = 4_000_000  # pairs are pooled in batches of about this size
 
 
@@ -43,3 +48,33 @@ def split_start(fit: Fit, state: int, rng: np.random.Generator, attempt: int) ->
     return fit.chain.split(state, rng), fit.emission._with_rows(
         np.concatenate([rows[:state], halves, rows[state + 1 :]])
     )
+
+
+def memory_split_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, Emission]]:
+    """Split the states whose successor depends most on their predecessor. Their halves emit alike."""
+    k, chain = fit.n_states, fit.chain
+    assert isinstance(chain, Dense)
+    if chain.left_right or not 1 < k <= MOST_REMEMBERED_STATES:
+        return []
+    second_order = _second_order(k).with_rows(np.vstack([chain.rows[:-1].repeat(k, axis=0), chain.rows[-1]]))
+    triples = trainer.expectation.expect(second_order, fit.emission).counts[:-1].reshape(k, k, k) + 1e-6
+    # Correspondence analysis of each state's table of predecessor against successor.
+    independent = (
+        triples.sum(2, keepdims=True) * triples.sum(1, keepdims=True) / triples.sum((1, 2), keepdims=True)
+    )
+    axes = np.linalg.svd((triples - independent) / np.sqrt(independent))[0][:, :, 0]
+    sides = np.stack([axes * axes[:, :1] > 0, axes * axes[:, :1] <= 0], axis=1)
+    outgoing = sides @ triples + 1e-6
+    gains = log_likelihood(outgoing).sum(axis=1) - log_likelihood(triples.sum(axis=1))
+    return [
+        (
+            chain.split_by_origin(state, sides[state, 0], outgoing[state]),
+            fit.emission._take(doubled(state, k)),
+        )
+        for state in np.argsort(-gains, kind="stable")[:count].tolist()
+    ]
+
+
+@cache
+def _second_order(n_states: int) -> ContextTree:
+    return ContextTree.full(n_states, 2)

@@ -59,8 +59,7 @@ class Dense(Chain):
 
     def split(self, state: int, rng: np.random.Generator) -> Dense:
         """Two neighbouring states in place of one, with slightly different habits."""
-        doubled = np.insert(np.arange(self.n_states + 1), state, state)
-        rows, halves = self.rows[np.ix_(doubled, doubled[:-1])], slice(state, state + 2)
+        rows, halves = self._doubled(state), slice(state, state + 2)
         if self.left_right:
             leave = min(2 * (1 - rows[state, state]), 0.5) or 0.05
             rows[halves] = 0
@@ -70,6 +69,18 @@ class Dense(Chain):
         rows[:, halves] *= rng.uniform(0.3, 0.7, (len(rows), 2))
         rows[halves, halves] *= [[1.6, 0.4], [0.4, 1.6]]
         return Dense.from_counts(rows + 1e-3 / len(rows), False)
+
+    def split_by_origin(self, state: int, origins: np.ndarray, outgoing: Floats) -> Dense:
+        """The first half is entered from the states that ``origins`` marks. ``outgoing`` (2, S) weighs what follows."""
+        rows, halves, sources = self._doubled(state), slice(state, state + 2), doubled(state, self.n_states)
+        rows[halves] = outgoing[:, sources] / outgoing.sum(axis=1, keepdims=True)
+        shares = np.append(np.where(origins[sources], 0.95, 0.05), 0.5)
+        rows[:, halves] *= np.column_stack([shares, 1 - shares])
+        return Dense.from_counts(rows + 1e-3 / len(rows), False)
+
+    def _doubled(self, state: int) -> Floats:
+        sources = doubled(state, self.n_states + 1)
+        return self.rows.take(sources, axis=0).take(sources[:-1], axis=1)
 
     def mergeable_pairs(self) -> tuple[Integers, Integers]:
         return _pairs(self.n_states, self.left_right)
@@ -122,6 +133,11 @@ def checked_mask(mask: Any) -> np.ndarray:
 @cache
 def all_but(index: int, count: int) -> Integers:
     return np.delete(np.arange(count), index)
+
+
+@cache
+def doubled(index: int, count: int) -> Integers:
+    return np.insert(np.arange(count), index, index)
 
 
 @cache

@@ -1,0 +1,46 @@
+"""What the scaled recursions read and write, and the constants that they share."""
+
+import math
+from typing import NamedTuple
+
+from statewise.kernels.vectors import LOG_TINY
+from statewise.sequences import Floats, Integers
+
+TINY = math.exp(LOG_TINY)
+NEGLIGIBLE = 1e-30
+TILE = 32  # steps whose transition counts are added at once, while they are in the first-level cache
+QUAD = 4  # dense products make this many outputs at once, so node counts are padded to a multiple
+EVERY_LANE = -1
+
+# The columns of ``Lanes.marks``. The first three have a bit a lane.
+STARTS = 0  # a sequence or a stretch begins
+OWNED = 1  # the row counts: it is neither padding nor margin
+SUSPECT = 2  # written by the E-step: the row may have underflowed
+PROBE = 3  # where to keep this step's values for the check of seams, or -1
+
+
+class Lanes(NamedTuple):
+    """The data. Row ``LANES * step + lane`` is a column of ``rows``."""
+
+    rows: Floats  # (features, steps * LANES)
+    gaps: bool
+    marks: Integers  # (steps, 4)
+    blocks: Integers  # first step of each block, and the end
+
+
+class Scratch(NamedTuple):
+    densities: Floats  # (padded emissions, block rows); log-densities, then densities, then posteriors
+    forward: Floats  # (1 + block steps, padded K, LANES), not normalised; step t is at 1 + t
+    scales: Floats  # (2, block rows): what normalises them, and the log-density taken out of each row
+    messages: Floats  # (TILE + 2, padded K, LANES): a tile's, the next step's, and a working row
+    pairs: Floats  # (padded K, padded S, LANES)
+    matrices: Floats  # (2 * padded S + 2, padded S): a dense table, its transpose and, last, the start
+
+
+class Sums(NamedTuple):
+    """Blocks are dealt into shares with sums of their own, added in one order at any number of threads."""
+
+    log_likelihood: Floats  # (shares,)
+    counts: Floats  # (shares, K + 1, S)
+    statistics: Floats  # (shares, emissions, q)
+    probed: Floats  # (2 * probes, K, LANES): the forward values before a seam, and the message after it

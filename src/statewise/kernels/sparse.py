@@ -1,0 +1,74 @@
+"""Scaled recursions along the K * S edges of a context automaton. The steps mirror those of `dense`."""
+
+from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, Scratch
+from statewise.kernels.compiling import step
+from statewise.kernels.vectors import LANES, at_most, fill, load, peek, store, where
+from statewise.sequences import Floats, Integers
+
+WORKING_ROW = TILE + 1
+
+
+@step
+def forward(marks: Integers, table: Floats, successors: Integers, emits: Integers, scratch: Scratch) -> None:
+    nodes, states = len(emits), table.shape[1]
+    densities, values, predicted = scratch.densities, scratch.forward, scratch.messages
+    for u in range(nodes):
+        store(predicted, (0, u), fill(0.0))
+    scale = fill(1.0)
+    for t in range(len(marks)):
+        starts, mass = marks[t, STARTS], fill(0.0)
+        for u in range(nodes + (starts != 0)):
+            value = where(starts, 0.0, load(values, (t, u))) if u < nodes else where(starts, fill(1.0), 0.0)
+            for s in range(states):
+                at = (0, peek(successors, (u, s)))
+                store(predicted, at, load(predicted, at) + value * peek(table, (u, s)))
+        scale = where(starts, 1.0, scale)
+        for u in range(nodes):
+            value = load(predicted, (0, u)) * (load(densities, (emits[u], t * LANES)) * scale) + TINY
+            store(predicted, (0, u), fill(0.0))
+            store(values, (t + 1, u), value)
+            mass += value
+        scale = 1.0 / mass
+        store(scratch.scales, (0, t * LANES), scale)
+
+
+@step
+def backward(
+    marks: Integers, low: int, high: int, table: Floats, successors: Integers, emits: Integers, emissions: int,
+    scratch: Scratch,
+) -> None:  # fmt: skip
+    densities, values, messages = scratch.densities, scratch.forward, scratch.messages
+    for j in range(emissions):
+        store(messages, (WORKING_ROW, j), fill(0.0))
+    for t in range(high - 1, low - 1, -1):
+        ends = marks[t + 1, STARTS] if t + 1 < len(marks) else EVERY_LANE
+        linked = marks[t + 1, OWNED] & ~ends if t + 1 < len(marks) else 0
+        owned, scale, exposure = marks[t, OWNED], load(scratch.scales, (0, t * LANES)), fill(0.0)
+        for u in range(len(emits)):
+            pulled, j = fill(0.0), emits[u]
+            for s in range(table.shape[1]):
+                pulled += load(messages, (t + 1 - low, peek(successors, (u, s)))) * peek(table, (u, s))
+            beta, value = where(ends, 1.0, pulled), load(values, (t + 1, u)) * scale
+            store(messages, (t - low, u), beta * (load(densities, (j, t * LANES)) * scale) + TINY)
+            store(values, (t + 1, u), where(linked, value, 0.0))
+            store(messages, (WORKING_ROW, j), load(messages, (WORKING_ROW, j)) + beta * value)
+            exposure += beta
+        for j in range(emissions):
+            posterior = load(messages, (WORKING_ROW, j))
+            store(densities, (j, t * LANES), where(owned & at_most(NEGLIGIBLE, posterior), posterior, 0.0))
+            store(messages, (WORKING_ROW, j), fill(0.0))
+        marks[t, SUSPECT] = owned & ~at_most(exposure * scale, NEGLIGIBLE / TINY)
+
+
+@step
+def add_pairs(low: int, high: int, successors: Integers, scratch: Scratch) -> None:
+    """Tiles have an even number of steps, so two sums can be in flight."""
+    values, messages, pairs = scratch.forward, scratch.messages, scratch.pairs
+    for u in range(len(successors) - 1):
+        for s in range(successors.shape[1]):
+            odd, even, v = load(pairs, (u, s)), fill(0.0), successors[u, s]
+            for half in range((high - low) >> 1):
+                t = 2 * half + 1
+                odd += load(values, (low + t, u)) * load(messages, (t, v))
+                even += load(values, (low + t + 1, u)) * load(messages, (t + 1, v))
+            store(pairs, (u, s), odd + even)
