@@ -79,3 +79,14 @@ def test_japanese_vowels(statewise, public_data):
     predictions = pd.read_csv("run/predictions.csv")
     assert len(predictions) == 370
     assert predictions["correct"].mean() >= 0.97
+
+
+def test_leave_one_out_on_kimia_pictures_its_mistakes(statewise, public_data):
+    statewise(
+        "evaluate", public_data / "kimia216", "--states 2 --restarts 1 --emission gaussian-diag --out run"
+    )
+    predictions = pd.read_csv("run/predictions.csv")
+    assert (len(predictions), predictions["fold"].nunique(), predictions["label"].nunique()) == (216, 216, 18)
+    mistakes = (~predictions["correct"]).sum()
+    assert 0 < mistakes < 108
+    assert Path("run/report.html").read_text().count("image/png") == min(mistakes, 24)

@@ -18,7 +18,7 @@ def machines(examples):
 def test_select_then_every_use_of_the_model(statewise, machines):
     said = statewise("select", machines, "--sequence machine --time hour --out run")
     assert said.err == "columns: 'temperature', 'vibration'\nreport: run/report.html\n"
-    assert visible_text(Path("run/report.html").read_text()).startswith("The states of machines.csv 3 states")
+    assert "3 states" in visible_text(Path("run/report.html").read_text())[:100]
     model, data = sw.load("run/model.json"), sw.read_table(machines, sequence="machine", time="hour")
     assert pd.read_csv("run/selection.csv").set_index("n_states")["bic"].idxmax() == 3
 

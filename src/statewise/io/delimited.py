@@ -33,7 +33,7 @@ def read_delimited(text: str, decimal: str | None) -> RawTable:
     return replace(table, semicolons=separator == ";")
 
 
-def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, tuple[str, ...]]]:
     blank = False
 
     def watched() -> Iterator[str]:
@@ -46,7 +46,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
     line = 1
     try:
         for cells in reader:
-            yield line, [] if blank else cells
+            yield line, () if blank else tuple(cells)  # lists would keep the garbage collector busy
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(

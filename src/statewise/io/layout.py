@@ -15,7 +15,7 @@ from statewise.io.raw_table import TEXT, RawTable, check_shape
 from statewise.sequences import Integers, placeholder_names
 
 _TOP_ROWS = 300  # enough to see a preamble, and what each column holds
-_CHUNK_ROWS = 20_000
+_CHUNK_CELLS = 100_000
 _TOTALS = r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|mean|average):?"
 _UNIT = r"(?:|-|\[.*\]|\(.*\))"
 
@@ -66,7 +66,7 @@ def _collect(rows: Iterable[tuple[int, Sequence[str]]]) -> tuple[pd.DataFrame, I
     """All cells, indexed by line, and each row's number of cells. Chunks keep Python strings few."""
     chunks, widths, stream = [], [], iter(rows)
     n_rows = n_columns = 0
-    while chunk := list(islice(stream, _CHUNK_ROWS)):
+    while chunk := list(islice(stream, _CHUNK_CELLS // n_columns if n_columns else 100)):
         lines, cells = zip(*chunk, strict=True)
         widths.append(np.fromiter(map(len, cells), np.int64))
         n_rows, n_columns = n_rows + len(chunk), max(n_columns, int(widths[-1].max()))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from statewise.io.cells import is_absent, is_date, is_number, matches, parse_numbers
 from statewise.io.raw_table import TEXT, RawTable
 
-_YEAR_LAST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d\d)"
+_DAY_AND_MONTH = r"(\d{1,2})[-/.](\d{1,2})[-/.]"  # in either order
 _NOT_A_PLAIN_DATE = r"(?i)(?:\d{1,2}:.*|.*:\d\d(?:\.\d+)? ?(?:z|utc|[+-][\d:]+))"  # a clock alone, or a zone
 
 
@@ -34,7 +34,7 @@ def parse_times(table: RawTable, column: str, decimal: str | None) -> tuple[NDAr
         _refuse_any(table, column, ~np.isfinite(numbers))
         return numbers, numbers
     _refuse_any(table, column, ~is_date(text))
-    readings = [_parse_dates(text, day_first) for day_first in _possible_orders(text)]
+    readings = [_parse_dates(spelling) for spelling in _with_year_first(text)]
     whole_readings = [reading for reading in readings if not np.isnat(reading).any()]
     if not whole_readings:
         _refuse_any(table, column, min(map(np.isnat, readings), key=np.sum))
@@ -50,20 +50,17 @@ def parse_times(table: RawTable, column: str, decimal: str | None) -> tuple[NDAr
     return first, text.to_numpy(dtype=object) if keep_text else first
 
 
-def _possible_orders(text: pd.Series) -> list[bool]:
-    """The values of ``day_first`` worth trying."""
-    if not matches(text, _YEAR_LAST + ".*").any():
-        return [False]
-    return [True] if text.str.contains(r"^\d+\.\d+\.").all() else [True, False]
+def _with_year_first(text: pd.Series) -> list[pd.Series]:
+    """Each possible reading. Left to itself, pandas would swap day and month cell by cell."""
+    if not matches(text, rf"{_DAY_AND_MONTH}\d\d.*").any():
+        return [text]
+    orders = [r"\3-\2-\1"] if text.str.contains(r"^\d+\.\d+\.").all() else [r"\3-\2-\1", r"\3-\1-\2"]
+    for digit, century in (("[0-6]", 20), ("[7-9]", 19)):
+        text = text.str.replace(rf"^{_DAY_AND_MONTH}({digit}\d)\b", rf"\1/\2/{century}\3", regex=True)
+    return [text.str.replace(rf"^{_DAY_AND_MONTH}(\d{{4}}),?", order, regex=True) for order in orders]
 
 
-def _parse_dates(text: pd.Series, day_first: bool) -> NDArray[np.datetime64]:
-    # Put the year first here: pandas would swap day and month cell by cell wherever that helps.
-    century = text.str.replace(r"^(\d{1,2}[-/.]\d{1,2}[-/.])([0-6]\d)\b", r"\1 20\2", regex=True)
-    century = century.str.replace(r"^(\d{1,2}[-/.]\d{1,2}[-/.])([7-9]\d)\b", r"\1 19\2", regex=True)
-    spelled = century.str.replace(
-        r"^(\d{1,2})[-/.](\d{1,2})[-/.] ?(\d{4}),?", r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True
-    )
+def _parse_dates(spelled: pd.Series) -> NDArray[np.datetime64]:
     impossible = matches(spelled, r"\d{4}[-/.](?:1[3-9]|[2-9]\d).*")
     codes, distinct = pd.factorize(spelled.mask(impossible), use_na_sentinel=False)
     dates = pd.to_datetime(distinct, format="ISO8601", errors="coerce", utc=True)
