@@ -66,8 +66,9 @@ def context_tree(model: Model, *, ax: Axes | None = None) -> Axes:
 
 def context_graph(model: Model, *, ax: Axes | None = None) -> Axes:
     """Which context follows which. At order 1 this is the graph of states."""
-    ax = _axis(ax, 5, 4.6)
-    contexts.draw_context_graph(ax, model.contexts, model_facts.state_names(model))
+    names = model_facts.state_names(model)
+    ax = _axis(ax, *contexts.graph_inches(model.contexts, names))
+    contexts.draw_context_graph(ax, model.contexts, names)
     return ax
 
 

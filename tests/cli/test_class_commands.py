@@ -66,8 +66,9 @@ def test_a_class_of_one_is_refused_by_name(statewise, gestures):
 def test_an_image_classifier_remembers_its_features(statewise):
     shapes = generate_shapes(classes=2, per_class=3)
     write_images("shapes", shapes.names, map(shapes.read, range(len(shapes))))
-    statewise("train shapes --points 48 --scales 8,16 --states 3 --out run")
-    assert sw.load("run/classifier.json").features["points"] == 48
+    statewise("train shapes --points 48 --scales 8,16 --no-centroid-distance --states 3 --out run")
+    saved = sw.load("run/classifier.json")
+    assert (saved.features["points"], len(saved.columns_)) == (48, 2)
     assert statewise("classify run shapes").table()["predicted"].tolist() == list(shapes.labels)
     assert "for tables" in statewise("train shapes --label x --out run", status=2).err
     assert "inside the input folder" in statewise("train shapes --out shapes/run", status=2).err

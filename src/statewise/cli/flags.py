@@ -82,9 +82,13 @@ def classes(
     scales: Annotated[
         str | None, _flag("A,B", "Contour: smoothing widths, in 1,024ths of the outline.")
     ] = None,
+    centroid_distance: Annotated[
+        bool | None, Option(help="Contour: also observe the distance from the centroid.")
+    ] = None,
     window: Annotated[int | None, _flag("N", "DCT: the side of a window, in pixels.")] = None,
     overlap: Annotated[float | None, _flag("X", "DCT: the fraction that windows share.")] = None,
     coefficients: Annotated[int | None, _flag("N", "DCT: coefficients a window.")] = None,
+    brightness: Annotated[bool | None, Option(help="DCT: keep each window's mean grey level.")] = None,
 ) -> None: ...
 
 

@@ -25,7 +25,7 @@ def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("columns") is not None:
         names = next(csv.reader([settings["columns"]], skipinitialspace=True), [])
         tidied["columns"] = [name.strip() for name in names if name.strip()]
-    if settings.get("topology") and Path(settings["topology"]).is_file():
+    if settings.get("topology") and Path(settings["topology"]).suffix:
         from statewise.tasks.inputs import read_mask
 
         tidied["topology"] = read_mask(settings["topology"])

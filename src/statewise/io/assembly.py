@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -137,6 +138,10 @@ def _check_times(
         earlier, later = order[repeated.argmax() :][:2]
         hint = "" if codes.any() else ". For several sequences, name their column (--sequence)"
         raise table.refuse(time, later, f"repeats the time of {table.place(earlier)} in one sequence{hint}")
+    moved = inside & (np.diff(order) < 0)
+    if moved.any() and re.match(r"\d{1,2}:", str(table.cells[time].iloc[0])):
+        reason = "is out of order and has no date, so it may lie past midnight. Add the dates"
+        raise table.refuse(time, order[moved.argmax()], reason)
     if not inside.any() or not (gaps := inside & (steps > 1.5 * np.median(steps[inside]))).any():
         return []
     place = table.place(order[gaps.argmax() + 1])

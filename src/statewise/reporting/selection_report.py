@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _MOST_TIMELINES = 4
 _MOST_CHECKS_DRAWN = 2
+_MOST_IN_GRAPH = 12
 _CLOSE_UP_ROWS = 400
 _MOST_PARAMETERS = 60
 
@@ -119,8 +120,8 @@ def _memory_figures(model: Model) -> list[Markup]:
     figure = new_figure(*contexts.tree_inches(model.contexts))
     contexts.draw_context_tree(figure.subplots(), model.contexts, names)
     images = [embed(figure, "The context tree")]
-    if len(model.contexts) <= 16:
-        figure = new_figure(5, 4.6)
+    if len(model.contexts) <= _MOST_IN_GRAPH:
+        figure = new_figure(*contexts.graph_inches(model.contexts, names))
         contexts.draw_context_graph(figure.subplots(), model.contexts, names)
         images.append(embed(figure, "Which context follows which"))
     return images

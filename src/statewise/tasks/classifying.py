@@ -19,15 +19,15 @@ from statewise.tasks.settings import Settings, given, model_keywords
 if TYPE_CHECKING:
     from statewise.classification.evaluation import Evaluation
 
-_FEATURE_KEYS = ("points", "scales", "window", "overlap", "coefficients")
+_FEATURE_KEYS = ("points", "scales", "centroid_distance", "window", "overlap", "coefficients", "brightness")
 
 
 def read_training(path: Path, settings: Settings) -> tuple[HMMClassifier, Any, list[str]]:
     """An unfitted classifier, its items (`Sequences` or an `ImageSet`) and their labels."""
-    keywords = model_keywords({**settings, "states": None}) | given(settings, "priors")
-    if "states" in given(settings, "states"):
-        model_keywords(settings)  # refuses a range beside it
-        keywords["n_states"] = settings["states"]
+    keywords = model_keywords(settings) | given(settings, "priors")
+    if given(settings, "states"):
+        keywords["n_states"] = keywords.pop("min_states")
+        del keywords["max_states"]
     if not holds_images(path):
         _refuse(settings, ("features", *_FEATURE_KEYS), f"images, and {path} holds none")
         return HMMClassifier(**keywords), *read_classes(path, settings)

@@ -46,7 +46,8 @@ def _input_columns(data: Sequences) -> list[tuple[str, np.ndarray]]:
     if data.times is not None:
         columns.append((data.time_column or "time", data.times))
     else:
-        columns.append(("step", np.arange(data.n_rows) - np.repeat(data.offsets[:-1], data.lengths)))
+        steps = np.arange(data.n_rows) - np.repeat(data.offsets[:-1], data.lengths)
+        columns.append(("step_" if "step" in data.columns else "step", steps))
     for name, values, alphabet in zip(data.columns, data.values.T, data.alphabets, strict=True):
         if alphabet is not None:
             values = np.array([*alphabet, None], dtype=object)[np.nan_to_num(values, nan=-1).astype(int)]

@@ -12,7 +12,7 @@ from statewise.api import FIT_STARTS, fit_with, select_with
 from statewise.errors import InputError
 from statewise.io.output import write_csv
 from statewise.options import Options
-from statewise.selection.results import FitResult, Selection
+from statewise.selection.results import FitResult, Selection, states
 from statewise.sequences import Sequences
 from statewise.tasks.results import decoded_table
 from statewise.tasks.settings import Settings, given, model_keywords
@@ -33,9 +33,7 @@ def run_selection(
         return select_with(data, options)
     selection = select_with(data, replace(options, restarts=options.restarts or FIT_STARTS))
     if selection.model.n_states != size:
-        raise InputError(
-            f"The data has rows or distinct values for {selection.model.n_states} states, not {size}."
-        )
+        raise InputError(f"{states(size)} cannot be fitted: the data has too few rows or distinct values.")
     return selection
 
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import statewise as sw
+from statewise.checks import whole_number
 from statewise.errors import InputError
+from statewise.limits import MAX_STATES
 
 Settings: TypeAlias = Mapping[str, Any]  # a missing key and None both mean the default
 
@@ -24,16 +26,14 @@ _NEEDS = {
 
 def given(settings: Settings, *keys: str) -> dict[str, Any]:
     """Those of ``keys`` that are set."""
-    return {
-        key: settings[key] for key in keys if settings.get(key) is not None and settings[key] is not False
-    }
+    return {key: settings[key] for key in keys if settings.get(key) is not None}
 
 
 def model_keywords(settings: Settings) -> dict[str, Any]:
     """Keywords for `select`, `Options` or `HMMClassifier`."""
     for key in given(settings, *_NEEDS):
         owner, value = _NEEDS[key]
-        if settings.get(owner) != value:
+        if settings[key] is not False and settings.get(owner) != value:
             raise InputError(f"The setting {key!r} has a meaning only with the {owner} {value!r}.")
     keywords = given(settings, *_PASSED_ON)
     if keywords.get("emission") == "autoregressive":
@@ -48,5 +48,6 @@ def model_keywords(settings: Settings) -> dict[str, Any]:
     if settings.get("states") is not None:
         if given(settings, "min_states", "max_states"):
             raise InputError("Give either the number of states or a range for it, not both.")
-        keywords["min_states"] = keywords["max_states"] = settings["states"]
+        size = whole_number("states", settings["states"], 1, MAX_STATES)
+        keywords["min_states"] = keywords["max_states"] = size
     return keywords

@@ -31,6 +31,12 @@ def tree_inches(contexts: Mapping[Context, Floats]) -> tuple[float, float]:
     return min(9.5, 4.4 + 0.6 * depth), 1.1 + 0.27 * max(3, min(len(contexts), MOST_IN_TREE))
 
 
+def graph_inches(contexts: Mapping[Context, Floats], names: Sequence[str]) -> tuple[float, float]:
+    shown = _shortest(contexts, MOST_IN_GRAPH)
+    longest = min(24, max(len(context_label(context, names, contexts)) for context in shown))
+    return float(np.clip(0.042 * len(shown) * (longest + 4), 5, 9.5)), max(4.6, 0.3 * len(shown))
+
+
 def draw_context_tree(ax: Axes, contexts: Mapping[Context, Floats], names: list[str]) -> None:
     """The past runs to the right, and each branch ends in a bar of its next-state probabilities."""
     shown = _shortest(contexts, MOST_IN_TREE)
@@ -95,7 +101,8 @@ def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list
             }
             for target in filter(place.__contains__, targets):
                 if target == context:
-                    ax.add_patch(Circle(tuple(1.14 * place[context]), 0.11, fill=False, **look))
+                    loop_side = (0, 0.12 if place[context][1] >= 0 else -0.12)
+                    ax.add_patch(Circle(tuple(place[context] + loop_side), 0.09, fill=False, **look))
                     continue
                 # Drawn after the badges, whose outlines are known only then.
                 arrow = FancyArrowPatch(
@@ -108,7 +115,7 @@ def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list
                     patchB=badges[target],
                 )
                 ax.add_patch(arrow).set_in_layout(False)
-    ax.set(xlim=(-1.4, 1.4), ylim=(-1.3, 1.3), aspect="equal")
+    ax.set(xlim=(-1.4, 1.4), ylim=(-1.3, 1.3))
     ax.set_axis_off()
     if len(shown) < len(contexts):
         ax.set_title(f"the {len(shown)} shortest of {len(contexts):,} contexts", fontsize=9)
