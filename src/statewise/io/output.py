@@ -68,7 +68,8 @@ def refuse_overwriting(inputs: Iterable[PathLike | None], outputs: Iterable[Path
 
 def write_text(path: PathLike, text: str) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="\n")
+        # A file's name that the locale could not decode goes back to its own bytes.
+        temporary.write_text(text, encoding="utf-8", errors="surrogateescape", newline="\n")
 
 
 def write_csv(path: PathLike, table: pd.DataFrame, float_format: str | None = None) -> None:

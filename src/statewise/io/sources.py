@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -69,7 +70,9 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
         with _naming(file):
             check_shape(n_rows, table.cells.shape[1])
             frames.append(_like(table, first, files[0].name))
-        name = unicodedata.normalize("NFC", file.relative_to(folder).as_posix())
+        name = unicodedata.normalize(
+            "NFC", os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace")
+        )
         inner = table.groups
         groups.append(np.full(size, name, dtype=object) if inner is None else f"{name}: " + inner)
         lines.append(np.arange(1, size + 1) if table.lines is None else table.lines)
