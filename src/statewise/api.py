@@ -19,8 +19,7 @@ from statewise.io.tables import read_table
 from statewise.limits import MAX_STATES
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options, Variable
 from statewise.packing import pack
-from statewise.screening import most_states
-from statewise.screening import prepare as prepare
+from statewise.screening import most_states, prepare
 from statewise.selection import criteria
 from statewise.selection.notes import fit_notes
 from statewise.selection.one_size import fit_size
@@ -114,13 +113,13 @@ def fit(
 def select_with(data: Sequences, options: Options) -> Selection:
     if options.masked:
         raise InputError("A topology mask fixes the number of states, so it is for fit, not select.")
-    return search(trainers_for(data, options))
+    return search(trainers_for(data, options, options.min_states))
 
 
 def fit_with(data: Sequences, n_states: int | None, options: Options) -> FitResult:
     if n_states is not None:
         whole_number("n_states", n_states, 1, MAX_STATES)
-    trainers = trainers_for(data, options)
+    trainers = trainers_for(data, options, n_states or 1)
     size = _settled_size(trainers[0], n_states)
     fits = [fit_size(trainer, size, options.restarts or FIT_STARTS) for trainer in trainers]
     best = max(fits, key=lambda fit: criteria.bic(fit, data.n_rows))
@@ -134,14 +133,18 @@ def _training_data(data: Any) -> Sequences:
     return pack(data)
 
 
-def trainers_for(data: Sequences, options: Options) -> list[Trainer]:
+def trainers_for(data: Sequences, options: Options, fewest: int = 1) -> list[Trainer]:
+    """One for each family to try with ``fewest`` states or more."""
     if data.time_column and data.names:  # so that shuffling a table's rows changes nothing
         data = data.take(np.argsort(np.array(data.names, object), kind="stable"))
     data, options = prepare(data, options)
     scales = measure(data.values, options.fallback_scales)
+    templates = families.templates(options.emission, data, scales)
     return [
         Trainer(data, template, scales, options)
-        for template in families.templates(options.emission, data, scales)
+        for template in templates
+        if template is templates[0]
+        or families.most_rival_states(template, options.emission, data.n_rows) >= fewest
     ]
 
 

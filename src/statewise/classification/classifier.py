@@ -10,7 +10,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from statewise.api import prepare
 from statewise.checks import field
 from statewise.classification.classes import class_priors, encode_labels, log_posteriors
 from statewise.classification.evaluation import Evaluation
@@ -25,6 +24,7 @@ from statewise.io.model_files import write_document
 from statewise.io.output import PathLike
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options
 from statewise.packing import pack
+from statewise.screening import prepare
 from statewise.sequences import Floats, Sequences
 from statewise.threads import parallel_map
 

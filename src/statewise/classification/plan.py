@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.api import prepare
 from statewise.classification.classes import checked_labels, class_priors, encode_labels, log_posteriors
 from statewise.classification.evaluation import Evaluation
 from statewise.classification.fitting import Recipe, class_notes
@@ -19,6 +18,7 @@ from statewise.classification.scores import Scores
 from statewise.emissions.scales import measure
 from statewise.errors import InputError
 from statewise.options import Options
+from statewise.screening import prepare
 from statewise.sequences import Floats, Integers, Sequences
 
 

@@ -75,7 +75,7 @@ class Emission(ABC):
         """What the kernels read, a row an observation, from encoded data."""
         return data.values
 
-    def _signatures(self, features: Floats, scales: Scales) -> Floats:
+    def _signatures(self, features: Floats, scales: Scales, attempt: int) -> Floats:
         """Points to cluster for start values."""
         return standardised(features, scales)
 

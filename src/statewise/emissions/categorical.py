@@ -92,7 +92,7 @@ class Categorical(Emission):
     def _features(self, data: Sequences) -> Floats:
         return np.nan_to_num(data.values + self._bounds[:-1], nan=self._bounds[-1])
 
-    def _signatures(self, features: Floats, scales: Scales) -> Floats:
+    def _signatures(self, features: Floats, scales: Scales, attempt: int) -> Floats:
         slots = self._n_statistics
         wide = slots > SIGNATURE_WIDTH
         points = np.random.default_rng(0).standard_normal((slots, SIGNATURE_WIDTH)) if wide else np.eye(slots)

@@ -214,9 +214,11 @@ class AutoregressiveGaussian(_JointGaussian):
         ]
         return np.hstack([*lags, data.values])
 
-    def _signatures(self, features: Floats, scales: Scales) -> Floats:
+    def _signatures(self, features: Floats, scales: Scales, attempt: int) -> Floats:
         """How each row pulls at one regression for all: on its level, its noise and its own-column slopes."""
         points = standardised(features.reshape(len(features), -1, self._n_columns), scales)
+        if attempt % 4 == 1:  # or just the row, for states that differ in level
+            return points[:, -1]
         design = np.hstack([points[:, :-1].reshape(len(points), -1), np.ones((len(points), 1))])
         errors = points[:, -1] - design @ np.linalg.lstsq(design, points[:, -1])[0]
         pulls = (errors[:, None, :] * points[:, :-1]).reshape(len(points), -1)

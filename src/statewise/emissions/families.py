@@ -94,11 +94,15 @@ def templates(family: Family, data: Sequences, scales: Scales) -> list[Emission]
     if family == "poisson":
         return [Poisson(np.maximum(centre, 1))]
     found: list[Emission] = [] if family == "gaussian-full" else [DiagonalGaussian(centre, variance)]
-    if family == "gaussian-full" or (
-        family == "gaussian" and 1 < d <= min(MAX_COVARIANCE_WIDTH, data.n_rows // 4)
-    ):
+    if family == "gaussian-full" or (family == "gaussian" and 1 < d <= MAX_COVARIANCE_WIDTH):
         found.append(FullGaussian(centre, np.diag(variance[0])[None]))
     return found
+
+
+def most_rival_states(template: Emission, family: Family, n_rows: int) -> int:
+    """Full covariance rivals diagonal only with two rows a parameter: with fewer, BIC flatters it."""
+    rival = family == "gaussian" and isinstance(template, FullGaussian)
+    return n_rows // (2 * template._parameters_per_state) if rival else MAX_STATES
 
 
 def to_plain(emission: Emission) -> dict[str, Any]:

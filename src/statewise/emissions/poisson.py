@@ -64,7 +64,7 @@ class Poisson(Emission):
         log_factorials = np.array([math.lgamma(count + 1) for count in counts])[places]
         return np.column_stack([log_factorials.reshape(data.values.shape).sum(axis=1), data.values])
 
-    def _signatures(self, features: Floats, scales: Scales) -> Floats:
+    def _signatures(self, features: Floats, scales: Scales, attempt: int) -> Floats:
         return standardised(features[:, 1:], scales)
 
     def _quality(self, statistics: Floats) -> Floats:

@@ -26,7 +26,7 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
     if options.left_right:
         labels = _segments(trainer, n_states, rng if attempt else None, rows)
     else:
-        points = template._signatures(features, trainer.restraint.scales)
+        points = template._signatures(features, trainer.restraint.scales, attempt)
         if template._rows_tell_states == bool(attempt % 2):
             points = np.column_stack([np.convolve(column, WINDOW)[4:-4] for column in points.T])
         labels = k_means(points, n_states, rng)[0]

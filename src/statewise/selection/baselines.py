@@ -30,7 +30,7 @@ def hidden_mtd(trainer: Trainer, n_states: int, order: int) -> Fit:
 def cluster_vlmm(trainer: Trainer, n_states: int, max_depth: int) -> Fit:
     """k-means, then a VLMM of the cluster numbers. It is scored as an HMM with a distribution a cluster."""
     template, rng = trainer.template, trainer.random(n_states, 3)
-    points = template._signatures(trainer.features, trainer.restraint.scales)
+    points = template._signatures(trainer.features, trainer.restraint.scales, 0)
     clusterings = (k_means(points, n_states, rng) for _ in range(CLUSTER_STARTS))
     labels = min(clusterings, key=lambda found: ((points - found[1][found[0]]) ** 2).sum())[0]
     weights = (labels == np.arange(n_states)[:, None]).astype(np.float64)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
-from itertools import combinations, product
+from functools import cache, cached_property
+from itertools import combinations, compress, groupby, product
 
 import numpy as np
 
@@ -30,19 +30,15 @@ class HistoryCounts:
 
     def __init__(self, n_states: int, counts: dict[Context, Floats]) -> None:
         self.n_states, self.counts, self._none = n_states, counts, np.zeros(n_states)
-        self._parents = sorted(
-            {node[:-1] for node in counts if len(node) > 1}, key=lambda node: (-len(node), node)
-        )
 
     @classmethod
     def expected(cls, tree: ContextTree, by_node: Floats) -> HistoryCounts:
         """From an E-step's counts for the nodes of the tree's automaton."""
         by_context = np.zeros(tree.rows.shape)
         np.add.at(by_context, tree.owners, by_node)
-        counts: dict[Context, Floats] = {}
-        for context, row in zip(tree.contexts, by_context, strict=False):
-            for last in range(1, len(context) + 1):
-                counts[context[:last]] = counts.get(context[:last], 0) + row
+        counts: dict[Context, Floats] = dict(zip(tree.contexts, by_context, strict=False))
+        for node in sorted(tree.nodes, key=lambda node: (-len(node), node)):
+            counts[node[:-1]] = counts.get(node[:-1], 0) + counts[node]
         return cls(tree.n_states, counts)
 
     def of(self, node: Context) -> Floats:
@@ -51,30 +47,37 @@ class HistoryCounts:
     def pruned(self, penalty: float, pool_siblings: bool = True) -> Nodes:
         """The tree of the highest log-likelihood less ``penalty`` a context, found bottom-up."""
         values: dict[Context, float] = {}
-        kept: dict[Context, list[Context]] = {}
-        for node in self._parents:
-            children, counts = self._children(node)
-            alone = log_likelihood(counts) - penalty
-            own = np.array([values.get(child, value) for child, value in zip(children, alone, strict=True)])
-            subsets = (
-                self._subsets(node, counts, own) if pool_siblings else _all_subsets(self.n_states)[[0, -1]]
+        kept: dict[Context, list[int]] = {}
+        for parents, totals, counts in self._levels:
+            own, places = (
+                log_likelihood(counts) - penalty,
+                {parent: place for place, parent in enumerate(parents)},
             )
-            totals = self._values(node, counts, subsets, own, penalty)
-            values[node] = totals.max()
-            kept[node] = [
-                child for child, keep in zip(children, subsets[totals.argmax()], strict=True) if keep
-            ]
+            for child, value in values.items():
+                own[places[child[:-1]], child[-1]] = value
+            subsets = self._subsets(totals, counts, own, pool_siblings)
+            scores = _values(totals, counts, subsets, own, penalty)
+            best, values = scores.argmax(axis=1), {}
+            for place in np.flatnonzero(best).tolist():  # the first subset is the empty one
+                values[parents[place]] = scores[place, best[place]]
+                kept[parents[place]] = np.flatnonzero(subsets[place, best[place]]).tolist()
         nodes: list[Context] = [(state,) for state in range(self.n_states)]
         for node in nodes:
-            nodes.extend(kept.get(node, ()))
+            nodes.extend((*node, state) for state in kept.get(node, ()))
         return canonical(self.n_states, nodes)
 
-    def neighbours(self, nodes: Nodes, penalty: float) -> list[Nodes]:
-        """The trees one grow, prune or swap of siblings away, the most promising first."""
+    def neighbours(self, nodes: Nodes, penalty: float, count: int) -> list[Nodes]:
+        """The trees one grow, prune or swap of siblings away, the most promising first: ``count`` that
+        are smaller and ``count`` that are not, since expected counts undervalue pruning."""
         inner, moves = {node[:-1] for node in nodes}, []
-        for node in (parent for parent in self._parents if parent in nodes):
-            children, counts = self._children(node)
-            present = np.array([child in nodes for child in children])
+        for node in sorted(nodes):
+            children = [(*node, s) for s in range(self.n_states)]
+            counts, present = (
+                np.array([*map(self.of, children)]),
+                np.array([child in nodes for child in children]),
+            )
+            if not counts.any():
+                continue
             leaves = [s for s, child in enumerate(children) if child not in inner]
             flips = [(s,) for s in leaves] + [
                 (a, b) for a, b in combinations(leaves, 2) if present[a] or present[b]
@@ -83,19 +86,20 @@ class HistoryCounts:
             subsets[1, leaves] = False
             for subset, flip in zip(subsets[2:], flips, strict=True):
                 subset[list(flip)] ^= True
-            totals = self._values(node, counts, subsets, log_likelihood(counts) - penalty, penalty)
+            scores = _values(self.of(node), counts, subsets, log_likelihood(counts) - penalty, penalty)
             moves += [
-                (total - totals[0], children, subset) for total, subset in zip(totals, subsets, strict=True)
+                (score - scores[0], children, subset) for score, subset in zip(scores, subsets, strict=True)
             ]
-        moves.sort(key=lambda move: -move[0])
-        changed = (
-            canonical(
-                self.n_states,
-                nodes.difference(children) | {c for c, keep in zip(children, subset, strict=True) if keep},
-            )
-            for _, children, subset in moves[: 40 + 3 * len(nodes)]
-        )
-        return [tree for tree in dict.fromkeys(changed) if tree != nodes]
+        found: dict[Nodes, None] = {}
+        room = {True: count, False: count}
+        for _, children, subset in sorted(moves, key=lambda move: -move[0]):
+            smaller = subset.sum() < sum(child in nodes for child in children)
+            if room[smaller]:
+                changed = canonical(self.n_states, [*nodes.difference(children), *compress(children, subset)])
+                if changed != nodes and changed not in found:
+                    found[changed] = None
+                    room[smaller] -= 1
+        return list(found)
 
     def tree(self, nodes: Iterable[Context], start: Floats) -> ContextTree:
         """Each context gets the proportions of its counts, less those of its children."""
@@ -108,22 +112,34 @@ class HistoryCounts:
         claimed = sum(self.of((*node, s)) for s in range(self.n_states) if (*node, s) in nodes)
         return np.maximum(self.of(node) - claimed, 0)
 
-    def _children(self, node: Context) -> tuple[list[Context], Floats]:
-        children = [(*node, s) for s in range(self.n_states)]
-        return children, np.array([self.of(child) for child in children])
+    @cached_property
+    def _levels(self) -> list[tuple[list[Context], Floats, Floats]]:
+        """Deepest first: the nodes with children, their counts (n, S) and their children's (n, S, S)."""
+        levels = []
+        parents = sorted(
+            {node[:-1] for node in self.counts if len(node) > 1}, key=lambda node: (-len(node), node)
+        )
+        for _, group in groupby(parents, key=len):
+            level = list(group)
+            children = [[self.of((*node, s)) for s in range(self.n_states)] for node in level]
+            levels.append((level, np.array([*map(self.of, level)]), np.array(children)))
+        return levels
 
-    def _values(
-        self, node: Context, counts: Floats, subsets: np.ndarray, own: Floats, penalty: float
-    ) -> Floats:
-        """For each subset of children kept: their values, and that of the pooled rest if there is one."""
-        rest = log_likelihood(self.of(node) - subsets @ counts) - penalty
-        return subsets @ own + np.where(subsets.all(axis=1), 0, rest)
+    def _subsets(self, totals: Floats, counts: Floats, own: Floats, pool_siblings: bool) -> np.ndarray:
+        """(nodes, subsets, S): the sets of children worth trying, from none to all."""
+        if not pool_siblings or self.n_states <= ALL_SUBSETS_UP_TO:
+            shared = (
+                _all_subsets(self.n_states) if pool_siblings else np.tile([[False], [True]], self.n_states)
+            )
+            return np.broadcast_to(shared, (len(totals), *shared.shape))
+        ranks = np.argsort(np.argsort(-own - log_likelihood(totals[:, None] - counts), kind="stable"))
+        return ranks[:, None, :] < np.arange(self.n_states + 1)[:, None]
 
-    def _subsets(self, node: Context, counts: Floats, own: Floats) -> np.ndarray:
-        if self.n_states <= ALL_SUBSETS_UP_TO:
-            return _all_subsets(self.n_states)
-        ranks = np.argsort(np.argsort(-own - log_likelihood(self.of(node) - counts), kind="stable"))
-        return ranks < np.arange(self.n_states + 1)[:, None]
+
+def _values(totals: Floats, counts: Floats, subsets: np.ndarray, own: Floats, penalty: float) -> Floats:
+    """For each subset of a node's children kept: their own values, and that of the pooled rest if there is one."""
+    rest = log_likelihood(totals[..., None, :] - subsets @ counts) - penalty
+    return (subsets * own[..., None, :]).sum(axis=-1) + np.where(subsets.all(axis=-1), 0, rest)
 
 
 @cache

@@ -9,6 +9,7 @@ from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start
 
 ROUGH = 1e-4  # the gain an observation at which an exploring fit stops
+LITTLE_DATA = 500  # cells
 SCORED_MERGES = 3
 MOST_SPLIT_STATES = 8
 MEMORY_SPLITS = 2
@@ -21,12 +22,19 @@ CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the f
 
 def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
     path = _Path(trainer, fewest, most)
-    for attempt in range(trainer.options.restarts or 1):
+    for attempt in range(trainer.options.restarts or _descents(trainer)):
         path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=ROUGH))
     path.split_around_best()
     path.finish()
     path.mend_dips()
     return path.in_range()
+
+
+def _descents(trainer: Trainer) -> int:
+    """Little data has many optima and costs little. Some families need both kinds of start values."""
+    if trainer.data.values.size <= LITTLE_DATA:
+        return 4
+    return 1 if trainer.template._rows_tell_states else 2
 
 
 class _Path:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from statewise.emissions.categorical import Observed
+from statewise.emissions.families import most_rival_states
 from statewise.errors import InputError
 from statewise.hmm.baum_welch import Fit, Trainer
 from statewise.hmm.schema import Schema
@@ -74,6 +75,7 @@ def _largest_allowed(options: Options) -> int:
 
 def _grown_path(trainer: Trainer, strategy: str, ceiling: int) -> dict[int, Fit]:
     options = trainer.options
+    ceiling = min(ceiling, most_rival_states(trainer.template, options.emission, trainer.data.n_rows))
     fewest, most = min(options.min_states, ceiling), ceiling
     if isinstance(options.order, int) and options.order > 1:
         ContextTree.full(min(options.max_states or fewest, ceiling), options.order)  # refuse before any work

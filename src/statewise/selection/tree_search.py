@@ -25,11 +25,11 @@ from statewise.transitions.tree import ContextTree, TooLarge
 
 ROUGH = 2e-5
 LOOKAHEAD = 2
-PENALTY_FACTORS = (1, 1 / 3, 1 / 9, 3)
-SINGLE_MOVES = 6
+HARSH, MILD = (1, 3), (1 / 3, 1 / 9)  # multiples of the penalty that propose trees
+SINGLE_MOVES = 3
 PROBE_ITERATIONS, PURSUIT_ITERATIONS = 3, 25
 ROWS_PER_PARAMETER = 50
-DEEP_ITERATIONS = 60
+DEEP_ITERATIONS = 20
 
 
 class Search(NamedTuple):
@@ -46,10 +46,7 @@ def search(trainer: Trainer, starts: list[tuple[Dense, Emission]], variable: Var
     depth = searcher.supported_depth()
     found = [searcher.climb(searcher.full_fit(starts, 1))]
     if depth > 1:
-        deep = searcher.full_fit(starts, depth)
-        counts = HistoryCounts.expected(_tree(deep), deep.counts)
-        pruned = counts.tree(counts.pruned(searcher.penalty), deep.chain.rows[-1])
-        found.append(searcher.climb(trainer.fit(pruned, deep.emission, rough=ROUGH)))
+        found.append(searcher.climb(searcher.cut_back(searcher.full_fit(starts, depth))))
     fit, accepted = max(found, key=lambda result: result.accepted[-1])
     if variable.emissions == "context":
         untied = ContextTree(n_states, _tree(fit).nodes, context_emissions=True).with_rows(fit.chain.rows)
@@ -75,10 +72,18 @@ class _Searcher:
     def full_fit(self, starts: list[tuple[Dense, Emission]], depth: int) -> Fit:
         tree = ContextTree.full(self.n_states, depth)
         fits = [
-            self.trainer.fit(tree.inheriting(chain), emission, rough=10 * ROUGH, most=10)
+            self.trainer.fit(tree.inheriting(chain), emission, most=PROBE_ITERATIONS)
             for chain, emission in starts
         ]
         return self.trainer.resume(max(fits, key=self.bic), rough=ROUGH, most=DEEP_ITERATIONS)
+
+    def cut_back(self, full: Fit) -> Fit:
+        """A full tree has fitted noise that its own counts then confirm, so it may need a larger penalty."""
+        counts = HistoryCounts.expected(_tree(full), full.counts)
+        trees = dict.fromkeys(counts.pruned(factor * self.penalty) for factor in (1, 3, 9))
+        starts = [counts.tree(nodes, full.chain.rows[-1]) for nodes in trees]
+        fits = [self.trainer.fit(tree, full.emission, most=PROBE_ITERATIONS) for tree in starts]
+        return self.trainer.resume(max(fits, key=self.bic), rough=ROUGH)
 
     def climb(self, fit: Fit) -> Search:
         accepted = [self.bic(fit)]
@@ -99,10 +104,8 @@ class _Searcher:
     def _trials(self, fit: Fit) -> Iterator[Fit]:
         """Each proposed tree after a few iterations, and more if it has caught up enough to have a chance."""
         nodes, counts = _tree(fit).nodes, self._counts_ahead(fit)
-        pruned = [counts.pruned(factor * self.penalty) for factor in PENALTY_FACTORS]
-        for proposal in dict.fromkeys(
-            [pruned[0], *counts.neighbours(nodes, self.penalty)[:SINGLE_MOVES], *pruned]
-        ):
+        harsh, mild = ([counts.pruned(f * self.penalty) for f in factors] for factors in (HARSH, MILD))
+        for proposal in dict.fromkeys([*harsh, *counts.neighbours(nodes, self.penalty, SINGLE_MOVES), *mild]):
             with suppress(TooLarge):
                 if proposal != nodes:
                     tree = counts.tree(proposal, fit.chain.rows[-1])

@@ -31,8 +31,7 @@ class ContextTree(Chain):
         self._contexts = sorted(_unfilled(self.nodes, n_states))
         self._places = {context: place for place, context in enumerate(self._contexts)}
         # A context and the next state need not determine the next context, but a substring of a node does.
-        substrings = {node[first:] for node in self.nodes for first in range(len(node))}
-        substrings = {text[:last] for text in substrings for last in range(1, len(text) + 1)}
+        substrings = _with_prefixes({node[first:] for node in self.nodes for first in range(len(node))})
         self.histories = sorted(_unfilled(substrings, n_states), key=lambda text: (self.owner(text), text))
         _check_size(len(self.histories))
         places = {history: place for place, history in enumerate(self.histories)}
@@ -122,10 +121,19 @@ def canonical(n_states: int, nodes: Iterable[Context]) -> frozenset[Context]:
     nodes = list(nodes)
     if (depth := max(map(len, nodes), default=1)) > MAX_DEPTH:
         raise TooLarge(f"A context tree of depth {depth} is past the limit of {MAX_DEPTH}.")
-    closed = {node[:last] for node in nodes for last in range(1, len(node) + 1)}
+    closed = _with_prefixes(nodes)
     children = Counter(node[:-1] for node in closed)
     nearly_full = [node for node, count in children.items() if count == n_states - 1]
     return frozenset(closed | {(*node, s) for node in [(), *nearly_full] for s in range(n_states)})
+
+
+def _with_prefixes(nodes: Iterable[Context]) -> set[Context]:
+    closed: set[Context] = set()
+    for node in nodes:
+        while node and node not in closed:
+            closed.add(node)
+            node = node[:-1]
+    return closed
 
 
 def _unfilled(nodes: Iterable[Context], n_states: int) -> list[Context]:
