@@ -25,7 +25,7 @@ rich_faces:
 rich_shapes:
   classes: [bird, camel, fork]
   per_class: 3
-  protocol: {max_states: 4}
+  protocol: {min_states: 3, max_states: 4}
 sensitivity:
   repetitions: 1
   readings: [{}, {window: 24}]

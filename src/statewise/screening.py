@@ -82,7 +82,10 @@ def _without_idle_columns(data: Sequences, affine: bool) -> Sequences:
     lows, highs = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
     if np.isnan(lows).all():
         raise InputError("Every cell of the data is missing.")
-    reasons = {c: "is empty" if np.isnan(lows[c]) else "is constant" for c in np.flatnonzero(~(lows < highs))}
+    reasons = {
+        c: "is empty" if np.isnan(lows[c]) else "is constant"
+        for c in np.flatnonzero(~(lows < highs)).tolist()
+    }
     if len(reasons) == len(data.columns):
         first = int(np.isnan(lows).argmin())
         data = replace(data, notes=(*data.notes, f"Column {data.columns[first]!r} is constant."))

@@ -40,6 +40,13 @@ def test_without_brightness_a_lighter_image_gives_the_same_coefficients():
     np.testing.assert_allclose(found, DctFeatures(coefficients=6).extract(image)[:, 1:], atol=1e-9)
 
 
+def test_the_logarithm_removes_the_exposure():
+    image = np.random.default_rng(0).uniform(0, 200, (8, 8))
+    found = DctFeatures(window=8, coefficients=2, logarithm=True).extract(3 * image)
+    levels = np.log(image / image.mean() + 0.1)
+    np.testing.assert_allclose(found, [[direct_dct(levels, 0, 0), direct_dct(levels, 0, 1)]])
+
+
 def test_a_face_of_the_paper_has_130_windows():
     assert DctFeatures().extract(np.zeros((112, 92))).shape == (130, 10)
 

@@ -183,6 +183,7 @@ $defs:
       window: *several
       overlap: *overlap
       coefficients: *count
+      brightness: {type: boolean}
   study:
     type: object
     additionalProperties: false

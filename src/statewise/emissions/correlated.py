@@ -62,7 +62,7 @@ class _JointGaussian(Emission):
     def _regression(self, covariances: Floats) -> tuple[Floats, Floats]:
         """The slopes (states, columns, lagged columns) and the covariances of what they leave."""
         p = self._width - self._n_columns
-        slopes = np.linalg.solve(covariances[:, :p, :p], covariances[:, :p, p:]).mT
+        slopes: Any = np.linalg.solve(covariances[:, :p, :p], covariances[:, :p, p:]).mT
         return slopes, covariances[:, p:, p:] - slopes @ covariances[:, :p, p:]
 
     def _predicted(self, states: Any, lags: Floats) -> Floats:
@@ -93,22 +93,21 @@ class _JointGaussian(Emission):
         factor, below = np.empty((self._width, self._width)), np.empty(len(self), np.int64)
         if count := joint.update(self._rows, statistics, floors, factor, below):
             self._joint[below[:count]] = self._floored(self._joint[below[:count]], floors)
-        if not joint.derive(self._rows, factor):  # rounding, in a state that spans a huge range
-            self._joint[:] += 1e-10 * self._joint * np.eye(self._width)
-            joint.derive(self._rows, factor)
+        joint.derive(self._rows, factor)
         return 0.0
 
     def _floored(self, covariances: Floats, floors: Floats) -> Floats:
         """The most likely covariances that exceed the floors in every direction, so EM still never falls."""
         p = self._width - self._n_columns
+        floors = np.maximum(floors, joint.RESOLVED * np.diagonal(covariances, axis1=1, axis2=2))
         if not p:
             return _raised(covariances, floors)
-        covariances[:, :p, :p] = _raised(covariances[:, :p, :p], floors[:p])
+        covariances[:, :p, :p] = _raised(covariances[:, :p, :p], floors[:, :p])
         slopes, residual = self._regression(covariances)
-        return _joined(covariances[:, :p, :p], slopes, _raised(residual, floors[p:]))
+        return _joined(covariances[:, :p, :p], slopes, _raised(residual, floors[:, p:]))
 
     def _at_floor(self, scales: Scales) -> np.ndarray:
-        values, vectors = np.linalg.eigh(self.covariances / np.sqrt(np.outer(scales.floors, scales.floors)))
+        values, vectors = np.linalg.eigh(self.covariances / np.outer(*[np.sqrt(scales.floors)] * 2))
         return (values[:, :1] < 1.001) & (vectors[:, :, 0] ** 2 >= 0.5 / self._n_columns)
 
     def _quality(self, statistics: Floats) -> Floats:
@@ -283,7 +282,7 @@ def _symmetric(matrices: Floats) -> Floats:
 
 
 def _raised(covariances: Floats, floors: Floats) -> Floats:
-    units = np.outer(np.sqrt(floors), np.sqrt(floors))
+    units = np.sqrt(floors)[:, :, None] * np.sqrt(floors)[:, None, :]
     values, vectors = np.linalg.eigh(covariances / units)
     return _symmetric((vectors * np.maximum(values, 1.0)[:, None, :]) @ vectors.mT) * units
 

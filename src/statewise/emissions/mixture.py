@@ -81,7 +81,7 @@ class GaussianMixture(Emission):
         return seeded
 
     def _at_floor(self, scales: Scales) -> np.ndarray:
-        return (self.variances <= scales.floors).any(axis=1)
+        return self.variances.min(axis=1) <= scales.floors
 
     def _quality(self, statistics: Floats) -> Floats:
         return _shares_quality(self._by_component(statistics)[:, :, -1], self.variances)

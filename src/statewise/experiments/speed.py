@@ -99,7 +99,7 @@ def _compared(
 ) -> list[Row]:
     """The first run is ours. It is called once beforehand, to leave compilation out as it is for the peers."""
     next(iter(runs.values())).call()
-    rows = []
+    rows: list[Row] = []
     for tool, run in runs.items():
         seconds, result = best_time(run.call)
         rows.append({"section": section, "case": case, "tool": tool, "seconds": seconds})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from statewise.emissions.base import Emission
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.families import Gaussian
 from statewise.experiments.recovery import drawn, random_model
@@ -34,14 +35,14 @@ class Workload(NamedTuple):
         if self.family == "categorical":
             probabilities = rng.dirichlet(np.full(SYMBOLS, 0.5), k)
             truth = Model(truth.start, truth.transitions, Categorical(probabilities))
-            emission = Categorical(0.7 * probabilities + 0.3 / SYMBOLS)
+            emission: Emission = Categorical(0.7 * probabilities + 0.3 / SYMBOLS)
         else:
             means = truth.emission._locations() + rng.normal(0, 0.3, (k, self.columns))
             full = np.tile(np.eye(self.columns), (k, 1, 1))
             diagonal = self.family == "gaussian-diag"
             emission = (
                 Gaussian(means, np.ones(means.shape)) if diagonal else Gaussian(means, covariances=full)
-            )  # type: ignore[assignment]
+            )
         data = [np.ascontiguousarray(part) for part in drawn(truth, self.sequences, self.length, rng)]
         return data, Model(truth.start, (truth.transitions + 1 / k) / 2, emission)
 

@@ -56,6 +56,12 @@ def _methods(study: Settings) -> pd.DataFrame:
     return table
 
 
+def _with_settings(study: Settings) -> pd.DataFrame:
+    features, protocol = study["images"]["features"], study["settings"]["protocol"]
+    words = ", ".join(f"{key} {value}" for key, value in features.items() if key != "kind")
+    return _methods(study).assign(settings=f"{words}, {protocol['min_states']} to {protocol['max_states']} states")
+
+
 def _reading(study: Settings) -> pd.DataFrame:
     features, protocol = study["images"]["features"], study["settings"]["protocol"]
     reading = {key: features[key] for key in ("window", "overlap", "coefficients")}
@@ -109,6 +115,8 @@ def _recovery(study: Settings) -> pd.DataFrame:
 
 
 _SUMMARIES: dict[str, Callable[[Settings], pd.DataFrame]] = {
+    "rich_faces": _with_settings,
+    "rich_shapes": _with_settings,
     "sensitivity": _reading,
     "memory_models": _memory_models,
     "memory_trees": _memory_trees,

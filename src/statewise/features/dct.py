@@ -16,6 +16,7 @@ from statewise.features.checks import Array, check_flag, checked_count, checked_
 from statewise.limits import MAX_COLUMNS, MAX_IMAGE_FEATURES
 
 _WIDEST_WINDOW = 256
+_BLACK_LEVEL = 0.1  # of the mean grey level; added so that noise in the shadows is not magnified
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class DctFeatures:
 
     Neighbouring windows share the fraction ``overlap`` of their width, rounded to whole pixels.
     Without ``brightness`` the first coefficient, the window's mean, is skipped and one more is taken.
+    ``logarithm`` transforms log grey levels, in which a change of lighting is only an offset.
     """
 
     kind: ClassVar[str] = "dct"
@@ -33,10 +35,12 @@ class DctFeatures:
     overlap: float = 0.5
     coefficients: int = 10
     brightness: bool = True
+    logarithm: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "window", checked_count("window", self.window, 2, _WIDEST_WINDOW))
         check_flag("brightness", self.brightness)
+        check_flag("logarithm", self.logarithm)
         most = min(self.window**2 - self._skipped, MAX_COLUMNS)
         object.__setattr__(self, "coefficients", checked_count("coefficients", self.coefficients, 1, most))
         if not isinstance(self.overlap, Real) or not 0 <= self.overlap < 1:
@@ -58,6 +62,8 @@ class DctFeatures:
     def extract(self, image: Any) -> Array:
         """``(windows, coefficients)``, left to right and then top to bottom. The DCT is orthonormal."""
         pixels = checked_image(image)
+        if self.logarithm:
+            pixels = _log_levels(pixels)
         values = np.empty((*self._grid(pixels.shape), self.coefficients))
         down, across = zigzag(self.window, self._skipped + self.coefficients)[self._skipped :].T
         for row, strip in enumerate(sliding_window_view(pixels, self.window, axis=0)[:: self.step]):
@@ -82,6 +88,12 @@ class DctFeatures:
                 f"{MAX_IMAGE_FEATURES:,}. Shrink it, or use a larger window or less overlap."
             )
         return rows, columns
+
+
+def _log_levels(pixels: Array) -> Array:
+    if pixels.min() < 0:
+        raise InputError("The image has negative grey levels, which have no logarithm.")
+    return np.log(pixels / (pixels.mean() or 1.0) + _BLACK_LEVEL)
 
 
 def zigzag(window: int, count: int) -> NDArray[np.int64]:

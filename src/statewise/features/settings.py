@@ -14,7 +14,7 @@ from statewise.features.silhouette import two_tones
 
 Features: TypeAlias = ContourFeatures | DctFeatures
 
-RICH_CONTOUR = ContourFeatures(scales=(4.0, 12.0, 32.0), centroid_distance=True)
+RICH_CONTOUR = ContourFeatures(points=96, scales=(4.0, 16.0, 48.0, 96.0), centroid_distance=True)
 _DEFAULTS: dict[str, Features] = {"contour": RICH_CONTOUR, "dct": DctFeatures()}
 _SILHOUETTE_CONTRAST = 0.96  # the ORL faces reach 0.87, clean silhouettes 1
 

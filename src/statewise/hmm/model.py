@@ -101,7 +101,7 @@ class Model:
     @property
     def stationary(self) -> Floats:
         """Each state's long-run share of time, from ``start``: defined for periodic and reducible chains too."""
-        return np.bincount(self._chain.node_states, self._chain.long_run(), self.n_states)
+        return prediction.summed_by(self._chain.node_states, self._chain.long_run())
 
     @property
     def contexts(self) -> dict[Context, Floats]:

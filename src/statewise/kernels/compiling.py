@@ -11,7 +11,8 @@ from typing import Any
 from llvmlite import ir
 from numba import cfunc, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from statewise.kernels.vectors import intrinsic
 
 # Only "contract" (fused multiply-add): the other fastmath flags delete NaN checks and undo rounding tricks.
 _FLAGS = {"error_model": "numpy", "fastmath": {"contract"}}

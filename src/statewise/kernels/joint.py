@@ -15,6 +15,7 @@ from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, store
 from statewise.sequences import Floats, Integers
 
 EMPTY = 1e-12
+RESOLVED = 1e-12  # of a column's variance; less is lost to rounding, so it is a floor too
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 
 
@@ -167,7 +168,7 @@ def update(parameters: Floats, sums: Floats, floors: Floats, factor: Floats, bel
                     sums[j, 1 + width + a * width + b] - sums[j, 1 + a] * sums[j, 1 + b] / weight
                 ) / weight
                 own[width + a * width + b] = own[width + b * width + a] = value
-                factor[a, b] = value - (floors[a] if a == b else 0.0)
+                factor[a, b] = value - (max(floors[a], RESOLVED * value) if a == b else 0.0)
         if not _factor(factor, width):
             below[count] = j
             count += 1

@@ -10,15 +10,16 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8  # sequences in flight in the recursions
 WIDE = 32  # rows at a time in the emissions: four registers hide the latency of a sum
 LOG_TINY = -320.0  # exp() stops here, far enough above underflow that products of two stay normal
 
 Vector: TypeAlias = Any
+intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
 _DOUBLE, _LONG, _INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 
 

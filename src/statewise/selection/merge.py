@@ -1,4 +1,4 @@
-"""The merge strategy: descend by the step that loses least, then split and merge again around the best size."""
+"""The merge strategy: descend by the step that loses least, then split and merge around the best size."""
 
 from __future__ import annotations
 
@@ -22,19 +22,12 @@ CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the f
 
 def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
     path = _Path(trainer, fewest, most)
-    for attempt in range(trainer.options.restarts or _descents(trainer)):
-        path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=ROUGH))
+    for attempt in range(trainer.options.restarts or path.descents):
+        path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=path.rough))
     path.split_around_best()
     path.finish()
     path.mend_dips()
     return path.in_range()
-
-
-def _descents(trainer: Trainer) -> int:
-    """Little data has many optima and costs little. Some families need both kinds of start values."""
-    if trainer.data.values.size <= LITTLE_DATA:
-        return 4
-    return 1 if trainer.template._rows_tell_states else 2
 
 
 class _Path:
@@ -43,6 +36,10 @@ class _Path:
     def __init__(self, trainer: Trainer, fewest: int, most: int) -> None:
         self.trainer, self.fewest, self.most = trainer, fewest, most
         self.fits: dict[int, Fit] = {}
+        # Little data has many optima and costs little. Some families need both kinds of start values.
+        little = trainer.data.values.size <= LITTLE_DATA
+        self.descents = 4 if little else 1 if trainer.template._rows_tell_states else 2
+        self.rough = ROUGH / 10 if little else ROUGH
 
     def in_range(self) -> dict[int, Fit]:
         return {k: fit for k, fit in self.fits.items() if k <= self.most}
@@ -69,7 +66,7 @@ class _Path:
             trainer.options.report(f"Merging down to {fit.n_states - 1} states")
             starts = smaller_starts(trainer, fit, SCORED_MERGES)
             start = max(starts, key=lambda start: trainer.expectation.log_likelihood(*start))
-            fit = trainer.fit(*start, rough=ROUGH)
+            fit = trainer.fit(*start, rough=self.rough)
             lead = self.offer(fit)
 
     def split_around_best(self) -> None:
@@ -95,11 +92,11 @@ class _Path:
         probes = [trainer.fit(*start, most=PROBE_ITERATIONS) for start in starts]
         probes.sort(key=lambda probe: -probe.log_likelihood)
         for probe in probes[:PURSUED_SPLITS]:
-            self.descend(trainer.resume(probe, rough=ROUGH))
+            self.descend(trainer.resume(probe, rough=self.rough))
 
     def finish(self) -> None:
         """Fit to the full tolerance the sizes that could win."""
-        trainer, finished = self.trainer, set()
+        trainer, finished = self.trainer, set[int]()
         while True:
             contenders = set()
             for criterion in {"bic", "mmdl", trainer.options.criterion}:
@@ -119,4 +116,4 @@ class _Path:
                 start = split_start(
                     fit, int(fit.counts.sum(axis=0).argmax()), self.trainer.random(k, 0, 2), 1
                 )
-                self.offer(self.trainer.fit(*start, rough=ROUGH))
+                self.offer(self.trainer.fit(*start, rough=self.rough))

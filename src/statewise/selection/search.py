@@ -30,7 +30,7 @@ def search(trainers: list[Trainer]) -> Selection:
             raise InputError(
                 f"With emission='observed' the {size} symbols are the states: the range must include {size}."
             )
-        paths, notes = [standard(trainers[0], size, size)], []
+        paths, notes = [standard(trainers[0], size, size)], list[str]()
     else:
         ceiling, cause = most_states(data, options, options.max_states or _largest_allowed(options))
         paths = [_grown_path(trainer, strategy, ceiling) for trainer in trainers]

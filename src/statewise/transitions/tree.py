@@ -88,7 +88,7 @@ class ContextTree(Chain):
         )
         sources = np.array([self._places[tuple(order[list(context)].tolist())] for context in tree.contexts])
         return tree.with_rows(
-            self.rows[np.ix_([*sources, -1], order)]
+            self.rows[np.ix_(np.append(sources, -1), order)]
         ), sources if self.context_emissions else order
 
     def to_plain(self) -> dict[str, Any]:

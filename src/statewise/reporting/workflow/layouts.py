@@ -47,6 +47,8 @@ def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[Column
     shown = [column for column in columns if column.source in table]
     records: list[Any] = table.to_dict("records")
     rows = [["" if pd.isna(row[c.source]) else c.show(row) for c in shown] for row in records]
+    if "settings" in table:
+        note = f"{note} Settings: {table['settings'].iloc[0]}."
     if "repetitions" in table and len(table):
         note = f"{note} Repetitions: {table['repetitions'].max()}."
     return TextTable(title, note, [c.header for c in shown], rows, [c.numeric for c in shown])
