@@ -23,5 +23,5 @@ dependencies:
   - typer>=0.15
   - pip
   - pip:
-      - snakemake[reports]>=9
+      - snakemake[reports]>=9.27
       - --editable .

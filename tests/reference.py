@@ -9,10 +9,7 @@ from scipy.special import logsumexp
 import statewise as sw
 
 FAMILIES = ["gaussian-diag", "gaussian-full", "poisson", "categorical", "mixture", "autoregressive"]
-OPTIONS = {name: name for name in FAMILIES} | {
-    "mixture": sw.Mixture(2),
-    "autoregressive": sw.Autoregressive(2),
-}
+OPTIONS = {name: name for name in FAMILIES} | {"mixture": sw.Mixture(2), "autoregressive": sw.Autoregressive(2)}
 
 
 def random_emission(family, k, rng):
@@ -97,9 +94,7 @@ def posteriors_of(paths, scores, n_states):
 def assert_matches_enumeration(model, rows):
     paths, scores = enumerate_paths(model, rows)
     np.testing.assert_allclose(model.log_likelihood(rows), logsumexp(scores), rtol=1e-13, atol=1e-10)
-    np.testing.assert_allclose(
-        model.smooth(rows), posteriors_of(paths, scores, model.n_states), atol=1e-10, rtol=0
-    )
+    np.testing.assert_allclose(model.smooth(rows), posteriors_of(paths, scores, model.n_states), atol=1e-10, rtol=0)
     decoded = (paths == model.decode(rows)).all(axis=1)
     np.testing.assert_allclose(scores[decoded], scores.max(), rtol=1e-13, atol=1e-10)
     early = posteriors_of(*enumerate_paths(model, rows[:3]), model.n_states)

@@ -36,18 +36,14 @@ def test_units_change_nothing(emission):
     for scale, shift in (1e-9, 0), (1e9, 0), (1, 1e9), ([1e-9, 1e9], 0):
         model = sw.select(rows * scale + shift, emission=emission).model
         assert (model.decode(rows * scale + shift) == base.decode(rows)).all()
-        np.testing.assert_allclose(
-            (model.emission._locations() - shift) / scale, base.emission._locations(), atol=1e-3
-        )
+        np.testing.assert_allclose((model.emission._locations() - shift) / scale, base.emission._locations(), atol=1e-3)
 
 
 def test_narrow_types_change_nothing():
     assert labels(ROWS.astype(np.float32)) == labels((ROWS * 4000).astype(np.int16)) == labels(ROWS)
 
 
-@pytest.mark.parametrize(
-    "extra", [7.0, np.nan, ROWS, 1.8 * ROWS + 32], ids=["constant", "empty", "copy", "units"]
-)
+@pytest.mark.parametrize("extra", [7.0, np.nan, ROWS, 1.8 * ROWS + 32], ids=["constant", "empty", "copy", "units"])
 def test_an_idle_column_is_named_and_changes_nothing(extra):
     frame = pd.DataFrame({"level": ROWS, "idle": extra})
     assert noted(sw.select(frame), "'idle'")
@@ -216,7 +212,5 @@ def test_options_without_meaning_or_past_a_limit_are_refused(options, words):
 
 def test_selecting_loads_no_heavy_library():
     program = "import sys, statewise as sw; sw.select([0, 1, 5, 6] * 9); print(*sys.modules)"
-    loaded = subprocess.run(
-        [sys.executable, "-c", program], capture_output=True, text=True, check=True
-    ).stdout
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert not {"matplotlib", "sklearn", "snakemake"} & set(loaded.split())

@@ -29,9 +29,7 @@ def test_a_classifier_loads_to_the_same_scores_and_settings(tmp_path, settings):
     assert loaded.predict(sequences).tolist() == labels
     assert (loaded.columns_, loaded.notes_) == (("Größe",), classifier.notes_)
     for twin in (loaded, clone(loaded).fit(sequences, labels)):
-        np.testing.assert_array_equal(
-            twin.predict_log_proba(sequences), classifier.predict_log_proba(sequences)
-        )
+        np.testing.assert_array_equal(twin.predict_log_proba(sequences), classifier.predict_log_proba(sequences))
 
 
 @pytest.mark.parametrize(

@@ -95,9 +95,7 @@ def fit(
     >>> fit(rows, 2).model.emission.means.round().tolist()
     [[0.0], [4.0]]
     """
-    keywords = {
-        name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")
-    }
+    keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")}
     options = Options(**keywords)
     if initial is None:
         return fit_with(_training_data(data), n_states, options)
@@ -143,8 +141,7 @@ def trainers_for(data: Sequences, options: Options, fewest: int = 1) -> list[Tra
     return [
         Trainer(data, template, scales, options)
         for template in templates
-        if template is templates[0]
-        or families.most_rival_states(template, options.emission, data.n_rows) >= fewest
+        if template is templates[0] or families.most_rival_states(template, options.emission, data.n_rows) >= fewest
     ]
 
 
@@ -156,9 +153,7 @@ def _settled_size(trainer: Trainer, n_states: int | None) -> int:
     if not given:
         raise InputError("Give n_states or an initial model, or let select find the number of states.")
     if len(set(given.values())) > 1:
-        raise InputError(
-            " but ".join(f"{states(size)} follow from {source}" for source, size in given.items()) + "."
-        )
+        raise InputError(" but ".join(f"{states(size)} follow from {source}" for source, size in given.items()) + ".")
     size = whole_number("The number of states", given.popitem()[1], 1, MAX_STATES)
     most, cause = most_states(trainer.data, options, size)
     if most < size and not isinstance(trainer.template, Observed):
@@ -177,9 +172,7 @@ def _check_agreement(initial: Model, n_states: int | None, options: Options) -> 
         "restarts": options.restarts not in (None, 1),
     }
     for keyword in (keyword for keyword, differs in disagreements.items() if differs):
-        raise InputError(
-            f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out."
-        )
+        raise InputError(f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out.")
 
 
 def _result(best: Fit, trainers: list[Trainer], schema: Schema, keep_order: bool) -> FitResult:

@@ -90,13 +90,9 @@ class Options:
         if self.order != 1 and (self.masked or self.left_right):
             raise InputError("A topology applies to order 1 only: contexts may lead to any state.")
         if self.order != 1 and self.strategy in ("merge", "pruning"):
-            raise InputError(
-                f"The {self.strategy} strategy works at order 1 only. Use 'climb' or 'standard'."
-            )
+            raise InputError(f"The {self.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
         if self.emission == "observed" and self.left_right:
-            raise InputError(
-                "With emission='observed' the symbols are the states, so left-right has no meaning."
-            )
+            raise InputError("With emission='observed' the symbols are the states, so left-right has no meaning.")
         if self.emission == "observed" and self.variable and self.variable.emissions == "context":
             raise InputError("With emission='observed' there are no emissions to give to contexts.")
 

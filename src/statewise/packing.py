@@ -70,9 +70,7 @@ def encode_column(cells: Any) -> tuple[Floats, Alphabet | None]:
     if all(isinstance(value, Real | np.bool_) for value in distinct):
         meanings = distinct.astype(np.float64)
     else:
-        symbols, meanings = np.unique(
-            np.array([str(value) for value in distinct], object), return_inverse=True
-        )
+        symbols, meanings = np.unique(np.array([str(value) for value in distinct], object), return_inverse=True)
         alphabet = tuple(symbols)
     return np.append(meanings, np.nan)[codes], alphabet
 
@@ -93,16 +91,14 @@ def _aligned(frame: pd.DataFrame, columns: tuple[str, ...], index: int) -> pd.Da
 def _as_rows(part: Any, index: int) -> np.ndarray:
     if type(part) is not np.ndarray:
         if isinstance(part, np.ma.MaskedArray):
-            part = np.where(np.ma.getmaskarray(part), None, part.data.astype(object))
+            part = np.where(np.ma.getmaskarray(part), np.array(None), part.data.astype(object))
         part = np.asarray(part, dtype=object if isinstance(part, list | tuple) else None)
     if part.ndim not in (1, 2):
         raise InputError(f"Sequence {index} has the shape {part.shape}. {_ACCEPTED}.")
     if len(part) == 0:
         raise InputError(f"Sequence {index} is empty.")
     if part.dtype.kind in "cmMV":
-        raise InputError(
-            f"Sequence {index} holds {part.dtype} values, which are neither real numbers nor text."
-        )
+        raise InputError(f"Sequence {index} holds {part.dtype} values, which are neither real numbers nor text.")
     if part.dtype.kind in "SUT":
         part = part.astype(str).astype(object) if part.dtype.kind == "S" else part.astype(object)
     if part.dtype == object and isinstance(part.flat[0] if part.size else None, _CONTAINERS):

@@ -42,9 +42,7 @@ def states(model: Model, data: Any, *, column: str | None = None, ax: Axes | Non
     """One column of the data, by default the first, coloured by decoded state."""
     packed, index = _column(model, data, column)
     ax = _axis(ax, 9, 2.8)
-    timeline.draw_states(
-        ax, packed, index, model_facts.packed_states(model, packed), model_facts.state_names(model)
-    )
+    timeline.draw_states(ax, packed, index, model_facts.packed_states(model, packed), model_facts.state_names(model))
     return ax
 
 

@@ -62,11 +62,7 @@ def _automatic(data: Sequences) -> Family:
                 (codes >= 0) & ~numeric[codes],
                 "is text in a column that also holds numbers. Mend the cell, or choose the categorical emission",
             )
-    filled = [
-        c
-        for c in range(len(data.columns))
-        if not any(data.alphabets) or not np.isnan(data.values[:, c]).all()
-    ]
+    filled = [c for c in range(len(data.columns)) if not any(data.alphabets) or not np.isnan(data.values[:, c]).all()]
     text = [data.columns[c] for c in filled if data.alphabets[c] is not None]
     numbers = [data.columns[c] for c in filled if data.alphabets[c] is None]
     if text and numbers:
@@ -82,10 +78,7 @@ def _without_idle_columns(data: Sequences, affine: bool) -> Sequences:
     lows, highs = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
     if np.isnan(lows).all():
         raise InputError("Every cell of the data is missing.")
-    reasons = {
-        c: "is empty" if np.isnan(lows[c]) else "is constant"
-        for c in np.flatnonzero(~(lows < highs)).tolist()
-    }
+    reasons = {c: "is empty" if np.isnan(lows[c]) else "is constant" for c in np.flatnonzero(~(lows < highs)).tolist()}
     if len(reasons) == len(data.columns):
         first = int(np.isnan(lows).argmin())
         data = replace(data, notes=(*data.notes, f"Column {data.columns[first]!r} is constant."))
@@ -98,9 +91,7 @@ def _without_idle_columns(data: Sequences, affine: bool) -> Sequences:
             reasons[other] = f"is a copy of {data.columns[one]!r}"
     if not reasons:
         return data
-    notes = tuple(
-        f"Column {data.columns[c]!r} {reason}, and was left out." for c, reason in sorted(reasons.items())
-    )
+    notes = tuple(f"Column {data.columns[c]!r} {reason}, and was left out." for c, reason in sorted(reasons.items()))
     kept = data.with_columns([c for c in range(len(data.columns)) if c not in reasons])
     return replace(kept, given_columns=data.columns, notes=data.notes + notes)
 

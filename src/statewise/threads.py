@@ -18,9 +18,7 @@ def thread_count(threads: int | None) -> int:
     return max(1, min(cores, int(granted))) if granted.isdecimal() else cores
 
 
-def parallel_map(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None
-) -> list[Result]:
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
     count = thread_count(threads)
     if count == 1:
         return [function(item) for item in items]

@@ -15,11 +15,7 @@ from statewise.io.images import write_images
 
 
 def test_it_takes_the_keywords_of_select_with_their_defaults():
-    keywords = {
-        p.name: p.default
-        for p in inspect.signature(sw.select).parameters.values()
-        if p.kind == p.KEYWORD_ONLY
-    }
+    keywords = {p.name: p.default for p in inspect.signature(sw.select).parameters.values() if p.kind == p.KEYWORD_ONLY}
     assert "criterion" in keywords
     assert keywords.items() <= sw.HMMClassifier().get_params().items()
 
@@ -39,9 +35,7 @@ def test_probabilities_follow_bayes_rule(priors, first):
     test = [rng.normal(0.2, 1, 3) for _ in range(4)]
     classifier = sw.HMMClassifier(n_states=1, smoothing=0, priors=priors).fit(train, [1, 1, 2])
     pooled = [np.concatenate(train[:2]), train[2]]
-    joint = [[norm.pdf(x, p.mean(), p.std()).prod() for p in pooled] for x in test] * np.array(
-        [first, 1 - first]
-    )
+    joint = [[norm.pdf(x, p.mean(), p.std()).prod() for p in pooled] for x in test] * np.array([first, 1 - first])
     np.testing.assert_allclose(classifier.predict_proba(test), joint / joint.sum(axis=1, keepdims=True))
 
 

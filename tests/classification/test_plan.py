@@ -19,9 +19,7 @@ def plan_for(sequences, labels, folds, threads=1, **keywords):
 
 @pytest.mark.parametrize("protocol", [leave_one_out, k_fold, lambda labels: random_splits(labels, 2, 3)])
 @pytest.mark.parametrize("constant_in_a_class", [False, True])
-def test_each_fold_equals_a_classifier_that_never_saw_its_test_sequences(
-    two_speeds, protocol, constant_in_a_class
-):
+def test_each_fold_equals_a_classifier_that_never_saw_its_test_sequences(two_speeds, protocol, constant_in_a_class):
     sequences, labels = two_speeds()
     if constant_in_a_class:
         for sequence in sequences[::2]:
@@ -76,10 +74,7 @@ def test_one_path_of_fits_serves_every_criterion():
         alone = evaluate(criterion)[criterion]
         pd.testing.assert_frame_equal(both[criterion].predictions, alone.predictions)
         pd.testing.assert_frame_equal(both[criterion].fits, alone.fits)
-    assert (
-        both["bic"].fits["iterations"].tolist()
-        == both["bic"].paths.groupby("fit")["iterations"].sum().tolist()
-    )
+    assert both["bic"].fits["iterations"].tolist() == both["bic"].paths.groupby("fit")["iterations"].sum().tolist()
 
 
 def test_a_test_set_may_hold_a_class_that_training_lacks(two_speeds):

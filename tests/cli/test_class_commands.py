@@ -28,9 +28,7 @@ def test_train_then_classify_unseen_takes(statewise, gestures):
     assert "classify" in statewise("decode run/classifier.json new.csv", status=2).err
 
 
-@pytest.mark.parametrize(
-    ("flags", "tested", "folds"), [("", 18, 18), ("--folds 3", 18, 3), ("--test test.csv", 6, 1)]
-)
+@pytest.mark.parametrize(("flags", "tested", "folds"), [("", 18, 18), ("--folds 3", 18, 3), ("--test test.csv", 6, 1)])
 def test_protocols(statewise, gestures, flags, tested, folds):
     late = gestures["take"] >= "take18"
     gestures[~late].to_csv("train.csv", index=False)
@@ -44,9 +42,7 @@ def test_protocols(statewise, gestures, flags, tested, folds):
 
 def test_hostile_class_names_stay_text_and_mistakes_are_listed(statewise, gestures):
     names = {"square": "<script>", "triangle": "=1+1", "zigzag": "$a_b$"}
-    gestures["gesture"] = (
-        gestures["gesture"].map(names).mask(gestures["take"].isin(["take00", "take01"]), "Größe")
-    )
+    gestures["gesture"] = gestures["gesture"].map(names).mask(gestures["take"].isin(["take00", "take01"]), "Größe")
     gestures.to_csv("t.csv", index=False)
     statewise("evaluate t.csv --folds 2 --max-states 4 --out run", GESTURES)
     page = Path("run/report.html").read_text(encoding="utf-8")
@@ -83,9 +79,7 @@ def test_japanese_vowels(statewise, public_data):
 
 
 def test_leave_one_out_on_kimia_pictures_its_mistakes(statewise, public_data):
-    statewise(
-        "evaluate", public_data / "kimia216", "--states 2 --restarts 1 --emission gaussian-diag --out run"
-    )
+    statewise("evaluate", public_data / "kimia216", "--states 2 --restarts 1 --emission gaussian-diag --out run")
     predictions = pd.read_csv("run/predictions.csv")
     assert (len(predictions), predictions["fold"].nunique(), predictions["label"].nunique()) == (216, 216, 18)
     mistakes = (~predictions["correct"]).sum()

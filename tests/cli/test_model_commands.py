@@ -29,17 +29,13 @@ def test_select_then_every_use_of_the_model(statewise, machines):
     assert scores["machine"].tolist() == ["A", "B", "C"]
     np.testing.assert_allclose(scores["log_likelihood"], model.log_likelihoods(data))
     assert len(statewise("forecast run", machines, "--steps 4").table()) == 12
-    pd.testing.assert_frame_equal(
-        statewise("sample run --length 7 --seed 3").table(), model.sample(7, seed=3)
-    )
+    pd.testing.assert_frame_equal(statewise("sample run --length 7 --seed 3").table(), model.sample(7, seed=3))
 
 
 def test_a_shuffled_table_is_answered_in_its_own_order(statewise, machines):
     statewise("select", machines, "--sequence machine --time hour --out run")
     shuffled = pd.read_csv(machines).sample(frac=1, random_state=0)
-    shuffled.iloc[:, ::-1].assign(remark="ok").rename(columns=str.upper).to_csv(
-        "new.csv", index=False, sep=";"
-    )
+    shuffled.iloc[:, ::-1].assign(remark="ok").rename(columns=str.upper).to_csv("new.csv", index=False, sep=";")
     decoded = statewise("decode run new.csv").table()
     assert decoded["state"].tolist() == pd.read_csv("run/states.csv")["state"][shuffled.index].tolist()
     assert decoded["TEMPERATURE"].tolist() == shuffled["temperature"].tolist()
@@ -93,9 +89,7 @@ def test_hostile_column_names_stay_text(statewise):
     assert "<script" not in page
     assert all(name in visible_text(page) for name in HOSTILE)
     assert set(HOSTILE) <= plot_labels(page)
-    assert (
-        Path("run/states.csv").read_text(encoding="utf-8").startswith("step,<script>,'=1+1,$a_b$,Größe,state")
-    )
+    assert Path("run/states.csv").read_text(encoding="utf-8").startswith("step,<script>,'=1+1,$a_b$,Größe,state")
     assert statewise("decode run run/states.csv").out == Path("run/states.csv").read_text(encoding="utf-8")
 
 
@@ -139,9 +133,7 @@ def test_earthquake_regimes(statewise, public_data):
 
 
 def test_pewee_context_tree(statewise, public_data):
-    statewise(
-        "select", public_data / "pewee.txt", "--emission observed --order variable --max-depth 6 --out run"
-    )
+    statewise("select", public_data / "pewee.txt", "--emission observed --order variable --max-depth 6 --out run")
     contexts = sw.load("run/model.json").contexts
     assert {(1,), (2,), (0, 0), (0, 2), (0, 1, 0, 0)} <= set(contexts)
     assert max(map(len, contexts)) == 4

@@ -22,9 +22,7 @@ def contents(folder):
 
 
 def test_help_has_examples_and_loads_no_numerical_library():
-    run = subprocess.run(
-        [sys.executable, "-X", "importtime", *PROGRAM[1:], "select", "-h"], capture_output=True
-    )
+    run = subprocess.run([sys.executable, "-X", "importtime", *PROGRAM[1:], "select", "-h"], capture_output=True)
     assert b"statewise select machines.csv" in run.stdout
     assert b"numpy" not in run.stderr
 
@@ -39,10 +37,7 @@ def test_a_full_disk_leaves_earlier_output_whole(select, tmp_path):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
-    assert (run.returncode, run.stderr) == (
-        1,
-        f"error: Cannot write {tmp_path}/report.html: File too large.\n",
-    )
+    assert (run.returncode, run.stderr) == (1, f"error: Cannot write {tmp_path}/report.html: File too large.\n")
     assert contents(tmp_path) == before
 
 
@@ -67,7 +62,5 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_cleanly(select, tmp_path):
 
 
 def test_the_workflow_is_found_from_an_empty_folder(tmp_path):
-    run = subprocess.run(
-        [*PROGRAM, "workflow", "--list-target-rules"], cwd=tmp_path, capture_output=True, text=True
-    )
+    run = subprocess.run([*PROGRAM, "workflow", "--list-target-rules"], cwd=tmp_path, capture_output=True, text=True)
     assert "extended" in run.stdout.split(), run.stderr

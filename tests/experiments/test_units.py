@@ -8,9 +8,7 @@ from statewise.experiments.units import gather_units, run_units
 
 
 def unit(number):
-    return {
-        "draws": [{"unit": np.int64(number), "value": np.random.default_rng(derive_seed(0, number)).random()}]
-    }
+    return {"draws": [{"unit": np.int64(number), "value": np.random.default_rng(derive_seed(0, number)).random()}]}
 
 
 @pytest.mark.parametrize("parts", [1, 3, 20])
@@ -18,9 +16,7 @@ def test_any_cut_gathers_every_unit_once_in_order_and_exactly(tmp_path, parts):
     paths = [tmp_path / f"{part}.json" for part in range(parts)]
     for part, path in enumerate(paths):
         run_units([partial(unit, number) for number in range(11)], part, parts, path)
-    assert gather_units(reversed(paths))["draws"].to_dict("records") == [
-        unit(n)["draws"][0] for n in range(11)
-    ]
+    assert gather_units(reversed(paths))["draws"].to_dict("records") == [unit(n)["draws"][0] for n in range(11)]
 
 
 def test_a_seed_depends_on_every_part_of_its_name():

@@ -60,14 +60,7 @@ def test_overall_verdict(verdicts, overall):
 
 
 def test_a_rival_that_predicts_better_fails_its_claim_alone():
-    held_out = {
-        "VLHMM": -1.0,
-        "HMM": -1.2,
-        "HMM by BIC": -1.1,
-        "n-HMM": -1.05,
-        "MTD": -0.9,
-        "cluster+VLMM": -1.3,
-    }
+    held_out = {"VLHMM": -1.0, "HMM": -1.2, "HMM by BIC": -1.1, "n-HMM": -1.05, "MTD": -0.9, "cluster+VLMM": -1.3}
     rows = [
         ("faq", repetition, model, value + NOISE[repetition], 20 if model == "VLHMM" else 26)
         for model, value in held_out.items()
@@ -75,6 +68,4 @@ def test_a_rival_that_predicts_better_fails_its_claim_alone():
     ]
     table = pd.DataFrame(rows, columns=["experiment", "repetition", "model", "held_out", "n_parameters"])
     result = memory_comparisons(table, "memory", "repetition")
-    assert result.loc[result["verdict"] != HELD, ["claim", "verdict"]].to_numpy().tolist() == [
-        ["beats_mtd", FAILED]
-    ]
+    assert result.loc[result["verdict"] != HELD, ["claim", "verdict"]].to_numpy().tolist() == [["beats_mtd", FAILED]]

@@ -48,9 +48,7 @@ def test_the_turns_sum_to_a_revolution_and_hollows_turn_negatively():
     assert turns.min() < -0.1
 
 
-@pytest.mark.parametrize(
-    ("size", "angle"), [(300, 0.3), (300, np.pi / 4), (300, 4.0), (200, 1.0), (900, 2.0)]
-)
+@pytest.mark.parametrize(("size", "angle"), [(300, 0.3), (300, np.pi / 4), (300, 4.0), (200, 1.0), (900, 2.0)])
 def test_rotation_and_scale_change_little(size, angle):
     expected = RICH_CONTOUR.extract(star())
     error = RICH_CONTOUR.extract(star(size, angle)) - expected

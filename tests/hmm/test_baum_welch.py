@@ -62,35 +62,23 @@ def test_missing_cells_under_full_covariance_reach_the_direct_maximum():
     seed=st.integers(0, 10_000),
     family=st.sampled_from(FAMILIES),
     k=st.integers(1, 4),
-    structure=st.sampled_from(
-        [{}, {"topology": "left-right"}, {"order": 2}, {"order": sw.Variable(3, "context")}]
-    ),
+    structure=st.sampled_from([{}, {"topology": "left-right"}, {"order": 2}, {"order": sw.Variable(3, "context")}]),
     smoothing=st.sampled_from([0, 0.01, 2]),
     flaw=st.sampled_from(["none", "gaps", "rounded", "outlier"]),
 )
 def test_invariants_hold_for_any_fit(seed, family, k, structure, smoothing, flaw):
     rng = np.random.default_rng(seed)
     truth = random_model(family, 3, rng)
-    data = [
-        observations(truth, int(length), seed + n) for n, length in enumerate([60, *rng.integers(1, 90, 2)])
-    ]
+    data = [observations(truth, int(length), seed + n) for n, length in enumerate([60, *rng.integers(1, 90, 2)])]
     if flaw == "gaps":
         data[0][rng.random(data[0].shape) < 0.2] = np.nan
     data = [rows.round() for rows in data] if flaw == "rounded" else data
     data[0][7] += 1e6 * (flaw == "outlier")
-    result = sw.fit(
-        data, k, emission=OPTIONS[family], smoothing=smoothing, max_iterations=30, restarts=1, **structure
-    )
+    result = sw.fit(data, k, emission=OPTIONS[family], smoothing=smoothing, max_iterations=30, restarts=1, **structure)
     model = result.model
     assert_never_falls(result.history)
     assert model.log_likelihood(data) == pytest.approx(result.log_likelihood, rel=1e-8, abs=1e-8)
-    for probabilities in (
-        model.start,
-        model.stationary,
-        model.transitions,
-        model.smooth(data),
-        model.filter(data),
-    ):
+    for probabilities in (model.start, model.stationary, model.transitions, model.smooth(data), model.filter(data)):
         assert (probabilities >= 0).all()
         np.testing.assert_allclose(probabilities.sum(axis=-1), 1, atol=1e-9)
     assert np.isfinite(model.emission.describe()).all(axis=None)

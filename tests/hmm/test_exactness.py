@@ -7,9 +7,7 @@ from statewise.hmm import exact
 from statewise.hmm.expectation import Expectation
 from statewise.transitions.tree import ContextTree
 
-LEFT_RIGHT = sw.Model(
-    [1, 0, 0], [[0.9, 0.1, 0], [0, 0.9, 0.1], [0, 0, 1]], sw.Gaussian([0, 50, 100], [1, 1, 1])
-)
+LEFT_RIGHT = sw.Model([1, 0, 0], [[0.9, 0.1, 0], [0, 0.9, 0.1], [0, 0, 1]], sw.Gaussian([0, 50, 100], [1, 1, 1]))
 
 
 def random_tree_model(family, rng, context_emissions):
@@ -68,9 +66,7 @@ def test_sequences_of_unequal_length_match_hmmlearn(family):
     lengths = [1, 1, 2, 5000, *rng.integers(1, 300, 20).tolist(), 1]
     sequences = [observations(model, length, seed) for seed, length in enumerate(lengths)]
     assert_matches_hmmlearn(model, sequences)
-    np.testing.assert_allclose(
-        model.log_likelihoods(sequences), [*map(model.log_likelihood, sequences)], rtol=1e-12
-    )
+    np.testing.assert_allclose(model.log_likelihoods(sequences), [*map(model.log_likelihood, sequences)], rtol=1e-12)
     assert sw.from_hmmlearn(model.to_hmmlearn()).log_likelihood(sequences) == model.log_likelihood(sequences)
 
 
@@ -99,9 +95,7 @@ def test_a_sequence_too_long_to_run_uncut_goes_to_log_space(monkeypatch):
 def test_an_outlier_that_only_an_unreachable_state_explains(rows):
     rows = np.array(rows, float)[:, None]
     assert_matches_enumeration(LEFT_RIGHT, rows)
-    assert_matches_hmmlearn(
-        LEFT_RIGHT, [observations(LEFT_RIGHT, 40, 0), rows, observations(LEFT_RIGHT, 9, 1)]
-    )
+    assert_matches_hmmlearn(LEFT_RIGHT, [observations(LEFT_RIGHT, 40, 0), rows, observations(LEFT_RIGHT, 9, 1)])
     assert (LEFT_RIGHT.smooth(rows)[0] == [pytest.approx(1), 0, 0]).all()
 
 
@@ -110,18 +104,14 @@ def test_lanes_and_log_space_agree_on_any_lengths(seed):
     rng = np.random.default_rng(seed)
     family = FAMILIES[seed % 6]
     model = (
-        random_model(family, int(rng.integers(1, 14)), rng)
-        if seed % 4
-        else random_tree_model(family, rng, seed % 8)
+        random_model(family, int(rng.integers(1, 14)), rng) if seed % 4 else random_tree_model(family, rng, seed % 8)
     )
     lengths = np.exp(rng.uniform(0, rng.uniform(1, 9), rng.integers(1, 40))).astype(int)
     data = model._conform([observations(model, int(length), n) for n, length in enumerate(lengths)])
     features = model.emission._features(data)
     expected = Expectation(features, data.offsets, 1).expect(model._chain, model.emission)
     smoothed = exact.smooth(model._chain, model.emission, features, data.offsets)
-    np.testing.assert_allclose(
-        expected.log_likelihood, smoothed.log_likelihoods.sum(), rtol=1e-12, atol=1e-12
-    )
+    np.testing.assert_allclose(expected.log_likelihood, smoothed.log_likelihoods.sum(), rtol=1e-12, atol=1e-12)
     np.testing.assert_allclose(expected.counts, smoothed.counts, rtol=1e-10, atol=1e-10)
     statistics = model.emission._gather(features, smoothed.posteriors)
     np.testing.assert_allclose(expected.statistics, statistics, rtol=1e-9, atol=1e-8)

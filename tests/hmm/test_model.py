@@ -38,9 +38,7 @@ def test_stationary_distribution(start, transitions, shares):
 def test_stationary_is_the_limit_of_any_sparse_chain(seed):
     rng = np.random.default_rng(seed)
     weights = rng.random((7, 7)) * (rng.random((7, 7)) < 0.12) + np.eye(7)[rng.integers(7, size=7)]
-    model = sw.Model(
-        rng.dirichlet(np.ones(7)), weights / weights.sum(1, keepdims=True), sw.Poisson(np.ones(7))
-    )
+    model = sw.Model(rng.dirichlet(np.ones(7)), weights / weights.sum(1, keepdims=True), sw.Poisson(np.ones(7)))
     limit = model.start @ np.linalg.matrix_power((model.transitions + np.eye(7)) / 2, 2**20)
     np.testing.assert_allclose(model.stationary, limit, atol=1e-8)
 
@@ -50,9 +48,7 @@ def test_an_expanded_mixture_has_the_same_likelihood():
     rows, expanded = observations(model, 200, 0), model.expand()
     assert (expanded.n_states, expanded.emission.name) == (6, "gaussian-diag")
     assert expanded.log_likelihood(rows) == pytest.approx(model.log_likelihood(rows), abs=1e-10)
-    np.testing.assert_allclose(
-        expanded.smooth(rows).reshape(-1, 3, 2).sum(axis=2), model.smooth(rows), atol=1e-10
-    )
+    np.testing.assert_allclose(expanded.smooth(rows).reshape(-1, 3, 2).sum(axis=2), model.smooth(rows), atol=1e-10)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -102,11 +98,7 @@ def test_saved_and_pickled_models_score_identically(family, structure, tmp_path)
     model.save(tmp_path / "model.json")
     for other in sw.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model)):
         assert other.log_likelihood(frame) == model.log_likelihood(frame)
-        assert (other.columns, other.n_parameters, repr(other)) == (
-            model.columns,
-            model.n_parameters,
-            repr(model),
-        )
+        assert (other.columns, other.n_parameters, repr(other)) == (model.columns, model.n_parameters, repr(model))
 
 
 @pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)

@@ -186,13 +186,10 @@ def test_limits(read, monkeypatch):
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     title=st.sampled_from([[], [["Export"], []]]),
 )
-def test_any_dialect_gives_the_numbers_back(
-    read, rows, separator, decimal, missing, ending, encoding, quoting, title
-):
+def test_any_dialect_gives_the_numbers_back(read, rows, separator, decimal, missing, ending, encoding, quoting, title):
     rows = [*rows, (0.5, -0.25)]
     cells = [
-        [f"r{i}"] + [missing if v is None else repr(v).replace(".", decimal) for v in row]
-        for i, row in enumerate(rows)
+        [f"r{i}"] + [missing if v is None else repr(v).replace(".", decimal) for v in row] for i, row in enumerate(rows)
     ]
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting)
@@ -204,8 +201,7 @@ def test_any_dialect_gives_the_numbers_back(
 @settings(seeded, max_examples=200)
 @given(
     content=st.lists(
-        st.sampled_from([*'\n\n\n,,;\t "#>-.é', "1", "2.5", "a", "\uff13", "NA", "Total", "1/2/2024"]),
-        max_size=30,
+        st.sampled_from([*'\n\n\n,,;\t "#>-.é', "1", "2.5", "a", "\uff13", "NA", "Total", "1/2/2024"]), max_size=30
     ),
     name=st.sampled_from(["t.csv", "t.txt"]),
 )

@@ -73,14 +73,11 @@ def test_dates_that_run_backwards_are_remarked():
 
 
 @pytest.mark.parametrize(
-    "spelling",
-    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%Y%m%d"],
+    "spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%Y%m%d"]
 )
 def test_dates_sort_as_dates(spelling):
     frame = pd.DataFrame({"day": pd.date_range("2023-12-20", periods=40).strftime(spelling), "x": NOISE})
-    assert (
-        read_table(frame.sample(frac=1, random_state=0), time="day").values[:, 0].tolist() == NOISE.tolist()
-    )
+    assert read_table(frame.sample(frac=1, random_state=0), time="day").values[:, 0].tolist() == NOISE.tolist()
 
 
 def test_time_zones_count():
@@ -114,12 +111,7 @@ def test_a_label_for_each_sequence():
 
 
 def test_a_folder_a_class_with_a_file_a_sequence(tmp_path):
-    files = {
-        "up/10.csv": "x,y\n5,6\n",
-        "up/2.csv": "Y,X\n4,3\n",
-        "down/1.csv": "x,y\n1,2\n7,9\n",
-        "up/.hid.csv": "",
-    }
+    files = {"up/10.csv": "x,y\n5,6\n", "up/2.csv": "Y,X\n4,3\n", "down/1.csv": "x,y\n1,2\n7,9\n", "up/.hid.csv": ""}
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)

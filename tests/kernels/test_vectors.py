@@ -30,11 +30,7 @@ def test_exp_and_log_are_within_a_few_units_in_the_last_place():
 def test_a_processor_without_wide_vectors_gives_the_same_fit(tmp_path):
     rows = np.tile(two_regimes(columns=2)[0], (5, 1))
     np.save(tmp_path / "rows.npy", rows)
-    program = (
-        "import numpy, statewise as sw; print(sw.fit(numpy.load('rows.npy'), 2, order=2).log_likelihood)"
-    )
+    program = "import numpy, statewise as sw; print(sw.fit(numpy.load('rows.npy'), 2, order=2).log_likelihood)"
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    done = subprocess.run(
-        [sys.executable, "-c", program], env=generic, cwd=tmp_path, capture_output=True, check=True
-    )
+    done = subprocess.run([sys.executable, "-c", program], env=generic, cwd=tmp_path, capture_output=True, check=True)
     np.testing.assert_allclose(float(done.stdout), sw.fit(rows, 2, order=2).log_likelihood, rtol=1e-10)

@@ -11,10 +11,7 @@ from statewise.errors import InputError
         ({"table4": {"features": {"windows": 8}}}, "table4.features: unknown key 'windows'"),
         ({"table3": {"protocol": {"sizes": 3}}}, "table3.protocol: unknown key 'sizes'"),
         ({"studies": {"s": {"input": "a", "options": {"sizes": 3}}}}, "studies.s.options: unknown key"),
-        (
-            {"studies": {"s": {"input": "a", "features": {"kind": "dct", "points": 3}}}},
-            "unknown key 'points'",
-        ),
+        ({"studies": {"s": {"input": "a", "features": {"kind": "dct", "points": 3}}}}, "unknown key 'points'"),
         ({"studies": {"s": {}}}, "studies.s: 'input' is a required"),
         ({"studies": {"../s": {"input": "a"}}}, "'../s' does not match"),
         ({"table1": {"repetitions": 0}}, "table1.repetitions: 0 is less"),
@@ -33,11 +30,7 @@ def test_nested_values_from_the_command_line_get_their_types(configure):
         protocol={"tolerance": "1e-5", "relative_tolerance": "False", "max_states": "6"},
         studies={"s": {"input": "a", "time": "2020", "options": {"order": "2"}}},
     )
-    assert [config["protocol"][key] for key in ("tolerance", "relative_tolerance", "max_states")] == [
-        1e-5,
-        False,
-        6,
-    ]
+    assert [config["protocol"][key] for key in ("tolerance", "relative_tolerance", "max_states")] == [1e-5, False, 6]
     assert config["studies"]["s"] == {"input": "a", "time": "2020", "options": {"order": 2}}
 
 

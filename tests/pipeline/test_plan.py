@@ -76,14 +76,8 @@ def test_extended_results_stay_in_the_report_until_they_are_stale(configure, her
     [
         ({"input": "absent.csv"}, "studies.s.input: there is no file or folder 'absent.csv'"),
         ({"input": "t.csv", "features": "dct"}, "`features` has a meaning only for a folder of images"),
-        (
-            {"input": "t.csv", "label": "y", "evaluate": "leave-one-out", "folds": 3},
-            "`folds` has a meaning only",
-        ),
-        (
-            {"input": "t.csv", "label": "y", "evaluate": "split", "test": "t.csv"},
-            "`evaluate` has a meaning only",
-        ),
+        ({"input": "t.csv", "label": "y", "evaluate": "leave-one-out", "folds": 3}, "`folds` has a meaning only"),
+        ({"input": "t.csv", "label": "y", "evaluate": "split", "test": "t.csv"}, "`evaluate` has a meaning only"),
     ],
 )
 def test_a_study_that_cannot_mean_what_it_says_is_refused(configure, here, entry, message):
@@ -94,8 +88,6 @@ def test_a_study_that_cannot_mean_what_it_says_is_refused(configure, here, entry
 
 @pytest.mark.parametrize("script", FITTING)
 def test_fits_depend_on_the_kernels_and_on_no_plot(root, script):
-    used = {
-        source.relative_to(PACKAGE).parts[0] for source in sources_of(root / f"workflow/scripts/{script}.py")
-    }
+    used = {source.relative_to(PACKAGE).parts[0] for source in sources_of(root / f"workflow/scripts/{script}.py")}
     assert {"kernels", "selection"} <= used
     assert not {"reporting", "plot.py", "cli"} & used

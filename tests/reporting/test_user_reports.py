@@ -26,9 +26,7 @@ def report(values, **keywords):
 @pytest.fixture(scope="module")
 def thirty_states():
     rng = np.random.default_rng(0)
-    return report(
-        rng.normal(10 * rng.permutation(np.arange(600) % 30).repeat(50)), min_states=30, max_states=30
-    )
+    return report(rng.normal(10 * rng.permutation(np.arange(600) % 30).repeat(50)), min_states=30, max_states=30)
 
 
 @pytest.fixture(scope="module")

@@ -56,8 +56,6 @@ def test_hidden_mtd_recovers_its_lag_weights():
 
 
 def test_clustering_first_finds_the_tree_only_when_states_do_not_overlap():
-    clean, noisy = (
-        {row["model"]: row for row in memory.compare_on_truth("faq", sd, 3000, 0)} for sd in (0.1, 0.5)
-    )
+    clean, noisy = ({row["model"]: row for row in memory.compare_on_truth("faq", sd, 3000, 0)} for sd in (0.1, 0.5))
     assert clean["cluster+VLMM"]["exact_tree"]
     assert noisy["cluster+VLMM"]["loss"] > 3 * noisy["VLHMM"]["loss"]

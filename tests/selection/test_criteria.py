@@ -14,10 +14,7 @@ from statewise.selection import criteria
 def scores_of(model, rows):
     trainer = trainers_for(pack(rows), Options(emission=model.emission.name))[0]
     fit = trainer.fit(model._chain, model.emission, most=0)
-    return {
-        name: criteria.score(name, fit, trainer) - fit.log_likelihood
-        for name in ("bic", "mmdl", "aic", "icl")
-    }
+    return {name: criteria.score(name, fit, trainer) - fit.log_likelihood for name in ("bic", "mmdl", "aic", "icl")}
 
 
 def test_penalties_worked_by_hand():

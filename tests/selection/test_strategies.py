@@ -15,9 +15,7 @@ from statewise.selection import strategies
 STICKY = 0.03 + 0.91 * np.eye(3)
 KNOWN = {
     "gaussian-diag": sw.Gaussian([[0, 0], [3, 0], [6, 3]], [[1, 0.5], [0.4, 1], [1, 2]]),
-    "gaussian-full": sw.Gaussian(
-        [[0, 0], [2, 0], [5, 1]], covariances=[[[1, r], [r, 1]] for r in (0.8, -0.7, 0)]
-    ),
+    "gaussian-full": sw.Gaussian([[0, 0], [2, 0], [5, 1]], covariances=[[[1, r], [r, 1]] for r in (0.8, -0.7, 0)]),
     "poisson": sw.Poisson([2, 9, 22]),
     "categorical": sw.Categorical([[0.7, 0.2, 0.05, 0.05], [0.05, 0.6, 0.3, 0.05], [0.1, 0.05, 0.15, 0.7]]),
     "mixture": sw.Mixture.from_parameters([[0.5, 0.5]] * 3, [[0, 9], [3, 12], [6, 15]], np.full((3, 2), 0.4)),
@@ -82,9 +80,7 @@ def test_earthquakes_give_the_published_values(public_data, seed):
     losses = -selection.table["log_likelihood"]
     np.testing.assert_allclose(losses[:3], [391.9189, 341.8787, 328.5275], atol=3e-4)
     assert losses[3] <= 326.675
-    np.testing.assert_allclose(
-        selection.models[3].emission.rates.ravel(), [13.134, 19.713, 29.710], atol=0.01
-    )
+    np.testing.assert_allclose(selection.models[3].emission.rates.ravel(), [13.134, 19.713, 29.710], atol=0.01)
     assert (selection.model.n_states, selection.best("aic").n_states) == (2, 3)
 
 

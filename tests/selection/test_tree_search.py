@@ -18,18 +18,13 @@ def test_the_true_tree_is_found(truth, most_loss):
         true_model, _, held_out = memory.generated(truth, 0.4, 2000, seed)
         model = memory.learn_tree(truth, 0.4, 2000, seed)
         exact += memory.has_true_tree(model, truth)
-        losses.append(
-            (true_model.log_likelihood(held_out) - model.log_likelihood(held_out)) / len(held_out[0])
-        )
+        losses.append((true_model.log_likelihood(held_out) - model.log_likelihood(held_out)) / len(held_out[0]))
     assert exact >= 18
     assert np.mean(losses) <= most_loss
 
 
 def test_the_tree_is_found_when_emissions_overlap():
-    assert (
-        sum(memory.has_true_tree(memory.learn_tree("faq", 0.55, 10_000, seed), "faq") for seed in range(10))
-        >= 9
-    )
+    assert sum(memory.has_true_tree(memory.learn_tree("faq", 0.55, 10_000, seed), "faq") for seed in range(10)) >= 9
 
 
 def test_a_first_order_truth_stays_first_order():
@@ -70,9 +65,7 @@ def test_accepted_bic_never_falls(seed):
 def test_every_family_learns_the_tree_over_many_sequences(emission):
     truth = sw.Model(np.full(3, 1 / 3), memory.TRUTHS["faq"], emission)
     data = [observations(truth, 300, seed) for seed in range(15)]
-    assert memory.has_true_tree(
-        sw.fit(data, 3, emission=OPTIONS[emission.name], order="variable").model, "faq"
-    )
+    assert memory.has_true_tree(sw.fit(data, 3, emission=OPTIONS[emission.name], order="variable").model, "faq")
 
 
 def test_emissions_by_context_are_recovered():

@@ -12,9 +12,7 @@ def recordings(seed):
     """Two classes that differ in how fast they switch."""
     rng = np.random.default_rng(seed)
     frames = [
-        pd.DataFrame(
-            {"id": f"{label}{number}", "kind": label, "x": rng.normal(4 * (np.arange(60) // stay % 2))}
-        )
+        pd.DataFrame({"id": f"{label}{number}", "kind": label, "x": rng.normal(4 * (np.arange(60) // stay % 2))})
         for label, stay in (("<script>", 15), ("=1+1", 2))
         for number in range(4)
     ]
@@ -48,18 +46,11 @@ def test_tables_and_images_reach_the_report_without_the_papers_studies(workflow)
 
     next((folder / "shapes").glob("*/*.png")).unlink()
     due = workflow.due(paper_studies=False, studies=studies)
-    assert due == {
-        "report",
-        *(f"studies/shapes/{job}" for job in ("features", "select-1-of-1", "classify", "section")),
-    }
+    assert due == {"report", *(f"studies/shapes/{job}" for job in ("features", "select-1-of-1", "classify", "section"))}
 
 
 def test_kimia216_runs_as_an_entry(workflow, public_data):
-    entry = {
-        "input": str(public_data / "kimia216"),
-        "evaluate": "leave-one-out",
-        "options": {"max_states": 5},
-    }
+    entry = {"input": str(public_data / "kimia216"), "evaluate": "leave-one-out", "options": {"max_states": 5}}
     workflow.run(paper_studies=False, jobs_per_study=2, studies={"kimia": entry})
     predictions = workflow.csv("studies/kimia/predictions.csv")
     assert len(predictions) == 216 and predictions["correct"].mean() > 0.8

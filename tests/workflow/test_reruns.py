@@ -34,9 +34,7 @@ def test_one_studys_settings_rerun_that_study_alone(copy):
     ],
 )
 def test_edited_code_reruns_what_uses_it(copy, edited, studies):
-    package = shutil.copytree(
-        PACKAGE, copy.folder / "src/statewise", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    package = shutil.copytree(PACKAGE, copy.folder / "src/statewise", ignore=shutil.ignore_patterns("__pycache__"))
     (package / edited).write_text((package / edited).read_text() + "\nEDITED = True\n")
     due = copy.due(jobs_per_study=2, environment={"PYTHONPATH": str(package.parent)})
     assert "report" in due
@@ -47,11 +45,7 @@ def test_ten_kills_one_core_and_another_cut_give_the_same_tables(finished, workf
     chance = random.Random(0)
     for _ in range(10):
         with subprocess.Popen(
-            workflow.command(cores=1),
-            cwd=workflow.folder,
-            stderr=subprocess.PIPE,
-            text=True,
-            start_new_session=True,
+            workflow.command(cores=1), cwd=workflow.folder, stderr=subprocess.PIPE, text=True, start_new_session=True
         ) as run:
             moment = chance.choice(["Building DAG", "Execute 1 jobs", "Finished job"])
             assert any(moment in line for line in run.stderr)

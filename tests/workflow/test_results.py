@@ -29,9 +29,7 @@ def test_table1_follows_from_the_selection_paths(finished):
 def test_accuracies_follow_from_the_predictions(finished, study):
     predictions = finished.csv(f"experiments/{study}/predictions.csv")
     right = predictions["label"] == predictions["predicted"]
-    expected = right.groupby(
-        [predictions[key] for key in ("experiment", "strategy", "criterion")], sort=False
-    ).mean()
+    expected = right.groupby([predictions[key] for key in ("experiment", "strategy", "criterion")], sort=False).mean()
     assert finished.csv(f"tables/{study}.csv")["accuracy"].tolist() == pytest.approx(expected.tolist())
     assert right.mean() > 1 / predictions["label"].nunique()
 

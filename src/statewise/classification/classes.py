@@ -24,9 +24,7 @@ def checked_labels(labels: Any, count: int | None = None) -> np.ndarray:
         raise InputError(f"Give one class label a sequence, not an array of the shape {cells.shape}.")
     if count is not None and len(cells) != count:
         found = f"There are {count:,} sequences" if count > 1 else "One array or table is one sequence,"
-        raise InputError(
-            f"{found} but there are {len(cells):,} labels. Give a list of sequences, a label each."
-        )
+        raise InputError(f"{found} but there are {len(cells):,} labels. Give a list of sequences, a label each.")
     if pd.isna(cells).any():
         raise InputError(f"The label of sequence {pd.isna(cells).argmax()} is missing.")
     if not any(all(isinstance(cell, kind) for cell in cells) for kind in (str, Real | np.bool_)):
@@ -60,8 +58,7 @@ def class_priors(priors: Any, classes: np.ndarray, counts: Integers) -> Floats:
         values = np.empty(0)
     if values.shape != classes.shape or (values < 0).any() or not np.isclose(values.sum(), 1):
         raise InputError(
-            f"priors must be None, 'uniform', or {len(classes)} probabilities that sum to 1, "
-            f"not {priors!r:.60}."
+            f"priors must be None, 'uniform', or {len(classes)} probabilities that sum to 1, not {priors!r:.60}."
         )
     return values
 

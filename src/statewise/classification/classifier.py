@@ -100,8 +100,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         recipe = Recipe(options, (options.criterion,), self.n_states, self._starts_stationary())
         labels = classes.tolist()
         fits = recipe.map(
-            lambda code: recipe.fit(data.take(np.flatnonzero(codes == code)), labels[code]),
-            range(len(labels)),
+            lambda code: recipe.fit(data.take(np.flatnonzero(codes == code)), labels[code]), range(len(labels))
         )
         notes = class_notes((labels[code], note) for code, fit in enumerate(fits) for note in fit.notes)
         models = [fit.models[options.criterion] for fit in fits]
@@ -130,9 +129,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         models = list(self.models_.values())
         trained = Trained(self.classes_, self.class_prior_, models, self._fitted_features, self.notes_)
-        write_document(
-            path, "classifier", {"settings": settings_to_plain(self.get_params()), **trained.to_plain()}
-        )
+        write_document(path, "classifier", {"settings": settings_to_plain(self.get_params()), **trained.to_plain()})
 
     @classmethod
     def _from_plain(cls, plain: dict[str, Any]) -> HMMClassifier:
@@ -160,17 +157,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         return plan.evaluate()[self.criterion]
 
     def _plan_keywords(self) -> dict[str, Any]:
-        return {
-            "stationary_start": self._starts_stationary(),
-            "priors": self.priors,
-            "n_states": self.n_states,
-        }
+        return {"stationary_start": self._starts_stationary(), "priors": self.priors, "n_states": self.n_states}
 
     def _options(self, progress: Progress) -> Options:
         names = {option.name for option in fields(Options)}
-        return Options(
-            **{name: v for name, v in self.get_params().items() if name in names}, progress=progress
-        )
+        return Options(**{name: v for name, v in self.get_params().items() if name in names}, progress=progress)
 
     def _features(self) -> Features | None:
         return None if self.features is None else features_from_plain(self.features)

@@ -80,9 +80,7 @@ class Recipe:
     def _select(self, data: Sequences, options: Options) -> ClassFit:
         selection = select_with(data, options)
         models = {criterion: selection.best(criterion) for criterion in self.criteria}
-        return ClassFit(
-            models, selection.table, selection.iterations, selection.passes, tuple(selection.notes)
-        )
+        return ClassFit(models, selection.table, selection.iterations, selection.passes, tuple(selection.notes))
 
     def _fit(self, data: Sequences, options: Options) -> ClassFit:
         result = fit_with(data, self.n_states, options)
@@ -105,9 +103,7 @@ def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:
     sentences = []
     for note, labels in classes.items():
         more = f" and {len(labels) - 3} more" if len(labels) > 3 else ""
-        sentences.append(
-            f"{'Classes' if len(labels) > 1 else 'Class'} {', '.join([*labels][:3])}{more}: {note}"
-        )
+        sentences.append(f"{'Classes' if len(labels) > 1 else 'Class'} {', '.join([*labels][:3])}{more}: {note}")
     if len(sentences) > _MOST_NOTES:
         sentences[_MOST_NOTES - 1 :] = [f"{len(sentences) - _MOST_NOTES + 1:,} more notes are not shown."]
     return tuple(sentences)

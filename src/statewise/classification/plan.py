@@ -52,9 +52,7 @@ class Plan:
         self._fits, self._used = self._list_fits(folds)
         counts = np.array([len(self._members[fit.code]) - len(fit.held_out) for fit in self._fits])
         self._counts = counts
-        self._priors = np.broadcast_to(
-            class_priors(priors, self._classes, counts[self._used]), self._used.shape
-        )
+        self._priors = np.broadcast_to(class_priors(priors, self._classes, counts[self._used]), self._used.shape)
         self._tested, self._truth = self._data, self._classes[self._codes]
         self._tests = [fold.test for fold in folds]
 
@@ -120,9 +118,7 @@ class Plan:
     @cached_property
     def _ranges(self) -> Floats:
         """``(2, sequences, columns)``: lowest and highest values."""
-        return np.array(
-            [end.reduceat(self._data.values, self._data.offsets[:-1]) for end in (np.fmin, np.fmax)]
-        )
+        return np.array([end.reduceat(self._data.values, self._data.offsets[:-1]) for end in (np.fmin, np.fmax)])
 
     def _score(self, position: int) -> Scores:
         fit = self._fits[position]

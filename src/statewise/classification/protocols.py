@@ -64,7 +64,6 @@ def _members(labels: Any, fewest: int, protocol: str) -> list[Integers]:
     for label, members in zip(classes.tolist(), by_class, strict=True):
         if len(members) < fewest:
             raise InputError(
-                f"{protocol} needs at least {fewest} sequences in each class, "
-                f"but class {label!r} has {len(members)}."
+                f"{protocol} needs at least {fewest} sequences in each class, but class {label!r} has {len(members)}."
             )
     return by_class

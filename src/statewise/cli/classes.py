@@ -101,17 +101,11 @@ def evaluate(
         from statewise.tasks.classifying import run_evaluation
 
         terminal.check_out_folder(out, [*EVALUATION_FILES, "report.html"], [items, test])
-        evaluation, protocol, tested = run_evaluation(
-            items, test, folds, terminal.tidy_settings(settings), status
-        )
+        evaluation, protocol, tested = run_evaluation(items, test, folds, terminal.tidy_settings(settings), status)
         status("Writing the report")
         images = tested if isinstance(tested, ImageSet) else None
-        report = page(
-            f"Classifying {items.resolve().name}", evaluation_section(evaluation, protocol, images=images)
-        )
-        write_together(
-            out, evaluation_writers(evaluation) | {"report.html": lambda path: write_text(path, report)}
-        )
+        report = page(f"Classifying {items.resolve().name}", evaluation_section(evaluation, protocol, images=images))
+        write_together(out, evaluation_writers(evaluation) | {"report.html": lambda path: write_text(path, report)})
     if images is None:
         terminal.tell_columns(tested.columns)
     terminal.tell_notes(evaluation.notes)

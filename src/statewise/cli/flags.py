@@ -49,12 +49,9 @@ def model(
     lag: Annotated[int | None, _flag("N", "Earlier rows that an autoregressive family uses.")] = None,
     components: Annotated[int | None, _flag("N", "Gaussians a state, for a mixture.")] = None,
     topology: Annotated[
-        str | None,
-        _flag("NAME", "ergodic (default), left-right, or a CSV file of 0 and 1: the permitted steps."),
+        str | None, _flag("NAME", "ergodic (default), left-right, or a CSV file of 0 and 1: the permitted steps.")
     ] = None,
-    order: Annotated[
-        str | None, _flag("N", "Earlier states that matter: 1 (default), more, or variable.")
-    ] = None,
+    order: Annotated[str | None, _flag("N", "Earlier states that matter: 1 (default), more, or variable.")] = None,
     max_depth: Annotated[int | None, _flag("N", "The longest context of a variable order.")] = None,
     context_emissions: Annotated[
         bool, Option("--context-emissions", help="With a variable order, an emission for each context.")
@@ -63,9 +60,7 @@ def model(
     criterion: Annotated[str | None, _flag("NAME", "bic (default), mmdl, aic or icl.")] = None,
     smoothing: Annotated[float | None, _flag("X", "Pseudo-count; 0 is plain maximum likelihood.")] = None,
     restarts: Annotated[int | None, _flag("N", "Starts for each fit.")] = None,
-    tolerance: Annotated[
-        float | None, _flag("X", "Stop when an iteration gains less, an observation.")
-    ] = None,
+    tolerance: Annotated[float | None, _flag("X", "Stop when an iteration gains less, an observation.")] = None,
     max_iterations: Annotated[int | None, _flag("N", "The most iterations for one fit.")] = None,
     seed: Annotated[int | None, _flag("N", "The same seed gives the same result. Default: 0.")] = None,
     threads: Annotated[int | None, _flag("N", "Default: every available core.")] = None,
@@ -79,9 +74,7 @@ def classes(
         str | None, _flag("KIND", "For images: contour or dct. Default: contour for silhouettes.")
     ] = None,
     points: Annotated[int | None, _flag("N", "Contour: points along the outline.")] = None,
-    scales: Annotated[
-        str | None, _flag("A,B", "Contour: smoothing widths, in 1,024ths of the outline.")
-    ] = None,
+    scales: Annotated[str | None, _flag("A,B", "Contour: smoothing widths, in 1,024ths of the outline.")] = None,
     centroid_distance: Annotated[
         bool | None, Option(help="Contour: also observe the distance from the centroid.")
     ] = None,

@@ -90,8 +90,6 @@ def open_saved(path: Path, kind: str) -> tuple[Any, Path]:
     file = path / f"{kind}.json" if path.is_dir() else path
     saved = load(file)
     if isinstance(saved, Model) != (kind == "model"):
-        other = (
-            "a classifier: use statewise classify" if kind == "model" else "one model: use decode or score"
-        )
+        other = "a classifier: use statewise classify" if kind == "model" else "one model: use decode or score"
         raise InputError(f"{file} holds {other}.")
     return saved, file

@@ -79,9 +79,7 @@ class Emission(ABC):
         """Points to cluster for start values."""
         return standardised(features, scales)
 
-    def _seeded(
-        self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator
-    ) -> Self:
+    def _seeded(self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator) -> Self:
         """A state for each row of ``weights`` (k, rows), from this one-state template."""
         seeded = self._take(np.zeros(len(weights), np.int64))
         seeded._absorb(features, weights, restraint, rounds=2)  # the second has each state's own centre

@@ -44,9 +44,7 @@ class Categorical(Emission):
         self._n_columns, self._bounds = len(alphabets), offsets_of([len(a) for a in self._alphabets])
         tables: list[Floats] = []
         for table, alphabet in zip(probabilities, self._alphabets, strict=True):
-            tables.append(
-                distributions("probabilities", table, (len(tables[0]) if tables else None, len(alphabet)))
-            )
+            tables.append(distributions("probabilities", table, (len(tables[0]) if tables else None, len(alphabet))))
         self._rows = _parameter_rows(np.hstack(tables))
 
     @classmethod
@@ -98,9 +96,7 @@ class Categorical(Emission):
         points = np.random.default_rng(0).standard_normal((slots, SIGNATURE_WIDTH)) if wide else np.eye(slots)
         return sum((points[column.astype(np.int64)] for column in features.T), np.zeros(1))
 
-    def _seeded(
-        self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator
-    ) -> Self:
+    def _seeded(self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator) -> Self:
         # EM never revives a probability of 0, so every symbol starts possible in every state.
         smoothed = restraint._replace(smoothing=0.05 * len(features) / len(weights) / self._n_statistics)
         return super()._seeded(features, weights, smoothed, rng)
@@ -134,10 +130,7 @@ class Categorical(Emission):
         }
 
     def _to_plain(self) -> dict[str, Any]:
-        return {
-            "symbols": [list(a) for a in self._alphabets],
-            "probabilities": [t.tolist() for t in self._tables()],
-        }
+        return {"symbols": [list(a) for a in self._alphabets], "probabilities": [t.tolist() for t in self._tables()]}
 
     @classmethod
     def _from_plain(cls, plain: dict[str, Any]) -> Emission:
@@ -173,9 +166,7 @@ def as_symbols(data: Sequences) -> Sequences:
         if alphabets[c] is None:
             numbers, column[seen] = np.unique(column[seen], return_inverse=True)
             _check_size(len(numbers), f"Column {data.columns[c]!r}")
-            alphabets[c] = tuple(
-                int(number) if number.is_integer() else number for number in numbers.tolist()
-            )
+            alphabets[c] = tuple(int(number) if number.is_integer() else number for number in numbers.tolist())
         _check_size(len(alphabets[c] or ()), f"Column {data.columns[c]!r}")
     return replace(data, values=values, alphabets=tuple(alphabets))
 
@@ -188,9 +179,7 @@ def _check_size(count: int, holder: str) -> None:
 def _checked_alphabet(symbols: Any) -> Alphabet:
     alphabet = tuple(symbol.item() if isinstance(symbol, np.generic) else symbol for symbol in symbols)
     _check_size(len(alphabet), "symbols")
-    if not all(isinstance(s, str | int | float) for s in alphabet) or len(set(map(str, alphabet))) < len(
-        alphabet
-    ):
+    if not all(isinstance(s, str | int | float) for s in alphabet) or len(set(map(str, alphabet))) < len(alphabet):
         raise InputError("symbols must be strings or numbers, each listed once.")
     return tuple(int(s) if isinstance(s, float) and s.is_integer() else s for s in alphabet)
 

@@ -1,26 +1,27 @@
-"""Gaussians with full covariance: plain, and autoregressive (the same, given the rows before)."""
+"""Gaussians with full covariance, which may be conditional on the rows before."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from statewise.checks import field, finite_array, whole_number
-from statewise.emissions.base import Emission, Restraint, by_column, standardised
+from statewise.checks import field, finite_array
+from statewise.emissions.base import Emission, Restraint, by_column
 from statewise.emissions.gaussian import normal_cdf, split_shape
 from statewise.emissions.scales import Scales
 from statewise.errors import InputError
 from statewise.kernels import joint
 from statewise.limits import MAX_COVARIANCE_WIDTH
-from statewise.sequences import Floats, Integers, Sequences
+from statewise.sequences import Floats, Integers
 
 LAG_RIDGE = 1e-6  # of the floor: only keeps the lags of a collapsed state invertible
+VAST = 1e9  # a variance over its floor, past which rounding can spoil a floored update
 
 
-class _JointGaussian(Emission):
+class JointGaussian(Emission):
     """Holds the joint Gaussian of (lags, newest first; then the row), and uses the row's conditional."""
 
     _densities, _statistics = joint.densities, joint.statistics
@@ -46,9 +47,7 @@ class _JointGaussian(Emission):
 
     @property
     def _joint(self) -> Floats:
-        return self._rows[:, self._width : self._width * (self._width + 1)].reshape(
-            -1, self._width, self._width
-        )
+        return self._rows[:, self._width : self._width * (self._width + 1)].reshape(-1, self._width, self._width)
 
     @property
     def covariances(self) -> Floats:
@@ -87,14 +86,38 @@ class _JointGaussian(Emission):
         return 1 + self._width * (self._width + 1)
 
     def _update(self, statistics: Floats, restraint: Restraint) -> float:
-        floors = restraint.scales.floors
+        floors = plain_floors = restraint.scales.floors
         if self._lag:
             floors = np.concatenate([LAG_RIDGE * floors] * self._lag + [floors])
         factor, below = np.empty((self._width, self._width)), np.empty(len(self), np.int64)
+        before = self._rows.copy()
         if count := joint.update(self._rows, statistics, floors, factor, below):
-            self._joint[below[:count]] = self._floored(self._joint[below[:count]], floors)
+            states = below[:count]
+            self._joint[states] = self._floored(self._joint[states], floors)
+            ranges = np.diagonal(self._joint[states], axis1=1, axis2=2) / np.resize(plain_floors, self._width)
+            for state in states[ranges.max(axis=1) > VAST]:
+                if not self._surely_gains(state, before[state], statistics[state]):
+                    self._rows[state] = before[state]
         joint.derive(self._rows, factor)
         return 0.0
+
+    def _surely_gains(self, state: int, before: Floats, statistics: Floats) -> bool:
+        """Whether a state's new parameters are sound, and beat those ``before`` by more than rounding."""
+        width, covariance = self._width, self._joint[state]
+        deviations = np.sqrt(covariance.diagonal())
+        if np.linalg.eigvalsh(covariance / np.outer(deviations, deviations))[0] < joint.RESOLVED / 10:
+            return False
+        joint.derive(self._rows[state : state + 1], np.empty((width, width)))
+        weight, sums, lower = statistics[0], statistics[1 : 1 + width], statistics[1 + width :]
+        moments = np.tril(lower.reshape(width, width)) + np.tril(lower.reshape(width, width), -1).T
+        gain = rounding = 0.0
+        for sign, row in (1, self._rows[state]), (-1, before):
+            whitening = row[width * (width + 1) : -2].reshape(-1, width)
+            shift = whitening @ (row[:width] - before[:width])
+            distance = (whitening @ moments * whitening).sum() + shift @ (weight * shift - 2 * whitening @ sums)
+            gain += sign * (weight * row[-2] - distance / 2)
+            rounding += 1e-15 * ((abs(whitening) @ np.sqrt(moments.diagonal())) ** 2).sum()
+        return gain > rounding
 
     def _floored(self, covariances: Floats, floors: Floats) -> Floats:
         """The most likely covariances that exceed the floors in every direction, so EM still never falls."""
@@ -104,7 +127,7 @@ class _JointGaussian(Emission):
             return _raised(covariances, floors)
         covariances[:, :p, :p] = _raised(covariances[:, :p, :p], floors[:, :p])
         slopes, residual = self._regression(covariances)
-        return _joined(covariances[:, :p, :p], slopes, _raised(residual, floors[:, p:]))
+        return joined(covariances[:, :p, :p], slopes, _raised(residual, floors[:, p:]))
 
     def _at_floor(self, scales: Scales) -> np.ndarray:
         values, vectors = np.linalg.eigh(self.covariances / np.outer(*[np.sqrt(scales.floors)] * 2))
@@ -129,9 +152,7 @@ class _JointGaussian(Emission):
         tilt = 0.5 * rng.standard_normal((self._n_columns, p)) / np.sqrt(max(p * self._n_columns, 1))
         standard[:, p:, :p] = -tilt, tilt
         roots = factor @ standard
-        return self._parameter_rows(
-            self._centres[state] + offsets @ factor[:, p:].T, _symmetric(roots @ roots.mT)
-        )
+        return self._parameter_rows(self._centres[state] + offsets @ factor[:, p:].T, _symmetric(roots @ roots.mT))
 
     def _locations(self) -> Floats:
         return self._centres[:, -self._n_columns :].copy()
@@ -143,14 +164,12 @@ class _JointGaussian(Emission):
     def _noise_described(self, columns: Sequence[str]) -> dict[str, Floats]:
         covariances, deviations = self.covariances, np.sqrt(self.variances)
         return by_column("sd", columns, deviations) | {
-            f"{columns[a]}, {columns[b]} correlation": covariances[:, a, b]
-            / deviations[:, a]
-            / deviations[:, b]
+            f"{columns[a]}, {columns[b]} correlation": covariances[:, a, b] / deviations[:, a] / deviations[:, b]
             for a, b in combinations(range(self._n_columns), 2)
         }
 
 
-class FullGaussian(_JointGaussian):
+class FullGaussian(JointGaussian):
     """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
 
     name = "gaussian-full"
@@ -178,97 +197,6 @@ class FullGaussian(_JointGaussian):
         return cls(field(plain, "means"), field(plain, "covariances"))
 
 
-class AutoregressiveGaussian(_JointGaussian):
-    """row = intercepts[state] + the sum over n of coefficients[state, n] @ (the row n + 1 before) + noise."""
-
-    name = "autoregressive"
-    _rows_tell_states = False
-
-    @classmethod
-    def _from_regression(cls, intercepts: Any, coefficients: Any, covariances: Any) -> Self:
-        noise = FullGaussian(finite_array("intercepts", intercepts, (None, None)), covariances)
-        k, d = noise.means.shape
-        coefficients = finite_array("coefficients", coefficients, (k, None, d, d))
-        lag = coefficients.shape[1]
-        p = checked_width(d, lag) - d
-        slopes = coefficients.transpose(0, 2, 1, 3).reshape(k, d, p)
-        lags = np.tile(noise.variances, lag)[:, :, None] * np.eye(p)  # any would do; this has the right units
-        return cls(np.hstack([np.zeros((k, p)), noise.means]), _joined(lags, slopes, noise.covariances), lag)
-
-    @property
-    def intercepts(self) -> Floats:
-        """(states, columns)."""
-        return self._predicted(np.arange(len(self)), np.zeros((len(self), self._width - self._n_columns)))
-
-    @property
-    def coefficients(self) -> Floats:
-        """(states, lag, columns, columns)."""
-        d = self._n_columns
-        return self._regression(self._joint)[0].reshape(-1, d, self._lag, d).transpose(0, 2, 1, 3)
-
-    def _features(self, data: Sequences) -> Floats:
-        age = np.arange(data.n_rows) - np.repeat(data.offsets[:-1], data.lengths)
-        lags = [
-            np.where(age[:, None] < n, np.nan, np.roll(data.values, n, 0)) for n in range(1, self._lag + 1)
-        ]
-        return np.hstack([*lags, data.values])
-
-    def _signatures(self, features: Floats, scales: Scales, attempt: int) -> Floats:
-        """How each row pulls at one regression for all: on its level, its noise and its own-column slopes."""
-        points = standardised(features.reshape(len(features), -1, self._n_columns), scales)
-        if attempt % 4 == 1:  # or just the row, for states that differ in level
-            return points[:, -1]
-        design = np.hstack([points[:, :-1].reshape(len(points), -1), np.ones((len(points), 1))])
-        errors = points[:, -1] - design @ np.linalg.lstsq(design, points[:, -1])[0]
-        pulls = (errors[:, None, :] * points[:, :-1]).reshape(len(points), -1)
-        signatures = np.hstack([errors, abs(errors), pulls])
-        return signatures / np.maximum(signatures.std(axis=0), 1e-12)
-
-    def _sample(self, states: Integers, rng: np.random.Generator) -> Floats:
-        """The unseen rows before the first sit at the level that the first state settles to, if it does."""
-        slopes, d = self._regression(self._joint)[0], self._n_columns
-        lags = np.tile(self._resting_level(states[0]), self._lag)
-        rows = self.intercepts[states] + self._noise(states, rng)
-        for row, state in zip(rows, states, strict=True):
-            row += slopes[state] @ lags
-            lags[d:], lags[:d] = lags[:-d].copy(), row
-        return rows
-
-    def _resting_level(self, state: int) -> Floats:
-        feedback = self.coefficients[state].sum(axis=0)
-        if np.linalg.eigvals(feedback).real.max() >= 0.99:
-            return self._locations()[state]
-        return np.linalg.solve(np.eye(self._n_columns) - feedback, self.intercepts[state])
-
-    def _described(self, columns: Sequence[str]) -> dict[str, Floats]:
-        coefficients = self.coefficients
-        slopes = {
-            f"{columns[a]} on {columns[b]} lag {n + 1}": coefficients[:, n, a, b]
-            for n, a, b in np.ndindex(coefficients.shape[1:])
-        }
-        return by_column("intercept", columns, self.intercepts) | slopes | self._noise_described(columns)
-
-    def _to_plain(self) -> dict[str, Any]:
-        return {
-            "lag": self._lag,
-            "joint_means": self._centres.tolist(),
-            "joint_covariances": self._joint.tolist(),
-        }
-
-    @classmethod
-    def _from_plain(cls, plain: dict[str, Any]) -> Emission:
-        lag = whole_number("lag", field(plain, "lag"), 1)
-        centres = finite_array("joint_means", field(plain, "joint_means"), (None, None))
-        k, width = centres.shape
-        if width != checked_width(width // (lag + 1), lag):
-            raise InputError(f"joint_means has {width} columns, which does not fit lag {lag}.")
-        return cls(
-            centres,
-            finite_array("joint_covariances", field(plain, "joint_covariances"), (k, width, width)),
-            lag,
-        )
-
-
 def checked_width(n_columns: int, lag: int) -> int:
     if (width := n_columns * (lag + 1)) > MAX_COVARIANCE_WIDTH:
         raise InputError(
@@ -287,6 +215,6 @@ def _raised(covariances: Floats, floors: Floats) -> Floats:
     return _symmetric((vectors * np.maximum(values, 1.0)[:, None, :]) @ vectors.mT) * units
 
 
-def _joined(lags: Floats, slopes: Floats, residual: Floats) -> Floats:
+def joined(lags: Floats, slopes: Floats, residual: Floats) -> Floats:
     cross = slopes @ lags
     return _symmetric(np.block([[lags, cross.mT], [cross, cross @ slopes.mT + residual]]))

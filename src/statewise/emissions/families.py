@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from statewise.checks import field, one_of, whole_number
+from statewise.emissions.autoregressive import AutoregressiveGaussian
 from statewise.emissions.base import Emission
 from statewise.emissions.categorical import Categorical, Observed
-from statewise.emissions.correlated import AutoregressiveGaussian, FullGaussian, checked_width
+from statewise.emissions.correlated import FullGaussian, checked_width
 from statewise.emissions.gaussian import DiagonalGaussian
 from statewise.emissions.mixture import GaussianMixture
 from statewise.emissions.poisson import Poisson
@@ -80,11 +81,7 @@ def templates(family: Family, data: Sequences, scales: Scales) -> list[Emission]
         return [AutoregressiveGaussian(np.tile(centre, family.lag + 1), covariance, family.lag)]
     if isinstance(family, Mixture):
         m = family.components
-        return [
-            GaussianMixture(
-                np.full((1, m), 1 / m), centre[:, None].repeat(m, 1), variance[:, None].repeat(m, 1)
-            )
-        ]
+        return [GaussianMixture(np.full((1, m), 1 / m), centre[:, None].repeat(m, 1), variance[:, None].repeat(m, 1))]
     if family in SYMBOLIC:
         alphabets = [alphabet or () for alphabet in data.alphabets]
         if family == "observed":

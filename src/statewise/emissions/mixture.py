@@ -68,9 +68,7 @@ class GaussianMixture(Emission):
         rows[:, :, -1] = np.log(np.maximum(rows[:, :, -2], SMALLEST_WEIGHT))
         return restraint.smoothing * float(rows[:, :, -1].sum())
 
-    def _seeded(
-        self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator
-    ) -> Self:
+    def _seeded(self, features: Floats, weights: Floats, restraint: Restraint, rng: np.random.Generator) -> Self:
         whole = self._flattened()._take(np.zeros(1, np.int64))._seeded(features, weights, restraint, rng)
         k, m = len(weights), self._components
         along = (np.arange(m) - (m - 1) / 2)[:, None] * 3 / m * rng.choice([-1, 1], (k, 1, self._n_columns))
@@ -110,9 +108,7 @@ class GaussianMixture(Emission):
         offsets, factors = split_shape(self._n_columns, rng, attempt)
         weights = self.weights[state] * np.exp(np.outer([-1, 1], rng.standard_normal(self._components)))
         means = self.means[state] + offsets[:, None] * np.sqrt(self.variances[state])
-        return _mixture_rows(
-            weights / weights.sum(1, keepdims=True), means, self.variances[state] * factors[:, None]
-        )
+        return _mixture_rows(weights / weights.sum(1, keepdims=True), means, self.variances[state] * factors[:, None])
 
     def _locations(self) -> Floats:
         return (self.weights[:, :, None] * self.means).sum(axis=1)
@@ -122,9 +118,7 @@ class GaussianMixture(Emission):
 
     def _cdf(self, state: int, features: Floats) -> Floats:
         components = zip(self.weights[state], self.means[state], np.sqrt(self.variances[state]), strict=True)
-        return sum(
-            (weight * normal_cdf((features - mean) / sd) for weight, mean, sd in components), np.zeros(1)
-        )
+        return sum((weight * normal_cdf((features - mean) / sd) for weight, mean, sd in components), np.zeros(1))
 
     def _described(self, columns: Sequence[str]) -> dict[str, Floats]:
         described = {}
@@ -135,11 +129,7 @@ class GaussianMixture(Emission):
         return described
 
     def _to_plain(self) -> dict[str, Any]:
-        return {
-            "weights": self.weights.tolist(),
-            "means": self.means.tolist(),
-            "variances": self.variances.tolist(),
-        }
+        return {"weights": self.weights.tolist(), "means": self.means.tolist(), "variances": self.variances.tolist()}
 
     @classmethod
     def _from_plain(cls, plain: dict[str, Any]) -> Emission:

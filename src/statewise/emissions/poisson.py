@@ -78,7 +78,7 @@ class Poisson(Emission):
         return self.rates
 
     def _sample(self, states: Integers, rng: np.random.Generator) -> Floats:
-        return rng.poisson(self.rates[states])  # type: ignore[return-value]
+        return np.asarray(rng.poisson(self.rates[states]))
 
     def _cdf(self, state: int, features: Floats) -> Floats:
         from scipy.special import pdtr  # slow to import, and training never needs it

@@ -47,9 +47,7 @@ def _cases(settings: Settings) -> list[tuple[str, int]]:
 
 def _plan(settings: Settings, data: Sequences, labels: list[str], strategy: str, repetition: int) -> Plan:
     if "train" in settings:
-        folds = random_splits(
-            labels, settings["train"], seed=derive_seed(settings["seed"], "split", repetition)
-        )
+        folds = random_splits(labels, settings["train"], seed=derive_seed(settings["seed"], "split", repetition))
     else:
         folds = leave_one_out(labels)
     return Plan(

@@ -75,24 +75,16 @@ def compare_on_truth(truth: str, sd: float, length: int, seed: int) -> list[dict
 
 
 def compare_models(train: Any, test: Any, n_states: int, order: int, seed: int) -> list[dict[str, Any]]:
-    return [
-        _scored(name, learn, train, test)[1]
-        for name, learn in _learners(train, n_states, order, seed).items()
-    ]
+    return [_scored(name, learn, train, test)[1] for name, learn in _learners(train, n_states, order, seed).items()]
 
 
-def parameters_by_order(
-    truth: str, sd: float, length: int, seed: int, max_order: int
-) -> list[dict[str, Any]]:
+def parameters_by_order(truth: str, sd: float, length: int, seed: int, max_order: int) -> list[dict[str, Any]]:
     """The models that may look back ``order`` steps, for each order."""
     model, train, test = generated(truth, sd, length, seed)
     rows = []
     for order in range(1, max_order + 1):
         learners = _learners(train, model.n_states, order, seed, max_depth=order)
-        rows += [
-            {"order": order} | _scored(name, learners[name], train, test)[1]
-            for name in ("n-HMM", "MTD", "VLHMM")
-        ]
+        rows += [{"order": order} | _scored(name, learners[name], train, test)[1] for name in ("n-HMM", "MTD", "VLHMM")]
     return rows
 
 

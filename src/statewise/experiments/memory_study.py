@@ -74,7 +74,5 @@ def _compare_contours(settings: Settings, data: Sequences, label: str, members: 
         raise InputError(f"contours.train leaves none of the {len(members)} shapes of {label!r} to test on.")
     seed = derive_seed(settings["seed"], label)
     train, test = np.split(np.random.default_rng(seed).permutation(members), [settings["train"]])
-    rows = memory.compare_models(
-        data.take(train), data.take(test), settings["n_states"], settings["order"], seed
-    )
+    rows = memory.compare_models(data.take(train), data.take(test), settings["n_states"], settings["order"], seed)
     return {"comparison": tagged(rows, label=label)}

@@ -76,9 +76,7 @@ def _read_sets(settings: Settings, folder: PathLike) -> list[Labelled]:
 def _folds(settings: Settings, labels: list[str]) -> list[Fold]:
     if settings["evaluate"] == "leave-one-out":
         return leave_one_out(labels)
-    seeds = [
-        derive_seed(settings["seed"], "split", number) for number in range(settings.get("repetitions", 1))
-    ]
+    seeds = [derive_seed(settings["seed"], "split", number) for number in range(settings.get("repetitions", 1))]
     if settings["evaluate"] == "k-fold":
         return [fold for seed in seeds for fold in k_fold(labels, settings.get("folds", _FOLDS), seed)]
     return [random_splits(labels, settings.get("train", _TRAIN), seed=seed)[0] for seed in seeds]

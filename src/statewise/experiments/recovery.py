@@ -46,9 +46,7 @@ def run_problem(seed: int, methods: Iterable[str]) -> list[dict[str, Any]]:
     for method in methods:
         began = time.process_time()
         tool, _, starts = method.partition("-")
-        found = (
-            _by_hmmlearn(data, int(starts), seed) if tool == "hmmlearn" else _by_strategy(data, method, seed)
-        )
+        found = _by_hmmlearn(data, int(starts), seed) if tool == "hmmlearn" else _by_strategy(data, method, seed)
         seconds, success = time.process_time() - began, found["bic"] >= reference - SUCCESS_MARGIN
         rows.append(
             {"method": method, "true_states": truth.n_states, **found, "reference_bic": reference}
@@ -93,9 +91,4 @@ def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
             except ValueError:  # a start that underflows or empties a state is one failed start
                 pass
             iterations += peer.monitor_.iter
-    return {
-        "n_states": best[1],
-        "bic": best[0],
-        "iterations": iterations,
-        "passes": iterations + starts * len(SIZES),
-    }
+    return {"n_states": best[1], "bic": best[0], "iterations": iterations, "passes": iterations + starts * len(SIZES)}

@@ -23,23 +23,11 @@ from statewise.experiments.speed_workloads import FAMILIES, GROWTH, MAIN, THREAD
 from statewise.threads import thread_count
 
 OURS = "statewise"
-AGREEMENT = (
-    1e-4  # relative, between the log-likelihoods reached; dynamax keeps a weak prior on full covariances
-)
+AGREEMENT = 1e-4  # relative, between the log-likelihoods reached; dynamax keeps a weak prior on full covariances
 REPEAT_SECONDS = 1.5
 SELECTION_PROBLEMS = 30
 PEER_ITERATIONS_A_TREE_SEARCH = 25
-COLUMNS = [
-    "section",
-    "case",
-    "tool",
-    "seconds",
-    "ns_per_observation",
-    "log_likelihood",
-    "ratio",
-    "success",
-    "peak_mb",
-]
+COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]
 
 _FIRST_SELECTION = """
 import numpy as np, statewise as sw
@@ -64,22 +52,12 @@ def run_benchmark(quick: bool) -> pd.DataFrame:
             peers.pop("dynamax", None)
         for name, workload in MAIN.items():
             if not quick or name in ("paper", "faces"):
-                rows += _training(
-                    "workload", name, workload._replace(iterations=5) if quick else workload, peers
-                )
+                rows += _training("workload", name, workload._replace(iterations=5) if quick else workload, peers)
         if not quick:
             scaling = {"hmmlearn scaling": peers["hmmlearn scaling"]}
-            rows += [
-                row
-                for name, workload in FAMILIES.items()
-                for row in _training("family", name, workload, peers)
-            ]
+            rows += [row for name, workload in FAMILIES.items() for row in _training("family", name, workload, peers)]
             for section, cases in GROWTH.items():
-                rows += [
-                    row
-                    for size, case in cases.items()
-                    for row in _training(section, str(size), case, scaling)
-                ]
+                rows += [row for size, case in cases.items() for row in _training(section, str(size), case, scaling)]
             rows += [*_viterbi(), *_tree_search(), *_selection()]
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -94,32 +72,23 @@ def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
     return min(times), result
 
 
-def _compared(
-    section: str, case: str, runs: dict[str, Run], observations: int, same: bool = True
-) -> list[Row]:
+def _compared(section: str, case: str, runs: dict[str, Run], observations: int, same: bool = True) -> list[Row]:
     """The first run is ours. It is called once beforehand, to leave compilation out as it is for the peers."""
     next(iter(runs.values())).call()
     rows: list[Row] = []
     for tool, run in runs.items():
         seconds, result = best_time(run.call)
         rows.append({"section": section, "case": case, "tool": tool, "seconds": seconds})
-        rows[-1] |= {
-            "ns_per_observation": seconds / observations * 1e9,
-            "ratio": seconds / rows[0]["seconds"],
-        }
+        rows[-1] |= {"ns_per_observation": seconds / observations * 1e9, "ratio": seconds / rows[0]["seconds"]}
         rows[-1]["log_likelihood"] = reached = run.log_likelihood(result)
         if same and not np.isclose(reached, rows[0]["log_likelihood"], rtol=AGREEMENT, atol=0):
-            raise RuntimeError(
-                f"On {case}, {tool} reached {reached} and statewise {rows[0]['log_likelihood']}."
-            )
+            raise RuntimeError(f"On {case}, {tool} reached {reached} and statewise {rows[0]['log_likelihood']}.")
     return rows
 
 
 def _training(section: str, case: str, workload: Workload, peers: dict[str, Any]) -> list[Row]:
     data, start = workload.generate()
-    runs = {
-        tool: prepare(data, start, workload.iterations) for tool, prepare in ({OURS: ours} | peers).items()
-    }
+    runs = {tool: prepare(data, start, workload.iterations) for tool, prepare in ({OURS: ours} | peers).items()}
     return _compared(section, case, runs, workload.rows * workload.iterations)
 
 
@@ -127,8 +96,7 @@ def _threads() -> list[Row]:
     data, start = THREADED.generate()
     counts = [count for count in (1, 2, 4, 8) if count <= thread_count(None)]
     runs = {
-        f"{OURS}, {count} thread{'s' * (count > 1)}": ours(data, start, THREADED.iterations, count)
-        for count in counts
+        f"{OURS}, {count} thread{'s' * (count > 1)}": ours(data, start, THREADED.iterations, count) for count in counts
     }
     rows = _compared("threads", "many", runs, THREADED.rows * THREADED.iterations)
     return [row | {"ratio": 1 / row["ratio"]} for row in rows]
@@ -141,11 +109,7 @@ def _viterbi() -> list[Row]:
         raise RuntimeError("statewise and hmmlearn decode different paths.")
     calls = {OURS: partial(model.decode, rows), "hmmlearn": partial(peer.predict, rows)}
     return _compared(
-        "viterbi",
-        "long",
-        {tool: Run(call, lambda _: np.nan) for tool, call in calls.items()},
-        len(rows),
-        False,
+        "viterbi", "long", {tool: Run(call, lambda _: np.nan) for tool, call in calls.items()}, len(rows), False
     )
 
 
@@ -155,9 +119,7 @@ def _tree_search() -> list[Row]:
     for sd in 0.4, 0.55:
         data = memory.generated("faq", sd, 10_000, seed=0)[1]
         runs = {
-            OURS: Run(
-                partial(fit, data, 3, order="variable", threads=1), lambda result: result.log_likelihood
-            ),
+            OURS: Run(partial(fit, data, 3, order="variable", threads=1), lambda result: result.log_likelihood),
             "hmmlearn log": by_hmmlearn(
                 data, fit(data, 9, max_iterations=0).model, PEER_ITERATIONS_A_TREE_SEARCH, "log"
             ),
@@ -169,14 +131,11 @@ def _tree_search() -> list[Row]:
 def _selection() -> list[Row]:
     recovery.run_problem(0, ["merge"])
     methods = {"merge": OURS, "hmmlearn-5": "hmmlearn scaling, five starts"}
-    found = pd.DataFrame(
-        row for seed in range(SELECTION_PROBLEMS) for row in recovery.run_problem(seed, methods)
-    )
+    found = pd.DataFrame(row for seed in range(SELECTION_PROBLEMS) for row in recovery.run_problem(seed, methods))
     means = found.groupby("method")[["seconds", "success"]].mean()
     means["ratio"] = means["seconds"] / means["seconds"]["merge"]
     return [
-        {"section": "selection", "case": "recovery suite", "tool": tool, **means.loc[m]}
-        for m, tool in methods.items()
+        {"section": "selection", "case": "recovery suite", "tool": tool, **means.loc[m]} for m, tool in methods.items()
     ]
 
 
@@ -192,13 +151,7 @@ def _fresh_processes() -> Iterator[Row]:
                 [sys.executable, "-c", program], env=environment, check=True, capture_output=True
             ).stdout
             seconds, peak = time.perf_counter() - began, float(printed or "nan")
-            yield {
-                "section": "fresh process",
-                "case": case,
-                "tool": OURS,
-                "seconds": seconds,
-                "peak_mb": peak,
-            }
+            yield {"section": "fresh process", "case": case, "tool": OURS, "seconds": seconds, "peak_mb": peak}
 
 
 @contextmanager

@@ -21,9 +21,7 @@ class Run(NamedTuple):
 
 
 def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) -> Run:
-    call = partial(
-        fit, data, initial=start, max_iterations=iterations, tolerance=None, smoothing=0, threads=threads
-    )
+    call = partial(fit, data, initial=start, max_iterations=iterations, tolerance=None, smoothing=0, threads=threads)
     return Run(call, lambda result: result.log_likelihood)
 
 
@@ -33,12 +31,7 @@ def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementatio
 
     def call() -> Any:
         peer = start.to_hmmlearn()
-        peer.n_iter, peer.tol, peer.implementation, peer.covars_prior = (
-            iterations,
-            -np.inf,
-            implementation,
-            0.0,
-        )
+        peer.n_iter, peer.tol, peer.implementation, peer.covars_prior = (iterations, -np.inf, implementation, 0.0)
         peer.monitor_.n_iter, peer.monitor_.tol = iterations, -np.inf
         return peer.fit(rows, lengths)
 
@@ -56,9 +49,7 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
     flat = {"initial_probs_concentration": 1 + 1e-12, "transition_matrix_concentration": 1 + 1e-12}
     if "variances" in emission:
         priors = {"mean_concentration": 1e-12, "concentration": -1.5, "scale": 1e-12}
-        peer = models.DiagonalGaussianHMM(
-            k, d, **flat, **{f"emission_prior_{n}": v for n, v in priors.items()}
-        )
+        peer = models.DiagonalGaussianHMM(k, d, **flat, **{f"emission_prior_{n}": v for n, v in priors.items()})
         given = {"emission_means": emission["means"], "emission_scale_diags": np.sqrt(emission["variances"])}
     elif "covariances" in emission:
         priors = {"concentration": 1e-12, "scale": 1e-12, "extra_df": 0.1}  # it refuses a flat one
@@ -66,9 +57,7 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
         given = {"emission_means": emission["means"], "emission_covariances": emission["covariances"]}
     else:
         probabilities = np.array(emission["probabilities"][0])
-        peer = models.CategoricalHMM(
-            k, 1, probabilities.shape[1], **flat, emission_prior_concentration=1 + 1e-12
-        )
+        peer = models.CategoricalHMM(k, 1, probabilities.shape[1], **flat, emission_prior_concentration=1 + 1e-12)
         given = {"emission_probs": probabilities[:, None]}
     given |= {"initial_probs": start.start, "transition_matrix": start.transitions}
     first, properties = peer.initialize(**{name: jax.numpy.asarray(value) for name, value in given.items()})

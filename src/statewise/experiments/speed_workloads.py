@@ -40,9 +40,7 @@ class Workload(NamedTuple):
             means = truth.emission._locations() + rng.normal(0, 0.3, (k, self.columns))
             full = np.tile(np.eye(self.columns), (k, 1, 1))
             diagonal = self.family == "gaussian-diag"
-            emission = (
-                Gaussian(means, np.ones(means.shape)) if diagonal else Gaussian(means, covariances=full)
-            )
+            emission = Gaussian(means, np.ones(means.shape)) if diagonal else Gaussian(means, covariances=full)
         data = [np.ascontiguousarray(part) for part in drawn(truth, self.sequences, self.length, rng)]
         return data, Model(truth.start, (truth.transitions + 1 / k) / 2, emission)
 

@@ -16,9 +16,7 @@ from statewise.io.output import PathLike, atomic_path, write_text
 from statewise.sequences import Sequences, offsets_of
 
 
-def write_sequences(
-    folder: PathLike, data: Sequences, items: Mapping[str, Sequence[Any]], **about: Any
-) -> None:
+def write_sequences(folder: PathLike, data: Sequences, items: Mapping[str, Sequence[Any]], **about: Any) -> None:
     """`items` has a value a sequence under each key. Seven digits of each number are kept."""
     table = {"item": np.repeat(np.arange(len(data)), data.lengths)}
     table |= dict(zip(data.columns, data.values.T.astype(np.float32), strict=True))

@@ -99,16 +99,12 @@ def _contours(study: Settings) -> pd.DataFrame:
 
 
 def _contours_verdicts(study: Settings) -> pd.DataFrame:
-    return memory_comparisons(
-        read_result(study, "comparison").assign(experiment="MPEG-7"), "contours", "label"
-    )
+    return memory_comparisons(read_result(study, "comparison").assign(experiment="MPEG-7"), "contours", "label")
 
 
 def _recovery(study: Settings) -> pd.DataFrame:
     problems = read_result(study, "problems")
-    groups = problems.assign(true_size=problems["n_states"] == problems["true_states"]).groupby(
-        "method", sort=False
-    )
+    groups = problems.assign(true_size=problems["n_states"] == problems["true_states"]).groupby("method", sort=False)
     table = groups[["success", "true_size", "iterations", "passes", "seconds"]].mean()
     table.insert(0, "problems", groups.size())
     return table.reset_index()

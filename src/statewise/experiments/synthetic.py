@@ -73,9 +73,7 @@ def _select(settings: Settings, data: Sequences, trial: pd.DataFrame, label: str
             tables["selections"] += tagged([chosen | cost], **tags, criterion=criterion, label=label)
             if len(test):
                 scores = _score(model, data.take(test.index), test)
-                tables["scores"] += tagged(
-                    scores.to_dict("records"), **tags, criterion=criterion, model=label
-                )
+                tables["scores"] += tagged(scores.to_dict("records"), **tags, criterion=criterion, model=label)
     return tables
 
 

@@ -12,18 +12,7 @@ from statewise.experiments.intervals import Interval, mean_difference, share_dif
 from statewise.experiments.published import published
 
 HELD, FAILED, UNDECIDED = "held", "did not hold", "undecided"
-COLUMNS = [
-    "claim",
-    "study",
-    "experiment",
-    "comparison",
-    "pairs",
-    "difference",
-    "low",
-    "high",
-    "paper",
-    "verdict",
-]
+COLUMNS = ["claim", "study", "experiment", "comparison", "pairs", "difference", "low", "high", "paper", "verdict"]
 _ROUNDING = 1e-12
 
 _PRUNING, _STANDARD = ("pruning", "bic"), ("standard", "bic")
@@ -105,9 +94,7 @@ def _pruning_rows(repetitions: Mapping[str, pd.DataFrame]) -> Iterator[list[Any]
             for experiment, results in repetitions[study].groupby("experiment", sort=False):
                 paired = results.pivot(index="repetition", columns=["strategy", "criterion"], values=measure)
                 if first in paired and second in paired:
-                    theirs = paper.get((experiment, *first), np.nan) - paper.get(
-                        (experiment, *second), np.nan
-                    )
+                    theirs = paper.get((experiment, *first), np.nan) - paper.get((experiment, *second), np.nan)
                     interval = estimator(paired[first], paired[second])
                     yield _row(claim, study, experiment, name, len(paired), interval, theirs)
 

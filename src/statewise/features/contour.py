@@ -79,9 +79,7 @@ class ContourFeatures:
 
 def _checked_scales(scales: Any) -> tuple[float, ...]:
     widths = list(scales) if isinstance(scales, list | tuple | np.ndarray) else [scales]
-    usable = all(
-        isinstance(w, Real) and not isinstance(w, bool) and 0 < float(w) <= _WIDEST_SCALE for w in widths
-    )
+    usable = all(isinstance(w, Real) and not isinstance(w, bool) and 0 < float(w) <= _WIDEST_SCALE for w in widths)
     if not usable or not 1 <= len(widths) <= _MOST_SCALES or len({f"{w:g}" for w in widths}) < len(widths):
         raise InputError(
             f"scales must be 1 to {_MOST_SCALES} different widths above 0 and at most {_WIDEST_SCALE}, "

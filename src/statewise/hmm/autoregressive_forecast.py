@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.emissions.correlated import AutoregressiveGaussian
+from statewise.emissions.autoregressive import AutoregressiveGaussian
 from statewise.errors import InputError
 from statewise.kernels import chains
 from statewise.sequences import Floats, Sequences
@@ -14,12 +14,7 @@ PATHS = 20_000
 
 
 def summaries(
-    chain: Chain,
-    emission: AutoregressiveGaussian,
-    data: Sequences,
-    now: Floats,
-    steps: int,
-    tails: tuple[float, float],
+    chain: Chain, emission: AutoregressiveGaussian, data: Sequences, now: Floats, steps: int, tails: tuple[float, float]
 ) -> list[Floats]:
     """Exact means, and quantiles of seeded simulations; each (sequences * steps, columns)."""
     means, quantiles = [], []
@@ -37,11 +32,7 @@ def summaries(
 
 def _means(chain: Chain, emission: AutoregressiveGaussian, now: Floats, lags: Floats, steps: int) -> Floats:
     """Carries E[lags, and being in a node], which is closed under a step."""
-    matrix, moments, means = (
-        chain.node_matrix()[:-1],
-        np.outer(now, lags),
-        np.empty((steps, emission._n_columns)),
-    )
+    matrix, moments, means = (chain.node_matrix()[:-1], np.outer(now, lags), np.empty((steps, emission._n_columns)))
     for step in range(steps):
         now, moments = now @ matrix, matrix.T @ moments
         rows = now[:, None] * emission._predicted(chain.emits, moments / np.maximum(now, 1e-300)[:, None])
@@ -50,12 +41,7 @@ def _means(chain: Chain, emission: AutoregressiveGaussian, now: Floats, lags: Fl
 
 
 def _quantiles(
-    chain: Chain,
-    emission: AutoregressiveGaussian,
-    now: Floats,
-    lags: Floats,
-    steps: int,
-    tails: tuple[float, float],
+    chain: Chain, emission: AutoregressiveGaussian, now: Floats, lags: Floats, steps: int, tails: tuple[float, float]
 ) -> Floats:
     rng, quantiles = np.random.default_rng(0), np.empty((steps, 2, emission._n_columns))
     nodes, paths = rng.choice(len(now), (PATHS, 1), p=now / now.sum()), np.tile(lags, (PATHS, 1))

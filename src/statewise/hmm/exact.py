@@ -30,9 +30,7 @@ def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers
     by_row, counts = emission._log_densities(features), np.zeros(chain.table.shape)
     log_filtered, log_likelihoods = filter_nodes(chain, by_row, offsets)
     by_row[:] = 0
-    log_space.backward(
-        log_filtered, offsets, chain.table, chain.successors, chain.emits, _work(chain), by_row, counts
-    )
+    log_space.backward(log_filtered, offsets, chain.table, chain.successors, chain.emits, _work(chain), by_row, counts)
     return Smoothed(log_likelihoods, by_row, counts)
 
 
@@ -42,9 +40,7 @@ def viterbi(chain: Chain, emission: Emission, features: Floats, offsets: Integer
     sources = np.empty((np.diff(offsets).max(), len(chain.emits)), np.int16)
     with np.errstate(divide="ignore"):
         automaton = np.log(chain.table), chain.successors, chain.emits
-    log_space.viterbi(
-        emission._log_densities(features), offsets, *automaton, _work(chain), sources, path, scores
-    )
+    log_space.viterbi(emission._log_densities(features), offsets, *automaton, _work(chain), sources, path, scores)
     return chain.node_states[path], scores
 
 

@@ -85,14 +85,9 @@ class Expectation:
         return total + float(_scores(chain, emission, self._careful).sum()) if self._careful else total
 
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        (_, buffers, by_row), out = (
-            self._run_lanes(chain, emission, 0, 1),
-            np.empty(len(self._all.offsets) - 1),
-        )
+        (_, buffers, by_row), out = (self._run_lanes(chain, emission, 0, 1), np.empty(len(self._all.offsets) - 1))
         if buffers and self._fast:
-            out[self._fast.sequences] = np.add.reduceat(
-                by_row[0, buffers.layout.places], self._fast.offsets[:-1]
-            )
+            out[self._fast.sequences] = np.add.reduceat(by_row[0, buffers.layout.places], self._fast.offsets[:-1])
         if self._careful:
             out[self._careful.sequences] = _scores(chain, emission, self._careful)
         return out
@@ -115,14 +110,7 @@ class Expectation:
     ) -> tuple[float, _Buffers | None, Floats]:
         """Run the lanes until they vouch for all that is left in them, which may be nothing."""
         self.passes += 1
-        model = (
-            emission._densities.address,
-            statistics_at,
-            emission._rows,
-            chain.table,
-            chain.successors,
-            chain.emits,
-        )
+        model = (emission._densities.address, statistics_at, emission._rows, chain.table, chain.successors, chain.emits)
         while self._fast is not None:
             key = self._margin, chain.table.shape, emission._rows.shape
             buffers = self._buffers.get(key) or self._allocate(key, self._fast, emission._n_statistics)
@@ -187,12 +175,8 @@ class Expectation:
         if len(self._buffers) >= KEPT_BUFFERS or room < KEPT_BUFFERS:
             self._buffers.clear()
         sums = new_sums(layout, table_shape, (emissions, n_statistics))
-        workers = min(
-            self._threads, len(sums.counts), len(fast.features) * table_shape[0] // WORK_PER_THREAD, room
-        )
-        self._buffers[key] = _Buffers(
-            layout, carve(shapes, max(workers, 1)), sums, sums.counts[0], sums.statistics[0]
-        )
+        workers = min(self._threads, len(sums.counts), len(fast.features) * table_shape[0] // WORK_PER_THREAD, room)
+        self._buffers[key] = _Buffers(layout, carve(shapes, max(workers, 1)), sums, sums.counts[0], sums.statistics[0])
         return self._buffers[key]
 
     def _set_aside(self, fast: _Part, doubted: np.ndarray) -> None:

@@ -42,9 +42,7 @@ def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
 def imported_emission(other: Any) -> Emission:
     kinds = {kind.__name__ for kind in type(other).__mro__}
     if not kinds & {"GaussianHMM", "GMMHMM", "PoissonHMM", "CategoricalHMM"}:
-        raise InputError(
-            f"{type(other).__name__} is not a GaussianHMM, GMMHMM, PoissonHMM or CategoricalHMM."
-        )
+        raise InputError(f"{type(other).__name__} is not a GaussianHMM, GMMHMM, PoissonHMM or CategoricalHMM.")
     if not hasattr(other, "transmat_"):
         raise InputError("The hmmlearn model is not fitted.")
     if "PoissonHMM" in kinds:
@@ -55,9 +53,7 @@ def imported_emission(other: Any) -> Emission:
     if "GMMHMM" in kinds:
         if not diagonal:
             raise InputError(f"Mixture components are diagonal here, not {other.covariance_type!r}.")
-        return GaussianMixture(
-            other.weights_, means, np.broadcast_to(np.atleast_3d(other.covars_), means.shape)
-        )
+        return GaussianMixture(other.weights_, means, np.broadcast_to(np.atleast_3d(other.covars_), means.shape))
     # The public covars_ fails before n_features is set, and has the wrong shape for a fitted spherical model.
     stored = np.asarray(other._covars_)
     if diagonal:

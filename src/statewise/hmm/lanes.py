@@ -31,9 +31,7 @@ class Layout:
         marks = np.zeros((steps, 4), np.int64)
         marks[:, PROBE] = -1
         low_sequences = np.searchsorted(offsets[:-1], self._lows, side="right") - 1
-        gaps = layout.fill_lanes(
-            features, offsets, self._cuts, self._lows, low_sequences, blocks, rows, marks
-        )
+        gaps = layout.fill_lanes(features, offsets, self._cuts, self._lows, low_sequences, blocks, rows, marks)
         self.seams, self.n_probes = self._place_probes(marks[:, PROBE])
         self.lanes = Lanes(rows, gaps, marks, blocks)
 
@@ -57,9 +55,7 @@ def _plan(offsets: Integers, margin: int) -> tuple[Integers, Integers, Integers]
     """The cuts between lanes, the row where each lane starts reading, and the steps of each block."""
     cuts = _even_cuts(offsets, WHOLE_STEPS, np.inf)
     whole = cuts, cuts[:-1], _block_steps(cuts[1:] - cuts[:-1])
-    if whole[2].max() <= 1.25 * WHOLE_STEPS and whole[2].sum() <= WORTH_CUTTING * (
-        offsets[-1] / LANES + 2 * margin
-    ):
+    if whole[2].max() <= 1.25 * WHOLE_STEPS and whole[2].sum() <= WORTH_CUTTING * (offsets[-1] / LANES + 2 * margin):
         return whole
     cuts = _even_cuts(offsets, MARGINS_PER_STRETCH * margin, margin / 2)
     lows = np.maximum(cuts[:-1] - margin, offsets[np.searchsorted(offsets, cuts[:-1], side="right") - 1])

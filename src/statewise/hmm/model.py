@@ -55,13 +55,9 @@ class Model:
 
     def _join(self, chain: Chain, emission: Emission, schema: Schema) -> None:
         if len(emission) != len(chain.emission_states):
-            raise InputError(
-                f"emission has {len(emission)} states, but transitions need {len(chain.emission_states)}."
-            )
+            raise InputError(f"emission has {len(emission)} states, but transitions need {len(chain.emission_states)}.")
         if len(schema.columns) != emission._n_columns:
-            raise InputError(
-                f"columns names {len(schema.columns)} columns, but emission has {emission._n_columns}."
-            )
+            raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission._n_columns}.")
         self._chain, self._emission, self._schema = chain, emission, schema
 
     @classmethod
@@ -135,9 +131,7 @@ class Model:
     def decode(self, data: Any) -> np.ndarray:
         """(rows,) the most probable path of states (Viterbi)."""
         packed = self._conform(data)
-        path, scores = exact.viterbi(
-            self._chain, self._emission, self._emission._features(packed), packed.offsets
-        )
+        path, scores = exact.viterbi(self._chain, self._emission, self._emission._features(packed), packed.offsets)
         if scores.min() == -np.inf:
             prediction.filter_nodes(self._chain, self._emission, packed)  # names the row
         return packed.in_input_order(path)
@@ -159,18 +153,14 @@ class Model:
     def forecast(self, data: Any, steps: int, *, level: float = 0.95) -> pd.DataFrame:
         """A row for each sequence and step ahead: ``sequence``, ``step``, ``p_state_0``, ..., and for each
         column ``_mean``, ``_lower`` and ``_upper`` (a central interval), or each symbol's probability."""
-        return prediction.forecast(
-            self._chain, self._emission, self._conform(data), self.columns, steps, level
-        )
+        return prediction.forecast(self._chain, self._emission, self._conform(data), self.columns, steps, level)
 
     def sample(self, length: int, seed: int = 0) -> pd.DataFrame:
         """One generated sequence: ``state``, and the observed columns."""
         whole_number("length", length, 1, MAX_GENERATED_ROWS // len(self.columns))
         rng, chain = np.random.default_rng(whole_number("seed", seed, 0)), self._chain
         nodes = np.empty((1, length), np.int64)
-        chains.walk(
-            chain.table, chain.successors, np.array([len(chain.emits)]), rng.random(nodes.shape), nodes
-        )
+        chains.walk(chain.table, chain.successors, np.array([len(chain.emits)]), rng.random(nodes.shape), nodes)
         values: Any = self._emission._sample(chain.emits[nodes[0]], rng).T
         if self._emission._alphabets:
             pairs = zip(self._emission._alphabets, values, strict=True)
@@ -178,9 +168,7 @@ class Model:
         state = "state"
         while state in self.columns:
             state += "_"
-        return pd.DataFrame(
-            {state: chain.node_states[nodes[0]], **dict(zip(self.columns, values, strict=True))}
-        )
+        return pd.DataFrame({state: chain.node_states[nodes[0]], **dict(zip(self.columns, values, strict=True))})
 
     def expand(self) -> Model:
         """The equivalent model with one Gaussian a state: component m of state i becomes i * components + m."""
@@ -228,20 +216,14 @@ class Model:
         return Model._of(self._chain.with_rows(rows), self._emission, self._schema)
 
     def _to_plain(self) -> dict[str, Any]:
-        return {
-            **self._schema.to_plain(),
-            **self._chain.to_plain(),
-            "emission": families.to_plain(self._emission),
-        }
+        return {**self._schema.to_plain(), **self._chain.to_plain(), "emission": families.to_plain(self._emission)}
 
     @classmethod
     def _from_plain(cls, plain: dict[str, Any]) -> Model:
         structure = one_of("structure", field(plain, "structure"), ("matrix", "left-right", "context-tree"))
         chain = ContextTree.from_plain(plain) if structure == "context-tree" else Dense.from_plain(plain)
         emission = families.from_plain(field(plain, "emission", dict))
-        if isinstance(emission, Observed) and not np.array_equal(
-            emission.probabilities, np.eye(len(emission))
-        ):
+        if isinstance(emission, Observed) and not np.array_equal(emission.probabilities, np.eye(len(emission))):
             raise InputError("probabilities of the observed family must be the identity matrix.")
         return cls._of(chain, emission, Schema.from_plain(plain))
 

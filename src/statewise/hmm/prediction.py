@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from statewise.checks import whole_number
+from statewise.emissions.autoregressive import AutoregressiveGaussian
 from statewise.emissions.base import Emission
 from statewise.emissions.categorical import Categorical
-from statewise.emissions.correlated import AutoregressiveGaussian
 from statewise.emissions.poisson import Poisson
 from statewise.errors import InputError
 from statewise.hmm import autoregressive_forecast, exact
@@ -23,9 +23,7 @@ from statewise.transitions.base import Chain
 
 def filter_nodes(chain: Chain, emission: Emission, data: Sequences) -> Floats:
     """(rows, K), or an error that names the first row the model rules out."""
-    log_filtered, totals = exact.filter_nodes(
-        chain, emission._log_densities(emission._features(data)), data.offsets
-    )
+    log_filtered, totals = exact.filter_nodes(chain, emission._log_densities(emission._features(data)), data.offsets)
     if totals.min() == -np.inf:
         row = int(log_filtered.max(axis=1).argmin())
         raise InputError(
@@ -63,14 +61,9 @@ def forecast(
     if isinstance(emission, AutoregressiveGaussian):
         summaries = autoregressive_forecast.summaries(chain, emission, data, now, steps, tails)
     else:
-        summaries = [
-            weights @ emission._locations(),
-            *(mixture_quantile(emission, weights, q) for q in tails),
-        ]
+        summaries = [weights @ emission._locations(), *(mixture_quantile(emission, weights, q) for q in tails)]
     for c, column in enumerate(columns):
-        table |= {
-            f"{column}_{name}": s[:, c] for name, s in zip(("mean", "lower", "upper"), summaries, strict=True)
-        }
+        table |= {f"{column}_{name}": s[:, c] for name, s in zip(("mean", "lower", "upper"), summaries, strict=True)}
     return pd.DataFrame(table)
 
 

@@ -8,8 +8,9 @@ from statewise.emissions.base import Emission
 from statewise.emissions.poisson import Poisson
 from statewise.sequences import Floats
 
-DEVIATIONS = 40  # no quantile that a double can name lies farther from every mean
-HALVINGS = 70
+WIDENING = 2.0**20
+HALVINGS = 80
+ROUNDING = 1e-12  # by which weights may miss a sum of 1
 
 
 def mixture_cdf(emission: Emission, weights: Floats, features: Floats) -> Floats:
@@ -19,15 +20,17 @@ def mixture_cdf(emission: Emission, weights: Floats, features: Floats) -> Floats
 
 def mixture_quantile(emission: Emission, weights: Floats, probability: float) -> Floats:
     """By bisection. For counts, the smallest count whose distribution function reaches ``probability``."""
-    counts = isinstance(emission, Poisson)
-    plain, shape = emission._to_plain(), (-1, emission._n_columns)
-    means = np.reshape(plain["rates" if counts else "means"], shape)
-    reach = DEVIATIONS * np.sqrt(means + 1 if counts else np.reshape(emission.variances, shape))  # type: ignore[attr-defined]
-    low, high = (
-        np.tile(edge, (len(weights), 1)) for edge in ((means - reach).min(0), (means + reach).max(0))
-    )
+    locations = emission._locations()
+    low, high = (np.tile(edge, (len(weights), 1)) for edge in (locations.min(axis=0), locations.max(axis=0)))
+    reach = np.maximum((high - low) + abs(high) * 1e-6, 1e-150)
+    while True:
+        too_high = mixture_cdf(emission, weights, low) >= probability
+        too_low = mixture_cdf(emission, weights, high) < probability - ROUNDING
+        if not (too_high | too_low).any():
+            break
+        low, high, reach = low - too_high * reach, high + too_low * reach, reach * WIDENING
     for _ in range(HALVINGS):
         middle = (low + high) / 2
         reached = mixture_cdf(emission, weights, middle) >= probability
         low, high = np.where(reached, low, middle), np.where(reached, middle, high)
-    return np.floor(high) if counts else high
+    return np.floor(high) if isinstance(emission, Poisson) else high

@@ -59,9 +59,7 @@ class Schema:
         if not set(columns) <= set(given):
             raise InputError("given_columns must include all of columns.")
         keys = [key for key in ("sequence_column", "time_column") if field(plain, key) is not None]
-        return cls(
-            columns, given, field(plain, "named", bool), **{key: field(plain, key, str) for key in keys}
-        )
+        return cls(columns, given, field(plain, "named", bool), **{key: field(plain, key, str) for key in keys})
 
 
 def _names(plain: dict[str, Any], key: str) -> tuple[str, ...]:

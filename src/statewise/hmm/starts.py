@@ -36,9 +36,7 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
     emission = template._seeded(features, weights, trainer.restraint, rng)
     counts = np.ones((n_states + 1, n_states))
     counts[:-1] += _steps(labels, n_states)
-    allowed = (
-        checked_mask(options.topology) if options.masked else topology_mask(n_states, options.left_right)
-    )
+    allowed = checked_mask(options.topology) if options.masked else topology_mask(n_states, options.left_right)
     return Dense(normalised(counts, allowed), allowed, options.left_right), emission
 
 
@@ -65,9 +63,7 @@ def k_means(points: Floats, n_clusters: int, rng: np.random.Generator) -> tuple[
     return work[clustering.LABEL, : len(points)].astype(np.int64), centres
 
 
-def _segments(
-    trainer: Trainer, n_states: int, rng: np.random.Generator | None, rows: Integers | slice
-) -> Integers:
+def _segments(trainer: Trainer, n_states: int, rng: np.random.Generator | None, rows: Integers | slice) -> Integers:
     """Each sequence cut into parts in order: equal ones, or at random."""
     data = trainer.data
     index = np.arange(data.n_rows)[rows]

@@ -45,12 +45,13 @@ def carve(shapes: list[tuple[int, ...]], workers: int) -> list[Scratch]:
 
 def _memory(count: int) -> Floats:
     """Fresh memory costs a page fault every 4 kB, which is more than a small E-step takes."""
-    if len(memory := getattr(_kept, "memory", ())) < count:
+    memory: Floats = getattr(_kept, "memory", np.empty(0))
+    if len(memory) < count:
         memory = aligned_empty(count)
         memory[:] = 0  # padding is read, and leftovers could be slow denormals
         if count <= KEPT_DOUBLES:
             _kept.memory = memory
-    return memory  # type: ignore[return-value]
+    return memory
 
 
 def new_sums(layout: Layout, table_shape: tuple[int, ...], statistics_shape: tuple[int, int]) -> Sums:

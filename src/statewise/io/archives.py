@@ -76,9 +76,7 @@ def read_orl(path: PathLike) -> ImageSet:
     return read_archive(ORL, path)
 
 
-def read_mpeg7(
-    path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None
-) -> ImageSet:
+def read_mpeg7(path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None) -> ImageSet:
     """1,400 silhouettes in 70 classes, or those of ``classes`` that are numbered up to ``per_class``."""
     return read_archive(MPEG7, path, classes, per_class)
 

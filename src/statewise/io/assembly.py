@@ -34,8 +34,7 @@ def assemble(
     """The sequences, and a label for each if ``label`` names a column."""
     available = list(table.cells.columns)
     sequence, time, label = (
-        None if name is None else available[find_column(str(name), available)]
-        for name in (sequence, time, label)
+        None if name is None else available[find_column(str(name), available)] for name in (sequence, time, label)
     )
     roles = [name for name in (sequence, time, label) if name is not None]
     chosen = None if columns is None else [available[find_column(str(name), available)] for name in columns]
@@ -57,9 +56,7 @@ def assemble(
     else:
         kept = {name: observations(table, name, decimal) for name in chosen}
     if not 1 <= len(kept) <= MAX_COLUMNS:
-        raise InputError(
-            f"The table has {len(kept):,} columns to model; the limits are 1 and {MAX_COLUMNS:,}."
-        )
+        raise InputError(f"The table has {len(kept):,} columns to model; the limits are 1 and {MAX_COLUMNS:,}.")
     for name, (values, alphabet) in kept.items():
         if alphabet is not None:
             notes += check_symbols(table, name, values, alphabet)
@@ -103,8 +100,7 @@ def _settle_empty_rows(table: RawTable, decimal: str | None, droppable: bool) ->
     )
     whole = offsets_of([len(without.cells)])
     if droppable or any(
-        bookkeeping.why_set_aside(name, *observations(without, name, decimal), whole)
-        not in (None, bookkeeping.EMPTY)
+        bookkeeping.why_set_aside(name, *observations(without, name, decimal), whole) not in (None, bookkeeping.EMPTY)
         for name in table.cells.columns
     ):
         return without
@@ -129,9 +125,7 @@ def _group(table: RawTable, sequence: str | None) -> tuple[Integers, tuple[str, 
     return codes, tuple(distinct)
 
 
-def _check_times(
-    table: RawTable, time: str, keys: NDArray[Any], codes: Integers, order: Integers
-) -> list[str]:
+def _check_times(table: RawTable, time: str, keys: NDArray[Any], codes: Integers, order: Integers) -> list[str]:
     inside = np.diff(codes[order]) == 0
     steps = np.diff(keys[order]).astype(np.float64)
     if (repeated := inside & (steps == 0)).any():
@@ -152,17 +146,10 @@ def _check_times(
 
 
 def _choose(
-    table: RawTable,
-    candidates: list[str],
-    order: Integers,
-    offsets: Integers,
-    decimal: str | None,
-    ordered: bool,
+    table: RawTable, candidates: list[str], order: Integers, offsets: Integers, decimal: str | None, ordered: bool
 ) -> tuple[dict[str, _Column], list[str]]:
     """The columns that hold observations, and a note on each of the others."""
-    parsed = {
-        name: observations(table, name, decimal) for name in candidates if not holds_times(table.cells[name])
-    }
+    parsed = {name: observations(table, name, decimal) for name in candidates if not holds_times(table.cells[name])}
     reasons = {name: bookkeeping.DATES for name in candidates if name not in parsed}
     for name, (values, alphabet) in parsed.items():
         if reason := bookkeeping.why_set_aside(name, values[order], alphabet, offsets):
@@ -188,9 +175,7 @@ def _choose(
     return {name: parsed[name] for name in candidates if name not in reasons}, notes
 
 
-def _order_warning(
-    table: RawTable, name: str, order: Integers, offsets: Integers, decimal: str | None
-) -> str:
+def _order_warning(table: RawTable, name: str, order: Integers, offsets: Integers, decimal: str | None) -> str:
     try:
         keys = parse_times(table, name, decimal)[0][order]
     except InputError:

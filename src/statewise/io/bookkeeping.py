@@ -18,9 +18,7 @@ EMPTY, DATES, COUNTER, ID, GROUP = (
     "looks like an id",
     "names groups of rows",
 )
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid)|subject|participant|seq|sequence|session|utterance)|.*[a-z]I[Dd]"
-)
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|subject|participant|seq|sequence|session|utterance)|.*[a-z]I[Dd]")
 _COUNTER_NAME = re.compile(r"(?i)unnamed: \d+|#|row|idx|date|datetime|timestamp|year|frame")
 # These may also name a measurement, such as a reaction time.
 _MAYBE_COUNTER_NAME = re.compile(

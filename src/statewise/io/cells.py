@@ -67,9 +67,7 @@ def parse_numbers(table: RawTable, column: str, decimal: str | None) -> Floats:
         return _to_floats(cells)
     mark = decimal or _decimal_mark(table, column)
     readable = is_number(cells, mark)
-    plain = _with_ascii_signs(cells[readable]).str.replace(
-        f"{re.escape(_other(mark))}|{_SPACERS}", "", regex=True
-    )
+    plain = _with_ascii_signs(cells[readable]).str.replace(f"{re.escape(_other(mark))}|{_SPACERS}", "", regex=True)
     numbers = np.full(len(cells), np.nan)
     numbers[readable] = _to_floats(plain.str.replace(mark, ".", regex=False))
     return numbers
@@ -91,9 +89,7 @@ def _decimal_mark(table: RawTable, column: str) -> str:
     if "." in cells.iloc[row] and not (table.semicolons and mixed_with_whole):
         return "."
     raise table.refuse(
-        column,
-        row,
-        "may hold a decimal mark or a thousands mark. Say which mark is the decimal one (--decimal)",
+        column, row, "may hold a decimal mark or a thousands mark. Say which mark is the decimal one (--decimal)"
     )
 
 

@@ -31,9 +31,7 @@ def observations(table: RawTable, column: str, decimal: str | None) -> tuple[Flo
         try:
             return encode_column(cells)
         except TypeError:
-            raise InputError(
-                f"Column {column!r} holds lists or the like. Give each time step a row."
-            ) from None
+            raise InputError(f"Column {column!r} holds lists or the like. Give each time step a row.") from None
     numbers = parse_numbers(table, column, decimal)
     other = np.isnan(numbers)
     rest = cells[other]
@@ -41,9 +39,7 @@ def observations(table: RawTable, column: str, decimal: str | None) -> tuple[Flo
     if absent.all() and (not other.all() or rest.isin(MISSING).all()):
         return numbers, None
     if (misspelled := is_number(rest)).any():
-        raise table.refuse(
-            column, int(np.flatnonzero(other)[misspelled.argmax()]), "has another decimal mark"
-        )
+        raise table.refuse(column, int(np.flatnonzero(other)[misspelled.argmax()]), "has another decimal mark")
     symbols = cells.mask(cells.isin(MISSING)).to_numpy(dtype=object, na_value=None)
     # Respell 1,5 as 1.5, so that whoever meets this column sees that it mixes numbers and text.
     respell = ~other & cells.str.contains(r"[^\d.eE+-]").to_numpy(dtype=bool)

@@ -49,9 +49,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, tuple[str
             yield line, () if blank else tuple(cells)  # lists would keep the garbage collector busy
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(
-            f"Line {line} has an unmatched quotation mark or an overlong cell ({error})."
-        ) from None
+        raise InputError(f"Line {line} has an unmatched quotation mark or an overlong cell ({error}).") from None
 
 
 def _find_separator(text: str, decimal: str | None) -> str:

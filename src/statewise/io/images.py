@@ -17,20 +17,7 @@ from statewise.io.output import PathLike, atomic_path
 from statewise.limits import MAX_IMAGE_PIXELS, MAX_IMAGES
 from statewise.sequences import Floats, Integers
 
-_SUFFIXES = (
-    ".bmp",
-    ".gif",
-    ".jpeg",
-    ".jpg",
-    ".pbm",
-    ".pgm",
-    ".png",
-    ".pnm",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-)
+_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm", ".ppm", ".tif", ".tiff", ".webp")
 _DECODERS = ("BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")  # not EPS, which would run a program
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 
@@ -111,9 +98,7 @@ def read_labelled_images(folder: PathLike) -> ImageSet:
         raise InputError(f"{folder} has no sub-folders of images. Put each class in a folder of its own.")
     labels = _folders_of(kept.names)
     loose = [name for name in images.names if "/" not in name]
-    empty = [
-        entry.name for entry in _entries(Path(folder)) if entry.is_dir() and entry.name not in set(labels)
-    ]
+    empty = [entry.name for entry in _entries(Path(folder)) if entry.is_dir() and entry.name not in set(labels)]
     notes = _skipped("in no class folder", loose) + _skipped("folders without images", empty)
     return replace(kept, labels=labels, notes=images.notes + notes)
 

@@ -29,9 +29,7 @@ def table_from_rows(rows: Iterable[tuple[int, Sequence[str]]], *, ragged: bool =
     header, first = _find_header(grid.head(_TOP_ROWS))
     lines, notes = grid.index.to_numpy(), []
     if filled[: first if header is None else header].any():
-        notes.append(
-            f"The text above line {lines[first if header is None else header]} was skipped as a title."
-        )
+        notes.append(f"The text above line {lines[first if header is None else header]} was skipped as a title.")
     if header is not None and filled[header + 1 : first].any():
         notes.append(f"Line {lines[header + 1]} was skipped as a row of units.")
     end = int(np.flatnonzero(filled.any(axis=1))[-1]) + 1
@@ -56,9 +54,7 @@ def table_from_rows(rows: Iterable[tuple[int, Sequence[str]]], *, ragged: bool =
         repeated = (cells == names.to_numpy()).all(axis=1).to_numpy(dtype=bool)
         if repeated.any():
             raise InputError(f"Line {lines[body[repeated.argmax()]]} repeats the header. Delete that line.")
-        cells.columns = [
-            _column_name(name, int(position)) for position, name in zip(used, names, strict=True)
-        ]
+        cells.columns = [_column_name(name, int(position)) for position, name in zip(used, names, strict=True)]
     return RawTable(cells, typed=False, named=header is not None, lines=lines[body], notes=tuple(notes))
 
 

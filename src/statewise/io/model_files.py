@@ -46,8 +46,7 @@ def read_document(path: PathLike) -> tuple[str, dict[str, Any]]:
         raise InputError(f"{path}: the field {_FORMAT_FIELD!r} holds {version!r:.40}, not a format version.")
     if version > FORMAT:
         raise InputError(
-            f"{path} has format version {version}, and this statewise reads version {FORMAT}. "
-            "Upgrade statewise."
+            f"{path} has format version {version}, and this statewise reads version {FORMAT}. Upgrade statewise."
         )
     kind = content.pop("kind", None)
     if kind not in KINDS:

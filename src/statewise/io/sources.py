@@ -70,9 +70,7 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
         with _naming(file):
             check_shape(n_rows, table.cells.shape[1])
             frames.append(_like(table, first, files[0].name))
-        name = unicodedata.normalize(
-            "NFC", os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace")
-        )
+        name = unicodedata.normalize("NFC", os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace"))
         inner = table.groups
         groups.append(np.full(size, name, dtype=object) if inner is None else f"{name}: " + inner)
         lines.append(np.arange(1, size + 1) if table.lines is None else table.lines)
@@ -137,12 +135,8 @@ def _load_text(path: Path, spelling: Spelling) -> RawTable:
     readings = from_bytes(raw, cp_isolation=encodings, threshold=1e3, preemptive_behaviour=False)
     decoded = min(readings, key=lambda reading: not reading.encoding.startswith("utf"), default=None)
     if decoded is None:
-        raise InputError(
-            "It is not text in a known encoding. Save it as UTF-8, or name the encoding (--encoding)."
-        )
-    text = (
-        unicodedata.normalize("NFC", str(decoded).lstrip("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
-    )
+        raise InputError("It is not text in a known encoding. Save it as UTF-8, or name the encoding (--encoding).")
+    text = unicodedata.normalize("NFC", str(decoded).lstrip("\ufeff")).replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"Line {line} holds a NUL byte: the file is damaged, or is not text.")
@@ -176,9 +170,7 @@ def _load_array(array: Any) -> RawTable:
         return load_frame(pd.DataFrame(np.array(array)))
     rows = array.reshape(-1, array.shape[-1] if array.ndim > 1 else 1)
     check_shape(*rows.shape)
-    table = load_frame(
-        pd.DataFrame(rows.astype(str if rows.dtype.kind == "S" else rows.dtype.newbyteorder("=")))
-    )
+    table = load_frame(pd.DataFrame(rows.astype(str if rows.dtype.kind == "S" else rows.dtype.newbyteorder("="))))
     if array.ndim < 3:
         return table
     return replace(table, groups=np.repeat(np.arange(len(array)).astype(str).astype(object), array.shape[1]))

@@ -66,9 +66,7 @@ def _characters(lines: list[_Line]) -> RawTable:
     if len(lines) == 1:
         return _table(lines, None, None)
     if len(lines) > 2 and len(set(lengths[:-1])) == 1 and lengths[-1] < lengths[0] and lengths[0] >= 40:
-        return _table(
-            lines, None, f"The lines were joined into one sequence, wrapped at {lengths[0]} symbols."
-        )
+        return _table(lines, None, f"The lines were joined into one sequence, wrapped at {lengths[0]} symbols.")
     names = [f"line {number}" for number, _ in lines]
     return _table(lines, names, "Each character was read as a symbol, a sequence a line.")
 

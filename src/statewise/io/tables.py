@@ -72,9 +72,7 @@ def read_labelled(
         raise InputError(f"Name the column that holds the classes (--label). The columns are {shown}.")
     if sequence is None and table.groups is None:
         raise InputError(f"Name the column that tells sequences apart (--sequence). The columns are {shown}.")
-    data, labels = assemble(
-        table, sequence=sequence, time=time, label=label, columns=_listed(columns), decimal=decimal
-    )
+    data, labels = assemble(table, sequence=sequence, time=time, label=label, columns=_listed(columns), decimal=decimal)
     return data, labels or []
 
 

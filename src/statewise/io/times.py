@@ -73,7 +73,5 @@ def _parse_dates(spelled: pd.Series) -> NDArray[np.datetime64]:
 def _refuse_any(table: RawTable, column: str, bad: NDArray[np.bool_]) -> None:
     if bad.any():
         raise table.refuse(
-            column,
-            int(bad.argmax()),
-            "is no time. Give numbers, or dates like 2024-01-31 or 2024-01-31 13:00",
+            column, int(bad.argmax()), "is no time. Give numbers, or dates like 2024-01-31 or 2024-01-31 13:00"
         )

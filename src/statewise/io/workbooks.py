@@ -43,16 +43,12 @@ def read_workbook(path: Path, sheet: str | None) -> RawTable:
 def _sheet_with_data(sheets: dict[str, Any]) -> str:
     """The only sheet that is more than a few lines of remarks."""
     sizes = {
-        title: sum(
-            any(cell is not None for cell in row) for row in page.iter_rows(max_row=60, values_only=True)
-        )
+        title: sum(any(cell is not None for cell in row) for row in page.iter_rows(max_row=60, values_only=True))
         for title, page in sheets.items()
     }
     candidates = [title for title, size in sizes.items() if size > 5] or [t for t in sizes if sizes[t]]
     if len(candidates) > 1:
-        raise InputError(
-            f"Several sheets hold data: {', '.join(map(repr, candidates))}. Choose one (--sheet)."
-        )
+        raise InputError(f"Several sheets hold data: {', '.join(map(repr, candidates))}. Choose one (--sheet).")
     return (candidates or list(sheets))[0]
 
 

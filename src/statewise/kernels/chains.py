@@ -9,9 +9,7 @@ VANISHING = 1e-100  # smaller probabilities become 0: EM never revives them, and
 
 
 @kernel
-def update_rows(
-    counts: Floats, owners: Integers, pseudo_counts: Floats, rows: Floats, table: Floats
-) -> float:
+def update_rows(counts: Floats, owners: Integers, pseudo_counts: Floats, rows: Floats, table: Floats) -> float:
     """Re-estimate ``rows``, which the nodes of ``table`` share by ``owners``. Returns the log-prior.
 
     ``counts`` is used up. A row with no counts keeps its values.
@@ -117,6 +115,4 @@ def merge_gains(counts: Floats, first: Integers, second: Integers, out: Floats) 
             if s != a and s != b:
                 out[pair] += _joined(counts[a, s], counts[b, s]) + _joined(counts[s, a], counts[s, b])
         out[pair] += _joined(counts[a, a], counts[a, b]) + _joined(counts[b, a], counts[b, b])
-        out[pair] += _joined(counts[a, a] + counts[a, b], counts[b, a] + counts[b, b]) - _joined(
-            from_a, from_b
-        )
+        out[pair] += _joined(counts[a, a] + counts[a, b], counts[b, a] + counts[b, b]) - _joined(from_a, from_b)

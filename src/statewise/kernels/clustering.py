@@ -1,4 +1,4 @@
-"""k-means for start values. Points are (features, rows), padded to whole vectors; ``live`` is 0 in padding."""
+"""k-means for start values. Points are (features, rows), padded to whole vectors."""
 
 import math
 

@@ -15,13 +15,13 @@ from numba.core import cgutils
 from statewise.kernels.vectors import intrinsic
 
 # Only "contract" (fused multiply-add): the other fastmath flags delete NaN checks and undo rounding tricks.
-_FLAGS = {"error_model": "numpy", "fastmath": {"contract"}}
+_FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
+_BARE: dict[str, Any] = _FLAGS | {"no_cfunc_wrapper": True, "_nrt": False}
+_PART: dict[str, Any] = _BARE | {"no_cpython_wrapper": True}
 
 # Numba's cache notices an edit to a kernel's own file only, not to what it calls. A digest of this whole
 # folder in each cached name keeps old code from running.
-_DIGEST = hashlib.sha256(
-    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
-).hexdigest()[:8]
+_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:8]
 
 _PARAMETERS = types.float64[:, ::1]
 _BLOCK = types.float64[:, :]
@@ -33,19 +33,17 @@ STATISTICS = types.void(_PARAMETERS, _BLOCK, types.boolean, _BLOCK, _PARAMETERS)
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Called from Python, without the GIL. It cannot allocate, and so counts no references."""
-    return njit(cache=True, nogil=True, no_cfunc_wrapper=True, _nrt=False, **_FLAGS)(_stamped(function))
+    return njit(cache=True, nogil=True, **_BARE)(_stamped(function))
 
 
 def step(function: Callable[..., Any]) -> Any:
     """A part of a kernel."""
-    return njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_FLAGS)(function)
+    return njit(**_PART)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A part of an inner loop, where a call would cost more than the work."""
-    return njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False, **_FLAGS)(
-        function
-    )
+    return njit(forceinline=True, **_PART)(function)
 
 
 class Callback:
@@ -57,8 +55,9 @@ class Callback:
 
     @cached_property
     def address(self) -> int:
-        self._compiled = cfunc(self._signature, cache=True, **_FLAGS)(self._function)
-        return int(self._compiled.address)
+        compiled: Any = cfunc(self._signature, cache=True, **_FLAGS)(self._function)
+        self._compiled = compiled  # the address lives only as long as this does
+        return int(compiled.address)
 
 
 def densities_callback(function: Callable[..., None]) -> Callback:

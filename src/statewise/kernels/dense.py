@@ -53,12 +53,7 @@ def forward(marks: Integers, size: int, scratch: Scratch) -> None:
 @step
 def backward(marks: Integers, low: int, high: int, size: int, scratch: Scratch) -> None:
     """Steps high - 1 down to low: densities become posteriors, and forward values their weight in the next pair."""
-    densities, values, messages, matrices = (
-        scratch.densities,
-        scratch.forward,
-        scratch.messages,
-        scratch.matrices,
-    )
+    densities, values, messages, matrices = (scratch.densities, scratch.forward, scratch.messages, scratch.matrices)
     for t in range(high - 1, low - 1, -1):
         ends = marks[t + 1, STARTS] if t + 1 < len(marks) else EVERY_LANE
         linked = marks[t + 1, OWNED] & ~ends if t + 1 < len(marks) else 0
@@ -71,9 +66,7 @@ def backward(marks: Integers, low: int, high: int, size: int, scratch: Scratch) 
                 store(messages, (t - low, j), beta * (load(densities, (j, t * LANES)) * scale) + TINY)
                 store(values, (t + 1, j), where(linked, value, 0.0))
                 posterior = beta * value
-                store(
-                    densities, (j, t * LANES), where(owned & at_most(NEGLIGIBLE, posterior), posterior, 0.0)
-                )
+                store(densities, (j, t * LANES), where(owned & at_most(NEGLIGIBLE, posterior), posterior, 0.0))
                 exposure += beta
         marks[t, SUSPECT] = owned & ~at_most(exposure * scale, NEGLIGIBLE / TINY)
 

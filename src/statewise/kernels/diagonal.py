@@ -10,18 +10,7 @@ import math
 import numpy as np
 
 from statewise.kernels.compiling import densities_callback, kernel, statistics_callback, step
-from statewise.kernels.vectors import (
-    WIDE,
-    at_most,
-    exp,
-    fill_wide,
-    load_wide,
-    log,
-    maximum,
-    store,
-    total,
-    where,
-)
+from statewise.kernels.vectors import WIDE, at_most, exp, fill_wide, load_wide, log, maximum, store, total, where
 from statewise.sequences import Floats
 
 EMPTY = 1e-12  # a state with less weight keeps its parameters
@@ -40,9 +29,7 @@ def _densities(parameters: Floats, rows: Floats, gaps: bool, out: Floats) -> Non
             for c in range(d):
                 offset = load_wide(rows, (c, r)) - own[c]
                 if gaps:
-                    density += where(
-                        at_most(offset, offset), offset * offset * own[2 * d + c] + own[3 * d + c], 0.0
-                    )
+                    density += where(at_most(offset, offset), offset * offset * own[2 * d + c] + own[3 * d + c], 0.0)
                 else:
                     density += offset * offset * own[2 * d + c]
             store(out, (j, r), density)

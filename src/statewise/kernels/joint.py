@@ -164,9 +164,7 @@ def update(parameters: Floats, sums: Floats, floors: Floats, factor: Floats, bel
         for a in range(width):
             own[a] += sums[j, 1 + a] / weight
             for b in range(a + 1):
-                value = (
-                    sums[j, 1 + width + a * width + b] - sums[j, 1 + a] * sums[j, 1 + b] / weight
-                ) / weight
+                value = (sums[j, 1 + width + a * width + b] - sums[j, 1 + a] * sums[j, 1 + b] / weight) / weight
                 own[width + a * width + b] = own[width + b * width + a] = value
                 factor[a, b] = value - (max(floors[a], RESOLVED * value) if a == b else 0.0)
         if not _factor(factor, width):

@@ -60,13 +60,7 @@ def _log_likelihood(marks: Integers, scales: Floats) -> float:
 
 @step
 def _forward_backward(
-    marks: Integers,
-    table: Floats,
-    successors: Integers,
-    emits: Integers,
-    counting: bool,
-    scratch: Scratch,
-    sums: Sums,
+    marks: Integers, table: Floats, successors: Integers, emits: Integers, counting: bool, scratch: Scratch, sums: Sums
 ) -> None:
     nodes, messages = len(emits), scratch.messages
     ordinary = nodes == table.shape[1]
@@ -132,9 +126,7 @@ def expect(
                         sums.counts[share, nodes, s] += total(where(marks[t, STARTS], posterior, 0.0))
             for j in range(len(by_row)):
                 for r in range(0, len(marks) * LANES, WIDE):
-                    values = (
-                        load_wide(scratch.densities, (j - 1, r)) if j else load_wide(scratch.scales, (TOP, r))
-                    )
+                    values = load_wide(scratch.densities, (j - 1, r)) if j else load_wide(scratch.scales, (TOP, r))
                     store(by_row, (j, first * LANES + r), values)
         for u in range(nodes):
             for s in range(states):
@@ -172,7 +164,5 @@ def fill_densities(address: int, parameters: Floats, rows: Floats, gaps: bool, o
 
 
 @kernel
-def add_statistics(
-    address: int, parameters: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats
-) -> None:
+def add_statistics(address: int, parameters: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
     call_statistics(address, (parameters, rows, gaps, weights, out))

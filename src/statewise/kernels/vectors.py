@@ -155,9 +155,7 @@ def at_most(typing: Any, left: Any, right: Any) -> Any:
     """A bit a lane, set where ``left <= right``, and so never for NaN."""
 
     def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.zext(
-            builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(a.type.count)), _LONG
-        )
+        return builder.zext(builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(a.type.count)), _LONG)
 
     return _lanewise(emit, left, right, returns=types.int64)
 

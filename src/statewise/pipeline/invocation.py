@@ -29,9 +29,7 @@ class Invocation:
             "--configfile": [self._short(file) for file in self.config_files],
             "--config": list(by_key.values()),
         }
-        return shlex.join(
-            words + [word for flag, values in options.items() if values for word in (flag, *values)]
-        )
+        return shlex.join(words + [word for flag, values in options.items() if values for word in (flag, *values)])
 
     def _short(self, path: Path) -> str:
         return str(path.relative_to(self.typed_in) if self.typed_in in path.parents else path)

@@ -13,13 +13,7 @@ from statewise.pipeline.config import Settings
 from statewise.pipeline.invocation import Invocation
 from statewise.pipeline.outputs import FIGURES, TABLE_FORMATS, TABLES, result_files
 from statewise.pipeline.sources import code_digest
-from statewise.pipeline.studies import (
-    ARCHIVES,
-    EXTENDED_STUDIES,
-    PAPER_STUDIES,
-    builtin_studies,
-    own_study,
-)
+from statewise.pipeline.studies import ARCHIVES, EXTENDED_STUDIES, PAPER_STUDIES, builtin_studies, own_study
 
 EXTENDED_STAMP = "results/experiments/extended.stamp"
 _TITLES = {
@@ -97,9 +91,7 @@ class Run:
         return {figure: study.name for study in self.sections[section] for figure in FIGURES[study.name]}
 
     def table_files(self, section: str) -> list[str]:
-        return [
-            f"results/tables/{name}.{suffix}" for name in self.tables(section) for suffix in TABLE_FORMATS
-        ]
+        return [f"results/tables/{name}.{suffix}" for name in self.tables(section) for suffix in TABLE_FORMATS]
 
     def figure_files(self, section: str) -> list[str]:
         return [f"results/figures/{name}.png" for name in self.figures(section)]

@@ -62,9 +62,7 @@ def own_study(config: Settings, name: str) -> Study:
     paths = {key: Path(entry[key]) for key in ("input", "test") if key in entry}
     for key, path in paths.items():
         if not path.exists():
-            raise InputError(
-                f"studies.{name}.{key}: there is no file or folder {str(path)!r} in {Path.cwd()}."
-            )
+            raise InputError(f"studies.{name}.{key}: there is no file or folder {str(path)!r} in {Path.cwd()}.")
     has_images = holds_images(paths["input"])
     classifies = has_images or not {"label", "evaluate", "test"}.isdisjoint(entry)
     if classifies and "test" not in entry:
@@ -94,9 +92,7 @@ def _image_study(config: Settings, name: str, folder: str, settings: Settings, p
         images |= {"archive": archive.file_name, "input": str(Path(config["data_dir"], archive.file_name))}
     else:
         images |= {"seed": settings["seed"], "input": f"results/{folder}/images"}
-    return Study(
-        name, folder, "contours" if name == "contours" else "classes", settings, images, parts, archive
-    )
+    return Study(name, folder, "contours" if name == "contours" else "classes", settings, images, parts, archive)
 
 
 def _reading(config: Settings, shared: Settings, reading: Settings, parts: int) -> Study:

@@ -24,9 +24,7 @@ _MOST_THUMBNAILS = 24
 _THUMBNAIL_PIXELS = 96
 
 
-def evaluation_section(
-    evaluation: Evaluation, protocol: str, level: int = 2, images: ImageSet | None = None
-) -> Markup:
+def evaluation_section(evaluation: Evaluation, protocol: str, level: int = 2, images: ImageSet | None = None) -> Markup:
     """``protocol`` completes "Tested by ...". With ``images``, the worst mistakes are pictured."""
     predictions, classes = evaluation.predictions, tested_classes(evaluation)
     wrong = predictions[~predictions["correct"]].sort_values("margin", ascending=False, kind="stable")

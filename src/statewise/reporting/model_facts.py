@@ -51,9 +51,7 @@ def parameters_table(model: Model) -> pd.DataFrame:
     else:
         contexts = model.contexts
         rows = {"context": [context_label(context, names, contexts) for context in contexts]}
-    return pd.DataFrame(
-        rows | {name: _distinguishable(values.to_numpy()) for name, values in described.items()}
-    )
+    return pd.DataFrame(rows | {name: _distinguishable(values.to_numpy()) for name, values in described.items()})
 
 
 def _distinguishable(values: Floats) -> list[str]:
@@ -63,11 +61,7 @@ def _distinguishable(values: Floats) -> list[str]:
         return [number(value) for value in values]
     scale = np.clip(np.ptp(values) or size, 1e-12 * size, size)
     decimals = max(0, 2 - int(np.floor(np.log10(scale))))
-    if (
-        size < 1e-4
-        or size > 1e15
-        or (size > 1 and np.abs(values[values != 0]).min() < 10.0 ** (1 - decimals))
-    ):
+    if size < 1e-4 or size > 1e15 or (size > 1 and np.abs(values[values != 0]).min() < 10.0 ** (1 - decimals)):
         return [number(value, 3 + int(np.log10(size / scale))) for value in values]
     return [f"{value:z,.{decimals}f}" for value in values]
 
@@ -93,9 +87,7 @@ def fit_table(residuals: Floats, data: Sequences) -> pd.DataFrame:
         misfits = {
             "the spread is off": abs(spread - 1) / max(0.1, 3 / np.sqrt(2 * count)),
             "extreme values are too common": far / max(0.01, 0.0027 + 4 * np.sqrt(0.0027 / count)),
-            "autocorrelation remains": np.max(
-                np.abs(correlations) / np.maximum(0.1, 1.8 * bounds), initial=0
-            ),
+            "autocorrelation remains": np.max(np.abs(correlations) / np.maximum(0.1, 1.8 * bounds), initial=0),
         }
         rows.append(
             {

@@ -43,8 +43,7 @@ def embed(figure: Figure, description: str) -> Markup:
         figure.savefig(drawing, format="svg", dpi=130, metadata=dict.fromkeys(("Date", "Creator", "Type")))
     width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
     return Markup(
-        '<div class="scroll"><img alt="{}" style="width:{}px;min-width:{}px" '
-        'src="data:image/svg+xml;base64,{}"></div>'
+        '<div class="scroll"><img alt="{}" style="width:{}px;min-width:{}px" src="data:image/svg+xml;base64,{}"></div>'
     ).format(description, width, round(0.7 * width), base64.b64encode(drawing.getvalue()).decode())
 
 

@@ -42,9 +42,7 @@ def path_entropy(fit: Fit, trainer: Trainer) -> float:
     for first in range(0, posteriors.shape[1], ENTROPY_ROWS):
         features = trainer.features[first : first + ENTROPY_ROWS]
         log_densities = fit.emission._log_densities(features)[:, : len(features)]
-        expected += np.einsum(
-            "jt,jt", posteriors[:, first : first + ENTROPY_ROWS], np.maximum(log_densities, -1e300)
-        )
+        expected += np.einsum("jt,jt", posteriors[:, first : first + ENTROPY_ROWS], np.maximum(log_densities, -1e300))
     return max(fit.log_likelihood - expected, 0.0)
 
 

@@ -49,10 +49,7 @@ class HistoryCounts:
         values: dict[Context, float] = {}
         kept: dict[Context, list[int]] = {}
         for parents, totals, counts in self._levels:
-            own, places = (
-                log_likelihood(counts) - penalty,
-                {parent: place for place, parent in enumerate(parents)},
-            )
+            own, places = (log_likelihood(counts) - penalty, {parent: place for place, parent in enumerate(parents)})
             for child, value in values.items():
                 own[places[child[:-1]], child[-1]] = value
             subsets = self._subsets(totals, counts, own, pool_siblings)
@@ -72,24 +69,17 @@ class HistoryCounts:
         inner, moves = {node[:-1] for node in nodes}, []
         for node in sorted(nodes):
             children = [(*node, s) for s in range(self.n_states)]
-            counts, present = (
-                np.array([*map(self.of, children)]),
-                np.array([child in nodes for child in children]),
-            )
+            counts, present = (np.array([*map(self.of, children)]), np.array([child in nodes for child in children]))
             if not counts.any():
                 continue
             leaves = [s for s, child in enumerate(children) if child not in inner]
-            flips = [(s,) for s in leaves] + [
-                (a, b) for a, b in combinations(leaves, 2) if present[a] or present[b]
-            ]
+            flips = [(s,) for s in leaves] + [(a, b) for a, b in combinations(leaves, 2) if present[a] or present[b]]
             subsets = np.tile(present, (len(flips) + 2, 1))
             subsets[1, leaves] = False
             for subset, flip in zip(subsets[2:], flips, strict=True):
                 subset[list(flip)] ^= True
             scores = _values(self.of(node), counts, subsets, log_likelihood(counts) - penalty, penalty)
-            moves += [
-                (score - scores[0], children, subset) for score, subset in zip(scores, subsets, strict=True)
-            ]
+            moves += [(score - scores[0], children, subset) for score, subset in zip(scores, subsets, strict=True)]
         found: dict[Nodes, None] = {}
         room = {True: count, False: count}
         for _, children, subset in sorted(moves, key=lambda move: -move[0]):
@@ -116,9 +106,7 @@ class HistoryCounts:
     def _levels(self) -> list[tuple[list[Context], Floats, Floats]]:
         """Deepest first: the nodes with children, their counts (n, S) and their children's (n, S, S)."""
         levels = []
-        parents = sorted(
-            {node[:-1] for node in self.counts if len(node) > 1}, key=lambda node: (-len(node), node)
-        )
+        parents = sorted({node[:-1] for node in self.counts if len(node) > 1}, key=lambda node: (-len(node), node))
         for _, group in groupby(parents, key=len):
             level = list(group)
             children = [[self.of((*node, s)) for s in range(self.n_states)] for node in level]
@@ -128,9 +116,7 @@ class HistoryCounts:
     def _subsets(self, totals: Floats, counts: Floats, own: Floats, pool_siblings: bool) -> np.ndarray:
         """(nodes, subsets, S): the sets of children worth trying, from none to all."""
         if not pool_siblings or self.n_states <= ALL_SUBSETS_UP_TO:
-            shared = (
-                _all_subsets(self.n_states) if pool_siblings else np.tile([[False], [True]], self.n_states)
-            )
+            shared = _all_subsets(self.n_states) if pool_siblings else np.tile([[False], [True]], self.n_states)
             return np.broadcast_to(shared, (len(totals), *shared.shape))
         ranks = np.argsort(np.argsort(-own - log_likelihood(totals[:, None] - counts), kind="stable"))
         return ranks[:, None, :] < np.arange(self.n_states + 1)[:, None]

@@ -40,6 +40,7 @@ class _Path:
         little = trainer.data.values.size <= LITTLE_DATA
         self.descents = 4 if little else 1 if trainer.template._rows_tell_states else 2
         self.rough = ROUGH / 10 if little else ROUGH
+        self.pursued = None if little else PURSUED_SPLITS
 
     def in_range(self) -> dict[int, Fit]:
         return {k: fit for k, fit in self.fits.items() if k <= self.most}
@@ -74,9 +75,7 @@ class _Path:
         tried: dict[int, float] = {}
         for round_ in range(MOST_ROUNDS):
             best = self.best_size()
-            sizes = [
-                k for k in (best, best - 1, best + 1) if self.fewest <= k <= min(self.most, MAX_STATES - 1)
-            ]
+            sizes = [k for k in (best, best - 1, best + 1) if self.fewest <= k <= min(self.most, MAX_STATES - 1)]
             sizes = [k for k in sizes if k not in tried or self.fits[k].log_likelihood > tried[k] + PROGRESS]
             if not sizes:
                 return
@@ -91,7 +90,7 @@ class _Path:
         starts += memory_split_starts(trainer, fit, MEMORY_SPLITS)
         probes = [trainer.fit(*start, most=PROBE_ITERATIONS) for start in starts]
         probes.sort(key=lambda probe: -probe.log_likelihood)
-        for probe in probes[:PURSUED_SPLITS]:
+        for probe in probes[: self.pursued]:
             self.descend(trainer.resume(probe, rough=self.rough))
 
     def finish(self) -> None:
@@ -113,7 +112,5 @@ class _Path:
         for k in range(self.fewest, self.most):
             fit = self.fits[k]
             if self.fits[k + 1].log_likelihood < fit.log_likelihood:
-                start = split_start(
-                    fit, int(fit.counts.sum(axis=0).argmax()), self.trainer.random(k, 0, 2), 1
-                )
+                start = split_start(fit, int(fit.counts.sum(axis=0).argmax()), self.trainer.random(k, 0, 2), 1)
                 self.offer(self.trainer.fit(*start, rough=self.rough))

@@ -59,18 +59,13 @@ def memory_split_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[De
     second_order = _second_order(k).with_rows(np.vstack([chain.rows[:-1].repeat(k, axis=0), chain.rows[-1]]))
     triples = trainer.expectation.expect(second_order, fit.emission).counts[:-1].reshape(k, k, k) + 1e-6
     # Correspondence analysis of each state's table of predecessor against successor.
-    independent = (
-        triples.sum(2, keepdims=True) * triples.sum(1, keepdims=True) / triples.sum((1, 2), keepdims=True)
-    )
+    independent = triples.sum(2, keepdims=True) * triples.sum(1, keepdims=True) / triples.sum((1, 2), keepdims=True)
     axes = np.linalg.svd((triples - independent) / np.sqrt(independent))[0][:, :, 0]
     sides = np.stack([axes * axes[:, :1] > 0, axes * axes[:, :1] <= 0], axis=1)
     outgoing = sides @ triples + 1e-6
     gains = log_likelihood(outgoing).sum(axis=1) - log_likelihood(triples.sum(axis=1))
     return [
-        (
-            chain.split_by_origin(state, sides[state, 0], outgoing[state]),
-            fit.emission._take(doubled(state, k)),
-        )
+        (chain.split_by_origin(state, sides[state, 0], outgoing[state]), fit.emission._take(doubled(state, k)))
         for state in np.argsort(-gains, kind="stable")[:count].tolist()
     ]
 

@@ -23,17 +23,11 @@ def fit_size(trainer: Trainer, n_states: int, attempts: int, start: Start = clus
     options.report(f"Fitting {n_states} states")
     if isinstance(trainer.template, Observed):
         return trainer.fit(_observed_chain(trainer), trainer.template)
-    frozen = (
-        ContextTree.full(n_states, options.order)
-        if isinstance(options.order, int) and options.order > 1
-        else None
-    )
+    frozen = ContextTree.full(n_states, options.order) if isinstance(options.order, int) and options.order > 1 else None
     starts = [start(trainer, n_states, attempt) for attempt in range(attempts if n_states > 1 else 1)]
     if options.variable:
         return tree_search.search(trainer, starts, options.variable).fit
-    fits = [
-        trainer.fit(frozen.inheriting(chain) if frozen else chain, emission) for chain, emission in starts
-    ]
+    fits = [trainer.fit(frozen.inheriting(chain) if frozen else chain, emission) for chain, emission in starts]
     return max(fits, key=lambda fit: fit.log_likelihood)
 
 

@@ -62,12 +62,7 @@ class Selection:
     """
 
     def __init__(
-        self,
-        candidates: list[Candidate],
-        criterion: str,
-        strategy: str,
-        iterations: dict[int, int],
-        passes: int,
+        self, candidates: list[Candidate], criterion: str, strategy: str, iterations: dict[int, int], passes: int
     ) -> None:
         self._candidates, self._iterations = sorted(candidates, key=lambda c: c.fit.n_states), iterations
         self.criterion, self.strategy, self.passes = criterion, strategy, passes

@@ -35,12 +35,8 @@ def search(trainers: list[Trainer]) -> Selection:
         ceiling, cause = most_states(data, options, options.max_states or _largest_allowed(options))
         paths = [_grown_path(trainer, strategy, ceiling) for trainer in trainers]
         notes = []
-        if ceiling < (
-            options.max_states or max(options.min_states, min(FIRST_MOST_STATES, _largest_allowed(options)))
-        ):
-            notes.append(
-                f"The data has only {ceiling} {cause}, so no more than {states(ceiling)} could be tried."
-            )
+        if ceiling < (options.max_states or max(options.min_states, min(FIRST_MOST_STATES, _largest_allowed(options)))):
+            notes.append(f"The data has only {ceiling} {cause}, so no more than {states(ceiling)} could be tried.")
     schema = Schema.of(data)
     candidates = [
         Candidate(fit, schema, {name: criteria.score(name, fit, trainer) for name in CRITERIA})
@@ -53,18 +49,10 @@ def search(trainers: list[Trainer]) -> Selection:
     )
     sizes, best = sorted(selection._by_size), selection.model.n_states
     if len(sizes) > 1 and best == sizes[-1] and not notes:
-        advice = (
-            "Raise max_states to see if more do better."
-            if options.max_states
-            else "More are past the limits."
-        )
+        advice = "Raise max_states to see if more do better." if options.max_states else "More are past the limits."
         notes.append(f"The best size, {states(best)}, is the largest tried. {advice}")
     scales = trainers[0].restraint.scales
-    selection.notes = [
-        *data.notes,
-        *notes,
-        *fit_notes(selection._winner.fit, selection.model, scales, options),
-    ]
+    selection.notes = [*data.notes, *notes, *fit_notes(selection._winner.fit, selection.model, scales, options)]
     return selection
 
 
@@ -82,10 +70,7 @@ def _grown_path(trainer: Trainer, strategy: str, ceiling: int) -> dict[int, Fit]
     if options.max_states is None and strategy != "climb":
         most = min(max(FIRST_MOST_STATES, 2 * fewest), ceiling)
     path = STRATEGIES[strategy](trainer, fewest, most)
-    while (
-        most < ceiling
-        and max(path, key=lambda k: criteria.score(options.criterion, path[k], trainer)) == most
-    ):
+    while most < ceiling and max(path, key=lambda k: criteria.score(options.criterion, path[k], trainer)) == most:
         # Standard fits sizes apart; the others may find better small models on their way down.
         low, most = most + 1 if strategy == "standard" else fewest, min(2 * most, ceiling)
         for size, fit in STRATEGIES[strategy](trainer, low, most).items():

@@ -64,17 +64,12 @@ class _Searcher:
         return criteria.bic(fit, self.trainer.data.n_rows)
 
     def supported_depth(self) -> int:
-        contexts = min(
-            self.trainer.data.n_rows / ROWS_PER_PARAMETER / (self.n_states - 1), MAX_AUTOMATON_STATES / 16
-        )
+        contexts = min(self.trainer.data.n_rows / ROWS_PER_PARAMETER / (self.n_states - 1), MAX_AUTOMATON_STATES / 16)
         return max((d for d in range(1, self.max_depth + 1) if self.n_states**d <= contexts), default=1)
 
     def full_fit(self, starts: list[tuple[Dense, Emission]], depth: int) -> Fit:
         tree = ContextTree.full(self.n_states, depth)
-        fits = [
-            self.trainer.fit(tree.inheriting(chain), emission, most=PROBE_ITERATIONS)
-            for chain, emission in starts
-        ]
+        fits = [self.trainer.fit(tree.inheriting(chain), emission, most=PROBE_ITERATIONS) for chain, emission in starts]
         return self.trainer.resume(max(fits, key=self.bic), rough=ROUGH, most=DEEP_ITERATIONS)
 
     def cut_back(self, full: Fit) -> Fit:
@@ -120,20 +115,11 @@ class _Searcher:
         tree = _tree(fit)
         current = HistoryCounts.expected(tree, fit.counts)
         # A context whose rows are too few to pay for a child is left alone.
-        busy = [
-            c
-            for c in tree.contexts
-            if current.own(c, tree.nodes).sum() * np.log(self.n_states) > self.penalty
-        ]
+        busy = [c for c in tree.contexts if current.own(c, tree.nodes).sum() * np.log(self.n_states) > self.penalty]
         for levels in range(LOOKAHEAD, 0, -1):
             if len(busy) * self.n_states**levels <= MAX_AUTOMATON_STATES:
                 ends = list(product(range(self.n_states), repeat=levels))
-                added = [
-                    (*c, *end)[: self.max_depth]
-                    for c in busy
-                    for end in ends
-                    if (*c, end[0]) not in tree.nodes
-                ]
+                added = [(*c, *end)[: self.max_depth] for c in busy for end in ends if (*c, end[0]) not in tree.nodes]
                 with suppress(TooLarge):
                     extended = ContextTree(self.n_states, [*tree.nodes, *added]).inheriting(tree)
                     return HistoryCounts.expected(

@@ -52,9 +52,7 @@ def tree_by_bic(data: Sequences, n_symbols: int, max_depth: int) -> ContextTree:
     """The tree with the best BIC or, if that is past the limits, the best shallower one."""
     penalty = context_penalty(n_symbols, data.n_rows)
     # No split can gain more than the whole uncertainty of a node.
-    counts = count_histories(
-        data, n_symbols, max_depth, worth_extending=lambda c: -log_likelihood(c) > penalty
-    )
+    counts = count_histories(data, n_symbols, max_depth, worth_extending=lambda c: -log_likelihood(c) > penalty)
     try:
         return counts.tree(counts.pruned(penalty), np.ones(n_symbols))
     except TooLarge:
@@ -67,9 +65,7 @@ def contexts_by_cutoff(data: Sequences, n_symbols: int, cutoff: float) -> dict[C
     Among histories seen twice or more, a leaf goes while its count-weighted KL from its parent is at most
     ``cutoff``.
     """
-    counts = count_histories(
-        data, n_symbols, data.n_rows, repeat_first=False, worth_extending=lambda c: c.sum(1) > 1
-    )
+    counts = count_histories(data, n_symbols, data.n_rows, repeat_first=False, worth_extending=lambda c: c.sum(1) > 1)
     kept: set[Context] = {()}
     for node, own in sorted(counts.counts.items(), key=lambda item: -len(item[0])):
         parent = counts.of(node[:-1])

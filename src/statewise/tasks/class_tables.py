@@ -22,9 +22,7 @@ EVALUATION_FILES = ("predictions.csv", "confusion.csv", "classes.csv")
 
 def evaluation_writers(evaluation: Evaluation) -> dict[str, Callable[[Path], object]]:
     """For `write_together`."""
-    confusion = (
-        ordered_confusion(evaluation).rename_axis(index="true class").reset_index(allow_duplicates=True)
-    )
+    confusion = ordered_confusion(evaluation).rename_axis(index="true class").reset_index(allow_duplicates=True)
     return {
         "predictions.csv": lambda path: write_csv(path, evaluation.predictions),
         "confusion.csv": lambda path: write_csv(path, confusion),

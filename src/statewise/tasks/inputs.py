@@ -81,7 +81,5 @@ def read_mask(path: PathLike) -> np.ndarray:
     values = assemble(table, columns=list(table.cells.columns))[0]
     square = values.n_rows == len(values.columns)
     if not square or any(values.alphabets) or not np.isin(values.values, (0, 1)).all():
-        raise InputError(
-            f"{path}: a mask is a square table of 0 and 1, with a row and a column for each state."
-        )
+        raise InputError(f"{path}: a mask is a square table of 0 and 1, with a row and a column for each state.")
     return values.values.astype(bool)

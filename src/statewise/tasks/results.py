@@ -26,11 +26,7 @@ def decoded_table(model: Model, data: Sequences, probabilities: str | None = Non
 
 def scores_table(model: Model, data: Sequences) -> pd.DataFrame:
     scores = model.log_likelihoods(data)
-    answers = {
-        "rows": data.lengths,
-        "log_likelihood": scores,
-        "log_likelihood_per_row": scores / data.lengths,
-    }
+    answers = {"rows": data.lengths, "log_likelihood": scores, "log_likelihood_per_row": scores / data.lengths}
     return _side_by_side([(data.sequence_column or "sequence", sequence_names(data))], answers)
 
 

@@ -50,6 +50,4 @@ def _sizes_tried(result: Selection | FitResult) -> pd.DataFrame:
     if isinstance(result, Selection):
         return result.table
     row = {"n_states": result.model.n_states, "n_parameters": result.model.n_parameters}
-    return pd.DataFrame(
-        [row | {key: getattr(result, key) for key in ("log_likelihood", "iterations", "converged")}]
-    )
+    return pd.DataFrame([row | {key: getattr(result, key) for key in ("log_likelihood", "iterations", "converged")}])

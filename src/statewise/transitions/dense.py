@@ -71,7 +71,7 @@ class Dense(Chain):
         return Dense.from_counts(rows + 1e-3 / len(rows), False)
 
     def split_by_origin(self, state: int, origins: np.ndarray, outgoing: Floats) -> Dense:
-        """The first half is entered from the states that ``origins`` marks. ``outgoing`` (2, S) weighs what follows."""
+        """``origins`` marks the states that enter the first half. ``outgoing`` (2, S) weighs what follows."""
         rows, halves, sources = self._doubled(state), slice(state, state + 2), doubled(state, self.n_states)
         rows[halves] = outgoing[:, sources] / outgoing.sum(axis=1, keepdims=True)
         shares = np.append(np.where(origins[sources], 0.95, 0.05), 0.5)
@@ -147,7 +147,5 @@ def _plain_automaton(n_states: int) -> tuple[Integers, Integers, Integers]:
 
 @cache
 def _pairs(n_states: int, neighbours: bool) -> tuple[Integers, Integers]:
-    first, second = (
-        (np.arange(n_states - 1), np.arange(1, n_states)) if neighbours else np.triu_indices(n_states, 1)
-    )
+    first, second = (np.arange(n_states - 1), np.arange(1, n_states)) if neighbours else np.triu_indices(n_states, 1)
     return np.ascontiguousarray(first), np.ascontiguousarray(second)

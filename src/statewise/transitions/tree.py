@@ -83,9 +83,7 @@ class ContextTree(Chain):
 
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
         names = np.argsort(order).tolist()
-        tree = ContextTree(
-            self.n_states, [tuple(names[s] for s in n) for n in self.nodes], self.context_emissions
-        )
+        tree = ContextTree(self.n_states, [tuple(names[s] for s in n) for n in self.nodes], self.context_emissions)
         sources = np.array([self._places[tuple(order[list(context)].tolist())] for context in tree.contexts])
         return tree.with_rows(
             self.rows[np.ix_(np.append(sources, -1), order)]

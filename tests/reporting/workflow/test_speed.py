@@ -16,14 +16,10 @@ def test_the_headline_is_the_geometric_mean_over_each_workloads_fastest_peer(tmp
         },
     }
     rows = [
-        (*case, tool, time, time / tools["statewise"])
-        for case, tools in times.items()
-        for tool, time in tools.items()
+        (*case, tool, time, time / tools["statewise"]) for case, tools in times.items() for tool, time in tools.items()
     ]
     timings = pd.DataFrame(rows, columns=["section", "case", "tool", "ns_per_observation", "ratio"])
     timings.to_csv(tmp_path / "timings.csv", index=False)
     write_speed_results(tmp_path / "timings.csv", tmp_path, tmp_path / "speed.png")
-    assert "geometric mean of 20.0 and a minimum of 4.0" in (tmp_path / "speed.md").read_text(
-        encoding="utf-8"
-    )
+    assert "geometric mean of 20.0 and a minimum of 4.0" in (tmp_path / "speed.md").read_text(encoding="utf-8")
     Image.open(tmp_path / "speed.png").verify()

@@ -45,9 +45,7 @@ def draw_context_tree(ax: Axes, contexts: Mapping[Context, Floats], names: list[
     leaves = {(*context, rest) if context in inner else context: context for context in shown}
     rows = {leaf: row for row, leaf in enumerate(sorted(leaves))}
     nodes = {leaf[:length] for leaf in leaves for length in range(len(leaf) + 1)}
-    height = {
-        node: np.mean([row for leaf, row in rows.items() if leaf[: len(node)] == node]) for node in nodes
-    }
+    height = {node: np.mean([row for leaf, row in rows.items() if leaf[: len(node)] == node]) for node in nodes}
     depth, colours = max(map(len, leaves)), state_colours(len(names))
     for node in sorted(nodes - {()}):
         parent, level = node[:-1], len(node)
@@ -68,9 +66,7 @@ def draw_context_tree(ax: Axes, contexts: Mapping[Context, Floats], names: list[
         starts, visible = left + width * (np.cumsum(shares) - shares), shares > 0.002
         ax.barh(row, width * shares[visible], 0.75, starts[visible], color=colours[visible])
         for start, share in zip(starts[shares >= 0.15], shares[shares >= 0.15], strict=True):
-            ax.text(
-                start + width * share / 2, row, f"{share:.2f}", ha="center", va="center", size=8, color="w"
-            )
+            ax.text(start + width * share / 2, row, f"{share:.2f}", ha="center", va="center", size=8, color="w")
     ax.set_xticks([*range(1, depth + 1), left + width / 2], [*map(str, range(1, depth + 1)), "next state"])
     part = f"; the {len(shown)} shortest of {len(contexts):,} contexts" if len(shown) < len(contexts) else ""
     ax.set(yticks=[], ylim=(len(rows) - 0.4, -0.6), xlim=(0.1, left + width))
@@ -127,9 +123,7 @@ def successors(context: Context, state: int, contexts: Mapping[Context, Floats])
     longer = [
         other
         for other in contexts
-        if len(other) > len(history)
-        and other[: len(history)] == history
-        and _owner(other[1:], contexts) == context
+        if len(other) > len(history) and other[: len(history)] == history and _owner(other[1:], contexts) == context
     ]
     owner = _owner(history, contexts)
     return longer if owner is None else [owner, *longer]

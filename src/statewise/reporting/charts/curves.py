@@ -30,9 +30,7 @@ def draw_residuals(ax: Axes, residuals: Floats, column: str) -> None:
     density = counts / max(1, len(known)) / np.diff(edges)
     ax.stairs(density, edges, fill=True, color=PALETTE[4], label="data")
     grid = np.linspace(-_EDGE, _EDGE, 120)
-    ax.plot(
-        grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi), color="black", linewidth=1.2, label="perfect fit"
-    )
+    ax.plot(grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi), color="black", linewidth=1.2, label="perfect fit")
     ax.legend(frameon=False, fontsize=9, loc="upper right")
     tidy(ax).set(xlabel=f"pseudo-residual of {plain(column, 28)}", ylabel="density")
 
@@ -63,6 +61,4 @@ def draw_autocorrelation(ax: Axes, residuals: Floats, offsets: Integers, column:
     reach = 1.3 * max([0.2, *np.abs(values), *bounds])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.legend(frameon=False, fontsize=9, loc="upper right")
-    tidy(ax).set(
-        ylim=(-reach, reach), xlabel=f"lag, residuals of {plain(column, 28)}", ylabel="autocorrelation"
-    )
+    tidy(ax).set(ylim=(-reach, reach), xlabel=f"lag, residuals of {plain(column, 28)}", ylabel="autocorrelation")

@@ -77,13 +77,9 @@ def _pulled_in(ax: Axes, values: Floats) -> Floats:
     if span == 0 or not wild.any():
         return values
     farthest = values[wild][np.abs(values[wild]).argmax()]
-    ax.set_title(
-        f"{wild.sum():,} far value(s), out to {farthest:.4g}, drawn at the edge", loc="right", size=9
-    )
+    ax.set_title(f"{wild.sum():,} far value(s), out to {farthest:.4g}, drawn at the edge", loc="right", size=9)
     return np.where(
-        wild,
-        np.clip(values, np.nanmin(values[~wild]) - span / 4, np.nanmax(values[~wild]) + span / 4),
-        values,
+        wild, np.clip(values, np.nanmin(values[~wild]) - span / 4, np.nanmax(values[~wild]) + span / 4), values
     )
 
 

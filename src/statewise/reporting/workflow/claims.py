@@ -27,9 +27,7 @@ PREDICTION_CLAIMS = {
     "beats_mtd": "The VLHMM predicts better than MTD",
     "beats_clustering": "The VLHMM predicts better than cluster+VLMM",
 }
-MEMORY_CLAIMS = PREDICTION_CLAIMS | {
-    "finds_tree": "The VLHMM finds the true tree more often than cluster+VLMM"
-}
+MEMORY_CLAIMS = PREDICTION_CLAIMS | {"finds_tree": "The VLHMM finds the true tree more often than cluster+VLMM"}
 _POINTS = (100, 1, "percentage points")
 _UNITS = {  # factor, decimals, name
     **dict.fromkeys(("size", "accuracy", "mmdl", "finds_tree"), _POINTS),
@@ -88,11 +86,7 @@ def _judge(text: str, comparisons: pd.DataFrame) -> Claim:
     if comparisons["pairs"].min() < MIN_PAIRS:
         sentences.append(f"An interval needs {MIN_PAIRS} repetitions.")
     if tables := [study[-1] for study in _STAND_INS if study in set(comparisons["study"])]:
-        names = (
-            f"Tables {', '.join(tables[:-1])} and {tables[-1]} rest"
-            if tables[1:]
-            else f"Table {tables[0]} rests"
-        )
+        names = f"Tables {', '.join(tables[:-1])} and {tables[-1]} rest" if tables[1:] else f"Table {tables[0]} rests"
         sentences.append(f"{names} on stand-in data.")
     return Claim(text, overall_verdict(list(comparisons["verdict"])), " ".join(sentences))
 

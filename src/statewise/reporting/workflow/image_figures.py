@@ -25,9 +25,7 @@ def examples_figure(study: Settings) -> Figure:
     labels = np.array(images.labels)
     classes = list(dict.fromkeys(labels))[:_MOST_CLASSES]
     members = [np.flatnonzero(labels == label) for label in classes]
-    title = (
-        f"{'Figure 3: examples' if study['name'] == 'table3' else 'Examples'} ({DATA_NAMES[study['name']]})"
-    )
+    title = f"{'Figure 3: examples' if study['name'] == 'table3' else 'Examples'} ({DATA_NAMES[study['name']]})"
     figure, axes = panels(title, min(_MOST_EXAMPLES, *map(len, members)), len(classes), (1.15, 1.3))
     for column, label, indices in zip(axes.T, classes, members, strict=True):
         column[0].set_title(label)
@@ -60,9 +58,7 @@ def _draw_contour(axes: Any, image: np.ndarray, features: ContourFeatures) -> No
     outline.plot(*contour.outline.T, color="black", linewidth=0.5)
     outline.scatter(*contour.points.T, c=contour.values[:, 0], cmap="coolwarm", vmin=-reach, vmax=reach, s=12)
     arrow = {"arrowstyle": "->", "color": GREY}
-    outline.annotate(
-        "first point", contour.points[0], contour.centroid, arrowprops=arrow, ha="center", va="center"
-    )
+    outline.annotate("first point", contour.points[0], contour.centroid, arrowprops=arrow, ha="center", va="center")
     outline.set_aspect("equal")
     outline.invert_yaxis()
     outline.set_title("outline (red is convex)")

@@ -91,9 +91,7 @@ _COMPARISONS = [
     text("Data", "study", place),
     text("Comparison", "comparison", lambda row: row["comparison"].replace(" - ", " \N{MINUS SIGN} ")),
     Column("Difference", "difference", lambda row: signed(row["claim"], row["difference"])),
-    Column(
-        "95% interval", "low", lambda row: " to ".join(signed(row["claim"], row[e]) for e in ("low", "high"))
-    ),
+    Column("95% interval", "low", lambda row: " to ".join(signed(row["claim"], row[e]) for e in ("low", "high"))),
     text("Unit", "claim", lambda row: unit(row["claim"])),
     text("Verdict", "verdict"),
 ]
@@ -157,12 +155,7 @@ _LAYOUTS: dict[str, tuple[str, str, Sequence[Column]]] = {
     "memory_orders": (
         "Parameters against order, on a generated sequence",
         "For the VLHMM, the order is the greatest depth allowed.",
-        [
-            _TRUTH,
-            text("Model", "model"),
-            number("Order", "order", ".0f"),
-            number("Parameters", "n_parameters", ".0f"),
-        ],
+        [_TRUTH, text("Model", "model"), number("Order", "order", ".0f"), number("Parameters", "n_parameters", ".0f")],
     ),
     "memory_verdicts": ("The comparisons behind the verdicts on memory", _SIGN, _COMPARISONS),
     "recovery": (
@@ -203,9 +196,5 @@ _LAYOUTS: dict[str, tuple[str, str, Sequence[Column]]] = {
         "the classes where the model had the highest; the other values are means over classes.",
         _MODELS,
     ),
-    "contours_verdicts": (
-        "The claims on memory, on real outlines",
-        f"{_SIGN} A pair is a class.",
-        _COMPARISONS,
-    ),
+    "contours_verdicts": ("The claims on memory, on real outlines", f"{_SIGN} A pair is a class.", _COMPARISONS),
 }

@@ -17,9 +17,7 @@ from statewise.reporting.workflow.claims import truth_name
 from statewise.reporting.workflow.panels import STRATEGY_COLOURS, panels, plain_log_ticks, shared_legend
 from statewise.sequences import Floats
 
-_MODEL_COLOURS = dict(
-    zip(("HMM", "HMM by BIC", "n-HMM", "MTD", "cluster+VLMM", "VLHMM"), PALETTE, strict=False)
-)
+_MODEL_COLOURS = dict(zip(("HMM", "HMM by BIC", "n-HMM", "MTD", "cluster+VLMM", "VLHMM"), PALETTE, strict=False))
 
 
 def loss_figure(study: Settings) -> Figure:
@@ -44,9 +42,7 @@ def tree_recovery_figure(study: Settings) -> Figure:
         shares = rows.pivot_table(index="length", columns="sd", values="exact_tree")
         for (sd, share), colour, marker in zip(shares.items(), PALETTE, "os^vD<>p", strict=False):
             ax.plot(share, marker=marker, fillstyle="none", color=colour, label=f"noise {sd:g}")
-        ax.set(
-            title=truth_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05)
-        )
+        ax.set(title=truth_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05))
         ax.set_xticks(shares.index, [f"{length:,}" for length in shares.index])
         ax.minorticks_off()
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -90,9 +86,7 @@ def recovery_figure(study: Settings) -> Figure:
     return figure
 
 
-def _true_and_learned(
-    study: Settings, title: str, draw: Callable[..., None], size: tuple[float, float]
-) -> Figure:
+def _true_and_learned(study: Settings, title: str, draw: Callable[..., None], size: tuple[float, float]) -> Figure:
     trees = read_result(study, "trees").groupby(["truth", "which"], sort=False)
     figure, axes = panels(f"{title}, true and learned from one generated sequence", len(trees) // 2, 2, size)
     for ax, ((truth, which), rows) in zip(axes.flat, trees, strict=True):
@@ -102,6 +96,4 @@ def _true_and_learned(
 
 
 def _contexts(rows: pd.DataFrame) -> dict[tuple[int, ...], Floats]:
-    return {
-        tuple(json.loads(str(key))): own["probability"].to_numpy() for key, own in rows.groupby("context")
-    }
+    return {tuple(json.loads(str(key))): own["probability"].to_numpy() for key, own in rows.groupby("context")}

@@ -66,9 +66,7 @@ def write_report(
 
 
 def _verdicts(numbers: Mapping[str, pd.DataFrame]) -> dict[str, list[Claim]]:
-    return {
-        title: judge(claims, numbers[name]) for name, (title, claims) in _CLAIMS.items() if name in numbers
-    }
+    return {title: judge(claims, numbers[name]) for name, (title, claims) in _CLAIMS.items() if name in numbers}
 
 
 def _agreement(studies: Sequence[Settings]) -> str:

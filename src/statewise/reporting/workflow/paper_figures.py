@@ -30,9 +30,7 @@ def models_figure(study: Settings) -> Figure:
         means, sds = np.array(model["means"]), np.sqrt(model["variances"])
         grid = np.linspace((means - 4 * sds).min(), (means + 4 * sds).max(), 400)
         for state, colour in enumerate(state_colours(len(means))):
-            density = np.exp(-(((grid - means[state]) / sds[state]) ** 2) / 2) / (
-                sds[state] * np.sqrt(2 * np.pi)
-            )
+            density = np.exp(-(((grid - means[state]) / sds[state]) ** 2) / 2) / (sds[state] * np.sqrt(2 * np.pi))
             above.plot(grid, density, color=colour, label=f"state {state}")
         above.set(title=f"({plain(name)})", xlabel="observation", ylabel="density")
         draw_transitions(below, np.array(model["transitions"]), [str(state) for state in range(len(means))])
@@ -66,9 +64,7 @@ def criteria_figure(study: Settings) -> Figure:
     experiments = read_result(study, "paths").groupby("experiment")
     title = f"Criterion against size ({DATA_NAMES[study['name']]})"
     is_one = len(experiments) == 1
-    figure, axes = panels(
-        title, *((1, len(criteria)) if is_one else (len(criteria), len(experiments))), (3.2, 2.8)
-    )
+    figure, axes = panels(title, *((1, len(criteria)) if is_one else (len(criteria), len(experiments))), (3.2, 2.8))
     for column, (experiment, paths) in zip(axes if is_one else axes.T, experiments, strict=True):
         selection = [paths[key] for key in ("repetition", "label", "fit") if key in paths]
         for ax, criterion in zip(column, criteria, strict=True):
@@ -98,19 +94,13 @@ def confusion_figure(study: Settings) -> Figure:
     if len(classes) > _MOST_SIDE_BY_SIDE:
         strategies = ["pruning" if "pruning" in strategies else strategies[0]]
     experiments = predictions.groupby("experiment")
-    side = (
-        matrix_inches(classes)
-        if len(strategies) == 1
-        else min(3.1, 1.5 + 0.4 * len(classes) / len(experiments))
-    )
+    side = matrix_inches(classes) if len(strategies) == 1 else min(3.1, 1.5 + 0.4 * len(classes) / len(experiments))
     title = f"Confusion, summed over repetitions ({DATA_NAMES[study['name']]})"
     figure, axes = panels(title, len(experiments), len(strategies), (side, side))
     for row, (experiment, rows) in zip(axes, experiments, strict=True):
         for ax, strategy in zip(row, strategies, strict=True):
             own, names = rows[rows["strategy"] == strategy], rows["label"].unique()
-            counts = pd.crosstab(own["label"], own["predicted"]).reindex(
-                index=names, columns=names, fill_value=0
-            )
+            counts = pd.crosstab(own["label"], own["predicted"]).reindex(index=names, columns=names, fill_value=0)
             draw_confusion(ax, counts)
             ax.set_aspect("auto")
             prefix = f"({experiment}) " if len(experiments) > 1 else ""

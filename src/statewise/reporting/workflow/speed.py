@@ -68,9 +68,7 @@ def _draw_workloads(ax: Axes, rows: pd.DataFrame) -> None:
     times = rows.pivot_table(index="case", columns="tool", values="ns_per_observation", sort=False)
     for tool in times:
         ax.plot(times[tool], "o", color=_TOOL_COLOURS[str(tool)], label=tool)
-    for case, ours, peer in zip(
-        times.index, times[_OURS], times.drop(columns=_OURS).min(axis=1), strict=True
-    ):
+    for case, ours, peer in zip(times.index, times[_OURS], times.drop(columns=_OURS).min(axis=1), strict=True):
         ax.plot([case, case], [ours, peer], color=_TOOL_COLOURS[_OURS], linewidth=0.8, zorder=0)
         ax.text(case, np.sqrt(ours * peer), f" {peer / ours:.0f}\N{MULTIPLICATION SIGN}", va="center")
     ax.set(yscale="log", ylabel=_NANOSECONDS, xmargin=0.08)
