@@ -61,6 +61,8 @@ class Trainer:
         expected = self.expectation.expect(chain, emission)
         if expected.log_likelihood == -math.inf:
             raise InputError("The data is impossible under the initial model or the topology.")
+        relative = (options.tolerance or 0.0) * options.relative_tolerance
+        absolute = max((options.tolerance or 0.0) - relative, rough) * len(self.features)
         history: list[float] = []
         converged = False
         while len(history) < cap and not converged:
@@ -69,7 +71,7 @@ class Trainer:
             previous = history[-1] if history else expected.log_likelihood + log_prior
             expected = self.expectation.expect(chain, emission)
             history.append(expected.log_likelihood + log_prior)
-            converged = abs(history[-1] - previous) < self._least_gain(previous, rough)
+            converged = abs(history[-1] - previous) < max(absolute, relative * abs(previous))
         self.iterations[chain.n_states] += len(history)
         counts, statistics = expected.counts.copy(), expected.statistics.copy()
         return Fit(chain, emission, expected.log_likelihood, counts, statistics, history, converged)
@@ -77,10 +79,6 @@ class Trainer:
     def resume(self, fit: Fit, *, rough: float = 0.0, most: int | None = None) -> Fit:
         further = self.fit(fit.chain, fit.emission, rough=rough, most=most)
         return further._replace(history=fit.history + further.history)
-
-    def _least_gain(self, objective: float, rough: float) -> float:
-        tolerance, rows = self.options.tolerance or 0.0, len(self.features)
-        return max(tolerance * (abs(objective) if self.options.relative_tolerance else rows), rough * rows)
 
     def random(self, *purpose: int) -> np.random.Generator:
         """Each use has its own stream, so that no result depends on what else was tried."""

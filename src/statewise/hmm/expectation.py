@@ -12,18 +12,17 @@ import numpy as np
 from statewise.emissions.base import Emission
 from statewise.hmm import exact
 from statewise.hmm.lanes import Layout
+from statewise.hmm.margin import Margin
 from statewise.hmm.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
-from statewise.kernels.buffers import SUSPECT, Scratch, Sums
+from statewise.kernels.buffers import SUSPECT
 from statewise.kernels.vectors import LANES
 from statewise.sequences import Floats, Integers, offsets_of
 from statewise.transitions.base import Chain
 
-FIRST_MARGIN = 48
-MARGIN_GROWTH = 4
 MOST_SCRATCH_DOUBLES = 60_000_000
 WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread has woken
-KEPT_BUFFERS = 16
+KEPT_BUFFERS = 32
 _NOTHING_BY_ROW = np.empty((0, 0))
 
 
@@ -46,8 +45,8 @@ class _Part(NamedTuple):
 
 class _Buffers(NamedTuple):
     layout: Layout
-    scratches: list[Scratch]  # one a worker
-    sums: Sums
+    arrays: list[tuple[Any, ...]]  # what each worker hands to the kernel
+    shares: int
     counts: Floats  # where the sums end up
     statistics: Floats
 
@@ -57,15 +56,14 @@ class Expectation:
 
     def __init__(self, features: Floats, offsets: Integers, threads: int) -> None:
         self._all = _Part(slice(None), slice(None), features, offsets)
-        self._threads, self.passes, self._margin = threads, 0, FIRST_MARGIN
+        self._threads, self.passes, self._margin = threads, 0, Margin()
         self._layouts: dict[int, Layout] = {}
         self._buffers: dict[tuple[Any, ...], _Buffers] = {}
         self._fast: _Part | None = self._all
         self._careful: _Part | None = None
 
     def relax(self) -> None:
-        """A new model may not need the precautions that the last one did."""
-        self._margin = max(self._margin // MARGIN_GROWTH, FIRST_MARGIN)
+        """A new model may not need log space where the last one did."""
         if self._careful is not None:
             self._divide(np.zeros(len(self._all.offsets) - 1, bool))
 
@@ -112,18 +110,19 @@ class Expectation:
         self.passes += 1
         model = (emission._densities.address, statistics_at, emission._rows, chain.table, chain.successors, chain.emits)
         while self._fast is not None:
-            key = self._margin, chain.table.shape, emission._rows.shape
+            key = self._margin.rows, chain.table.shape, emission._rows.shape
             buffers = self._buffers.get(key) or self._allocate(key, self._fast, emission._n_statistics)
             if buffers is None:
                 continue
-            lanes, sums = buffers.layout.lanes, buffers.sums
+            lanes, arrays = buffers.layout.lanes, buffers.arrays
             by_row = np.empty((outputs, lanes.rows.shape[1])) if outputs else _NOTHING_BY_ROW
-            if len(buffers.scratches) == 1:
-                scaled.expect(0, len(sums.counts), lanes, *model, buffers.scratches[0], sums, by_row)
+            if len(arrays) == 1:
+                scaled.expect(0, buffers.shares, arrays[0], *model, by_row)
             else:
                 self._share_out(buffers, model, by_row)
-            total, doubts, seams_hold = scaled.gather(sums, lanes.marks, buffers.layout.seams)
+            total, doubts, seams_hold = scaled.gather(arrays[0], buffers.layout.seams)
             if seams_hold and not doubts:
+                self._margin.held(buffers.layout.padding)
                 return total, buffers, by_row
             self.passes += 1
             if seams_hold:
@@ -131,22 +130,14 @@ class Expectation:
                 doubted = lanes.marks[steps, SUSPECT] >> lane & 1
                 self._set_aside(self._fast, np.logical_or.reduceat(doubted, self._fast.offsets[:-1]))
             else:
-                self._margin *= MARGIN_GROWTH
+                self._margin.failed()
         return 0.0, None, _NOTHING_BY_ROW
 
     def _share_out(self, buffers: _Buffers, model: tuple[Any, ...], by_row: Floats) -> None:
-        shares, workers = len(buffers.sums.counts), len(buffers.scratches)
+        shares, workers = buffers.shares, len(buffers.arrays)
         calls = [
-            (
-                n * shares // workers,
-                (n + 1) * shares // workers,
-                buffers.layout.lanes,
-                *model,
-                scratch,
-                buffers.sums,
-                by_row,
-            )
-            for n, scratch in enumerate(buffers.scratches)
+            (n * shares // workers, (n + 1) * shares // workers, arrays, *model, by_row)
+            for n, arrays in enumerate(buffers.arrays)
         ]
         others = [self._pool.submit(scaled.expect, *call) for call in calls[1:]]
         try:
@@ -163,20 +154,21 @@ class Expectation:
         """None if the longest sequences would need too much memory uncut, and went to log space instead."""
         margin, table_shape, (emissions, _) = key
         if margin not in self._layouts:
-            self._layouts = {m: kept for m, kept in self._layouts.items() if m * MARGIN_GROWTH == margin}
+            self._layouts = {m: kept for m, kept in self._layouts.items() if margin / 4 <= m <= margin * 4}
             self._layouts[margin] = Layout(fast.features, fast.offsets, margin)
         layout = self._layouts[margin]
         shapes = scratch_shapes(layout, table_shape[0] - 1, table_shape[1], emissions)
         room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))
         if not room:
-            lengths, self._margin = np.diff(fast.offsets), FIRST_MARGIN
+            lengths, self._margin = np.diff(fast.offsets), Margin()
             self._set_aside(fast, lengths >= min(layout.longest // 2, lengths.max()))
             return None
         if len(self._buffers) >= KEPT_BUFFERS or room < KEPT_BUFFERS:
             self._buffers.clear()
         sums = new_sums(layout, table_shape, (emissions, n_statistics))
         workers = min(self._threads, len(sums.counts), len(fast.features) * table_shape[0] // WORK_PER_THREAD, room)
-        self._buffers[key] = _Buffers(layout, carve(shapes, max(workers, 1)), sums, sums.counts[0], sums.statistics[0])
+        arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in carve(shapes, max(workers, 1))]
+        self._buffers[key] = _Buffers(layout, arrays, len(sums.counts), sums.counts[0], sums.statistics[0])
         return self._buffers[key]
 
     def _set_aside(self, fast: _Part, doubted: np.ndarray) -> None:

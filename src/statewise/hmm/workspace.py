@@ -19,14 +19,14 @@ _kept = threading.local()
 
 def scratch_shapes(layout: Layout, nodes: int, states: int, emissions: int) -> list[tuple[int, ...]]:
     nodes, states, emissions = (-(-count // QUAD) * QUAD for count in (nodes, states, emissions))
-    rows = odd_lines(layout.longest * LANES)
+    rows, nodes, width = (odd_lines(count * LANES) for count in (layout.longest, nodes, states))
     return [
         (emissions, rows),
-        (1 + layout.longest, nodes, LANES),
+        (1 + layout.longest, nodes // LANES, LANES),
         (2, rows),
-        (TILE + 2, nodes, LANES),
-        (nodes, states, LANES),
-        (2 * states + 2, states),
+        (TILE + 2, nodes // LANES, LANES),
+        (nodes // LANES, width // LANES, LANES),
+        (2 * states // QUAD, QUAD * (2 + states)),
     ]
 
 

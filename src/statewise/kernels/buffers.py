@@ -34,7 +34,7 @@ class Scratch(NamedTuple):
     scales: Floats  # (2, block rows): what normalises them, and the log-density taken out of each row
     messages: Floats  # (TILE + 2, padded K, LANES): a tile's, the next step's, and a working row
     pairs: Floats  # (padded K, padded S, LANES)
-    matrices: Floats  # (2 * padded S + 2, padded S): a dense table, its transpose and, last, the start
+    matrices: Floats  # a dense table and its transpose, as `dense.arrange` lays them out
 
 
 class Sums(NamedTuple):

@@ -1,7 +1,11 @@
 """Scaled recursions for an ordinary transition matrix, four states at a time.
 
-Forward values are scaled a step late, so that the division overlaps the next product.
+Forward values are scaled a step late, so that the division overlaps the next product. The last one or two
+states take the same code with a width of two, from which the compiler drops the other half. Sums start at
+-0.0, the one value that it may skip adding.
 """
+
+import math
 
 from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, QUAD, STARTS, SUSPECT, TINY, Scratch
 from statewise.kernels.compiling import inlined, step
@@ -11,80 +15,124 @@ from statewise.sequences import Floats, Integers
 
 @step
 def arrange(table: Floats, matrices: Floats) -> None:
-    padded = matrices.shape[1]
+    """For each four outputs, the start and then a line an input: of the table, and after it of its transpose."""
+    quads = len(matrices) // 2
     matrices[:] = 0.0
     for j in range(table.shape[1]):
-        matrices[-1, j] = table[-1, j]
+        matrices[j // QUAD, j % QUAD] = table[-1, j]
         for i in range(table.shape[1]):
-            matrices[i, j] = matrices[padded + j, i] = table[i, j]
+            matrices[j // QUAD, QUAD * (1 + i) + j % QUAD] = table[i, j]
+            matrices[quads + i // QUAD, QUAD * (1 + j) + i % QUAD] = table[i, j]
 
 
 @inlined
-def _product(source: Floats, row: int, matrices: Floats, first: int, size: int, j: int) -> tuple[Vector, ...]:
-    """Outputs j to j + 3 of a row times a matrix. Two terms a turn keep eight sums in flight."""
-    a = b = c = d = e = f = g = h = fill(0.0)
-    for half in range((size + 1) >> 1):
-        even, odd, i = load(source, (row, 2 * half)), load(source, (row, 2 * half + 1)), first + 2 * half
-        a, e = a + even * peek(matrices, (i, j)), e + odd * peek(matrices, (i + 1, j))
-        b, f = b + even * peek(matrices, (i, j + 1)), f + odd * peek(matrices, (i + 1, j + 1))
-        c, g = c + even * peek(matrices, (i, j + 2)), g + odd * peek(matrices, (i + 1, j + 2))
-        d, h = d + even * peek(matrices, (i, j + 3)), h + odd * peek(matrices, (i + 1, j + 3))
+def _product(source: Floats, row: int, matrices: Floats, quad: int, size: int) -> tuple[Vector, ...]:
+    """Four outputs of a row times a matrix. Two terms a turn keep eight sums in flight."""
+    even, odd = load(source, (row, 0)), load(source, (row, 1))
+    a, e = even * peek(matrices, (quad, 4)), odd * peek(matrices, (quad, 8))
+    b, f = even * peek(matrices, (quad, 5)), odd * peek(matrices, (quad, 9))
+    c, g = even * peek(matrices, (quad, 6)), odd * peek(matrices, (quad, 10))
+    d, h = even * peek(matrices, (quad, 7)), odd * peek(matrices, (quad, 11))
+    for half in range(1, (size + 1) >> 1):
+        even, odd, i = load(source, (row, 2 * half)), load(source, (row, 2 * half + 1)), QUAD * (2 * half + 1)
+        a, e = a + even * peek(matrices, (quad, i)), e + odd * peek(matrices, (quad, i + 4))
+        b, f = b + even * peek(matrices, (quad, i + 1)), f + odd * peek(matrices, (quad, i + 5))
+        c, g = c + even * peek(matrices, (quad, i + 2)), g + odd * peek(matrices, (quad, i + 6))
+        d, h = d + even * peek(matrices, (quad, i + 3)), h + odd * peek(matrices, (quad, i + 7))
     return a + e, b + f, c + g, d + h
+
+
+@inlined
+def _advance(t: int, quad: int, width: int, size: int, starts: int, scale: Vector, scratch: Scratch) -> Vector:
+    """The forward values of ``width`` states, four or two. Returns their sum."""
+    a, b, c, d = _product(scratch.forward, t, scratch.matrices, quad, size)
+    a, b, c, d, first = a * scale, b * scale, c * scale, d * scale, scratch.matrices
+    if starts:
+        a, b = where(starts, peek(first, (quad, 0)), a), where(starts, peek(first, (quad, 1)), b)
+        c, d = where(starts, peek(first, (quad, 2)), c), where(starts, peek(first, (quad, 3)), d)
+    priors, mass = (a, b, c, d), fill(-0.0)
+    for n in range(0, width, 2):
+        j = QUAD * quad + n
+        even = priors[n] * load(scratch.densities, (j, t * LANES)) + TINY
+        odd = priors[n + 1] * load(scratch.densities, (j + 1, t * LANES)) + TINY
+        store(scratch.forward, (t + 1, j), even)
+        store(scratch.forward, (t + 1, j + 1), odd)
+        mass += even + odd
+    return mass
 
 
 @step
 def forward(marks: Integers, size: int, scratch: Scratch) -> None:
-    densities, values, matrices = scratch.densities, scratch.forward, scratch.matrices
-    scale = fill(1.0)
+    scale, quads = fill(1.0), (size + 1) >> 2
     for t in range(len(marks)):
-        starts, mass = marks[t, STARTS], fill(0.0)
-        for quad in range((size + QUAD - 1) >> 2):
-            predicted = _product(values, t, matrices, 0, size, QUAD * quad)
-            for n in range(QUAD):
-                j = QUAD * quad + n
-                prior = where(starts, peek(matrices, (len(matrices) - 1, j)), predicted[n] * scale)
-                value = prior * load(densities, (j, t * LANES)) + TINY
-                store(values, (t + 1, j), value)
-                mass += value
+        starts, mass = peek(marks, (t, STARTS)), fill(-0.0)
+        for quad in range(quads):
+            mass += _advance(t, quad, QUAD, size, starts, scale, scratch)
+        if QUAD * quads < size:
+            mass += _advance(t, quads, 2, size, starts, scale, scratch)
         scale = 1.0 / mass
         store(scratch.scales, (0, t * LANES), scale)
+
+
+@inlined
+def _retreat(t: int, low: int, quad: int, width: int, size: int, row: tuple[Vector, ...], scratch: Scratch) -> Vector:
+    """The backward step of ``width`` states, four or two. Returns the sum of their scaled backward values."""
+    densities, values, messages, matrices = scratch.densities, scratch.forward, scratch.messages, scratch.matrices
+    ends, scale, link, least = row
+    a, b, c, d = _product(messages, t + 1 - low, matrices, (len(matrices) >> 1) + quad, size)
+    if ends:
+        a, b, c, d = where(ends, 1.0, a), where(ends, 1.0, b), where(ends, 1.0, c), where(ends, 1.0, d)
+    betas, exposure = (a * scale, b * scale, c * scale, d * scale), fill(-0.0)
+    for n in range(width):
+        j = QUAD * quad + n
+        value = load(values, (t + 1, j))
+        store(messages, (t - low, j), betas[n] * load(densities, (j, t * LANES)) + TINY)
+        store(values, (t + 1, j), value * link)
+        posterior = betas[n] * value
+        store(densities, (j, t * LANES), where(at_most(least, posterior), posterior, 0.0))
+        exposure += betas[n]
+    return exposure
 
 
 @step
 def backward(marks: Integers, low: int, high: int, size: int, scratch: Scratch) -> None:
     """Steps high - 1 down to low: densities become posteriors, and forward values their weight in the next pair."""
-    densities, values, messages, matrices = (scratch.densities, scratch.forward, scratch.messages, scratch.matrices)
+    quads = (size + 1) >> 2
     for t in range(high - 1, low - 1, -1):
-        ends = marks[t + 1, STARTS] if t + 1 < len(marks) else EVERY_LANE
-        linked = marks[t + 1, OWNED] & ~ends if t + 1 < len(marks) else 0
-        owned, scale, exposure = marks[t, OWNED], load(scratch.scales, (0, t * LANES)), fill(0.0)
-        for quad in range((size + QUAD - 1) >> 2):
-            pulled = _product(messages, t + 1 - low, matrices, matrices.shape[1], size, QUAD * quad)
-            for n in range(QUAD):
-                j = QUAD * quad + n
-                beta, value = where(ends, 1.0, pulled[n]), load(values, (t + 1, j)) * scale
-                store(messages, (t - low, j), beta * (load(densities, (j, t * LANES)) * scale) + TINY)
-                store(values, (t + 1, j), where(linked, value, 0.0))
-                posterior = beta * value
-                store(densities, (j, t * LANES), where(owned & at_most(NEGLIGIBLE, posterior), posterior, 0.0))
-                exposure += beta
-        marks[t, SUSPECT] = owned & ~at_most(exposure * scale, NEGLIGIBLE / TINY)
+        ends = peek(marks, (t + 1, STARTS)) if t + 1 < len(marks) else EVERY_LANE
+        linked = peek(marks, (t + 1, OWNED)) & ~ends if t + 1 < len(marks) else 0
+        owned, scale, exposure = peek(marks, (t, OWNED)), load(scratch.scales, (0, t * LANES)), fill(-0.0)
+        row = ends, scale, where(linked, scale, 0.0), where(owned, fill(NEGLIGIBLE), math.inf)
+        for quad in range(quads):
+            exposure += _retreat(t, low, quad, QUAD, size, row, scratch)
+        if QUAD * quads < size:
+            exposure += _retreat(t, low, quads, 2, size, row, scratch)
+        marks[t, SUSPECT] = owned & ~at_most(exposure, NEGLIGIBLE / TINY)
+
+
+@inlined
+def _add_columns(low: int, high: int, j: int, width: int, size: int, scratch: Scratch) -> None:
+    """Two rows by ``width`` columns at a time."""
+    values, messages, pairs = scratch.forward, scratch.messages, scratch.pairs
+    for i in range(0, size, 2):
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = fill(0.0)
+        for t in range(1, high - low + 1):
+            a, b = load(values, (low + t, i)), load(values, (low + t, i + 1))
+            m0, m1 = load(messages, (t, j)), load(messages, (t, j + 1))
+            m2, m3 = load(messages, (t, j + 2)), load(messages, (t, j + 3))
+            a0, a1, a2, a3 = a0 + a * m0, a1 + a * m1, a2 + a * m2, a3 + a * m3
+            b0, b1, b2, b3 = b0 + b * m0, b1 + b * m1, b2 + b * m2, b3 + b * m3
+        upper, lower = (a0, a1, a2, a3), (b0, b1, b2, b3)
+        for n in range(width):
+            store(pairs, (i, j + n), load(pairs, (i, j + n)) + upper[n])
+            store(pairs, (i + 1, j + n), load(pairs, (i + 1, j + n)) + lower[n])
 
 
 @step
 def add_pairs(low: int, high: int, size: int, scratch: Scratch) -> None:
-    """Add forward[t, i] * message[t + 1, j] over a tile, two rows by four columns at a time."""
-    values, messages, pairs = scratch.forward, scratch.messages, scratch.pairs
-    for i in range(0, size, 2):
-        for j in range(0, size, QUAD):
-            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = fill(0.0)
-            for t in range(1, high - low + 1):
-                a, b = load(values, (low + t, i)), load(values, (low + t, i + 1))
-                m0, m1 = load(messages, (t, j)), load(messages, (t, j + 1))
-                m2, m3 = load(messages, (t, j + 2)), load(messages, (t, j + 3))
-                a0, a1, a2, a3 = a0 + a * m0, a1 + a * m1, a2 + a * m2, a3 + a * m3
-                b0, b1, b2, b3 = b0 + b * m0, b1 + b * m1, b2 + b * m2, b3 + b * m3
-            found = (a0, a1, a2, a3, b0, b1, b2, b3)
-            for n in range(2 * QUAD):
-                at = (i + n // QUAD, j + n % QUAD)
-                store(pairs, at, load(pairs, at) + found[n])
+    """Add forward[t, i] * message[t + 1, j] over a tile."""
+    quads = (size + 1) >> 2
+    for quad in range(quads):
+        _add_columns(low, high, QUAD * quad, QUAD, size, scratch)
+    if QUAD * quads < size:
+        _add_columns(low, high, QUAD * quads, 2, size, scratch)

@@ -9,6 +9,8 @@ and the backward pass measures the posterior mass that came from those additions
 is not negligible is marked as a suspect, and its sequence is redone in log space.
 """
 
+from typing import Any
+
 from statewise.kernels import dense, sparse
 from statewise.kernels.buffers import OWNED, PROBE, STARTS, SUSPECT, TILE, Lanes, Scratch, Sums
 from statewise.kernels.compiling import call_densities, call_statistics, kernel, step
@@ -22,6 +24,7 @@ from statewise.kernels.vectors import (
     load_wide,
     log,
     maximum,
+    peek,
     store,
     total,
     where,
@@ -42,7 +45,7 @@ def _exponentiate(rows: int, emissions: int, scratch: Scratch) -> None:
             top = maximum(top, load_wide(densities, (j, r)))
         for j in range(emissions):
             store(densities, (j, r), exp(load_wide(densities, (j, r)) - top))
-        for j in range(emissions, len(densities)):
+        for j in range(emissions, emissions + emissions % 2):
             store(densities, (j, r), fill_wide(0.0))
         store(scratch.scales, (TOP, r), top)
 
@@ -54,7 +57,7 @@ def _log_likelihood(marks: Integers, scales: Floats) -> float:
     for r in range(0, len(marks) * LANES, WIDE):
         store(scales, (TOP, r), load_wide(scales, (TOP, r)) - log(load_wide(scales, (SCALE, r))))
     for t in range(len(marks)):
-        summed += where(marks[t, OWNED], load(scales, (TOP, t * LANES)), 0.0)
+        summed += where(peek(marks, (t, OWNED)), load(scales, (TOP, t * LANES)), 0.0)
     return total(summed)
 
 
@@ -69,7 +72,7 @@ def _forward_backward(
     else:
         sparse.forward(marks, table, successors, emits, scratch)
     for t in range(len(marks) if len(sums.probed) else 0):
-        for u in range(nodes if marks[t, PROBE] >= 0 else 0):
+        for u in range(nodes if peek(marks, (t, PROBE)) >= 0 else 0):
             before = load(scratch.forward, (t, u)) * load(scratch.scales, (SCALE, (t - 1) * LANES))
             store(sums.probed, (2 * marks[t, PROBE], u), before)
     for high in range(len(marks), 0, -TILE):
@@ -85,19 +88,21 @@ def _forward_backward(
         elif counting:
             sparse.add_pairs(low, high, successors, scratch)
         for t in range(low, high if len(sums.probed) else 0):
-            for u in range(nodes if marks[t, PROBE] >= 0 else 0):
+            for u in range(nodes if peek(marks, (t, PROBE)) >= 0 else 0):
                 store(sums.probed, (2 * marks[t, PROBE] + 1, u), load(messages, (t - low, u)))
 
 
 @kernel
 def expect(
-    first_share: int, last_share: int, lanes: Lanes, densities_at: int, statistics_at: int, parameters: Floats,
-    table: Floats, successors: Integers, emits: Integers, scratch: Scratch, sums: Sums, by_row: Floats,
+    first_share: int, last_share: int, arrays: tuple[Any, Any, Any], densities_at: int, statistics_at: int,
+    parameters: Floats, table: Floats, successors: Integers, emits: Integers, by_row: Floats,
 ) -> None:  # fmt: skip
     """One E-step over some shares. With ``statistics_at`` 0, nothing is counted.
 
+    ``arrays`` holds the lanes, scratch and sums as plain tuples, which Numba takes in faster than named ones.
     ``by_row`` gets each row's term of the log-likelihood and then its posteriors, as far as it has room.
     """
+    lanes, scratch, sums = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2])
     nodes, states = len(emits), table.shape[1]
     blocks, shares = len(lanes.blocks) - 1, len(sums.counts)
     if nodes == states:
@@ -121,7 +126,7 @@ def expect(
                     statistics_at, (parameters, rows, lanes.gaps, scratch.densities, sums.statistics[share])
                 )
                 for t in range(len(marks)):
-                    for s in range(states if marks[t, STARTS] else 0):
+                    for s in range(states if peek(marks, (t, STARTS)) else 0):
                         posterior = load(scratch.densities, (emits[successors[nodes, s]], t * LANES))
                         sums.counts[share, nodes, s] += total(where(marks[t, STARTS], posterior, 0.0))
             for j in range(len(by_row)):
@@ -134,12 +139,13 @@ def expect(
 
 
 @kernel
-def gather(sums: Sums, marks: Integers, seams: Integers) -> tuple[float, bool, bool]:
+def gather(arrays: tuple[Any, Any, Any], seams: Integers) -> tuple[float, bool, bool]:
     """Add all shares into the first. Returns the log-likelihood, any suspects, and whether all seams hold.
 
     A seam is (probe, lane, probe, lane): one place as the stretches before and after a cut computed it.
     If they agree, the margins were long enough to forget their guesses, and the stretches are exact.
     """
+    marks, sums = Lanes(*arrays[0]).marks, Sums(*arrays[2])
     for share in range(1, len(sums.counts)):
         sums.log_likelihood[0] += sums.log_likelihood[share]
         for totals in (sums.counts, sums.statistics):
@@ -148,7 +154,7 @@ def gather(sums: Sums, marks: Integers, seams: Integers) -> tuple[float, bool, b
                     totals[0, i, j] += totals[share, i, j]
     suspects, holds = 0, True
     for t in range(len(marks)):
-        suspects |= marks[t, SUSPECT]
+        suspects |= peek(marks, (t, SUSPECT))
     for seam in range(len(seams)):
         for side in range(2):
             for u in range(sums.probed.shape[1]):

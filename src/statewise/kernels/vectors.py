@@ -11,11 +11,12 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-LANES = 8  # sequences in flight in the recursions
-WIDE = 32  # rows at a time in the emissions: four registers hide the latency of a sum
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 8 if "+avx512f" in _FEATURES else 4  # sequences in flight; wider than a register, the sums would spill
+WIDE = 4 * LANES  # rows at a time in the emissions: four registers hide the latency of a sum
 LOG_TINY = -320.0  # exp() stops here, far enough above underflow that products of two stay normal
 
 Vector: TypeAlias = Any
@@ -216,7 +217,9 @@ def exp(typing: Any, vector: Any) -> Any:
         power = builder.fsub(rounded, _all(x.type, _ROUNDER))
         rest = _polynomial(builder, power, (-_LOG2_LOW, _polynomial(builder, power, (-_LOG2_HIGH, x))))
         exponent = builder.shl(builder.bitcast(rounded, longs), _all(longs, 52))
-        bits = builder.add(builder.bitcast(_polynomial(builder, rest, _EXP), longs), exponent)
+        square = builder.fmul(rest, rest)  # odd and even powers apart: two chains of half the length
+        halves = (_polynomial(builder, square, _EXP[1::2]), _polynomial(builder, square, _EXP[::2]))
+        bits = builder.add(builder.bitcast(_polynomial(builder, rest, halves), longs), exponent)
         return builder.bitcast(bits, x.type)
 
     return _lanewise(emit, vector)

@@ -1,0 +1,22 @@
+"""How far the stretches in neighbouring lanes overlap. Any margin whose seams hold is exact; a short one is faster."""
+
+LEAST, FIRST = 12, 48
+FIRST_PATIENCE = 4
+WASTEFUL = 1.15  # rows computed for each row of data
+
+
+class Margin:
+    """Widens when a seam fails. After some passes that hold it tries narrower, and waits longer after each failure."""
+
+    def __init__(self) -> None:
+        self.rows, self._patience, self._passes = FIRST, FIRST_PATIENCE, 0
+
+    def failed(self) -> None:
+        self.rows *= 2 if self.rows < FIRST else 4
+        self._patience, self._passes = 4 * self._patience, 0
+
+    def held(self, padding: float) -> None:
+        self._passes += 1
+        if self._passes >= self._patience and self.rows > (LEAST if padding > WASTEFUL else FIRST):
+            self.rows //= 2 if self.rows <= FIRST else 4
+            self._passes = 0
