@@ -214,3 +214,12 @@ def test_selecting_loads_no_heavy_library():
     program = "import sys, statewise as sw; sw.select([0, 1, 5, 6] * 9); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
     assert not {"matplotlib", "sklearn", "snakemake"} & set(loaded.split())
+
+
+@pytest.mark.parametrize("size", [1e6, 1e9])
+@pytest.mark.parametrize("emission", ["gaussian-full", sw.Autoregressive(2)])
+def test_an_outlier_in_every_column_of_a_row_spares_the_regimes(emission, size):
+    rows, states = two_regimes(columns=2)
+    rows[100] = size
+    decoded = sw.select(rows, emission=emission).model.decode(rows)
+    assert pd.crosstab(decoded, states).max(axis=1).sum() > 0.97 * len(rows)

@@ -16,7 +16,7 @@ from statewise.transitions.dense import checked_mask
 STRATEGIES = ("merge", "pruning", "standard", "climb")
 CRITERIA = ("bic", "mmdl", "aic", "icl")
 SMOOTHING = 0.01
-TOLERANCE = 1e-6
+TOLERANCE = 1e-7
 MAX_ITERATIONS = 1000
 
 

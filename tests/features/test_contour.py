@@ -52,7 +52,7 @@ def test_the_turns_sum_to_a_revolution_and_hollows_turn_negatively():
 def test_rotation_and_scale_change_little(size, angle):
     expected = RICH_CONTOUR.extract(star())
     error = RICH_CONTOUR.extract(star(size, angle)) - expected
-    assert (error.std(axis=0) / expected.std(axis=0) < [0.4, 0.1, 0.03, 0.03]).all()
+    assert (error.std(axis=0) / expected.std(axis=0) < [0.4, 0.1, 0.03, 0.03, 0.03]).all()
 
 
 def with_holes_and_specks(image):

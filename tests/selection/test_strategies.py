@@ -78,9 +78,9 @@ def test_earthquakes_give_the_published_values(public_data, seed):
     counts = pd.read_csv(public_data / "earthquakes.csv")["count"]
     selection = sw.select(counts, emission="poisson", smoothing=0, seed=seed)
     losses = -selection.table["log_likelihood"]
-    np.testing.assert_allclose(losses[:3], [391.9189, 341.8787, 328.5275], atol=3e-4)
+    np.testing.assert_allclose(losses[:3], [391.9189, 341.8787, 328.5275], atol=1e-4)
     assert losses[3] <= 326.675
-    np.testing.assert_allclose(selection.models[3].emission.rates.ravel(), [13.134, 19.713, 29.710], atol=0.01)
+    np.testing.assert_allclose(selection.models[3].emission.rates.ravel(), [13.134, 19.713, 29.710], atol=0.005)
     assert (selection.model.n_states, selection.best("aic").n_states) == (2, 3)
 
 

@@ -14,7 +14,8 @@ from numba import extending, types
 from numba.core import cgutils, codegen, config
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+_TARGET = getattr(config, "CPU_FEATURES", None)  # set by NUMBA_CPU_NAME and NUMBA_CPU_FEATURES
+_FEATURES = codegen.get_host_cpu_features() if _TARGET is None else _TARGET
 LANES = 8 if "+avx512f" in _FEATURES else 4  # sequences in flight; wider than a register, the sums would spill
 WIDE = 4 * LANES  # rows at a time in the emissions: four registers hide the latency of a sum
 LOG_TINY = -320.0  # exp() stops here, far enough above underflow that products of two stay normal

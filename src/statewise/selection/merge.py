@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
+
+import numpy as np
+
 from statewise.hmm.baum_welch import Fit, Trainer
 from statewise.hmm.starts import clustered_start
 from statewise.limits import MAX_STATES
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start
 
-ROUGH = 1e-4  # the gain an observation at which an exploring fit stops
+SKETCHY, ROUGH = 1e-3, 1e-4  # the gains an observation at which a fit stops: far from the best size, and near it
 LITTLE_DATA = 500  # cells
 SCORED_MERGES = 3
 MOST_SPLIT_STATES = 8
@@ -23,7 +27,7 @@ CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the f
 def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
     path = _Path(trainer, fewest, most)
     for attempt in range(trainer.options.restarts or path.descents):
-        path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=path.rough))
+        path.descend(trainer.fit(*clustered_start(trainer, most, attempt), rough=path.sketchy), path.sketchy)
     path.split_around_best()
     path.finish()
     path.mend_dips()
@@ -37,17 +41,18 @@ class _Path:
         self.trainer, self.fewest, self.most = trainer, fewest, most
         self.fits: dict[int, Fit] = {}
         # Little data has many optima and costs little. Some families need both kinds of start values.
-        little = trainer.data.values.size <= LITTLE_DATA
-        self.descents = 4 if little else 1 if trainer.template._rows_tell_states else 2
-        self.rough = ROUGH / 10 if little else ROUGH
-        self.pursued = None if little else PURSUED_SPLITS
+        self.thorough = trainer.data.values.size <= LITTLE_DATA
+        self.descents = 4 if self.thorough else 1 if trainer.template._rows_tell_states else 2
+        self.sketchy, self.rough = (ROUGH / 10, ROUGH / 10) if self.thorough else (SKETCHY, ROUGH)
 
     def in_range(self) -> dict[int, Fit]:
         return {k: fit for k, fit in self.fits.items() if k <= self.most}
 
+    def bic(self, size: int) -> float:
+        return criteria.bic(self.fits[size], self.trainer.data.n_rows)
+
     def best_size(self) -> int:
-        fits = self.in_range()
-        return max(fits, key=lambda k: criteria.bic(fits[k], self.trainer.data.n_rows))
+        return max(self.in_range(), key=self.bic)
 
     def offer(self, fit: Fit) -> float:
         """Keep a fit if it is the best of its size. Returns its lead over the one before."""
@@ -57,7 +62,7 @@ class _Path:
             self.fits[fit.n_states] = fit
         return lead
 
-    def descend(self, fit: Fit) -> None:
+    def descend(self, fit: Fit, rough: float) -> None:
         """Merge down from a fit, until the range ends or the descent has nothing new below the best size."""
         trainer = self.trainer
         lead = self.offer(fit)
@@ -67,7 +72,7 @@ class _Path:
             trainer.options.report(f"Merging down to {fit.n_states - 1} states")
             starts = smaller_starts(trainer, fit, SCORED_MERGES)
             start = max(starts, key=lambda start: trainer.expectation.log_likelihood(*start))
-            fit = trainer.fit(*start, rough=self.rough)
+            fit = trainer.fit(*start, rough=rough)
             lead = self.offer(fit)
 
     def split_around_best(self) -> None:
@@ -79,33 +84,45 @@ class _Path:
             sizes = [k for k in sizes if k not in tried or self.fits[k].log_likelihood > tried[k] + PROGRESS]
             if not sizes:
                 return
-            tried[sizes[0]] = self.fits[sizes[0]].log_likelihood
-            self._split(self.fits[sizes[0]], round_)
+            size = sizes[0]
+            if size not in tried:
+                self.offer(self.trainer.resume(self.fits[size], rough=self.rough))
+            tried[size] = self.fits[size].log_likelihood
+            self._split(self.fits[size], round_, fully=self.thorough or self._is_close(size, best))
 
-    def _split(self, fit: Fit, round_: int) -> None:
+    def _is_close(self, size: int, best: int) -> bool:
+        """Whether it is behind the best by at most half the price of the state between them."""
+        price = (
+            abs(self.fits[size].n_parameters - self.fits[best].n_parameters) / 2 * math.log(self.trainer.data.n_rows)
+        )
+        return self.bic(best) - self.bic(size) <= price / 2
+
+    def _split(self, fit: Fit, round_: int, fully: bool) -> None:
+        """Splits by predecessor are always tried: states that emit alike may pay only in pairs."""
         trainer, rng = self.trainer, self.trainer.random(fit.n_states, round_, 1)
         trainer.options.report(f"Splitting from {fit.n_states} states")
-        busiest = (-fit.counts.sum(axis=0)).argsort(kind="stable")[:MOST_SPLIT_STATES].tolist()
+        busiest = (-fit.counts.sum(axis=0)).argsort(kind="stable")[: MOST_SPLIT_STATES * fully].tolist()
         starts = [split_start(fit, state, rng, attempt) for state in busiest for attempt in range(2)]
         starts += memory_split_starts(trainer, fit, MEMORY_SPLITS)
         probes = [trainer.fit(*start, most=PROBE_ITERATIONS) for start in starts]
         probes.sort(key=lambda probe: -probe.log_likelihood)
-        for probe in probes[: self.pursued]:
-            self.descend(trainer.resume(probe, rough=self.rough))
+        for probe in probes if self.thorough else probes[: PURSUED_SPLITS if fully else 1]:
+            self.descend(trainer.resume(probe, rough=self.rough), self.rough)
 
     def finish(self) -> None:
         """Fit to the full tolerance the sizes that could win."""
         trainer, finished = self.trainer, set[int]()
+        names = sorted({"bic", "mmdl", trainer.options.criterion})
+        scores = {k: [criteria.score(name, fit, trainer) for name in names] for k, fit in self.in_range().items()}
         while True:
-            contenders = set()
-            for criterion in {"bic", "mmdl", trainer.options.criterion}:
-                scores = {k: criteria.score(criterion, fit, trainer) for k, fit in self.in_range().items()}
-                contenders |= {k for k, score in scores.items() if score > max(scores.values()) - CONTENDING}
-            if contenders <= finished:
+            bars = np.max(list(scores.values()), axis=0) - CONTENDING
+            contenders = [k for k in sorted(scores.keys() - finished) if (scores[k] > bars).any()]
+            if not contenders:
                 return
-            for k in sorted(contenders - finished):
+            for k in contenders:
                 self.fits[k] = trainer.resume(self.fits[k])
-            finished |= contenders
+                scores[k] = [criteria.score(name, self.fits[k], trainer) for name in names]
+            finished.update(contenders)
 
     def mend_dips(self) -> None:
         """A larger model can always match a smaller one, so a dip in the likelihood is a poor fit."""
@@ -113,4 +130,4 @@ class _Path:
             fit = self.fits[k]
             if self.fits[k + 1].log_likelihood < fit.log_likelihood:
                 start = split_start(fit, int(fit.counts.sum(axis=0).argmax()), self.trainer.random(k, 0, 2), 1)
-                self.offer(self.trainer.fit(*start, rough=self.rough))
+                self.offer(self.trainer.fit(*start, rough=self.sketchy))
