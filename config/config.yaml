@@ -112,7 +112,7 @@ recovery:
 
 # The settings of these two were picked on the images that score them.
 rich_faces:
-  features: {kind: dct, window: 16, overlap: 0.75, coefficients: 15}
+  features: {kind: dct, window: 16, overlap: 0.75, coefficients: 15, logarithm: true}
   train: 5
   repetitions: 10
   protocol: {strategies: [merge], criteria: [bic], emission: gaussian-diag, min_states: 20, max_states: 30}

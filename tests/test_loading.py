@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 import statewise as sw
 
-FORMAT_1 = Path(__file__).parent / "fixtures" / "classifier-format-1.json"
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format1" / "classifier-table.json"
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,17 @@ def test_a_classifier_loads_to_the_same_scores_and_settings(tmp_path, settings):
     assert (loaded.columns_, loaded.notes_) == (("Größe",), classifier.notes_)
     for twin in (loaded, clone(loaded).fit(sequences, labels)):
         np.testing.assert_array_equal(twin.predict_log_proba(sequences), classifier.predict_log_proba(sequences))
+
+
+@pytest.mark.parametrize("kind", ["table", "contour", "dct"])
+def test_format_1_classifiers_always_open(kind):
+    """The files were fitted to generated data. Never regenerate them."""
+    recorded = json.loads(FORMAT_1.with_name("classifier-scores.json").read_text())[kind]
+    classifier = sw.load(FORMAT_1.with_name(f"classifier-{kind}.json"))
+    item = pd.DataFrame(recorded["item"]) if kind == "table" else np.array(recorded["item"])
+    np.testing.assert_allclose(classifier.log_likelihoods([item])[0], recorded["log_likelihoods"], rtol=1e-8)
+    np.testing.assert_allclose(classifier.predict_proba([item])[0], recorded["probabilities"], atol=1e-8)
+    assert classifier.predict([item]).tolist() == [recorded["class"]]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_cut_sequences_stay_exact_however_slowly_the_chain_forgets(stay):
     """The margins narrow and widen over these iterations."""
     truth = sw.Model([0.5, 0.5], [[stay, 1 - stay], [1 - stay, stay]], sw.Gaussian([0, 0.7], [1, 1]))
     rows, peer = observations(truth, 1500, 0), truth.to_hmmlearn()
-    peer.n_iter, peer.covars_prior, peer.monitor_.tol = 30, 0, -np.inf
+    peer.n_iter, peer.monitor_.n_iter, peer.covars_prior, peer.monitor_.tol = 30, 30, 0, -np.inf
     result = sw.fit(rows, initial=truth, max_iterations=30, tolerance=None, smoothing=0)
     assert result.log_likelihood == pytest.approx(peer.fit(rows).score(rows), rel=1e-11)
     np.testing.assert_allclose(result.model.smooth(rows), peer.predict_proba(rows), atol=1e-8)

@@ -69,8 +69,8 @@ def test_merge_reaches_the_true_models_bic():
 
 def test_merge_finds_states_that_differ_only_in_what_follows():
     """The binary tree is an ordinary HMM of five states, three of which emit alike."""
-    rows = memory.generated("binary", 0.4, 4000, seed=0)[1]
-    assert sw.select(rows).model.n_states == 5
+    sizes = [sw.select(memory.generated("binary", 0.4, 2000, seed)[1]).model.n_states for seed in range(10)]
+    assert sizes.count(5) >= 9
 
 
 @pytest.mark.parametrize("seed", range(10))

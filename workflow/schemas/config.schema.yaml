@@ -184,6 +184,7 @@ $defs:
       overlap: *overlap
       coefficients: *count
       brightness: {type: boolean}
+      logarithm: {type: boolean}
   study:
     type: object
     additionalProperties: false

@@ -82,6 +82,7 @@ def classes(
     overlap: Annotated[float | None, _flag("X", "DCT: the fraction that windows share.")] = None,
     coefficients: Annotated[int | None, _flag("N", "DCT: coefficients a window.")] = None,
     brightness: Annotated[bool | None, Option(help="DCT: keep each window's mean grey level.")] = None,
+    logarithm: Annotated[bool | None, Option(help="DCT: use log grey levels, which lighting changes less.")] = None,
 ) -> None: ...
 
 

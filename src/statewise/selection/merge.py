@@ -80,7 +80,11 @@ class _Path:
         tried: dict[int, float] = {}
         for round_ in range(MOST_ROUNDS):
             best = self.best_size()
-            sizes = [k for k in (best, best - 1, best + 1) if self.fewest <= k <= min(self.most, MAX_STATES - 1)]
+            # Beyond the neighbours, a plateau may end in a peak: some structures pay only once they are whole.
+            plateau = [k for k in range(best + 2, self.most) if self._lag(k, best) <= 1]
+            sizes = [
+                k for k in (best, best - 1, best + 1, *plateau) if self.fewest <= k <= min(self.most, MAX_STATES - 1)
+            ]
             sizes = [k for k in sizes if k not in tried or self.fits[k].log_likelihood > tried[k] + PROGRESS]
             if not sizes:
                 return
@@ -88,14 +92,14 @@ class _Path:
             if size not in tried:
                 self.offer(self.trainer.resume(self.fits[size], rough=self.rough))
             tried[size] = self.fits[size].log_likelihood
-            self._split(self.fits[size], round_, fully=self.thorough or self._is_close(size, best))
+            self._split(self.fits[size], round_, fully=self.thorough or self._lag(size, best) <= 0.5)
 
-    def _is_close(self, size: int, best: int) -> bool:
-        """Whether it is behind the best by at most half the price of the state between them."""
-        price = (
-            abs(self.fits[size].n_parameters - self.fits[best].n_parameters) / 2 * math.log(self.trainer.data.n_rows)
-        )
-        return self.bic(best) - self.bic(size) <= price / 2
+    def _lag(self, size: int, best: int) -> float:
+        """How far a size is behind the best, in BIC's mean price for a state between them."""
+        if size == best:
+            return 0.0
+        parameters = (self.fits[size].n_parameters - self.fits[best].n_parameters) / (size - best)
+        return (self.bic(best) - self.bic(size)) / (parameters / 2 * math.log(max(self.trainer.data.n_rows, 2)))
 
     def _split(self, fit: Fit, round_: int, fully: bool) -> None:
         """Splits by predecessor are always tried: states that emit alike may pay only in pairs."""

@@ -19,7 +19,16 @@ from statewise.tasks.settings import Settings, given, model_keywords
 if TYPE_CHECKING:
     from statewise.classification.evaluation import Evaluation
 
-_FEATURE_KEYS = ("points", "scales", "centroid_distance", "window", "overlap", "coefficients", "brightness")
+_FEATURE_KEYS = (
+    "points",
+    "scales",
+    "centroid_distance",
+    "window",
+    "overlap",
+    "coefficients",
+    "brightness",
+    "logarithm",
+)
 
 
 def read_training(path: Path, settings: Settings) -> tuple[HMMClassifier, Any, list[str]]:

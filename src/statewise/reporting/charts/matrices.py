@@ -65,6 +65,6 @@ def _draw_matrix(ax: Axes, shares: Floats, names: Sequence[object]) -> AxesImage
 
 
 def _write(ax: Axes, row: int, column: int, text: str, share: float, count: int) -> None:
-    size = 9 if count <= 20 else 6.5
+    size = 9 if count <= 20 else min(6.5, 14 / len(text))  # small cells hold two digits
     colour = "white" if share > 0.4 else "black"
     ax.text(column, row, text, ha="center", va="center", fontsize=size, color=colour, in_layout=False)
