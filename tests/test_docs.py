@@ -3,6 +3,7 @@
 A block is exempt if the line above it is <!-- not run -->. The workflow has tests of its own.
 """
 
+import doctest
 import re
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import statewise as sw
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,6 +45,12 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
 def test_the_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)[^)]*\)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["select", "fit", "Model", "Gaussian", "Poisson", "Categorical", "HMMClassifier"])
+def test_the_examples_in_docstrings_run(name):
+    outcome = doctest.testmod(sys.modules[getattr(sw, name).__module__])
+    assert outcome.attempted and not outcome.failed
 
 
 def test_the_example_data_is_what_its_script_generates(tmp_path):

@@ -92,8 +92,8 @@ def fit(
 
     >>> import numpy as np
     >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
-    >>> fit(rows, 2).model.emission.means.round().tolist()
-    [[0.0], [4.0]]
+    >>> fit(rows, 2).model.emission.means.round().astype(int).tolist()
+    [[0], [4]]
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")}
     options = Options(**keywords)

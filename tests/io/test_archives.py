@@ -13,7 +13,7 @@ import pytest
 from statewise.errors import InputError
 from statewise.features.silhouette import find_shape
 from statewise.io import archives
-from statewise.io.archives import download_archive, find_archive, read_archive, read_mpeg7, read_orl
+from statewise.io.archives import MPEG7, ORL, download_archive, find_archive, read_archive
 
 PGM = b"P5 3 2 255 " + bytes(range(6))
 
@@ -90,7 +90,7 @@ def test_a_refused_connection_is_reported(tmp_path):
 def test_a_copy_with_the_wrong_checksum_is_refused(tmp_path):
     (tmp_path / "att_faces.zip").write_bytes(GOOD)
     with pytest.raises(InputError, match=r"att_faces\.zip is damaged.*checksum"):
-        read_orl(tmp_path / "att_faces.zip")
+        read_archive(ORL, tmp_path / "att_faces.zip")
 
 
 @pytest.mark.parametrize(
@@ -113,20 +113,20 @@ def test_a_corrupt_or_oversized_archive_is_named(tmp_path, monkeypatch, content,
 
 
 def test_orl_has_ten_faces_of_forty_people(public_data):
-    faces = read_orl(public_data / "att_faces.zip")
+    faces = read_archive(ORL, public_data / "att_faces.zip")
     assert Counter(faces.labels) == {f"s{number}": 10 for number in range(1, 41)}
     assert faces.read(399).shape == (112, 92)
 
 
 def test_mpeg7_has_twenty_shapes_in_seventy_classes(public_data):
     path = public_data / "MPEG7dataset.zip"
-    shapes = read_mpeg7(path)
+    shapes = read_archive(MPEG7, path)
     assert list(Counter(shapes.labels).values()) == [20] * 70
-    assert Counter(read_mpeg7(path, ["bird", "Bone"], per_class=12).labels) == {"bird": 12, "bone": 12}
-    for first, second in archives.MPEG7_DUPLICATES:
+    assert Counter(read_archive(MPEG7, path, ["bird", "Bone"], per_class=12).labels) == {"bird": 12, "bone": 12}
+    for first, second in ("device3-11", "device3-20"), ("device3-4", "device3-12"), ("spring-1", "spring-5"):
         np.testing.assert_array_equal(shapes.load(f"{first}.gif"), shapes.load(f"{second}.gif"))
     for name, is_light in [("rat-09.gif", False), ("rat-10.gif", True), ("Glas-12.gif", True)]:
         image = shapes.load(name)
         assert (image[find_shape(image)].mean() > 128) == is_light
     with pytest.raises(InputError, match="unicorn"):
-        read_mpeg7(path, ["unicorn"])
+        read_archive(MPEG7, path, ["unicorn"])

@@ -41,10 +41,6 @@ class Evaluation:
         return max(0.0, float(centre - half)), min(1.0, float(centre + half))
 
     @property
-    def fold_accuracies(self) -> np.ndarray:
-        return self.predictions.groupby("fold")["correct"].mean().to_numpy()
-
-    @property
     def confusion(self) -> pd.DataFrame:
         """Counts, with a row for each true class and a column for each predicted one."""
         counts = pd.crosstab(self.predictions["label"], self.predictions["predicted"])

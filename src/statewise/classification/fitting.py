@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -96,14 +97,19 @@ class Recipe:
 
 
 def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:
-    """From pairs of a class and a note: each note once, with the classes that it concerns."""
-    classes: dict[str, dict[str, None]] = {}
+    """From pairs of a class and a note: one of each kind, with the classes that it concerns.
+
+    Folds repeat a note with other numbers, so notes that differ only in those are of one kind.
+    """
+    kinds: dict[str, list[tuple[str, str]]] = {}
     for label, note in notes:
-        classes.setdefault(note, {})[repr(label)] = None
+        kinds.setdefault(re.sub(r"s?\b \d[\d.,e+ -]*", "", note), []).append((repr(label), note))
     sentences = []
-    for note, labels in classes.items():
-        more = f" and {len(labels) - 3} more" if len(labels) > 3 else ""
-        sentences.append(f"{'Classes' if len(labels) > 1 else 'Class'} {', '.join([*labels][:3])}{more}: {note}")
+    for found in kinds.values():
+        labels, (first, note) = list(dict.fromkeys(label for label, _ in found)), found[0]
+        named = ", ".join(labels[:3]) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+        example = f", as in this fit of {first}" if any(other != note for _, other in found) else ""
+        sentences.append(f"{'Classes' if len(labels) > 1 else 'Class'} {named}{example}: {note}")
     if len(sentences) > _MOST_NOTES:
         sentences[_MOST_NOTES - 1 :] = [f"{len(sentences) - _MOST_NOTES + 1:,} more notes are not shown."]
     return tuple(sentences)

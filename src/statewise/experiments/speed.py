@@ -24,7 +24,7 @@ from statewise.threads import thread_count
 
 OURS = "statewise"
 AGREEMENT = 1e-4  # relative, between the log-likelihoods reached; dynamax keeps a weak prior on full covariances
-REPEAT_SECONDS = 1.5
+REPEAT_SECONDS = 3.0
 SELECTION_PROBLEMS = 30
 PEER_ITERATIONS_A_TREE_SEARCH = 25
 COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]

@@ -42,8 +42,6 @@ MPEG7 = Archive(
     credit="MPEG-7 CE-Shape-1 part B; Latecki, Lakämper & Eckhardt 2000",
     members=r"original/(?P<name>(?P<label>\w+)-(?P<number>\d+)\.gif)",
 )
-# Identical images: under leave-one-out, each is scored by a model that has seen its twin.
-MPEG7_DUPLICATES = (("device3-11", "device3-20"), ("device3-4", "device3-12"), ("spring-1", "spring-5"))
 
 
 def find_archive(archive: Archive, data_dir: PathLike) -> Path | None:
@@ -71,19 +69,10 @@ def download_archive(archive: Archive, data_dir: PathLike) -> Path:
     return Path(data_dir) / archive.file_name
 
 
-def read_orl(path: PathLike) -> ImageSet:
-    """400 faces, labelled ``s1`` to ``s40``."""
-    return read_archive(ORL, path)
-
-
-def read_mpeg7(path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None) -> ImageSet:
-    """1,400 silhouettes in 70 classes, or those of ``classes`` that are numbered up to ``per_class``."""
-    return read_archive(MPEG7, path, classes, per_class)
-
-
 def read_archive(
     archive: Archive, path: PathLike, classes: Sequence[str] | None = None, per_class: int | None = None
 ) -> ImageSet:
+    """All its images, or those of ``classes`` that are numbered up to ``per_class``."""
     members = _verified_members(archive, Path(path))
     matches = [match for name in members if (match := re.fullmatch(archive.members, name))]
     if classes is not None:
