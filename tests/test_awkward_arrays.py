@@ -223,3 +223,15 @@ def test_an_outlier_in_every_column_of_a_row_spares_the_regimes(emission, size):
     rows[100] = size
     decoded = sw.select(rows, emission=emission).model.decode(rows)
     assert pd.crosstab(decoded, states).max(axis=1).sum() > 0.97 * len(rows)
+
+
+@pytest.mark.parametrize("shape", [(30, 3), (60, 10), (100, 30), (40, 1)])
+def test_no_single_row_of_a_small_table_of_noise_gets_a_state(shape):
+    sizes = [sw.select(np.random.default_rng(seed).normal(size=shape)).model.n_states for seed in range(10)]
+    assert sizes.count(1) >= 9
+
+
+def test_rows_given_as_sequences_or_as_columns_are_remarked():
+    rows = two_regimes(columns=2)[0]
+    assert "rows of one sequence" in sw.fit(rows.tolist(), 2).notes[0]
+    assert "transpose" in sw.fit(rows.T, 1).notes[0]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from statewise.checks import whole_number
 from statewise.emissions import families
@@ -15,10 +14,9 @@ from statewise.errors import InputError
 from statewise.hmm.baum_welch import Fit, Trainer
 from statewise.hmm.model import Model
 from statewise.hmm.schema import Schema
-from statewise.io.tables import read_table
+from statewise.io.tables import training_data
 from statewise.limits import MAX_STATES
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options, Variable
-from statewise.packing import pack
 from statewise.screening import most_states, prepare
 from statewise.selection import criteria
 from statewise.selection.notes import fit_notes
@@ -68,7 +66,7 @@ def select(
     2
     """
     keywords = {name: value for name, value in locals().items() if name != "data"}
-    return select_with(_training_data(data), Options(**keywords))
+    return select_with(training_data(data), Options(**keywords))
 
 
 def fit(
@@ -98,7 +96,7 @@ def fit(
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")}
     options = Options(**keywords)
     if initial is None:
-        return fit_with(_training_data(data), n_states, options)
+        return fit_with(training_data(data), n_states, options)
     if not isinstance(initial, Model):
         raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
     _check_agreement(initial, n_states, options)
@@ -111,7 +109,7 @@ def fit(
 def select_with(data: Sequences, options: Options) -> Selection:
     if options.masked:
         raise InputError("A topology mask fixes the number of states, so it is for fit, not select.")
-    return search(trainers_for(data, options, options.min_states))
+    return search(trainers_for(data, options, options.min_states, selecting=True))
 
 
 def fit_with(data: Sequences, n_states: int | None, options: Options) -> FitResult:
@@ -124,19 +122,12 @@ def fit_with(data: Sequences, n_states: int | None, options: Options) -> FitResu
     return _result(best, trainers, Schema.of(trainers[0].data), keep_order=options.masked)
 
 
-def _training_data(data: Any) -> Sequences:
-    """A frame goes through the table reader, which sets aside ids, dates and row numbers."""
-    if isinstance(data, pd.DataFrame) and not isinstance(data.columns, pd.RangeIndex):
-        return read_table(data)
-    return pack(data)
-
-
-def trainers_for(data: Sequences, options: Options, fewest: int = 1) -> list[Trainer]:
+def trainers_for(data: Sequences, options: Options, fewest: int = 1, selecting: bool = False) -> list[Trainer]:
     """One for each family to try with ``fewest`` states or more."""
     if data.time_column and data.names:  # so that shuffling a table's rows changes nothing
         data = data.take(np.argsort(np.array(data.names, object), kind="stable"))
     data, options = prepare(data, options)
-    scales = measure(data.values, options.fallback_scales)
+    scales = measure(data.values, options.fallback_scales, selecting)
     templates = families.templates(options.emission, data, scales)
     return [
         Trainer(data, template, scales, options)
@@ -157,7 +148,7 @@ def _settled_size(trainer: Trainer, n_states: int | None) -> int:
     size = whole_number("The number of states", given.popitem()[1], 1, MAX_STATES)
     most, cause = most_states(trainer.data, options, size)
     if most < size and not isinstance(trainer.template, Observed):
-        raise InputError(f"{states(size)} cannot be fitted: the data has only {most} {cause}.")
+        raise InputError(f"{states(size)} cannot be fitted: the data has only {cause}.")
     return size
 
 

@@ -59,6 +59,8 @@ class Options:
     progress: Callable[[str], None] | None = None
 
     def __post_init__(self) -> None:
+        if isinstance(self.emission, str) and self.emission in ("autoregressive", "mixture"):
+            raise InputError(f"In Python, write emission=statewise.{self.emission.capitalize()}().")
         if not isinstance(self.emission, Autoregressive | Mixture):
             one_of("emission, unless Autoregressive(...) or Mixture(...),", self.emission, NAMES)
         if self.masked:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from statewise.errors import InputError
 from statewise.limits import MAX_COLUMNS
-from statewise.sequences import Alphabet, Floats, Sequences, find_column, offsets_of, placeholder_names
+from statewise.sequences import Alphabet, Floats, Sequences, counted, find_column, offsets_of, placeholder_names
 
 _CONTAINERS = (np.ndarray, list, tuple, pd.Series, pd.DataFrame)
 _ACCEPTED = "Give an array (T,) or (T, d), a Series, a DataFrame, or a list of these"
@@ -32,8 +33,7 @@ def pack(data: Any) -> Sequences:
     arrays = [_as_rows(part, index) for index, part in enumerate(parts)]
     width = arrays[0].shape[1]
     for index, array in enumerate(arrays):
-        if array.shape[1] != width:
-            raise InputError(f"Sequence {index} has {array.shape[1]} columns, but sequence 0 has {width}.")
+        _check_width(index, array.shape[1], width)
     if not 1 <= width <= MAX_COLUMNS:
         raise InputError(
             f"The data has {width:,} columns; the limits are 1 and {MAX_COLUMNS:,}. Rows must be time steps."
@@ -49,7 +49,45 @@ def pack(data: Any) -> Sequences:
         columns=columns or placeholder_names(width),
         alphabets=alphabets,
         named=columns is not None,
+        notes=_shape_notes(parts, arrays[0].shape),
     )
+
+
+def are_frames(data: Any) -> bool:
+    """Whether ``data`` is a DataFrame with named columns, or a list of them."""
+    parts = data if isinstance(data, list | tuple) else [data]
+    return len(parts) > 0 and all(
+        isinstance(part, pd.DataFrame) and not isinstance(part.columns, pd.RangeIndex) for part in parts
+    )
+
+
+def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One under the other, in the first one's columns."""
+    columns = tuple(map(str, frames[0].columns))
+    parts = [_aligned(frame, columns, index) for index, frame in enumerate(frames)]
+    for index, part in enumerate(parts):
+        if len(part) == 0:
+            raise InputError(f"Sequence {index} is empty.")
+        _check_width(index, part.shape[1], len(columns))
+    return pd.concat([part.set_axis(columns, axis=1) for part in parts], ignore_index=True)
+
+
+def _check_width(index: int, width: int, first: int) -> None:
+    if width != first:
+        raise InputError(f"Sequence {index} has {counted(width, 'column')}, but sequence 0 has {first}.")
+
+
+def _shape_notes(parts: list[Any], shape: tuple[int, ...]) -> tuple[str, ...]:
+    """The two usual ways to give rows where sequences or columns are meant. ``shape`` is the first sequence's."""
+    length, width = shape
+    if len(parts) == 1 and width > max(length, 20):
+        return (f"The data has {counted(length, 'row')} of {width:,} columns. Rows must be time steps: transpose it?",)
+    if width == 1 and len(parts) > length and all(type(p) in (list, tuple) and len(p) == length for p in parts):
+        return (
+            f"The list was read as {len(parts):,} sequences of length {length}. "
+            "If it holds the rows of one sequence, make it an array.",
+        )
+    return ()
 
 
 def split_input(data: Any) -> list[Any]:

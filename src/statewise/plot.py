@@ -6,18 +6,18 @@ Each function draws on ``ax``, or on a new figure, and returns the axis.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from statewise.checks import whole_number
 from statewise.errors import InputError
+from statewise.hmm.model import Model
 from statewise.reporting import model_facts
 from statewise.reporting.charts import contexts, curves, matrices, timeline
+from statewise.selection.results import Selection
 from statewise.sequences import Sequences, find_column
-
-if TYPE_CHECKING:
-    from statewise import Model, Selection
 
 __all__ = [
     "autocorrelation",
@@ -33,12 +33,13 @@ __all__ = [
 
 def criterion(selection: Selection, *, ax: Axes | None = None) -> Axes:
     """The selection's criterion against the number of states, with the chosen size ringed."""
+    _check(selection, Selection)
     ax = _axis(ax, 4.8, 3.2)
     curves.draw_criterion(ax, selection.table, selection.criterion, selection.model.n_states)
     return ax
 
 
-def states(model: Model, data: Any, *, column: str | None = None, ax: Axes | None = None) -> Axes:
+def states(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
     """One column of the data, by default the first, coloured by decoded state."""
     packed, index = _column(model, data, column)
     ax = _axis(ax, 9, 2.8)
@@ -48,6 +49,7 @@ def states(model: Model, data: Any, *, column: str | None = None, ax: Axes | Non
 
 def transitions(model: Model, *, ax: Axes | None = None) -> Axes:
     """The one-step transition matrix."""
+    _check(model, Model)
     names = model_facts.state_names(model)
     side = matrices.matrix_inches(names)
     ax = _axis(ax, side, side)
@@ -57,6 +59,7 @@ def transitions(model: Model, *, ax: Axes | None = None) -> Axes:
 
 def context_tree(model: Model, *, ax: Axes | None = None) -> Axes:
     """The tree of contexts, each with its next-state probabilities."""
+    _check(model, Model)
     ax = _axis(ax, *contexts.tree_inches(model.contexts))
     contexts.draw_context_tree(ax, model.contexts, model_facts.state_names(model))
     return ax
@@ -64,13 +67,14 @@ def context_tree(model: Model, *, ax: Axes | None = None) -> Axes:
 
 def context_graph(model: Model, *, ax: Axes | None = None) -> Axes:
     """Which context follows which. At order 1 this is the graph of states."""
+    _check(model, Model)
     names = model_facts.state_names(model)
     ax = _axis(ax, *contexts.graph_inches(model.contexts, names))
     contexts.draw_context_graph(ax, model.contexts, names)
     return ax
 
 
-def residuals(model: Model, data: Any, *, column: str | None = None, ax: Axes | None = None) -> Axes:
+def residuals(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
     """A column's one-step-ahead pseudo-residuals, against the normal curve that a right model gives."""
     packed, index = _column(model, data, column)
     ax = _axis(ax, 4.8, 3.2)
@@ -78,7 +82,7 @@ def residuals(model: Model, data: Any, *, column: str | None = None, ax: Axes | 
     return ax
 
 
-def autocorrelation(model: Model, data: Any, *, column: str | None = None, ax: Axes | None = None) -> Axes:
+def autocorrelation(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
     """The autocorrelation of those pseudo-residuals, which a right model leaves within the band."""
     packed, index = _column(model, data, column)
     ax = _axis(ax, 4.8, 3.2)
@@ -106,6 +110,15 @@ def _axis(ax: Axes | None, width: float, height: float) -> Axes:
     return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
 
 
-def _column(model: Model, data: Any, column: str | None) -> tuple[Sequences, int]:
+def _column(model: Model, data: Any, column: str | int | None) -> tuple[Sequences, int]:
+    _check(model, Model)
     packed = model._conform(data)
-    return packed, 0 if column is None else find_column(column, packed.columns)
+    if isinstance(column, str):
+        return packed, find_column(column, packed.columns)
+    return packed, whole_number("column", column or 0, 0, len(packed.columns) - 1)
+
+
+def _check(given: Any, kind: type) -> None:
+    if not isinstance(given, kind):
+        hint = " Pass its .model." if kind is Model and hasattr(given, "model") else ""
+        raise InputError(f"This plot takes a {kind.__name__}, not a {type(given).__name__}.{hint}")

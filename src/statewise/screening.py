@@ -14,7 +14,7 @@ from statewise.emissions.poisson import Poisson
 from statewise.emissions.scales import SAMPLED_ROWS, measure, sampled_rows
 from statewise.errors import InputError
 from statewise.options import Options
-from statewise.sequences import Floats, Sequences, number_in
+from statewise.sequences import Floats, Sequences, counted, number_in
 
 OUTLYING = 100  # robust spreads from the median
 
@@ -38,15 +38,16 @@ def prepare(data: Sequences, options: Options) -> tuple[Sequences, Options]:
 
 
 def most_states(data: Sequences, options: Options, wanted: int) -> tuple[int, str]:
-    """How many states, up to ``wanted``, the data can tell apart, and what stops it."""
-    limit, cause = data.n_rows, "rows"
+    """How many states, up to ``wanted``, the data can tell apart, and what it has too few of."""
+    limit, cause = data.n_rows, counted(data.n_rows, "row")
     if options.left_right:
-        limit, cause = int(data.lengths.max()), "rows in its longest sequence"
+        limit = int(data.lengths.max())
+        cause = f"{counted(limit, 'row')} in its longest sequence"
     # A few symbols can need many states, which differ in what follows them.
     if options.emission != "categorical" and len(np.unique(data.values[:SAMPLED_ROWS, 0])) < wanted + 1:
         seen = data.values[~np.isnan(data.values).all(axis=1)]
         distinct = len(np.unique(np.nan_to_num(seen, nan=math.inf), axis=0))
-        limit, cause = (distinct, "distinct values") if distinct < limit else (limit, cause)
+        limit, cause = (distinct, counted(distinct, "distinct value")) if distinct < limit else (limit, cause)
     return max(min(limit, wanted), 1), cause
 
 

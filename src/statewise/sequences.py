@@ -43,7 +43,9 @@ class Sequences:
         return len(self.offsets) - 1
 
     def __repr__(self) -> str:
-        return f"Sequences({len(self)} sequences, {self.n_rows} rows, columns {list(self.columns)})"
+        return (
+            f"Sequences({counted(len(self), 'sequence')}, {counted(self.n_rows, 'row')}, columns {list(self.columns)})"
+        )
 
     @property
     def n_rows(self) -> int:
@@ -123,6 +125,10 @@ def number_in(symbol: Symbol) -> float:
         return np.nan if "_" in str(symbol) else float(symbol)
     except (ValueError, OverflowError):
         return np.nan
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def placeholder_names(count: int) -> tuple[str, ...]:

@@ -85,3 +85,10 @@ def test_leave_one_out_on_kimia_pictures_its_mistakes(statewise, public_data):
     mistakes = (~predictions["correct"]).sum()
     assert 0 < mistakes < 108
     assert Path("run/report.html").read_text().count("image/png") == min(mistakes, 24)
+
+
+def test_a_mask_fixes_the_size_of_every_class(statewise, examples, tmp_path):
+    (tmp_path / "mask.csv").write_text("1,1,0\n0,1,1\n1,0,1\n")
+    statewise("train", examples / "gestures.csv", "--sequence take --label gesture --topology mask.csv --out run")
+    assert pd.read_csv(tmp_path / "run/classes.csv")["states"].tolist() == [3, 3, 3]
+    assert "use statewise classify" in statewise("decode run", examples / "gestures.csv", status=2).err

@@ -137,3 +137,9 @@ def test_pewee_context_tree(statewise, public_data):
     contexts = sw.load("run/model.json").contexts
     assert {(1,), (2,), (0, 0), (0, 2), (0, 1, 0, 0)} <= set(contexts)
     assert max(map(len, contexts)) == 4
+
+
+def test_decoded_output_reads_back_when_an_input_column_is_called_state(statewise, examples, tmp_path):
+    pd.read_csv(examples / "machines.csv").rename(columns={"machine": "state"}).to_csv("us.csv", index=False)
+    statewise("select us.csv --sequence state --time hour --states 3 --out run")
+    assert statewise("score run run/states.csv").out == statewise("score run us.csv").out

@@ -12,7 +12,18 @@ from scipy.special import log_softmax
 
 from statewise.errors import InputError
 from statewise.limits import MAX_CLASSES
-from statewise.sequences import Floats, Integers
+from statewise.sequences import Floats, Integers, Sequences
+
+
+def labels_of(data: Sequences, labels: Any) -> Any:
+    """In the sequences' order. A Series or mapping whose keys are their names is matched by name."""
+    if isinstance(labels, pd.Series) and isinstance(labels.index, pd.RangeIndex) and labels.index.name is None:
+        return labels
+    if data.names and isinstance(labels, pd.Series | Mapping) and len(labels) == len(data):
+        by_name = {str(name): label for name, label in labels.items()}
+        if by_name.keys() == set(data.names):
+            return [by_name[name] for name in data.names]
+    return labels
 
 
 def checked_labels(labels: Any, count: int | None = None) -> np.ndarray:

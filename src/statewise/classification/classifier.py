@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from statewise.checks import field
-from statewise.classification.classes import class_priors, encode_labels, log_posteriors
+from statewise.classification.classes import class_priors, encode_labels, labels_of, log_posteriors
 from statewise.classification.evaluation import Evaluation
 from statewise.classification.fitting import Recipe, class_notes
 from statewise.classification.images import as_image_set, image_sequences
@@ -22,8 +23,8 @@ from statewise.errors import InputError
 from statewise.features.settings import Features, features_from_plain
 from statewise.io.model_files import write_document
 from statewise.io.output import PathLike
+from statewise.io.tables import training_data
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options
-from statewise.packing import pack
 from statewise.screening import prepare
 from statewise.sequences import Floats, Sequences
 from statewise.threads import parallel_map
@@ -94,7 +95,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         """``X`` holds the sequences, or the images, and ``y`` a label for each."""
         options, features = self._options(progress), self._features()
         data = self._sequences(X, features)
-        classes, codes = encode_labels(y, len(data))
+        classes, codes = encode_labels(labels_of(data, y), len(data))
         priors = class_priors(self.priors, classes, np.bincount(codes))
         data, options = prepare(data, options)
         recipe = Recipe(options, (options.criterion,), self.n_states, self._starts_stationary())
@@ -108,8 +109,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def log_likelihoods(self, X: Any) -> Floats:
         """``(sequences, classes)``: each sequence under each class's model."""
-        check_is_fitted(self)
-        data = self._sequences(X, self._fitted_features)
+        data = self._new_sequences(X)
         scores = parallel_map(lambda model: model.log_likelihoods(data), self.models_.values(), self.threads)
         return np.column_stack(scores)
 
@@ -123,6 +123,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         winners = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[winners]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        data = self._new_sequences(X)
+        return float(accuracy_score(labels_of(data, y), self.predict(data), sample_weight=sample_weight))
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON, which `load` reads."""
@@ -175,8 +180,18 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         return self.stationary_start
 
     def _sequences(self, X: Any, features: Features | None) -> Sequences:
-        if features is not None:
+        if features is not None and not isinstance(X, Sequences):
             return image_sequences(as_image_set(X), features, self.threads)
-        # scikit-learn's splitters keep a Series or an object array of sequences as such.
-        ragged = getattr(X, "ndim", None) == 1 and X.dtype == object and len(X) and np.ndim(next(iter(X))) > 0
-        return pack(list(X) if ragged else X)
+        return training_data(_listed(X))
+
+    def _new_sequences(self, X: Any) -> Sequences:
+        check_is_fitted(self)
+        if self._fitted_features is not None:
+            return self._sequences(X, self._fitted_features)
+        return next(iter(self.models_.values()))._schema.select(_listed(X))
+
+
+def _listed(X: Any) -> Any:
+    """scikit-learn's splitters keep a Series or an object array of sequences as such."""
+    ragged = getattr(X, "ndim", None) == 1 and X.dtype == object and len(X) and np.ndim(next(iter(X))) > 0
+    return list(X) if ragged else X

@@ -35,7 +35,7 @@ class ClassFit:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
-    """How every class is fitted. With ``n_states`` there is no selection."""
+    """How every class is fitted. With ``n_states`` or a mask there is no selection."""
 
     options: Options
     criteria: tuple[str, ...]
@@ -46,20 +46,25 @@ class Recipe:
         options = self.options
         if self.n_states is not None:
             whole_number("n_states", self.n_states, 1, MAX_STATES)
-            if options.min_states != 1 or options.max_states is not None or options.strategy is not None:
-                raise InputError("n_states fixes the size, so leave out min_states, max_states and strategy.")
+        if self._fixed and (options.min_states != 1 or options.max_states is not None or options.strategy is not None):
+            cause = "A mask" if self.n_states is None else "n_states"
+            raise InputError(f"{cause} fixes the size, so leave out min_states, max_states and strategy.")
         if self.stationary_start and options.left_right:
             raise InputError(
                 "A left-right chain ends in its last state, so it cannot start from its stationary "
                 "distribution, as models of outlines do."
             )
 
+    @property
+    def _fixed(self) -> bool:
+        return self.n_states is not None or self.options.masked
+
     def fit(self, data: Sequences, label: Any) -> ClassFit:
         # Threads go to classes and folds, which need no coordination.
         options = replace(self.options, threads=1, progress=None)
         data = replace(data, notes=())
         try:
-            fitted = self._select(data, options) if self.n_states is None else self._fit(data, options)
+            fitted = self._fit(data, options) if self._fixed else self._select(data, options)
         except InputError as error:
             raise InputError(f"Class {label!r}: {error}") from None
         if not self.stationary_start:

@@ -87,7 +87,8 @@ def open_saved(path: Path, kind: str) -> tuple[Any, Path]:
     """A model or a classifier, from its file or the folder that holds it; and that file."""
     from statewise import Model, load
 
-    file = path / f"{kind}.json" if path.is_dir() else path
+    files = [path / f"{name}.json" for name in (kind, "model", "classifier")] if path.is_dir() else [path]
+    file = next((file for file in files if file.exists()), files[0])
     saved = load(file)
     if isinstance(saved, Model) != (kind == "model"):
         other = "a classifier: use statewise classify" if kind == "model" else "one model: use decode or score"

@@ -12,6 +12,7 @@ from statewise.sequences import Floats, Integers
 SAMPLED_ROWS = 2048
 RUN = 64  # rows are sampled in runs, which keeps steps and local order
 FLOOR_FRACTION = 0.01  # of the typical step between rows, or of the spread if that is smaller
+LONE_ROW_FLOOR, MOST_FRACTION = 4, 0.15
 
 
 class Scales(NamedTuple):
@@ -29,7 +30,7 @@ def sampled_rows(n_rows: int, most: int) -> Integers | slice:
     return (firsts[:, None] + np.arange(RUN)).ravel()
 
 
-def measure(values: Floats, fallback: Floats | None = None) -> Scales:
+def measure(values: Floats, fallback: Floats | None = None, selecting: bool = False) -> Scales:
     """``fallback`` gives the spread of a column that is constant here."""
     summary = _summarise(values[sampled_rows(len(values), SAMPLED_ROWS)])
     if not summary[layout.SPREAD].all():
@@ -39,8 +40,10 @@ def measure(values: Floats, fallback: Floats | None = None) -> Scales:
         size = np.abs(summary[layout.CENTRE]) if fallback is None else fallback
         summary[layout.SPREAD, flat] = summary[layout.STEP, flat] = np.where(size > 0, size, 1.0)[flat]
     centres, spreads, steps, resolutions = summary
+    # With few rows a state costs so little that one row at a low floor could pay for its own.
+    fraction = min(max(FLOOR_FRACTION, LONE_ROW_FLOOR / len(values)), MOST_FRACTION) if selecting else FLOOR_FRACTION
     # Under half a step of the grid, a state on each single value would beat any honest model of rounded data.
-    deviations = np.maximum(FLOOR_FRACTION * np.minimum(spreads, steps), resolutions / 2)
+    deviations = np.maximum(fraction * np.minimum(spreads, steps), resolutions / 2)
     return Scales(centres, spreads, resolutions, np.maximum(deviations**2, 1e-290))
 
 

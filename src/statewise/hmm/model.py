@@ -20,7 +20,7 @@ from statewise.io.model_files import write_document
 from statewise.io.output import PathLike
 from statewise.kernels import chains
 from statewise.limits import MAX_GENERATED_ROWS
-from statewise.sequences import Floats, Sequences
+from statewise.sequences import Floats, Sequences, counted
 from statewise.transitions.base import Chain, Context, normalised
 from statewise.transitions.dense import Dense
 from statewise.transitions.tree import ContextTree
@@ -190,14 +190,15 @@ class Model:
         write_document(path, "model", self._to_plain())
 
     def __repr__(self) -> str:
-        memory = f", {len(self._chain.contexts)} contexts up to order {self.order}" if self.order > 1 else ""
+        memory = f", {counted(len(self._chain.contexts), 'context')} up to order {self.order}" if self.order > 1 else ""
         table = self._emission.describe(self.columns)
         if self._chain.context_emissions:
             table.index = pd.Index([" ".join(map(str, c)) for c in self._chain.contexts], name="context")
         else:
             table.insert(0, "stay", self.transitions.diagonal())
-            table.insert(0, "long-run share", self.stationary)
-        states = f"{self.n_states} state{'s' * (self.n_states > 1)}"
+            if not self._chain.left_right:  # which ends in its last state
+                table.insert(0, "long-run share", self.stationary)
+        states = counted(self.n_states, "state")
         body = table.to_string(float_format="{:.4g}".format, max_rows=40, max_cols=10)
         return f"Model: {states}, {self._emission.name}{memory}, {self.n_parameters} parameters\n{body}"
 

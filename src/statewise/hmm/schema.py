@@ -5,13 +5,11 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import pandas as pd
-
 from statewise.checks import field
 from statewise.errors import InputError
-from statewise.io.tables import read_table
-from statewise.packing import pack
-from statewise.sequences import Sequences, find_column, placeholder_names
+from statewise.io.tables import read_frames
+from statewise.packing import are_frames, pack
+from statewise.sequences import Sequences, counted, find_column, placeholder_names
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,8 @@ class Schema:
 
     def select(self, data: Any) -> Sequences:
         """The model's columns in its order: by name where both sides have names, else by position."""
-        if isinstance(data, pd.DataFrame) and self.named and not isinstance(data.columns, pd.RangeIndex):
-            sequence, time = (
-                name if name in data.columns else None for name in (self.sequence_column, self.time_column)
-            )
-            return read_table(data, sequence=sequence, time=time, columns=self.columns)
+        if self.named and are_frames(data):
+            return read_frames(data, sequence=self.sequence_column, time=self.time_column, columns=self.columns)
         packed = pack(data)
         if packed.named and (self.named or set(self.columns) <= set(packed.columns)):
             return packed.with_columns([find_column(name, packed.columns) for name in self.columns])
@@ -45,8 +40,8 @@ class Schema:
             return packed.with_columns([self.given_columns.index(name) for name in self.columns])
         if len(packed.columns) != len(self.columns):
             raise InputError(
-                f"The data has {len(packed.columns)} columns, but the model reads {len(self.columns)}: "
-                f"{', '.join(map(repr, self.columns[:20]))}."
+                f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(self.columns)}: "
+                + " ".join([f"{', '.join(map(repr, self.columns[:20]))}.", *packed.notes])
             )
         return packed
 

@@ -22,7 +22,8 @@ _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|subject|participant|seq|sequenc
 _COUNTER_NAME = re.compile(r"(?i)unnamed: \d+|#|row|idx|date|datetime|timestamp|year|frame")
 # These may also name a measurement, such as a reaction time.
 _MAYBE_COUNTER_NAME = re.compile(
-    r"(?i)(t|n|no\.?|nr\.?|index|time|step|trial|sample|position|second|minute|hour|day|week|month)(\b.*|_.*)?"
+    r"(?i)(t|n|no\.?|nr\.?|index|time|ts|timestamp|unix|epoch|elapsed|created|step|trial|sample|position"
+    r"|(second|minute|hour|day|week|month)s?)(\b.*|_.*)?"
 )
 
 
@@ -48,7 +49,7 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
         return COUNTER
     same_in_each_sequence = len(offsets) > 2 and len(steps) >= 10 and not steps.any()
     if alphabet is None:
-        if _counts(name, known, steps):
+        if _counts(name, known, steps) or _are_shuffled_counters(values, offsets):
             return COUNTER
         jumps = np.diff(known)
         whole = not (known % 1).any()
@@ -71,11 +72,20 @@ def _counts(name: str, known: Floats, steps: Floats) -> bool:
     regular = np.abs(steps - usual) <= 1e-6 * abs(usual)
     if usual != 0 and regular.all():
         return len(steps) >= 5 or usual == 1
+    if len(steps) >= 30 and (steps > 0).all() and np.mean(abs(steps - usual) < usual / 2) > 0.9:  # a clock with jitter
+        return True
     if len(known) < 20 or (known % 1).any():
         return False
     if usual == 1 and (steps > 0).all() and regular.mean() > 0.9:  # a few rows were deleted
         return True
     restarts = known[1:][np.diff(known) != 1]
-    if usual == 1 and known.min() in (0, 1) and (restarts == known.min()).all() and regular.mean() > 0.8:
-        return True
-    return bool(np.ptp(known) == len(known) - 1 == len(np.unique(known)) - 1)  # shuffled row numbers
+    return bool(usual == 1 and known.min() in (0, 1) and (restarts == known.min()).all() and regular.mean() > 0.8)
+
+
+def _are_shuffled_counters(values: Floats, offsets: Integers) -> bool:
+    """Whole numbers that leave no gap and never repeat within a sequence."""
+    lengths = np.diff(offsets)
+    spans = np.maximum.reduceat(values, offsets[:-1]) - np.minimum.reduceat(values, offsets[:-1])
+    if len(values) < 20 or lengths.max() < 5 or (spans != lengths - 1).any() or (values % 1).any():
+        return False
+    return not pd.DataFrame({"sequence": np.repeat(offsets[:-1], lengths), "value": values}).duplicated().any()

@@ -58,7 +58,10 @@ def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphab
     if not table.typed and words.all() and has_units(symbols):
         row = int(np.isnan(values).argmin())
         raise table.refuse(column, row, "is a number with a unit or a sign attached. Keep the number alone")
-    return _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
+    notes = _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
+    if not table.typed and (table.cells[column] == "NA").any():
+        notes.append(f"In column {column!r}, 'NA' was read as a missing value, and not as a symbol.")
+    return notes
 
 
 def _slips(column: str, alphabet: Alphabet, simplified: Callable[[str], str]) -> list[str]:

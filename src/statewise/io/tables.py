@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from statewise.errors import InputError
@@ -13,6 +16,7 @@ from statewise.io.assembly import assemble
 from statewise.io.output import PathLike
 from statewise.io.raw_table import RawTable, Spelling
 from statewise.io.sources import data_files, load_files, load_frame, load_path
+from statewise.packing import are_frames, pack, stacked
 from statewise.sequences import Sequences
 
 _USUAL_LABELS = ("label", "class")
@@ -45,6 +49,26 @@ def read_table(
     """
     table = load(path_or_frame, Spelling(decimal, encoding, sheet), [sequence, time])
     return assemble(table, sequence=sequence, time=time, columns=_listed(columns), decimal=decimal)[0]
+
+
+def read_frames(
+    frames: Any, *, sequence: str | None = None, time: str | None = None, columns: Sequence[str] | None = None
+) -> Sequences:
+    """A DataFrame or a list of them, each of which is at least one sequence. Absent roles are passed over."""
+    several = not isinstance(frames, pd.DataFrame)
+    table = load_frame(stacked(frames) if several else frames)
+    if several:
+        table = replace(table, groups=np.repeat(np.arange(len(frames)).astype(str), [*map(len, frames)]).astype(object))
+    sequence, time = (name if name in table.cells.columns else None for name in (sequence, time))
+    data = assemble(table, sequence=sequence, time=time, columns=columns)[0]
+    if several and len(data) == len(frames):  # then, as in any list, sequences and their rows go by number
+        return replace(data, names=None, input_rows=data.input_rows if time else None)
+    return data
+
+
+def training_data(data: Any) -> Sequences:
+    """Frames go through the table reader, which sets aside ids, dates and row numbers."""
+    return read_frames(data) if are_frames(data) else pack(data)
 
 
 def read_labelled(

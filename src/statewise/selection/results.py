@@ -15,7 +15,7 @@ from statewise.hmm.baum_welch import Fit
 from statewise.hmm.model import Model
 from statewise.hmm.schema import Schema
 from statewise.options import CRITERIA
-from statewise.sequences import Floats, Integers
+from statewise.sequences import Floats, Integers, counted
 
 # Kass and Raftery's scale for a log Bayes factor, which a difference in BIC approximates.
 _VERDICTS = ((5.0, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slight favourite"))
@@ -146,7 +146,7 @@ def finished_model(fit: Fit, schema: Schema, keep_order: bool) -> Model:
 
 
 def states(count: int) -> str:
-    return f"{count} state{'s' * (count != 1)}"
+    return counted(count, "state")
 
 
 def _noted(notes: list[str]) -> list[str]:

@@ -36,7 +36,9 @@ def search(trainers: list[Trainer]) -> Selection:
         paths = [_grown_path(trainer, strategy, ceiling) for trainer in trainers]
         notes = []
         if ceiling < (options.max_states or max(options.min_states, min(FIRST_MOST_STATES, _largest_allowed(options)))):
-            notes.append(f"The data has only {ceiling} {cause}, so no more than {states(ceiling)} could be tried.")
+            notes.append(f"The data has only {cause}, so no more than {states(ceiling)} could be tried.")
+        elif ceiling == 1 and options.max_states is None:
+            notes.append(f"At order {options.order}, 2 states are past the limit on the automaton. Lower the order.")
     schema = Schema.of(data)
     candidates = [
         Candidate(fit, schema, {name: criteria.score(name, fit, trainer) for name in CRITERIA})

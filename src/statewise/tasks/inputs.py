@@ -39,6 +39,11 @@ def read_test_classes(path: PathLike, settings: Settings, training: Sequences) -
 def read_for_model(path: PathLike, settings: Settings, model: Model) -> Sequences:
     """The model's own columns, grouped and ordered as its training data was unless ``settings`` differ."""
     table = load(path, Spelling(**given(settings, *_SPELLING)))
+    names = (*model.columns, model.sequence_column, model.time_column)
+    # In a table that `decode` wrote, a column with the name of a result has stepped aside.
+    aside = {f"input_{name}": name for name in names if {name, f"input_{name}", "probability"} <= set(table.cells)}
+    aside = {prefixed: name for prefixed, name in aside.items() if prefixed not in names}
+    table = replace(table, cells=table.cells.drop(columns=list(aside.values())).rename(columns=aside))
     available = list(table.cells.columns)
     roles, notes = given(settings, "sequence", "time", "columns", "decimal"), []
     remembered = (
