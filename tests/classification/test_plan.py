@@ -61,7 +61,7 @@ def test_any_cut_and_thread_count_give_the_same_numbers(two_speeds, tmp_path):
 
 def test_one_path_of_fits_serves_every_criterion():
     rng = np.random.default_rng(1)
-    sequences, labels = [rng.standard_t(3, 80) for _ in range(6)], [*"aaabbb"]
+    sequences, labels = [rng.standard_t(2, 300) for _ in range(6)], [*"aaabbb"]
     folds = k_fold(labels, 3)
 
     def evaluate(criterion, criteria=None):
