@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
@@ -62,25 +62,25 @@ def run_benchmark(quick: bool) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
-def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
-    """The fastest of as many calls as fit in a few seconds, and the result."""
-    times: list[float] = []
-    while sum(times) < REPEAT_SECONDS:
+def _best_times(runs: dict[str, Run]) -> dict[str, tuple[float, Any]]:
+    """Each run's fastest call in a few seconds, and its result. They take turns, since a machine's speed drifts."""
+    times: dict[str, list[float]] = {tool: [] for tool in runs}
+    results = {}
+    while sum(times[tool := min(times, key=lambda name: sum(times[name]))]) < REPEAT_SECONDS:
         began = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - began)
-    return min(times), result
+        results[tool] = runs[tool].call()
+        times[tool].append(time.perf_counter() - began)
+    return {tool: (min(times[tool]), results[tool]) for tool in runs}
 
 
 def _compared(section: str, case: str, runs: dict[str, Run], observations: int, same: bool = True) -> list[Row]:
     """The first run is ours. It is called once beforehand, to leave compilation out as it is for the peers."""
     next(iter(runs.values())).call()
     rows: list[Row] = []
-    for tool, run in runs.items():
-        seconds, result = best_time(run.call)
+    for tool, (seconds, result) in _best_times(runs).items():
         rows.append({"section": section, "case": case, "tool": tool, "seconds": seconds})
         rows[-1] |= {"ns_per_observation": seconds / observations * 1e9, "ratio": seconds / rows[0]["seconds"]}
-        rows[-1]["log_likelihood"] = reached = run.log_likelihood(result)
+        rows[-1]["log_likelihood"] = reached = runs[tool].log_likelihood(result)
         if same and not np.isclose(reached, rows[0]["log_likelihood"], rtol=AGREEMENT, atol=0):
             raise RuntimeError(f"On {case}, {tool} reached {reached} and statewise {rows[0]['log_likelihood']}.")
     return rows
