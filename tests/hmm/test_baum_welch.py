@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -93,6 +95,19 @@ def test_any_number_of_threads_gives_the_same_bits():
     data = [observations(truth, 60_000, 0), *np.split(observations(truth, 40_000, 1), 800)]
     fits = [sw.fit(data, initial=truth, max_iterations=4, threads=threads) for threads in (1, 2, 3)]
     assert fits[0].history.tolist() == fits[1].history.tolist() == fits[2].history.tolist()
+
+
+def test_a_thread_that_wakes_after_its_pass_touches_nothing(monkeypatch):
+    truth = random_model("gaussian-diag", 6, np.random.default_rng(0))
+    data, late = np.split(observations(truth, 40_000, 1), 800), []
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", lambda _, *call: late.append(call))
+    alone, unaided = (sw.fit(data, initial=truth, max_iterations=3, threads=threads) for threads in (1, 2))
+    assert unaided.history.tolist() == alone.history.tolist()
+    kernel, progress, (lanes, scratch, sums), *model = late[0]
+    for array in (*scratch, *sums):
+        array[:] = 7
+    kernel(progress, (lanes, scratch, sums), *model)
+    assert all((array == 7).all() for array in (*scratch, *sums))
 
 
 def test_a_mask_keeps_its_zeros_and_its_order():

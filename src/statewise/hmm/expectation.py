@@ -16,6 +16,7 @@ from statewise.hmm.margin import Margin
 from statewise.hmm.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
 from statewise.kernels.buffers import SUSPECT
+from statewise.kernels.sharing import finished_soon, new_progress
 from statewise.kernels.vectors import LANES
 from statewise.sequences import Floats, Integers, offsets_of
 from statewise.transitions.base import Chain
@@ -117,7 +118,7 @@ class Expectation:
             lanes, arrays = buffers.layout.lanes, buffers.arrays
             by_row = np.empty((outputs, lanes.rows.shape[1])) if outputs else _NOTHING_BY_ROW
             if len(arrays) == 1:
-                scaled.expect(0, buffers.shares, arrays[0], *model, by_row)
+                scaled.expect(new_progress(), arrays[0], *model, by_row)
             else:
                 self._share_out(buffers, model, by_row)
             total, doubts, seams_hold = scaled.gather(arrays[0], buffers.layout.seams)
@@ -134,17 +135,14 @@ class Expectation:
         return 0.0, None, _NOTHING_BY_ROW
 
     def _share_out(self, buffers: _Buffers, model: tuple[Any, ...], by_row: Floats) -> None:
-        shares, workers = buffers.shares, len(buffers.arrays)
-        calls = [
-            (n * shares // workers, (n + 1) * shares // workers, arrays, *model, by_row)
-            for n, arrays in enumerate(buffers.arrays)
-        ]
-        others = [self._pool.submit(scaled.expect, *call) for call in calls[1:]]
+        progress, (own, *others) = new_progress(), buffers.arrays
+        helping = [self._pool.submit(scaled.expect, progress, arrays, *model, by_row) for arrays in others]
         try:
-            scaled.expect(*calls[0])
+            scaled.expect(progress, own, *model, by_row)
         finally:
-            for other in others:
-                other.result()
+            if not finished_soon(progress, buffers.shares):
+                for helper in helping:
+                    helper.result()
 
     @cached_property
     def _pool(self) -> ThreadPoolExecutor:

@@ -14,6 +14,7 @@ from typing import Any
 from statewise.kernels import dense, sparse
 from statewise.kernels.buffers import OWNED, PROBE, STARTS, SUSPECT, TILE, Lanes, Scratch, Sums
 from statewise.kernels.compiling import call_densities, call_statistics, kernel, step
+from statewise.kernels.sharing import claim, finish
 from statewise.kernels.vectors import (
     LANES,
     WIDE,
@@ -94,10 +95,10 @@ def _forward_backward(
 
 @kernel
 def expect(
-    first_share: int, last_share: int, arrays: tuple[Any, Any, Any], densities_at: int, statistics_at: int,
+    progress: Integers, arrays: tuple[Any, Any, Any], densities_at: int, statistics_at: int,
     parameters: Floats, table: Floats, successors: Integers, emits: Integers, by_row: Floats,
 ) -> None:  # fmt: skip
-    """One E-step over some shares. With ``statistics_at`` 0, nothing is counted.
+    """One E-step over the shares that this thread can claim. With ``statistics_at`` 0, nothing is counted.
 
     ``arrays`` holds the lanes, scratch and sums as plain tuples, which Numba takes in faster than named ones.
     ``by_row`` gets each row's term of the log-likelihood and then its posteriors, as far as it has room.
@@ -105,9 +106,10 @@ def expect(
     lanes, scratch, sums = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2])
     nodes, states = len(emits), table.shape[1]
     blocks, shares = len(lanes.blocks) - 1, len(sums.counts)
-    if nodes == states:
+    share = claim(progress)
+    if nodes == states and share < shares:  # with no share, the scratch may already serve another pass
         dense.arrange(table, scratch.matrices)
-    for share in range(first_share, last_share):
+    while share < shares:
         sums.log_likelihood[share] = 0.0
         sums.counts[share] = 0.0
         sums.statistics[share] = 0.0
@@ -136,6 +138,8 @@ def expect(
         for u in range(nodes):
             for s in range(states):
                 sums.counts[share, u, s] = total(load(scratch.pairs, (u, s))) * table[u, s]
+        finish(progress)
+        share = claim(progress)
 
 
 @kernel

@@ -1,0 +1,46 @@
+"""Threads claim the shares of a pass one at a time, so that a slow core or a late thread holds nobody up."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from statewise.kernels.compiling import inlined, kernel
+from statewise.kernels.vectors import intrinsic
+from statewise.sequences import Integers
+
+_CLAIMED, _FINISHED = range(2)
+_MOST_LOOKS = 200_000  # about half a millisecond; past that, sleeping costs little in comparison
+
+
+@intrinsic
+def _fetch_and_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        first = context.make_array(counters)(context, builder, values[0]).data
+        return builder.atomic_rmw("add", builder.gep(first, [values[1]]), values[2], "acq_rel")
+
+    return types.int64(counters, types.int64, types.int64), generate
+
+
+def new_progress() -> Integers:
+    """Each pass has its own, so a thread that wakes after its pass has ended finds nothing to claim."""
+    return np.zeros(2, np.int64)
+
+
+@inlined
+def claim(progress: Integers) -> Any:
+    return _fetch_and_add(progress, _CLAIMED, 1)
+
+
+@inlined
+def finish(progress: Integers) -> None:
+    _fetch_and_add(progress, _FINISHED, 1)
+
+
+@kernel
+def finished_soon(progress: Integers, shares: int) -> bool:
+    """Waits without sleeping, since waking takes longer than a small share."""
+    looks = 0
+    while _fetch_and_add(progress, _FINISHED, 0) < shares and looks < _MOST_LOOKS:
+        looks += 1
+    return looks < _MOST_LOOKS
