@@ -19,6 +19,12 @@ def test_shuffled_rows_are_sorted_and_can_be_put_back():
     assert data.in_input_order(data.values[:, 0]).tolist() == shuffled["x"].tolist()
 
 
+def test_nanosecond_stamps_keep_every_digit(tmp_path):
+    stamps = 1_700_000_000_000_000_000 + np.array([2, 0, 3, 1])
+    pd.DataFrame({"t": stamps, "x": [2.5, 0.5, 7.5, 1.0]}).to_csv(tmp_path / "ticks.csv", index=False)
+    assert read_table(tmp_path / "ticks.csv", time="t").values[:, 0].tolist() == [0.5, 1.0, 2.5, 7.5]
+
+
 def test_a_repeated_time_names_both_rows():
     frame = pd.DataFrame({"who": list("aabb"), "t": [1, 2, 2, 2], "x": NOISE[:4]})
     with pytest.raises(InputError, match=r"'t', row 3: '2' repeats the time of row 2"):

@@ -25,7 +25,7 @@ def parse_times(table: RawTable, column: str, decimal: str | None) -> tuple[NDAr
         return (cells.dt.tz_convert(None) if zoned else cells).to_numpy(), cells.to_numpy()
     text = cells.astype(str).astype(TEXT).str.strip().fillna("")
     _refuse_any(table, column, is_absent(text))
-    if matches(text, r"-?[0-9]{1,18}").all():  # as floats, nanosecond stamps would collide
+    if matches(text, r"-?[1-8]?[0-9]{1,18}").all():  # all fit int64; as floats, nanosecond stamps would collide
         whole = text.astype("int64[pyarrow]").to_numpy(dtype=np.int64)
         return whole, whole
     if is_number(text.head(100)).mean() > 0.5:
