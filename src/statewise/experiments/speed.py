@@ -64,13 +64,15 @@ def run_benchmark(quick: bool) -> pd.DataFrame:
 
 def _best_times(runs: dict[str, Run]) -> dict[str, tuple[float, Any]]:
     """Each run's fastest call in a few seconds, and its result. They take turns, since a machine's speed drifts."""
-    times: dict[str, list[float]] = {tool: [] for tool in runs}
-    results = {}
-    while sum(times[tool := min(times, key=lambda name: sum(times[name]))]) < REPEAT_SECONDS:
+    spent, fastest, results = dict.fromkeys(runs, 0.0), dict.fromkeys(runs, np.inf), {}
+    while min(spent.values()) < REPEAT_SECONDS:
+        tool = min(spent, key=lambda name: spent[name])
         began = time.perf_counter()
         results[tool] = runs[tool].call()
-        times[tool].append(time.perf_counter() - began)
-    return {tool: (min(times[tool]), results[tool]) for tool in runs}
+        seconds = time.perf_counter() - began
+        spent[tool] += seconds
+        fastest[tool] = min(fastest[tool], seconds)
+    return {tool: (fastest[tool], results[tool]) for tool in runs}
 
 
 def _compared(section: str, case: str, runs: dict[str, Run], observations: int, same: bool = True) -> list[Row]:
