@@ -96,6 +96,7 @@ def test_empty_cells_keep_their_time_step():
         (2.5, "poisson", "2.5 is a fraction"),
         (-1, "poisson", "-1 is negative"),
         ("oops", "auto", "'oops' is text"),
+        ("\N{FULLWIDTH DIGIT TWO}", "auto", "'\N{FULLWIDTH DIGIT TWO}' is text"),
         ("oops", "gaussian", "'oops' is not a number"),
     ],
 )

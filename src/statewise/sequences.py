@@ -120,9 +120,9 @@ def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
 
 
 def number_in(symbol: Symbol) -> float:
-    """The number that a symbol spells, or NaN."""
+    """The number that a symbol spells, or NaN. float() alone would take 1_000 and digits of any script."""
     try:
-        return np.nan if "_" in str(symbol) else float(symbol)
+        return float(symbol) if str(symbol).isascii() and "_" not in str(symbol) else np.nan
     except (ValueError, OverflowError):
         return np.nan
 
