@@ -5,19 +5,18 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from statewise.api import fit
 from statewise.arrays import Floats
+from statewise.families.categorical import Categorical
+from statewise.families.specs import Gaussian
 from statewise.model import Model
-
-
-class Run(NamedTuple):
-    call: Callable[[], Any]
-    log_likelihood: Callable[[Any], float]  # of what the call returned; not timed
+from statewise.studies.benchmark.comparing import Run
 
 
 def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) -> Run:
@@ -26,6 +25,7 @@ def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) ->
 
 
 def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementation: str) -> Run:
+    import_module("hmmlearn.hmm")  # now, and not while it is timed
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     rows, lengths = np.concatenate(data), [len(part) for part in data]
 
@@ -78,10 +78,52 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
     )
 
 
-def installed_peers() -> dict[str, Callable[[list[Floats], Model, int], Run]]:
+def by_pomegranate(data: list[Floats], start: Model, iterations: int) -> Run:
+    """All sequences as one batch, in float64, and without its checks of the data.
+
+    It also fits a probability of ending in each state, which the log-likelihood that is compared leaves out.
+    """
+    import torch
+    from pomegranate import distributions
+    from pomegranate.hmm import DenseHMM
+
+    torch.set_num_threads(1)
+    torch.set_default_dtype(torch.float64)
+    emission, batch = start.emission.to_plain(), torch.tensor(np.stack(data))
+    symbols, spread = "probabilities" in emission, "variances" if "variances" in emission else "covariances"
+
+    def state(j: int) -> Any:
+        if symbols:
+            return distributions.Categorical(torch.tensor([emission["probabilities"][0][j]]), check_data=False)
+        kind = "diag" if spread == "variances" else "full"
+        return distributions.Normal(*(torch.tensor(emission[n][j]) for n in ("means", spread)), kind, check_data=False)
+
+    def call() -> Any:
+        chain = torch.tensor(start.transitions), torch.tensor(start.start)
+        peer = DenseHMM([state(j) for j in range(start.n_states)], *chain, check_data=False)
+        for _ in range(iterations):
+            peer.summarize(batch)
+            peer.from_summaries()
+        return peer
+
+    def log_likelihood(peer: Any) -> float:
+        names = ("probs",) if symbols else ("means", "covs")
+        first, *others = (np.array([getattr(each, name).numpy() for each in peer.distributions]) for name in names)
+        fitted = Categorical(first[:, 0]) if symbols else Gaussian(first, **{spread: others[0]})
+        return Model(peer.starts.softmax(0).numpy(), peer.edges.softmax(1).numpy(), fitted).log_likelihood(data)
+
+    return Run(call, log_likelihood)
+
+
+PEERS: dict[str, Callable[[list[Floats], Model, int], Run]] = {
+    "hmmlearn log": partial(by_hmmlearn, implementation="log"),
+    "hmmlearn scaling": partial(by_hmmlearn, implementation="scaling"),
+    "dynamax": by_dynamax,
+    "pomegranate": by_pomegranate,
+}
+
+
+def installed_peers() -> list[str]:
     if not find_spec("hmmlearn"):
         raise ModuleNotFoundError("The benchmark needs its peers: pip install '.[peers]'")
-    peers: dict[str, Callable[[list[Floats], Model, int], Run]] = {
-        f"hmmlearn {name}": partial(by_hmmlearn, implementation=name) for name in ("log", "scaling")
-    }
-    return peers | ({"dynamax": by_dynamax} if find_spec("dynamax") else {})
+    return [name for name in PEERS if find_spec(name.split()[0])]

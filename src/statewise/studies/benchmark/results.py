@@ -14,16 +14,21 @@ from statewise.studies.frame.exhibits import lay_out, number, text, write_table
 from statewise.studies.frame.panels import panels, plain_log_ticks, save_figure, shared_legend
 
 _OURS = "statewise"
-_TOOL_COLOURS = dict(zip((_OURS, "hmmlearn scaling", "dynamax", "hmmlearn log"), PALETTE, strict=False))
+_TOOL_COLOURS = dict(zip((_OURS, "hmmlearn scaling", "dynamax", "hmmlearn log", "pomegranate"), PALETTE, strict=False))
 _GROWTH = {"growth in T": "length", "growth in k": "states", "growth in d": "columns"}
-_NANOSECONDS = "ns an observation"
+_NANOSECONDS = "ns per observation"
+_METHOD = (
+    "A ratio is the row's time over that of the case's first row, or for threads the gain over one thread. Times are "
+    "CPU times on one core, except for threads and fresh processes. Training is timed per observation and iteration. "
+    "hmmlearn log and pomegranate run fewer iterations, and their seconds are scaled up to the full count."
+)
 _COLUMNS = [
     text("Section", "section"),
     text("Case", "case"),
     text("Tool", "tool"),
     number("Seconds", "seconds", ".4g"),
     number(_NANOSECONDS, "ns_per_observation", ",.1f"),
-    number("Ratio", "ratio", ",.1f"),
+    number("Ratio", "ratio", ",.2f"),
     number("Log-likelihood", "log_likelihood", ",.2f"),
     number("Succeeds", "success", ".0%"),
     number("Peak MB", "peak_mb", ",.0f"),
@@ -32,20 +37,22 @@ _COLUMNS = [
 
 def write_speed_results(timings_path: PathLike, tables: PathLike, figure: PathLike) -> None:
     timings = pd.read_csv(timings_path)
-    leads = lead_over_fastest_peer(timings)
-    note = (
-        f"Against the fastest peer on each of {len(leads)} workloads, the ratio has a geometric mean of "
-        f"{np.exp(np.log(leads).mean()):.1f} and a minimum of {leads.min():.1f}. A ratio is the row's time "
-        "over ours, or for threads the gain over one thread. Training is timed an observation and iteration."
-    )
+    leads, held = (lead_over_fastest_peer(timings, section) for section in ("workload", "workload, AVX2"))
+    note = f"Against the fastest peer on each of {len(leads)} workloads, the ratio has {_summary(leads)}. "
+    note += f"With statewise alone held to AVX2, it has {_summary(held)}. " if len(held) else ""
+    note += _METHOD
     shown = lay_out(timings.dropna(axis="columns", how="all"), "Speed, on generated data", note, _COLUMNS)
     write_table(tables, "speed", timings, shown)
     save_figure(speed_figure(timings), figure)
 
 
-def lead_over_fastest_peer(timings: pd.DataFrame) -> pd.Series:
-    peers = timings[(timings["section"] == "workload") & (timings["tool"] != _OURS)]
-    return peers.groupby("case", sort=False)["ratio"].min()
+def lead_over_fastest_peer(timings: pd.DataFrame, section: str) -> pd.Series:
+    peers = timings[(timings["section"] == section) & (timings["tool"] != _OURS)]
+    return peers.groupby("case", sort=False)["ratio"].min().dropna()
+
+
+def _summary(leads: pd.Series) -> str:
+    return f"a geometric mean of {np.exp(np.log(leads).mean()):.1f} and a minimum of {leads.min():.1f}"
 
 
 def speed_figure(timings: pd.DataFrame) -> Figure:

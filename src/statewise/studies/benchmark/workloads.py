@@ -21,7 +21,7 @@ class Workload(NamedTuple):
     length: int
     columns: int
     states: int
-    iterations: int
+    iterations: int = 0
     family: str = "gaussian-diag"
 
     @property
@@ -56,6 +56,7 @@ MAIN = {
 FAMILIES = {
     "full covariance": Workload(20, 1000, 6, 8, 20, "gaussian-full"),
     "categorical": Workload(20, 1000, 1, 8, 20, "categorical"),
+    "64 columns": Workload(10, 2000, 64, 8, 10),
 }
 GROWTH = {
     "growth in T": {T: Workload(1, T, 3, 8, 10) for T in (2_000, 20_000, 200_000, 2_000_000)},
@@ -63,3 +64,6 @@ GROWTH = {
     "growth in d": {d: Workload(10, 2000, d, 8, 10) for d in (1, 4, 16, 64)},
 }
 THREADED = MAIN["many"]._replace(iterations=200)
+GAPPED = {"20 columns": Workload(5, 1000, 20, 4), "4 columns": Workload(5, 1000, 4, 4)}
+SMALL_TABLE = Workload(2, 250, 2, 3)
+LARGE_TABLE = Workload(15, 100_000, 3, 3)

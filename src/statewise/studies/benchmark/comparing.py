@@ -1,0 +1,80 @@
+"""Timing several calls in turns, and checking that they reach the same log-likelihood."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+OURS = "statewise"
+AGREEMENT = 1e-4  # relative, between the log-likelihoods reached; dynamax keeps a weak prior on full covariances
+REPEAT_SECONDS = 1.5
+Row = dict[str, Any]
+
+
+class Run(NamedTuple):
+    call: Callable[[], Any]
+    log_likelihood: Callable[[Any], float] = lambda _: np.nan  # of what the call returned; not timed
+    own_seconds: Callable[[Any], float] | None = None  # for a tool that times itself, to leave out its start
+
+
+def cpu_seconds() -> float:
+    """Of this process and its finished children. Other work on the machine hardly disturbs it."""
+    return time.process_time() + os.times().children_user + os.times().children_system
+
+
+def compared(
+    section: str,
+    case: str,
+    runs: dict[str, Run],
+    observations: int,
+    same: bool = True,
+    clock: Callable[[], float] = cpu_seconds,
+) -> list[Row]:
+    """Ratios are to the first run. It is called once beforehand, to leave compilation out as it is for the peers."""
+    next(iter(runs.values())).call()
+    rows: list[Row] = []
+    for tool, (seconds, result) in _best_times(runs, clock).items():
+        rows.append({"section": section, "case": case, "tool": tool, "seconds": seconds})
+        rows[-1] |= {"ns_per_observation": seconds / observations * 1e9, "ratio": seconds / rows[0]["seconds"]}
+        rows[-1]["log_likelihood"] = reached = runs[tool].log_likelihood(result)
+        if same and not np.isclose(reached, rows[0]["log_likelihood"], rtol=AGREEMENT, atol=0):
+            raise RuntimeError(f"On {case}, {tool} reached {reached} and statewise {rows[0]['log_likelihood']}.")
+    return rows
+
+
+def left_out(section: str, case: str, tool: str, why: str) -> Row:
+    return {"section": section, "case": case, "tool": f"{tool}: left out, as {why}"}
+
+
+def _best_times(runs: dict[str, Run], clock: Callable[[], float]) -> dict[str, tuple[float, Any]]:
+    """Each run's fastest call in a few seconds, and its result. They take turns, since a machine's speed drifts."""
+    spent, fastest, results = dict.fromkeys(runs, 0.0), dict.fromkeys(runs, np.inf), {}
+    while min(spent.values()) < REPEAT_SECONDS:
+        tool = min(spent, key=lambda name: spent[name])
+        run, began = runs[tool], clock()
+        results[tool] = run.call()
+        seconds = clock() - began
+        spent[tool] += seconds
+        fastest[tool] = min(fastest[tool], run.own_seconds(results[tool]) if run.own_seconds else seconds)
+    return {tool: (fastest[tool], results[tool]) for tool in runs}
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Threads and processes that start from here on inherit the pinning. Only Linux offers it."""
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+    try:
+        if cores:
+            os.sched_setaffinity(0, {max(cores)})
+        with threadpool_limits(1):
+            yield
+    finally:
+        if cores:
+            os.sched_setaffinity(0, cores)
