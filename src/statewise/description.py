@@ -155,9 +155,8 @@ def _transition_blocks(model: Model) -> list[Block]:
     title = "from state" if model.order == 1 else "after (newest first)"
     blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
     blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
-    return blocks + ["These probabilities hold where the covariates are at their means."] * bool(
-        model._chain.slopes.size
-    )
+    at_means = "These probabilities and the long-run shares are for covariates at their means."
+    return blocks + [at_means] * bool(model._chain.slopes.size)
 
 
 def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) -> pd.DataFrame:

@@ -76,7 +76,7 @@ def test_the_sentence_follows_from_the_steps():
     found = sw.discover(sw.read_table(EXAMPLES / "steps.csv"))
     first, shaped, last = kept(found)["n_states"]
     assert (first - shaped, shaped - last) == (1, 1)
-    assert found.explanation[1] == (
+    assert found.explanation[0] == (
         "Gaussians would need 5 states: one traced the shape of 'length' (gamma), and one held about 19 outliers."
     )
     assert (kept(found)["gain"].iloc[1:] > 0).all()

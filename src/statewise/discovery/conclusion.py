@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
-from statewise.data.sequences import counted
 from statewise.discovery import story
 from statewise.discovery.explanation import MOST_LAG
 from statewise.discovery.ladder import ENOUGH, ladder
@@ -42,7 +41,7 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
     if _is_own_search(best):
         found._choose(size)
     found.steps, found.ladder = steps, rungs
-    found.explanation = [f"{counted(found.model.n_states, 'regime')}.", *explanation]
+    found.explanation = explanation
     found.signs = [] if rungs is not None else surplus_signs(found._winner.fit, trainer)
     found._judge(stopped and rungs is None, _doubt(found, best, trials))
     notes = [*found.signs, *fit_notes(found._winner)]

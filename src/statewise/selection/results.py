@@ -176,7 +176,8 @@ class Selection(_Result):
             title, second = criteria.CRITERIA[self.criterion].title, states(self._runner_up.fit.n_states)
             lead = f"{title} puts it {abs(self.margin):,.1f} {'ahead of' if self.margin >= 0 else 'behind'} {second}"
             words = next((words for least, words in _VERDICTS if self.margin >= least), "a close call")
-            self.clarity = f"{size} is the choice, but {doubt}: {lead}." if doubt else f"{size} is {words}: {lead}."
+            doubted = f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."
+            self.clarity = doubted if doubt else f"{size} is {words}: {lead}."
 
     @property
     def model(self) -> Model:

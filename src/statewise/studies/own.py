@@ -30,7 +30,7 @@ from statewise.studies.frame.units import Files, Unit, keep, kept
 from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
 from statewise.tasks.classifying import PlannedEvaluation, plan_evaluation
 from statewise.tasks.inputs import read_observations
-from statewise.tasks.selecting import SELECTION_FILES, Outcome, run_selection
+from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, run_selection
 from statewise.tasks.settings import given
 
 OUTCOME = "parts/outcome.pickle"  # for the job that draws the page's section, so that changing a plot refits nothing
@@ -119,7 +119,10 @@ def selection_units(case: Case) -> list[Unit]:
 
 def selection_files(case: Case, outcomes: list[Any]) -> Files:
     (outcome,) = outcomes
-    return {**Outcome(outcome["selection"], outcome["data"]).writers(), OUTCOME: partial(keep, outcome)}
+    for name in optional_files_in(case.path):  # no rule can declare these, so Snakemake does not clear them
+        (case.path / name).unlink()
+    found = Outcome(outcome["selection"], outcome["data"])
+    return {**found.writers(), **found.optional_writers(), OUTCOME: partial(keep, outcome)}
 
 
 def evaluation_units(case: Case) -> list[Unit]:

@@ -25,6 +25,7 @@ from statewise.studies.frame.study import Study
 from statewise.studies.frame.units import kept
 from statewise.studies.frame.verdicts import RULE, UNDECIDED, Verdict
 from statewise.studies.registry import builtin_studies
+from statewise.tasks.selecting import optional_files_in
 
 _CSS_PIXELS_PER_INCH = 96
 _CLAIM_COLUMNS = ["claim", "verdict", "depends_on", "evidence", "needs", "study", "key"]
@@ -98,19 +99,19 @@ def _section(study: Study, shown: Sequence[Any], folders: Sequence[str]) -> dict
         for exhibit, content in zip(study.exhibits, shown, strict=True)
     ]
     files = [f"{folder}/{name}" for folder in folders for name in study.files]
-    return {"study": study, "exhibits": exhibits, "files": _links(files, study.name)}
+    return {"study": study, "exhibits": exhibits, "files": _links(files, f"results/experiments/{study.name}")}
 
 
 def _own_section(name: str, folder: str, files: Sequence[str]) -> dict[str, Any]:
     body = Markup(Path(folder, "parts", "section.html").read_text(encoding="utf-8"))
-    return {"name": name, "body": body, "files": _links([f"{folder}/{file}" for file in files])}
+    files = [*files, *sorted(optional_files_in(Path(folder)))]
+    return {"name": name, "body": body, "files": _links([f"{folder}/{file}" for file in files], folder)}
 
 
-def _links(files: Sequence[str], study: str = "") -> list[tuple[str, str]]:
-    """Each file's name (from the study's folder, if one is named), and its address from the page."""
-    paths = [Path(file).relative_to("results") for file in files]
-    names = [str(path.relative_to(Path("experiments", study))) if study else path.name for path in paths]
-    return [(name, quote(str(path))) for name, path in zip(names, paths, strict=True) if path.parent.name != "parts"]
+def _links(files: Sequence[str], folder: str = "") -> list[tuple[str, str]]:
+    """Each file's name (from `folder`, if one is given), and its address from the page."""
+    paths = [path for path in map(Path, files) if path.parent.name != "parts"]
+    return [(str(path.relative_to(folder or path.parent)), quote(str(path.relative_to("results")))) for path in paths]
 
 
 def _image(path: str) -> dict[str, Any]:
