@@ -1,10 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pages import visible_text
 
 import statewise as sw
 from statewise.description import formatter
 from statewise.links import Quantity
+from statewise.reporting.page import page
+from statewise.reporting.selection_report import selection_section
+from statewise.tasks.selecting import Outcome
 
 
 def wide_table(columns):
@@ -26,11 +30,31 @@ def test_a_model_fits_80_columns_and_keeps_every_parameter(states, columns):
 def test_results_show_slopes_and_keep_markup_out_of_a_notebook():
     frame = wide_table(2)
     result = sw.fit(frame, 2, transitions_on=[frame.columns[1]])
-    assert f"0: transition to 1 on {frame.columns[1]}" in repr(result)
+    assert f"on {frame.columns[1]}\n0 to 1 " in repr(result)
     for shown in (result, result.model, sw.select(frame, max_states=4)):
         assert max(map(len, repr(shown).splitlines())) <= 80
         assert "<table" in shown._repr_html_() and "&lt;b&gt;sensor" in shown._repr_html_()
         assert "<b>" not in shown._repr_html_()
+
+
+@pytest.mark.parametrize("keywords", [{"order": 2, "transitions_on": ["z"]}, {"per_sequence": ["transitions"]}])
+def test_each_effect_on_a_transition_stands_in_the_row_of_its_context_and_next_state(keywords):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"id": np.arange(600) // 200, "x": rng.normal(5 * rng.integers(2, size=600))})
+    data = sw.read_table(frame.assign(z=rng.normal(size=600)), sequence="id")
+    result = sw.fit(data, 2, restarts=1, **keywords)
+    summary = result.summary()
+    effects = summary[summary["parameter"].str.endswith((" on z", " between sequences"))]
+    assert len(effects) == len(result.model.contexts)
+    printed = repr(result.model).partition("log-odds of a step")[2].splitlines()[1:]
+    on_page = visible_text(page("Title", selection_section(Outcome(result, data)))).partition("log-odds")[2]
+    assert len(printed) == len(effects)
+    for name, context, estimate in effects[["parameter", "state", "estimate"]].itertuples(index=False):
+        source, target = str(context).replace(" ", ", "), name.split()[2].rstrip(":")
+        (line,) = (line for line in printed if line.startswith(f"{source} to {target} "))
+        assert float(line.split()[-1]) == pytest.approx(estimate, rel=0.1, abs=1e-3)
+        assert f" {source} {target} " in on_page
+    assert ("covariates at their means" in repr(result)) == ("transitions_on" in keywords)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from statewise.model import Model
 
 Block: TypeAlias = str | pd.DataFrame  # a paragraph, or a table whose index names its rows
+T = TypeVar("T")
 
 WIDTH = 80
 OTHER = 10**9  # in a branch of the context tree: any state that has no branch of its own. It sorts last.
@@ -87,13 +88,15 @@ def branch_label(branch: Context, names: Sequence[str]) -> str:
     return "any" if branch == (OTHER,) else ", ".join("other" if s == OTHER else names[s] for s in branch)
 
 
+def context_labels(model: Model) -> list[str]:
+    """What owns each row of the transitions. At order 1 these are the states."""
+    names, ways = state_labels(model), branches(model._chain.contexts)
+    return names if model.order == 1 else [branch_label(ways[context], names) for context in model._chain.contexts]
+
+
 def emission_labels(model: Model) -> list[str]:
     """What owns each row of the emission's parameters: a state, or a context."""
-    chain, names = model._chain, state_labels(model)
-    if not chain.context_emissions:
-        return names
-    ways = branches(chain.contexts)
-    return [branch_label(ways[context], names) for context in chain.contexts]
+    return context_labels(model) if model._chain.context_emissions else state_labels(model)
 
 
 def has_quick_long_run(model: Model) -> bool:
@@ -105,23 +108,42 @@ def emission_quantities(model: Model) -> list[Quantity]:
     return model.emission.quantities(model.columns) if model.emission.hidden else []
 
 
-def logit_quantities(model: Model) -> list[Quantity]:
-    """What a chain reports between its probabilities and its start: free stays, intercepts and slopes."""
-    return model._chain.quantities(model.state_names)[model.n_states : -1]
+def stay_quantities(model: Model) -> list[Quantity]:
+    """The mean and the spread of free stays."""
+    return [quantity for quantity in model._chain.quantities(model.state_names) if quantity.name.startswith("stay ")]
+
+
+def effect_columns(model: Model, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
+    """The transitions' intercepts, slopes and spreads between sequences, each by context and next state."""
+    known = {quantity.name: quantity for quantity in model._chain.quantities(model.state_names)}
+    slopes = [f" on {name}" for factor in model._schema.roles.transitions_on for name in factor.names]
+    columns: dict[str, dict[tuple[int, int], T]] = {}
+    for ending in (" intercept", *slopes, ": sd between sequences"):
+        for target, state in enumerate(model.state_names):
+            if (quantity := known.get(f"transition to {state}{ending}")) is not None:
+                own = {(n, target): cell for n, cell in enumerate(cells(quantity)) if not np.isnan(quantity.values[n])}
+                columns.setdefault(ending.lstrip(": "), {}).update(own)
+    return {title: dict(sorted(column.items())) for title, column in columns.items() if column}
+
+
+def structure(model: Model) -> list[str]:
+    """The family, and all else that the model has beyond states and constant transitions."""
+    chain, roles, lag = model._chain, model._schema.roles, model.emission.lag
+    parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
+    parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
+    parts += ["free stays"] * (getattr(chain, "stays", None) is not None)
+    for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
+        parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
+    return parts + ["parameters per sequence"] * bool(roles.sequences)
 
 
 def headline(model: Model) -> str:
-    chain, roles = model._chain, model._schema.roles
-    parts = [counted(model.n_states, "state"), model.emission.name]
-    parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
-    parts += ["free stays"] * (getattr(chain, "stays", None) is not None)
-    parts += [f"transitions on {', '.join(f.column for f in roles.transitions_on)}"] * bool(roles.transitions_on)
-    return f"{', '.join(parts)}, {counted(model.n_parameters, 'parameter')}"
+    return ", ".join([counted(model.n_states, "state"), *structure(model), counted(model.n_parameters, "parameter")])
 
 
 def model_blocks(model: Model) -> list[Block]:
     chain, names = model._chain, state_labels(model)
-    shares = [] if model._row_shares is None else [Quantity("share of rows", model._row_shares, "logit")]
+    shares = [] if model._row_shares is None else [Quantity("expected share", model._row_shares, "logit")]
     if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
         shares.append(Quantity("long-run share", model.stationary, "logit"))
     own = emission_quantities(model)
@@ -129,13 +151,17 @@ def model_blocks(model: Model) -> list[Block]:
     if chain.context_emissions:
         blocks += [_table("state", names, shares), _table("context", emission_labels(model), own)]
     else:
-        blocks.append(_table("state", names, shares + own))
-    blocks += _transition_blocks(model)
-    logits = [(q, formatter(q)) for q in logit_quantities(model)]
-    rows = [(f"{name}: {q.name}", shown(q.values[s])) for s, name in enumerate(names) for q, shown in logits]
-    title = "state: parameter"
-    blocks.append(pd.DataFrame([row for row in rows if row[1]], columns=[title, "estimate"]).set_index(title))
+        blocks.append(_table("state", names, shares + own + stay_quantities(model)))
+    blocks += [*_transition_blocks(model), _effects_table(model)]
     return [block for block in blocks if isinstance(block, str) or block.size]
+
+
+def _effects_table(model: Model) -> pd.DataFrame:
+    columns = effect_columns(model, lambda quantity: [*map(formatter(quantity), quantity.values)])
+    sources, names = context_labels(model), state_labels(model)
+    steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
+    cells = {title: list(column.values()) for title, column in columns.items()}
+    return pd.DataFrame(cells, pd.Index(steps, name="log-odds of a step"))
 
 
 def _transition_blocks(model: Model) -> list[Block]:
@@ -155,8 +181,8 @@ def _transition_blocks(model: Model) -> list[Block]:
     title = "from state" if model.order == 1 else "after (newest first)"
     blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
     blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
-    at_means = "These probabilities and the long-run shares are for covariates at their means."
-    return blocks + [at_means] * bool(model._chain.slopes.size)
+    at_means = "Transitions, stays and long-run shares are for the covariates at their means."
+    return blocks + [at_means] * bool(model._schema.roles.transitions_on)
 
 
 def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) -> pd.DataFrame:

@@ -41,6 +41,7 @@ def test_tables_and_images_reach_the_report_without_the_papers_studies(workflow)
     assert len(workflow.csv("studies/split/predictions.csv")) == 3 * 4
     assert sorted(workflow.csv("studies/shapes/predictions.csv")["name"]) == sorted(shapes.names)
     page = workflow.read("report.html")
+    assert sw.load(folder / "results/studies/Größe/runner-up.json").n_states != 2 and '/runner-up.json"' in page
     assert "Größe" in page and "&lt;script&gt;" in page and "<script>" not in page
     assert "Pruning" not in page and not (folder / "results/experiments").exists()
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from statewise.families.candidates import CORRELATED, PLAIN
-from statewise.families.specs import Spec, spelled
+from statewise.families.specs import Mixture, Spec, spelled
 from statewise.options import TRANSITIONS, Options
 
 MOST_LAG = 4
@@ -72,6 +72,8 @@ class Explanation(NamedTuple):
 
 
 def _family_words(spec: Spec) -> str:
+    if isinstance(spec, Mixture):
+        return f"mixture of {spec.components}"
     return {PLAIN: "gaussian", CORRELATED: "correlated gaussian"}.get(spelled(spec), spelled(spec))
 
 

@@ -41,14 +41,14 @@ def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
         {
             "explanation": steps["explanation"],
             "states": steps["n_states"],
-            "gain": steps["gain"].map(lambda gain: f"{gain:+,.1f}" if np.isfinite(gain) else ""),
+            "gain": ["", *(f"{gain:+,.1f}" if np.isfinite(gain) else "" for gain in steps["gain"][1:])],
             "kept": steps["kept"],
             "score": steps["score"].map(_score),
             "parameters": steps["n_parameters"],
-            "step": np.arange(1, len(steps) + 1),
+            "number": np.arange(1, len(steps) + 1),
         }
     )
-    return html_table(table[steps["kept"]].drop(columns="kept") if only_kept else table, max_rows=200)
+    return html_table(table[steps["kept"]].drop(columns=["kept", "number"]) if only_kept else table, max_rows=200)
 
 
 def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:

@@ -92,7 +92,8 @@ def _with_parameters(model: Model, columns: dict[str, Any], estimates: Estimates
     quantities, by_context = description.emission_quantities(model), model._chain.context_emissions
     cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
     if len(cells) <= _MOST_ACROSS and not by_context:
-        return Folded([_table([*columns.items(), *cells])], [])
+        first, *rest = columns.items()  # the parameters say what a state is, so a phone shows them before the rest
+        return Folded([_table([first, *cells, *rest])], [])
     owners, title = description.emission_labels(model), "context" if by_context else "state"
     if len(owners) <= min(_MOST_ACROSS, len(cells)):
         across = [(f"{title} {owner}", [own[n] for _, own in cells]) for n, owner in enumerate(owners)]
@@ -120,7 +121,8 @@ def episodes_tables(decoded: Decoded) -> Folded:
         return Folded([_episodes_table(decoded, np.arange(count))], [])
     by_length = np.argsort(-episodes.lengths, kind="stable")
     ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
-    longest = np.sort(by_length[ranks < max(1, _FEW_ROWS // 2 // decoded.model.n_states)][:_FEW_ROWS])
+    lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
+    longest = np.sort(by_length[lasting & (ranks < max(1, _FEW_ROWS // 2 // decoded.model.n_states))][:_FEW_ROWS])
     everything = [_episodes_table(decoded, np.arange(count))] if count <= MOST_EPISODES else []
     return Folded([_episodes_table(decoded, longest)], everything, count - len(longest))
 
@@ -135,7 +137,7 @@ def _episodes_table(decoded: Decoded, chosen: np.ndarray) -> Markup:
     if decoded.model.emission.hidden:
         spans = zip(firsts, lasts, states, strict=True)
         chances = [applied.by_state(applied.posteriors[a : b + 1].mean(axis=0))[state] for a, b, state in spans]
-        columns.append(("mean probability", [f"{chance:.2f}" for chance in chances]))
+        columns.append(("probability", [f"{chance:.2f}" for chance in chances]))
     return _table(columns)
 
 
@@ -149,19 +151,26 @@ def transitions_table(model: Model, estimates: Estimates) -> Markup:
     return _table(columns, "matrix")
 
 
-def logit_tables(model: Model, estimates: Estimates) -> Folded:
-    """Free stays, and the intercepts and slopes of covariates."""
-    quantities = [(quantity.name, estimates.cells(quantity)) for quantity in description.logit_quantities(model)]
-    rows = [
-        (state, name, cells[n])
-        for n, state in enumerate(state_cells(model))
-        for name, cells in quantities
-        if cells[n].text
-    ]
-    if not rows:
+def effects_tables(model: Model, estimates: Estimates) -> Folded:
+    """One row per change of state, with its intercept and slopes."""
+    effects = list(description.effect_columns(model, estimates.cells).items())
+    if not effects:
         return Folded([], [])
-    table = html_table(pd.DataFrame(rows, columns=["state", "parameter", "estimate"]))
-    return Folded([table], []) if len(rows) <= _FEW_ROWS and model._chain.slopes.size else Folded([], [table])
+    states, steps = state_cells(model), list(effects[0][1])
+    sources = states if model.order == 1 else [*map(Cell, description.context_labels(model))]
+    ends = [
+        ("from" if model.order == 1 else "after (newest first)", [sources[n] for n, _ in steps]),
+        ("to", [states[state] for _, state in steps]),
+    ]
+    columns, across = [(title, column.values()) for title, column in effects], _MOST_ACROSS - 1
+    tables = [_table([*ends, *columns[n : n + across]]) for n in range(0, len(columns), across)]
+    in_view = len(steps) <= _FEW_ROWS
+    return Folded(tables[:in_view], tables[in_view:])
+
+
+def free_stays_table(model: Model, estimates: Estimates) -> Markup | None:
+    columns = [(quantity.name, estimates.cells(quantity)) for quantity in description.stay_quantities(model)]
+    return _table([("state", state_cells(model)), *columns]) if columns else None
 
 
 def context_tree(decoded: Decoded) -> Markup:

@@ -10,6 +10,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from statewise import description
+from statewise.data.sequences import counted
+from statewise.discovery.trial import WORTH_IT
 from statewise.reporting import choice_tables, model_tables
 from statewise.reporting.charts import dynamics, scores
 from statewise.reporting.charts.densities import density_chart
@@ -49,6 +51,7 @@ def selection_section(outcome: Outcome, level: int = 2, files: Collection[str] =
     selection = outcome.result if isinstance(outcome.result, Selection) else None
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = outcome.model.emission.hidden
+    densities = [density_chart(decoded, column) for column in columns] if hidden else []
     return render(
         "selection.html",
         level=level,
@@ -61,7 +64,10 @@ def selection_section(outcome: Outcome, level: int = 2, files: Collection[str] =
         has_mean_stays=description.has_quick_long_run(outcome.model),
         has_intervals=outcome.parameters["lower"].notna().any(),
         timeline=_timeline(decoded, columns),
-        densities=[inline(density_chart(decoded, column), 190) for column in columns] if hidden else [],
+        densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
+        structure=description.structure(outcome.model),
+        has_slopes=bool(outcome.model.emission.lag or outcome.model._schema.roles.means_on),
+        has_links=any(domain.support not in ("real", "symbol") for domain in outcome.model.emission.domains),
         steps=_steps(decoded, estimates) if outcome.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
         fit=_fit(decoded),
@@ -104,6 +110,7 @@ def _steps(decoded: Decoded, estimates: model_tables.Estimates) -> dict[str, Any
         "matrix": None,
         "effects": effects,
         "covariates": len(factors),
+        "logits": model_tables.effects_tables(model, estimates),
     }
     if model.order > 1:
         found["tree"] = model_tables.context_tree(decoded)
@@ -115,12 +122,14 @@ def _steps(decoded: Decoded, estimates: model_tables.Estimates) -> dict[str, Any
     busiest = dynamics.busiest_states(decoded) if description.has_quick_long_run(model) else []
     lengths, states = decoded.episodes.lengths, decoded.episodes.states
     stays = [_stays_of_one(decoded, state) for state in busiest if lengths[states == state].mean() > _BRIEF_STAY]
-    return found | {"stays": stays, "logits": model_tables.logit_tables(model, estimates)}
+    return found | {"stays": stays, "free_stays": model_tables.free_stays_table(model, estimates)}
 
 
 def _stays_of_one(decoded: Decoded, state: int) -> Markup:
     chart = dynamics.stays_chart(decoded, [state])
-    return inline(replace(chart, y=chart.y._replace(title=decoded.titles[state]), legend=[]), 90, size="small")
+    seen = counted(int((decoded.episodes.states == state).sum()), "episode")
+    chart = replace(chart, y=chart.y._replace(title=decoded.titles[state]), legend=[], remark=seen)
+    return inline(chart, 90, size="small")
 
 
 def _context_graph(decoded: Decoded) -> Markup:
@@ -157,6 +166,7 @@ def _choice(selection: Selection, files: Collection[str]) -> dict[str, Any] | No
             "kept": choice_tables.steps_table(steps, only_kept=True),
             "all": choice_tables.steps_table(steps, only_kept=False),
             "count": len(steps),
+            "least_gain": WORTH_IT,
         },
         "ladder": ladder is not None
         and (inline(scores.ladder_chart(ladder)), choice_tables.ladder_table(ladder, files)),
@@ -192,5 +202,5 @@ def _check_row(check: Check) -> dict[str, str | Cell]:
         "finding": "; ".join(check.findings) or "inside both bands",
         "worst autocorrelation": correlation,
         "mean": f"{check.mean:z.2f}",
-        "spread": f"{check.spread:.2f}",
+        "sd": f"{check.spread:.2f}",
     }

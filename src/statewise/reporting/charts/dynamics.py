@@ -34,7 +34,7 @@ def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     reach = max((np.quantile(lengths[own], 0.98) for own in by_state.values() if own.any()), default=1)
     longest = int(np.clip(reach + 2, 4, _LONGEST_STAY))
     x = per_row * np.arange(1, longest + 1)
-    axis = Axis(f"length of stay, in {unit}s", 0, 1.03 * x[-1], "number" if per_row % 1 else "whole")
+    axis = Axis(f"stay, in {unit}s", 0, 1.03 * x[-1], "number" if per_row % 1 else "whole")
     chart = Chart(axis, Axis("stays at least this long", -0.04, 1.06, "percent"), [])
     chances = decoded.applied.chain.stay_probabilities(longest)
     expected = 1 - (chances.cumsum(axis=1) - chances)
@@ -65,8 +65,8 @@ def transition_effects(decoded: Decoded, factor: Factor) -> Chart:
     change = np.ptp(steps, axis=0) * ~np.eye(count, dtype=bool)
     pairs = sorted(divmod(int(n), count) for n in np.argsort(-change, axis=None)[:_MOST_STEPS] if change.flat[n] > 0)
     top = 1.08 * max((steps[:, a, b].max() for a, b in pairs), default=1)
-    remark = f"the {len(pairs)} steps that change most" if len(pairs) < np.count_nonzero(change) else ""
-    chart = Chart(axis, Axis("chance of a step", -0.02 * top, top, "percent"), [], remark=remark)
+    remark = f"the {len(pairs)} that the covariate moves most" if len(pairs) < np.count_nonzero(change) else ""
+    chart = Chart(axis, Axis("chance of a change", -0.02 * top, top, "percent"), [], remark=remark)
     for n, (source, target) in enumerate(pairs):
         dashes = _DASHES[sum(earlier == source for earlier, _ in pairs[:n]) % len(_DASHES)]
         line = Line(x, steps[:, source, target], decoded.colours[source], 2, dashes)
