@@ -7,6 +7,7 @@ ARGS ?=
 
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
 .PHONY: results extended speed test quick-test lint format lock check-install check-slurm
 
@@ -20,10 +21,10 @@ speed: .venv/installed-peers
 	$(SNAKEMAKE) speed $(ARGS)
 
 test: lint
-	$(BIN)/pytest
+	$(PYTEST)
 
 quick-test: .venv/installed-test
-	$(BIN)/pytest -m 'not slow'
+	$(PYTEST) -m 'not slow'
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

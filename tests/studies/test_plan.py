@@ -1,4 +1,6 @@
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -108,3 +110,9 @@ def test_a_file_added_behind_a_linked_class_folder_is_noticed(configure, here):
     assert source() == before
     Path("elsewhere/2.png").touch()
     assert source() != before
+
+
+def test_planning_a_run_and_fitting_import_nothing_that_draws_or_tunes():
+    code = "import sys, statewise.studies.planner.plan as plan; plan.builtin_studies(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"matplotlib", "sklearn"} & set(loaded)

@@ -18,6 +18,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if Path(__file__).parent in item.path.parents:
             item.add_marker(pytest.mark.slow)
+            # Each process of pytest-xdist would make its own copy of a run that tests share.
+            for run in {"everything", "finished"} & set(item.fixturenames):
+                item.add_marker(pytest.mark.xdist_group(run))
 
 
 @dataclass

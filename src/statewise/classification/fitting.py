@@ -40,6 +40,7 @@ class Recipe:
     options: Options
     criteria: tuple[str, ...]
     blueprint: Blueprint
+    tabulates: bool = True  # scoring every size by every criterion takes a sixth of a small selection
 
     def __post_init__(self) -> None:
         options = self.options
@@ -85,7 +86,7 @@ class Recipe:
         selection = self._discover(data, options) if self.blueprint.discover else select_with(data, options)
         found = selection.models if self.blueprint.ensemble > 1 else {}
         models = {name: self._ensemble(selection.best(name), found, data, options) for name in self.criteria}
-        path = selection.table.to_dict("records")
+        path = selection.table.to_dict("records") if self.tabulates else []
         return ClassFit(models, path, selection.iterations, selection.passes, tuple(selection.notes))
 
     def _discover(self, data: Sequences, options: Options) -> Selection:

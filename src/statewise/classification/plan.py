@@ -54,13 +54,14 @@ class Plan:
         options: Options,
         criteria: Sequence[str] | None = None,
         own_seeds: bool = True,
+        paths: bool = True,
         **keywords: Any,
     ) -> None:
-        """``keywords`` are the fields of a `Blueprint`."""
+        """``keywords`` are the fields of a `Blueprint`. Without ``paths``, the table of that name stays empty."""
         blueprint, self._own_seeds = Blueprint(**keywords), own_seeds
         self._classes, self._codes = encode_labels(labels, len(data))
         self._observer, self._tested, self._data, options = prepare_training(data, options, blueprint)
-        self._recipe = Recipe(options, tuple(criteria or [options.criterion]), blueprint)
+        self._recipe = Recipe(options, tuple(criteria or [options.criterion]), blueprint, paths)
         self._floors = Floors(self._data, options, blueprint)
         self._members = [np.flatnonzero(self._codes == code) for code in range(len(self._classes))]
         self._fits, self._used = self._list_fits(folds)
@@ -183,7 +184,7 @@ class Plan:
             log_likelihoods=log_likelihoods,
             log_posteriors=log_posteriors(log_likelihoods, self._by_prediction(self._priors)),
             fits=fits,
-            paths=fits[["fit", "label"]].merge(paths, on="fit"),
+            paths=fits[["fit", "label"]].merge(paths, on="fit") if len(paths) else paths,
             notes=self._notes(scores),
         )
 

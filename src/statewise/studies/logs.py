@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import os
 import resource
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 from statewise.errors import InputError
 
 _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+_OBJECTS_PER_COLLECTION = 50_000  # at the default, a job keeps searching its imports for garbage
 
 
 @contextmanager
@@ -23,12 +25,14 @@ def logged(path: str) -> Iterator[None]:
         os.dup2(log.fileno(), sys.stdout.fileno())
         os.dup2(log.fileno(), sys.stderr.fileno())
     faulthandler.enable()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     started = time.perf_counter()
     print("Started. A log with no last line on time or an error means that the job was killed.", flush=True)
     try:
         yield
     except InputError as error:
         sys.exit(f"Error: {error}")
+    gc.freeze()  # and it would search them again as it exits
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _MAXRSS_PER_MB
     spent = f"{time.perf_counter() - started:.1f} s ({time.process_time():.1f} s of processor time)"
     print(f"Finished in {spent}, with at most {peak:.0f} MB of memory.")

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from statewise.classification.protocols import Protocol
 from statewise.errors import InputError
 from statewise.io.images import holds_images
 from statewise.io.output import PathLike, write_text
-from statewise.reporting.classifier_report import evaluation_section
-from statewise.reporting.selection_report import selection_section
 from statewise.settings.classifying import CLASSIFYING
 from statewise.settings.kinds import names_of, schema_properties
 from statewise.settings.modelling import MODELLING
@@ -28,10 +26,12 @@ from statewise.studies.frame.stored import read_sequences
 from statewise.studies.frame.study import Study
 from statewise.studies.frame.units import Files, Unit, keep, kept
 from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
-from statewise.tasks.classifying import PlannedEvaluation, plan_evaluation
 from statewise.tasks.inputs import read_observations
 from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, run_selection
 from statewise.tasks.settings import given
+
+if TYPE_CHECKING:
+    from statewise.tasks.classifying import PlannedEvaluation
 
 OUTCOME = "parts/outcome.pickle"  # for the job that draws the page's section, so that changing a plot refits nothing
 
@@ -138,6 +138,8 @@ def evaluation_files(case: Case, outcomes: list[Any]) -> Files:
 
 
 def _planned_evaluation(case: Case) -> PlannedEvaluation:
+    from statewise.tasks.classifying import plan_evaluation  # scikit-learn, which planning a run is spared
+
     entry = case.settings
     folders = [case.path, case.path / "test"] if "test" in entry else [case.path]
     extracted = [read_sequences(folder)[0] for folder in folders] if entry["has_images"] else []
@@ -156,6 +158,9 @@ def _model_settings(entry: Settings) -> Settings:
 
 def write_section(outcome_path: PathLike, path: PathLike) -> None:
     """The page's section on an entry, as the command line's own reports have it."""
+    from statewise.reporting.classifier_report import evaluation_section
+    from statewise.reporting.selection_report import selection_section
+
     outcome = kept(outcome_path)
     if "selection" in outcome:
         write_text(path, selection_section(Outcome(outcome["selection"], outcome["data"]), level=3))

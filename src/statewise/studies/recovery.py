@@ -9,12 +9,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from statewise.api import fit, select
 from statewise.arrays import Floats
@@ -28,6 +26,9 @@ from statewise.studies.frame.panels import STRATEGY_COLOURS, panels
 from statewise.studies.frame.seeds import derive_seed
 from statewise.studies.frame.study import Study
 from statewise.studies.frame.units import Unit, tagged, with_example
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SEQUENCES, LENGTH = 5, 400
 SIZES = range(2, 13)
@@ -146,7 +147,7 @@ def success_figure(results: Results) -> Figure:
         ax.bar_label(ax.barh(methods.index, methods[measure], color=colours), fmt=label, padding=3)
         ax.margins(x=0.2)
     axes[0, 0].set(xlabel="reaches the best model", xticks=[0, 0.5, 1])
-    axes[0, 0].xaxis.set_major_formatter(PercentFormatter(1))
+    axes[0, 0].xaxis.set_major_formatter("{x:.0%}")
     axes[0, 0].invert_yaxis()
     axes[0, 1].set_xlabel("seconds per problem")
     return figure

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba_array
-from matplotlib.patches import Patch
+from typing import TYPE_CHECKING
 
 from statewise.arrays import Floats
 from statewise.description import shortened
 from statewise.reporting.charts.chart import GREY, colours_of_states
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 __all__ = ["GREY", "PALETTE", "legend_beside", "plain", "state_colours", "state_legend", "tidy"]
 
@@ -26,6 +26,8 @@ def plain(text: object, width: int = 40) -> str:
 
 
 def state_colours(count: int) -> Floats:
+    from matplotlib.colors import to_rgba_array
+
     return to_rgba_array(list(colours_of_states(count)))
 
 
@@ -35,6 +37,8 @@ def tidy(ax: Axes) -> Axes:
 
 
 def state_legend(ax: Axes, names: Sequence[str], title: str = "state") -> None:
+    from matplotlib.patches import Patch
+
     legend_beside(ax, [Patch(color=colour) for colour in state_colours(len(names))], names, title)
 
 

@@ -65,5 +65,5 @@ def one_case(config: Settings, name: str) -> list[Case]:
 
 
 def in_fewer_jobs(case: Case) -> Case:
-    """For a study of some seconds, which would spend as long on starting its jobs."""
+    """For a study of up to a minute, as starting a job takes seconds."""
     return replace(case, parts=math.ceil(case.parts / 4))

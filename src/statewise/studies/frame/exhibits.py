@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from statewise.io.output import PathLike, write_csv, write_text
 from statewise.studies.frame.case import Results
 from statewise.studies.frame.markup import TextTable
 from statewise.studies.frame.panels import save_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Row = Mapping[str, Any]
 TABLE_FORMATS = ("csv", "md", "tex")

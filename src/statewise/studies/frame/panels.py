@@ -1,16 +1,16 @@
-"""What the workflow's figures share."""
+"""What the workflow's figures share. Most jobs draw nothing, so studies import matplotlib only as they draw."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from typing import TYPE_CHECKING, Any
 
 from statewise.io.output import PathLike, atomic_path
 from statewise.reporting.charts.style import tidy
 from statewise.reporting.page import new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 DPI = 144
 STRATEGY_COLOURS = {"standard": "#555555", "pruning": "#0072b2", "merge": "#e69f00", "climb": "#009e73"}
@@ -37,6 +37,8 @@ def shared_legend(figure: Figure) -> None:
 
 def plain_log_ticks(axis: Axis) -> None:
     """20, 50 and 100 rather than powers of ten."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
     low, high = axis.get_data_interval()
     axis.set_major_locator(LogLocator(subs=(1,) if high > 100 * low else (1, 2, 5)))
     axis.set_major_formatter("{x:,.10g}")

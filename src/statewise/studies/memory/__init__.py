@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from statewise.io.archives import MPEG7
-from statewise.studies.frame.case import Case, Settings, one_case
+from statewise.studies.frame.case import Case, Settings, in_fewer_jobs, one_case
 from statewise.studies.frame.exhibits import Picture, Table, number, text
 from statewise.studies.frame.images import extract_features, with_images
 from statewise.studies.frame.keys import CLASSES, CONTOUR, COUNT, POSITIVE, SEVERAL, one_of, section, set_of
@@ -12,6 +12,10 @@ from statewise.studies.memory import figures, models, real, summaries, units
 from statewise.studies.memory.summaries import COMPARISON_COLUMNS, EXACT_TREE, MODEL_COLUMNS, TESTS, TRUTH
 
 _SIGN = "Differences are paired, and positive where they favour the claim."
+
+
+def memory_cases(config: Settings, name: str) -> list[Case]:
+    return list(map(in_fewer_jobs, one_case(config, name)))
 
 
 def contour_cases(config: Settings, name: str) -> list[Case]:
@@ -32,6 +36,7 @@ MEMORY = Study(
         "max_order": COUNT,
         "tree_recovery": section(sds=set_of(POSITIVE), lengths=set_of(COUNT), repetitions=COUNT),
     },
+    cases=memory_cases,
     units=units.memory_units,
     files=["comparison.csv", "tree_recovery.csv", "orders.csv", "trees.csv", "states.csv"],
     claims_of="Wang's claims for variable-length HMMs (VLHMMs)",

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from statewise.reporting.charts.style import GREY
 from statewise.studies.frame.case import Results
@@ -13,6 +12,9 @@ from statewise.studies.frame.panels import panels, plain_log_ticks
 from statewise.studies.memory.corpora import CORPORA
 from statewise.studies.memory.evidence import means, of_all
 from statewise.studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, VLHMM
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _FIXED, _VARIABLE = "#0072b2", "#d55e00"
 _STYLES: dict[str, dict[str, Any]] = {

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from statewise.arrays import Floats
-from statewise.reporting.charts.contexts import draw_context_graph, draw_context_tree
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise.studies.frame.case import Results
 from statewise.studies.frame.panels import panels, plain_log_ticks, shared_legend
 from statewise.studies.memory.summaries import truth_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MODEL_COLOURS = dict(zip(("HMM", "HMM by BIC", "n-HMM", "MTD", "cluster+VLMM", "VLHMM"), PALETTE, strict=False))
 
@@ -44,7 +45,7 @@ def tree_recovery_figure(results: Results) -> Figure:
         ax.set(title=truth_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05))
         ax.set_xticks(shares.index, [f"{length:,}" for length in shares.index])
         ax.minorticks_off()
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter("{x:.0%}")
     shared_legend(figure)
     return figure
 
@@ -57,17 +58,21 @@ def orders_figure(results: Results) -> Figure:
             colour = _MODEL_COLOURS[str(model)]
             ax.plot(own["order"], own["n_parameters"], "o-", color=colour, label=model)
         ax.set(title=truth_name(str(truth)), yscale="log", xlabel="order", ylabel="parameters")
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.locator_params("x", integer=True)
         plain_log_ticks(ax.yaxis)
     shared_legend(figure)
     return figure
 
 
 def trees_figure(results: Results) -> Figure:
+    from statewise.reporting.charts.contexts import draw_context_tree
+
     return _true_and_learned(results, "Context trees", draw_context_tree, (4.9, 2.8))
 
 
 def graphs_figure(results: Results) -> Figure:
+    from statewise.reporting.charts.contexts import draw_context_graph
+
     return _true_and_learned(results, "Graphs of contexts", draw_context_graph, (4.6, 3.8))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from statewise.studies.frame.case import Case, Settings, one_case
+from statewise.studies.frame.case import Case, Settings, in_fewer_jobs, one_case
 from statewise.studies.frame.exhibits import Picture, Table
 from statewise.studies.frame.images import extract_features, with_images
 from statewise.studies.frame.keys import CLASSES, CONTOUR, COUNT, SEVERAL, section, set_of
@@ -32,7 +32,7 @@ _INTROS = {
 
 def corpus_cases(config: Settings, name: str) -> list[Case]:
     (case,) = map(with_images, one_case(config, name))
-    return [replace(case, settings=case.settings | {"data": name.removeprefix("memory_")})]
+    return [in_fewer_jobs(replace(case, settings=case.settings | {"data": name.removeprefix("memory_")}))]
 
 
 def corpus_units(case: Case) -> list[Unit]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import time
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from statewise.api import discover, select
 from statewise.studies.frame.case import Case, Results, Settings
@@ -20,6 +19,9 @@ from statewise.studies.frame.study import Study
 from statewise.studies.frame.units import Tables, Unit
 from statewise.studies.misfit.kinds import KINDS, SCENARIOS
 from statewise.studies.recovery import drawn, problem
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 METHODS = {"discover": "discover", "bic": "select by BIC", "icl": "select by ICL"}
 HELD_OUT = 5, 2000  # sequences, and the length of each
@@ -97,7 +99,7 @@ def success_figure(results: Results) -> Figure:
         for (name, label), marker in zip(METHODS.items(), "ox+", strict=True):
             ax.plot(own[name], own["kind"].str.replace("_", " "), marker, label=label, markersize=7)
         ax.set(title=f"{rows:,} rows", xlabel="finds the true number", xlim=(-0.05, 1.05))
-        ax.xaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter("{x:.0%}")
     axes[0, 0].invert_yaxis()
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=len(METHODS))
     return figure

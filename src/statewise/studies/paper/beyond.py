@@ -5,12 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 import statewise as sw
 from statewise.selection.search import select_with
@@ -25,6 +23,9 @@ from statewise.studies.frame.units import Unit, tagged, with_example
 from statewise.studies.paper.occupancy import SHARES, random_chain
 from statewise.studies.paper.protocol import protocol_case, protocol_options
 from statewise.studies.paper.synthetic import sampled
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 STATES, SEQUENCES = 4, 5
 SPACING = 3.0  # between the means of neighbouring states, in SDs
@@ -120,7 +121,7 @@ def criteria_figure(results: Results) -> Figure:
         ax.set_xticks(SEQUENCES * rows["length"].unique(), SEQUENCES * rows["length"].unique())
         ax.minorticks_off()
     axes[0, 0].set(ylabel="picks the true size", ylim=(-0.03, 1.03))
-    axes[0, 0].yaxis.set_major_formatter(PercentFormatter(1))
+    axes[0, 0].yaxis.set_major_formatter("{x:.0%}")
     shared_legend(figure)
     return figure
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise.studies.frame.case import Results
@@ -20,6 +18,9 @@ from statewise.studies.paper.published import PAPER_TABLES
 from statewise.studies.paper.tables import EXPERIMENT, place
 from statewise.studies.paper.verdicts import signed
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _COLOURS = {FOR: PALETTE[0], AGAINST: PALETTE[5], OPEN: GREY}
 _COMPARISON = ["claim", "experiment", "variant", "comparison"]
 _GRID = [["size", "iterations"], ["accuracy", "iterations"], ["stability", "mmdl"]]
@@ -28,6 +29,8 @@ _NAMES = {"mmdl": "MMDL", "agreement": "MMDL", "size": "true size"}
 
 
 def effects_figure(results: Results) -> Figure:
+    from matplotlib.lines import Line2D
+
     table = verdicts.all_effects(results)
     figure, axes = panels("Our effects beside the paper's (Tables 1 and 2 use stand-in models)", 1, 1, (9.4, 6.4))
     axes[0, 0].remove()

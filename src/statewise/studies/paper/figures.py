@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from statewise.reporting.charts.matrices import draw_confusion, draw_transitions, matrix_inches
 from statewise.reporting.charts.style import GREY, plain, state_colours
 from statewise.studies.frame.case import Results
 from statewise.studies.frame.exhibits import Picture
@@ -20,10 +19,15 @@ from statewise.studies.frame.panels import (
 )
 from statewise.studies.paper.tables import data_name
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 _MOST_SIDE_BY_SIDE = 8  # classes
 
 
 def models_figure(results: Results) -> Figure:
+    from statewise.reporting.charts.matrices import draw_transitions
+
     models = results.settings["models"]
     figure, axes = panels("Figure 1: stand-ins for the paper's models", 2, len(models), (3.1, 2.5))
     for (above, below), (name, model) in zip(axes.T, models.items(), strict=True):
@@ -53,7 +57,7 @@ def sizes_figure(results: Results) -> Figure:
             places = sizes - 0.4 + width * (position + 0.5)
             ax.bar(places, counts, width, color=STRATEGY_COLOURS[strategy], label=strategy_name(strategy))
         ax.set(title=f"({experiment}) true size {rows['true_states'].max()}", xlabel="states", xticks=sizes)
-        ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.locator_params("y", integer=True)
     axes[0, 0].set_ylabel("selections")
     shared_legend(figure)
     return figure
@@ -78,7 +82,7 @@ def criteria_figure(results: Results) -> Figure:
             ax.axhline(0, color=GREY, linewidth=0.6)
             ax.set_yscale("symlog", linthresh=10)
             ax.yaxis.set_major_formatter(lambda value, _: f"{value:,.0f}")
-            ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+            ax.locator_params("x", integer=True)
             ax.set(title="" if is_one else f"({experiment})", xlabel="states", ylim=(None, 2))
             ax.set_ylabel(f"{criterion.upper()} less the best found")
     shared_legend(figure)
@@ -86,6 +90,8 @@ def criteria_figure(results: Results) -> Figure:
 
 
 def confusion_figure(results: Results) -> Figure:
+    from statewise.reporting.charts.matrices import draw_confusion, matrix_inches
+
     protocol = results.settings["protocol"]
     predictions = results.read("predictions")
     predictions = predictions[predictions["criterion"] == protocol["criteria"][0]]

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from statewise.features.contour import ContourFeatures
 from statewise.features.dct import DctFeatures, zigzag
@@ -16,6 +14,9 @@ from statewise.studies.frame.case import Results
 from statewise.studies.frame.images import read_source
 from statewise.studies.frame.panels import panels
 from statewise.studies.paper.tables import data_name, name_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MOST_CLASSES, _MOST_EXAMPLES = 8, 3
 _GREYS: dict[str, Any] = {"cmap": "gray", "vmin": 0, "vmax": 255}
@@ -73,6 +74,8 @@ def _draw_contour(axes: Any, image: np.ndarray, features: ContourFeatures) -> No
 
 
 def _draw_windows(axes: Any, image: np.ndarray, features: DctFeatures) -> None:
+    from matplotlib.patches import Rectangle
+
     picture, order, sequence = axes
     corners = features.corners(image.shape)
     picture.plot(*(corners[:, ::-1] + features.window / 2 - 0.5).T, color=PALETTE[4], linewidth=0.5)

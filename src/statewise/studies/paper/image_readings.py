@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations, product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from statewise.arrays import Floats, Integers
 from statewise.classification.evaluation import Evaluation
@@ -27,6 +25,9 @@ from statewise.studies.frame.units import Files, Unit
 from statewise.studies.paper import image_studies, images, readings, tables
 from statewise.studies.paper.published import published
 from statewise.studies.paper.trials import Trial, evaluations, trial_units
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 ALL_CLASSES, FOUR_CLASSES = "all classes", "sets of four"
 _RUN = ["reading", "strategy", "criterion"]
@@ -45,7 +46,7 @@ def _trials(case: Case) -> list[Trial]:
     data, items = read_sequences(case.path)
     labels = list(items["label"])
     return [
-        partial(images.plan, readings.under(case.settings, reading), data, labels, strategy, repetition)
+        partial(images.plan, readings.under(case.settings, reading), data, labels, strategy, repetition, paths=False)
         for reading, strategy, repetition in _runs(case)
     ]
 
@@ -115,7 +116,7 @@ def sets_figure(results: Results) -> Figure:
         left.axvline(theirs.get(strategy, np.nan), color=colour, linestyle="--", linewidth=1)
     left.plot([], color="black", linestyle="--", linewidth=1, label="published")
     left.set(xlabel="accuracy", ylabel="sets")
-    left.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    left.xaxis.set_major_formatter("{x:.0%}")
     if {"standard", "pruning"} <= set(by_set) & set(theirs.index):
         right.hist(100 * (by_set["pruning"] - by_set["standard"]), 30, color=GREY)
         right.axvline(100 * (theirs["pruning"] - theirs["standard"]), color="black", linestyle="--", linewidth=1)

@@ -81,7 +81,9 @@ def _runs(settings: Settings) -> list[tuple[str, int]]:
     return list(product(settings["protocol"]["strategies"], range(settings["repetitions"])))
 
 
-def plan(settings: Settings, data: Sequences, labels: list[str], strategy: str, repetition: int) -> Plan:
+def plan(
+    settings: Settings, data: Sequences, labels: list[str], strategy: str, repetition: int, paths: bool = True
+) -> Plan:
     return Plan(
         data,
         labels,
@@ -91,6 +93,7 @@ def plan(settings: Settings, data: Sequences, labels: list[str], strategy: str, 
         stationary_start=settings.get("stationary_start", False),
         priors="uniform",
         own_seeds=settings["protocol"]["own_seeds"],
+        paths=paths,
     )
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from statewise.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.model import Model
 from statewise.selection.results import Selection
@@ -39,44 +40,52 @@ def _repetition(settings: Settings, reading: Settings, repetition: int) -> dict[
     variants = {f"rare states {share:.0%}": share for share in settings["rarest_shares"]}
     parameters = settings["models"] | {name: like_c(settings, share, seed(name)) for name, share in variants.items()}
     truths = {label: true_model(values) for label, values in parameters.items()}
-    train, test = (
-        {label: sampled(truth, count, settings["length"], seed(label, role)) for label, truth in truths.items()}
-        for role, count in (("train", settings["sequences"]), ("test", settings["test_sequences"]))
-    )
     experiments = [("1a", "", ["a"]), ("1b", "", ["b"]), *(("1c", name, [name]) for name in variants)]
     experiments += [*(("2a", name, ["b", name]) for name in variants), ("2b", "", ["b", "b2"])]
+
+    @cache
+    def drawn(label: str, role: str) -> Sequences:
+        count = settings["sequences" if role == "train" else "test_sequences"]
+        return sampled(truths[label], count, settings["length"], seed(label, role))
+
+    @cache  # the experiments and criteria share most of their models
+    def scores(model: Model, label: str) -> Floats:
+        return model.log_likelihoods(drawn(label, "test"))
+
     rows = []
     for strategy in protocol["strategies"]:
         fits = {
-            label: select_with(data, protocol_options(protocol, strategy, seed(label, "fit")))
-            for label, data in train.items()
+            label: select_with(drawn(label, "train"), protocol_options(protocol, strategy, seed(label, "fit")))
+            for label in truths
         }
         for (experiment, variant, labels), criterion in product(experiments, protocol["criteria"]):
             tags = {"experiment": experiment, "variant": variant, "reading": readings.name_of(reading)}
             tags |= {"strategy": strategy, "criterion": criterion}
-            own = [(fits[label], truths[label], test[label]) for label in labels]
-            rows.append(tags | _measures(own, criterion, protocol["max_states"]))
+            own = {label: (fits[label], truths[label]) for label in labels}
+            rows.append(tags | _measures(own, scores, criterion, protocol["max_states"]))
     return {"repetitions": tagged(rows, repetition=repetition), "example": fits["b"].model}
 
 
-def _measures(classes: list[tuple[Selection, Model, Sequences]], criterion: str, largest: int) -> dict[str, Any]:
+def _measures(
+    classes: dict[str, tuple[Selection, Model]], scores: Callable[[Model, str], Floats], criterion: str, largest: int
+) -> dict[str, Any]:
     """With one model, accuracy is whether its size is right. With two, it is the share classified correctly."""
-    fits, truths, tests = zip(*classes, strict=True)
+
+    def accuracy(models: Sequence[Model]) -> float:
+        winners = [np.argmax([scores(model, label) for model in models], axis=0) for label in classes]
+        return float(np.mean([winner == place for place, winner in enumerate(winners)]))
+
+    fits, truths = zip(*classes.values(), strict=True)
     models = [fit.best(criterion) for fit in fits]
     sizes = np.array([model.n_states for model in models])
     classifies = len(models) > 1
     return {
-        "accuracy": _accuracy(models, tests) if classifies else float(sizes[0] == truths[0].n_states),
-        "ceiling": _accuracy(truths, tests) if classifies else np.nan,
+        "accuracy": accuracy(models) if classifies else float(sizes[0] == truths[0].n_states),
+        "ceiling": accuracy(truths) if classifies else np.nan,
         "n_states": sizes.mean(),
         "iterations": np.mean([fit.iterations for fit in fits]),
         "largest_size": np.mean(sizes == largest),
     }
-
-
-def _accuracy(models: Sequence[Model], tests: Sequence[Sequences]) -> float:
-    winners = [np.argmax([model.log_likelihoods(test) for model in models], axis=0) for test in tests]
-    return float(np.mean([winner == label for label, winner in enumerate(winners)]))
 
 
 STUDY = Study(

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from statewise.arrays import Floats
 from statewise.reporting.charts.style import GREY, PALETTE
@@ -25,6 +23,9 @@ from statewise.studies.frame.study import Study
 from statewise.studies.frame.units import Rows, Unit, tagged, with_example
 from statewise.studies.paper.protocol import protocol_case, protocol_options
 from statewise.studies.paper.synthetic import sampled, true_model
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 SHARES = set_of({"type": "number", "exclusiveMinimum": 0, "maximum": 0.25})
 _STAYS = (0.3, 0.8)
@@ -120,8 +121,8 @@ def occupancy_figure(results: Results) -> Figure:
             ax.plot(shares, rows[measure], color=colour, **line)
         ax.set(title=title, xlabel="time in each rare state (25% is even)", xticks=shares, ylim=(-0.03, 1.03))
         ax.invert_xaxis()
-        ax.xaxis.set_major_formatter(PercentFormatter(1, 0))
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.xaxis.set_major_formatter("{x:.0%}")
+        ax.yaxis.set_major_formatter("{x:.0%}")
     axes[0, 0].set_ylabel("selections")
     shared_legend(figure)
     return figure

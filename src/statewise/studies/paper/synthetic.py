@@ -30,7 +30,7 @@ def true_model(parameters: Settings) -> Model:
 
 
 def sampled(model: Model, sequences: int, length: int, seed: int) -> Sequences:
-    return pack([model.sample(length, derive_seed(seed, number)).iloc[:, 1:] for number in range(sequences)])
+    return pack([model.sample(length, derive_seed(seed, number)).to_numpy()[:, 1:] for number in range(sequences)])
 
 
 def synthetic_cases(config: Settings, name: str) -> list[Case]:
