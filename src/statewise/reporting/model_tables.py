@@ -19,7 +19,7 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render
 
 MOST_PARAMETERS = 60
-MOST_EPISODES = 100
+MOST_EPISODES = 50
 RARELY_SEEN = 10
 _MOST_ACROSS = 6
 _FEW_ROWS = 12
