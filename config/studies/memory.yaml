@@ -20,9 +20,9 @@ memory_outlines:  # One model per class of Kimia-216, or of `classes`. Three sha
   max_depth: 4
   hmm_sizes: [4, 6, 9, 12, 16]
 
-memory_chorales:  # The training sets are disjoint while `train` times `repetitions` is at most 305.
+memory_chorales:  # The training sets are spread evenly over 305 chorales, so each chorale is in about two.
   train: 50
-  repetitions: 6
+  repetitions: 12
   n_states: 6
   order: 2
   max_depth: 4

@@ -139,3 +139,13 @@ def test_a_classifier_stores_its_kind_of_tree(order, version, tmp_path):
     sw.HMMClassifier(n_states=2, order=order).fit(rows, list("aabb")).save(tmp_path / "c.json")
     assert sw.load(tmp_path / "c.json").order == order
     assert ("shrink" in (tmp_path / "c.json").read_text()) == (version == 2)
+
+
+def test_the_evidence_finds_a_sparse_emission_that_bic_cannot_afford():
+    """Each context uses two of forty symbols, and state 1 favours the other of its two once it has lasted."""
+    emission = sw.Categorical(np.pad([[0.5, 0.5, 0, 0], [0, 0, 0.8, 0.2], [0, 0, 0.2, 0.8]], ((0, 0), (0, 36))))
+    truth = sw.Model([0.5, 0.5], {(0,): [0.6, 0.4], (1, 0): [0.4, 0.6], (1, 1): [0.4, 0.6]}, emission)
+    rows = [np.ravel(observations(truth, 1000, 0)), np.arange(40)]
+    trees = (sw.Variable(2, "context", tree) for tree in ("criterion", "evidence"))
+    by_bic, by_evidence = (sw.fit(rows, 2, emission="categorical", order=tree).model for tree in trees)
+    assert (len(by_bic.contexts), len(by_evidence.contexts) > 2) == (2, True)

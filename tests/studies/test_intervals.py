@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from statewise.studies.frame.intervals import mean_difference, share_difference, spread_difference
+from statewise.studies.frame.intervals import mean_difference, paired_spread, share_difference, spread_difference
 
 
 def test_mean_difference_is_the_paired_t_interval():
@@ -38,3 +38,16 @@ def test_spread_difference_agrees_with_scipys_paired_bootstrap():
 @pytest.mark.parametrize("pairs", [1, 4])
 def test_too_few_pairs_give_no_interval(estimator, pairs):
     assert np.isnan(estimator([1] * pairs, [0] * pairs)[1:]).all()
+
+
+def test_a_few_bad_runs_do_not_prove_a_method_less_steady():
+    steady, mostly = np.ones(60), np.repeat([0.5, 1.0], [3, 57])
+    found = paired_spread(mostly, steady).interval(0.99)
+    assert found.estimate == pytest.approx(mostly.std(ddof=1)) and found.low < 0
+    assert paired_spread(np.repeat([0.5, 1.0], [15, 45]), steady).interval(0.99).low > 0
+
+
+def test_the_interval_of_two_spreads_errs_as_often_as_it_says():
+    pairs = np.random.default_rng(0).normal(size=(1000, 2, 40))
+    intervals = np.array([paired_spread(*pair).interval(0.9) for pair in pairs])
+    assert np.mean((intervals[:, 1] > 0) | (intervals[:, 2] < 0)) == pytest.approx(0.1, abs=0.025)

@@ -119,3 +119,8 @@ def test_where_the_paper_reports_no_difference_we_test_for_equivalence(gain, rep
 def test_a_margin_is_half_of_the_smallest_published_gain():
     assert effects.margin("size", "1b") == pytest.approx((98 - 86) / 2)
     assert effects.margin("accuracy", "4") == pytest.approx(100 * (45.7 - 44.4) / 48 / 2)
+
+
+def test_the_evidence_says_so_when_nothing_is_decided():
+    found = verdicts.verdicts(effects.effects(runs(PAPER, repetitions=3)))["accuracy"]
+    assert (found.verdict, found.evidence) == ("undecided", "No comparison is clearly for the claim or against it.")

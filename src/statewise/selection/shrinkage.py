@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 import numpy as np
 
 from statewise.arrays import Floats
-from statewise.selection.history_counts import HistoryCounts
+from statewise.families.base import Emission
+from statewise.families.categorical import Categorical
+from statewise.selection.history_counts import HistoryCounts, log_likelihood
 from statewise.transitions.base import Context
 from statewise.transitions.tree import ContextTree
 
 BORROWED_STEPS = 1.0  # from the next shorter context
 SPARSE = 0.1  # below 1, so that a row pays little for the steps that it never takes
-LEAST_EVIDENCE = 0.1  # nats that a context must add: a prior on trees, without which empty contexts would be free
+LEAST_EVIDENCE = 1.0  # nats that a context must add: a prior on trees, without which empty contexts would be free
 
 
 def shrunk(tree: ContextTree, counts: HistoryCounts) -> ContextTree:
@@ -31,3 +35,17 @@ def log_evidence(counts: Floats) -> Floats:
     n_states, both = counts.shape[-1], np.maximum(counts, 0) + SPARSE
     constant = gammaln(n_states * SPARSE) - n_states * gammaln(SPARSE)
     return gammaln(both).sum(axis=-1) - gammaln(both.sum(axis=-1)) + constant
+
+
+def evidence_cost(counts: Floats) -> Floats:
+    """What counts (..., S) lose when their row is integrated out rather than fitted."""
+    return log_likelihood(counts) - log_evidence(counts)
+
+
+def has_own_symbols(emission: Emission, tree: ContextTree) -> TypeGuard[Categorical]:
+    """Whether each context has a row of symbols' probabilities, which the evidence weighs as it does a row of steps."""
+    return tree.context_emissions and isinstance(emission, Categorical)
+
+
+def symbols_cost(emission: Categorical, statistics: Floats) -> Floats:
+    return np.sum([evidence_cost(counts) for counts in emission._tables(statistics)], axis=0)

@@ -94,7 +94,7 @@ def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[Column
     if "settings" in table:
         note = f"{note} Settings: {table['settings'].iloc[0]}."
     if "repetitions" in table and table["repetitions"].nunique() == 1:
-        note = f"{note} Repetitions: {table['repetitions'].iloc[0]}."
+        note = f"{note} The number of repetitions is {table['repetitions'].iloc[0]}."
     return TextTable(title, note, [c.header for c in shown], rows, [c.numeric for c in shown])
 
 

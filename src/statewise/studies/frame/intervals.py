@@ -16,6 +16,7 @@ MIN_PAIRS = 5  # with fewer, equal values by chance would pass for certainty
 _UPPER = 0.975
 _Z = float(ndtri(_UPPER))
 _RESAMPLES = 10_000
+_ROUNDING = 1e-12
 
 
 class Interval(NamedTuple):
@@ -24,13 +25,13 @@ class Interval(NamedTuple):
     high: float = np.nan
 
 
-def mean_difference(first: ArrayLike, second: ArrayLike) -> Interval:
+def mean_difference(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> Interval:
     """Student's t interval for the mean of `first - second`."""
     differences = np.subtract(first, second, dtype=float)
     count, mean = len(differences), differences.mean()
     if count < MIN_PAIRS:
         return Interval(mean)
-    half = stdtrit(count - 1, _UPPER) * differences.std(ddof=1) / np.sqrt(count)
+    half = stdtrit(count - 1, (1 + level) / 2) * differences.std(ddof=1) / np.sqrt(count)
     return Interval(mean, mean - half, mean + half)
 
 
@@ -87,6 +88,21 @@ def jackknifed(effect: Callable[[Floats, Floats], Floats], first: Floats, second
         others = np.nonzero(~np.eye(count, dtype=bool))[1].reshape(count, count - 1)
         variance = (count - 1) * effect(first[others], second[others]).var()
         return Estimate(float(effect(first, second)), variance, count - 1, count)
+
+
+def paired_spread(first: Floats, second: Floats, scale: float = 1) -> Estimate:
+    """The difference of standard deviations, as that of the variances over the sum of the two.
+
+    A jackknife of the deviations themselves would take two bad runs of one method for proof that it is less steady.
+    """
+
+    def of_variances(one: Floats, other: Floats) -> Floats:
+        return one.var(axis=-1, ddof=1) - other.var(axis=-1, ddof=1)
+
+    estimate = jackknifed(of_variances, first, second)
+    total = first.std(ddof=1) + second.std(ddof=1) if len(first) > 1 else np.nan
+    factor = scale / total if total > _ROUNDING else 0.0
+    return estimate._replace(value=factor * estimate.value, variance=factor**2 * estimate.variance)
 
 
 def paired_share(first: Floats, second: Floats, scale: float = 1) -> Estimate:

@@ -27,7 +27,8 @@ MEMORY = Study(
     title="Variable-length memory",
     intro="A variable-length HMM (VLHMM) looks back only as far as each history needs. Its rivals look back one step "
     "(HMM), a fixed number of steps (n-HMM) or through a weighted sum over lags (MTD), or learn a tree on clustered "
-    "observations (cluster+VLMM). The sequences are generated from two known trees.",
+    "observations (cluster+VLMM). The sequences are generated from two known trees: one shaped like the example in "
+    "Wang's FAQ, and a binary one.",
     keys={
         "truths": set_of(one_of(*models.TRUTHS)),
         "sd": POSITIVE,
@@ -41,7 +42,8 @@ MEMORY = Study(
     files=["comparison.csv", "tree_recovery.csv", "orders.csv", "trees.csv", "states.csv"],
     claims_of="Wang's claims for variable-length HMMs (VLHMMs)",
     claims_intro="A VLHMM looks back only as far as each history needs. An HMM looks back one step, an n-HMM a fixed "
-    "number of steps, and MTD through a weighted sum over lags. Cluster+VLMM learns a tree on clustered observations.",
+    "number of steps, and MTD through a weighted sum over lags. Cluster+VLMM learns a tree on clustered observations. "
+    "The generated sequences come from a tree shaped like the example in Wang's FAQ, and from a binary tree.",
     claims={key: f"{sentence}, on generated sequences" for key, (sentence, *_) in TESTS.items()},
     judge=lambda results: summaries.verdicts(summaries.on_truths(results)),
     exhibits=[
@@ -166,4 +168,4 @@ CONTOURS = Study(
     ],
 )
 
-STUDIES = (MEMORY, *real.CORPUS_STUDIES, real.REAL, real.GROWTH, CONTOURS)
+STUDIES = (MEMORY, real.REAL, *real.CORPUS_STUDIES, real.GROWTH, CONTOURS)

@@ -15,7 +15,7 @@ from statewise.studies.frame.verdicts import (
     AGAINST,
     DEPENDS,
     FOR,
-    OPEN,
+    LEVEL,
     Verdict,
     deciding_factors,
     side_of,
@@ -25,6 +25,7 @@ from statewise.studies.memory.corpora import CORPORA
 from statewise.studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, VLHMM
 
 MATTERS = 0.02  # nats per step
+LESSER = "motion"  # six trials are too few to carry a verdict, though they can make one depend
 
 
 class Claim(NamedTuple):
@@ -68,10 +69,8 @@ def _comparisons(key: str, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
         paired = paired if measure == "held_out" else -paired.apply(np.log2)
         for emissions, named in ("state", str), ("context", PER_CONTEXT.format):
             other = named(rival) if named(rival) in paired else rival
-            interval = mean_difference(paired[named(VLHMM)], paired[other])
+            interval = mean_difference(paired[named(VLHMM)], paired[other], LEVEL)
             side = side_of(Interval(*(value + margin * tie_suffices for value in interval)), margin)
-            if measure != "held_out" and interval.high < 0:
-                side = AGAINST
             about = {"claim": key, "data": data, "emissions": emissions, "rival": other, "pairs": len(paired)}
             yield about | {"difference": interval.estimate, "low": interval.low, "high": interval.high, "side": side}
 
@@ -79,15 +78,17 @@ def _comparisons(key: str, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
 def judge(results: Results) -> dict[str, Verdict]:
     judged = {}
     for key, own in comparisons(of_all(results, "comparison")).groupby("claim", sort=False):
-        verdict, sides = verdict_from(list(own["side"])), own["side"].value_counts()
+        verdict = verdict_from(list(own["side"][own["data"] != LESSER]), list(own["side"]))
+        sides = own["side"].value_counts()
         factors = (deciding_factors(own, ["data", "emissions"]) or ["data", "emissions"]) * (verdict == DEPENDS)
         gains = "; ".join(
-            f"{data} {' and '.join(_gain(str(key), value) for value in values)}"
+            f"{' and '.join(_gain(str(key), value) for value in values)} on {data}"
             for data, values in own.groupby("data", sort=False)["difference"]
         )
-        counted = ", ".join(f"{sides[side]} {side}" for side in (FOR, AGAINST, OPEN) if side in sides)
-        what = "Gain in nats per step" if CLAIMS[str(key)].measure == "held_out" else "Ratio to the n-HMM"
-        evidence = f"Comparisons: {counted}. {what}, with emissions per state and per context: {gains}."
+        n_for, n_against = (sides.get(side, 0) for side in (FOR, AGAINST))
+        counted = f"Of {len(own)} comparisons, the claim has {n_for} for it and {n_against} against it."
+        what = "gains in nats per step" if CLAIMS[str(key)].measure == "held_out" else "ratios to the n-HMM"
+        evidence = f"{counted} With emissions per state and per context, the {what} are {gains}."
         judged[str(key)] = Verdict(verdict, evidence, " and ".join(f"the {f}" for f in factors), "memory_real_verdicts")
     return judged
 
@@ -119,6 +120,6 @@ COMPARISON_COLUMNS = [
     DATA,
     text("Emissions per", "emissions"),
     Column("Gain or ratio", "difference", lambda row: _gain(row["claim"], row["difference"])),
-    Column("95% interval", "low", _interval),
+    Column(f"{LEVEL:.0%} interval", "low", _interval),
     text("Counts as", "side"),
 ]

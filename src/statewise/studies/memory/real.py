@@ -111,7 +111,7 @@ REAL = Study(
             "The comparisons behind the verdicts on real sequences",
             f"A gain is in nats per step, and {evidence.MATTERS} is the least that matters; at least as well means "
             "a loss of less than that. A ratio is the VLHMM's value over the n-HMM's. A pair is a class of shapes, a "
-            "training set of chorales, or a held-out trial.",
+            "training set of chorales, or a held-out trial. The main comparisons are those on outlines and chorales.",
             lambda results: evidence.comparisons(evidence.of_all(results, "comparison")),
             evidence.COMPARISON_COLUMNS,
             folded=True,

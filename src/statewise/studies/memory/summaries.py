@@ -87,9 +87,9 @@ def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
     for claim, own in table.groupby("claim", sort=False):
         rows: list[Any] = own.to_dict("records")
         verdict = verdict_from([side_of(Interval(row["difference"], row["low"], row["high"])) for row in rows])
-        gains = ", ".join(f"{truth_name(row['experiment'])} {_signed(row, 'difference')}" for row in rows)
+        gains = " and ".join(f"{_signed(row, 'difference')} on the {truth_name(row['experiment'])}" for row in rows)
         few = f" An interval needs {MIN_PAIRS} repetitions." * bool(own["pairs"].min() < MIN_PAIRS)
-        evidence = f"The gain in {_unit(rows[0])[2]}: {gains}.{few}"
+        evidence = f"In {_unit(rows[0])[2]}, the gain is {gains}.{few}"
         judged[str(claim)] = Verdict(
             verdict, evidence, "the data" * (verdict == DEPENDS), f"{rows[0]['study']}_verdicts"
         )

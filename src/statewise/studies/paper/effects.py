@@ -10,12 +10,12 @@ import pandas as pd
 
 from statewise.arrays import Floats
 from statewise.studies.frame.case import Results
-from statewise.studies.frame.intervals import Estimate, Interval, jackknifed, paired_share, pooled
-from statewise.studies.frame.verdicts import AGAINST, FOR, OPEN, side_of
+from statewise.studies.frame.intervals import Estimate, Interval, jackknifed, paired_share, paired_spread, pooled
+from statewise.studies.frame.verdicts import AGAINST, FOR, LEVEL, OPEN, side_of
 from statewise.studies.paper.image_readings import FOUR_CLASSES, face_repetitions
 from statewise.studies.paper.published import published_cells
 
-LEVEL = 0.99  # a claim has dozens of comparisons, and one on the wrong side changes its verdict
+READING_LEVEL = 0.999  # single readings outnumber the means over them, so each is held to more
 ALL = "all"  # as a reading: the mean over the readings
 EQUIVALENT, DIFFERENT = "equivalent", "different"
 Method = tuple[str, str]  # a strategy and a criterion
@@ -61,7 +61,12 @@ CLAIMS = {
     ),
     "accuracy": Claim("Pruning classifies better", _POINTS, "accuracy", _gain, _BY_BIC, _CLASSIFYING),
     "stability": Claim(
-        "Pruning is more stable", "points off the SD of accuracy", "accuracy", _steadiness, _BY_BIC, _CLASSIFYING
+        "Pruning is more stable",
+        "points by which the SD of accuracy falls",
+        "accuracy",
+        _steadiness,
+        _BY_BIC,
+        _CLASSIFYING,
     ),
     "mmdl": Claim("MMDL classifies real data better than BIC", _POINTS, "accuracy", _gain, _MMDL, ("3", "4")),
 }
@@ -117,7 +122,7 @@ def _rows(repetitions: pd.DataFrame) -> Iterator[list[Any]]:
                 name = " - ".join(f"{strategy} {criterion.upper()}" for strategy, criterion in pair)
                 theirs, least = published_effect(key, experiment, pair), margin(key, experiment)
                 for reading, estimate in estimates.items():
-                    interval = estimate.interval(LEVEL)
+                    interval = estimate.interval(LEVEL if reading == ALL else READING_LEVEL)
                     sides = _sides(interval, least, reports_a_gain(key, experiment, pair))
                     yield [key, experiment, variant, name, reading, estimate.pairs, *interval, theirs, least, *sides]
 
@@ -129,8 +134,13 @@ def _estimates(
         paired = own.pivot(index="repetition", columns=["strategy", "criterion"], values=claim.measure)
         if all(method in paired for method in pair):
             new, old = (paired[method].to_numpy(float) for method in pair)
-            is_share = yes_or_no and claim.effect is _gain
-            yield str(reading), paired_share(new, old, 100) if is_share else jackknifed(claim.effect, new, old)
+            yield str(reading), _estimate(claim, new, old, yes_or_no)
+
+
+def _estimate(claim: Claim, new: Floats, old: Floats, yes_or_no: bool) -> Estimate:
+    if claim.effect is _steadiness:
+        return paired_spread(old, new, 100)
+    return paired_share(new, old, 100) if yes_or_no and claim.effect is _gain else jackknifed(claim.effect, new, old)
 
 
 def _sides(interval: Interval, least: float, gain_reported: bool) -> tuple[str, str]:

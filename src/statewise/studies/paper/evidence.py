@@ -11,9 +11,9 @@ from statewise.studies.frame.case import Results
 from statewise.studies.frame.exhibits import Column, Picture, Row, Table, number, text
 from statewise.studies.frame.panels import panels
 from statewise.studies.frame.study import Study
-from statewise.studies.frame.verdicts import AGAINST, FOR, OPEN
+from statewise.studies.frame.verdicts import AGAINST, FOR, LEVEL, OPEN
 from statewise.studies.paper import comparisons, verdicts
-from statewise.studies.paper.effects import ALL, CLAIMS, EQUIVALENT, LEVEL
+from statewise.studies.paper.effects import ALL, CLAIMS, EQUIVALENT, READING_LEVEL
 from statewise.studies.paper.published import PAPER_TABLES
 from statewise.studies.paper.tables import EXPERIMENT, place
 from statewise.studies.paper.verdicts import signed
@@ -111,13 +111,14 @@ def _figure(header: str, column: str) -> Column:
 
 _EFFECT = [
     Column("Effect", "effect", lambda row: signed(row["effect"])),
-    Column(f"{LEVEL:.0%} interval", "low", lambda row: f"{signed(row['low'])} to {signed(row['high'])}"),
+    Column("Interval", "low", lambda row: f"{signed(row['low'])} to {signed(row['high'])}"),
 ]
 _PLACE = [text("Claim", "claim", _measure), EXPERIMENT]
 _PUBLISHED = Column("Published", "paper", lambda row: signed(row["paper"]))
 _UNITS = (
     "Effects are positive where they favour the claim. They are in percentage points, or for iterations the percentage "
-    "saved. Tables 1 and 2 use stand-in models."
+    f"saved. Intervals are at {LEVEL:.0%} for a mean over the readings and {READING_LEVEL:.1%} for a single reading. "
+    "Tables 1 and 2 use stand-in models."
 )
 
 STUDY = Study(

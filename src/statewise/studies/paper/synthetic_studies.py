@@ -16,7 +16,7 @@ _STAND_INS = "Our models are stand-ins for the paper's Fig. 1."
 TABLE1 = Study(
     name="table1",
     title="Table 1 at the base reading",
-    intro="Sequences are generated from models of four states, and each strategy picks a size from 2 to 10. The "
+    intro="Sequences are generated from models of four states, and each strategy picks a size. The "
     "models are stand-ins, built from the paper's description of its Fig. 1. Here model c has one fixed matrix, with "
     "uneven occupancy.",
     keys={"experiments": _PANELS, "repetitions": COUNT, "sequences": COUNT, "length": COUNT, "protocol": PROTOCOL},

@@ -137,7 +137,7 @@ SIDE_BY_SIDE_COLUMNS = [
     number("Ceiling", "ceiling", ".1%"),
     number("Standard's iterations", "iterations_standard_bic", ".0f"),
     number("Pruning's iterations", "iterations_pruning_bic", ".0f"),
-    number("Largest size won, standard", "largest_size_standard_bic", ".0%"),
-    number("Largest size won, pruning", "largest_size_pruning_bic", ".0%"),
+    number("Standard picks the largest size", "largest_size_standard_bic", ".0%"),
+    number("Pruning picks the largest size", "largest_size_pruning_bic", ".0%"),
 ]
 SIDE_BY_SIDE = "Sizes are picked by BIC, and the CSV file has MMDL too. Values are means, ± the SD over repetitions."

@@ -75,8 +75,10 @@ def _in_words(items: list[str]) -> str:
 
 def _evidence(table: pd.DataFrame, unit: str) -> str:
     """The range of the effects on each side: of the means over the readings, or else of single readings."""
+    if not {FOR, AGAINST} & set(table["side"]):
+        return "No comparison is clearly for the claim or against it."
     sentences = []
-    for side, words in ((FOR, "For"), (AGAINST, "Against")):
+    for side in (FOR, AGAINST):
         found = []
         rows = table[table["side"] == side]
         for data, own in rows.groupby(rows["experiment"].str[0].map(_DATA), sort=False):
@@ -84,7 +86,9 @@ def _evidence(table: pd.DataFrame, unit: str) -> str:
             when = "" if len(means) else f" under {_readings_in_words(own)}"
             ends = (means if len(means) else own)["effect"].agg(["min", "max"])
             found.append(f"{data}{when} ({' to '.join(dict.fromkeys(map(signed, ends)))})")
-        sentences.append(f"{words}: {', '.join(found) or 'nothing'}.")
+        sentences.append(
+            f"The evidence is {side} it on {_in_words(found)}." if found else f"No comparison is {side} it."
+        )
     return " ".join([*sentences, f"Effects are in {unit}."])
 
 
