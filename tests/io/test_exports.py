@@ -130,7 +130,7 @@ def test_files_that_a_folder_leaves_out_are_named(tmp_path):
         (tmp_path / name).write_text(">one\nacgt\n")
     assert read_table(tmp_path).notes == ()
     (tmp_path / "a.fa").write_text(">one\nacgt\n")
-    assert read_table(tmp_path).notes == ("1 file(s) in the folder were not read, such as 'b.fna'.",)
+    assert read_table(tmp_path).notes == ("Skipped 1 file in the folder, such as 'b.fna'.",)
 
 
 def workbook(path, *lines):
@@ -143,7 +143,7 @@ def workbook(path, *lines):
 
 def test_formulas_without_a_saved_value_are_remarked(tmp_path):
     path = workbook(tmp_path / "t.xlsx", ["a", "b"], *([x, f"=A{row + 2}*2"] for row, x in enumerate(VALUES[:, 0])))
-    assert "30 formula(s), the first in cell B2" in said(read_table(path))
+    assert "30 formulas with no saved value, the first in cell B2" in said(read_table(path))
     assert "formula" not in said(read_table(workbook(path, ["a", "b"], [1.5, None], [None, 2], [4, 3])))
 
 
@@ -190,7 +190,7 @@ def test_fasta_comments(read):
         ("@relation r\n@attribute series_name string\n@frequency yearly\n@data\nT1:1,2\n", ".tsf"),
         (ARFF.replace("att0 numeric", "att0 relational"), "ARFF"),
         (TS.replace("Stamps false", "Stamps true"), ".ts files with time stamps"),
-        (TS.replace("4,5,6", "4,5"), "Line 6 is no case"),
+        (TS.replace("4,5,6", "4,5"), "Line 6 is not a valid .ts case"),
     ],
 )
 def test_other_formats_are_refused_by_name(read, content, name):

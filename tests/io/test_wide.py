@@ -67,7 +67,7 @@ def test_symbols_and_unequal_lengths(read):
     data = read("id,Sep.93,Oct.93,Nov.93\n7,school,work,work\n9,,idle\n4,,,\n8,work\n", wide=True, sequence="id")
     assert (data.names, data.alphabets) == (("7", "9", "8"), (("idle", "school", "work"),))
     np.testing.assert_array_equal(data.values[:, 0], [1, 2, 2, np.nan, 0, 2])
-    assert "1 row(s) without values, the first on line 4" in data.notes[0]
+    assert "1 row without values, the first on line 4" in data.notes[0]
     assert read("1.5,2,3\n4,5.5\n6,7,8,9\n", wide=True).lengths.tolist() == [3, 2, 4]
 
 

@@ -74,7 +74,7 @@ def test_progress_shows_the_best_size_so_far():
 @pytest.mark.parametrize(
     ("rows", "sign"),
     [
-        (KINDS["one"].draw(2000, np.random.default_rng(0)), "no memory"),
+        (KINDS["one"].draw(2000, np.random.default_rng(0)), "two pieces of one regime"),
         (KINDS["inertia"].draw(2000, np.random.default_rng(0)), "bands of one signal"),
         (KINDS["plain"].draw(2000, np.random.default_rng(0)), "skewed"),
         (KINDS["counts"].draw(2000, np.random.default_rng(0)), "holds counts"),

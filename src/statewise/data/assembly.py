@@ -14,7 +14,7 @@ from statewise.arrays import Integers
 from statewise.data import bookkeeping
 from statewise.data.columns import check_symbols, declared_numbers, holds_dates, holds_times, names_in, observations
 from statewise.data.raw_table import WIDE_HINT, Names, RawTable, found_columns
-from statewise.data.sequences import Cells, Key, Sequences, Spare, offsets_of, rows_of
+from statewise.data.sequences import Cells, Key, Sequences, Spare, counted, offsets_of, rows_of
 from statewise.data.times import Rows, Times, check_sorted, check_unsorted, parse_times, sort
 from statewise.data.wide import HEADER, wide_note
 from statewise.errors import InputError
@@ -111,7 +111,8 @@ def _settle_empty_rows(table: RawTable, droppable: bool) -> RawTable:
     ):
         return without
     return table.noting(
-        f"{len(empty):,} empty row(s), the first on {table.place(empty[0])}, were kept as time steps with no values."
+        f"Kept {counted(len(empty), 'empty row')}, the first on {table.place(empty[0])}. "
+        "Each is a time step with no values."
     )
 
 

@@ -204,7 +204,7 @@ def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def placeholder_names(count: int) -> tuple[str, ...]:

@@ -15,9 +15,10 @@ from statewise.data import dates
 from statewise.data.cells import CLOCK, TEXT, arrow_text, is_absent, is_date, is_number, matches
 from statewise.data.columns import observations
 from statewise.data.raw_table import RawTable
+from statewise.data.sequences import counted
 from statewise.errors import InputError
 
-_NO_TIME = "is no time. Give numbers, dates like 2024-01-31 13:00, or the dates' format (--date-format)"
+_NO_TIME = "is not a time. Give numbers, dates like 2024-01-31 13:00, or the dates' format (--date-format)"
 _HOLIDAYS = 2  # working days in a row on which a market or an office may be closed
 
 
@@ -182,7 +183,8 @@ def check_sorted(table: RawTable, columns: tuple[str, ...], times: Times, rows: 
         notes.append(f"The rows were not in the order of {label}, and were sorted by it.")
     if rows.inside.any() and (gaps := _gaps(times.keys, steps, rows)).any():
         notes.append(
-            f"Column {label} has {gaps.sum():,} gap(s), the first before {table.place(order[gaps.argmax() + 1])}. "
+            f"Column {label} has {counted(gaps.sum(), 'gap')}, "
+            f"the first before {table.place(order[gaps.argmax() + 1])}. "
             "Each row counts as one step; add rows with empty values to keep the gaps."
         )
     return notes

@@ -45,7 +45,7 @@ def upright(table: RawTable, sequence: Names, label: str | None, columns: Names)
         raise InputError("Every time step is empty.")
     if n_empty := len(table.cells) - len(kept):
         place = table.place(filled.any(axis=0).argmin())
-        table = table.noting(f"{n_empty:,} row(s) without values, the first on {place}, were left out.")
+        table = table.noting(f"Left out {counted(n_empty, 'row')} without values, the first on {place}.")
     lengths = len(steps) - filled[::-1, kept].argmax(axis=0)  # the rest is padding
     row, step = np.nonzero(np.arange(len(steps)) < lengths[:, None])
 

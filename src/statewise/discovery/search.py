@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import fields
 
 from statewise.data.sequences import Sequences
+from statewise.description import shortened
 from statewise.discovery import regrouping
 from statewise.discovery.conclusion import conclude
 from statewise.discovery.explanation import Explanation
@@ -107,8 +108,8 @@ class _Search:
         weights = parent.posteriors(fit)
 
         def inherit(explanation: Explanation) -> list[Trial]:
-            words = explanation.words(self.problem.columns)
-            self.problem.wanted.report(f"Trying {words:.60}; the best so far has {states(self.best.best.n_states)}")
+            words = shortened(explanation.words(self.problem.columns), 60)
+            self.problem.wanted.report(f"Trying {words}; the best so far has {states(self.best.best.n_states)}")
             with suppress(InputError):  # a combination that has no meaning
                 return (
                     []

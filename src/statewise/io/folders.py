@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.data.raw_table import RawTable, check_shape
-from statewise.data.sequences import find_column
+from statewise.data.sequences import counted, find_column
 from statewise.errors import InputError
 from statewise.io.layout import Spelling
 from statewise.io.sources import PACKED, TABLES, load_file, naming
@@ -71,7 +71,7 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))[:10]
     if unread := sorted({*_visible(folder, "*"), *_visible(folder, "*/*")} - {*files}):
         shown = ", ".join(repr(file.relative_to(folder).as_posix()) for file in unread[:3])
-        notes.append(f"{len(unread):,} file(s) in the folder were not read, such as {shown}.")
+        notes.append(f"Skipped {counted(len(unread), 'file')} in the folder, such as {shown}.")
     return replace(
         tables[0],
         cells=pd.concat(frames, ignore_index=True),

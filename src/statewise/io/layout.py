@@ -10,7 +10,7 @@ import pandas as pd
 
 from statewise.data.cells import arrow_text, evident_mark, is_number, matches
 from statewise.data.raw_table import WIDE_HINT, RawTable, distinct_names
-from statewise.data.sequences import loosely, placeholder_names
+from statewise.data.sequences import counted, loosely, placeholder_names
 from statewise.errors import InputError
 from statewise.io.grid import Grid, filled_cells
 from statewise.io.header import Head
@@ -102,8 +102,8 @@ def _shifted(body: Grid, row: int, first_line: int, width: int) -> InputError:
     """A row with a cell too few or too many has shifted the others, and cannot be trusted."""
     hint = f" {WIDE_HINT}" if len(np.unique(body.widths)) > 3 else ""
     return InputError(
-        f"Line {body.lines[row]} has {body.widths[row]} cell(s) ({str(body.columns[0][row])!r:.40}, ...), but line "
-        f"{first_line} has {width}. Look for a stray or missing separator, or a remark.{hint}"
+        f"Line {body.lines[row]} has {counted(body.widths[row], 'cell')} ({str(body.columns[0][row])!r:.40}, ...), "
+        f"but line {first_line} has {width}. Look for a stray or missing separator, or a remark.{hint}"
     )
 
 

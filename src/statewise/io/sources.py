@@ -70,7 +70,7 @@ def _expecting(kind: str) -> Iterator[None]:
     except (InputError, MemoryError, PermissionError):
         raise
     except Exception as error:  # these libraries share no base class for a damaged file
-        raise InputError(f"The file is damaged, or is no {kind} file ({error}).") from None
+        raise InputError(f"The file is damaged, or is not in the {kind} format ({error}).") from None
 
 
 def load_file(path: Path, spelling: Spelling) -> RawTable:

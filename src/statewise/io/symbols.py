@@ -107,7 +107,7 @@ def read_ts(text: bytes) -> RawTable:
         labels.append(channels.pop().strip() if labelled else "")
         values = plain_numbers([cell.strip(" ?") for channel in channels for cell in channel.split(",")])
         if values is None or len({channel.count(",") for channel in channels}) != 1:
-            raise InputError(f"Line {number} is no case of a .ts file: its channels must be numbers, equally many.")
+            raise InputError(f"Line {number} is not a valid .ts case: each channel must hold equally many numbers.")
         cases.append(values.reshape(len(channels), -1))
     table = load_cases(cases)
     if not labelled:

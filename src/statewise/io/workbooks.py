@@ -12,6 +12,7 @@ import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
 
 from statewise.data.raw_table import RawTable, check_shape
+from statewise.data.sequences import counted
 from statewise.errors import InputError
 from statewise.io.grid import Grid, Row, collect
 from statewise.io.layout import HEAD_ROWS, Spelling, read_layout
@@ -32,8 +33,8 @@ def read_workbook(file: IO[bytes], spelling: Spelling) -> RawTable:
         written = (cell for row in _sheets(file, values=False)[title].iter_rows() for cell in row) if blanks else ()
         if unsaved := [cell.coordinate for cell in written if cell.data_type == "f" and cell.coordinate in blanks]:
             notes.append(
-                f"{len(unsaved):,} formula(s), the first in cell {unsaved[0]}, have no saved value and were read as "
-                "empty. Open the workbook in a spreadsheet program, and save it again."
+                f"Found {counted(len(unsaved), 'formula')} with no saved value, the first in cell {unsaved[0]}. "
+                "Such cells were read as empty. Open the workbook in a spreadsheet program, and save it again."
             )
 
     def part(rows: slice) -> Grid:

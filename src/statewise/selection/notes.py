@@ -53,7 +53,7 @@ def _floor_notes(winner: Candidate) -> list[str]:
         holders = np.unique(model._chain.emission_states[floored[:, c]])
         which = f"state{'s' * (len(holders) > 1)} {', '.join(map(str, holders))}"
         rounded = scales.resolutions[c] ** 2 / 4 >= scales.floors[c]
-        reason = f"the values come in steps of {scales.resolutions[c]:.3g}" if rounded else "too little varies there"
+        reason = f"the values come in steps of {scales.resolutions[c]:.3g}" if rounded else "the values hardly vary"
         notes.append(
             f"Column {model.columns[c]!r}: {which} would collapse onto a single value, so the standard deviation "
             f"is held at its floor of {np.sqrt(scales.floors[c]):.3g} ({reason})."

@@ -23,7 +23,7 @@ SMOOTH, SKEWED = 0.2, 0.3  # the least autocorrelation and skewness that matter
 BANDS, STEPWISE = 5, 0.9  # so many levels, with such a share of the switches going to the next one
 CHANCE = 4.0  # standard errors
 IMPOSSIBLE_ROWS = 5.0  # expected below zero, in a column that has none there
-ADVICE = "Try discover, which offers each surplus state a cheaper explanation."
+ADVICE = "Try discover, which tests whether another family, a lag or outliers can replace some states."
 
 
 def surplus_signs(fit: Fit, trainer: Trainer) -> list[str]:
@@ -53,8 +53,8 @@ def _without_memory(fit: Fit) -> Iterator[str]:
     if alike.any():
         first, second = np.argwhere(alike)[0]
         yield (
-            f"The same states follow state {first} and state {second}, so the chain has no memory of which it "
-            "was in. They may be two pieces of one regime."
+            f"States {first} and {second} lead to the next state with much the same probabilities, "
+            "so they may be two pieces of one regime."
         )
 
 

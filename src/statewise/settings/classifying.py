@@ -4,12 +4,16 @@ from statewise.settings.kinds import COUNT, EITHER, NON_NEGATIVE, SWITCH, Settin
 
 CLASSIFYING = (
     Setting("label", text("COL"), "The column of classes. Default: 'label' or 'class'.", in_studies=False),
-    Setting("priors", choice("uniform"), "uniform. Default: each class's share in training."),
+    Setting(
+        "priors",
+        choice("uniform"),
+        "uniform makes all classes equally likely. Default: each class's share in training.",
+    ),
     Setting("tune", SWITCH, "Choose the settings that you leave out, by cross-validation in the training data."),
     Setting("deltas", SWITCH, "Also model each column's local differences."),
     Setting("ensemble", COUNT, "Models per class, of growing size. Default: 1."),
     Setting("min_spread", NON_NEGATIVE, "No state is narrower than this share of a column's standard deviation."),
-    Setting("calibrate", SWITCH, "Make the probabilities honest, by cross-validation in the training data."),
+    Setting("calibrate", SWITCH, "Calibrate the probabilities by cross-validation in the training data."),
 )
 IMAGE_FEATURES = (
     Setting("features", text("KIND"), "For images: contour or dct. Default: contour for silhouettes."),

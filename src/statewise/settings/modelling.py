@@ -29,7 +29,7 @@ MODELLING = (
     Setting("known_states", text("COL"), "A column that names the state of some rows, and is empty elsewhere."),
     Setting("start", choice(*STARTS), "free (default), or stationary: the chain's own long-run distribution."),
     Setting("stays", choice(*STAYS), "geometric (default), or free: a semi-Markov model."),
-    Setting("min_stay", POSITIVE._replace(metavar="ROWS"), "Only regimes that last about this long."),
+    Setting("min_stay", POSITIVE._replace(metavar="ROWS"), "The least mean stay of every state."),
     Setting("components", COUNT, "Gaussians per state, for a mixture."),
     Setting(
         "topology",
@@ -51,7 +51,9 @@ MODELLING = (
     Setting("restarts", COUNT, "Starts for each fit."),
     Setting("tolerance", POSITIVE, "Stop when an iteration gains less than this per row."),
     Setting("max_iterations", COUNT, "The most iterations for one fit."),
-    Setting("time_limit", POSITIVE._replace(metavar="SECONDS"), "Then keep the best model so far."),
+    Setting(
+        "time_limit", POSITIVE._replace(metavar="SECONDS"), "Stop after this long, and keep the best model so far."
+    ),
     Setting("seed", WHOLE, "The same seed gives the same result. Default: 0.", in_studies=False),
     Setting("threads", COUNT, "Default: every available core.", in_studies=False),
 )
