@@ -56,7 +56,7 @@ def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], s
     if not (size := np.abs(own).max(initial=0)):
         return partial(number, digits=3)
     least = max(np.abs(own[own != 0]).min(), size / 100)
-    step = max(min(size / 100, least / 10, (np.ptp(own) or size) / 10, finest or size), 1e-12 * size)
+    step = max(min(size / 100, least / 10, (np.ptp(own) or size) / max(10, 3 * len(own)), finest or size), 1e-12 * size)
     decimals = -int(np.floor(np.log10(step)))
 
     def shown(value: float) -> str:

@@ -37,6 +37,7 @@ def test_protocols(statewise, gestures, flags, tested, folds):
     said = statewise("evaluate train.csv --max-states 4 --out run", GESTURES, flags)
     predictions = pd.read_csv("run/predictions.csv")
     assert (len(predictions), predictions["fold"].nunique()) == (tested, folds)
+    assert max(map(len, said.out.splitlines())) <= 80
     assert said.out.startswith(f"Accuracy {predictions['correct'].mean():.1%}")
     assert pd.read_csv("run/confusion.csv", index_col=0).to_numpy().trace() == predictions["correct"].sum()
 

@@ -45,7 +45,9 @@ def test_sequences_are_named_and_episodes_end_with_them():
 )
 def test_lengths_are_in_the_unit_of_the_data(name, times, length, stay):
     calendar = Calendar(sw.read_table(pd.DataFrame({name: times, "x": STEPS[:40]}), time=name))
-    assert (calendar.lengths(np.array([0]), np.array([9])), calendar.duration(2.5)) == ([length], stay)
+    assert calendar.lengths(np.array([0]), np.array([9])) == [length]
+    short, long = calendar.durations(np.array([2.5, 40]))
+    assert short == stay and long.split()[1] == stay.split()[1]
 
 
 def test_the_check_of_fit_tells_a_right_model_from_a_wrong_one():
@@ -68,6 +70,13 @@ def test_means_far_from_zero_can_be_told_apart_and_have_intervals():
     means, lowers, uppers = np.array(cells, float).T
     assert means == pytest.approx([1, 7], abs=0.2)
     assert (lowers < means).all() and (means < uppers).all()
+
+
+def test_a_model_with_a_lag_is_named_so_and_its_states_have_averages():
+    values = TRUTH.sample(600, seed=0)
+    text = visible_text(report(values[["x"]] + 50, min_states=2, max_states=2, lag=1))
+    assert ", lag 1) has" in text and "state average x x intercept" in text
+    assert all(f" {50 + mean:.1f} " in text for mean in values.groupby("state")["x"].mean())
 
 
 def test_a_rare_step_is_not_rounded_to_nothing():

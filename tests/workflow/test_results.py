@@ -60,7 +60,8 @@ def test_each_claim_has_one_verdict(everything):
 
 def test_the_page_opens_with_verdicts_shows_every_figure_and_links_to_what_exists(everything):
     page, results = everything.read("report.html"), everything.folder / "results"
-    assert page.index("Pruning picks the true size more often") < page.index("Contents") < page.index("<img")
+    assert page.index("Pruning picks the true size more often") < page.index("Contents</h2>") < page.index("<img")
+    assert "quick run" in page and "quick run" in everything.read("summary.md")
     assert page.count("<img") == len(list(results.glob("figures/*.png")))
     assert not re.search(r'src="(?!data:)', page)
     for address in re.findall(r'href="(?!data:)([^"]*)"', page):

@@ -17,6 +17,7 @@ from statewise.options import Options, listed_names
 from statewise.selection.fitting import fit_with
 from statewise.selection.results import Selection
 from statewise.selection.search import select_with
+from statewise.selection.signs import ADVICE
 from statewise.threads import parallel_map
 
 Item = TypeVar("Item")
@@ -87,7 +88,9 @@ class Recipe:
         found = selection.models if self.blueprint.ensemble > 1 else {}
         models = {name: self._ensemble(selection.best(name), found, data, options) for name in self.criteria}
         path = selection.table.to_dict("records") if self.tabulates else []
-        return ClassFit(models, path, selection.iterations, selection.passes, tuple(selection.notes))
+        # Surplus states mislead one who counts regimes, but do no harm to a classifier.
+        notes = tuple(note for note in selection.notes if note not in (*selection.signs, ADVICE))
+        return ClassFit(models, path, selection.iterations, selection.passes, notes)
 
     def _discover(self, data: Sequences, options: Options) -> Selection:
         from statewise.discovery.explanation import Explanation  # which other classifiers do without

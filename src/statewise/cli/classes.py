@@ -103,6 +103,7 @@ def evaluate(
       statewise evaluate train.csv --test test.csv --sequence take --label gesture --out test
     """
     with terminal.progress("Reading") as status:
+        from statewise.description import as_text
         from statewise.io.images import ImageSet
         from statewise.reporting.classifier_report import evaluation_section
         from statewise.reporting.page import page
@@ -115,7 +116,7 @@ def evaluate(
         status("Writing the report")
         images = tested if isinstance(tested, ImageSet) else None
         section = evaluation_section(evaluation, protocol, images=images, files=files)
-        report = page(f"Classifying {items.resolve().name}", section)
+        report = page(f"A classifier for {items.resolve().name}", section)
         write_together(out, evaluation_writers(evaluation) | {"report.html": lambda path: write_text(path, report)})
     if images is None:
         terminal.tell_columns(tested.columns)
@@ -123,9 +124,6 @@ def evaluate(
     if evaluation.tuning is not None:
         terminal.tell(tuning_in_words(evaluation.tuning))
     correct, (low, high) = evaluation.predictions["correct"], evaluation.interval
-    print(
-        f"Accuracy {evaluation.accuracy:.1%} ({correct.sum():,} of {len(correct):,}; "
-        f"95% interval {low:.1%} to {high:.1%}), by {protocol}.",
-        flush=True,
-    )
+    counts = f"{correct.sum():,} of {len(correct):,}; 95% interval {low:.1%} to {high:.1%}"
+    print(as_text([f"Accuracy {evaluation.accuracy:.1%} ({counts}), by {protocol}."]), flush=True)
     terminal.tell(f"report: {out / 'report.html'}")

@@ -67,9 +67,10 @@ class Calendar:
             for span in spans
         ]
 
-    def duration(self, rows: float) -> str:
+    def durations(self, rows: Floats) -> list[str]:
+        """In one unit, so that they can be compared."""
         per_row, unit = self.scale
-        return _spoken(rows * per_row, unit)
+        return [_spoken(count * per_row, unit, rows.min() * per_row) for count in rows]
 
     @property
     def scale(self) -> tuple[float, str]:
@@ -85,12 +86,13 @@ class Calendar:
         return span / _DAYS[self._unit] if self.dated else span
 
 
-def _spoken(count: float, unit: str) -> str:
+def _spoken(count: float, unit: str, least: float | None = None) -> str:
+    """In the largest unit of which ``least``, or else ``count``, has three."""
     if not np.isfinite(count):
         return "never ends"
     if unit in _WITHIN_DAYS:
-        days = count * _DAYS[unit]
-        unit = [unit, *(larger for larger in _WITHIN_DAYS[_WITHIN_DAYS.index(unit) :] if days >= 3 * _DAYS[larger])][-1]
+        days, fewest = count * _DAYS[unit], (least or count) * _DAYS[unit]
+        unit = [unit, *(own for own in _WITHIN_DAYS[_WITHIN_DAYS.index(unit) :] if fewest >= 3 * _DAYS[own])][-1]
         count = days / _DAYS[unit]
     text = f"{count:,.0f}" if count >= 99.5 else f"{round(count, 1):g}" if count >= 1 else f"{count:.2g}"
     return f"{text} {unit}{'s' * (text != '1')}"

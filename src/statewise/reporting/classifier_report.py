@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _MOST_THUMBNAILS = 24
 _THUMBNAIL_PIXELS = 96
 _BANDS = {"up to 60%": 0.6, "60% to 90%": 0.9, "90% to 99%": 0.99, "over 99%": np.inf}
+_CLASS_COLUMNS = ["class", "accuracy", "correct", "tested", "trained on", "states"]
 _FILES = {
     "classifier.json": "the classifier, for statewise classify and statewise.load",
     "predictions.csv": "each item's true and predicted class",
@@ -37,7 +38,7 @@ _FILES = {
 def evaluation_section(
     evaluation: Evaluation, protocol: str, level: int = 2, images: ImageSet | None = None, files: Sequence[str] = ()
 ) -> Markup:
-    """``protocol`` completes "Tested by ...". With ``images``, the worst mistakes are pictured.
+    """``protocol`` completes "were tested by ...". With ``images``, the worst mistakes are pictured.
 
     ``files`` lie beside the page, which links to them.
     """
@@ -56,7 +57,7 @@ def evaluation_section(
         predictions=len(predictions),
         baseline=classes["tested"].max() / len(predictions),
         confusion=embed(figure, "The confusion matrix"),
-        classes=classes.assign(accuracy=classes["accuracy"].map("{:.1%}".format, na_action="ignore")),
+        classes=classes.assign(accuracy=classes["accuracy"].map("{:.1%}".format, na_action="ignore"))[_CLASS_COLUMNS],
         wrong=wrong[list(titles)].round(1).rename(columns=titles),
         thumbnails=_thumbnails(wrong, images) if images else [],
         reliability=_reliability(predictions),

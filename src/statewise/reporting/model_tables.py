@@ -22,6 +22,7 @@ MOST_PARAMETERS = 60
 MOST_EPISODES = 50
 RARELY_SEEN = 10
 _MOST_ACROSS = 6
+_MOST_AVERAGES = 5
 _FEW_ROWS = 12
 _MOST_CONTEXTS = 48
 _MOST_TABLE_ROWS = 256
@@ -75,8 +76,25 @@ def states_tables(decoded: Decoded, estimates: Estimates) -> Folded:
         columns["episodes"] = np.bincount(decoded.episodes.states, minlength=model.n_states)
     if model.n_states > 1 and description.has_quick_long_run(model):
         leaving = 1 - model.transitions.diagonal()
-        columns["mean stay"] = [Cell(decoded.calendar.duration(1 / p if p > 1e-12 else np.inf)) for p in leaving]
-    return _with_parameters(model, columns, estimates)
+        stays = np.array([1 / chance if chance > 1e-12 else np.inf for chance in leaving])
+        columns["mean stay"] = decoded.calendar.durations(stays)
+    return _with_parameters(model, columns, estimates, _averages(decoded) if has_slopes(model) else [])
+
+
+def has_slopes(model: Model) -> bool:
+    return bool(model.emission.lag or model._schema.roles.means_on)
+
+
+def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
+    """Of the first columns in each state. Intercepts and slopes do not say where a state lies."""
+    domains, data = decoded.model.emission.domains, decoded.data
+    linear = [c for c, domain in enumerate(domains) if domain.alphabet is None and not domain.circular]
+    averages = []
+    for column in linear[:_MOST_AVERAGES]:
+        means = pd.Series(data.values[:, column]).groupby(decoded.applied.path).mean()
+        quantity = Quantity(f"average {data.columns[column]}", means.reindex(range(decoded.model.n_states)).to_numpy())
+        averages.append((quantity.name, Estimates().cells(quantity)))
+    return averages
 
 
 def rival_tables(model: Model) -> Folded:
@@ -87,13 +105,15 @@ def rival_tables(model: Model) -> Folded:
     return _with_parameters(model, columns, Estimates())
 
 
-def _with_parameters(model: Model, columns: dict[str, Any], estimates: Estimates) -> Folded:
+def _with_parameters(
+    model: Model, columns: dict[str, Any], estimates: Estimates, averages: Sequence[tuple[str, Any]] = ()
+) -> Folded:
     """A few parameters join the table of states. Many get tables of their own, with the longer side running down."""
     quantities, by_context = description.emission_quantities(model), model._chain.context_emissions
     cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
-    if len(cells) <= _MOST_ACROSS and not by_context:
-        first, *rest = columns.items()  # the parameters say what a state is, so a phone shows them before the rest
-        return Folded([_table([first, *cells, *rest])], [])
+    label, *counts = columns.items()  # the counts come last, so that a phone first shows what a state is
+    if len(cells) + len(averages) <= _MOST_ACROSS and not by_context:
+        return Folded([_table([label, *averages, *cells, *counts])], [])
     owners, title = description.emission_labels(model), "context" if by_context else "state"
     if len(owners) <= min(_MOST_ACROSS, len(cells)):
         across = [(f"{title} {owner}", [own[n] for _, own in cells]) for n, owner in enumerate(owners)]
@@ -103,8 +123,9 @@ def _with_parameters(model: Model, columns: dict[str, Any], estimates: Estimates
     else:
         first = (title, owners if by_context else columns["state"])
         tables = [_table([first, *cells[n : n + _MOST_ACROSS]]) for n in range(0, len(cells), _MOST_ACROSS)]
-    in_view = len(owners) <= _FEW_ROWS
-    return Folded([_table(list(columns.items())), *tables[:in_view]], tables[in_view:], len(quantities) - len(cells))
+    in_view = len(owners) <= _FEW_ROWS and not (averages and len(cells) > _FEW_ROWS)
+    overview = _table([label, *averages, *counts])
+    return Folded([overview, *tables[:in_view]], tables[in_view:], len(quantities) - len(cells))
 
 
 def _table(columns: Sequence[tuple[str, Any]], kind: str = "") -> Markup:

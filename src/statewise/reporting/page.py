@@ -64,12 +64,14 @@ def embed(figure: Figure, description: str) -> Markup:
     # Text stays text, so the browser's fonts draw the scripts that matplotlib's lack.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "statewise"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(drawing, format="svg", dpi=130, metadata=dict.fromkeys(("Date", "Creator", "Type")))
+        figure.savefig(
+            drawing, format="svg", dpi=130, facecolor="none", metadata=dict.fromkeys(("Date", "Creator", "Type"))
+        )
     width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
     return Markup(
         '<div class="scroll plot"><img alt="{}" style="width:{}px;min-width:{}px" '
         'src="data:image/svg+xml;base64,{}"></div>'
-    ).format(description, width, round(0.7 * width), base64.b64encode(drawing.getvalue()).decode())
+    ).format(description, width, round(0.6 * width), base64.b64encode(drawing.getvalue()).decode())
 
 
 def html_table(frame: pd.DataFrame, *, marked: int | None = None, max_rows: int = 100, kind: str = "") -> Markup:

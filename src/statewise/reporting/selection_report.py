@@ -36,7 +36,7 @@ _STEPS_PER_CDF = 20
 _FILES = {
     "states.csv": "each row with its state",
     "segments.csv": "every episode",
-    "parameters.csv": "every parameter, with its standard error and interval",
+    "parameters.csv": "every parameter, with any standard error and interval",
     "selection.csv": "the scores of every size tried",
     "steps.csv": "every explanation tried",
     "ladder.csv": "the held-out likelihood of each number of states",
@@ -66,7 +66,7 @@ def selection_section(outcome: Outcome, level: int = 2, files: Collection[str] =
         timeline=_timeline(decoded, columns),
         densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
         structure=description.structure(outcome.model),
-        has_slopes=bool(outcome.model.emission.lag or outcome.model._schema.roles.means_on),
+        has_slopes=model_tables.has_slopes(outcome.model),
         has_links=any(domain.support not in ("real", "symbol") for domain in outcome.model.emission.domains),
         steps=_steps(decoded, estimates) if outcome.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,

@@ -55,7 +55,7 @@ class PlannedEvaluation:
     """``combine([run()])`` evaluates. The workflow runs the parts as jobs of their own."""
 
     plan: Plan | NestedPlan
-    protocol: str  # completes "Tested by ..."
+    protocol: str  # completes "were tested by ..."
     tested: Sequences | ImageSet
     notes: tuple[str, ...]  # from reading
 
@@ -94,7 +94,9 @@ def plan_evaluation(
         tested, test_labels = read_test_classes(test, settings, items)
     X, X_test = extracted or (items, tested)
     plan = classifier._plan_with_test_set(X, labels, X_test, test_labels, progress)
-    return PlannedEvaluation(plan, f"the separate test set {test.resolve().name}", tested, items.notes + tested.notes)
+    return PlannedEvaluation(
+        plan, f"classifying the separate set {test.resolve().name}", tested, items.notes + tested.notes
+    )
 
 
 def run_evaluation(

@@ -27,6 +27,7 @@ from statewise.studies.frame.verdicts import RULE, UNDECIDED, Verdict
 from statewise.studies.registry import builtin_studies
 from statewise.tasks.selecting import optional_files_in
 
+_QUICK = "This was a quick run on very little data. It shows that the workflow runs, and is no evidence for any claim."
 _CSS_PIXELS_PER_INCH = 96
 _CLAIM_COLUMNS = ["claim", "verdict", "depends_on", "evidence", "needs", "study", "key"]
 
@@ -63,6 +64,7 @@ def write_report(
         "credits": list(dict.fromkeys(data.credit for name in sections for data in studies[name].needs)),
         "provenance": provenance,
         "seed": config["seed"],
+        "quick": _QUICK if config["quick"] and sections else "",
         "config": yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
     }
     write_text("results/summary.md", _templates().get_template("summary.md").render(values))
