@@ -12,17 +12,18 @@ memory:
 
 # On real sequences. Each model has `n_states`, the n-HMM and MTD look back `order` steps, and the VLHMM at most
 # `max_depth`. `train` counts sequences. `hmm_sizes` are the numbers of states of the plain HMMs in the figure.
-memory_outlines:  # One model per class of Kimia-216, or of `classes`. Three shapes of each are held out.
+memory_outlines:  # One model per class of Kimia-216, or of `classes`. Each split holds out three other shapes.
   features: {kind: contour, points: 128, scales: [8], centroid_distance: false}
   train: 9
+  splits: 2
   n_states: 6
   order: 2
   max_depth: 4
   hmm_sizes: [4, 6, 9, 12, 16]
 
-memory_chorales:  # The training sets are spread evenly over 305 chorales, so each chorale is in about two.
+memory_chorales:  # The training sets are spread evenly over 305 chorales, so they overlap.
   train: 50
-  repetitions: 12
+  repetitions: 16
   n_states: 6
   order: 2
   max_depth: 4
@@ -58,7 +59,7 @@ quick:
     repetitions: 1
     max_order: 3
     tree_recovery: {sds: [0.25], lengths: [200, 400], repetitions: 1}
-  memory_outlines: {classes: [bird, fork], train: 2, n_states: 2, max_depth: 2, hmm_sizes: [2, 3]}
+  memory_outlines: {classes: [bird, fork], splits: 1, train: 2, n_states: 2, max_depth: 2, hmm_sizes: [2, 3]}
   memory_chorales: {train: 30, repetitions: 1, n_states: 2, max_depth: 2, hmm_sizes: [2, 3]}
   memory_motion: {train: 1, trials: 1, n_states: 2, max_depth: 2, hmm_sizes: [2, 3]}
   memory_growth:

@@ -5,6 +5,7 @@ import pytest
 import statewise as sw
 from statewise.data.packing import pack
 from statewise.studies.frame.case import Case
+from statewise.studies.frame.stored import write_sequences
 from statewise.studies.memory import corpora, evidence, models
 from statewise.studies.memory.rivals import AS_LARGE, Rivals
 
@@ -60,3 +61,14 @@ def test_real_problems_keep_their_test_sequences_apart(public_data):
     assert sum(problem.train(50).n_rows for problem in sung) < sung[0].pool.n_rows
     with pytest.raises(sw.InputError, match="305 sequences to train on"):
         sung[0].train(306)
+
+
+def test_each_split_of_the_outlines_holds_out_other_shapes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    case = Case("shapes", {"seed": "0", "splits": 2})
+    names = list(map(str, range(12)))
+    case.path.mkdir(parents=True)
+    write_sequences(case.path, pack(list(np.arange(24.0).reshape(12, 2))), {"name": names, "label": ["a"] * 12})
+    first, second = corpora.outlines(case)
+    assert not set(first.test.names) & set(second.test.names)
+    assert sorted(second.test.names + second.pool.names) == sorted(names)

@@ -25,13 +25,13 @@ class Interval(NamedTuple):
     high: float = np.nan
 
 
-def mean_difference(first: ArrayLike, second: ArrayLike, level: float = 0.95) -> Interval:
+def mean_difference(first: ArrayLike, second: ArrayLike) -> Interval:
     """Student's t interval for the mean of `first - second`."""
     differences = np.subtract(first, second, dtype=float)
     count, mean = len(differences), differences.mean()
     if count < MIN_PAIRS:
         return Interval(mean)
-    half = stdtrit(count - 1, (1 + level) / 2) * differences.std(ddof=1) / np.sqrt(count)
+    half = stdtrit(count - 1, _UPPER) * differences.std(ddof=1) / np.sqrt(count)
     return Interval(mean, mean - half, mean + half)
 
 

@@ -11,7 +11,6 @@ from statewise.studies.frame.intervals import Interval
 
 HOLDS, FAILS, DEPENDS, UNDECIDED = "holds", "fails", "depends", "undecided"
 FOR, AGAINST, OPEN = "for", "against", "open"
-LEVEL = 0.99  # a claim has many comparisons, and one on the wrong side changes its verdict
 _ROUNDING = 1e-12
 
 RULE = (

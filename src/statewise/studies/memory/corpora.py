@@ -46,12 +46,14 @@ class Problem(NamedTuple):
 
 
 def outlines(case: Case) -> list[Problem]:
-    """One problem per class of shapes."""
+    """For each class of shapes, one problem per split. Each split holds out the next shapes of one random order."""
     (data, items), problems = read_sequences(case.path), []
     for label, members in items.groupby("label"):
         seed = derive_seed(case.settings["seed"], label)
-        test, pool = np.split(np.random.default_rng(seed).permutation(members.index), [TESTED_SHAPES])
-        problems.append(Problem(str(label), data.take(pool), data.take(test), seed))
+        order = np.random.default_rng(seed).permutation(members.index)
+        for split in range(case.settings.get("splits", 1)):
+            test, pool = np.split(np.roll(order, -split * TESTED_SHAPES), [TESTED_SHAPES])
+            problems.append(Problem(f"{label} {split + 1}", data.take(pool), data.take(test), derive_seed(seed, split)))
     return problems
 
 

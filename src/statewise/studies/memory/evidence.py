@@ -15,7 +15,7 @@ from statewise.studies.frame.verdicts import (
     AGAINST,
     DEPENDS,
     FOR,
-    LEVEL,
+    UNDECIDED,
     Verdict,
     deciding_factors,
     side_of,
@@ -25,7 +25,7 @@ from statewise.studies.memory.corpora import CORPORA
 from statewise.studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, VLHMM
 
 MATTERS = 0.02  # nats per step
-LESSER = "motion"  # six trials are too few to carry a verdict, though they can make one depend
+JUDGED = ("outlines", "chorales")  # six trials of motion, each trained on the other five, give no sound interval
 
 
 class Claim(NamedTuple):
@@ -69,7 +69,7 @@ def _comparisons(key: str, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
         paired = paired if measure == "held_out" else -paired.apply(np.log2)
         for emissions, named in ("state", str), ("context", PER_CONTEXT.format):
             other = named(rival) if named(rival) in paired else rival
-            interval = mean_difference(paired[named(VLHMM)], paired[other], LEVEL)
+            interval = mean_difference(paired[named(VLHMM)], paired[other])
             side = side_of(Interval(*(value + margin * tie_suffices for value in interval)), margin)
             about = {"claim": key, "data": data, "emissions": emissions, "rival": other, "pairs": len(paired)}
             yield about | {"difference": interval.estimate, "low": interval.low, "high": interval.high, "side": side}
@@ -77,9 +77,11 @@ def _comparisons(key: str, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 def judge(results: Results) -> dict[str, Verdict]:
     judged = {}
-    for key, own in comparisons(of_all(results, "comparison")).groupby("claim", sort=False):
-        verdict = verdict_from(list(own["side"][own["data"] != LESSER]), list(own["side"]))
-        sides = own["side"].value_counts()
+    table = comparisons(of_all(results, "comparison"))
+    for key, own in table[table["data"].isin(JUDGED)].groupby("claim", sort=False):
+        verdict, sides = verdict_from(list(own["side"])), own["side"].value_counts()
+        if verdict != DEPENDS and set(JUDGED) - set(own["data"]):
+            verdict = UNDECIDED
         factors = (deciding_factors(own, ["data", "emissions"]) or ["data", "emissions"]) * (verdict == DEPENDS)
         gains = "; ".join(
             f"{' and '.join(_gain(str(key), value) for value in values)} on {data}"
@@ -120,6 +122,6 @@ COMPARISON_COLUMNS = [
     DATA,
     text("Emissions per", "emissions"),
     Column("Gain or ratio", "difference", lambda row: _gain(row["claim"], row["difference"])),
-    Column(f"{LEVEL:.0%} interval", "low", _interval),
+    Column("95% interval", "low", _interval),
     text("Counts as", "side"),
 ]

@@ -19,7 +19,7 @@ from statewise.studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, V
 _ON_CURVES = (HMM, FIXED, VLHMM, AS_LARGE, PER_CONTEXT.format(VLHMM))
 _MODEL_KEYS = {"n_states": SEVERAL, "order": SEVERAL, "max_depth": SEVERAL}
 _OWN_KEYS: dict[str, dict[str, Any]] = {
-    "outlines": {"features": CONTOUR, "classes": CLASSES},
+    "outlines": {"features": CONTOUR, "classes": CLASSES, "splits": COUNT},
     "chorales": {"repetitions": COUNT},
     "motion": {"trials": COUNT},
 }
@@ -88,7 +88,7 @@ REAL = Study(
     "marked per context has one emission per context, as in Wang's text; the others have one per state.",
     reads=[study.name for study in CORPUS_STUDIES],
     claims_of="Wang's claims for variable-length HMMs (VLHMMs)",
-    claims={key: f"On real sequences, the VLHMM {claim.sentence}" for key, claim in evidence.CLAIMS.items()},
+    claims={key: f"On outlines and chorales, the VLHMM {claim.sentence}" for key, claim in evidence.CLAIMS.items()},
     judge=evidence.judge,
     exhibits=[
         Picture(
@@ -110,8 +110,9 @@ REAL = Study(
             "memory_real_verdicts",
             "The comparisons behind the verdicts on real sequences",
             f"A gain is in nats per step, and {evidence.MATTERS} is the least that matters; at least as well means "
-            "a loss of less than that. A ratio is the VLHMM's value over the n-HMM's. A pair is a class of shapes, a "
-            "training set of chorales, or a held-out trial. The main comparisons are those on outlines and chorales.",
+            "a loss of less than that. A ratio is the VLHMM's value over the n-HMM's. A pair is a split of a "
+            "class of shapes, a training set of chorales, or a held-out trial. "
+            "Motion capture enters no verdict, as six trials are too few.",
             lambda results: evidence.comparisons(evidence.of_all(results, "comparison")),
             evidence.COMPARISON_COLUMNS,
             folded=True,

@@ -11,10 +11,11 @@ import pandas as pd
 from statewise.arrays import Floats
 from statewise.studies.frame.case import Results
 from statewise.studies.frame.intervals import Estimate, Interval, jackknifed, paired_share, paired_spread, pooled
-from statewise.studies.frame.verdicts import AGAINST, FOR, LEVEL, OPEN, side_of
+from statewise.studies.frame.verdicts import AGAINST, FOR, OPEN, side_of
 from statewise.studies.paper.image_readings import FOUR_CLASSES, face_repetitions
 from statewise.studies.paper.published import published_cells
 
+LEVEL = 0.99  # a claim has dozens of comparisons, and one on the wrong side changes its verdict
 READING_LEVEL = 0.999  # single readings outnumber the means over them, so each is held to more
 ALL = "all"  # as a reading: the mean over the readings
 EQUIVALENT, DIFFERENT = "equivalent", "different"

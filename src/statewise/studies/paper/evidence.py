@@ -11,9 +11,9 @@ from statewise.studies.frame.case import Results
 from statewise.studies.frame.exhibits import Column, Picture, Row, Table, number, text
 from statewise.studies.frame.panels import panels
 from statewise.studies.frame.study import Study
-from statewise.studies.frame.verdicts import AGAINST, FOR, LEVEL, OPEN
+from statewise.studies.frame.verdicts import AGAINST, FOR, OPEN
 from statewise.studies.paper import comparisons, verdicts
-from statewise.studies.paper.effects import ALL, CLAIMS, EQUIVALENT, READING_LEVEL
+from statewise.studies.paper.effects import ALL, CLAIMS, EQUIVALENT, LEVEL, READING_LEVEL
 from statewise.studies.paper.published import PAPER_TABLES
 from statewise.studies.paper.tables import EXPERIMENT, place
 from statewise.studies.paper.verdicts import signed
