@@ -32,6 +32,7 @@ class Emission(ABC):
     domains: tuple[Domain, ...]  # one per column
     parameters: Floats
     n_statistics: int
+    n_codes = 0  # if the one feature is a whole number below this, densities are looked up in a table
     lag = 0
     covariate_means: Floats = np.empty(0)  # in training, of the covariates that the mean depends on
     closed_form = True  # the M-step cannot overshoot

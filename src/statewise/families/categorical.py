@@ -96,6 +96,7 @@ class Categorical(Emission):
         self.domains = tuple(Domain("symbol", alphabet) for alphabet in alphabets)
         self._bounds = offsets_of([len(alphabet) for alphabet in alphabets])
         self.n_statistics = int(self._bounds[-1]) + 1
+        self.n_codes = self.n_statistics if len(alphabets) == 1 else 0
         tables: list[Floats] = []
         for table, alphabet in zip(probabilities, alphabets, strict=True):
             tables.append(distributions("probabilities", table, (len(tables[0]) if tables else None, len(alphabet))))

@@ -19,7 +19,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.families.base import Emission, by_column
 from statewise.families.supports import Domain
-from statewise.kernels.compiling import densities_callback, kernel, statistics_callback, step
+from statewise.kernels.compiling import densities_callback, inlined, kernel, statistics_callback, step
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
 from statewise.links import Quantity
 from statewise.regularisation import EMPTY, Regularisation
@@ -42,25 +42,33 @@ def add_log_densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> Non
         store(out, (r,), density)
 
 
+@inlined
+def _seen_weight(rows: Floats, c: int, weights: Floats) -> float:
+    seen = fill_wide(0.0)
+    for r in range(0, rows.shape[1], WIDE):
+        values = load_wide(rows, (c, r))
+        seen += where(at_most(values, values), load_wide(weights, (r,)), 0.0)
+    return total(seen)
+
+
 @step
 def add_moments(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    d, mass = len(rows), fill_wide(0.0)
+    d, summed = len(rows), fill_wide(0.0)
     for r in range(0, rows.shape[1], WIDE):
-        mass += load_wide(weights, (r,))
-    out[3 * d] += total(mass)
+        summed += load_wide(weights, (r,))
+    mass = total(summed)  # as a number, since the vectors below need all of AVX2's registers
+    out[3 * d] += mass
     for c in range(d):
         first = second = fill_wide(0.0)
-        seen, mean = fill_wide(0.0) if gaps else mass, own[c]
         for r in range(0, rows.shape[1], WIDE):
-            offset, weight = load_wide(rows, (c, r)) - mean, load_wide(weights, (r,))
+            offset, weight = load_wide(rows, (c, r)) - peek(own, (c,)), load_wide(weights, (r,))
             if gaps:
-                seen += where(at_most(offset, offset), weight, 0.0)
                 offset = where(at_most(offset, offset), offset, 0.0)
             first += weight * offset
             second += weight * offset * offset
-        out[c] += total(seen)
         out[d + c] += total(first)
         out[2 * d + c] += total(second)
+        out[c] += _seen_weight(rows, c, weights) if gaps else mass
 
 
 @densities_callback

@@ -16,7 +16,20 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from statewise.arrays import Floats, Integers
 from statewise.kernels.compiling import densities_callback, inlined, kernel, statistics_callback, step
 from statewise.kernels.newton import cholesky, solve
-from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
+from statewise.kernels.vectors import (
+    LANES,
+    WIDE,
+    Vector,
+    at_most,
+    fill,
+    fill_wide,
+    load,
+    load_wide,
+    peek,
+    store,
+    total,
+    where,
+)
 from statewise.regularisation import EMPTY
 
 RESOLVED = 1e-12  # of a column's variance; less is lost to rounding, so it is a floor too
@@ -127,43 +140,72 @@ def _complete_for_moments(offsets: Floats, r: int, weights: Floats, room: _Gaps,
     return usable
 
 
+@inlined
+def _distance(own: Floats, offsets: Floats) -> Vector:
+    """|whitening @ offsets|^2 for WIDE rows. Two rows of the whitening at a time share their loads."""
+    width, d, distance = len(offsets), int(own[-1]), fill_wide(0.0)
+    for a in range(d - 1, -1, -2):
+        upper, lower, line = fill_wide(0.0), fill_wide(0.0), width * (width + 1 + a)
+        for b in range(width - d + a + 1):
+            values = load_wide(offsets, (b,))
+            upper, lower = upper + values * peek(own, (line - width + b,)), lower + values * peek(own, (line + b,))
+        distance += lower * lower + upper * upper if a else lower * lower
+    return distance
+
+
 @densities_callback
 def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
-    width, d = len(rows), int(own[-1])
-    lags, offsets, room = width - d, np.empty((width, WIDE)), _room_for_gaps(own, width, gaps)
+    width = len(rows)
+    offsets, room = np.empty((width, WIDE)), _room_for_gaps(own, width, gaps)
     for r in range(0, rows.shape[1], WIDE):
         for a in range(width):
             store(offsets, (a,), load_wide(rows, (a, r)) - peek(own, (a,)))
-        usable, distance = _complete_for_density(offsets, room) if gaps else -1, fill_wide(0.0)
-        for a in range(d):
-            white = fill_wide(0.0)
-            for b in range(lags + a + 1):
-                white += load_wide(offsets, (b,)) * peek(own, (width * (width + 1 + a) + b,))
-            distance += white * white
-        density = load_wide(room.corrections, (0,)) + own[-2] - 0.5 * distance
+        usable = _complete_for_density(offsets, room) if gaps else -1
+        density = load_wide(room.corrections, (0,)) + own[-2] - 0.5 * _distance(own, offsets)
         store(out, (r,), load_wide(out, (r,)) + where(usable, density, 0.0))
+
+
+@inlined
+def _add_products(offsets: Floats, weights: Floats, size: int, a: int, b: int, out: Floats) -> None:
+    """Add weights @ (offsets[a + m] * offsets[b + n]) to ``out[a + m, b + n]``, for m and n below 3."""
+    a0 = a1 = a2 = b0 = b1 = b2 = c0 = c1 = c2 = fill(0.0)
+    for r in range(0, size, LANES):
+        weight = load(weights, (r,))
+        x, y, z = weight * load(offsets, (b, r)), weight * load(offsets, (b + 1, r)), weight * load(offsets, (b + 2, r))
+        u, v, w = load(offsets, (a, r)), load(offsets, (a + 1, r)), load(offsets, (a + 2, r))
+        a0, a1, a2 = a0 + u * x, a1 + u * y, a2 + u * z
+        b0, b1, b2 = b0 + v * x, b1 + v * y, b2 + v * z
+        c0, c1, c2 = c0 + w * x, c1 + w * y, c2 + w * z
+    width = len(offsets) - 2
+    sums = total(a0), total(a1), total(a2), total(b0), total(b1), total(b2), total(c0), total(c1), total(c2)
+    for m in range(min(3, width - a)):
+        for n in range(min(3, a + m - b + 1)):
+            out[(a + m) * width + b + n] += sums[3 * m + n]
 
 
 @statistics_callback
 def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
     width, room = len(rows), _room_for_gaps(own, len(rows), gaps)
-    # A leading row of ones makes the weight and the first moments two more second moments.
-    offsets, used, weighted = np.ones((width + 1, CHUNK)), np.empty(CHUNK), np.empty(CHUNK)
+    padded, used = np.empty((width + 2, CHUNK + 8)), np.empty(CHUNK)  # lines of an odd number of cache lines
+    offsets = padded[:width]
+    padded[width:] = 0.0
     for first in range(0, rows.shape[1], CHUNK):
-        size = min(CHUNK, rows.shape[1] - first)
+        size, mass = min(CHUNK, rows.shape[1] - first), fill_wide(0.0)
         for r in range(0, size, WIDE):
             for a in range(width):
-                store(offsets, (a + 1, r), load_wide(rows, (a, first + r)) - peek(own, (a,)))
-            usable = _complete_for_moments(offsets[1:], r, weights[first:], room, out) if gaps else -1
+                store(offsets, (a, r), load_wide(rows, (a, first + r)) - peek(own, (a,)))
+            usable = _complete_for_moments(offsets, r, weights[first:], room, out) if gaps else -1
             store(used, (r,), where(usable, load_wide(weights, (first + r,)), 0.0))
-        for b in range(width + 1):
+            mass += load_wide(used, (r,))
+        out[0] += total(mass)
+        for a in range(width):
+            moment = fill_wide(0.0)
             for r in range(0, size, WIDE):
-                store(weighted, (r,), load_wide(offsets, (b, r)) * load_wide(used, (r,)))
-            for a in range(b, width + 1):
-                moment = fill_wide(0.0)
-                for r in range(0, size, WIDE):
-                    moment += load_wide(weighted, (r,)) * load_wide(offsets, (a, r))
-                out[a * width + b if b else a] += total(moment)
+                moment += load_wide(used, (r,)) * load_wide(offsets, (a, r))
+            out[1 + a] += total(moment)
+        for a in range(0, width, 3):
+            for b in range(0, a + 1, 3):
+                _add_products(padded, used, size, a, b, out[1 + width :])
 
 
 @kernel

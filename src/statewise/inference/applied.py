@@ -28,9 +28,6 @@ class Applied:
     def _expectation(self) -> Expectation:
         return Expectation(self._features, self.data.offsets, threads=1)
 
-    def _log_densities(self) -> Floats:
-        return exact.log_densities(self.emission, as_block(self._features))
-
     def log_likelihood(self) -> float:
         return self._expectation().log_likelihood(self.chain, self.emission)
 
@@ -39,7 +36,7 @@ class Applied:
 
     @cached_property
     def path(self) -> Integers:
-        path, scores = exact.viterbi(self.chain, self._log_densities(), self._features, self.data.offsets)
+        path, scores = exact.best_path(self.chain, self.emission, self._features, self.data.offsets)
         if scores.min() == -np.inf:
             raise self._impossible(self._filter())
         return path
@@ -64,7 +61,8 @@ class Applied:
         return by_emission @ (self.chain.emission_states[:, None] == np.arange(self.chain.n_states))
 
     def _filter(self) -> exact.Filtered:
-        return exact.filter_rows(self.chain, self._log_densities(), self._features, self.data.offsets, self._log_nodes)
+        by_row = exact.log_densities(self.emission, as_block(self._features))
+        return exact.filter_rows(self.chain, by_row, self._features, self.data.offsets, self._log_nodes)
 
     def _impossible(self, found: exact.Filtered) -> InputError:
         place = self.data.place(int(found.log_densities.argmin()))

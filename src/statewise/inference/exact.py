@@ -8,10 +8,12 @@ import numpy as np
 
 from statewise.arrays import Floats, Integers
 from statewise.families.base import Emission, as_block
-from statewise.kernels import log_space
+from statewise.kernels import log_space, viterbi
+from statewise.kernels.vectors import LANES
 from statewise.transitions.base import Chain
 
 CHUNK = 32_768  # rows at a time, for an emission that works on whole arrays
+DECODED_CHUNK = 4_064  # rows whose log-densities stay in cache; lines a power of two apart would evict each other
 
 
 class Filtered(NamedTuple):
@@ -63,19 +65,33 @@ def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers
     return Smoothed(total, log_path, posteriors, counts)
 
 
-def viterbi(chain: Chain, by_row: Floats, features: Floats, offsets: Integers) -> tuple[Integers, Floats]:
+def best_path(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> tuple[Integers, Floats]:
     """The most probable path of states, and its log-probability in each sequence."""
-    path, scores = np.empty(offsets[-1], np.int64), np.empty(len(offsets) - 1)
-    sources = np.empty((np.diff(offsets).max(), len(chain.emits)), np.int16)
-    *arguments, table, work = _arguments(chain, features, offsets)
+    nodes, sequence = len(chain.emits), 0
+    trellis = viterbi.Trellis(
+        log_table=np.full((nodes + 1, chain.n_states + LANES), -np.inf),
+        work=np.full((4, (1 + nodes // LANES) * LANES), -np.inf),
+        sources=np.empty((np.diff(offsets).max(), nodes), np.int16),
+        path=np.empty(offsets[-1], np.int64),
+        scores=np.zeros(len(offsets) - 1),
+    )
     with np.errstate(divide="ignore"):
-        log_space.viterbi(by_row, *arguments, np.log(table), work, sources, path, scores)
-    return chain.node_states[path], scores
+        trellis.log_table[:, : chain.n_states] = np.log(chain.table)
+    for first in range(0, len(features), DECODED_CHUNK):
+        rows = features[first : first + DECODED_CHUNK]
+        by_row = np.ascontiguousarray(emission.log_densities(as_block(rows[:, : emission.n_features])))
+        sequence = viterbi.advance(
+            by_row, _covariates(chain, rows), first, sequence, offsets, chain.automaton, tuple(trellis)
+        )
+    return trellis.path if nodes == chain.n_states else chain.node_states[trellis.path], trellis.scores
+
+
+def _covariates(chain: Chain, features: Floats) -> Floats:
+    return features[:, features.shape[1] - chain.slopes.shape[2] :].copy()
 
 
 def _arguments(chain: Chain, features: Floats, offsets: Integers) -> tuple[Any, ...]:
-    covariates = features[:, features.shape[1] - chain.slopes.shape[2] :].copy()
-    return covariates, offsets, chain.automaton, chain.table.copy(), np.empty((5, len(chain.emits)))
+    return _covariates(chain, features), offsets, chain.automaton, chain.table.copy(), np.empty((5, len(chain.emits)))
 
 
 def _chunk(lines: Floats, first: int) -> Floats:

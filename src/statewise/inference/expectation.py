@@ -17,8 +17,8 @@ from statewise.inference.lanes import Layout
 from statewise.inference.margin import Margin
 from statewise.inference.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
-from statewise.kernels.buffers import SUSPECT
-from statewise.kernels.sharing import finished_soon, new_progress
+from statewise.kernels.buffers import SUSPECT, Automaton
+from statewise.kernels.sharing import BROKEN_SEAMS, SUSPECTS, finished_soon, new_progress
 from statewise.kernels.vectors import LANES
 from statewise.transitions.base import Chain
 
@@ -55,8 +55,8 @@ class _Buffers(NamedTuple):
     arrays: list[tuple[Any, ...]]  # what each worker hands to the kernel
     kernel: Any
     calls: Integers | None  # None: the emission works on whole arrays, outside the kernel
-    shares: int
-    counts: Floats  # where the sums end up
+    log_likelihoods: Floats  # by share; the sum ends up in the first, as in the next two
+    counts: Floats
     statistics: Floats
 
 
@@ -140,16 +140,16 @@ class Expectation:
                 outputs = 1 + len(emission) if counting else outputs
             by_row = np.empty((outputs, len(lanes.marks) * LANES)) if outputs else _NOTHING_BY_ROW
             model = chain.automaton, calls, emission.parameters, counting, given, by_row
+            progress = new_progress()
             if len(arrays) == 1:
-                buffers.kernel(new_progress(), arrays[0], *model)
+                buffers.kernel(progress, arrays[0], *model)
             else:
-                self._share_out(buffers, model)
-            total, doubts, seams_hold = scaled.gather(arrays[0], buffers.layout.seams)
-            if seams_hold and not doubts:
+                self._share_out(progress, buffers, model)
+            if not (progress[BROKEN_SEAMS] or progress[SUSPECTS]):
                 self._margin.held(buffers.layout.padding)
-                return total, buffers, by_row
+                return buffers.log_likelihoods.item(0), buffers, by_row
             self.passes += 1
-            if seams_hold:
+            if not progress[BROKEN_SEAMS]:
                 steps, lane = np.divmod(buffers.layout.places, LANES)
                 doubted = lanes.marks[steps, SUSPECT] >> lane & 1
                 self._set_aside(self._fast, np.logical_or.reduceat(doubted, self._fast.offsets[:-1]))
@@ -157,13 +157,13 @@ class Expectation:
                 self._margin.failed()
         return 0.0, None, _NOTHING_BY_ROW
 
-    def _share_out(self, buffers: _Buffers, model: tuple[Any, ...]) -> None:
-        progress, (own, *others) = new_progress(), buffers.arrays
+    def _share_out(self, progress: Integers, buffers: _Buffers, model: tuple[Any, ...]) -> None:
+        own, *others = buffers.arrays
         helping = [self._pool.submit(buffers.kernel, progress, arrays, *model) for arrays in others]
         try:
             buffers.kernel(progress, own, *model)
         finally:
-            if not finished_soon(progress, buffers.shares):
+            if not finished_soon(progress, len(buffers.log_likelihoods) + 1):  # the shares, then their sum
                 for helper in helping:
                     helper.result()
 
@@ -182,7 +182,7 @@ class Expectation:
             }
             self._layouts[margin] = Layout(fast.features, fast.offsets, margin)
         layout = self._layouts[margin]
-        shapes = scratch_shapes(layout, chain, len(emission))
+        shapes = scratch_shapes(layout, chain, emission)
         room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))
         if not room:
             lengths, self._margin = np.diff(fast.offsets), Margin()
@@ -192,10 +192,11 @@ class Expectation:
             self._buffers.clear()
         sums = new_sums(layout, (nodes, chain.n_statistics), (len(emission), emission.n_statistics))
         workers = min(self._threads, len(sums.counts), len(fast.features) * nodes // WORK_PER_THREAD, room)
-        arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in carve(shapes, max(workers, 1))]
-        kernel = scaled.expect_for(chain.table, chain.slopes)
+        scratches = carve(shapes, max(workers, 1))
+        arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in scratches]
+        kernel = scaled.expect_for(Automaton(*chain.automaton), scratches[0])
         self._buffers[key] = _Buffers(
-            layout, arrays, kernel, emission.calls(), len(sums.counts), sums.counts[0], sums.statistics[0]
+            layout, arrays, kernel, emission.calls(), sums.log_likelihood, sums.counts[0], sums.statistics[0]
         )
         return self._buffers[key]
 

@@ -46,9 +46,9 @@ class Layout:
         self.longest, self.padding = plan.longest, plan.steps * LANES / len(features)
         rows = aligned_empty(features.shape[1] * odd_lines(plan.steps * LANES)).reshape(features.shape[1], -1)
         marks, seams = np.zeros((plan.steps, 4), np.int64), np.empty((len(plan.lows), 4), np.int64)
-        self.lanes = Lanes(rows, layout.fill_lanes(features, offsets, *plan, rows, marks), marks, plan.blocks)
+        gaps = layout.fill_lanes(features, offsets, *plan, rows, marks)
         n_seams, self.n_probes = layout.place_probes(*plan, marks, seams)
-        self.seams = seams[:n_seams]
+        self.lanes = Lanes(rows, gaps, marks, plan.blocks, seams[:n_seams])
 
     @cached_property
     def block(self) -> Floats:

@@ -8,6 +8,7 @@ import threading
 import numpy as np
 
 from statewise.arrays import Floats
+from statewise.families.base import Emission
 from statewise.inference.lanes import Layout, aligned_empty, odd_lines
 from statewise.kernels.buffers import QUAD, TILE, Scratch, Sums
 from statewise.kernels.vectors import LANES
@@ -18,8 +19,9 @@ KEPT_DOUBLES = 8_000_000
 _kept = threading.local()
 
 
-def scratch_shapes(layout: Layout, chain: Chain, emissions: int) -> list[tuple[int, ...]]:
-    counts = len(chain.emits), chain.n_states, chain.n_statistics, emissions
+def scratch_shapes(layout: Layout, chain: Chain, emission: Emission) -> list[tuple[int, ...]]:
+    counts = len(chain.emits), chain.n_states, chain.n_statistics, len(emission)
+    codes = emission.n_codes if emission.n_codes <= layout.longest else 0  # a longer table would not pay
     nodes, states, width, emissions = (-(-count // QUAD) * QUAD for count in counts)
     rows, nodes, width = (odd_lines(count * LANES) for count in (layout.longest, nodes, width))
     return [
@@ -30,6 +32,7 @@ def scratch_shapes(layout: Layout, chain: Chain, emissions: int) -> list[tuple[i
         (nodes // LANES, width // LANES, LANES),
         (2 * states // QUAD, QUAD * (2 + states)),
         (3, states + QUAD * (1 + chain.slopes.shape[2] // QUAD), LANES),
+        (2 * codes, emissions + QUAD),
     ]
 
 

@@ -11,6 +11,7 @@ NEGLIGIBLE = 1e-30
 TILE = 32  # steps whose transition counts are added at once, while they are in the first-level cache
 QUAD = 4  # dense products make this many outputs at once, so node counts are padded to a multiple
 EVERY_LANE = -1
+SCALE, TOP = range(2)  # the rows of ``Scratch.scales``
 
 # The columns of ``Lanes.marks``. The first three have one bit per lane.
 STARTS = 0  # a sequence or a stretch begins
@@ -26,6 +27,7 @@ class Lanes(NamedTuple):
     gaps: bool
     marks: Integers  # (steps, 4)
     blocks: Integers  # first step of each block, and the end
+    seams: Integers  # (seams, 4): the probe and lane before a cut within a sequence, and those after it
 
 
 class Automaton(NamedTuple):
@@ -46,6 +48,7 @@ class Scratch(NamedTuple):
     pairs: Floats  # (padded K, padded statistics of a node, LANES)
     matrices: Floats  # a dense table and its transpose, as `dense.prepare` lays them out
     by_state: Floats  # (3, padded S + c, LANES): working rows of `varying`
+    by_code: Floats  # (2 * codes, padded emissions + QUAD): the tables of `tabulated`, or empty
 
 
 class Sums(NamedTuple):

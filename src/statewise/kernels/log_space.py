@@ -1,4 +1,4 @@
-"""Recursions that cannot underflow: Viterbi, filtering, and the E-step of sequences that the scaled one doubts.
+"""Recursions that cannot underflow: filtering, and the E-step of sequences that the scaled one doubts.
 
 The automaton is that of `scaled`. Log-densities are (emissions, rows) and covariates (rows, c), with the
 sequences end to end. ``table`` is a copy of the automaton's, which holds each row's own where they vary.
@@ -6,9 +6,6 @@ sequences end to end. ``table`` is a copy of the automaton's, which holds each r
 
 import math
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from statewise.arrays import Floats, Integers
 from statewise.kernels.buffers import Automaton
@@ -166,48 +163,3 @@ def _add_logit_statistics(steps: Floats, weight: float, shares: Floats, x: Float
                 for d in range(-1, c + 1):
                     out[place] += weight * shares[s] * shares[other] * (x[c] if c >= 0 else 1) * (x[d] if d >= 0 else 1)
                     place += 1
-
-
-@kernel
-def viterbi(
-    log_densities: Floats, covariates: Floats, offsets: Integers, arrays: Any, log_table: Floats, work: Floats,
-    sources: NDArray[np.int16], path: Integers, scores: Floats,
-) -> None:  # fmt: skip
-    """Fill ``path`` with nodes. ``sources`` is (longest sequence, K); a score of -inf marks an impossible one."""
-    automaton = Automaton(*arrays)
-    successors, emits, nodes, states = automaton.successors, automaton.emits, len(automaton.emits), log_table.shape[1]
-    earlier, now = work[LATER], work[NOW]
-    for sequence in range(len(scores)):
-        first, length = offsets[sequence], offsets[sequence + 1] - offsets[sequence]
-        scores[sequence], best = 0.0, 0
-        for t in range(length):
-            for u in range(nodes if automaton.slopes.size else 0):
-                tilt(automaton, u, covariates[first + t], log_table[u])
-                for s in range(states):
-                    log_table[u, s] = math.log(log_table[u, s])
-            if t > 0 and nodes == states:
-                for v in range(nodes):
-                    top, source = -math.inf, 0
-                    for u in range(nodes):
-                        score = earlier[u] + log_table[u, v]
-                        source = u if score > top else source
-                        top = score if score > top else top
-                    now[v], sources[t, v] = top, source
-            else:
-                for v in range(nodes):
-                    now[v], sources[t, v] = -math.inf, 0
-                for u in range(nodes if t == 0 else 0, nodes + (t == 0)):
-                    for s in range(states):
-                        v, score = successors[u, s], (earlier[u] if t else 0.0) + log_table[u, s]
-                        if score > now[v]:
-                            now[v], sources[t, v] = score, u
-            best = 0
-            for v in range(nodes):
-                now[v] += log_densities[emits[v], first + t]
-                best = v if now[v] > now[best] else best
-            scores[sequence] += now[best]
-            for v in range(nodes):  # keeping the best at 0 keeps precision after an outlier
-                earlier[v] = now[v] - now[best] if now[best] > -math.inf else -math.inf
-        for t in range(length - 1, -1, -1):
-            path[first + t] = best
-            best = sources[t, best]

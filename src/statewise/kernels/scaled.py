@@ -10,49 +10,22 @@ and the backward pass measures the posterior mass that came from those additions
 is not negligible is marked as a suspect, and its sequence is redone in log space.
 """
 
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from statewise.arrays import Floats, Integers
-from statewise.kernels import dense, sparse, terms, varying
-from statewise.kernels.buffers import OWNED, PROBE, STARTS, SUSPECT, TILE, Automaton, Lanes, Scratch, Sums
+from statewise.kernels import dense, sparse, tabulated, terms, varying
+from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, Automaton, Lanes, Scratch, Sums
 from statewise.kernels.compiling import kernel, specialised, step
-from statewise.kernels.sharing import claim, finish
-from statewise.kernels.vectors import (
-    LANES,
-    WIDE,
-    exp,
-    fill,
-    fill_wide,
-    load,
-    load_wide,
-    log,
-    maximum,
-    peek,
-    store,
-    total,
-    where,
-)
+from statewise.kernels.sharing import BROKEN_SEAMS, SUSPECTS, claim, finish
+from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
 
 SEAM_TOLERANCE = 1e-12
-SCALE, TOP = range(2)
-recursions: Any = None  # bound in each copy of `_expect`
-
-
-@step
-def _exponentiate(rows: int, emissions: int, scratch: Scratch) -> None:
-    """Log-densities to densities, relative to the largest in each row."""
-    densities = scratch.densities
-    for r in range(0, rows, WIDE):
-        top = load_wide(densities, (0, r))
-        for j in range(1, emissions):
-            top = maximum(top, load_wide(densities, (j, r)))
-        for j in range(emissions):
-            store(densities, (j, r), exp(load_wide(densities, (j, r)) - top))
-        for j in range(emissions, emissions + emissions % 2):
-            store(densities, (j, r), fill_wide(0.0))
-        store(scratch.scales, (TOP, r), top)
+recursions: Any = None  # this and the next are bound in each copy of `_expect`
+by_table = False
 
 
 @step
@@ -120,11 +93,38 @@ def _end_share(table: Floats, pairs: Floats, counts: Floats) -> None:
             counts[u, place] = total(load(pairs, (u, place))) * (table[u, place] if place < table.shape[1] else 1.0)
 
 
+@step
+def _add_shares(sums: Sums) -> None:
+    for share in range(1, len(sums.counts)):
+        sums.log_likelihood[0] += sums.log_likelihood[share]
+        for totals in (sums.counts, sums.statistics):
+            for i in range(totals.shape[1]):
+                for j in range(totals.shape[2]):
+                    totals[0, i, j] += totals[share, i, j]
+
+
+@step
+def _check(lanes: Lanes, probed: Floats, progress: Integers) -> None:
+    """A seam is one place, as the stretches before and after a cut computed it.
+
+    If they agree, the margins were long enough to forget their guesses, and the stretches are exact.
+    """
+    suspects = 0
+    for t in range(len(lanes.marks)):
+        suspects |= peek(lanes.marks, (t, SUSPECT))
+    progress[SUSPECTS] = suspects
+    for seam in lanes.seams:
+        for side in range(2):
+            for u in range(probed.shape[1]):
+                before, after = probed[2 * seam[0] + side, u, seam[1]], probed[2 * seam[2] + side, u, seam[3]]
+                progress[BROKEN_SEAMS] += not abs(before - after) <= SEAM_TOLERANCE * before
+
+
 def _expect(
     progress: Integers, arrays: tuple[Any, Any, Any], chain: Any, calls: Integers, parameters: Floats,
     counting: bool, given: Floats, by_row: Floats,
 ) -> None:  # fmt: skip
-    """One E-step over the shares that this thread can claim.
+    """One E-step over the shares that this thread can claim. Whichever ends last adds them into the first.
 
     ``arrays`` and ``chain`` come as plain tuples, which Numba takes in faster than named ones. Log-densities
     come from the ``calls`` of `terms` or, if there are none, are ``given``. ``by_row`` gets each row's term of
@@ -137,13 +137,18 @@ def _expect(
         recursions.prepare(automaton, scratch)
     while share < shares:
         _begin_share(share, sums, scratch.pairs)
+        if by_table:
+            tabulated.prepare(calls, parameters, scratch)
         for block in range(share * blocks // shares, (share + 1) * blocks // shares):
             first, last = lanes.blocks[block], lanes.blocks[block + 1]
             marks, rows = lanes.marks[first:last], lanes.rows[:, first * LANES : last * LANES]
-            if len(calls):
-                terms.log_densities(calls, parameters, rows, lanes.gaps, scratch.densities)
-            _copy(given, first * LANES, scratch.densities, np.int64(0), rows.shape[1], len(given))
-            _exponentiate(rows.shape[1], emissions, scratch)
+            if by_table:
+                tabulated.densities(rows, scratch)
+            else:
+                if len(calls):
+                    terms.log_densities(calls, parameters, rows, lanes.gaps, scratch.densities)
+                _copy(given, first * LANES, scratch.densities, np.int64(0), rows.shape[1], len(given))
+                terms.exponentiate(rows.shape[1], emissions, scratch)
             recursions.forward(marks, rows, automaton, scratch)
             _probe_forward(marks, nodes, scratch, sums.probed)
             for high in range(len(marks), 0, -TILE):
@@ -153,49 +158,32 @@ def _expect(
                 _probe_backward(marks, low, high, nodes, scratch.messages, sums.probed)
             sums.log_likelihood[share] += _log_likelihood(marks, scratch.scales)
             if counting:
-                terms.add_statistics(calls, parameters, rows, lanes.gaps, scratch.densities, sums.statistics[share])
                 _count_starts(marks, automaton, scratch.densities, sums.counts[share, nodes])
+                if by_table:
+                    tabulated.add_weights(rows, scratch)
+                else:
+                    terms.add_statistics(calls, parameters, rows, lanes.gaps, scratch.densities, sums.statistics[share])
             _copy(scratch.scales[TOP:], np.int64(0), by_row, first * LANES, rows.shape[1], min(len(by_row), 1))
             _copy(scratch.densities, np.int64(0), by_row[1:], first * LANES, rows.shape[1], len(by_row) - 1)
+        if by_table:
+            tabulated.add_statistics(calls, parameters, scratch, sums.statistics[share])
         _end_share(automaton.table, scratch.pairs, sums.counts[share])
-        finish(progress)
+        if finish(progress) == shares - 1:
+            _add_shares(sums)
+            _check(lanes, sums.probed, progress)
+            finish(progress)
         share = claim(progress)
 
 
-_DENSE, _SPARSE, _VARYING = (
-    kernel(specialised(_expect, module.__name__.rpartition(".")[2], recursions=module))
-    for module in (dense, sparse, varying)
-)
+def expect_for(automaton: Automaton, scratch: Scratch) -> Any:
+    """The copy of `_expect` that suits an automaton and its buffers."""
+    nodes, states = len(automaton.emits), automaton.table.shape[1]
+    return _copy_for(
+        varying if automaton.slopes.size else dense if nodes == states else sparse, len(scratch.by_code) > 0
+    )
 
 
-def expect_for(table: Floats, slopes: Floats) -> Any:
-    """The copy of `_expect` that suits an automaton."""
-    if slopes.size:
-        return _VARYING
-    return _DENSE if len(table) == table.shape[1] + 1 else _SPARSE
-
-
-@kernel
-def gather(arrays: tuple[Any, Any, Any], seams: Integers) -> tuple[float, bool, bool]:
-    """Add all shares into the first. Returns the log-likelihood, any suspects, and whether all seams hold.
-
-    A seam is (probe, lane, probe, lane): one place as the stretches before and after a cut computed it.
-    If they agree, the margins were long enough to forget their guesses, and the stretches are exact.
-    """
-    marks, sums = Lanes(*arrays[0]).marks, Sums(*arrays[2])
-    for share in range(1, len(sums.counts)):
-        sums.log_likelihood[0] += sums.log_likelihood[share]
-        for totals in (sums.counts, sums.statistics):
-            for i in range(totals.shape[1]):
-                for j in range(totals.shape[2]):
-                    totals[0, i, j] += totals[share, i, j]
-    suspects, holds = 0, True
-    for t in range(len(marks)):
-        suspects |= peek(marks, (t, SUSPECT))
-    for seam in range(len(seams)):
-        for side in range(2):
-            for u in range(sums.probed.shape[1]):
-                before = sums.probed[2 * seams[seam, 0] + side, u, seams[seam, 1]]
-                after = sums.probed[2 * seams[seam, 2] + side, u, seams[seam, 3]]
-                holds &= abs(before - after) <= SEAM_TOLERANCE * before
-    return sums.log_likelihood[0], suspects != 0, holds
+@cache
+def _copy_for(module: ModuleType, by_table: bool) -> Any:
+    label = module.__name__.rpartition(".")[2] + "_by_table" * by_table
+    return kernel(specialised(_expect, label, recursions=module, by_table=by_table))

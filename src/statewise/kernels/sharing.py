@@ -9,7 +9,7 @@ from statewise.arrays import Integers
 from statewise.kernels.compiling import inlined, kernel
 from statewise.kernels.vectors import intrinsic
 
-_CLAIMED, _FINISHED = range(2)
+_CLAIMED, _FINISHED, SUSPECTS, BROKEN_SEAMS = range(4)  # the last two are what a pass found
 _MOST_LOOKS = 200_000  # about half a millisecond; past that, sleeping costs little in comparison
 
 
@@ -24,7 +24,7 @@ def _fetch_and_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
 
 def new_progress() -> Integers:
     """Each pass has its own, so a thread that wakes after its pass has ended finds nothing to claim."""
-    return np.zeros(2, np.int64)
+    return np.zeros(4, np.int64)
 
 
 @inlined
@@ -33,14 +33,15 @@ def claim(progress: Integers) -> Any:
 
 
 @inlined
-def finish(progress: Integers) -> None:
-    _fetch_and_add(progress, _FINISHED, 1)
+def finish(progress: Integers) -> Any:
+    """Returns how many tasks had finished before."""
+    return _fetch_and_add(progress, _FINISHED, 1)
 
 
 @kernel
-def finished_soon(progress: Integers, shares: int) -> bool:
+def finished_soon(progress: Integers, tasks: int) -> bool:
     """Waits without sleeping, since waking takes longer than a small share."""
     looks = 0
-    while _fetch_and_add(progress, _FINISHED, 0) < shares and looks < _MOST_LOOKS:
+    while _fetch_and_add(progress, _FINISHED, 0) < tasks and looks < _MOST_LOOKS:
         looks += 1
     return looks < _MOST_LOOKS

@@ -6,7 +6,7 @@ A number beside a vector stands for itself in every lane.
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import binding, ir
@@ -143,6 +143,50 @@ def look_up(typing: Any, table: Any, places: Any) -> Any:
     return places(table, places), generate
 
 
+def _pick(builder: Any, vector: Any, places: Iterable[int], other: Any = None) -> Any:
+    picks = list(places)
+    return builder.shuffle_vector(vector, other or vector, ir.VectorType(_INT, len(picks))(picks))
+
+
+def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
+    width, count = vectors[0].type.count, len(vectors)
+    while len(vectors) > 1:
+        pairs = zip(vectors[::2], vectors[1::2], strict=True)
+        vectors = [_pick(builder, left, range(2 * left.type.count), right) for left, right in pairs]
+    return [_pick(builder, vectors[0], range(n, width * count, width)) for n in range(width)]
+
+
+def _quads(context: Any, builder: Any, kind: Any, table: Any, lines: Any, first: Any) -> Iterator[Any]:
+    """For each lane, the address of ``table[line, first : first + 4]``."""
+    indices = builder.fptosi(lines, ir.VectorType(_INT, LANES))
+    for lane in range(LANES):
+        at = cgutils.pack_array(builder, [builder.zext(builder.extract_element(indices, _INT(lane)), _LONG), first])
+        yield _pointer(context, builder, kind, table, at, 4)
+
+
+@intrinsic
+def from_lines(typing: Any, table: Any, lines: Any, first: Any) -> Any:
+    """Four vectors, of which the nth has ``table[line, first + n]`` in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        quads = [builder.load(address, align=8) for address in _quads(context, builder, table, *values)]
+        return context.make_tuple(builder, signature.return_type, _transposed(builder, quads))
+
+    return types.UniTuple(lines, 4)(table, lines, types.int64), generate
+
+
+@intrinsic
+def add_to_lines(typing: Any, table: Any, lines: Any, first: Any, vectors: Any) -> Any:
+    """Add four vectors to where `from_lines` would find them."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        quads = _transposed(builder, cgutils.unpack_tuple(builder, values[3]))
+        for address, quad in zip(_quads(context, builder, table, *values[:3]), quads, strict=True):
+            builder.store(builder.fadd(builder.load(address, align=8), quad), address, 8)
+
+    return types.void(table, lines, types.int64, vectors), generate
+
+
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
@@ -215,8 +259,7 @@ def total(typing: Any, vector: Any) -> Any:
 
     def emit(builder: Any, value: Any) -> Any:
         while (half := value.type.count // 2) > 0:
-            picks = [ir.VectorType(_INT, half)(list(range(first, first + half))) for first in (0, half)]
-            value = builder.fadd(*(builder.shuffle_vector(value, value, pick) for pick in picks))
+            value = builder.fadd(_pick(builder, value, range(half)), _pick(builder, value, range(half, 2 * half)))
         return builder.extract_element(value, _INT(0))
 
     return _lanewise(emit, vector, returns=types.float64)

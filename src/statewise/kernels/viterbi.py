@@ -1,0 +1,122 @@
+"""The most probable path through the automaton of `scaled`, in log space.
+
+The best score is brought back to 0 whenever it drifts, which keeps the precision after an outlier.
+Ties go to the first node.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from statewise.arrays import Floats, Integers
+from statewise.kernels.buffers import Automaton
+from statewise.kernels.chains import tilt
+from statewise.kernels.compiling import inlined, kernel, step
+from statewise.kernels.vectors import LANES, at_most, fill, load, look_up, maximum, peek, store, where
+
+EARLIER, BEST, SOURCE, PLACE = range(4)  # the rows of ``Trellis.work``
+DRIFT = 1000.0  # nats
+
+
+class Trellis(NamedTuple):
+    """What is carried from one chunk of rows to the next. Lines of nodes and states are padded with -inf."""
+
+    log_table: Floats  # (K + 1, S); each row's own where they vary
+    work: Floats  # (4, K): the last row's scores; the best way into each node and its source; its line of densities
+    sources: NDArray[np.int16]  # (longest sequence, K)
+    path: Integers  # (rows,) of nodes
+    scores: Floats  # (sequences,), from 0; -inf marks an impossible one
+
+
+@inlined
+def _dense_step(nodes: int, log_table: Floats, work: Floats) -> None:
+    """best[v] = max over u of earlier[u] + log_table[u, v], for a vector of v at a time."""
+    for v in range(0, nodes, LANES):
+        best, source = load(log_table, (0, v)) + peek(work, (EARLIER, 0)), fill(0.0)
+        u_in_lanes = fill(0.0)
+        for u in range(1, nodes):
+            score, u_in_lanes = load(log_table, (u, v)) + peek(work, (EARLIER, u)), u_in_lanes + 1.0
+            best, source = maximum(score, best), where(at_most(score, best), source, u_in_lanes)
+        store(work, (BEST, v), best)
+        store(work, (SOURCE, v), source)
+
+
+@step
+def _sparse_step(automaton: Automaton, starting: bool, log_table: Floats, work: Floats) -> None:
+    nodes = len(automaton.emits)
+    for v in range(nodes):
+        work[BEST, v], work[SOURCE, v] = -math.inf, 0
+    for u in range(nodes * starting, nodes + starting):
+        for s in range(automaton.table.shape[1]):
+            v, score = automaton.successors[u, s], (0.0 if starting else work[EARLIER, u]) + log_table[u, s]
+            if score > work[BEST, v]:
+                work[BEST, v], work[SOURCE, v] = score, u
+
+
+@step
+def _enter(automaton: Automaton, covariates: Floats, log_table: Floats) -> None:
+    for u in range(len(automaton.emits)):
+        shares = log_table[u][: automaton.table.shape[1]]
+        tilt(automaton, u, covariates, shares)
+        for s in range(len(shares)):
+            shares[s] = math.log(shares[s])
+
+
+@inlined
+def _condition(log_densities: Floats, nodes: int, work: Floats, sources: Any) -> bool:
+    """Add a row's log-densities, and note the sources. True if the best score has drifted."""
+    near = high = 0
+    for v in range(0, nodes, LANES):
+        scores = load(work, (BEST, v)) + look_up(log_densities, load(work, (PLACE, v)))
+        near, high = near | at_most(-DRIFT, scores), high | at_most(DRIFT, scores)
+        store(work, (EARLIER, v), scores)
+    for v in range(nodes):
+        sources[v] = np.int32(peek(work, (SOURCE, v)))
+    return high != 0 or near == 0
+
+
+@step
+def _recentre(scores: Floats) -> tuple[int, float]:
+    """Returns the best node, and the score that it had."""
+    best = 0
+    for v in range(len(scores)):
+        best = v if scores[v] > scores[best] else best
+    top = scores[best]
+    for v in range(len(scores) if top > -math.inf else 0):
+        scores[v] -= top
+    return best, top
+
+
+@kernel
+def advance(
+    log_densities: Floats, covariates: Floats, first: int, sequence: int, offsets: Integers, chain: Any, carried: Any
+) -> int:
+    """Take in the rows from ``first``, which lies in this sequence. Returns the sequence of the next row.
+
+    ``log_densities`` is (emissions, rows), contiguous, and ``covariates`` (rows, c).
+    A path is filled in as its sequence ends.
+    """
+    automaton, trellis = Automaton(*chain), Trellis(*carried)
+    nodes, log_table, work = len(automaton.emits), trellis.log_table, trellis.work
+    for v in range(work.shape[1]):
+        work[PLACE, v] = automaton.emits[v] * log_densities.shape[1] if v < nodes else 0
+    begin, end = offsets[sequence], offsets[sequence + 1]
+    for r in range(len(covariates)):
+        t, is_last = first + r - begin, first + r + 1 == end
+        if automaton.slopes.size:
+            _enter(automaton, covariates[r], log_table)
+        if t and nodes == automaton.table.shape[1]:
+            _dense_step(nodes, log_table, work)
+        else:
+            _sparse_step(automaton, t == 0, log_table, work)
+        if _condition(log_densities[0][r:], nodes, work, trellis.sources[t]) or is_last:
+            node, top = _recentre(work[EARLIER][:nodes])
+            trellis.scores[sequence] += top
+            for back in range(t if is_last else -1, -1, -1):
+                trellis.path[begin + back], node = node, trellis.sources[back, node]
+        if is_last:
+            sequence += 1
+            begin, end = end, offsets[min(sequence + 1, len(offsets) - 1)]
+    return sequence
