@@ -134,6 +134,10 @@ class Emission(ABC):
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         """In place. Returns the log-prior of the new parameters."""
 
+    def compiled_update(self, regularisation: Regularisation) -> tuple[int, Floats] | None:
+        """The same M-step for `kernels.ascent`, if there is one: a callback's address, and its settings."""
+        return None
+
     def at_floor(self, scales: Scales) -> np.ndarray:
         """(states, columns): where the floor on the spread decided the fit."""
         return np.zeros((len(self), self.n_columns), bool)

@@ -23,7 +23,7 @@ from statewise.data.symbols import checked_alphabet
 from statewise.errors import InputError
 from statewise.families.base import Emission, draw
 from statewise.families.supports import Domain
-from statewise.kernels.compiling import densities_callback, kernel, statistics_callback
+from statewise.kernels.compiling import densities_callback, kernel, statistics_callback, update_callback
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, look_up, store, total, where
 from statewise.links import Quantity, log_shares, softmax, softmax_gradient
 from statewise.regularisation import EMPTY, Regularisation
@@ -56,21 +56,26 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
 
 
 @kernel
-def _update(parameters: Floats, sums: Floats, bounds: Integers, smoothing: float) -> float:
-    """``bounds`` is each column's first slot, and the end. Returns the log-prior."""
-    slots, log_prior = parameters.shape[1] // 3, 0.0
+def _update(parameters: Floats, sums: Floats, settings: Floats) -> float:
+    """``settings`` is the smoothing, each column's first slot, and the end. Returns the log-prior."""
+    slots, smoothing, log_prior = parameters.shape[1] // 3, settings[0], 0.0
     for j in range(len(parameters)):
         own, allowed = parameters[j], parameters[j, 2 * slots :]
-        for c in range(len(bounds) - 1):
-            mass = 0.0
-            for slot in range(bounds[c], bounds[c + 1]):
+        for c in range(1, len(settings) - 1):
+            first, end, mass = int(settings[c]), int(settings[c + 1]), 0.0
+            for slot in range(first, end):
                 mass += (sums[j, slot] + smoothing) * allowed[slot]
-            for slot in range(bounds[c], bounds[c + 1] if mass > EMPTY else 0):
+            for slot in range(first, end if mass > EMPTY else 0):
                 own[slot] = (sums[j, slot] + smoothing) * allowed[slot] / mass
                 own[slots + slot] = math.log(own[slot])
                 if smoothing * allowed[slot] > 0:
                     log_prior += smoothing * own[slots + slot]
     return log_prior
+
+
+@update_callback
+def _compiled_update(parameters: Floats, sums: Floats, settings: Floats) -> float:
+    return _update(parameters, sums, settings)
 
 
 class Categorical(Emission):
@@ -139,7 +144,13 @@ class Categorical(Emission):
         return np.nan_to_num(inputs.values + self._bounds[:-1], nan=self._bounds[-1])
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        return _update(self.parameters, statistics, self._bounds, regularisation.smoothing)
+        return _update(self.parameters, statistics, self._settings(regularisation))
+
+    def compiled_update(self, regularisation: Regularisation) -> tuple[int, Floats] | None:
+        return _compiled_update.address, self._settings(regularisation)
+
+    def _settings(self, regularisation: Regularisation) -> Floats:
+        return np.concatenate(([regularisation.smoothing], self._bounds), dtype=float)
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
         slots = self.n_statistics

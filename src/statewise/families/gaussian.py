@@ -19,7 +19,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.families.base import Emission, by_column
 from statewise.families.supports import Domain
-from statewise.kernels.compiling import densities_callback, inlined, kernel, statistics_callback, step
+from statewise.kernels.compiling import densities_callback, inlined, kernel, statistics_callback, step, update_callback
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
 from statewise.links import Quantity
 from statewise.regularisation import EMPTY, Regularisation
@@ -95,6 +95,12 @@ def update(parameters: Floats, sums: Floats, floors: Floats) -> None:
                 parameters[j, 3 * d + c] = -0.5 * math.log(2 * math.pi * variance)
 
 
+@update_callback
+def _update(parameters: Floats, sums: Floats, floors: Floats) -> float:
+    update(parameters, sums, floors)
+    return 0.0
+
+
 class DiagonalGaussian(Emission):
     """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
 
@@ -125,6 +131,9 @@ class DiagonalGaussian(Emission):
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         update(self.parameters, statistics, regularisation.scales.floors)
         return 0.0
+
+    def compiled_update(self, regularisation: Regularisation) -> tuple[int, Floats]:
+        return _update.address, regularisation.scales.floors
 
     def at_floor(self, scales: Scales) -> np.ndarray:
         return self.variances <= scales.floors

@@ -46,6 +46,9 @@ class _Fixed(Emission):
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         return 0.0
 
+    def compiled_update(self, regularisation: Regularisation) -> None:
+        return None
+
     def free(self) -> tuple[Floats, Floats]:
         return np.empty(0), np.empty(0)
 

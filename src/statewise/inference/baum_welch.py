@@ -21,6 +21,7 @@ from statewise.errors import InputError
 from statewise.families.base import Emission
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation, Expected
+from statewise.kernels.ascent import LOG_PRIOR, PREVIOUS, TAKEN
 from statewise.limits import MAX_STATES
 from statewise.options import Options
 from statewise.regularisation import Regularisation
@@ -32,6 +33,7 @@ from statewise.transitions.logit import Stays
 
 SETTLING_GAIN, SETTLING_ITERATIONS = 1e-3, 10  # of the plain fit from which logits start
 SHORTEST_STRIDE = 1e-3
+LONGEST_TRAIL = 200  # iterations in one call of the kernel
 ROUNDING = 1e-12  # of the objective
 
 
@@ -102,7 +104,8 @@ class Trainer:
         """Shares this one's work, and fits chains just as they are given."""
         plain = copy.copy(self)
         plain.inputs, plain.expectation, plain.covariates = self.inputs, self.expectation, Regressors()
-        plain.options = replace(self.options, stays="geometric", start="free")
+        if self.refines:
+            plain.options = replace(self.options, stays="geometric", start="free")
         plain.regularisation = self.regularisation._replace(min_stay=0.0)
         return plain
 
@@ -146,19 +149,29 @@ class Trainer:
         expected = self._expect(chain, emission)
         if not expected.log_likelihood > -math.inf:
             raise InputError("The data is impossible under the initial model or the topology.")
-        relative = (options.tolerance or 0.0) * options.relative_tolerance
-        absolute = max((options.tolerance or 0.0) - relative, rough) * self.data.n_rows
+        relative = float(options.tolerance or 0) * options.relative_tolerance
+        absolute = max(float(options.tolerance or 0) - relative, rough) * self.data.n_rows
         history: list[float] = []
         # The objective includes a prior that only an M-step gives, so it is unknown unless this goes on from a fit.
         goes_on = earlier and earlier.history and math.isclose(earlier.log_likelihood, expected.log_likelihood)
         reached = earlier.history[-1] if earlier and goes_on else -math.inf
         converged, safe = False, chain.closed_form and emission.closed_form
+        compiled = chain.has_plain_update(regularisation) and emission.compiled_update(regularisation)
         while len(history) < cap and not converged and not (history and options.clock.is_up()):
             before = None if safe else (chain.copy(), emission.copy(), expected.copy())
             log_prior = chain.m_step(expected.counts, pseudo_counts, regularisation)
             log_prior += emission.m_step(expected.statistics, regularisation)
             previous = history[-1] if history else expected.log_likelihood + log_prior
-            expected = self._expect(chain, emission)
+            if compiled:
+                trail = np.empty(PREVIOUS + min(cap - len(history), LONGEST_TRAIL))
+                trail[: PREVIOUS + 1] = 0, log_prior, previous
+                ascent = *compiled, chain.rows, pseudo_counts, absolute, relative, trail
+                expected = self.expectation.expect(chain, emission, ascent)
+                log_prior, *objectives = trail[LOG_PRIOR : PREVIOUS + 1 + int(trail[TAKEN])].tolist()
+                history += objectives[1:]
+                previous = objectives[-1]
+            else:
+                expected = self._expect(chain, emission)
             gain, enough = expected.log_likelihood + log_prior - previous, max(absolute, relative * abs(previous))
             if before and not previous + gain > reached - ROUNDING * abs(previous):
                 (chain, emission, expected), stride = before, regularisation.stride / 4

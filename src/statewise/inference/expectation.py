@@ -17,13 +17,15 @@ from statewise.inference.lanes import Layout
 from statewise.inference.margin import Margin
 from statewise.inference.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
+from statewise.kernels.ascent import NO_ASCENT
 from statewise.kernels.buffers import SUSPECT, Automaton
-from statewise.kernels.sharing import BROKEN_SEAMS, SUSPECTS, finished_soon, new_progress
+from statewise.kernels.sharing import SUSPECTS, finished_soon, new_progress
 from statewise.kernels.vectors import LANES
 from statewise.transitions.base import Chain
 
 MOST_SCRATCH_DOUBLES = 60_000_000
 WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread has woken
+WORK_PER_CALL = 4_000_000  # rows x nodes x iterations, after which the clock is read again
 KEPT_BUFFERS = 32
 KEPT_ROWS = 100_000  # with fewer, the layout of every margin is kept
 _NOTHING_BY_ROW = np.empty((0, 0))
@@ -83,8 +85,9 @@ class Expectation:
         """Give back the memory that only makes the next pass quicker."""
         self._layouts, self._buffers = {}, {}
 
-    def expect(self, chain: Chain, emission: Emission) -> Expected:
-        total, buffers, by_row = self._run_lanes(chain, emission, True, 0)
+    def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
+        """With an ``ascent``, whole iterations may come first, which change the model and the trail."""
+        total, buffers, by_row = self._run_lanes(chain, emission, True, 0, ascent)
         if buffers and buffers.calls is None:
             buffers.statistics[:] = exact.statistics(emission, buffers.layout.block, by_row[1:])
         if self._careful is None and buffers:
@@ -125,7 +128,7 @@ class Expectation:
         return out, total + smoothed.log_likelihood
 
     def _run_lanes(
-        self, chain: Chain, emission: Emission, counting: bool, outputs: int
+        self, chain: Chain, emission: Emission, counting: bool, outputs: int, ascent: Any = NO_ASCENT
     ) -> tuple[float, _Buffers | None, Floats]:
         """Run the lanes until they vouch for all that is left in them, which may be nothing."""
         self.passes += 1
@@ -139,17 +142,24 @@ class Expectation:
                 calls, given = _NO_CALLS, exact.log_densities(emission, buffers.layout.block)
                 outputs = 1 + len(emission) if counting else outputs
             by_row = np.empty((outputs, len(lanes.marks) * LANES)) if outputs else _NOTHING_BY_ROW
-            model = chain.automaton, calls, emission.parameters, counting, given, by_row
-            progress = new_progress()
+            progress, padding, repeats = new_progress(), buffers.layout.padding, 0
+            if ascent is not NO_ASCENT and len(arrays) == 1 and self._careful is None:
+                repeats = int(
+                    min(self._margin.steady_passes(padding), WORK_PER_CALL / len(chain.table) / len(self.features))
+                )
+            model = chain.automaton, calls, emission.parameters, counting, given, by_row, ascent, repeats
             if len(arrays) == 1:
                 buffers.kernel(progress, arrays[0], *model)
             else:
                 self._share_out(progress, buffers, model)
-            if not (progress[BROKEN_SEAMS] or progress[SUSPECTS]):
-                self._margin.held(buffers.layout.padding)
+            suspects, broken_seams, repeated = progress[SUSPECTS:].tolist()
+            self.passes += repeated
+            if held := repeated + (not (suspects or broken_seams)):
+                self._margin.held(padding, held)
+            if held > repeated:
                 return buffers.log_likelihoods.item(0), buffers, by_row
             self.passes += 1
-            if not progress[BROKEN_SEAMS]:
+            if not broken_seams:
                 steps, lane = np.divmod(buffers.layout.places, LANES)
                 doubted = lanes.marks[steps, SUSPECT] >> lane & 1
                 self._set_aside(self._fast, np.logical_or.reduceat(doubted, self._fast.offsets[:-1]))

@@ -1,5 +1,7 @@
 """How far the stretches in neighbouring lanes overlap. Any margin whose seams hold is exact; a short one is faster."""
 
+import math
+
 LEAST, FIRST = 12, 48
 FIRST_PATIENCE = 4
 WASTEFUL, COSTLY = 1.15, 2.0  # rows computed for each row of data
@@ -20,8 +22,13 @@ class Margin:
         if padding > COSTLY and self.rows > FIRST:
             self.rows, self._patience, self._passes = FIRST, FIRST_PATIENCE, 0
 
-    def held(self, padding: float) -> None:
-        self._passes += 1
-        if self._passes >= self._patience and self.rows > (LEAST if padding > WASTEFUL else FIRST):
+    def steady_passes(self, padding: float) -> float:
+        """How many more can hold before the one after which it narrows."""
+        narrowest = LEAST if padding > WASTEFUL else FIRST
+        return self._patience - self._passes - 1 if self.rows > narrowest else math.inf
+
+    def held(self, padding: float, passes: int) -> None:
+        self._passes += passes
+        if self.steady_passes(padding) < 0:
             self.rows //= 2 if self.rows <= FIRST else 4
             self._passes = 0

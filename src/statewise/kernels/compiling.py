@@ -24,6 +24,8 @@ _LINE, _BLOCK = types.float64[::1], types.float64[:, :]
 DENSITIES = types.void(_LINE, _BLOCK, types.boolean, _LINE)
 # (one state's parameters, rows (features, n), any gaps, weights (n,), statistics to add to)
 STATISTICS = types.void(_LINE, _BLOCK, types.boolean, _LINE, _LINE)
+# (all states' parameters, their statistics, the family's settings); returns the log-prior
+UPDATE = types.float64(types.float64[:, ::1], types.float64[:, ::1], _LINE)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -53,7 +55,7 @@ def specialised(template: Callable[..., Any], label: str, **names: Any) -> Calla
 class Callback:
     """A family's kernel, called through its address: the recursions then compile once for all families."""
 
-    def __init__(self, function: Callable[..., None], signature: Any) -> None:
+    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
         self._compiled = ccallback.CFunc(function, (signature.args, signature.return_type), {}, _FLAGS)
         vars(self._compiled)["_cache"] = cache_for(function)
 
@@ -73,21 +75,25 @@ def statistics_callback(function: Callable[..., None]) -> Callback:
     return Callback(function, STATISTICS)
 
 
+def update_callback(function: Callable[..., float]) -> Callback:
+    return Callback(function, UPDATE)
+
+
 def _caller(signature: Any) -> Any:
     """A primitive that calls the compiled function of this signature at an address."""
 
     @intrinsic
     def call(typing: Any, address: Any, arguments: Any) -> Any:
-        def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
             given = zip(cgutils.unpack_tuple(builder, values[1]), arguments, signature.args, strict=True)
             cast = [context.cast(builder, *argument) for argument in given]
             returned = context.get_value_type(signature.return_type)
             function = ir.FunctionType(returned, [value.type for value in cast])
-            builder.call(builder.inttoptr(values[0], function.as_pointer()), cast)
+            return builder.call(builder.inttoptr(values[0], function.as_pointer()), cast)
 
-        return types.void(types.int64, arguments), generate
+        return signature.return_type(types.int64, arguments), generate
 
     return call
 
 
-call_densities, call_statistics = _caller(DENSITIES), _caller(STATISTICS)
+call_densities, call_statistics, call_update = map(_caller, (DENSITIES, STATISTICS, UPDATE))

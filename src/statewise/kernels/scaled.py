@@ -18,9 +18,10 @@ import numpy as np
 
 from statewise.arrays import Floats, Integers
 from statewise.kernels import dense, sparse, tabulated, terms, varying
+from statewise.kernels.ascent import Ascent, goes_on
 from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, Automaton, Lanes, Scratch, Sums
 from statewise.kernels.compiling import kernel, specialised, step
-from statewise.kernels.sharing import BROKEN_SEAMS, SUSPECTS, claim, finish
+from statewise.kernels.sharing import BROKEN_SEAMS, REPEATS, SUSPECTS, claim, finish, repeat
 from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
 
 SEAM_TOLERANCE = 1e-12
@@ -122,13 +123,14 @@ def _check(lanes: Lanes, probed: Floats, progress: Integers) -> None:
 
 def _expect(
     progress: Integers, arrays: tuple[Any, Any, Any], chain: Any, calls: Integers, parameters: Floats,
-    counting: bool, given: Floats, by_row: Floats,
+    counting: bool, given: Floats, by_row: Floats, ascent: Any, repeats: int,
 ) -> None:  # fmt: skip
     """One E-step over the shares that this thread can claim. Whichever ends last adds them into the first.
 
     ``arrays`` and ``chain`` come as plain tuples, which Numba takes in faster than named ones. Log-densities
     come from the ``calls`` of `terms` or, if there are none, are ``given``. ``by_row`` gets each row's term of
-    the log-likelihood and then its posteriors, as far as it has room.
+    the log-likelihood and then its posteriors, as far as it has room. Up to ``repeats`` more iterations follow,
+    by the ``ascent``.
     """
     lanes, scratch, sums, automaton = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2]), Automaton(*chain)
     blocks, shares, nodes, emissions = len(lanes.blocks) - 1, len(sums.counts), len(automaton.emits), len(parameters)
@@ -171,7 +173,12 @@ def _expect(
         if finish(progress) == shares - 1:
             _add_shares(sums)
             _check(lanes, sums.probed, progress)
-            finish(progress)
+            may_repeat = progress[REPEATS] < repeats and not (progress[SUSPECTS] or progress[BROKEN_SEAMS])
+            if may_repeat and goes_on(Ascent(*ascent), sums, automaton, parameters):
+                recursions.prepare(automaton, scratch)
+                repeat(progress)
+            else:
+                finish(progress)
         share = claim(progress)
 
 

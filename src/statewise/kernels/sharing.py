@@ -9,7 +9,7 @@ from statewise.arrays import Integers
 from statewise.kernels.compiling import inlined, kernel
 from statewise.kernels.vectors import intrinsic
 
-_CLAIMED, _FINISHED, SUSPECTS, BROKEN_SEAMS = range(4)  # the last two are what a pass found
+_CLAIMED, _FINISHED, SUSPECTS, BROKEN_SEAMS, REPEATS = range(5)  # the last three are what came of a pass
 _MOST_LOOKS = 200_000  # about half a millisecond; past that, sleeping costs little in comparison
 
 
@@ -24,7 +24,7 @@ def _fetch_and_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
 
 def new_progress() -> Integers:
     """Each pass has its own, so a thread that wakes after its pass has ended finds nothing to claim."""
-    return np.zeros(4, np.int64)
+    return np.zeros(5, np.int64)
 
 
 @inlined
@@ -36,6 +36,12 @@ def claim(progress: Integers) -> Any:
 def finish(progress: Integers) -> Any:
     """Returns how many tasks had finished before."""
     return _fetch_and_add(progress, _FINISHED, 1)
+
+
+@inlined
+def repeat(progress: Integers) -> None:
+    """Begin another pass. Only a thread that works alone may."""
+    progress[_CLAIMED], progress[_FINISHED], progress[REPEATS] = 0, 0, progress[REPEATS] + 1
 
 
 @kernel

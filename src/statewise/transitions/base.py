@@ -114,6 +114,10 @@ class Chain(ABC):
         self.rows[-1] = self.table[-1] = self.state_shares()
         return log_prior
 
+    def has_plain_update(self, regularisation: Regularisation) -> bool:
+        """Whether the M-step is just `chains.update_rows`, which the E-step's kernel can then take itself."""
+        return type(self).update is Chain.update and not self.stationary and regularisation.min_stay <= 1
+
     def update(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation) -> float:
         log_prior = chains.update_rows(counts, self.owners, pseudo_counts, self.rows, self.table)
         if regularisation.min_stay <= 1:
