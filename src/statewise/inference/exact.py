@@ -13,7 +13,7 @@ from statewise.kernels.vectors import LANES
 from statewise.transitions.base import Chain
 
 CHUNK = 32_768  # rows at a time, for an emission that works on whole arrays
-DECODED_CHUNK = 4_064  # rows whose log-densities stay in cache; lines a power of two apart would evict each other
+DECODED_CHUNK = 8_160  # rows whose log-densities stay in cache; lines a power of two apart would evict each other
 
 
 class Filtered(NamedTuple):

@@ -31,16 +31,36 @@ class Trellis(NamedTuple):
 
 
 @inlined
-def _dense_step(nodes: int, log_table: Floats, work: Floats) -> None:
-    """best[v] = max over u of earlier[u] + log_table[u, v], for a vector of v at a time."""
-    for v in range(0, nodes, LANES):
-        best, source = load(log_table, (0, v)) + peek(work, (EARLIER, 0)), fill(0.0)
-        u_in_lanes = fill(0.0)
-        for u in range(1, nodes):
-            score, u_in_lanes = load(log_table, (u, v)) + peek(work, (EARLIER, u)), u_in_lanes + 1.0
-            best, source = maximum(score, best), where(at_most(score, best), source, u_in_lanes)
-        store(work, (BEST, v), best)
-        store(work, (SOURCE, v), source)
+def _condition(log_densities: Floats, work: Floats, sources: Any) -> bool:
+    """Add a row's log-densities, and note the sources. True if the best score has drifted."""
+    near = high = 0
+    for v in range(0, len(sources), LANES):
+        scores = load(work, (BEST, v)) + look_up(log_densities, load(work, (PLACE, v)))
+        near, high = near | at_most(-DRIFT, scores), high | at_most(DRIFT, scores)
+        store(work, (EARLIER, v), scores)
+    for v in range(len(sources)):
+        sources[v] = np.int32(peek(work, (SOURCE, v)))
+    return high != 0 or near == 0
+
+
+@step
+def _dense_rows(log_densities: Floats, log_table: Floats, work: Floats, sources: Any) -> int:
+    """best[v] = max over u of earlier[u] + log_table[u, v], for a vector of v at a time.
+
+    Takes a row for each of ``sources``, or stops where the scores drift. Returns how many it took.
+    """
+    for r in range(len(sources)):
+        for v in range(0, sources.shape[1], LANES):
+            best = load(log_table, (0, v)) + peek(work, (EARLIER, 0))
+            source = u_in_lanes = fill(0.0)
+            for u in range(1, sources.shape[1]):
+                score, u_in_lanes = load(log_table, (u, v)) + peek(work, (EARLIER, u)), u_in_lanes + 1.0
+                best, source = maximum(score, best), where(at_most(score, best), source, u_in_lanes)
+            store(work, (BEST, v), best)
+            store(work, (SOURCE, v), source)
+        if _condition(log_densities[r:], work, sources[r]):
+            return r + 1
+    return len(sources)
 
 
 @step
@@ -57,24 +77,11 @@ def _sparse_step(automaton: Automaton, starting: bool, log_table: Floats, work: 
 
 @step
 def _enter(automaton: Automaton, covariates: Floats, log_table: Floats) -> None:
-    for u in range(len(automaton.emits)):
+    for u in range(len(automaton.emits) if automaton.slopes.size else 0):
         shares = log_table[u][: automaton.table.shape[1]]
         tilt(automaton, u, covariates, shares)
         for s in range(len(shares)):
             shares[s] = math.log(shares[s])
-
-
-@inlined
-def _condition(log_densities: Floats, nodes: int, work: Floats, sources: Any) -> bool:
-    """Add a row's log-densities, and note the sources. True if the best score has drifted."""
-    near = high = 0
-    for v in range(0, nodes, LANES):
-        scores = load(work, (BEST, v)) + look_up(log_densities, load(work, (PLACE, v)))
-        near, high = near | at_most(-DRIFT, scores), high | at_most(DRIFT, scores)
-        store(work, (EARLIER, v), scores)
-    for v in range(nodes):
-        sources[v] = np.int32(peek(work, (SOURCE, v)))
-    return high != 0 or near == 0
 
 
 @step
@@ -102,21 +109,21 @@ def advance(
     nodes, log_table, work = len(automaton.emits), trellis.log_table, trellis.work
     for v in range(work.shape[1]):
         work[PLACE, v] = automaton.emits[v] * log_densities.shape[1] if v < nodes else 0
-    begin, end = offsets[sequence], offsets[sequence + 1]
-    for r in range(len(covariates)):
-        t, is_last = first + r - begin, first + r + 1 == end
-        if automaton.slopes.size:
-            _enter(automaton, covariates[r], log_table)
-        if t and nodes == automaton.table.shape[1]:
-            _dense_step(nodes, log_table, work)
+    r, is_dense = 0, nodes == automaton.table.shape[1] and not automaton.slopes.size
+    while r < len(covariates):
+        begin, end = offsets[sequence], offsets[sequence + 1]
+        t, stop = first + r - begin, min(end, first + len(covariates)) - begin
+        if t and is_dense:
+            r += _dense_rows(log_densities[0][r:], log_table, work, trellis.sources[t:stop])
         else:
+            _enter(automaton, covariates[r], log_table)
             _sparse_step(automaton, t == 0, log_table, work)
-        if _condition(log_densities[0][r:], nodes, work, trellis.sources[t]) or is_last:
-            node, top = _recentre(work[EARLIER][:nodes])
-            trellis.scores[sequence] += top
-            for back in range(t if is_last else -1, -1, -1):
-                trellis.path[begin + back], node = node, trellis.sources[back, node]
-        if is_last:
+            _condition(log_densities[0][r:], work, trellis.sources[t])
+            r += 1
+        node, top = _recentre(work[EARLIER][:nodes])
+        trellis.scores[sequence] += top
+        if first + r == end:
+            for row in range(end - 1, begin - 1, -1):
+                trellis.path[row], node = node, trellis.sources[row - begin, node]
             sequence += 1
-            begin, end = end, offsets[min(sequence + 1, len(offsets) - 1)]
     return sequence
