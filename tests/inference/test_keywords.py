@@ -216,7 +216,7 @@ def test_a_model_prints_its_share_of_rows_first():
     rng = np.random.default_rng(0)
     panel = [rng.normal(6 * (np.arange(20) >= 20 - 2 * (index < 10))) for index in range(100)]
     header, _, rare = repr(sw.fit(panel, 2).model).split("\n\n")[1].splitlines()
-    assert header.split()[:4] == ["state", "share", "of", "rows"] and rare.split()[:2] == ["1", "0.010"]
+    assert header.split()[:3] == ["state", "expected", "share"] and rare.split()[:2] == ["1", "0.010"]
 
 
 _FAMILIES = {

@@ -12,6 +12,7 @@ from statewise.data.sequences import Sequences
 from statewise.families.base import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.expectation import Expectation, Expected
+from statewise.kernels.ascent import NO_ASCENT, TAKEN, Ascent
 from statewise.model import Model
 from statewise.options import Options, Variable
 from statewise.selection import baselines, tree_search
@@ -31,9 +32,11 @@ STARTS, TOLERANCE = 3, 1e-5
 class _Counting(Expectation):
     work = 0  # per row: the automaton's steps and the emission's parameters, over all E-steps
 
-    def expect(self, chain: Chain, emission: Emission) -> Expected:
-        self.work += chain.table[:-1].size + emission.n_parameters
-        return super().expect(chain, emission)
+    def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
+        expected = super().expect(chain, emission, ascent)
+        e_steps = 1 + (0 if ascent is NO_ASCENT else int(Ascent(*ascent).trail[TAKEN]))
+        self.work += e_steps * (chain.table[:-1].size + emission.n_parameters)
+        return expected
 
 
 class Learned(NamedTuple):
