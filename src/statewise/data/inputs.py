@@ -55,4 +55,4 @@ def past_of(values: Floats, offsets: Integers, lag: int) -> Floats:
 
 def shifted(past: Floats, values: Floats) -> Floats:
     """The past of the rows after these."""
-    return np.concatenate([values[:, None], past], axis=1)[:, : past.shape[1]]
+    return np.concatenate([values[:, None], past[:, :-1]], axis=1)[:, : past.shape[1]]

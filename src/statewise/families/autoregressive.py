@@ -89,7 +89,7 @@ class AutoregressiveGaussian(JointGaussian):
         given, d = self._given(inputs), self.n_columns
         lags, slopes = given[0, self._first_lag :].copy(), self._slopes[:, :, self._first_lag :]
         given[:, self._first_lag :] = 0
-        rows = self._predicted(states, np.nan_to_num(given)) + self._noise(states, rng)
+        rows = self._drawn(states, np.nan_to_num(given), rng)
         if not self.lag:
             return rows
         lags = np.where(np.isnan(lags), np.tile(self._resting_level(states[0]), self.lag), lags)

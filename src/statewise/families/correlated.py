@@ -84,11 +84,11 @@ class JointGaussian(Emission):
         p, centres = self._n_given, self._centres[states]
         return centres[..., p:] + np.einsum("...dp,...p->...d", self._slopes[states], given - centres[..., :p])
 
-    def _noise(self, states: Integers, rng: np.random.Generator) -> Floats:
-        noise = rng.standard_normal((len(states), self.n_columns))
-        for state, factor in enumerate(np.linalg.cholesky(self.covariances)):
-            noise[states == state] @= factor.T
-        return noise
+    def _drawn(self, states: Integers, given: Floats, rng: np.random.Generator) -> Floats:
+        rows = np.empty((len(states), self.n_columns))
+        given, states = np.ascontiguousarray(given), np.ascontiguousarray(states, np.int64)
+        joint.colour(self.parameters, states, given, rng.standard_normal(rows.shape), rows)
+        return rows
 
     @property
     def own_counts(self) -> Integers:
@@ -218,8 +218,7 @@ class JointGaussian(Emission):
         )
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        means = self.mean(states, inputs)  # a past that lies before the sequence counts as average
-        return np.where(np.isnan(means), self.locations()[states], means) + self._noise(states, rng)
+        return self._drawn(states, self._given(inputs), rng)
 
     def _noise_quantities(self, columns: Sequence[str]) -> list[Quantity]:
         deviations = np.sqrt(self.variances)

@@ -249,3 +249,19 @@ def derive(parameters: Floats, factor: Floats) -> bool:
                     value -= inverse[c] * factor[c, b]
                 inverse[b] = value / factor[b, b]
     return True
+
+
+@kernel
+def colour(parameters: Floats, states: Integers, given: Floats, noise: Floats, out: Floats) -> None:
+    """The values (rows, d) whose whitened offsets are ``noise``. A missing lag counts as its state's average."""
+    lags, d = given.shape[1], out.shape[1]
+    width = lags + d
+    for r in range(len(out)):
+        state = states[r]
+        for a in range(d):
+            line, rest = width * (width + 1 + a), peek(noise, (r, a))
+            for b in range(lags + a):
+                value = peek(given, (r, b)) if b < lags else peek(out, (r, b - lags))
+                offset = 0.0 if math.isnan(value) else value - peek(parameters, (state, b))
+                rest -= peek(parameters, (state, line + b)) * offset
+            out[r, a] = peek(parameters, (state, lags + a)) + rest / peek(parameters, (state, line + lags + a))

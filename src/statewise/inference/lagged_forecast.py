@@ -14,7 +14,7 @@ from statewise.errors import InputError
 from statewise.families.base import Emission, as_block
 from statewise.inference.applied import Applied, standardised_covariates
 from statewise.inference.predictive import Interval, real_means
-from statewise.inference.simulation import walk
+from statewise.inference.simulation import Recycling, walk
 from statewise.links import softmax, wrapped
 from statewise.transitions.base import Chain
 
@@ -32,10 +32,9 @@ def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> I
         gap = inputs.take(slice(end, data.offsets[index + 1]))
         own = future.take(slice(index * steps, (index + 1) * steps))
         ahead = Inputs(*map(np.concatenate, zip(gap, own, strict=True)))
-        summary = _simulated(chain, emission, now, pasts[end - 1], ahead, tails)
-        if emission.linear and np.isnan(gap.values).all() and np.isnan(gap.known).all():
-            summary[0] = _exact_means(chain, emission, now, pasts[end - 1], ahead)
-        found.append(summary[:, gap.n_rows :])
+        is_exact = emission.linear and np.isnan(gap.values).all() and np.isnan(gap.known).all()
+        means = _exact_means(chain, emission, now, pasts[end - 1], ahead) if is_exact else None
+        found.append(_simulated(chain, emission, now, pasts[end - 1], ahead, tails, means)[:, gap.n_rows :])
     return Interval(*np.concatenate(found, axis=1))
 
 
@@ -77,22 +76,25 @@ def _exact_means(chain: Chain, emission: Emission, now: Floats, past: Floats, ah
 
 
 def _simulated(
-    chain: Chain, emission: Emission, now: Floats, past: Floats, ahead: Inputs, tails: tuple[float, float]
-) -> Floats:
+    chain: Chain, emission: Emission, now: Floats, past: Floats, ahead: Inputs, tails: tuple[float, float],
+    means: Floats | None,
+) -> Floats:  # fmt: skip
     """(3, steps, columns). A row that is partly seen keeps its cells, and weighs the paths by them."""
-    rng, circular, summary = np.random.default_rng(0), _circular(emission), np.empty((3, *ahead.values.shape))
-    nodes, past = rng.choice(len(now), PATHS, p=now / now.sum()), np.tile(past, (PATHS, 1, 1))
+    rng, circular, summary = Recycling(0), _circular(emission), np.empty((3, *ahead.values.shape))
+    nodes, past = np.arange(len(now)).repeat(rng.multinomial(PATHS, now / now.sum())), past[None].repeat(PATHS, axis=0)
     ranks = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1
     for step, seen in enumerate(ahead.values):
         nodes = walk(chain, ahead.take(slice(step, step + 1)), nodes, rng)[:, 0]
-        inputs = _repeated(ahead, step, past)
-        rows = np.where(np.isnan(seen), emission.sample(chain.emits[nodes], inputs, rng), seen)
-        summary[0, step] = centre = real_means(emission.mean(chain.emits[nodes], inputs).mean(axis=0), circular)
+        states, inputs = chain.emits.take(nodes), _repeated(ahead, step, past)
+        rows = emission.sample(states, inputs, rng)
+        centre = real_means(emission.mean(states, inputs).mean(axis=0), circular) if means is None else means[step]
         if not (np.isnan(seen).all() and np.isnan(ahead.known[step])):
-            chosen = rng.choice(PATHS, PATHS, p=_weights(emission, chain.emits[nodes], inputs, rows))
+            rows = np.where(np.isnan(seen), rows, seen)
+            chosen = rng.choice(PATHS, PATHS, p=_weights(emission, states, inputs, rows))
             nodes, past, rows = nodes[chosen], past[chosen], rows[chosen]
         unrolled = np.where(circular, centre + wrapped(rows - centre), rows) if circular.any() else rows
-        summary[1:, step], past = np.sort(unrolled, axis=0)[ranks], shifted(past, rows)
+        summary[:, step] = centre, *(np.partition(unrolled.T, rank)[:, rank] for rank in ranks)
+        past = shifted(past, rows)
     return np.where(circular, wrapped(summary), summary)
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,38 @@ from statewise.families.base import Emission
 from statewise.inference.applied import standardised_covariates
 from statewise.kernels import chains
 from statewise.transitions.base import Chain
+
+POOL_WINDOWS = 8
+
+
+class Recycling(np.random.Generator):
+    """For many paths side by side, whose fresh draws would cost more than all the rest.
+
+    Uniform and normal draws are windows on a fixed pool, at random places. Along one path they stay independent.
+    """
+
+    def __init__(self, seed: int) -> None:
+        super().__init__(np.random.PCG64(seed))
+
+    def random(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        return self._window(False, size)
+
+    def standard_normal(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        return self._window(True, size)
+
+    def _window(self, normal: bool, size: int | tuple[int, ...]) -> Floats:
+        count = math.prod(size) if isinstance(size, tuple) else size
+        pool = _pool(normal, count.bit_length())
+        first = self.integers(len(pool) - count)
+        return pool[first : first + count].reshape(size).copy()
+
+
+@lru_cache(4)
+def _pool(normal: bool, bits: int) -> Floats:
+    """Each draw comes with its mirror image, as any error in the pool's mean would add up over the steps."""
+    rng, half = np.random.default_rng([normal, bits]), POOL_WINDOWS << bits >> 1
+    draws = rng.standard_normal(half) if normal else rng.random(half)
+    return rng.permutation(np.append(draws, -draws if normal else 1 - draws))
 
 
 def walk(chain: Chain, inputs: Inputs, firsts: Integers, rng: np.random.Generator) -> Integers:

@@ -110,8 +110,8 @@ def walk(arrays: Any, covariates: Floats, firsts: Integers, draws: Floats, tilte
                 tilt(automaton, node, covariates[t], tilted)
                 shares = tilted
             for s in range(len(shares)):
-                if shares[s] > 0 and left >= 0:
-                    left, chosen = left - shares[s], s
+                chosen = s if (shares[s] > 0) & (left >= 0) else chosen
+                left -= shares[s]
             node = paths[path, t] = automaton.successors[node, chosen]
 
 
