@@ -49,6 +49,8 @@ class Path:
         self.thorough = trainer.data.values.size <= LITTLE_DATA
         self.descents = 4 if self.thorough else 1 if trainer.template.rows_tell_states else 2
         self.coarse, self.rough = (ROUGH / 10, ROUGH / 10) if self.thorough else (COARSE, ROUGH)
+        # With many rows, one more iteration of a rough fit would pass for a better optimum.
+        self._progress = max(PROGRESS, self.rough * trainer.data.n_rows)
 
     def explore(self) -> None:
         self.descend_from_starts()
@@ -93,7 +95,7 @@ class Path:
         """Merge down from a fit, until the range ends or the descent has nothing new below the best size."""
         lead = self.offer(fit)
         while fit.n_states > self.fewest and (
-            lead > PROGRESS or (abs(lead) > PROGRESS and fit.n_states > min(self.best_size(), self.most))
+            lead > self._progress or (abs(lead) > self._progress and fit.n_states > min(self.best_size(), self.most))
         ):
             self._report(f"Merging down to {fit.n_states - 1} states")
             fit = self.trainer.fit(*self.merged(fit), rough=rough)
@@ -125,7 +127,7 @@ class Path:
             # Beyond the neighbours, a plateau may end in a peak: some structures pay only once they are whole.
             plateau = [k for k in range(best + 2, self.most) if k in self.fits and self._lag(k, best) <= 1]
             sizes = [k for k in (best, best - 1, best + 1, *plateau) if k in self.in_range() and k < MAX_STATES]
-            sizes = [k for k in sizes if k not in tried or self._merits[k] > tried[k] + PROGRESS]
+            sizes = [k for k in sizes if k not in tried or self._merits[k] > tried[k] + self._progress]
             if not sizes or self._clock.is_up():
                 return
             size = sizes[0]
