@@ -84,7 +84,9 @@ class Recipe:
         return parallel_map(reporting, items, self.options.threads)
 
     def _select(self, data: Sequences, options: Options) -> ClassFit:
-        selection = self._discover(data, options) if self.blueprint.discover else select_with(data, options)
+        selection = (
+            self._discover(data, options) if self.blueprint.discover else select_with(data, options, signs=False)
+        )
         found = selection.models if self.blueprint.ensemble > 1 else {}
         models = {name: self._ensemble(selection.best(name), found, data, options) for name in self.criteria}
         path = selection.table.to_dict("records") if self.tabulates else []

@@ -95,15 +95,21 @@ class Trainer:
         kept = {name: value for name, value in vars(self).items() if name not in ("inputs", "expectation")}
         return kept | {"options": replace(self.options, progress=None)}
 
+    def __copy__(self) -> Trainer:
+        """Shares this one's work."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), inputs=self.inputs, expectation=self.expectation)
+        return twin
+
     def on(self, data: Sequences, scales: Scales | None = None, options: Options | None = None) -> Trainer:
         """The same kind of model, for other rows of the same columns."""
         scales, options = scales or self.regularisation.scales, options or self.options
         return Trainer(data, self.schema, self.template, scales, options, self.covariates, self.most_states)
 
     def unrefined(self) -> Trainer:
-        """Shares this one's work, and fits chains just as they are given."""
+        """A copy that fits chains just as they are given."""
         plain = copy.copy(self)
-        plain.inputs, plain.expectation, plain.covariates = self.inputs, self.expectation, Regressors()
+        plain.covariates = Regressors()
         if self.refines:
             plain.options = replace(self.options, stays="geometric", start="free")
         plain.regularisation = self.regularisation._replace(min_stay=0.0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -141,7 +140,7 @@ class Selection(_Result):
         self.criterion, self.strategy, self.passes = criterion, strategy, passes
         self.iterations = sum(iterations.values())
         self.notes, self.signs, self.explanation = list[str](), list[str](), list[str]()
-        self.steps, self.ladder = pd.DataFrame(columns=STEP_COLUMNS), cast(pd.DataFrame | None, None)
+        self.ladder: pd.DataFrame | None = None
         self._ranked = sorted(self._candidates, key=lambda c: (not lasts(c.fit, c.trainer), -c.score(criterion)))
         self._by_size = {c.fit.n_states: c for c in reversed(self._ranked)}
         self._choose(self._ranked[0].fit.n_states)
@@ -190,6 +189,10 @@ class Selection(_Result):
     @property
     def models(self) -> dict[int, Model]:
         return {size: candidate.model for size, candidate in sorted(self._by_size.items())}
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        return pd.DataFrame(columns=STEP_COLUMNS)
 
     @cached_property
     def table(self) -> pd.DataFrame:

@@ -24,7 +24,8 @@ from statewise.transitions.tree import ContextTree
 FIRST_MOST_STATES = 10
 
 
-def select_with(data: Sequences, options: Options) -> Selection:
+def select_with(data: Sequences, options: Options, signs: bool = True) -> Selection:
+    """The check for ``signs`` of surplus states takes a tenth of a small selection, and changes no model."""
     if options.masked:
         raise InputError("A topology mask fixes the number of states, so it is for fit, not select.")
     trainers = trainers_for(data, options, options.min_states, selecting=True)
@@ -53,7 +54,8 @@ def select_with(data: Sequences, options: Options) -> Selection:
     if len(sizes) > 1 and best == sizes[-1] and not notes and not options.clock.cut_short:
         advice = "Raise max_states to see if more do better." if options.max_states else "More are past the limits."
         notes.append(f"The best size, {states(best)}, is the largest tried. {advice}")
-    selection.signs = surplus_signs(selection._winner.fit, selection._winner.trainer) if len(sizes) > 1 else []
+    if signs and len(sizes) > 1:
+        selection.signs = surplus_signs(selection._winner.fit, selection._winner.trainer)
     selection._judge(options.clock.cut_short)
     notes += [*selection.signs, ADVICE] if selection.signs else []
     for trainer in trainers:

@@ -55,7 +55,9 @@ def _repetition(settings: Settings, reading: Settings, repetition: int) -> dict[
     rows = []
     for strategy in protocol["strategies"]:
         fits = {
-            label: select_with(drawn(label, "train"), protocol_options(protocol, strategy, seed(label, "fit")))
+            label: select_with(
+                drawn(label, "train"), protocol_options(protocol, strategy, seed(label, "fit")), signs=False
+            )
             for label in truths
         }
         for (experiment, variant, labels), criterion in product(experiments, protocol["criteria"]):
