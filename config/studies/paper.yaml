@@ -3,13 +3,18 @@
 # The verdicts come from these three studies and `table4`. A reading changes the base reading, {}, which is `protocol`
 # and the study's own settings. It may set `tolerance`, pruning's `start`, `max_states` and its own `repetitions`.
 model_readings:
-  readings: &readings [{}, {tolerance: 1.0e-3}, {tolerance: 1.0e-5}, {start: random}]
+  # Table 2's standard deviations rest on rare bad runs. Repetitions go where those are and where fits cost least.
+  readings:
+    - {}
+    - {tolerance: 1.0e-3, repetitions: 300}
+    - {tolerance: 1.0e-5, repetitions: 60}
+    - {start: random, repetitions: 120}
   rarest_shares: [0.25, 0.15, 0.1]  # of the time, in each of two states of Fig. 1c; 0.25 is even
-  repetitions: 60
+  repetitions: 200
   protocol: &published {strategies: [standard, pruning]}
 
 kimia:
-  readings: *readings
+  readings: [{}, {tolerance: 1.0e-3}, {tolerance: 1.0e-5}, {start: random}]
   features: {kind: contour, points: 128, scales: [8], centroid_distance: false}
   stationary_start: true
   repetitions: 3  # for each reading
