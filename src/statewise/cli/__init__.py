@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -12,6 +14,9 @@ from statewise.errors import InputError
 
 
 def main() -> None:
+    # Searching the imported libraries for garbage, as they load and at exit, took a quarter of a small command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from statewise.cli.app import app
 
     for stream in (sys.stdout, sys.stderr):
