@@ -54,6 +54,7 @@ def test_the_check_of_fit_tells_a_right_model_from_a_wrong_one():
     frame = TRUTH.sample(2000, seed=0)[["x"]]
     assert "finds no sizeable flaw" in visible_text(report(frame, max_states=3))
     assert "autocorrelation remains" in visible_text(report(frame, max_states=1))
+    assert "could miss a flaw" in visible_text(report(frame[:100], max_states=3))
 
 
 def test_signs_of_surplus_states_rule_out_a_clean_bill():

@@ -58,6 +58,11 @@ class Check:
         return float(np.concatenate([[0], self.quantiles.excess, self.correlations.excess]).max())
 
     @property
+    def is_lenient(self) -> bool:
+        """Whether it has so few rows that a flaw of twice the size that matters would pass."""
+        return not (self.correlations.upper < 2 * LEAST_AUTOCORRELATION).any()
+
+    @property
     def findings(self) -> list[str]:
         normal, values, _, _ = self.quantiles
         extreme = (np.abs(normal) > _TAILS) & ((values - normal) * normal > 0)

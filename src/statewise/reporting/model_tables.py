@@ -19,7 +19,7 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render
 
 MOST_PARAMETERS = 60
-MOST_EPISODES = 50
+MOST_EPISODES = 100
 RARELY_SEEN = 10
 _MOST_ACROSS = 6
 _MOST_AVERAGES = 5
@@ -143,7 +143,7 @@ def episodes_tables(decoded: Decoded) -> Folded:
     by_length = np.argsort(-episodes.lengths, kind="stable")
     ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
     lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
-    longest = np.sort(by_length[lasting & (ranks < max(1, _FEW_ROWS // 2 // decoded.model.n_states))][:_FEW_ROWS])
+    longest = np.sort(by_length[lasting & (ranks < max(1, _FEW_ROWS // decoded.model.n_states))][:_FEW_ROWS])
     everything = [_episodes_table(decoded, np.arange(count))] if count <= MOST_EPISODES else []
     return Folded([_episodes_table(decoded, longest)], everything, count - len(longest))
 

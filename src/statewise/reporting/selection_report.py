@@ -188,6 +188,7 @@ def _fit(decoded: Decoded) -> dict[str, Any] | None:
         "drawn": len(worst),
         "table": html_table(pd.DataFrame(map(_check_row, checks))),
         "misfits": [check.column for check in checks if check.findings],
+        "lenient": any(check.is_lenient for check in checks),
     }
 
 
