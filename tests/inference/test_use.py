@@ -81,6 +81,15 @@ def test_an_autoregressive_forecast_goes_through_a_gap_at_the_end():
     np.testing.assert_allclose(ahead[["x0_mean", "x1_mean"]], [[1, 0.5 * (1 + 0.8)]], atol=0.03)
 
 
+def test_the_interval_of_a_random_walk_stays_true_over_many_steps():
+    noise = np.array([[1, 0.6], [0.6, 4]])
+    walk = sw.Model([1], [[1]], sw.Autoregressive.from_parameters([[0, 0]], [[np.eye(2)]], [noise]))
+    ahead = walk.forecast(np.zeros((1, 2)), 400)
+    ends = ahead[["x0_upper", "x1_upper", "x0_lower", "x1_lower"]] / np.sqrt(ahead[["step"]].to_numpy())
+    np.testing.assert_allclose(ends, np.tile(1.96 * np.array([1, 2, -1, -2]), (400, 1)), rtol=0.04)
+    np.testing.assert_allclose(np.cov(np.diff(walk.sample(20_000)[["x0", "x1"]], axis=0).T), noise, rtol=0.06)
+
+
 def test_the_errors_of_one_gaussian_are_the_textbooks():
     x = np.random.default_rng(0).normal(3e6, 2e-3, 400)
     result = sw.fit(x, 1)

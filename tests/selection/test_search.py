@@ -24,6 +24,14 @@ def test_a_fit_is_as_good_as_the_selection_at_its_size(seed):
     assert f"{result.agreeing_starts} of {result.starts} starts agreed" in repr(result)
 
 
+def test_more_rows_do_not_take_more_passes():
+    rng = np.random.default_rng(0)
+    truth = recovery.random_model(rng, 3, 3)
+    rows = recovery.drawn(truth, 1, 200_000, rng)[0]
+    few, many = (sw.select(part, min_states=3, max_states=3, emission="gaussian-diag") for part in (rows[:5000], rows))
+    assert many.passes < 1.5 * few.passes and many.log_likelihood > truth.log_likelihood(rows)
+
+
 @pytest.mark.parametrize("keywords", [{}, {"topology": "left-right"}, {"strategy": "climb"}, {"max_iterations": 2}])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_likelihood_never_falls_as_the_size_grows(seed, keywords):
