@@ -194,6 +194,17 @@ def test_using_a_model_wrongly_gets_a_message(use, message):
         use(fitted("transitions-on").model, generated())
 
 
+@pytest.mark.parametrize(
+    "keywords", [{"outliers": True}, {"lag": 1}, {"shared": ["sd"]}, {"order": 2}, {"emission": "student-t"}]
+)
+def test_a_keyword_must_agree_with_the_initial_model(keywords):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(np.repeat([0, 5], 100))})
+    alike, plain = sw.fit(frame, 2, **keywords), sw.fit(frame, 2)
+    assert sw.fit(frame, initial=alike.model, **keywords).log_likelihood == pytest.approx(alike.log_likelihood, abs=0.1)
+    with pytest.raises(sw.InputError, match=f"{next(iter(keywords))} disagrees"):
+        sw.fit(frame, initial=plain.model, **keywords)
+
+
 def test_structural_zeros_of_an_initial_categorical_stay():
     initial = sw.Model([0.5, 0.5], np.full((2, 2), 0.5), sw.Categorical([[1, 0], [0, 1]]))
     model = sw.fit([0, 0, 1, 1, 1, 0, 1, 1], initial=initial).model

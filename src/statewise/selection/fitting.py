@@ -119,7 +119,7 @@ def _check_agreement(initial: Model, n_states: int | None, options: Options) -> 
         "lag": options.lag not in (0, initial.emission.lag),
         "known_states": options.known_states not in (None, roles.known_states and roles.known_states.column),
         "shared": options.shared and not initial.emission.shared_count,
-        "outliers": options.outliers and "outliers:" not in " ".join(initial.emission.describe()),
+        "outliers": options.outliers and "outliers" not in name,
         "per_sequence": options.per_sequence and not roles.sequences,
         "start": options.start == "stationary" and (chain.left_right or roles.transitions_on),
         "stays": options.stays == "free"
