@@ -3,14 +3,15 @@
 # The verdicts come from these three studies and `table4`. A reading changes the base reading, {}, which is `protocol`
 # and the study's own settings. It may set `tolerance`, pruning's `start`, `max_states` and its own `repetitions`.
 model_readings:
-  # Table 2's standard deviations rest on rare bad runs. Repetitions go where those are and where fits cost least.
   readings:
     - {}
-    - {tolerance: 1.0e-3, repetitions: 300}
-    - {tolerance: 1.0e-5, repetitions: 60}
-    - {start: random, repetitions: 120}
+    # Table 2's standard deviations rest on bad runs. In Table 2a at the rarest share those are a few in a hundred,
+    # so `rarest_runs` repeats that experiment alone more often.
+    - {tolerance: 1.0e-3, repetitions: 200, rarest_runs: 1500}
+    - {tolerance: 1.0e-5}
+    - {start: random}
   rarest_shares: [0.25, 0.15, 0.1]  # of the time, in each of two states of Fig. 1c; 0.25 is even
-  repetitions: 200
+  repetitions: 60
   protocol: &published {strategies: [standard, pruning]}
 
 kimia:
@@ -126,7 +127,7 @@ sensitivity:
 
 # Under `quick: true`.
 quick:
-  model_readings: {readings: [{}, {start: random}], rarest_shares: [0.25, 0.1], repetitions: 2}
+  model_readings: {readings: [{}, {start: random, rarest_runs: 3}], rarest_shares: [0.25, 0.1], repetitions: 2}
   kimia: {readings: [{}, {start: random}], classes: [bird, bone, brick, camel, car], per_class: 3, repetitions: 2}
   face_readings: {readings: [{split: alternate}], repetitions: 1}
   occupancy: {rarest_shares: [0.25, 0.1], repetitions: 2}

@@ -50,7 +50,7 @@ class Path:
         self.descents = 4 if self.thorough else 1 if trainer.template.rows_tell_states else 2
         self.coarse, self.rough = (ROUGH / 10, ROUGH / 10) if self.thorough else (COARSE, ROUGH)
         # With many rows, one more iteration of a rough fit would pass for a better optimum.
-        self._progress = max(PROGRESS, self.rough * trainer.data.n_rows)
+        self._progress = max(PROGRESS, self.rough * trainer.data.n_rows / 10)
 
     def explore(self) -> None:
         self.descend_from_starts()

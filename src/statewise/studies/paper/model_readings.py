@@ -30,18 +30,25 @@ def units(case: Case) -> list[Unit]:
     return [
         partial(_repetition, case.settings, reading, repetition)
         for reading in case.settings["readings"]
-        for repetition in readings.repetitions_of(case.settings, reading)
+        for repetition in range(
+            max(len(readings.repetitions_of(case.settings, reading)), reading.get("rarest_runs", 0))
+        )
     ]
 
 
 def _repetition(settings: Settings, reading: Settings, repetition: int) -> dict[str, Any]:
-    settings = readings.under(settings, reading)
+    is_whole, settings = repetition in readings.repetitions_of(settings, reading), readings.under(settings, reading)
     protocol, seed = settings["protocol"], partial(derive_seed, settings["seed"], repetition)
     variants = {f"rare states {share:.0%}": share for share in settings["rarest_shares"]}
-    parameters = settings["models"] | {name: like_c(settings, share, seed(name)) for name, share in variants.items()}
-    truths = {label: true_model(values) for label, values in parameters.items()}
     experiments = [("1a", "", ["a"]), ("1b", "", ["b"]), *(("1c", name, [name]) for name in variants)]
     experiments += [*(("2a", name, ["b", name]) for name in variants), ("2b", "", ["b", "b2"])]
+    if not is_whole:
+        rarest = min(variants, key=variants.__getitem__)
+        experiments = [("2a", rarest, ["b", rarest])]
+    truths = {
+        label: true_model(settings["models"].get(label) or like_c(settings, variants[label], seed(label)))
+        for label in dict.fromkeys(label for _, _, labels in experiments for label in labels)
+    }
 
     @cache
     def drawn(label: str, role: str) -> Sequences:
@@ -96,7 +103,7 @@ STUDY = Study(
     intro="The transitions of the paper's Fig. 1c are unknown to us, so each repetition draws them at random, from "
     "even occupancy (each state takes 25% of the time) to uneven. The sequences are generated from stand-in models.",
     keys={
-        "readings": readings.reading_keys(),
+        "readings": readings.reading_keys(rarest_runs=COUNT),
         "rarest_shares": SHARES,
         "repetitions": COUNT,
         "protocol": PROTOCOL,

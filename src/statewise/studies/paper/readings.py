@@ -15,6 +15,7 @@ BASE = "base"
 FITTING = {"tolerance": POSITIVE, "start": one_of("mixture", "random"), "max_states": COUNT}
 FACE_FEATURES = {"window": SEVERAL, "overlap": FRACTION, "coefficients": COUNT, "brightness": SWITCH}
 SPLIT = {"split": one_of("random", "alternate", "first")}
+_COUNTS = ("repetitions", "rarest_runs")
 _FACTORS = {
     "tolerance": "the stopping threshold",
     "start": "pruning's start",
@@ -29,7 +30,7 @@ def reading_keys(**keys: Schema) -> Schema:
 
 def name_of(reading: Settings) -> str:
     """As in "tolerance 0.001"."""
-    return ", ".join(f"{key} {value}" for key, value in sorted(reading.items()) if key != "repetitions") or BASE
+    return ", ".join(f"{key} {value}" for key, value in sorted(reading.items()) if key not in _COUNTS) or BASE
 
 
 def repetitions_of(settings: Settings, reading: Settings) -> range:
