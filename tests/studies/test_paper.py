@@ -11,7 +11,7 @@ from statewise.classification.protocols import leave_one_out
 from statewise.data.packing import pack
 from statewise.options import Options
 from statewise.studies.frame.intervals import jackknifed, pooled, share_interval
-from statewise.studies.paper import effects, images, occupancy, verdicts
+from statewise.studies.paper import effects, images, model_readings, occupancy, verdicts
 from statewise.studies.paper.image_readings import accuracy_within
 
 
@@ -70,6 +70,17 @@ def test_the_trace_marks_the_state_that_the_next_size_lacks():
     selection = sw.select(rows, strategy="pruning", min_states=2, max_states=3, emission="gaussian-diag", threads=1)
     trace = pd.DataFrame(occupancy.pruning_trace(selection))
     assert trace.query("dropped")[["n_states", "mean"]].round().to_numpy().tolist() == [[3, 40]]
+
+
+def test_runs_of_the_rarest_experiment_alone_equal_those_of_whole_repetitions(configure):
+    def rows(reading):
+        config = configure(quick=True, model_readings={"readings": [reading]})
+        (case,) = model_readings.STUDY.cases(config, "model_readings")
+        return pd.DataFrame(model_readings.units(case)[1]()["repetitions"])
+
+    alone, whole = rows({"repetitions": 1, "rarest_runs": 2}), rows({"repetitions": 2})
+    expected = whole.query("experiment == '2a' and variant == 'rare states 10%'").reset_index(drop=True)
+    assert len(alone) == 4 and alone.equals(expected)
 
 
 def runs(gains, repetitions=40):
