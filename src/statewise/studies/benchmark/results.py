@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from textwrap import fill
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -72,6 +74,7 @@ def speed_figure(timings: pd.DataFrame) -> Figure:
 
 def _draw_workloads(ax: Axes, rows: pd.DataFrame) -> None:
     times = rows.pivot_table(index="case", columns="tool", values="ns_per_observation", sort=False)
+    times.index = pd.Index([fill(case, 11) for case in times.index])
     for tool in times:
         ax.plot(times[tool], "o", color=_TOOL_COLOURS[str(tool)], label=tool)
     for case, ours, peer in zip(times.index, times[_OURS], times.drop(columns=_OURS).min(axis=1), strict=True):
