@@ -7,6 +7,7 @@ from reference import observations
 import statewise as sw
 from statewise.data.sequences import offsets_of
 from statewise.inference.lanes import Layout
+from statewise.inference.margin import CACHED, Margin
 from statewise.kernels.buffers import OWNED, STARTS
 from statewise.kernels.vectors import LANES
 
@@ -35,3 +36,13 @@ def test_cut_sequences_stay_exact_however_slowly_the_chain_forgets(stay):
     result = sw.fit(rows, initial=truth, max_iterations=30, tolerance=None, smoothing=0)
     assert result.log_likelihood == pytest.approx(peer.fit(rows).score(rows), rel=1e-11)
     np.testing.assert_allclose(result.model.smooth(rows), peer.predict_proba(rows), atol=1e-8)
+
+
+def test_one_slow_trial_does_not_leave_later_fits_a_wide_margin():
+    margin = Margin()
+    for _ in range(5):
+        margin.failed()
+    margin.renew(padding=1.1)
+    for _ in range(12):
+        margin.held(1.1, 1)
+    assert margin.rows <= CACHED

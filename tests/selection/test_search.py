@@ -12,6 +12,7 @@ from statewise.selection import criteria, heldout
 from statewise.selection.trainers import trainers_for
 from statewise.settings.modelling import CRITERIA
 from statewise.studies import recovery
+from statewise.studies.benchmark.workloads import LARGE_TABLE
 from statewise.studies.misfit.kinds import KINDS
 
 
@@ -25,11 +26,12 @@ def test_a_fit_is_as_good_as_the_selection_at_its_size(seed):
 
 
 def test_more_rows_do_not_take_more_passes():
-    rng = np.random.default_rng(0)
-    truth = recovery.random_model(rng, 3, 3)
-    rows = recovery.drawn(truth, 1, 200_000, rng)[0]
-    few, many = (sw.select(part, min_states=3, max_states=3, emission="gaussian-diag") for part in (rows[:5000], rows))
-    assert many.passes < 1.5 * few.passes and many.log_likelihood > truth.log_likelihood(rows)
+    data, near_truth = LARGE_TABLE.generate()  # two of its states overlap, so EM creeps
+    few, many = (
+        sw.select(part, min_states=3, max_states=3, emission="gaussian-diag") for part in (data[0][:5000], data[:5])
+    )
+    assert many.passes < few.passes
+    assert many.log_likelihood > sw.fit(data[:5], initial=near_truth).log_likelihood - 0.5
 
 
 @pytest.mark.parametrize("keywords", [{}, {"topology": "left-right"}, {"strategy": "climb"}, {"max_iterations": 2}])

@@ -3,6 +3,7 @@
 import math
 
 LEAST, FIRST = 12, 48
+CACHED = 768  # with more, the stretches outgrow the cache, and a pass takes up to twice as long
 FIRST_PATIENCE = 4
 WASTEFUL, COSTLY = 1.15, 2.0  # rows computed for each row of data
 
@@ -21,6 +22,8 @@ class Margin:
         """A new model may forget sooner than the last, and a wide margin costs more than a pass that fails."""
         if padding > COSTLY and self.rows > FIRST:
             self.rows, self._patience, self._passes = FIRST, FIRST_PATIENCE, 0
+        elif self.rows > CACHED:
+            self._patience = FIRST_PATIENCE
 
     def steady_passes(self, padding: float) -> float:
         """How many more can hold before the one after which it narrows."""

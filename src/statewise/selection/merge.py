@@ -25,6 +25,7 @@ PROBE_ITERATIONS = 2
 PURSUED_SPLITS = 2
 MOST_ROUNDS = 12
 PROGRESS = 0.5  # nats; a smaller improvement is the same optimum again
+SETTLED = 5.0  # nats per iteration; while the best fit gains more, any split of it looks like progress
 CONTENDING = 5.0  # nats behind a winner, within which a size is fitted to the full tolerance
 SMALLER_ITERATIONS = 50  # for the sizes below the winner, which users look at too
 
@@ -51,6 +52,7 @@ class Path:
         self.coarse, self.rough = (ROUGH / 10, ROUGH / 10) if self.thorough else (COARSE, ROUGH)
         # With many rows, one more iteration of a rough fit would pass for a better optimum.
         self._progress = max(PROGRESS, self.rough * trainer.data.n_rows / 10)
+        self._settled = min(self.rough, SETTLED / trainer.data.n_rows)
 
     def explore(self) -> None:
         self.descend_from_starts()
@@ -132,7 +134,7 @@ class Path:
                 return
             size = sizes[0]
             if size not in tried:
-                self.offer(self.trainer.resume(self.fits[size], rough=self.rough))
+                self.offer(self.trainer.resume(self.fits[size], rough=self._settled if size == best else self.rough))
             tried[size] = self._merits[size]
             self.split(self.fits[size], round_, fully=self.thorough or self._lag(size, best) <= 0.5)
 
