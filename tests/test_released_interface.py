@@ -88,7 +88,7 @@ def released(request):
 def test_every_call_still_binds_with_the_same_defaults(released):
     current = signatures()
     for name, old in released["signatures"].items():
-        positional = [parameter for parameter in old if parameter[1] != "KEYWORD_ONLY"]
+        positional = [parameter for parameter in old if "POSITIONAL" in parameter[1]]
         assert current[name][: len(positional)] == positional, name
         assert [parameter for parameter in old if parameter not in current[name]] == [], name
         added = [parameter for parameter in current[name] if parameter not in old]
