@@ -128,6 +128,10 @@ class Emission(ABC):
         """What the log-likelihood loses when parameters that vary between sequences are integrated out."""
         return 0.0
 
+    def symbol_counts(self, statistics: Floats) -> list[Floats]:
+        """(..., symbols) for each column, if the statistics (..., n_statistics) are nothing but such counts."""
+        return []
+
     # The M-step and start values
 
     @abstractmethod

@@ -143,6 +143,9 @@ class Categorical(Emission):
     def features(self, inputs: Inputs) -> Floats:
         return np.nan_to_num(inputs.values + self._bounds[:-1], nan=self._bounds[-1])
 
+    def symbol_counts(self, statistics: Floats) -> list[Floats]:
+        return self._tables(statistics)
+
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         return _update(self.parameters, statistics, self._settings(regularisation))
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TypeGuard
-
 import numpy as np
 
 from statewise.arrays import Floats
 from statewise.families.base import Emission
-from statewise.families.categorical import Categorical
 from statewise.selection.history_counts import HistoryCounts, log_likelihood
 from statewise.transitions.base import Context
 from statewise.transitions.tree import ContextTree
@@ -42,10 +39,7 @@ def evidence_cost(counts: Floats) -> Floats:
     return log_likelihood(counts) - log_evidence(counts)
 
 
-def has_own_symbols(emission: Emission, tree: ContextTree) -> TypeGuard[Categorical]:
-    """Whether each context has a row of symbols' probabilities, which the evidence weighs as it does a row of steps."""
-    return tree.context_emissions and isinstance(emission, Categorical)
-
-
-def symbols_cost(emission: Categorical, statistics: Floats) -> Floats:
-    return np.sum([evidence_cost(counts) for counts in emission._tables(statistics)], axis=0)
+def symbols_cost(emission: Emission, tree: ContextTree, statistics: Floats) -> Floats | None:
+    """The same for the contexts' rows of symbols' probabilities, or None if they have no such rows of their own."""
+    tables = emission.symbol_counts(statistics) if tree.context_emissions else []
+    return np.sum([evidence_cost(counts) for counts in tables], axis=0) if tables else None

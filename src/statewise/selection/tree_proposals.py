@@ -10,7 +10,7 @@ from statewise.arrays import Floats
 from statewise.families.base import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.history_counts import HistoryCounts, Nodes, log_likelihood
-from statewise.selection.shrinkage import LEAST_EVIDENCE, evidence_cost, has_own_symbols, shrunk, symbols_cost
+from statewise.selection.shrinkage import LEAST_EVIDENCE, evidence_cost, shrunk, symbols_cost
 from statewise.transitions.tree import ContextTree
 
 BORROWED_ROWS = 2.0  # from its state, so that the emission of a rare context does not collapse onto a row or two
@@ -55,10 +55,8 @@ class Proposals:
         gain = log_likelihood(counts)
         by_evidence = self.wanted.tree == "evidence"
         cost = evidence_cost(counts) + LEAST_EVIDENCE if by_evidence else (self.n_states - 1) * self.price
-        if by_evidence and has_own_symbols(self.emission, self.tree):
-            cost = cost + symbols_cost(self.emission, statistics)
-        else:
-            cost = cost + self._emission_size * self.price
+        symbols = symbols_cost(self.emission, self.tree, statistics) if by_evidence else None
+        cost = cost + (self._emission_size * self.price if symbols is None else symbols)
         if self.emissions:
             each = np.repeat(states, tallies.shape[1])
             gain = gain + self.emissions.worth(each, statistics.reshape(len(each), -1)).reshape(gain.shape)

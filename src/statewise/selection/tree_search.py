@@ -20,7 +20,7 @@ from statewise.limits import MAX_AUTOMATON_STATES
 from statewise.links import log_shares
 from statewise.selection.criteria import CRITERIA, bic_price
 from statewise.selection.history_counts import HistoryCounts, Nodes
-from statewise.selection.shrinkage import LEAST_EVIDENCE, has_own_symbols, log_evidence, shrunk, symbols_cost
+from statewise.selection.shrinkage import LEAST_EVIDENCE, log_evidence, shrunk, symbols_cost
 from statewise.selection.tree_proposals import Proposals, tree_of
 from statewise.transitions.dense import Dense
 from statewise.transitions.tree import ContextTree, TooLarge
@@ -86,8 +86,8 @@ class _Searcher:
             return score
         own = _by_context(fit)
         cost = (own * log_shares(tree.rows[:-1])).sum() - (log_evidence(own) - LEAST_EVIDENCE).sum()
-        if has_own_symbols(fit.emission, tree):
-            cost += symbols_cost(fit.emission, fit.statistics).sum() - self.price * fit.emission.n_parameters
+        if (symbols := symbols_cost(fit.emission, tree, fit.statistics)) is not None:
+            cost += symbols.sum() - self.price * fit.emission.n_parameters
         return float(score + self.price * tree.n_parameters - cost)
 
     def supported_depth(self) -> int:
