@@ -96,6 +96,12 @@ def test_any_one_study_can_run_alone(configure, here):
     assert names(Run(configure(paper_studies=["table1"]), here)) == {"table1", "paper"}
 
 
+def test_a_study_of_other_studies_waits_for_the_data_of_one(configure, here):
+    assert "memory_real" not in names(Run(configure(data_dir="."), here))
+    Path("mocap6.mat").touch()
+    assert "memory_real" in names(Run(configure(data_dir="."), here))
+
+
 def test_a_file_added_behind_a_linked_class_folder_is_noticed(configure, here):
     for folder in ("elsewhere", "images"):
         Path(folder).mkdir()

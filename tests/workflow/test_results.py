@@ -68,12 +68,14 @@ def test_the_page_opens_with_verdicts_shows_every_figure_and_links_to_what_exist
         assert f'id="{address[1:]}"' in page if address.startswith("#") else (results / address).is_file(), address
 
 
-def test_the_run_the_page_and_the_claims_say_what_data_is_missing(workflow):
-    output = workflow.run(paper_studies=["table4"])
+def test_without_data_the_run_the_page_and_the_claims_say_what_is_missing(workflow):
+    output = workflow.run(paper_studies=True, jobs_per_study=1)
     for text in ("\n".join(output.splitlines()[-8:]), workflow.read("report.html")):
         assert "Table 4" in text and "att_faces.zip" in text and "download=true" in text
-    claim = workflow.csv("tables/claims.csv").set_index("key").loc["accuracy"]
-    assert claim["verdict"] == "undecided" and "att_faces.zip" in claim["needs"]
+    claims = workflow.csv("tables/claims.csv").set_index(["study", "key"])
+    assert "att_faces.zip" in claims.loc[("paper", "accuracy"), "needs"]
+    on_real = claims.loc["memory_real"]
+    assert set(on_real["verdict"]) == {"undecided"} and on_real["needs"].str.contains("Jsb16thSeparated.json").all()
 
 
 def test_snakemakes_own_report(copy):

@@ -122,7 +122,9 @@ class Run:
         return [s for s in self.builtin.values() if s.name in names or (not s.units and names & set(s.reads))]
 
     def reported(self, targets: Collection[str]) -> list[Study]:
-        return [study for study in self.wanted(targets) if study.name in self.studies]
+        """The wanted studies that have results to show: their own, or those of a study that they read."""
+        at_hand = [study for study in self.wanted(targets) if study.name in self.studies]
+        return [study for study in at_hand if any(source.units for source in self.read_by(study))]
 
     @property
     def extended(self) -> list[Study]:
