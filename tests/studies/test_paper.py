@@ -135,3 +135,9 @@ def test_a_margin_is_half_of_the_smallest_published_gain():
 def test_the_evidence_says_so_when_nothing_is_decided():
     found = verdicts.verdicts(effects.effects(runs(PAPER, repetitions=3)))["accuracy"]
     assert (found.verdict, found.evidence) == ("undecided", "No comparison is clearly for the claim or against it.")
+
+
+def test_the_evidence_names_the_tables_on_each_side():
+    found = verdicts.verdicts(effects.effects(runs(PAPER | {("2a", "base"): -0.05})))["accuracy"]
+    in_favour, against = found.evidence.split("against it")
+    assert "(Table 2b: +" in in_favour and "Table 2a" not in in_favour and "(Table 2a: \N{MINUS SIGN}" in against

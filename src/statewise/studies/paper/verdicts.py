@@ -84,8 +84,9 @@ def _evidence(table: pd.DataFrame, unit: str) -> str:
         for data, own in rows.groupby(rows["experiment"].str[0].map(_DATA), sort=False):
             means = own[own["reading"] == ALL]
             when = "" if len(means) else f" under {_readings_in_words(own)}"
-            ends = (means if len(means) else own)["effect"].agg(["min", "max"])
-            found.append(f"{data}{when} ({' to '.join(dict.fromkeys(map(signed, ends)))})")
+            shown = means if len(means) else own
+            ends = dict.fromkeys(map(signed, shown["effect"].agg(["min", "max"])))
+            found.append(f"{data}{when} (Table {'/'.join(shown['experiment'].unique())}: {' to '.join(ends)})")
         sentences.append(
             f"The evidence is {side} it on {_in_words(found)}." if found else f"No comparison is {side} it."
         )
