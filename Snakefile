@@ -1,4 +1,4 @@
-# Runs the studies of statewise.studies, and your own, through five stages. See docs/workflow.md.
+# Runs the studies of statewise_studies, and your own, through five stages. See docs/workflow.md.
 
 from pathlib import Path
 

@@ -11,8 +11,8 @@ from scipy import integrate, stats
 from scipy.special import logsumexp
 
 import statewise as sw
-from statewise.families.base import as_block, padded
-from statewise.families.supports import Domain
+from statewise.data.domains import Domain
+from statewise.emissions.protocols import as_block, padded
 
 START, TRANSITIONS = np.array([0.3, 0.7]), np.array([[0.9, 0.1], [0.2, 0.8]])
 OUTSIDE = {"real": np.inf, "positive": -1.0, "unit": 1.5, "circular": 90.0, "count": 2.5}

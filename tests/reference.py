@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import statewise as sw
-from statewise.families.base import as_block
+from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation

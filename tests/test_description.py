@@ -4,8 +4,8 @@ import pytest
 from pages import visible_text
 
 import statewise as sw
-from statewise.description import formatter
-from statewise.links import Quantity
+from statewise.model.description import formatter
+from statewise.parameters.quantities import Quantity
 from statewise.reporting.page import page
 from statewise.reporting.selection_report import selection_section
 from statewise.tasks.selecting import Outcome

@@ -6,9 +6,9 @@ from dataclasses import fields
 from pathlib import Path
 
 import statewise as sw
-from statewise.families import stored  # noqa: F401  (which imports every emission)
-from statewise.families.base import Emission
-from statewise.families.family import FAMILIES, TAKEN_NAMES, Family
+from statewise.emissions import stored  # noqa: F401  (which imports every emission)
+from statewise.emissions.family import FAMILIES, TAKEN_NAMES, Family
+from statewise.emissions.protocols import Emission
 from statewise.options import Options
 from statewise.settings.kinds import names_of
 from statewise.settings.modelling import MODELLING

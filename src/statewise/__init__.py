@@ -10,23 +10,23 @@ if TYPE_CHECKING:
     from statewise import plot
     from statewise.api import discover, fit, select
     from statewise.classification.classifier import HMMClassifier
+    from statewise.emissions.categorical import Categorical
+    from statewise.emissions.choices import Autoregressive, Gaussian, Mixture
+    from statewise.emissions.distributions.beta import Beta
+    from statewise.emissions.distributions.gamma import Gamma
+    from statewise.emissions.distributions.log_normal import LogNormal
+    from statewise.emissions.distributions.negative_binomial import NegativeBinomial
+    from statewise.emissions.distributions.student_t import StudentT
+    from statewise.emissions.distributions.von_mises import VonMises
+    from statewise.emissions.distributions.weibull import Weibull
+    from statewise.emissions.distributions.wrapped_cauchy import WrappedCauchy
+    from statewise.emissions.family import Family
+    from statewise.emissions.poisson import Poisson
     from statewise.errors import InputError
-    from statewise.families.beta import Beta
-    from statewise.families.categorical import Categorical
-    from statewise.families.family import Family
-    from statewise.families.gamma import Gamma
-    from statewise.families.log_normal import LogNormal
-    from statewise.families.negative_binomial import NegativeBinomial
-    from statewise.families.poisson import Poisson
-    from statewise.families.specs import Autoregressive, Gaussian, Mixture
-    from statewise.families.student_t import StudentT
-    from statewise.families.von_mises import VonMises
-    from statewise.families.weibull import Weibull
-    from statewise.families.wrapped_cauchy import WrappedCauchy
-    from statewise.io.tables import read_table
     from statewise.loading import load
-    from statewise.model import Model, from_hmmlearn
+    from statewise.model.model import Model, from_hmmlearn
     from statewise.options import Variable
+    from statewise.readers.tables import read_table
     from statewise.selection.results import FitResult, Selection
 
 __all__ = [
@@ -38,23 +38,23 @@ __all__ = [
 _HOMES = {
     "api": ("discover", "fit", "select"),
     "classification.classifier": ("HMMClassifier",),
-    "families.categorical": ("Categorical",),
-    "families.specs": ("Autoregressive", "Gaussian", "Mixture"),
-    "families.poisson": ("Poisson",),
-    "families.beta": ("Beta",),
-    "families.family": ("Family",),
-    "families.gamma": ("Gamma",),
-    "families.log_normal": ("LogNormal",),
-    "families.negative_binomial": ("NegativeBinomial",),
-    "families.student_t": ("StudentT",),
-    "families.von_mises": ("VonMises",),
-    "families.weibull": ("Weibull",),
-    "families.wrapped_cauchy": ("WrappedCauchy",),
+    "emissions.categorical": ("Categorical",),
+    "emissions.choices": ("Autoregressive", "Gaussian", "Mixture"),
+    "emissions.distributions.beta": ("Beta",),
+    "emissions.distributions.gamma": ("Gamma",),
+    "emissions.distributions.log_normal": ("LogNormal",),
+    "emissions.distributions.negative_binomial": ("NegativeBinomial",),
+    "emissions.distributions.student_t": ("StudentT",),
+    "emissions.distributions.von_mises": ("VonMises",),
+    "emissions.distributions.weibull": ("Weibull",),
+    "emissions.distributions.wrapped_cauchy": ("WrappedCauchy",),
+    "emissions.family": ("Family",),
+    "emissions.poisson": ("Poisson",),
     "errors": ("InputError",),
-    "model": ("Model", "from_hmmlearn"),
-    "io.tables": ("read_table",),
     "loading": ("load",),
+    "model.model": ("Model", "from_hmmlearn"),
     "options": ("Variable",),
+    "readers.tables": ("read_table",),
     "selection.results": ("FitResult", "Selection"),
 }
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.model import Model
+from statewise.model.model import Model
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options, Variable, listed_names
-from statewise.selection.fitting import fit_further, fit_with
+from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.results import FitResult, Selection
-from statewise.selection.search import select_with
+from statewise.selection.select import select_with
 
 
 def discover(data: Any, *, covariates: Sequence[str] | None = None, **fixed: Any) -> Selection:
@@ -145,6 +145,6 @@ def fit(
 
 
 def training_data(data: Any) -> Sequences:
-    from statewise.io import tables  # so that a study of arrays does not depend on the readers
+    from statewise.readers import tables  # so that a study of arrays does not depend on the readers
 
     return tables.training_data(data)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from statewise.checks import field
+from statewise.basics.checks import field
+from statewise.basics.output import PathLike
 from statewise.errors import InputError
-from statewise.io.model_files import read_document
-from statewise.io.output import PathLike
-from statewise.model import Model
-from statewise.online import Online
+from statewise.model.files import read_document
+from statewise.model.model import Model
+from statewise.model.online import Online
 
 if TYPE_CHECKING:
     from statewise.classification.classifier import HMMClassifier

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.checks import non_negative, one_of, whole_number
-from statewise.clock import Clock
+from statewise.basics.arrays import Floats
+from statewise.basics.checks import non_negative, one_of, whole_number
+from statewise.basics.clock import Clock
+from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_STATES
+from statewise.data.domains import Domain
 from statewise.data.roles import Roles
+from statewise.emissions.choices import checked_specs
 from statewise.errors import InputError
-from statewise.families.specs import checked_specs
-from statewise.families.supports import Domain
-from statewise.limits import MAX_DEPTH, MAX_LAG, MAX_STATES
 from statewise.settings.modelling import CRITERIA, STARTS, STAYS, STRATEGIES
-from statewise.transitions.dense import checked_mask
+from statewise.transitions.matrix import checked_mask
 
 SMOOTHING = 0.01
 TOLERANCE = 1e-7

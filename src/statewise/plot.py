@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from statewise.checks import whole_number
+from statewise.basics.checks import whole_number
 from statewise.data.roles import Factor
 from statewise.data.sequences import find_column
-from statewise.description import state_labels
 from statewise.errors import InputError
-from statewise.model import Model
+from statewise.model.description import state_labels
+from statewise.model.model import Model
 from statewise.reporting.charts import contexts, dynamics, matrices, scores
 from statewise.reporting.charts.chart import Chart
 from statewise.reporting.charts.densities import density_chart

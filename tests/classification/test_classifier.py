@@ -10,8 +10,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 import statewise as sw
-from statewise.io.images import write_images
-from statewise.studies.frame.generated_images import generate_faces, generate_shapes
+from statewise.readers.images import write_images
+from statewise_studies.frame.generated_images import generate_faces, generate_shapes
 
 
 def test_it_takes_the_keywords_of_select_with_their_defaults():
@@ -168,7 +168,7 @@ def test_one_table_is_not_taken_for_many_sequences():
 
 
 def test_a_model_a_speaker_recognises_the_japanese_vowels(public_data):
-    from statewise.io.tables import read_labelled
+    from statewise.readers.tables import read_labelled
 
     train, test = (
         read_labelled(public_data / f"japanese_vowels_{part}.csv", label="speaker", sequence="utterance")

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import statewise as sw
-from statewise.studies.frame.generated_images import generate_faces
+from statewise_studies.frame.generated_images import generate_faces
 
 FACES = generate_faces(2, 2)
 BYTES = [FACES.load(name).astype(np.uint8) for name in FACES.names]

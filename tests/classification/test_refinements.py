@@ -7,7 +7,7 @@ from scipy.stats import norm
 
 import statewise as sw
 from statewise.classification.protocols import k_fold, leave_one_out
-from statewise.studies.frame.generated_images import generate_faces, generate_shapes
+from statewise_studies.frame.generated_images import generate_faces, generate_shapes
 
 QUICK = {"restarts": 1, "tolerance": 1e-3, "emission": "gaussian-diag", "threads": 1}
 

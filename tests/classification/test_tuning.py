@@ -7,7 +7,7 @@ import pytest
 import statewise as sw
 from statewise.classification.calibration import HeldOut
 from statewise.classification.protocols import k_fold
-from statewise.studies.frame.generated_images import generate_shapes
+from statewise_studies.frame.generated_images import generate_shapes
 
 FEW_CHOICES = {"emission": "gaussian-diag", "min_spread": 0, "ensemble": 2, "threads": 1}
 

@@ -6,8 +6,8 @@ import pytest
 from pages import plot_labels, visible_text
 
 import statewise as sw
-from statewise.io.images import write_images
-from statewise.studies.frame.generated_images import generate_shapes
+from statewise.readers.images import write_images
+from statewise_studies.frame.generated_images import generate_shapes
 
 GESTURES = "--sequence take --label gesture"
 

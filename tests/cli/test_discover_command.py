@@ -3,7 +3,7 @@ import pandas as pd
 
 import statewise as sw
 from statewise.cli import choosing
-from statewise.studies.misfit.kinds import KINDS
+from statewise_studies.misfit.kinds import KINDS
 
 
 def test_discover_says_why_and_writes_its_steps(statewise):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import statewise as sw
-from statewise.data.packing import pack
 from statewise.data.scales import measure
 from statewise.data.screening import symbol_notes
+from statewise.readers.packing import pack
 
 STATES = np.repeat(np.arange(30) % 2, 50)
 NOISE = np.random.default_rng(0).normal(size=len(STATES))

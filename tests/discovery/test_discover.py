@@ -9,8 +9,8 @@ from scipy.signal import lfilter
 
 import statewise as sw
 from statewise.discovery import problem, search
-from statewise.studies.memory.models import generated
-from statewise.studies.misfit.kinds import KINDS, path, sticky
+from statewise_studies.memory.models import generated
+from statewise_studies.misfit.kinds import KINDS, path, sticky
 
 EXAMPLES = Path(__file__).parents[2] / "data/examples"
 ROWS = 3000

@@ -3,7 +3,7 @@ import pytest
 
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
-from statewise.features.settings import RICH_CONTOUR
+from statewise.features.registry import RICH_CONTOUR
 
 
 def star(size=300, angle=0.0):

@@ -6,7 +6,7 @@ import pytest
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
 from statewise.features.dct import DctFeatures
-from statewise.features.settings import features_from_plain, features_to_plain, suggest_features
+from statewise.features.registry import features_from_plain, features_to_plain, suggest_features
 
 
 @pytest.mark.parametrize("features", [ContourFeatures(np.int64(64), [3, 9], False), DctFeatures(8, 0, 6)])

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from structures import COVARIATES, KINDS, enumerate_paths, fitted, generated, table
 
 import statewise as sw
-from statewise.families.individual import Individual
+from statewise.emissions.combinators.per_sequence import Individual
 
 pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.filterwarnings("error")]
 

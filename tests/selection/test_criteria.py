@@ -5,8 +5,8 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import statewise as sw
-from statewise.data.packing import pack
 from statewise.options import Options
+from statewise.readers.packing import pack
 from statewise.selection import criteria
 from statewise.selection.trainers import trainers_for
 

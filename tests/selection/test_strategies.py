@@ -6,14 +6,14 @@ import pytest
 from reference import FAMILIES, OPTIONS, observations, two_regimes
 
 import statewise as sw
-from statewise.data.packing import pack
 from statewise.options import Options
+from statewise.readers.packing import pack
 from statewise.selection import strategies
 from statewise.selection.results import TABULATED
 from statewise.selection.trainers import trainers_for
 from statewise.settings.modelling import STRATEGIES
-from statewise.studies import recovery
-from statewise.studies.memory import models as memory
+from statewise_studies import recovery
+from statewise_studies.memory import models as memory
 
 STICKY = 0.03 + 0.91 * np.eye(3)
 KNOWN = {

@@ -7,8 +7,8 @@ from scipy.stats import dirichlet_multinomial, multinomial
 
 import statewise as sw
 from statewise.selection import shrinkage
-from statewise.studies.memory import models as memory
-from statewise.tasks.settings import model_keywords
+from statewise.tasks.keywords import model_keywords
+from statewise_studies.memory import models as memory
 
 # After 1, the state before matters a little: over 2,000 rows by more than AIC's price and less than BIC's.
 FAINT = {(0,): [0.5, 0.5], (1, 0): [0.45, 0.55], (1, 1): [0.55, 0.45]}

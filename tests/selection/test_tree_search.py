@@ -3,12 +3,12 @@ import pytest
 from reference import OPTIONS, observations
 
 import statewise as sw
-from statewise.data.packing import pack
 from statewise.inference.starts import clustered_start
 from statewise.options import Options
+from statewise.readers.packing import pack
 from statewise.selection import tree_search
 from statewise.selection.trainers import trainers_for
-from statewise.studies.memory import models as memory
+from statewise_studies.memory import models as memory
 
 
 @pytest.mark.parametrize(("truth", "most_loss"), [("faq", 0.007), ("binary", 0.0035)])

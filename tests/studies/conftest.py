@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from statewise.studies.planner.config import checked_config
+from statewise_studies.planner.config import checked_config
 
 ROOT = Path(__file__).parents[2]
 

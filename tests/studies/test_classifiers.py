@@ -3,10 +3,10 @@ import zipfile
 import numpy as np
 import pytest
 
-from statewise.studies.classifiers import images, tables
-from statewise.studies.classifiers.warping import warping_distance
-from statewise.studies.frame.case import Case
-from statewise.studies.frame.generated_images import generate_shapes
+from statewise_studies.classifiers import images, tables
+from statewise_studies.classifiers.warping import warping_distance
+from statewise_studies.frame.case import Case
+from statewise_studies.frame.generated_images import generate_shapes
 
 TS = "#about\n@problemName GunPoint\n@classLabel true up down\n@data\n0,0,1,2:up\n2,1,0:down\n"
 

@@ -4,7 +4,7 @@ import yaml
 from statewise.errors import InputError
 from statewise.settings.classifying import CLASSIFYING
 from statewise.settings.modelling import MODELLING
-from statewise.studies.planner.config import config_schema
+from statewise_studies.planner.config import config_schema
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from statewise.studies import jobs, own, recovery
-from statewise.studies.planner.digest import pieces_used
-from statewise.studies.registry import builtin_studies
+from statewise_studies import jobs, own, recovery
+from statewise_studies.planner.digest import pieces_used
+from statewise_studies.registry import builtin_studies
 
 FITTING = [study for study in (*builtin_studies().values(), *own.STUDIES) if study.units]
 
@@ -25,7 +25,7 @@ def test_a_studys_figure_may_share_a_file_with_its_fits():
 
 def test_fits_of_generated_sequences_depend_on_no_reader():
     study = builtin_studies()["table1"]
-    used = modules_used(study.generate_sequences, study.units, jobs.select, "statewise.studies.frame.warm_up")
+    used = modules_used(study.generate_sequences, study.units, jobs.select, "statewise_studies.frame.warm_up")
     assert not {"io.tables", "io.sources", "data.times"} & used
 
 

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from statewise.errors import InputError
-from statewise.studies.planner.folder import job_environment, lock_folder
+from statewise_studies.planner.folder import job_environment, lock_folder
 
 
 def test_a_second_lock_is_refused(tmp_path):

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from statewise.features.settings import suggest_features
-from statewise.io.images import read_labelled_images, write_images
-from statewise.studies.frame.generated_images import generate_faces, generate_shapes
+from statewise.features.registry import suggest_features
+from statewise.readers.images import read_labelled_images, write_images
+from statewise_studies.frame.generated_images import generate_faces, generate_shapes
 
 
 @pytest.mark.parametrize(("generate", "kind"), [(generate_shapes, "contour"), (generate_faces, "dct")])

@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 import statewise as sw
-from statewise.data.packing import pack
-from statewise.studies.frame.case import Case
-from statewise.studies.frame.stored import write_sequences
-from statewise.studies.memory import corpora, evidence, models
-from statewise.studies.memory.rivals import AS_LARGE, Rivals
+from statewise.readers.packing import pack
+from statewise_studies.frame.case import Case
+from statewise_studies.frame.stored import write_sequences
+from statewise_studies.memory import corpora, evidence, models
+from statewise_studies.memory.rivals import AS_LARGE, Rivals
 
 SETTINGS = {"n_states": 3, "order": 2, "max_depth": 3}
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from statewise.errors import InputError
-from statewise.io.archives import MPEG7, ORL
-from statewise.studies.planner.invocation import Invocation
-from statewise.studies.planner.plan import EXTENDED_STAMP, Run
+from statewise_studies.frame.archives import MPEG7, ORL
+from statewise_studies.planner.invocation import Invocation
+from statewise_studies.planner.plan import EXTENDED_STAMP, Run
 
 
 @pytest.fixture
@@ -119,6 +119,6 @@ def test_a_file_added_behind_a_linked_class_folder_is_noticed(configure, here):
 
 
 def test_planning_a_run_and_fitting_import_nothing_that_draws_or_tunes():
-    code = "import sys, statewise.studies.planner.plan as plan; plan.builtin_studies(); print(*sys.modules)"
+    code = "import sys, statewise_studies.planner.plan as plan; plan.builtin_studies(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"matplotlib", "sklearn"} & set(loaded)

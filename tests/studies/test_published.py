@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 import statewise as sw
-from statewise.studies.published.analyses import ANALYSES, DATA, occupancy
-from statewise.studies.published.coverage import DESIGNS, trial
+from statewise_studies.published.analyses import ANALYSES, DATA, occupancy
+from statewise_studies.published.coverage import DESIGNS, trial
 
 
 @pytest.fixture

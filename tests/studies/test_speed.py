@@ -1,7 +1,7 @@
 import pandas as pd
 from PIL import Image
 
-from statewise.studies.benchmark.results import write_speed_results
+from statewise_studies.benchmark.results import write_speed_results
 
 
 def test_the_headline_is_the_geometric_mean_over_each_workloads_fastest_peer(tmp_path):

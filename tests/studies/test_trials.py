@@ -5,9 +5,9 @@ import pytest
 
 from statewise.classification.plan import Plan
 from statewise.classification.protocols import leave_one_out
-from statewise.data.packing import pack
 from statewise.options import Options
-from statewise.studies.paper.trials import evaluations, trial_units
+from statewise.readers.packing import pack
+from statewise_studies.paper.trials import evaluations, trial_units
 
 
 def plan(seed):

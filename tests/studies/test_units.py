@@ -3,8 +3,8 @@ from functools import partial
 import numpy as np
 import pytest
 
-from statewise.studies.frame.seeds import derive_seed
-from statewise.studies.frame.units import outcomes_in, run_units
+from statewise_studies.frame.seeds import derive_seed
+from statewise_studies.frame.units import outcomes_in, run_units
 
 
 def unit(number):

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 
 import statewise as sw
-from statewise.io.images import write_images
-from statewise.studies.frame.generated_images import generate_shapes
+from statewise.readers.images import write_images
+from statewise_studies.frame.generated_images import generate_shapes
 
 SMALL = {"max_states": 3}
 

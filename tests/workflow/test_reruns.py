@@ -7,8 +7,8 @@ import time
 
 import pytest
 
-from statewise.studies.planner.digest import PACKAGE
-from statewise.studies.planner.folder import lock_folder
+from statewise_studies.planner.digest import PACKAGE
+from statewise_studies.planner.folder import lock_folder
 
 
 def test_a_second_run_has_nothing_to_do(copy):

@@ -6,19 +6,15 @@ from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
 from statewise.errors import InputError
-from statewise.io.archives import ImageFolder
-from statewise.studies import own
-from statewise.studies.frame.exhibits import TABLE_FORMATS
-from statewise.studies.planner.config import checked_config
-from statewise.studies.planner.digest import code_digest
-from statewise.studies.planner.folder import (
-    job_environment,
-    lock_folder,
-    remove_partial_files,
-)
-from statewise.studies.planner.invocation import Invocation
-from statewise.studies.planner.plan import EXTENDED_STAMP, Run
-from statewise.studies.planner.provenance import provenance
+from statewise_studies.frame.archives import ImageFolder
+from statewise_studies import own
+from statewise_studies.frame.exhibits import TABLE_FORMATS
+from statewise_studies.planner.config import checked_config
+from statewise_studies.planner.digest import code_digest
+from statewise_studies.planner.folder import job_environment, lock_folder, remove_partial_files
+from statewise_studies.planner.invocation import Invocation
+from statewise_studies.planner.plan import EXTENDED_STAMP, Run
+from statewise_studies.planner.provenance import provenance
 
 
 @contextmanager

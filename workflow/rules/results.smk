@@ -89,6 +89,6 @@ rule write_report:
     params:
         contents=report_contents,
         provenance=lambda wildcards, output: provenance(ROOT),
-        code=when_needed(code_digest, "statewise.studies.page.report"),
+        code=when_needed(code_digest, "statewise_studies.page.report"),
     script:
         "../scripts/write_report.py"

@@ -12,7 +12,7 @@ rule compile_kernels:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        code=when_needed(code_digest, "statewise.studies.frame.warm_up"),
+        code=when_needed(code_digest, "statewise_studies.frame.warm_up"),
     script:
         "../scripts/compile_kernels.py"
 

@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.studies.frame.warm_up import compile_kernels
+    from statewise_studies.frame.warm_up import compile_kernels
 
     compile_kernels()

@@ -1,7 +1,7 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.io.output import write_csv
-    from statewise.studies.benchmark.timing import run_benchmark
+    from statewise.basics.output import write_csv
+    from statewise_studies.benchmark.timing import run_benchmark
 
     write_csv(snakemake.output[0], run_benchmark(snakemake.params.quick))

@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.studies.own import write_section
+    from statewise_studies.own import write_section
 
     write_section(snakemake.input.outcome, snakemake.output[0])

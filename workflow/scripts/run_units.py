@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.studies.jobs import select
+    from statewise_studies.jobs import select
 
     select(snakemake)

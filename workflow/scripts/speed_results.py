@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.studies.benchmark.results import write_speed_results
+    from statewise_studies.benchmark.results import write_speed_results
 
     write_speed_results(snakemake.input.timings, "results/tables", snakemake.output.figure)

@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.io.output import write_text
+    from statewise.basics.output import write_text
 
     write_text(snakemake.output[0], snakemake.params.stamp)

@@ -1,6 +1,6 @@
-from statewise.studies.logs import logged
+from statewise_studies.logs import logged
 
 with logged(snakemake.log[0]):
-    from statewise.studies.page.report import write_report
+    from statewise_studies.page.report import write_report
 
     write_report(**snakemake.params.contents, provenance=snakemake.params.provenance)

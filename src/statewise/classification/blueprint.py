@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from statewise.checks import non_negative, whole_number
+from statewise.basics.checks import non_negative, whole_number
+from statewise.basics.limits import MAX_STATES
 from statewise.errors import InputError
-from statewise.features.settings import Features, features_from_plain
-from statewise.limits import MAX_STATES
+from statewise.features.registry import Features, features_from_plain
 from statewise.options import Options, listed_names
 
 Progress = Callable[[str], None] | None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.classification.classes import log_posteriors
 
 _OCTAVES = 24  # temperatures run from 1 to 2 to this power

@@ -10,10 +10,10 @@ from statewise.classification.blueprint import checked_keywords
 from statewise.classification.floors import SPREAD_FOR_CONSTANT_REGIONS
 from statewise.classification.items import Items
 from statewise.classification.observing import supports
-from statewise.families.templates import covariance_choices, is_hidden
-from statewise.features.settings import Features, features_from_plain, features_to_plain
+from statewise.emissions.templates import covariance_choices, is_hidden
+from statewise.features.registry import Features, features_from_plain, features_to_plain
 from statewise.options import TOLERANCE
-from statewise.preparation import prepare
+from statewise.selection.preparation import prepare
 
 Choice: TypeAlias = dict[str, Any]
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.limits import MAX_CLASSES
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.limits import MAX_CLASSES
 
 
 def labels_of(data: Sequences, labels: Any) -> Any:

@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from statewise.arrays import Floats
-from statewise.checks import field
+from statewise.basics.arrays import Floats
+from statewise.basics.checks import field
+from statewise.basics.output import PathLike
 from statewise.classification import stored
 from statewise.classification.blueprint import Progress, checked_keywords
 from statewise.classification.classes import checked_labels, checked_test_labels, labels_of
@@ -25,8 +26,7 @@ from statewise.classification.protocols import Fold
 from statewise.classification.trained import Trained
 from statewise.classification.training import train
 from statewise.data.sequences import Sequences
-from statewise.io.model_files import write_document
-from statewise.io.output import PathLike
+from statewise.model.files import write_document
 from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 
 _Z = NormalDist().inv_cdf(0.975)
 

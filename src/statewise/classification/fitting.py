@@ -9,16 +9,16 @@ from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
+from statewise.basics.threads import parallel_map
 from statewise.classification.blueprint import Blueprint
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.model import Model
+from statewise.model.model import Model
 from statewise.options import Options, listed_names
-from statewise.selection.fitting import fit_with
+from statewise.selection.fit import fit_with
 from statewise.selection.results import Selection
-from statewise.selection.search import select_with
+from statewise.selection.select import select_with
 from statewise.selection.signs import ADVICE
-from statewise.threads import parallel_map
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

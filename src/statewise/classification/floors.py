@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.classification.blueprint import Blueprint
 from statewise.classification.observing import supports
 from statewise.data.sequences import Sequences

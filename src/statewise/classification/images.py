@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.threads import parallel_map
 from statewise.data.sequences import Sequences, offsets_of
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
-from statewise.features.settings import Features
-from statewise.io.images import ImageSet, listing, read_images
-from statewise.io.pictures import WHITE, Picture, Range, Scale, read_picture
-from statewise.threads import parallel_map
+from statewise.features.registry import Features
+from statewise.readers.images import ImageSet, listing, read_images
+from statewise.readers.pictures import WHITE, Picture, Range, Scale, read_picture
 
 _KEPT_SETTINGS = 6
 

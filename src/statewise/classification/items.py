@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Integers
+from statewise.basics.arrays import Integers
 from statewise.classification.images import Extracted, as_image_set, extract, reusing_extractor
 from statewise.data.sequences import Sequences
-from statewise.features.settings import Features
-from statewise.io.tables import training_data
+from statewise.features.registry import Features
+from statewise.readers.tables import training_data
 
 
 @dataclass(frozen=True, eq=False)

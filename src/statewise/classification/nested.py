@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.classification.blueprint import Progress
 from statewise.classification.evaluation import Evaluation, judge
 from statewise.classification.training import train

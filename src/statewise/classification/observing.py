@@ -9,18 +9,19 @@ from functools import partial
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.words import counted
 from statewise.classification.blueprint import Blueprint
-from statewise.data.sequences import Alphabet, Sequences, Spare, counted
+from statewise.data.domains import Domain, encoded
+from statewise.data.schema import Schema
+from statewise.data.sequences import Alphabet, Sequences, Spare
 from statewise.data.symbols import as_symbols
 from statewise.errors import InputError
-from statewise.families.supports import Domain, encoded
 from statewise.features.contour import ContourFeatures
-from statewise.features.settings import Features
-from statewise.model import Model
+from statewise.features.registry import Features
+from statewise.model.model import Model
 from statewise.options import Options, listed_names
-from statewise.preparation import prepare
-from statewise.schema import Schema
+from statewise.selection.preparation import prepare
 
 
 @dataclass(frozen=True, eq=False)

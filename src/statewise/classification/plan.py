@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.classification.blueprint import Blueprint
 from statewise.classification.classes import checked_test_labels, class_priors, encode_labels, log_posteriors
 from statewise.classification.evaluation import Evaluation, judge

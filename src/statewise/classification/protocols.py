@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Integers
+from statewise.basics.arrays import Integers
 from statewise.classification.classes import encode_labels
 from statewise.errors import InputError
 

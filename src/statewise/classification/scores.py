@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple, TypeAlias
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 
 
 class FitScores(NamedTuple):

@@ -10,18 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.checks import distributions, field, one_of, positive_array
+from statewise.basics.arrays import distributions, positive_array
+from statewise.basics.checks import field, one_of
 from statewise.classification.classes import encode_labels
 from statewise.classification.observing import Observer, delta_name
 from statewise.classification.trained import Trained
 from statewise.classification.tuning import Tuning
+from statewise.data.schema import Schema
+from statewise.emissions.choices import Autoregressive, Mixture, checked_specs
 from statewise.errors import InputError
-from statewise.families.specs import Autoregressive, Mixture, checked_specs
-from statewise.features.settings import FORMAT_2_SETTINGS, features_from_plain, features_to_plain
-from statewise.io.pictures import Scale
-from statewise.model import Model
+from statewise.features.registry import FORMAT_2_SETTINGS, features_from_plain, features_to_plain
+from statewise.model.model import Model
 from statewise.options import Variable
-from statewise.schema import Schema
+from statewise.readers.pictures import Scale
 
 _OBJECTS: dict[str, Any] = {"autoregressive": Autoregressive, "mixture": Mixture, "variable": Variable}
 _FORMAT_2_FIELDS = {"tree": Variable.tree, "shrink": Variable.shrink}  # left out at these defaults

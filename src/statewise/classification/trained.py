@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.threads import parallel_map
 from statewise.classification.classes import log_posteriors
 from statewise.classification.images import as_image_set, extract
 from statewise.classification.items import Items, listed
 from statewise.classification.observing import Observer
 from statewise.classification.tuning import Tuning
 from statewise.data.sequences import Sequences
-from statewise.io.pictures import Scale
-from statewise.model import Model
-from statewise.threads import parallel_map
+from statewise.model.model import Model
+from statewise.readers.pictures import Scale
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from statewise.basics.clock import INTERRUPTED
+from statewise.basics.output import write_text, write_together
 from statewise.cli import terminal
-from statewise.clock import INTERRUPTED
 from statewise.errors import InputError
-from statewise.io.output import write_text, write_together
 
 Writer = Callable[[Path], object]
 
@@ -20,7 +20,7 @@ Writer = Callable[[Path], object]
 def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
     with terminal.progress("Reading") as status:
         from statewise.tasks import selecting
-        from statewise.tasks.inputs import read_observations
+        from statewise.tasks.user_files import read_observations
 
         earlier = selecting.optional_files_in(out)
         certain = [*selecting.SELECTION_FILES, *(selecting.DISCOVERY_TABLES if settings.get("discover") else ())]

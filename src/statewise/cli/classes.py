@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from statewise.basics.output import write_csv, write_text, write_together
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
-from statewise.io.output import write_csv, write_text, write_together
 from statewise.settings.classifying import CLASSIFYING, IMAGE_FEATURES
 from statewise.settings.modelling import MODELLING
 from statewise.settings.reading import READING
@@ -103,8 +103,8 @@ def evaluate(
       statewise evaluate train.csv --test test.csv --sequence take --label gesture --out test
     """
     with terminal.progress("Reading") as status:
-        from statewise.description import as_text
-        from statewise.io.images import ImageSet
+        from statewise.model.description import as_text
+        from statewise.readers.images import ImageSet
         from statewise.reporting.classifier_report import evaluation_section
         from statewise.reporting.page import page
         from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers, tuning_in_words

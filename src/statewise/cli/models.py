@@ -80,7 +80,7 @@ def decode(
       statewise decode run/model.json new.csv > states.csv
       statewise decode run/model.json new.csv --probabilities filter --out states.csv
     """
-    from statewise.tasks.results import SEES_THE_FUTURE, decoded_table, segments_table
+    from statewise.tasks.row_tables import SEES_THE_FUTURE, decoded_table, segments_table
 
     if segments and (causal or probabilities):
         raise InputError(
@@ -113,7 +113,7 @@ def score(
       statewise score run/model.json new.csv
       statewise score run/model.json new.csv --rows --out anomalies.csv
     """
-    from statewise.tasks.results import row_scores_table, scores_table
+    from statewise.tasks.row_tables import row_scores_table, scores_table
 
     _apply(model, table, out, settings, row_scores_table if rows else lambda _, applied: scores_table(applied))
 
@@ -173,8 +173,8 @@ def _apply(
     other_input: Path | None = None,
 ) -> None:
     with terminal.progress("Working"):
-        from statewise.tasks.inputs import read_for_model
-        from statewise.tasks.results import known_state_notes
+        from statewise.tasks.row_tables import known_state_notes
+        from statewise.tasks.user_files import read_for_model
 
         saved, file = terminal.open_saved(model, "model")
         data = read_for_model(table, terminal.tidy_settings(settings), saved._schema)
@@ -185,6 +185,6 @@ def _apply(
 
 
 def _covariates(path: Path | None, model: Any) -> Any:
-    from statewise.io.tables import read_table
+    from statewise.readers.tables import read_table
 
     return path and read_table(path, columns=model._schema.roles.covariates or None)

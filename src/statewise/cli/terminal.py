@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from statewise.clock import INTERRUPTED, working_seconds
+from statewise.basics.clock import INTERRUPTED, working_seconds
+from statewise.basics.output import print_csv, refuse_overwriting, write_csv
 from statewise.errors import InputError
-from statewise.io.output import print_csv, refuse_overwriting, write_csv
 from statewise.settings.modelling import MODELLING
 from statewise.settings.reading import READING
 
@@ -32,7 +32,7 @@ def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
             names = next(csv.reader([settings[setting.name]], skipinitialspace=True), [])
             tidied[setting.name] = [name.strip() for name in names if name.strip()]
     if settings.get("topology") and Path(settings["topology"]).suffix:
-        from statewise.tasks.inputs import read_mask
+        from statewise.tasks.user_files import read_mask
 
         tidied["topology"] = read_mask(settings["topology"])
     return tidied
@@ -120,7 +120,7 @@ def deliver(table: pd.DataFrame, out: Path | None, inputs: Iterable[Path | None]
 def open_saved(path: Path, kind: str) -> tuple[Any, Path]:
     """A model or a classifier, from its file or the folder that holds it; and that file."""
     from statewise import Model, load
-    from statewise.online import Online
+    from statewise.model.online import Online
 
     files = [path / f"{name}.json" for name in (kind, "model", "classifier")] if path.is_dir() else [path]
     file = next((file for file in files if file.exists()), files[0])

@@ -1,1 +1,1 @@
-"""Sequences with the roles of their columns: packing, screening and scales."""
+"""Sequences, the roles and scales of their columns, and the rows as a model reads them."""

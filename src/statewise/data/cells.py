@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 
 TEXT = "string[pyarrow]"
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "#N/A", "#NV", "\\N")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 
 
 class Inputs(NamedTuple):
@@ -17,14 +17,16 @@ class Inputs(NamedTuple):
     past: Floats  # (rows, lag, columns), newest first
     mean_covariates: Floats  # (rows, c), in the user's units
     transition_covariates: Floats  # (rows, c)
-    known: Floats  # (rows,) the state's place among those that have names
+    known_values: np.ndarray  # (rows,) with a named field for each value that a family takes as known
+    known_state: Floats  # (rows,) the state's place among those that have names
     groups: Floats  # (rows,) the sequence's place among those that the model was trained on
 
     @classmethod
     def plain(cls, values: Floats, past: Floats | None = None) -> Inputs:
         rows, columns = values.shape
         nothing, unknown = np.empty((rows, 0)), np.broadcast_to(np.nan, rows)
-        return cls(values, np.empty((rows, 0, columns)) if past is None else past, nothing, nothing, unknown, unknown)
+        past = np.empty((rows, 0, columns)) if past is None else past
+        return cls(values, past, nothing, nothing, np.empty(rows, []), unknown, unknown)
 
     @property
     def n_rows(self) -> int:

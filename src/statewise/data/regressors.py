@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.checks import field, finite_array, positive_array, text_list, whole_number
-from statewise.limits import MAX_OWN_CHAINS
+from statewise.basics.arrays import Floats, finite_array, positive_array
+from statewise.basics.checks import field, text_list, whole_number
+from statewise.basics.limits import MAX_OWN_CHAINS
 
 
 class Regressors(NamedTuple):

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.checks import field, text_list
+from statewise.basics.arrays import Floats
+from statewise.basics.checks import field, text_list
+from statewise.basics.limits import MAX_COVARIATES
 from statewise.data.inputs import Inputs, ages, past_of
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import Alphabet, Sequences, find_column
 from statewise.data.symbols import as_numbers, as_symbols, checked_alphabet, refuse_stray_text, renumbered
 from statewise.errors import InputError
-from statewise.limits import MAX_COVARIATES
 
 COLLINEAR = 1e-10  # the share of a covariate's variance that the others may leave unexplained
 
@@ -106,7 +106,7 @@ class Roles:
                 transition_covariates=_design(self.transitions_on, data, age > 0),
             )
         if self.known_states and self.known_states.column in data.available:
-            inputs = inputs._replace(known=self.known_states.read(data).values[:, 0])
+            inputs = inputs._replace(known_state=self.known_states.read(data).values[:, 0])
         if self.sequences and (training or data.sequence_column):
             places = {name: place for place, name in enumerate(self.sequences)}
             groups = np.array([places.get(name, np.nan) for name in _sequence_names(data)], float)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.summary import CENTRE, MOVES, SPREAD, STEP, summarise
 
 SAMPLED_ROWS = 2048

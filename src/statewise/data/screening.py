@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.data.scales import sampled_rows
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError

@@ -10,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.words import counted
 from statewise.data.cells import number_in
 from statewise.errors import InputError
 
@@ -201,10 +202,6 @@ class Sequences:
 
 def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def placeholder_names(count: int) -> tuple[str, ...]:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from statewise.basics.limits import MAX_MAGNITUDE, MAX_SYMBOLS
 from statewise.data.sequences import Alphabet, Sequences, number_in
 from statewise.errors import InputError
-from statewise.limits import MAX_MAGNITUDE, MAX_SYMBOLS
 
 
 def as_numbers(data: Sequences) -> Sequences:

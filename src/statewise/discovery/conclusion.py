@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import replace
 
+from statewise.basics.words import states
 from statewise.discovery import story
 from statewise.discovery.explanation import MOST_LAG
 from statewise.discovery.ladder import ENOUGH, ladder
 from statewise.discovery.trial import DESCENDING, Trial
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.selection.fit_notes import fit_notes
 from statewise.selection.heldout import FEWEST_ROWS
 from statewise.selection.merge import mend_dips
-from statewise.selection.notes import fit_notes
-from statewise.selection.results import CLEAR, Candidate, Selection, states
-from statewise.selection.search import grown_path
+from statewise.selection.results import CLEAR, Candidate, Selection
+from statewise.selection.select import grown_path
 from statewise.selection.signs import surplus_signs
 from statewise.selection.strategies import strategy_of
 

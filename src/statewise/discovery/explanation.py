@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from statewise.families.candidates import CORRELATED, PLAIN
-from statewise.families.specs import Mixture, Spec, spelled
+from statewise.basics.words import in_a_list
+from statewise.emissions.candidates import CORRELATED, PLAIN
+from statewise.emissions.choices import Mixture, Spec, spelled
 from statewise.options import TRANSITIONS, Options
 
 MOST_LAG = 4
@@ -59,10 +60,10 @@ class Explanation(NamedTuple):
     def words(self, columns: Sequence[str]) -> str:
         names = [_family_words(spec) for spec in self.families]
         users = {name: [c for c, own in zip(columns, names, strict=True) if own == name] for name in names}
-        parts = names[:1] if len(users) == 1 else [f"{name} ({listed(own)})" for name, own in users.items()]
+        parts = names[:1] if len(users) == 1 else [f"{name} ({in_a_list(own)})" for name, own in users.items()]
         parts += ["outliers"] * self.outliers + [f"lag {self.lag}"] * bool(self.lag)
         parts += ["free stays"] * (self.stays == "free") + ["memory"] * (self.order != 1)
-        parts += [f"{listed(self.per_sequence)} per sequence"] * bool(self.per_sequence)
+        parts += [f"{in_a_list(self.per_sequence)} per sequence"] * bool(self.per_sequence)
         parts += [
             f"{role.replace('_', ' ')} {', '.join(on)}"
             for role in ("transitions_on", "means_on")
@@ -75,8 +76,3 @@ def _family_words(spec: Spec) -> str:
     if isinstance(spec, Mixture):
         return f"mixture of {spec.components}"
     return {PLAIN: "gaussian", CORRELATED: "correlated gaussian"}.get(spelled(spec), spelled(spec))
-
-
-def listed(items: Sequence[str], last: str = " and ") -> str:
-    items = items if len(items) <= 5 else [*items[:3], f"{len(items) - 3} more"]
-    return last.join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)

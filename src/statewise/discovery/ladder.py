@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
+from statewise.basics.threads import parallel_map
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.starts import clustered_start
 from statewise.selection.heldout import Fold, folds
 from statewise.selection.merge import COARSE, Path
-from statewise.threads import parallel_map
 
 ENOUGH = 0.9  # of the gain
 

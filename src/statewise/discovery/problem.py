@@ -7,21 +7,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from statewise.arrays import Integers
+from statewise.basics.arrays import Integers
 from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences, find_column
 from statewise.discovery.explanation import Explanation
-from statewise.families.base import as_block
-from statewise.families.candidates import candidates
-from statewise.families.specs import Spec
+from statewise.emissions.candidates import candidates
+from statewise.emissions.choices import Spec
+from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.options import Options
-from statewise.preparation import most_states, prepare
 from statewise.selection.criteria import CRITERIA
 from statewise.selection.heldout import runs_of
-from statewise.selection.search import FIRST_MOST_STATES
+from statewise.selection.preparation import most_states, prepare
+from statewise.selection.select import FIRST_MOST_STATES
 from statewise.selection.trainers import settled, trainers_for
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
@@ -104,7 +104,7 @@ class Problem:
         emission, rows = self.marginal.emission, np.flatnonzero(~np.isnan(values).all(axis=1))
         if not len(rows):
             return 0.0
-        own = inputs.with_values(values).take(rows)._replace(known=np.full(len(rows), np.nan))
+        own = inputs.with_values(values).take(rows)._replace(known_state=np.full(len(rows), np.nan))
         by_state = exact.log_densities(emission, as_block(emission.features(own)))[:, : len(rows)]
         shares = (self.marginal.occupancy + 1e-9) / self.marginal.occupancy.sum()
         return float(np.logaddexp.reduce(by_state + np.log(shares)[:, None], axis=0).sum())

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.discovery.explanation import Explanation
 from statewise.discovery.problem import Problem
+from statewise.emissions.candidates import CORRELATED, PLAIN
+from statewise.emissions.choices import Spec
+from statewise.emissions.protocols import as_block
 from statewise.errors import InputError
-from statewise.families.base import as_block
-from statewise.families.candidates import CORRELATED, PLAIN
-from statewise.families.specs import Spec
 from statewise.inference import exact
 from statewise.selection.criteria import bic_price
 from statewise.selection.trainers import trainers_for

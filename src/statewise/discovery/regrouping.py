@@ -6,16 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.trial import COMPARING, WORTH_IT, Trial
-from statewise.families.candidates import PLAIN, as_mixtures, regrouped
+from statewise.emissions.candidates import PLAIN, as_mixtures, regrouped
 from statewise.inference.baum_welch import Fit
 from statewise.options import Variable
 from statewise.selection.criteria import aic
 from statewise.selection.one_size import fit_size
 from statewise.selection.signs import row_losses
-from statewise.transitions.dense import Dense
 from statewise.transitions.logit import Stays
+from statewise.transitions.matrix import Dense
 
 SPARE_PIECES = 2  # a piece costs less than a state, so a mixture may afford more of them
 TWINS = 0.05  # nats per row that two states lose by sharing an emission

@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import fields
 
+from statewise.basics.threads import parallel_map
+from statewise.basics.words import shortened, states
 from statewise.data.sequences import Sequences
-from statewise.description import shortened
 from statewise.discovery import regrouping
 from statewise.discovery.conclusion import conclude
 from statewise.discovery.explanation import Explanation
@@ -17,9 +18,8 @@ from statewise.discovery.proposals import other_families
 from statewise.discovery.trial import COMPARING, WORTH_IT, Trial
 from statewise.errors import InputError
 from statewise.options import Options
-from statewise.selection.results import Selection, states
-from statewise.selection.search import select_with
-from statewise.threads import parallel_map
+from statewise.selection.results import Selection
+from statewise.selection.select import select_with
 
 CROSSED_FAMILIES = 2
 MOST_ROUNDS = 12

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import pandas as pd
 
-from statewise.data.sequences import counted
-from statewise.discovery.explanation import Explanation, listed
+from statewise.basics.words import counted, in_a_list
+from statewise.discovery.explanation import Explanation
 from statewise.discovery.trial import Trial
-from statewise.families.candidates import CORRELATED, PLAIN
-from statewise.families.specs import Mixture, spelled
+from statewise.emissions.candidates import CORRELATED, PLAIN
+from statewise.emissions.choices import Mixture, spelled
 from statewise.selection.results import STEP_COLUMNS
 
 _NUMBERS = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"), start=1))
@@ -50,11 +50,11 @@ def reasons(best: Trial) -> list[str]:
     sentences = []
     if roles := [f"{_NUMBERS.get(count, count)} {meanings[field][0]}" for field, count in saved.items() if count]:
         count = counted(first.best.n_states, "state") + " or more" * (first.best.n_states >= first.path.most)
-        sentences.append(f"{plain[0].upper()}{plain[1:]} would need {count}: {listed(roles, ', and ')}.")
+        sentences.append(f"{plain[0].upper()}{plain[1:]} would need {count}: {in_a_list(roles, ', and ')}.")
     if others := [
         f"{meanings[field][1]} (by {gain:,.0f})" for field, gain in gains.items() if gain > 0 and not saved[field]
     ]:
-        sentences.append(f"The score is higher with {listed(others)}.")
+        sentences.append(f"The score is higher with {in_a_list(others)}.")
     return [*sentences, f"The model is {best.explanation.words(best.problem.columns)}."]
 
 
@@ -67,7 +67,7 @@ def _meanings(first: Trial, best: Trial) -> dict[str, tuple[str, str]]:
     shaped = {
         name: spelled(spec) for name, spec in changed.items() if spec != CORRELATED and not isinstance(spec, Mixture)
     }
-    names, families = listed([*map(repr, shaped)]), listed(list(dict.fromkeys(shaped.values())))
+    names, families = in_a_list([*map(repr, shaped)]), in_a_list(list(dict.fromkeys(shaped.values())))
     shapes = [(f"traced the shape of {names} ({families})", f"{families} for {names}")] * bool(shaped)
     shapes += [("traced the correlation between columns", "correlation between columns")] * (
         CORRELATED in changed.values()
@@ -77,7 +77,7 @@ def _meanings(first: Trial, best: Trial) -> dict[str, tuple[str, str]]:
     )
     expected = best.best.emission.outlier_share * best.problem.data.n_rows
     outliers = counted(round(float(f"{expected:.2g}")), "outlier")
-    on_steps, on_means = (listed([*map(repr, covariates)]) for covariates in (new.transitions_on, new.means_on))
+    on_steps, on_means = (in_a_list([*map(repr, covariates)]) for covariates in (new.transitions_on, new.means_on))
     meanings = {
         "families": (" or ".join(role for role, _ in shapes), " and ".join(added for _, added in shapes)),
         "outliers": (f"held about {outliers}", f"a rare component for about {outliers}"),
@@ -85,7 +85,7 @@ def _meanings(first: Trial, best: Trial) -> dict[str, tuple[str, str]]:
         "stays": ("timed the length of a stay", "stays that are not geometric"),
         "per_sequence": (
             "served only some of the sequences",
-            f"each sequence's own {listed(new.per_sequence)}",
+            f"each sequence's own {in_a_list(new.per_sequence)}",
         ),
         "transitions_on": (
             f"stood in for the effect of {on_steps} on switching",

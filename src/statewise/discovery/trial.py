@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.discovery.explanation import Explanation
 from statewise.discovery.problem import Problem
-from statewise.families.base import Emission
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit
 from statewise.inference.starts import clustered_start
 from statewise.selection.criteria import CRITERIA, score
 from statewise.selection.merge import COARSE, Path
 from statewise.selection.soundness import collapse, lasts
-from statewise.transitions.base import Chain
-from statewise.transitions.dense import Dense
+from statewise.transitions.chain import Chain
+from statewise.transitions.matrix import Dense
 
 DESCENDING, COMPARING = 4e-4, 3e-5  # the gains per row at which a fit stops
 WORTH_IT = 3.0  # nats by which a change must win, unless it saves parameters

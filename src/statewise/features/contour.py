@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from statewise.errors import InputError
-from statewise.features.checks import Array, check_flag, checked_count, checked_image
+from statewise.features.image_checks import Array, check_flag, checked_count, checked_image
 from statewise.features.silhouette import centroid_of, find_shape, outer_outline
 
 RESOLUTION = 1024  # scales are measured in this many parts of the outline

@@ -11,9 +11,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
+from statewise.basics.limits import MAX_COLUMNS, MAX_IMAGE_FEATURES
 from statewise.errors import InputError
-from statewise.features.checks import Array, check_flag, checked_count, checked_image
-from statewise.limits import MAX_COLUMNS, MAX_IMAGE_FEATURES
+from statewise.features.image_checks import Array, check_flag, checked_count, checked_image
 
 _WIDEST_WINDOW = 256
 _BLACK_LEVEL = 0.1  # of the mean grey level; added so that noise in the shadows is not magnified

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from statewise.errors import InputError
-from statewise.features.checks import Array
+from statewise.features.image_checks import Array
 
 _LEVELS = 256
 _SMALLEST_AREA = 9

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import Sequences
+from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
-from statewise.families.base import Emission, as_block
 from statewise.inference import exact
 from statewise.inference.expectation import Expectation
-from statewise.transitions.base import Chain
+from statewise.transitions.chain import Chain
 
 
 class Applied:

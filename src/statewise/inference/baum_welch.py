@@ -11,25 +11,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.limits import MAX_STATES
+from statewise.basics.threads import thread_count
 from statewise.data.inputs import Inputs
 from statewise.data.regressors import Regressors
 from statewise.data.roles import names_of
 from statewise.data.scales import Scales
+from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
+from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
-from statewise.families.base import Emission
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation, Expected
 from statewise.kernels.ascent import LOG_PRIOR, PREVIOUS, TAKEN
-from statewise.limits import MAX_STATES
 from statewise.options import Options
-from statewise.regularisation import Regularisation
-from statewise.schema import Schema
-from statewise.threads import thread_count
-from statewise.transitions.base import Chain
-from statewise.transitions.individual import logit_for
+from statewise.parameters.regularisation import Regularisation
+from statewise.transitions.chain import Chain
 from statewise.transitions.logit import Stays
+from statewise.transitions.per_sequence import logit_for
 
 SETTLING_GAIN, SETTLING_ITERATIONS = 1e-3, 10  # of the plain fit from which logits start
 SHORTEST_STRIDE = 1e-3

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
-from statewise.families.base import Emission, as_block
+from statewise.basics.arrays import Floats, Integers
+from statewise.emissions.protocols import Emission, as_block
 from statewise.kernels import log_space, viterbi
 from statewise.kernels.vectors import LANES
-from statewise.transitions.base import Chain
+from statewise.transitions.chain import Chain
 
 CHUNK = 32_768  # rows at a time, for an emission that works on whole arrays
 DECODED_CHUNK = 8_160  # rows whose log-densities stay in cache; lines a power of two apart would evict each other

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.sequences import offsets_of
-from statewise.families.base import Emission, as_block
+from statewise.emissions.protocols import Emission, as_block
 from statewise.inference import exact
 from statewise.inference.lanes import Layout
 from statewise.inference.margin import Margin
@@ -21,7 +21,7 @@ from statewise.kernels.ascent import NO_ASCENT
 from statewise.kernels.buffers import SUSPECT, Automaton
 from statewise.kernels.sharing import SUSPECTS, finished_soon, new_progress
 from statewise.kernels.vectors import LANES
-from statewise.transitions.base import Chain
+from statewise.transitions.chain import Chain
 
 MOST_SCRATCH_DOUBLES = 60_000_000
 WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread has woken

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.data.inputs import Inputs
 from statewise.inference import exact, lagged_forecast
 from statewise.inference.applied import Applied, standardised_covariates

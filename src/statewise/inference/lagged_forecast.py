@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs, shifted
 from statewise.data.sequences import offsets_of
+from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
-from statewise.families.base import Emission, as_block
 from statewise.inference.applied import Applied, standardised_covariates
 from statewise.inference.predictive import Interval, real_means
 from statewise.inference.simulation import Recycling, walk
-from statewise.links import softmax, wrapped
-from statewise.transitions.base import Chain
+from statewise.parameters.links import softmax, wrapped
+from statewise.transitions.chain import Chain
 
 PATHS = 20_000
 
@@ -32,7 +32,7 @@ def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> I
         gap = inputs.take(slice(end, data.offsets[index + 1]))
         own = future.take(slice(index * steps, (index + 1) * steps))
         ahead = Inputs(*map(np.concatenate, zip(gap, own, strict=True)))
-        is_exact = emission.linear and np.isnan(gap.values).all() and np.isnan(gap.known).all()
+        is_exact = emission.linear and np.isnan(gap.values).all() and np.isnan(gap.known_state).all()
         means = _exact_means(chain, emission, now, pasts[end - 1], ahead) if is_exact else None
         found.append(_simulated(chain, emission, now, pasts[end - 1], ahead, tails, means)[:, gap.n_rows :])
     return Interval(*np.concatenate(found, axis=1))
@@ -88,7 +88,7 @@ def _simulated(
         states, inputs = chain.emits.take(nodes), _repeated(ahead, step, past)
         rows = emission.sample(states, inputs, rng)
         centre = real_means(emission.mean(states, inputs).mean(axis=0), circular) if means is None else means[step]
-        if not (np.isnan(seen).all() and np.isnan(ahead.known[step])):
+        if not (np.isnan(seen).all() and np.isnan(ahead.known_state[step])):
             rows = np.where(np.isnan(seen), rows, seen)
             chosen = rng.choice(PATHS, PATHS, p=_weights(emission, states, inputs, rows))
             nodes, past, rows = nodes[chosen], past[chosen], rows[chosen]
@@ -100,7 +100,7 @@ def _simulated(
 
 def _weights(emission: Emission, states: Integers, seen: Inputs, rows: Floats) -> Floats:
     """By path: the density of what was seen, given the cells that were drawn to complete the row."""
-    drawn = seen._replace(values=np.where(np.isnan(seen.values), rows, np.nan), known=np.full(PATHS, np.nan))
+    drawn = seen._replace(values=np.where(np.isnan(seen.values), rows, np.nan), known_state=np.full(PATHS, np.nan))
     whole, part = (emission.log_densities(as_block(emission.features(i))) for i in (seen.with_values(rows), drawn))
     return softmax(whole[states, np.arange(PATHS)] - part[states, np.arange(PATHS)])
 

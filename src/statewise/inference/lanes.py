@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.inference.margin import FIRST
 from statewise.kernels import layout
 from statewise.kernels.buffers import Lanes

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.inputs import Inputs
+from statewise.emissions.protocols import Emission
 from statewise.inference.predictive import Predictive
-from statewise.inference.scenarios import typical_rows
-from statewise.links import wrapped
-from statewise.transitions.base import Chain
+from statewise.parameters.links import wrapped
+from statewise.transitions.chain import Chain
 
 ONE_SD = 0.158655, 0.841345
 
@@ -60,3 +60,10 @@ def matching(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], circula
     )
     matched = linear_sum_assignment(costs.sum(axis=2))[1]
     return np.append(matched, np.setdiff1d(np.arange(len(centres)), matched))
+
+
+def typical_rows(emission: Emission) -> Inputs:
+    """An empty row for each state, whose past lies at the state's location and whose covariates are average."""
+    locations = emission.locations()
+    rows = Inputs.plain(np.full(locations.shape, np.nan), locations[:, None].repeat(emission.lag, axis=1))
+    return rows._replace(mean_covariates=np.tile(emission.covariate_means, (len(emission), 1)))

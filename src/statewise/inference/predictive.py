@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs, ages
+from statewise.emissions.family import special
+from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
-from statewise.families.base import Emission
-from statewise.families.family import special
-from statewise.links import wrapped
+from statewise.parameters.links import wrapped
 
 WIDENING = 16.0
 MOST_STEPS = 1500  # enough to halve the whole range of doubles

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
-from statewise.families.base import Emission
+from statewise.emissions.protocols import Emission
 from statewise.inference.applied import standardised_covariates
 from statewise.kernels import chains
-from statewise.transitions.base import Chain
+from statewise.transitions.chain import Chain
 
 POOL_WINDOWS = 8
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.scales import sampled_rows
-from statewise.families.base import Emission, as_block
+from statewise.emissions.protocols import Emission, as_block
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.kernels import clustering
-from statewise.transitions.base import normalised
-from statewise.transitions.dense import Dense, Independent, checked_mask, topology_mask
+from statewise.transitions.chain import normalised
+from statewise.transitions.matrix import Dense, Independent, checked_mask, topology_mask
 
 CLUSTERED_ROWS = 32_768
 ROUNDS = 20
@@ -24,7 +24,7 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
     options, template, rng = trainer.options, trainer.template, trainer.random(n_states, attempt)
     rows = sampled_rows(trainer.data.n_rows, max(CLUSTERED_ROWS, 256 * n_states))
     if template.state_names:  # the rows that name a state may be few
-        rows = np.union1d(np.arange(trainer.data.n_rows)[rows], np.flatnonzero(trainer.inputs.known >= 0))
+        rows = np.union1d(np.arange(trainer.data.n_rows)[rows], np.flatnonzero(trainer.inputs.known_state >= 0))
     inputs = trainer.inputs.take(rows)
     if options.left_right:
         labels = _segments(trainer, n_states, rng if attempt else None, rows)
@@ -34,7 +34,7 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
             points = np.column_stack([np.convolve(column, WINDOW)[4:-4] for column in points.T])
         labels = k_means(points, n_states, rng)[0]
         if template.state_names:
-            labels = _with_known_states(labels, points, inputs.known, len(template.state_names), n_states)
+            labels = _with_known_states(labels, points, inputs.known_state, len(template.state_names), n_states)
     if options.masked and not template.state_names:
         labels = _names_under_mask(_steps(labels, n_states), checked_mask(options.topology)[:-1], rng)[labels]
     return labelled_start(trainer, inputs, labels, n_states, rng)

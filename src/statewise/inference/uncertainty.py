@@ -14,16 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.limits import MAX_FREE_VALUES
+from statewise.basics.threads import parallel_map
+from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
-from statewise.families.base import Emission
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.predictive import tails_of
 from statewise.inference.simulation import simulate
-from statewise.limits import MAX_FREE_VALUES
-from statewise.links import LINKS, Quantity, wrapped
-from statewise.threads import parallel_map
-from statewise.transitions.base import Chain
+from statewise.parameters.links import LINKS, wrapped
+from statewise.parameters.quantities import Quantity
+from statewise.transitions.chain import Chain
 
 STEP = 1e-5  # of a free value's unit
 FLAT = 0.05  # information per unit squared, below which the data hardly bounds a value: it lies at a limit
@@ -155,7 +156,9 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
         states, values = simulate(chain, drawn, trainer.inputs, data.offsets, rng)
         copy = replace(data, values=np.where(np.isnan(data.values), np.nan, values))
         if known:
-            labels = np.where(np.isnan(trainer.inputs.known) | (states >= len(emission.state_names)), np.nan, states)
+            labels = np.where(
+                np.isnan(trainer.inputs.known_state) | (states >= len(emission.state_names)), np.nan, states
+            )
             spare = {name: data.cells(name) for name in trainer.schema.roles.covariates}
             copy = replace(copy, spare=spare | {known.column: (labels, known.levels)})
         return estimates.of(*trainer.on(copy, options=options).fit(chain, drawn)[:2])

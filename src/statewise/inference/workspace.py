@@ -7,12 +7,12 @@ import threading
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats
+from statewise.emissions.protocols import Emission
 from statewise.inference.lanes import Layout, aligned_empty, odd_lines
 from statewise.kernels.buffers import QUAD, TILE, Scratch, Sums
 from statewise.kernels.vectors import LANES
-from statewise.transitions.base import Chain
+from statewise.transitions.chain import Chain
 
 MOST_SHARES = 16
 KEPT_DOUBLES = 8_000_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.kernels.buffers import Automaton, Sums
 from statewise.kernels.chains import update_rows
 from statewise.kernels.compiling import call_update, step

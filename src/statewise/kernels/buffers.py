@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.vectors import LOG_TINY
 
 TINY = math.exp(LOG_TINY)

@@ -11,7 +11,7 @@ from typing import Any
 
 from numba.core import caching, dispatcher
 
-from statewise.clock import note_compiling, working_seconds
+from statewise.basics.clock import note_compiling, working_seconds
 from statewise.kernels.vectors import PROCESSOR
 
 UNCACHED = (

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import Automaton
 from statewise.kernels.compiling import kernel, step
 

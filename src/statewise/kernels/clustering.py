@@ -2,7 +2,7 @@
 
 import math
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.kernels.compiling import kernel, step
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, store, total, where
 

@@ -7,7 +7,7 @@ states take the same code with a width of two, from which the compiler drops the
 
 import math
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, QUAD, STARTS, SUSPECT, TINY, Automaton, Scratch
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, fill, load, peek, store, where

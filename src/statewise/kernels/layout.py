@@ -2,7 +2,7 @@
 
 import math
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import OWNED, PROBE, STARTS
 from statewise.kernels.compiling import kernel
 from statewise.kernels.vectors import LANES, WIDE

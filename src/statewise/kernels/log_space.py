@@ -7,7 +7,7 @@ sequences end to end. ``table`` is a copy of the automaton's, which holds each r
 import math
 from typing import Any
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import Automaton
 from statewise.kernels.chains import tilt
 from statewise.kernels.compiling import inlined, kernel, step

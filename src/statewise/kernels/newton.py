@@ -2,7 +2,7 @@
 
 import math
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.kernels.compiling import inlined, kernel, step
 
 

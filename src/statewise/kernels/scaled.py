@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels import dense, sparse, tabulated, terms, varying
 from statewise.kernels.ascent import Ascent, goes_on
 from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, Automaton, Lanes, Scratch, Sums

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from statewise.arrays import Integers
+from statewise.basics.arrays import Integers
 from statewise.kernels.compiling import inlined, kernel
 from statewise.kernels.vectors import intrinsic
 

@@ -1,6 +1,6 @@
 """Scaled recursions along the K * S edges of a context automaton. The steps mirror those of `dense`."""
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, Automaton, Scratch
 from statewise.kernels.compiling import step
 from statewise.kernels.vectors import LANES, at_most, fill, load, peek, store, where

@@ -2,7 +2,7 @@
 
 import math
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.kernels.compiling import kernel, step
 
 CENTRE, SPREAD, STEP, RESOLUTION, MOVES = range(5)

@@ -6,7 +6,7 @@ in each state and, last, the log-density taken out of them. After those lines co
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels import terms
 from statewise.kernels.buffers import QUAD, SCALE, TOP, Scratch
 from statewise.kernels.compiling import step

@@ -1,6 +1,6 @@
 """A product of terms, each of which reads its own slice of the features, the parameters and the statistics."""
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import TOP, Scratch
 from statewise.kernels.compiling import call_densities, call_statistics, inlined, kernel, step
 from statewise.kernels.vectors import WIDE, exp, fill_wide, load_wide, maximum, store

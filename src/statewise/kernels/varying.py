@@ -6,7 +6,7 @@ the gradient, (observed - expected steps to s) z for each s; and the information
 as a lower triangle.
 """
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, Automaton, Scratch
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, exp, fill, load, maximum, peek, store, where

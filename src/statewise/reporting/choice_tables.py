@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise.description import number
+from statewise.model.description import number
 from statewise.reporting.page import Cell, html_table
 from statewise.selection.criteria import CRITERIA
 from statewise.selection.results import Selection

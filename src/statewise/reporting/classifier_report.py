@@ -12,7 +12,7 @@ import pandas as pd
 from markupsafe import Markup
 from PIL import Image
 
-from statewise.io.pictures import WHITE, Range, Scale
+from statewise.readers.pictures import WHITE, Range, Scale
 from statewise.reporting.charts import matrices
 from statewise.reporting.page import embed, new_figure, render
 from statewise.tasks.class_tables import ordered_confusion, tested_classes, tuning_in_words
@@ -20,7 +20,7 @@ from statewise.tasks.class_tables import ordered_confusion, tested_classes, tuni
 if TYPE_CHECKING:
     from statewise import HMMClassifier
     from statewise.classification.evaluation import Evaluation
-    from statewise.io.images import ImageSet
+    from statewise.readers.images import ImageSet
 
 _MOST_THUMBNAILS = 24
 _THUMBNAIL_PIXELS = 96

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
-from statewise.description import state_labels
+from statewise.basics.arrays import Floats, Integers
 from statewise.inference import forecast
 from statewise.inference.applied import Applied
-from statewise.model import Model
+from statewise.model.description import state_labels
+from statewise.model.model import Model
 from statewise.reporting.calendar import Calendar
 from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.fit_check import Check
-from statewise.transitions.base import Context
+from statewise.transitions.chain import Context
 
 
 class Episodes(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
-from statewise.families.family import special
+from statewise.emissions.family import special
 from statewise.reporting.charts.chart import ACCENT, ALARM, GREY, INK, Axis, Boxes, Chart, Line, Points, band
 
 CHANCE = 2e-4  # that a right model puts one point or bar beyond one side of its band

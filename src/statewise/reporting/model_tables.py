@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise import description
-from statewise.description import OTHER, formatter, shortened
-from statewise.links import Quantity
-from statewise.model import Model
+from statewise.basics.words import shortened
+from statewise.model import description
+from statewise.model.description import OTHER, formatter
+from statewise.model.model import Model
+from statewise.parameters.quantities import Quantity
 from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise.description import number
+from statewise.model.description import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from statewise import description
-from statewise.data.sequences import counted
+from statewise.basics.words import counted
 from statewise.discovery.trial import WORTH_IT
+from statewise.model import description
 from statewise.reporting import choice_tables, model_tables
 from statewise.reporting.charts import dynamics, scores
 from statewise.reporting.charts.densities import density_chart

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.families.base import as_block
+from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.links import log_shares
+from statewise.parameters.links import log_shares
 
 
 def bic_price(n_rows: int) -> float:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Integers
+from statewise.basics.arrays import Integers
 from statewise.data.inputs import ages
 from statewise.data.scales import measure
 from statewise.data.sequences import Sequences

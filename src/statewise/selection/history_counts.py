@@ -8,8 +8,8 @@ from itertools import combinations, compress, groupby, product
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.transitions.base import Context, normalised
+from statewise.basics.arrays import Floats
+from statewise.transitions.chain import Context, normalised
 from statewise.transitions.tree import ContextTree, canonical
 
 ALL_SUBSETS_UP_TO = 6  # states; beyond, children are kept in the order of their gain

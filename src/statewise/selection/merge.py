@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.families.base import Emission
+from statewise.basics.limits import MAX_STATES
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import clustered_start, slow_start
-from statewise.limits import MAX_STATES
-from statewise.preparation import most_states
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
+from statewise.selection.preparation import most_states
 from statewise.selection.soundness import lasts, merit
-from statewise.transitions.dense import Dense
+from statewise.transitions.matrix import Dense
 
 COARSE, ROUGH = 1e-3, 1e-4  # the gains per row at which a fit stops: far from the best size, and near it
 LITTLE_DATA = 500  # cells

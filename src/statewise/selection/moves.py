@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.kernels import chains
 from statewise.selection.history_counts import log_likelihood
-from statewise.transitions.dense import Dense, all_but, doubled
+from statewise.transitions.matrix import Dense, all_but, doubled
 from statewise.transitions.tree import ContextTree
 
 MOST_REMEMBERED_STATES = 12  # counting pairs of states costs as much as this many iterations

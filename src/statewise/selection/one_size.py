@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from statewise.families.base import Emission
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import clustered_start
 from statewise.selection import tree_search, vlmm
-from statewise.transitions.base import Chain, normalised
-from statewise.transitions.dense import Dense, checked_mask
+from statewise.transitions.chain import Chain, normalised
+from statewise.transitions.matrix import Dense, checked_mask
 
 Start = Callable[[Trainer, int, int], tuple[Dense, Emission]]
 LEAK = 1e-4  # of the smoothing: what an absorbing state leaves to each other state, so that new data stays possible

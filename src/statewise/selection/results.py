@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from statewise.arrays import Floats
-from statewise.checks import one_of, whole_number
-from statewise.data.sequences import counted
-from statewise.description import Block, as_html, as_text, model_blocks
-from statewise.families import stored
+from statewise.basics.arrays import Floats
+from statewise.basics.checks import one_of, whole_number
+from statewise.basics.words import counted, states
+from statewise.emissions import stored
 from statewise.inference import ordering, uncertainty
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.model import Model
+from statewise.model.description import Block, as_html, as_text, model_blocks
+from statewise.model.model import Model
 from statewise.selection import criteria
 from statewise.selection.soundness import lasts
 
@@ -236,10 +236,6 @@ def finished_model(fit: Fit, trainer: Trainer, keep_order: bool = False) -> Mode
     # Rebuilt as loading would, so that a saved model scores the same to the last bit.
     emission = stored.from_plain(emission.to_plain())
     return Model._of(chain, emission, trainer.schema, fit.occupancy[order] / fit.occupancy.sum())
-
-
-def states(count: int) -> str:
-    return counted(count, "state")
 
 
 def _noted(notes: list[str]) -> list[str]:

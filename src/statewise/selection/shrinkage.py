@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats
+from statewise.emissions.protocols import Emission
 from statewise.selection.history_counts import HistoryCounts, log_likelihood
-from statewise.transitions.base import Context
+from statewise.transitions.chain import Context
 from statewise.transitions.tree import ContextTree
 
 BORROWED_STEPS = 1.0  # from the next shorter context

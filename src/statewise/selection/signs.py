@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.data.inputs import ages
-from statewise.families.candidates import looks_circular, looks_like_counts
-from statewise.families.family import special
+from statewise.emissions.candidates import looks_circular, looks_like_counts
+from statewise.emissions.family import special
 from statewise.inference import ordering
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.history_counts import log_likelihood

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.arrays import sums_by
+from statewise.basics.arrays import sums_by
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.criteria import bic
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from statewise.arrays import sums_by
+from statewise.basics.arrays import sums_by
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import mixture_start, random_start
 from statewise.options import Options

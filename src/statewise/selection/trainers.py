@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from statewise.data.scales import measure
+from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
-from statewise.families.templates import templates
+from statewise.emissions.templates import templates
 from statewise.inference.baum_welch import Trainer
 from statewise.options import Options
-from statewise.preparation import prepare, recipe_for
-from statewise.schema import Schema
+from statewise.selection.preparation import prepare, recipe_for
 
 
 def trainers_for(data: Sequences, options: Options, fewest: int = 1, selecting: bool = False) -> list[Trainer]:

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.history_counts import HistoryCounts, Nodes, log_likelihood
 from statewise.selection.shrinkage import LEAST_EVIDENCE, evidence_cost, shrunk, symbols_cost

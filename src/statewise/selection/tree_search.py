@@ -13,16 +13,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from statewise.arrays import Floats
-from statewise.families.base import Emission
+from statewise.basics.arrays import Floats
+from statewise.basics.limits import MAX_AUTOMATON_STATES
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.limits import MAX_AUTOMATON_STATES
-from statewise.links import log_shares
+from statewise.parameters.links import log_shares
 from statewise.selection.criteria import CRITERIA, bic_price
 from statewise.selection.history_counts import HistoryCounts, Nodes
 from statewise.selection.shrinkage import LEAST_EVIDENCE, log_evidence, shrunk, symbols_cost
 from statewise.selection.tree_proposals import Proposals, tree_of
-from statewise.transitions.dense import Dense
+from statewise.transitions.matrix import Dense
 from statewise.transitions.tree import ContextTree, TooLarge
 
 ROUGH = 2e-5

@@ -7,13 +7,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.options import Variable
 from statewise.selection.criteria import CRITERIA
 from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
 from statewise.selection.shrinkage import LEAST_EVIDENCE, log_evidence, shrunk
-from statewise.transitions.base import Context
+from statewise.transitions.chain import Context
 from statewise.transitions.tree import ContextTree, TooLarge
 
 

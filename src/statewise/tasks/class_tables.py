@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from statewise.io.images import natural_order
-from statewise.io.output import write_csv
+from statewise.basics.output import write_csv
+from statewise.readers.images import natural_order
 
 if TYPE_CHECKING:
     from statewise import HMMClassifier

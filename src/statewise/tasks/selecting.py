@@ -9,18 +9,19 @@ from pathlib import Path
 
 import pandas as pd
 
+from statewise.basics.output import write_csv
+from statewise.basics.words import states
 from statewise.data.sequences import Sequences
-from statewise.description import as_text, model_blocks
 from statewise.errors import InputError
 from statewise.inference import uncertainty
 from statewise.inference.applied import Applied
-from statewise.io.output import write_csv
+from statewise.model.description import as_text, model_blocks
 from statewise.options import Options, listed_names
-from statewise.selection.fitting import fit_with
-from statewise.selection.results import FitResult, Selection, states
-from statewise.selection.search import select_with
-from statewise.tasks.results import decoded_table, segments_table
-from statewise.tasks.settings import Settings, given, model_keywords
+from statewise.selection.fit import fit_with
+from statewise.selection.results import FitResult, Selection
+from statewise.selection.select import select_with
+from statewise.tasks.keywords import Settings, given, model_keywords
+from statewise.tasks.row_tables import decoded_table, segments_table
 
 SELECTION_FILES = ("model.json", "selection.csv", "states.csv", "segments.csv", "parameters.csv")
 RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"

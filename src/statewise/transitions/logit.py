@@ -15,14 +15,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.limits import MAX_AUTOMATON_STATES
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import offsets_of
 from statewise.kernels.newton import ascend
-from statewise.limits import MAX_AUTOMATON_STATES
-from statewise.links import LINKS, Quantity, log_shares, softmax, softmax_gradient
-from statewise.regularisation import Regularisation
-from statewise.transitions.base import Chain, Context
+from statewise.parameters.links import LINKS, log_shares, softmax, softmax_gradient
+from statewise.parameters.quantities import Quantity
+from statewise.parameters.regularisation import Regularisation
+from statewise.transitions.chain import Chain, Context
 
 RIDGE = 1e-4  # added to the smoothing, as the precision of slopes and bends: separation then has a finite fit
 COUNTED_STAYS, FEWEST_AGES, MOST_AGES = 2.5, 6, 400  # ages are counted up to this many mean stays, within limits

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from statewise.checks import field, finite_array, one_of, positive_array
+from statewise.basics.arrays import finite_array, positive_array
+from statewise.basics.checks import field, one_of
+from statewise.basics.limits import MAX_AUTOMATON_STATES
 from statewise.data.regressors import Regressors
 from statewise.errors import InputError
-from statewise.limits import MAX_AUTOMATON_STATES
-from statewise.transitions.base import Chain
-from statewise.transitions.dense import Dense
-from statewise.transitions.individual import logit_for
+from statewise.transitions.chain import Chain
 from statewise.transitions.logit import Stays
+from statewise.transitions.matrix import Dense
+from statewise.transitions.per_sequence import logit_for
 from statewise.transitions.tree import ContextTree
 
 STEEPEST = 1e6  # of a slope or a bend

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
-from statewise.checks import distributions, field, whole_number
+from statewise.basics.arrays import Floats, Integers, distributions
+from statewise.basics.checks import field, whole_number
+from statewise.basics.limits import MAX_AUTOMATON_STATES, MAX_DEPTH, MAX_STATES
 from statewise.errors import InputError
-from statewise.limits import MAX_AUTOMATON_STATES, MAX_DEPTH, MAX_STATES
-from statewise.transitions.base import Chain, Context
+from statewise.transitions.chain import Chain, Context
 
 
 class TooLarge(InputError):

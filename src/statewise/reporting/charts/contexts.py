@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 from matplotlib.text import Text
 
-from statewise.arrays import Floats
-from statewise.description import OTHER, branch_label, branches
+from statewise.basics.arrays import Floats
+from statewise.model.description import OTHER, branch_label, branches
 from statewise.reporting.charts.style import GREY, plain, state_colours, state_legend
-from statewise.transitions.base import Context
+from statewise.transitions.chain import Context
 
 MOST_IN_TREE = 48
 MOST_IN_GRAPH = 24

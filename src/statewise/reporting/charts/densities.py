@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from statewise.arrays import Floats
-from statewise.links import wrapped
+from statewise.basics.arrays import Floats
+from statewise.parameters.links import wrapped
 from statewise.reporting.charts.chart import GREY, INK, Axis, Boxes, Chart, Label, Line, Polygon
 from statewise.reporting.decoded import Decoded
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
+from statewise.basics.words import shortened
 from statewise.data.roles import Factor
-from statewise.description import shortened
 from statewise.reporting.charts.chart import GREY, Axis, Chart, Line, Points
 from statewise.reporting.decoded import Decoded
 

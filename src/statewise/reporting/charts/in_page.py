@@ -14,7 +14,7 @@ from markupsafe import Markup
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, num2date
 from matplotlib.ticker import MaxNLocator
 
-from statewise.description import shortened
+from statewise.basics.words import shortened
 from statewise.reporting.charts.chart import INK, Axis, Boxes, Chart, Label, Line, Mark, Points, Polygon
 from statewise.reporting.page import render
 

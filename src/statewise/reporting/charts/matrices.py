@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.image import AxesImage
 
-from statewise.arrays import Floats
+from statewise.basics.arrays import Floats
 from statewise.reporting.charts.style import GREY, plain
 
 MOST_LABELS = 80

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from statewise.arrays import Floats
-from statewise.description import shortened
+from statewise.basics.arrays import Floats
+from statewise.basics.words import shortened
 from statewise.reporting.charts.chart import GREY, colours_of_states
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from statewise.arrays import Floats, Integers
-from statewise.data.sequences import counted
-from statewise.description import shortened
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.words import counted, shortened
 from statewise.reporting.charts.chart import GREY, Axis, Boxes, Chart, Line, Mark, Points, Span, rules
 from statewise.reporting.decoded import Decoded
 

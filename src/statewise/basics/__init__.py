@@ -1,0 +1,1 @@
+"""What every layer uses, and which knows nothing of models."""

@@ -1,0 +1,30 @@
+"""What a user is told beside a result."""
+
+from typing import Any, Self
+
+
+class Note(str):
+    """A sentence that keeps what it was made from, so that no code has to read its words.
+
+    Notes of one ``kind`` differ only in their fields.
+    """
+
+    kind: str
+    fields: dict[str, Any]
+
+    def __new__(cls, template: str, **fields: Any) -> Self:
+        note = super().__new__(cls, template.format(**fields))
+        note.kind, note.fields = template, fields
+        return note
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        return (self.kind,), self.fields
+
+
+def column_of(note: str) -> str | None:
+    return note.fields.get("column") if isinstance(note, Note) else None
+
+
+def kind_of(note: str) -> tuple[str, str | None]:
+    """The same for notes that say one thing of one column, whatever their figures."""
+    return note.kind if isinstance(note, Note) else note, column_of(note)

@@ -1,0 +1,80 @@
+"""Which columns a model reads, and how it finds them in new data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from statewise.basics import checks
+from statewise.basics.words import counted
+from statewise.data.roles import Roles
+from statewise.data.sequences import Key, Sequences, find_column, placeholder_names
+from statewise.errors import InputError
+from statewise.readers.packing import are_frames, pack
+
+_KEYS = ("sequence_column", "time_column")
+
+
+@dataclass(frozen=True)
+class Schema:
+    columns: tuple[str, ...]
+    given_columns: tuple[str, ...]  # with those set aside in training, which arrays will still have
+    named: bool
+    sequence_column: Key | None = None
+    time_column: Key | None = None
+    roles: Roles = field(default_factory=Roles)
+
+    @classmethod
+    def of(cls, data: Sequences, roles: Roles | None = None) -> Schema:
+        given = data.given_columns or data.columns
+        return cls(data.columns, given, data.named, data.sequence_column, data.time_column, roles or Roles())
+
+    @classmethod
+    def by_hand(cls, n_columns: int, names: Sequence[str] | None = None) -> Schema:
+        columns = tuple(names or placeholder_names(n_columns))
+        return cls(columns, columns, names is not None)
+
+    @property
+    def format(self) -> int:
+        """The oldest version of the model file that can hold it."""
+        return 2 if self.roles != Roles() or any(isinstance(getattr(self, key), tuple) for key in _KEYS) else 1
+
+    def select(self, data: Any) -> Sequences:
+        """The model's columns in its order: by name where both sides have names, else by position."""
+        if self.named and are_frames(data):
+            from statewise.readers.tables import read_frames  # a model of arrays depends on no reader
+
+            return read_frames(data, sequence=self.sequence_column, time=self.time_column, columns=self.columns)
+        packed = pack(data)
+        by_name = packed.named and (self.named or set(self.columns) <= set(packed.columns))
+        if not by_name and len(packed.columns) == len(self.given_columns):
+            packed = replace(packed, columns=self.given_columns)
+        elif not by_name:
+            if len(packed.columns) == len(self.columns):
+                return packed
+            raise InputError(
+                f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(self.columns)}: "
+                + " ".join([f"{', '.join(map(repr, self.columns[:20]))}.", *packed.notes])
+            )
+        return packed.with_columns([find_column(name, packed.available) for name in self.columns])
+
+    def to_plain(self) -> dict[str, Any]:
+        plain = {"columns": list(self.columns), "given_columns": list(self.given_columns), "named": self.named}
+        plain |= {key: getattr(self, key) for key in _KEYS}
+        return plain if self.roles == Roles() else plain | {"roles": self.roles.to_plain()}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Schema:
+        columns, given = (checks.text_list(plain, key) for key in ("columns", "given_columns"))
+        if not set(columns) <= set(given):
+            raise InputError("given_columns must include all of columns.")
+        roles = Roles.from_plain(plain["roles"]) if "roles" in plain else Roles()
+        sequence, time = (_key(plain, key) for key in _KEYS)
+        return cls(columns, given, checks.field(plain, "named", bool), sequence, time, roles)
+
+
+def _key(plain: dict[str, Any], name: str) -> Key | None:
+    if isinstance(checks.field(plain, name), list):
+        return checks.text_list(plain, name)
+    return None if plain[name] is None else checks.field(plain, name, str)

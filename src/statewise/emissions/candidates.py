@@ -1,0 +1,70 @@
+"""Which families could describe a column, and the way from several Gaussian states to one mixture."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.emissions.choices import Mixture, Spec
+from statewise.emissions.combinators.product import Product
+from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.mixture import GaussianMixture
+from statewise.emissions.protocols import Emission
+
+PLAIN, CORRELATED, SYMBOLS = "gaussian-diag", "gaussian-full", "categorical"
+NEAR_THE_END = 0.35  # radians
+LARGE_COUNT = 5  # from here on, a density at whole numbers is as good as a mass
+
+
+def looks_circular(values: Floats) -> bool:
+    """The values reach both ends of a turn, and pass neither."""
+    low, high = values.min(), values.max()
+    return not looks_like_counts(abs(values)) and any(
+        -1e-4 <= low - first < NEAR_THE_END and -1e-4 <= first + 2 * np.pi - high < NEAR_THE_END
+        for first in (-np.pi, 0)
+    )
+
+
+def looks_like_counts(values: Floats) -> bool:
+    return bool(values.min() >= 0 and values.max() < 2**53 and not (values % 1).any())
+
+
+def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float) -> tuple[Spec, ...]:
+    """The families to try where the user wrote ``spec``. The first is the plainest."""
+    values = column[~np.isnan(column)]
+    if spec == "gaussian":
+        return PLAIN, CORRELATED
+    if spec != "auto":
+        return (spec,)
+    if is_text or np.isin(values, (values.min(), values.max())).all():
+        return (SYMBOLS,)
+    found = [PLAIN, CORRELATED, "student-t"]
+    counts = bool(looks_like_counts(values) and resolution <= 1)
+    found += ["poisson", "negative-binomial"] * counts
+    found += ["gamma", "log-normal", "weibull"] * bool(values.min() >= LARGE_COUNT * counts)
+    found += ["beta"] * bool(values.min() >= 0 and values.max() <= 1)
+    return (*found, *["von-mises", "wrapped-cauchy"] * looks_circular(values))
+
+
+def as_mixtures(specs: tuple[Spec, ...], groups: Integers) -> tuple[Spec, ...]:
+    mixture = Mixture(int(np.bincount(groups).max()))
+    return tuple(mixture if spec == PLAIN else spec for spec in specs)
+
+
+def regrouped(gaussians: Emission, groups: Integers, occupancy: Floats, seeded: Emission) -> Emission:
+    """``seeded``, with each state's components taken from the states of ``gaussians`` in its group."""
+    if isinstance(seeded, Product) and isinstance(gaussians, Product):
+        terms = [regrouped(old, groups, occupancy, new) for old, new in zip(gaussians.terms, seeded.terms, strict=True)]
+        return seeded.with_parameters(np.hstack([term.parameters for term in terms]))
+    if not isinstance(seeded, GaussianMixture) or not isinstance(gaussians, DiagonalGaussian):
+        return seeded
+    weights, means, variances = np.zeros(seeded.weights.shape), seeded.means, seeded.variances
+    for state in range(len(seeded)):
+        members = np.flatnonzero(groups == state)
+        own = state, slice(len(members))
+        weights[own], means[own], variances[own] = (
+            occupancy[members] + 1e-9,
+            gaussians.means[members],
+            gaussians.variances[members],
+        )
+    return GaussianMixture(weights / weights.sum(axis=1, keepdims=True), means, variances)

@@ -1,0 +1,276 @@
+"""One column under any `Family`, fitted by Fisher scoring.
+
+A state's parameters are its coefficients: the family's parameters on the scale of their links. Its statistics
+are its weight, the gradient, and the upper triangle of the information. The M-step, merging, splitting and
+standard errors all follow from those, so that a family need not supply them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers, sums_by
+from statewise.data.domains import Domain
+from statewise.data.inputs import Inputs
+from statewise.data.scales import FLOOR_FRACTION, Scales
+from statewise.emissions import scoring
+from statewise.emissions.family import Family
+from statewise.emissions.protocols import Emission, standardised
+from statewise.kernels.newton import ascend
+from statewise.parameters.links import LINKS, wrapped
+from statewise.parameters.quantities import Quantity
+from statewise.parameters.regularisation import Regularisation
+
+SEEDING_ROUNDS = 3
+LEEWAY = 7.0  # how far a linked parameter that the family does not bound may go from its value for all the data
+_SIDES = np.array([[-1.0], [1.0]])
+
+
+class Column(Emission):
+    closed_form = False
+
+    def __init__(self, family: Family, coefficients: Floats, unit: float = 1.0, shared: Sequence[str] = ()) -> None:
+        """``unit`` is the column's spread, which is the size of a large change in a location without a link."""
+        self.family, self.name, self.domains = family, family.name, (Domain(family.support),)
+        self.parameters, self.unit, self.shared = coefficients, unit, tuple(shared)
+        self.links = list(family.parameters.values())
+        self._n_transforms = len(family.transforms(np.full(1, 0.5)))
+        self._anchor = coefficients[:, : len(self.links)].mean(axis=0)
+        self._limits = np.array([LINKS[link].limit for link in self.links])
+        self._lay_out(list(family.parameters), np.eye(len(self.links)))
+
+    def _lay_out(self, names: list[str], loadings: Floats) -> None:
+        """``loadings`` (coefficients, parameters) says which linked parameters each coefficient moves."""
+        self.coefficient_names, self._loadings, self.size = names, loadings, len(names)
+        self.n_statistics = 1 + self.size + self.size * (self.size + 1) // 2
+        self._is_shared = np.isin(names, self.shared)
+        unlinked = (loadings[:, 0] != 0) & (self.links[0] == "identity")
+        self._units, self._reach = np.where(unlinked, self.unit, 1.0), np.where(unlinked, np.inf, 1.0)
+
+    @property
+    def coefficients(self) -> Floats:
+        return self.parameters[:, : self.size]
+
+    @property
+    def stretch(self) -> Floats:
+        """How the linked parameters move when the location does."""
+        return np.array(
+            [n == 0 or name in self.family.stretched for n, name in enumerate(self.family.parameters)], float
+        )
+
+    @property
+    def own_counts(self) -> Integers:
+        return np.full(len(self), self.size - self.shared_count)
+
+    @property
+    def shared_count(self) -> int:
+        return len(self.shared)
+
+    # The E-step
+
+    @property
+    def n_features(self) -> int:
+        return 1 + self._n_transforms
+
+    def features(self, inputs: Inputs) -> Floats:
+        return np.column_stack([inputs.values, *self.family.transforms(inputs.values[:, 0])])
+
+    def calls(self) -> Integers | None:
+        if (kernels := self.family.kernels) is None:
+            return None
+        addresses = kernels.densities.address, kernels.statistics.address
+        return np.array([[*addresses, 0, self.n_features, 0, self.size, 0, self.n_statistics]])
+
+    def log_densities(self, block: Floats) -> Floats:
+        if self.calls() is not None:
+            return super().log_densities(block)
+        return scoring.log_densities(self.family, self._linked_in(block), block[: 1 + self._n_transforms])
+
+    def statistics(self, block: Floats, weights: Floats) -> Floats:
+        if self.calls() is not None:
+            return super().statistics(block, weights)
+        values, units = block[: 1 + self._n_transforms], self._units[: len(self.links)]
+        return self._summed(scoring.derivatives(self.family, self._linked_in(block), values, weights, units), block)
+
+    def _linked_in(self, block: Floats) -> Floats:
+        """(states, parameters, rows)."""
+        return self.parameters[:, : len(self.links), None].repeat(block.shape[1], axis=2)
+
+    def _summed(self, derivatives: Floats, block: Floats) -> Floats:
+        return derivatives.sum(axis=2)
+
+    # The M-step and start values
+
+    def _unpacked(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
+        """Fresh arrays of the weights, gradients and information matrices."""
+        places = 1 + self.size + scoring.unpacking(self.size)
+        return statistics[:, 0].copy(), statistics[:, 1 : 1 + self.size].copy(), statistics.take(places, axis=1)
+
+    def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
+        self._ascend(*self._unpacked(statistics)[1:], regularisation)
+        return 0.0
+
+    def _ascend(self, gradients: Floats, informations: Floats, regularisation: Regularisation) -> None:
+        points, (low, high) = self.coefficients.copy(), self._bounds(regularisation.scales)
+        if not self.shared:
+            ascend(points, gradients, informations, low, high, self._reach, regularisation.stride)
+            self.coefficients[:] = points
+            return
+        places, point = self._free_places(), self._gathered(points)
+        information = np.zeros((1, len(point), len(point)))
+        np.add.at(information[0], (places[:, :, None], places[:, None, :]), informations)
+        gradient, reach = sums_by(places, gradients), self._gathered(self._reach)
+        low[:, self._is_shared], high[:, self._is_shared] = low.max(0)[self._is_shared], high.min(0)[self._is_shared]
+        bounds = self._gathered(low)[None], self._gathered(high)[None]
+        ascend(point[None], gradient[None], information, *bounds, reach, regularisation.stride)
+        self.coefficients[:] = point[places]
+
+    def _bounds(self, scales: Scales) -> tuple[Floats, Floats]:
+        """The lowest and highest coefficients."""
+        location, floor = LINKS[self.links[0]].inverse(self.parameters[:, 0]), np.sqrt(scales.floors[0])
+        if self.domains[0].open_ends:  # states near an end may be narrow, unless rounding says otherwise
+            room = np.minimum(location, self.domains[0].range[1] - location)
+            floor = np.maximum(np.minimum(floor, FLOOR_FRACTION * room), scales.resolutions[0] / 2)
+        low, high = np.empty((2, len(self), self.size))
+        low[:], high[:], declared = -np.inf, np.inf, self.family.bounds(location, floor)
+        for n, (name, link) in enumerate(self.family.parameters.items()):
+            if name in declared:
+                low[:, n], high[:, n] = map(LINKS[link].forward, declared[name])
+            elif n and link in ("log", "logit"):
+                low[:, n], high[:, n] = self._anchor[n] - LEEWAY, self._anchor[n] + LEEWAY
+            else:
+                low[:, n], high[:, n] = -self._limits[n], self._limits[n]
+        return low, high
+
+    def at_floor(self, scales: Scales) -> np.ndarray:
+        """Where a bound holds a parameter that a floor of almost nothing would have left free."""
+        points, nothing = self.coefficients, scales._replace(floors=scales.floors * 1e-12, resolutions=np.zeros(1))
+        (low, high), (lower, higher) = self._bounds(scales), self._bounds(nothing)
+        held = ((points <= low + 1e-3) & (lower < low)) | ((points >= high - 1e-3) & (higher > high))
+        return np.any(held, axis=1)[:, None]
+
+    def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        if self.domains[0].circular:
+            return np.nan_to_num(np.hstack([np.cos(inputs.values), np.sin(inputs.values)]))
+        if self.family.support == "real" or attempt % 4 == 3:
+            return super().signatures(inputs, scales, attempt)
+        points = self.domains[0].straightened(inputs.values)
+        seen = points[~np.isnan(points)]
+        return standardised(points, seen.mean(), 1.35 * seen.std() or 1.0) if len(seen) else np.zeros(points.shape)
+
+    def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
+        seeded, x = self.take(np.zeros(len(weights), np.int64)), inputs.values[:, 0]
+        for own, members in zip(seeded.parameters, (weights > 0.5) & ~np.isnan(x), strict=True):
+            if members.any():
+                own[: len(self.links)] = start_values(self.family, x[members])
+        seeded.coefficients[:] = np.clip(seeded.coefficients, *seeded._bounds(regularisation.scales))
+        seeded.coefficients[:, self._is_shared] = np.median(seeded.coefficients[:, self._is_shared], axis=0)
+        return seeded.fitted_to(inputs, weights, regularisation, SEEDING_ROUNDS)
+
+    # Changing the number of states
+
+    def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
+        """Side by side, or apart in the other coefficients, by about the spread of a single row's estimate."""
+        (weight,), _, (information,) = self._unpacked(statistics[state : state + 1])
+        direction = rng.standard_normal(self.size) * np.sqrt(weight / (information.diagonal() + 1e-100))
+        direction = np.clip(direction, -self._reach, self._reach)
+        if attempt % 2 == 0 and not self._is_shared[0]:
+            direction[: len(self.links)] = direction[0] * self.stretch
+        elif self.size > 1:
+            direction[0] *= 0.1
+        direction[self._is_shared] = 0
+        direction *= 0.7 / np.sqrt(direction @ information @ direction / (weight + 1e-100) + 1e-100)
+        halves = self.parameters[[state, state]]
+        halves[:, : self.size] += _SIDES * np.clip(direction, -self._reach, self._reach)
+        return halves
+
+    def merge(
+        self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
+    ) -> tuple[Floats, Floats]:
+        """The weighted mean of the coefficients. It loses what two Gaussians at that distance would."""
+        weights, _, informations = self._unpacked(statistics)
+        both = weights[first] + weights[second] + 1e-100
+        share, gaps = weights[second] / both, self.parameters[second] - self.parameters[first]
+        if self.links[0] == "angle":
+            gaps[:, 0] = wrapped(gaps[:, 0])
+        apart = gaps[:, : self.size]
+        distances = np.einsum("pa,pab,pb->p", apart, informations[first] + informations[second], apart) / both
+        loss = both / 2 * np.log1p(share * (1 - share) * np.maximum(distances, 0))
+        return self.parameters[first] + share[:, None] * gaps, -loss
+
+    # Standard errors
+
+    def _free_places(self) -> Integers:
+        """(states, coefficients): each one's place among the free values, with the shared ones first."""
+        places = np.empty((len(self), self.size), np.int64)
+        places[:, self._is_shared] = np.arange(self.shared_count)
+        own = np.arange(len(self) * (self.size - self.shared_count))
+        places[:, ~self._is_shared] = self.shared_count + own.reshape(len(self), -1)
+        return places
+
+    def _gathered(self, by_coefficient: Floats) -> Floats:
+        places = self._free_places()
+        values = np.empty(places.max() + 1)
+        values[places] = by_coefficient
+        return values
+
+    def free(self) -> tuple[Floats, Floats]:
+        return self._gathered(self.coefficients), self._gathered(self._units)
+
+    def with_free(self, values: Floats) -> Self:
+        other = self.copy()
+        other.coefficients[:] = values[self._free_places()]
+        return other
+
+    def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
+        return sums_by(self._free_places(), statistics[:, 1 : 1 + self.size])
+
+    # Prediction
+
+    def _linked_for(self, states: Any, inputs: Inputs) -> Floats:
+        """(parameters, rows), or (parameters,) for one state if no row differs."""
+        return self.parameters[states, : len(self.links)].T
+
+    def locations(self) -> Floats:
+        means = self.family.mean(*scoring.natural(self.family, self.parameters[:, : len(self.links)].T))
+        return (np.angle(means) if self.domains[0].circular else means)[:, None]
+
+    def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
+        return self.family.mean(*scoring.natural(self.family, self._linked_for(states, inputs)))[:, None]
+
+    def cdf(self, state: int, inputs: Inputs) -> Floats:
+        (domain,), x = self.domains, inputs.values[:, 0]
+        parameters = scoring.natural(self.family, self._linked_for(state, inputs))
+        if domain.circular:
+            return (self.family.cdf(wrapped(x), *parameters) + np.round(x / (2 * np.pi)))[:, None]
+        with np.errstate(divide="ignore", over="ignore"):
+            shares = self.family.cdf(np.clip(np.floor(x) if domain.discrete else x, *domain.range), *parameters)
+        return np.where(x < domain.range[0], 0.0, shares)[:, None]
+
+    def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
+        (domain,), linked = self.domains, self._linked_for(states, inputs)
+        # A past that lies before the sequence counts as average.
+        linked = np.where(np.isnan(linked), self.parameters[states, : len(self.links)].T, linked)
+        values = np.asarray(self.family.sample(rng, *scoring.natural(self.family, linked)), float)[:, None]
+        if domain.open_ends:  # rounding must not put a draw on an end
+            return np.clip(values, 1e-300, np.nextafter(domain.range[1], 0))
+        return wrapped(values) if domain.circular else values
+
+    def quantities(self, columns: Sequence[str]) -> list[Quantity]:
+        values = scoring.natural(self.family, self.parameters[:, : len(self.links)].T)
+        named = zip(self.family.parameters.items(), values, strict=True)
+        return [Quantity(f"{columns[0]} {name}", value.copy(), link) for (name, link), value in named]
+
+    def to_plain(self) -> dict[str, Any]:
+        names = {"term": "column", "family": self.name, "coefficients": self.coefficient_names}
+        return names | {"values": self.coefficients.tolist(), "unit": self.unit, "shared": list(self.shared)}
+
+
+def start_values(family: Family, x: Floats) -> Floats:
+    """The family's start for these values, linked."""
+    with np.errstate(divide="ignore"):
+        pairs = zip((LINKS[name] for name in family.parameters.values()), family.start(x), strict=True)
+        return np.array([np.clip(link.forward(float(value)), -link.limit, link.limit) for link, value in pairs])

@@ -1,0 +1,1 @@
+"""Emissions that are made from other emissions."""

@@ -1,0 +1,45 @@
+"""The log-normal distribution, by its median and the standard deviation of its logarithm."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.emissions.family import Bounds, Family, special
+from statewise.kernels.family_kernels import FamilyKernels
+from statewise.kernels.special import LOG_TWO_PI
+from statewise.kernels.vectors import exp, fill
+
+
+@FamilyKernels
+def _log_normal(row: Any, linked: Any) -> Any:
+    log_x, inverse = row[1], exp(0.0 - linked[1])
+    z = (log_x - linked[0]) * inverse
+    derivatives = z * inverse, z * z - 1.0, inverse * inverse, fill(0.0), fill(2.0)
+    return -0.5 * z * z - log_x - (linked[1] + 0.5 * LOG_TWO_PI), derivatives
+
+
+class LogNormal(Family):
+    """``LogNormal(median, sigma)``, with one value per state."""
+
+    name, support, parameters, kernels = "log-normal", "positive", {"median": "log", "sigma": "log"}, _log_normal
+
+    def transforms(self, x: Floats) -> list[Floats]:
+        return [np.log(x)]
+
+    def start(self, x: Floats) -> tuple[float, float]:
+        return np.exp(np.log(x).mean()), np.log(x).std()
+
+    def bounds(self, location: Floats, floor: Floats) -> Bounds:
+        return {"sigma": (np.minimum(floor / location, 1), np.inf)}
+
+    def mean(self, median: Floats, sigma: Floats) -> Floats:
+        return median * np.exp(sigma**2 / 2)
+
+    def cdf(self, x: Floats, median: Floats, sigma: Floats) -> Floats:
+        return special().ndtr(np.log(x / median) / sigma)
+
+    def sample(self, rng: np.random.Generator, median: Floats, sigma: Floats) -> Floats:
+        return rng.lognormal(np.log(median), sigma)

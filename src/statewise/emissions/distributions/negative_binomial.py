@@ -1,0 +1,58 @@
+"""The negative binomial distribution: counts with the variance mean + mean^2 / size."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.data.domains import LARGEST_COUNT
+from statewise.emissions.family import Bounds, Family, special
+from statewise.emissions.poisson import SMALLEST_RATE, PoissonRate, log_factorials
+from statewise.kernels.family_kernels import FamilyKernels
+from statewise.kernels.special import digamma, log_gamma
+from statewise.kernels.vectors import exp, fill, log
+
+SMALLEST_SIZE, LARGEST_SIZE = 1e-3, 1e6
+
+
+@FamilyKernels
+def _negative_binomial(row: Any, linked: Any) -> Any:
+    (x, log_factorial, _), (log_mean, log_size, _) = row, linked
+    mean, size = exp(log_mean), exp(log_size)
+    log_total, share = log(mean + size), size / (mean + size)
+    constant = size * (log_size - log_total) - log_gamma(size)
+    by_mean = share * (x - mean)
+    by_size = size * (digamma(x + size) + (log_size - log_total - digamma(size))) - by_mean
+    # The size's expected information has no closed form, so its squared score stands in.
+    derivatives = by_mean, by_size, share * mean, fill(0.0), by_size * by_size
+    return constant + log_gamma(x + size) - log_factorial + x * (log_mean - log_total), derivatives
+
+
+class NegativeBinomial(Family):
+    """``NegativeBinomial(mean, size)``, with one value per state."""
+
+    name, support, kernels = "negative-binomial", "count", _negative_binomial
+    parameters = {"mean": "log", "size": "log"}
+
+    def transforms(self, x: Floats) -> list[Floats]:
+        return [log_factorials(x)]
+
+    def start(self, x: Floats) -> tuple[float, float]:
+        mean = x.mean() + 0.01
+        return mean, mean**2 / max(x.var() - mean, 0.2 * mean)
+
+    def bounds(self, location: Floats, floor: Floats) -> Bounds:
+        # A mass cannot collapse, so the floor that whole numbers have anyway, of half a step, asks for nothing.
+        widest = location**2 / np.maximum(floor**2 - 0.25 - location, 1e-100)
+        return {"mean": (SMALLEST_RATE, LARGEST_COUNT), "size": (SMALLEST_SIZE, np.clip(widest, 0.1, LARGEST_SIZE))}
+
+    def mean(self, mean: Floats, size: Floats) -> Floats:
+        return mean
+
+    def cdf(self, x: Floats, mean: Floats, size: Floats) -> Floats:
+        return special().betainc(size, x + 1, size / (size + mean))
+
+    def sample(self, rng: np.random.Generator, mean: Floats, size: Floats) -> Floats:
+        return PoissonRate().sample(rng, rng.gamma(size, mean / size))

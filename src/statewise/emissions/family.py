@@ -1,0 +1,115 @@
+"""A family of distributions for one column: what it declares. `column.Column` does the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.basics.checks import one_of
+from statewise.data.domains import NUMERIC_SUPPORTS
+from statewise.errors import InputError
+from statewise.kernels.family_kernels import FamilyKernels
+from statewise.parameters.links import LINKS
+
+Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
+FAMILIES: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
+TAKEN_NAMES = (
+    *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
+    *("autoregressive", "mixture"),
+)
+
+
+class Family:
+    """The base class for a family of your own, in plain NumPy. Pass the subclass, or its name, as ``emission``.
+
+    A subclass sets three attributes:
+
+    - ``name``, by which model files find it.
+    - ``support``: "real", "positive", "unit", "circular" or "count".
+    - ``parameters``: a dict from each parameter's name to its link, which is "identity", "log", "logit" or
+      "angle". The first is the location: covariates and lags act on it.
+
+    It defines five methods. They take the parameters in that order, as arrays that broadcast with ``x``:
+
+    - ``start(x)``: rough parameters for the values ``x``, as a tuple.
+    - ``log_density(x, ...)`` and ``cdf(x, ...)``. For angles, ``cdf`` counts from -pi.
+    - ``mean(...)``. For angles it is the complex mean of exp(i x).
+    - ``sample(rng, ...)``: one draw for each entry of the arrays.
+
+    An instance holds parameters given by hand for `Model`, with one value per state, as in
+    ``Gamma(mean=[1, 5], sd=[0.5, 3])``. ``zero_mass`` and ``one_mass`` add a probability of exactly 0 or 1.
+    """
+
+    name: ClassVar[str]
+    support: ClassVar[str]
+    parameters: ClassVar[Mapping[str, str]]
+    kernels: ClassVar[FamilyKernels | None] = None  # a compiled stand-in for ``log_density`` and its derivatives
+    known: ClassVar[tuple[str, ...]] = ()  # values that each row brings, such as a number of trials
+    stretched: ClassVar[tuple[str, ...]] = ()  # the parameters that covariates move along with the location
+
+    start: Callable[..., Any]
+    log_density: Callable[..., Floats]
+    cdf: Callable[..., Floats]
+    mean: Callable[..., np.ndarray]
+    sample: Callable[..., Floats]
+
+    def __init_subclass__(cls) -> None:
+        if "name" not in vars(cls):
+            return
+        if not _is_built_in(cls):
+            _check_declaration(cls)
+            cls.kernels = None  # those of a parent would ignore this class's own density
+        FAMILIES[cls.name] = cls
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        if len(values) > len(self.parameters):
+            raise InputError(f"The parameters of {self.name} are {', '.join(self.parameters)}.")
+        self.given = dict(zip(self.parameters, values, strict=False)) | named
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.given.items())})"
+
+    def bounds(self, location: Floats, floor: Floats) -> Bounds:
+        """Optional: the lowest and highest value of some parameters, given each state's location.
+
+        They should keep the standard deviation above ``floor``, so that no state collapses onto one value.
+        """
+        return {}
+
+    def transforms(self, x: Floats) -> list[Floats]:
+        """Up to two functions of the values that ``kernels`` read, so that they are computed only once."""
+        return []
+
+
+def family_named(name: Any) -> Family:
+    if not isinstance(name, str) or name not in FAMILIES:
+        raise InputError(
+            f"The family {name!r:.60} is not built in. Import the module that defines it before you load this model."
+        )
+    return FAMILIES[name]()
+
+
+def special() -> Any:
+    """scipy.special, which is slow to import. Training never needs it."""
+    import scipy.special
+
+    return scipy.special
+
+
+def _is_built_in(family: type[Family]) -> bool:
+    return family.__module__.startswith("statewise.")
+
+
+def _check_declaration(family: type[Family]) -> None:
+    title = f"The family {family.__name__}"
+    for member in ("support", "parameters", "start", "log_density", "cdf", "mean", "sample"):
+        if not getattr(family, member, None):
+            raise InputError(f"{title} must define {member}.")
+    if family.name in TAKEN_NAMES or _is_built_in(FAMILIES.get(family.name, family)):
+        raise InputError(f"{title} cannot be named {family.name!r}, which is built in.")
+    one_of(f"{title}'s support", family.support, NUMERIC_SUPPORTS)
+    for parameter, link in family.parameters.items():
+        one_of(f"{title}'s link for {parameter}", link, [name for name in LINKS if name != "correlation"])

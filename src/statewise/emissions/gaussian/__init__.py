@@ -1,0 +1,1 @@
+"""Gaussians over several columns, whose M-steps are exact."""

@@ -1,0 +1,62 @@
+"""Emission parameters to and from hmmlearn, which is imported only to export."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.emissions.categorical import Categorical
+from statewise.emissions.gaussian.correlated import FullGaussian
+from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.mixture import GaussianMixture
+from statewise.emissions.poisson import Poisson
+from statewise.emissions.protocols import Emission
+from statewise.errors import InputError
+
+
+def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
+    from hmmlearn import hmm
+
+    k, width = len(start), emission.n_columns
+    if isinstance(emission, DiagonalGaussian | FullGaussian):
+        diagonal = isinstance(emission, DiagonalGaussian)
+        other = hmm.GaussianHMM(k, "diag" if diagonal else "full", init_params="")
+        other.means_, other.covars_ = emission.means, emission.variances if diagonal else emission.covariances
+    elif isinstance(emission, GaussianMixture):
+        other = hmm.GMMHMM(k, emission.weights.shape[1], covariance_type="diag", init_params="")
+        other.weights_, other.means_, other.covars_ = emission.weights, emission.means, emission.variances
+    elif isinstance(emission, Poisson):
+        other = hmm.PoissonHMM(k, init_params="")
+        other.lambdas_ = emission.rates
+    elif isinstance(emission, Categorical) and width == 1:
+        other = hmm.CategoricalHMM(k, init_params="")
+        other.emissionprob_, width = emission.probabilities, len(emission.symbols)
+    else:
+        raise InputError(f"hmmlearn has no {emission.name} emissions over {width} column{'s' * (width > 1)}.")
+    other.n_features, other.startprob_, other.transmat_ = width, start, transitions
+    return other
+
+
+def imported_emission(other: Any) -> Emission:
+    kinds = {kind.__name__ for kind in type(other).__mro__}
+    if not kinds & {"GaussianHMM", "GMMHMM", "PoissonHMM", "CategoricalHMM"}:
+        raise InputError(f"{type(other).__name__} is not a GaussianHMM, GMMHMM, PoissonHMM or CategoricalHMM.")
+    if not hasattr(other, "transmat_"):
+        raise InputError("The hmmlearn model is not fitted.")
+    if "PoissonHMM" in kinds:
+        return Poisson(other.lambdas_)
+    if "CategoricalHMM" in kinds:
+        probabilities = np.asarray(other.emissionprob_)
+        return Categorical.over_columns([probabilities], [range(probabilities.shape[1])])
+    means, diagonal = np.asarray(other.means_), other.covariance_type in ("diag", "spherical")
+    if "GMMHMM" in kinds:
+        if not diagonal:
+            raise InputError(f"Mixture components are diagonal here, not {other.covariance_type!r}.")
+        return GaussianMixture(other.weights_, means, np.broadcast_to(np.atleast_3d(other.covars_), means.shape))
+    # The public covars_ fails before n_features is set, and has the wrong shape for a fitted spherical model.
+    stored = np.asarray(other._covars_)
+    if diagonal:
+        return DiagonalGaussian(means, np.broadcast_to(stored.reshape(len(means), -1), means.shape))
+    return FullGaussian(means, np.broadcast_to(stored, (*means.shape, means.shape[1])))

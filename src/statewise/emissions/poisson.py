@@ -1,0 +1,182 @@
+"""Independent Poisson counts in each state.
+
+A row holds the sum of the log-factorials, and then d counts. Parameters are the rates and their logarithms.
+Statistics are each column's weight and weighted count.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers, finite_array
+from statewise.basics.checks import field
+from statewise.data.domains import LARGEST_COUNT, Domain
+from statewise.data.inputs import Inputs
+from statewise.emissions.family import Bounds, Family
+from statewise.emissions.gaussian.diagonal import split_shape
+from statewise.emissions.protocols import Emission, by_column
+from statewise.errors import InputError
+from statewise.kernels.compiling import densities_callback, kernel, statistics_callback
+from statewise.kernels.family_kernels import FamilyKernels
+from statewise.kernels.vectors import WIDE, at_most, exp, fill_wide, load_wide, store, total, where
+from statewise.parameters.quantities import Quantity
+from statewise.parameters.regularisation import EMPTY, Regularisation
+
+SMALLEST_RATE = 1e-10  # a state of zeros still gives other counts a finite score
+
+
+@densities_callback
+def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    d = len(rows) - 1
+    for r in range(0, rows.shape[1], WIDE):
+        density = load_wide(out, (r,)) - load_wide(rows, (0, r))
+        for c in range(d):
+            count = load_wide(rows, (c + 1, r))
+            density += where(at_most(0.0, count), count * own[d + c] - own[c], 0.0)
+        store(out, (r,), density)
+
+
+@statistics_callback
+def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
+    d = len(rows) - 1
+    for c in range(d):
+        seen = counted = fill_wide(0.0)
+        for r in range(0, rows.shape[1], WIDE):
+            count, weight = load_wide(rows, (c + 1, r)), load_wide(weights, (r,))
+            seen += where(at_most(0.0, count), weight, 0.0)
+            counted += where(at_most(0.0, count), weight * count, 0.0)
+        out[c] += total(seen)
+        out[d + c] += total(counted)
+
+
+@kernel
+def _update(parameters: Floats, sums: Floats) -> None:
+    d = parameters.shape[1] // 2
+    for j in range(len(parameters)):
+        for c in range(d):
+            if sums[j, c] > EMPTY:
+                parameters[j, c] = max(sums[j, d + c] / sums[j, c], SMALLEST_RATE)
+                parameters[j, d + c] = math.log(parameters[j, c])
+
+
+class Poisson(Emission):
+    """Poisson emissions by hand. ``rates`` is (states,) or (states, columns).
+
+    >>> Poisson([2.0, 9.0]).rates.shape
+    (2, 1)
+    """
+
+    name, format = "poisson", 1
+    callbacks = _densities, _statistics
+
+    def __init__(self, rates: Any) -> None:
+        rates = finite_array("rates", rates, (None, None))
+        if (rates < 0).any() or (rates > LARGEST_COUNT).any():
+            raise InputError("rates must be between 0 and 2^53.")
+        self.domains, self.n_statistics = (Domain("count"),) * rates.shape[1], 2 * rates.shape[1]
+        self.parameters = _parameter_rows(rates)
+
+    @property
+    def rates(self) -> Floats:
+        return self.parameters[:, : self.n_columns].copy()
+
+    @property
+    def own_counts(self) -> Integers:
+        return np.full(len(self), self.n_columns)
+
+    @property
+    def n_features(self) -> int:
+        return 1 + self.n_columns
+
+    def features(self, inputs: Inputs) -> Floats:
+        return np.column_stack([log_factorials(inputs.values).sum(axis=1), inputs.values])
+
+    def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
+        _update(self.parameters, statistics)
+        return 0.0
+
+    def expected_log_density(self, statistics: Floats) -> Floats:
+        return (statistics * self.parameters)[:, self.n_columns :].sum(axis=1)
+
+    def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
+        rate = self.rates[state]
+        return _parameter_rows(rate * np.exp(split_shape(len(rate), rng, 0)[0] / np.sqrt(rate + 1)))
+
+    def free(self) -> tuple[Floats, Floats]:
+        return self.parameters[:, self.n_columns :].ravel(), 1 / np.sqrt(self.rates.ravel() + 1)
+
+    def with_free(self, values: Floats) -> Self:
+        return self.with_parameters(_parameter_rows(np.exp(values).reshape(len(self), -1)))
+
+    def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
+        weights, counts = np.hsplit(statistics, 2)
+        return (counts - weights * self.rates).ravel()
+
+    def locations(self) -> Floats:
+        return self.rates
+
+    def mean(self, states: Integers, inputs: Inputs) -> Floats:
+        return self.rates[states]
+
+    def cdf(self, state: int, inputs: Inputs) -> Floats:
+        counts = np.floor(inputs.values)
+        return np.where(counts < 0, 0.0, PoissonRate().cdf(np.maximum(counts, 0), self.rates[state]))
+
+    def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
+        return PoissonRate().sample(rng, self.rates[states])
+
+    def quantities(self, columns: Sequence[str]) -> list[Quantity]:
+        return by_column("rate", columns, self.rates, "log")
+
+    def to_plain(self) -> dict[str, Any]:
+        return {"family": self.name, "rates": self.rates.tolist()}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        return cls(field(plain, "rates"))
+
+
+@FamilyKernels
+def _poisson(row: Any, linked: Any) -> Any:
+    rate = exp(linked[0])
+    return row[0] * linked[0] - rate - row[1], (row[0] - rate, rate)
+
+
+class PoissonRate(Family):
+    """One column of counts whose rate is shared, or varies with covariates or between sequences."""
+
+    name, support, parameters, kernels = "poisson", "count", {"rate": "log"}, _poisson
+
+    def transforms(self, x: Floats) -> list[Floats]:
+        return [log_factorials(x)]
+
+    def start(self, x: Floats) -> tuple[float]:
+        return (x.mean() + 0.01,)
+
+    def bounds(self, location: Floats, floor: Floats) -> Bounds:
+        return {"rate": (SMALLEST_RATE, LARGEST_COUNT)}
+
+    def mean(self, rate: Floats) -> Floats:
+        return rate
+
+    def cdf(self, x: Floats, rate: Floats) -> Floats:
+        from scipy.special import pdtr  # slow to import, and training never needs it
+
+        return pdtr(x, rate)
+
+    def sample(self, rng: np.random.Generator, rate: Floats) -> Floats:
+        return np.asarray(rng.poisson(np.minimum(rate, LARGEST_COUNT)), float)
+
+
+def log_factorials(counts: Floats) -> Floats:
+    """0 for a missing count."""
+    distinct, places = np.unique(np.nan_to_num(counts), return_inverse=True)
+    return np.array([math.lgamma(count + 1) for count in distinct])[places].reshape(counts.shape)
+
+
+def _parameter_rows(rates: Floats) -> Floats:
+    return np.hstack([rates, np.log(np.maximum(rates, 1e-300))])

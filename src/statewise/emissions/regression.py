@@ -1,0 +1,122 @@
+"""A column whose location, through its link, depends on covariates and on the column's own past.
+
+After the family's parameters, a state's coefficients hold a slope for each standardised regressor. A row that
+has a lag missing adds no density.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import Domain
+from statewise.data.inputs import Inputs
+from statewise.data.regressors import Regressors
+from statewise.data.scales import Scales
+from statewise.emissions import scoring
+from statewise.emissions.column import Column
+from statewise.emissions.family import Family
+from statewise.emissions.protocols import regression_signatures
+from statewise.parameters.quantities import Quantity
+
+
+class Regression(Column):
+    def __init__(
+        self, family: Family, coefficients: Floats, unit: float, shared: Sequence[str],
+        regressors: Regressors, lag: int, edge: float,
+    ) -> None:  # fmt: skip
+        """``regressors`` are the covariates and then the lags. ``edge`` is that of `Domain.straightened`."""
+        super().__init__(family, coefficients, unit, shared)
+        self.regressors, self.lag, self.edge = regressors, lag, edge
+        count, slopes = len(self.links), len(regressors.names)
+        self.covariate_means = regressors.centres[: slopes - lag]
+        self.linear = not lag or family.support == "real"
+        self.rows_tell_states = not slopes
+        self._lay_out([*family.parameters, *regressors.names], np.vstack([np.eye(count), *[self.stretch] * slopes]))
+        self._regressor_of = np.maximum(np.arange(self.size) - count + 1, 0)  # 0 is the constant
+        self._reduction = self._reduction_matrix()
+
+    @property
+    def _slopes(self) -> Floats:
+        return self.coefficients[:, len(self.links) :]
+
+    @property
+    def n_features(self) -> int:
+        return super().n_features + 1 + len(self.regressors.names)
+
+    def features(self, inputs: Inputs) -> Floats:
+        design = self._design(inputs)
+        usable = ~np.isnan(design).any(axis=1, keepdims=True)
+        own = super().features(inputs.with_values(np.where(usable, inputs.values, np.nan)))
+        return np.hstack([own, np.ones(usable.shape), np.where(usable, design, 0.0)])
+
+    def _design(self, inputs: Inputs) -> Floats:
+        return self.regressors.standardised(regressor_values(inputs, self.domains[0], self.lag, self.edge))
+
+    def _design_in(self, block: Floats) -> Floats:
+        """The constant, and the regressors."""
+        return block[1 + self._n_transforms :][: 1 + len(self.regressors.names)]
+
+    def calls(self) -> Integers | None:
+        return None
+
+    def _linked_in(self, block: Floats) -> Floats:
+        by_regressor = np.zeros((len(self), len(self.links), 1 + len(self.regressors.names)))
+        by_regressor[:, :, 0] = self.parameters[:, : len(self.links)]
+        by_regressor[:, :, 1:] = self.stretch[:, None] * self._slopes[:, None]
+        return by_regressor @ self._design_in(block)
+
+    def _summed(self, derivatives: Floats, block: Floats) -> Floats:
+        design = self._design_in(block)
+        first, second = scoring.upper_triangle(len(design))
+        moments = derivatives @ (design[first] * design[second]).T
+        places, factors = self._reduction
+        return (moments.reshape(len(self), -1).take(places, axis=1) * factors).sum(axis=2)
+
+    def _reduction_matrix(self) -> tuple[Integers, Floats]:
+        """Each statistic as a weighted sum of moments: those of a derivative with two regressors."""
+        count, pairs = len(self.links), scoring.unpacking(1 + len(self.regressors.names))
+        width, (a, b) = pairs.max() + 1, scoring.upper_triangle(self.size)
+        places, factors = np.zeros((self.n_statistics, count**2), np.int64), np.zeros((self.n_statistics, count**2))
+        gradient, information = slice(1, 1 + self.size), slice(1 + self.size, None)
+        factors[0, 0] = 1
+        places[gradient, :count] = (1 + np.arange(count)) * width + pairs[0, self._regressor_of, None]
+        factors[gradient, :count] = self._loadings
+        both = pairs[self._regressor_of[a], self._regressor_of[b], None]
+        places[information] = (1 + count + scoring.unpacking(count).ravel()) * width + both
+        factors[information] = (self._loadings[a, :, None] * self._loadings[b, None, :]).reshape(len(a), -1)
+        return places, factors
+
+    def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        points = super().signatures(inputs, scales, attempt)
+        if attempt % 4 == 1 or points.shape[1] > 1 or not self.regressors.names:  # states may just differ in level
+            return points
+        return regression_signatures(points, np.nan_to_num(self._design(inputs))[:, :, None])
+
+    def _linked_for(self, states: Any, inputs: Inputs) -> Floats:
+        shifts = (self._design(inputs) * self._slopes[states]).sum(axis=1)
+        return (self.parameters[states, : len(self.links)] + shifts[:, None] * self.stretch).T
+
+    def quantities(self, columns: Sequence[str]) -> list[Quantity]:
+        """The intercept and slopes are on the scale of the link. The rest hold at the regressors' means."""
+        own, (column,) = super().quantities(columns), columns
+        if not self.regressors.names:
+            return own
+        intercepts, slopes = self.regressors.in_own_units(self.parameters[:, 0], self._slopes)
+        names = [*self.regressors.names[: len(slopes.T) - self.lag], *(f"{column} {n}" for n in lag_names(self.lag))]
+        effects = [Quantity(f"{column} on {name}", values) for name, values in zip(names, slopes.T, strict=True)]
+        return [Quantity(f"{column} intercept", intercepts), *effects, *own[1:]]
+
+    def to_plain(self) -> dict[str, Any]:
+        return super().to_plain() | {"regressors": self.regressors.to_plain(), "lag": self.lag, "edge": self.edge}
+
+
+def regressor_values(inputs: Inputs, domain: Domain, lag: int, edge: float) -> Floats:
+    return np.hstack([inputs.mean_covariates, domain.straightened(inputs.past[:, :lag, 0], edge)])
+
+
+def lag_names(lag: int) -> list[str]:
+    return [f"lag {n + 1}" for n in range(lag)]

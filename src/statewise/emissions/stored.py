@@ -1,0 +1,141 @@
+"""Emissions from plain data: as a model file holds them, and as a user gives them by hand. No code is run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import finite_array, positive_array
+from statewise.basics.checks import field, non_negative, one_of, text_list, whole_number
+from statewise.basics.limits import MAX_MAGNITUDE
+from statewise.data.domains import Domain
+from statewise.data.regressors import Regressors
+from statewise.emissions.categorical import Categorical
+from statewise.emissions.column import Column
+from statewise.emissions.combinators.inflated import Inflated
+from statewise.emissions.combinators.outliers import WithOutliers
+from statewise.emissions.combinators.per_sequence import Individual
+from statewise.emissions.combinators.product import Product, product_of
+from statewise.emissions.family import Family, family_named
+from statewise.emissions.gaussian.autoregressive import AutoregressiveGaussian
+from statewise.emissions.gaussian.correlated import FullGaussian
+from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.mixture import GaussianMixture
+from statewise.emissions.gaussian.tied import TiedGaussian
+from statewise.emissions.known import KnownStates, Observed
+from statewise.emissions.poisson import Poisson
+from statewise.emissions.protocols import Emission
+from statewise.emissions.regression import Regression
+from statewise.errors import InputError
+from statewise.parameters.links import LINKS
+
+_MASSES = {"zero_mass": 0.0, "one_mass": 1.0}
+
+
+def from_plain(plain: dict[str, Any]) -> Emission:
+    key, readers = ("term", _TERMS) if isinstance(plain, dict) and "term" in plain else ("family", _FAMILIES)
+    return readers[one_of(key, field(plain, key), readers)](plain)
+
+
+def by_hand(given: Any) -> tuple[Emission, tuple[str, ...] | None]:
+    """The ``emission`` of `Model`, and its columns' names if it has them."""
+    if not isinstance(given, Mapping) or not given:
+        return _one_by_hand(given), None
+    terms = [_one_by_hand(term) for term in given.values()]
+    if any(term.n_columns != 1 for term in terms):
+        raise InputError("In a mapping from column to emission, each emission must have one column.")
+    return product_of(terms, [[c] for c in range(len(terms))]), tuple(map(str, given))
+
+
+def _one_by_hand(given: Any) -> Emission:
+    if isinstance(given, Emission):
+        return given
+    if not isinstance(given, Family) or not given.given:
+        raise InputError("emission must hold parameters, such as statewise.Gaussian(means, variances).")
+    ends = [name for name, end in _MASSES.items() if name in given.given and end in Domain(given.support).open_ends]
+    if set(given.given) != {*given.parameters, *ends}:
+        raise InputError(f"The parameters of {given.name} are {', '.join(given.parameters)}.")
+    arrays = {name: finite_array(name, value, (None,)) for name, value in given.given.items()}
+    if len({len(array) for array in arrays.values()} - {1}) > 1:
+        raise InputError(f"Each parameter of {given.name} must have one value per state.")
+    arrays = dict(zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True))
+    linked = []
+    for name, link in given.parameters.items():
+        with np.errstate(all="ignore"):
+            linked.append(LINKS[link].forward(arrays[name]))
+        if not np.isfinite(linked[-1]).all():
+            raise InputError(f"{name} must be {'positive' if link == 'log' else 'between 0 and 1'}.")
+    column = Column(type(given)(), np.column_stack(linked))
+    if not ends:
+        return column
+    masses = np.column_stack([arrays[name] for name in ends])
+    return Inflated(column, [_MASSES[name] for name in ends], np.column_stack([1 - masses.sum(axis=1), masses]))
+
+
+def _column(plain: dict[str, Any]) -> Emission:
+    family = family_named(field(plain, "family"))
+    names, shared = field(plain, "coefficients", list), text_list(plain, "shared")
+    regressors = Regressors.from_plain(plain["regressors"]) if "regressors" in plain else Regressors()
+    if names != [*family.parameters, *regressors.names] or not set(shared) <= set(names):
+        raise InputError(f"coefficients must name the parameters of {family.name!r}: {', '.join(family.parameters)}.")
+    values = finite_array("values", field(plain, "values"), (None, len(names)))
+    limits = [min(LINKS[link].limit * 3, MAX_MAGNITUDE) for link in family.parameters.values()]
+    if (abs(values) > limits + [MAX_MAGNITUDE] * len(regressors.names)).any():
+        raise InputError(f"values holds a parameter that is out of range for {family.name!r}.")
+    unit = float(positive_array("unit", field(plain, "unit"), (1,))[0])
+    if "regressors" not in plain:
+        return Column(family, values, unit, shared)
+    lag, edge = whole_number("lag", field(plain, "lag"), 0, len(regressors.names)), field(plain, "edge")
+    common = Regression(family, values, unit, shared, regressors, lag, non_negative("edge", edge))
+    if "varying" not in plain:
+        return common
+    varying = [one_of("varying", name, family.parameters) for name in text_list(plain, "varying")]
+    offsets = finite_array("offsets", field(plain, "offsets"), (len(values), len(varying), None))
+    emission = Individual(common, varying, offsets.shape[2])
+    emission.offsets[:] = offsets
+    emission.log_spreads[:] = finite_array("log_spreads", field(plain, "log_spreads"), offsets.shape[:2])
+    return emission
+
+
+def _product(plain: dict[str, Any]) -> Emission:
+    terms, columns = [from_plain(term) for term in field(plain, "terms", list)], field(plain, "columns", list)
+    listed = [c for own in columns if isinstance(own, list) for c in own if type(c) is int]
+    widths = [len(own) if isinstance(own, list) else None for own in columns]
+    expected = [term.n_columns for term in terms]
+    if not listed or widths != expected or sorted(listed) != list(range(sum(expected))):
+        raise InputError("columns must list each column once, under its term.")
+    return Product(terms, columns)
+
+
+def _inflated(plain: dict[str, Any]) -> Emission:
+    inside, masses = from_plain(field(plain, "inside")), finite_array("masses", field(plain, "masses"), (None,))
+    if inside.n_columns != 1 or not set(masses) <= set(inside.domains[0].open_ends):
+        raise InputError("masses must be ends of the column's range.")
+    return Inflated(inside, masses.tolist(), field(plain, "shares"))
+
+
+def _outliers(plain: dict[str, Any]) -> Emission:
+    usual, broad = from_plain(field(plain, "usual")), from_plain(field(plain, "broad"))
+    return WithOutliers(usual, broad, non_negative("weight", field(plain, "weight")))
+
+
+_Readers = dict[str, Callable[[dict[str, Any]], Emission]]
+_FAMILIES: _Readers = {
+    "gaussian-diag": DiagonalGaussian.from_plain,
+    "gaussian-full": FullGaussian.from_plain,
+    "autoregressive": AutoregressiveGaussian.from_plain,
+    "mixture": GaussianMixture.from_plain,
+    "poisson": Poisson.from_plain,
+    "categorical": Categorical.from_plain,
+    "observed": Observed.from_plain,
+}
+_TERMS: _Readers = {
+    "column": _column,
+    "product": _product,
+    "inflated": _inflated,
+    "outliers": _outliers,
+    "tied": lambda plain: TiedGaussian(from_plain(field(plain, "untied"))),
+    "known-states": KnownStates.from_plain,
+}

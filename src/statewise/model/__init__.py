@@ -1,0 +1,1 @@
+"""The model that users hold, its online filter, its description and its files."""

@@ -1,0 +1,226 @@
+"""A model or a result in sentences and small tables, for a terminal of 80 columns or a notebook."""
+
+from __future__ import annotations
+
+import html
+import re
+import textwrap
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.words import counted, shortened
+from statewise.data.cells import number_in
+from statewise.parameters.quantities import Quantity
+from statewise.transitions.chain import Context
+
+if TYPE_CHECKING:
+    from statewise.model.model import Model
+
+Block: TypeAlias = str | pd.DataFrame  # a paragraph, or a table whose index names its rows
+T = TypeVar("T")
+
+WIDTH = 80
+OTHER = 10**9  # in a branch of the context tree: any state that has no branch of its own. It sorts last.
+MOST_IN_MATRIX = 12
+_MOST_ROWS = 300
+_MOST_CONTEXTS = 40
+_MOST_NODES_SOLVED = 1100
+_LONGEST_LABEL = 56
+
+
+def number(value: float, digits: int = 4) -> str:
+    """To ``digits`` significant digits, but whole numbers keep all of theirs."""
+    if np.isnan(value):
+        return ""
+    if np.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], str]:
+    """Equal decimals for all its values: enough to tell the states apart, and to show a difference of ``finest``."""
+    own = quantity.values[np.isfinite(quantity.values)]
+    if quantity.link == "logit":
+        places = int(np.ceil(-np.log10(np.clip(finest, 2e-6, 2e-3))))
+        return lambda value: "" if np.isnan(value) else f"{value:.{places}f}"
+    if not (size := np.abs(own).max(initial=0)):
+        return partial(number, digits=3)
+    least = max(np.abs(own[own != 0]).min(), size / 100)
+    step = max(min(size / 100, least / 10, (np.ptp(own) or size) / max(10, 3 * len(own)), finest or size), 1e-12 * size)
+    decimals = -int(np.floor(np.log10(step)))
+
+    def shown(value: float) -> str:
+        if not 1e-4 <= size <= 1e15:
+            return number(value, 2 + int(np.log10(size / step)))
+        lost = quantity.link == "log" and value < 10.0**-decimals  # a spread or a rate must not read as zero
+        return f"{value:z,.{max(0, decimals)}f}" if abs(value) < 1e3 * max(1, size) and not lost else number(value, 2)
+
+    return shown
+
+
+def state_labels(model: Model) -> list[str]:
+    """Observed symbols that could be taken for the numbers of other states stand beside their own numbers."""
+    names = [str(name) for name in model.state_names]
+    misleading = any(name != str(state) and not np.isnan(number_in(name)) for state, name in enumerate(names))
+    if model.emission.hidden or not misleading:
+        return names
+    return [f'{state} "{name}"' for state, name in enumerate(names)]
+
+
+def branches(contexts: Collection[Context]) -> dict[Context, Context]:
+    """Each context's way through the tree, newest state first, in the order in which the tree lists them."""
+    inner = {context[:length] for context in contexts for length in range(len(context))} | {()}
+    ways = {context: (*context, OTHER) if context in inner else context for context in contexts}
+    return dict(sorted(ways.items(), key=lambda pair: pair[1]))
+
+
+def branch_label(branch: Context, names: Sequence[str]) -> str:
+    return "any" if branch == (OTHER,) else ", ".join("other" if s == OTHER else names[s] for s in branch)
+
+
+def context_labels(model: Model) -> list[str]:
+    """What owns each row of the transitions. At order 1 these are the states."""
+    names, ways = state_labels(model), branches(model._chain.contexts)
+    return names if model.order == 1 else [branch_label(ways[context], names) for context in model._chain.contexts]
+
+
+def emission_labels(model: Model) -> list[str]:
+    """What owns each row of the emission's parameters: a state, or a context."""
+    return context_labels(model) if model._chain.context_emissions else state_labels(model)
+
+
+def has_quick_long_run(model: Model) -> bool:
+    """The long run takes time with the cube of the automaton's size."""
+    return len(model._chain.emits) <= _MOST_NODES_SOLVED
+
+
+def emission_quantities(model: Model) -> list[Quantity]:
+    return model.emission.quantities(model.columns) if model.emission.hidden else []
+
+
+def stay_quantities(model: Model) -> list[Quantity]:
+    """The mean and the spread of free stays."""
+    return [quantity for quantity in model._chain.quantities(model.state_names) if quantity.name.startswith("stay ")]
+
+
+def effect_columns(model: Model, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
+    """The transitions' intercepts, slopes and spreads between sequences, each by context and next state."""
+    known = {quantity.name: quantity for quantity in model._chain.quantities(model.state_names)}
+    slopes = [f" on {name}" for factor in model._schema.roles.transitions_on for name in factor.names]
+    columns: dict[str, dict[tuple[int, int], T]] = {}
+    for ending in (" intercept", *slopes, ": sd between sequences"):
+        for target, state in enumerate(model.state_names):
+            if (quantity := known.get(f"transition to {state}{ending}")) is not None:
+                own = {(n, target): cell for n, cell in enumerate(cells(quantity)) if not np.isnan(quantity.values[n])}
+                columns.setdefault(ending.lstrip(": "), {}).update(own)
+    return {title: dict(sorted(column.items())) for title, column in columns.items() if column}
+
+
+def structure(model: Model) -> list[str]:
+    """The family, and all else that the model has beyond states and constant transitions."""
+    chain, roles, lag = model._chain, model._schema.roles, model.emission.lag
+    parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
+    parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
+    parts += ["free stays"] * (getattr(chain, "stays", None) is not None)
+    for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
+        parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
+    return parts + ["parameters per sequence"] * bool(roles.sequences)
+
+
+def headline(model: Model) -> str:
+    return ", ".join([counted(model.n_states, "state"), *structure(model), counted(model.n_parameters, "parameter")])
+
+
+def model_blocks(model: Model) -> list[Block]:
+    chain, names = model._chain, state_labels(model)
+    shares = [] if model._row_shares is None else [Quantity("expected share", model._row_shares, "logit")]
+    if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
+        shares.append(Quantity("long-run share", model.stationary, "logit"))
+    own = emission_quantities(model)
+    blocks: list[Block] = [f"Model: {headline(model)}"]
+    if chain.context_emissions:
+        blocks += [_table("state", names, shares), _table("context", emission_labels(model), own)]
+    else:
+        blocks.append(_table("state", names, shares + own + stay_quantities(model)))
+    blocks += [*_transition_blocks(model), _effects_table(model)]
+    return [block for block in blocks if isinstance(block, str) or block.size]
+
+
+def _effects_table(model: Model) -> pd.DataFrame:
+    columns = effect_columns(model, lambda quantity: [*map(formatter(quantity), quantity.values)])
+    sources, names = context_labels(model), state_labels(model)
+    steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
+    cells = {title: list(column.values()) for title, column in columns.items()}
+    return pd.DataFrame(cells, pd.Index(steps, name="log-odds of a step"))
+
+
+def _transition_blocks(model: Model) -> list[Block]:
+    if model.n_states == 1:
+        return []
+    names, contexts = state_labels(model), model.contexts
+    ways = dict(list(branches(contexts).items())[: _MOST_CONTEXTS if model.order > 1 else None])
+    rows = np.array([contexts[context] for context in ways])
+    if model.n_states <= MOST_IN_MATRIX:
+        columns = {f"to {name}": [f"{p:.3f}" for p in column] for name, column in zip(names, rows.T, strict=True)}
+    else:
+        likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :3]
+        columns = {
+            rank: [f"to {shortened(names[s], 12)}: {row[s]:.3f}" for row, s in zip(rows, states, strict=True)]
+            for rank, states in zip(("likeliest step", "second", "third"), likeliest.T, strict=True)
+        }
+    title = "from state" if model.order == 1 else "after (newest first)"
+    blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
+    blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
+    at_means = "Transitions, stays and long-run shares are for the covariates at their means."
+    return blocks + [at_means] * bool(model._schema.roles.transitions_on)
+
+
+def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) -> pd.DataFrame:
+    """One row per owner, unless that is too wide and the other way round is narrower."""
+    cells = np.array([[*map(formatter(q), q.values)] for q in quantities], object).reshape(-1, len(owners))
+    names = [quantity.name for quantity in quantities]
+    if len(names) > len(owners) and len("  ".join([title, *names])) > WIDTH:
+        return pd.DataFrame(cells, pd.Index(names, name=title), list(owners))
+    return pd.DataFrame(cells.T, pd.Index(owners, name=title), names)
+
+
+def as_text(blocks: Sequence[Block]) -> str:
+    parts = [
+        part for block in blocks for part in ([_wrapped(block)] if isinstance(block, str) else _text_tables(block))
+    ]
+    return re.sub("\n{3,}", "\n\n", "\n".join(parts)).strip("\n")
+
+
+def _wrapped(paragraph: str) -> str:
+    return textwrap.fill(paragraph, WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _text_tables(table: pd.DataFrame) -> Iterator[str]:
+    """Columns that do not fit go on in another table below."""
+    shown = table.head(_MOST_ROWS)
+    lines = [shortened(label, _LONGEST_LABEL) for label in (table.index.name, *shown.index)]
+    labels = lines = [line.ljust(max(map(len, lines))) for line in lines]
+    for name, values in shown.items():
+        cells = [shortened(cell, WIDTH - 2 - len(labels[0])) for cell in (name, *values)]
+        width = 2 + max(map(len, cells))
+        if len(lines[0]) + width > WIDTH:
+            yield "\n".join(["", *map(str.rstrip, lines)])
+            lines = labels
+        lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)]
+    omitted = [f"{len(table) - len(shown):,} more rows are not shown."] * (len(shown) < len(table))
+    yield "\n".join(["", *map(str.rstrip, lines), *omitted, ""])
+
+
+def as_html(blocks: Sequence[Block]) -> str:
+    """Unstyled, so that it takes the notebook's own theme. The classes keep MathJax off a user's dollar signs."""
+    parts = [
+        f"<p>{html.escape(block)}</p>"
+        if isinstance(block, str)
+        else block.rename_axis(index=None, columns=block.index.name).to_html(border=0, max_rows=_MOST_ROWS)
+        for block in blocks
+    ]
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -1,0 +1,1 @@
+"""What emissions and chains share: links, reported quantities, and what keeps an M-step sound."""

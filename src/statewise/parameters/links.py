@@ -1,0 +1,45 @@
+"""Links between a parameter's range and the real line, on which it is fitted and gets its interval."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+
+
+class Link(NamedTuple):
+    forward: Callable[[Any], Floats]
+    inverse: Callable[[Any], Floats]
+    limit: float  # of the linked value, either way, so that nothing overflows
+
+
+def wrapped(angles: Any) -> Floats:
+    """Into the range from -pi to pi."""
+    return angles - 2 * np.pi * np.round(angles / (2 * np.pi))
+
+
+LINKS = {
+    "identity": Link(np.asarray, np.asarray, np.inf),
+    "log": Link(np.log, np.exp, 235.0),
+    "logit": Link(lambda p: np.log(p) - np.log1p(-p), lambda x: 1 / (1 + np.exp(-x)), 30.0),
+    "angle": Link(np.asarray, wrapped, np.inf),
+    "correlation": Link(np.arctanh, np.tanh, 15.0),
+}
+
+
+def log_shares(probabilities: Floats) -> Floats:
+    """Free values for rows of probabilities. There is one too many in each row, so that none is special."""
+    return np.log(np.maximum(probabilities, 1e-300))
+
+
+def softmax(logs: Floats) -> Floats:
+    weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def softmax_gradient(counts: Floats, probabilities: Floats) -> Floats:
+    """Of sum(counts * log(probabilities)), by the `log_shares`."""
+    return counts - probabilities * counts.sum(axis=-1, keepdims=True)

@@ -1,0 +1,24 @@
+"""What keeps an M-step from degenerate parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from statewise.data.scales import Scales
+
+EMPTY = 1e-12  # a state with less weight keeps its parameters
+
+
+class Regularisation(NamedTuple):
+    scales: Scales
+    smoothing: float
+    min_stay: float = 0.0
+    stride: float = 1.0  # the share that is taken of a step that could overshoot
+
+    def of(self, columns: Sequence[int]) -> Regularisation:
+        return self._replace(scales=scales_of(self.scales, columns))
+
+
+def scales_of(scales: Scales, columns: Sequence[int]) -> Scales:
+    return Scales(*(scale.take(columns) for scale in scales))

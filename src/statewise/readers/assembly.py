@@ -1,0 +1,197 @@
+"""A `RawTable` to `Sequences`: group the rows, put them in time order, and choose the columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.arrays import Integers
+from statewise.basics.limits import MAX_COLUMNS
+from statewise.basics.notes import Note
+from statewise.basics.words import counted
+from statewise.data.sequences import Cells, Key, Sequences, Spare, offsets_of, rows_of
+from statewise.errors import InputError
+from statewise.readers import bookkeeping
+from statewise.readers.columns import check_symbols, declared_numbers, holds_dates, holds_times, names_in, observations
+from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, found_columns
+from statewise.readers.times import Rows, Times, check_sorted, check_unsorted, parse_times, sort
+from statewise.readers.wide import HEADER, wide_note
+
+
+def assemble(
+    table: RawTable,
+    *,
+    sequence: Names = None,
+    time: Names = None,
+    label: str | None = None,
+    columns: Names = None,
+    date_format: str | None = None,
+) -> tuple[Sequences, list[str] | None]:
+    """The sequences, and a label for each if ``label`` names a column."""
+    ids, clocks, labels, chosen = (found_columns(table, names) for names in (sequence, time, label, columns))
+    roles = [*ids, *clocks, *(name for name in labels if name not in ids)]
+    if twice := [name for name in (*roles, *chosen) if (*roles, *chosen).count(name) > 1]:
+        raise InputError(f"Column {twice[0]!r} is named twice among the sequence, time, label and columns.")
+    table = _settle_empty_rows(table, droppable=bool(roles))
+    if table.partitioned and (ids or clocks):
+        table = replace(table, groups=None)
+
+    codes, names = _group(table, ids)
+    rows, notes = Rows.of(codes), list(table.notes)
+    offsets = np.concatenate([[0], np.flatnonzero(~rows.inside) + 1, [len(codes)]])
+    times, times_name = None, " ".join(clocks)
+    if clocks:
+        times = parse_times(table, clocks, rows, date_format)
+        rows = sort(times.keys, rows)
+        notes += check_sorted(table, clocks, times, rows)
+    packed = rows.order if rows.moved else slice(None)
+
+    others = [name for name in table.cells if name not in roles and name not in chosen]
+    if columns is None:
+        kept, reasons = _choose(table, others, packed, offsets)
+    else:
+        kept = {name: observations(table, name) for name in chosen}
+        reasons = {name: bookkeeping.DATES for name in others if not clocks and _is_dated(table, name)}
+    if not 1 <= len(kept) <= MAX_COLUMNS:
+        hint = f" {WIDE_HINT}" if kept else ""
+        raise InputError(f"The table has {len(kept):,} columns to model; the limits are 1 and {MAX_COLUMNS:,}.{hint}")
+    for name, reason in reasons.items():
+        found, remark = (None, "") if clocks else _order_of(table, name, reason, rows, date_format)
+        if times is None and found is not None and _is_dated(table, name):
+            times, times_name = found, name  # to show, though it orders nothing
+        if remark or (columns is None and reason != HEADER):
+            remark = remark or _sequence_hint(table, name, reason, offsets)
+            template = "Column {column!r} {reason}, and is not modelled.{remark}"
+            notes.append(Note(template, column=name, reason=reason, remark=remark))
+
+    values = np.empty((len(codes), len(kept)))
+    for c, (name, (column, alphabet)) in enumerate(kept.items()):
+        values[:, c] = column[packed]
+        notes += [] if alphabet is None else check_symbols(table, name, column, alphabet)
+
+    keys = [name for key in (ids, clocks) if len(key) > 1 for name in key]
+    data = Sequences(
+        values=values,
+        offsets=offsets,
+        columns=tuple(kept),
+        alphabets=tuple(alphabet for _, alphabet in kept.values()),
+        named=table.named,
+        symbolic=table.symbolic,
+        names=names,
+        input_rows=rows.order if rows.moved or (table.lines is None and names and not table.long) else None,
+        lines=None if table.lines is None else table.lines[packed],
+        times=None if times is None else np.asarray(times.shown[packed]),
+        times_name=times_name or None,
+        sequence_column=_key(ids),
+        time_column=_key(clocks),
+        key_cells={name: table.cells[name].to_numpy()[packed] for name in keys},
+        declared={name: known for name in kept if (known := declared_numbers(table.cells[name])) is not None},
+        spare=rows_of(_spare(table, kept), packed),
+    )
+    data = replace(data, notes=(*notes, *(() if table.long or clocks else wide_note(data))))
+    return data, _labels(table, labels[0], codes, rows.order[offsets[:-1]]) if labels else None
+
+
+def _key(names: tuple[str, ...]) -> Key | None:
+    return names[0] if len(names) == 1 else names or None
+
+
+def _settle_empty_rows(table: RawTable, droppable: bool) -> RawTable:
+    """A row of empty cells is a time step with no values, unless the other rows have an id or a time."""
+    if table.typed or table.lines is None or len(empty := table.rows_holding(repeat(""))) == 0:
+        return table
+    without = table.with_rows(np.delete(np.arange(len(table.cells)), empty))
+    whole = offsets_of([len(without.cells)])
+    if droppable or any(
+        holds_dates(without.cells[name])
+        or bookkeeping.why_set_aside(name, *observations(without, name), whole) not in (None, bookkeeping.EMPTY)
+        for name in table.cells
+    ):
+        return without
+    return table.noting(
+        f"Kept {counted(len(empty), 'empty row')}, the first on {table.place(empty[0])}. "
+        "Each is a time step with no values."
+    )
+
+
+def _group(table: RawTable, ids: Iterable[str]) -> tuple[Integers, tuple[str, ...] | None]:
+    """Each row's sequence. Sequences stand in the order of their first rows."""
+    parts = [] if table.groups is None else [pd.factorize(table.groups)]
+    parts += [names_in(table, name, "sequence") for name in ids]
+    if not parts:
+        return np.zeros(len(table.cells), dtype=np.int64), None
+    codes, names = parts[0]
+    for inner, inner_names in parts[1:]:
+        codes, pairs = pd.factorize(codes * len(inner_names) + inner)
+        names = names[pairs // len(inner_names)] + ": " + inner_names[pairs % len(inner_names)]
+    return codes, tuple(names)
+
+
+def _choose(
+    table: RawTable, candidates: list[str], packed: Integers | slice, offsets: Integers
+) -> tuple[dict[str, Cells], dict[str, str]]:
+    """The columns that hold observations, and why each of the others does not."""
+    parsed, reasons = {}, {}
+    for name in candidates:
+        if table.long and name in table.aside:
+            reason: str | None = table.aside[name]
+        elif holds_dates(table.cells[name]):
+            reason = bookkeeping.DATES
+        else:
+            values, alphabet = parsed[name] = observations(table, name)
+            reason = None if table.long else bookkeeping.why_set_aside(name, values[packed], alphabet, offsets)
+        if reason := reason or table.aside.get(name):
+            reasons[name] = reason
+    if len(reasons) == len(candidates):  # something was meant to be modelled: take the likeliest
+        own = [name for name in candidates if name not in table.aside and reasons[name] != bookkeeping.DATES]
+        alone = len(own) == 1 and (len(candidates) == 1 or not bookkeeping.is_named_so(own[0]))
+        doubtful = (bookkeeping.GROUP, bookkeeping.ID, bookkeeping.COUNTER) if alone else (bookkeeping.GROUP,)
+        if not (likeliest := [name for name in own if reasons[name] in doubtful]):
+            found = "".join(f" {name!r} {reason}." for name, reason in list(reasons.items())[:20])
+            raise InputError(f"No column is left to model.{found} Name the columns to use (--columns).")
+        del reasons[likeliest[-1]]
+    return {name: parsed[name] for name in candidates if name not in reasons}, reasons
+
+
+def _is_dated(table: RawTable, name: str) -> bool:
+    return name.lower() in ("year", "date") or table.aside.get(name) == HEADER or holds_dates(table.cells[name])
+
+
+def _order_of(table: RawTable, name: str, reason: str, rows: Rows, date_format: str | None) -> tuple[Times | None, str]:
+    if reason not in (bookkeeping.DATES, bookkeeping.COUNTER, HEADER):
+        return None, ""
+    return check_unsorted(table, name, rows, None if reason == bookkeeping.COUNTER else date_format)
+
+
+def _sequence_hint(table: RawTable, name: str, reason: str, offsets: Integers) -> str:
+    grouping = reason in (bookkeeping.ID, bookkeeping.GROUP, table.aside.get(name))
+    if grouping and len(offsets) == 2 and 1 < table.cells[name].nunique() <= offsets[-1] / 2:
+        return " All rows are one sequence; if it tells sequences apart, say so (--sequence)."
+    return ""
+
+
+def _spare(table: RawTable, kept: Iterable[str]) -> Spare:
+    """It holds on to the text of these columns alone."""
+    names = [name for name in table.cells if name not in kept and not holds_times(table.cells[name])]
+    rest = replace(table, cells=table.cells[names])
+    return Spare({name: partial(observations, rest, name) for name in names})
+
+
+def _labels(table: RawTable, label: str, codes: Integers, first_rows: Integers) -> list[str]:
+    classes, names = names_in(table, label, "class")
+    differs = classes != classes[first_rows][codes]
+    if differs.any():
+        row = int(differs.argmax())
+        first = first_rows[codes[row]]
+        raise table.refuse(
+            label,
+            row,
+            f"differs from {names[classes[first]]!r} on {table.place(first)}, in the same sequence. "
+            "A sequence has one class: name a column that tells all sequences apart (--sequence)",
+        )
+    return names[classes[first_rows]].tolist()

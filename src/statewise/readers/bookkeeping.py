@@ -1,0 +1,117 @@
+"""Tells the columns that keep the books (ids, dates, row numbers) from those that hold observations."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.cells import has_units, is_number
+from statewise.data.sequences import Alphabet
+
+EMPTY, DATES, COUNTER, ID, GROUP = (
+    "is empty",
+    "holds dates or times",
+    "counts rows or time",
+    "looks like an id",
+    "names groups of rows",
+)
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|subject|participant|seq|sequence|session|utterance)|.*[a-z]I[Dd]")
+_COUNTER_NAME = re.compile(r"(?i)unnamed: \d+|#|row|idx|date|datetime|timestamp|year|frame")
+# These may also name a measurement, such as a reaction time.
+_MAYBE_COUNTER_NAME = re.compile(
+    r"(?i)(t|n|no\.?|nr\.?|index|ts|unix|elapsed|created|position|record|ms|millis"
+    r"|(.*[ _.])?(time|time ?stamp|clock)s?|(epoch|step|trial|sample|sec|second|minute|hour|day|week|month)s?)"
+    r"(\b.*|_.*)?"
+)
+
+
+def is_named_so(name: str) -> bool:
+    """Whether the name alone suggests bookkeeping."""
+    return any(pattern.fullmatch(name) for pattern in (_ID_NAME, _COUNTER_NAME, _MAYBE_COUNTER_NAME))
+
+
+def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets: Integers) -> str | None:
+    """Why a column without dates, in packed order, is not an observation. None if it is one."""
+    present = ~np.isnan(values)
+    if not present.any():
+        return EMPTY
+    if np.isinf(values).any():
+        return None
+    if _ID_NAME.fullmatch(name):
+        return ID
+    if _COUNTER_NAME.fullmatch(name):
+        return COUNTER
+    known = values if present.all() else values[present]
+    if alphabet is None and _are_shuffled_counters(values, offsets):
+        return COUNTER
+    rises, falls = np.count_nonzero(known[1:] > known[:-1]), np.count_nonzero(known[1:] < known[:-1])
+    if alphabet is None and min(rises, falls) > len(known) / 4 + len(offsets):
+        return None  # as nearly every measurement does, it goes up and down
+    inside = np.ones(len(values) - 1, dtype=bool)
+    inside[offsets[1:-1] - 1] = False
+    steps = np.diff(values)[inside]
+    steps = steps[~np.isnan(steps)]
+    same_in_each_sequence = len(offsets) > 2 and len(steps) >= 10 and not steps.any()
+    if alphabet is None:
+        if _counts(name, known, steps):
+            return COUNTER
+        numbered_blocks = len(known) >= 10 and not falls and rises == known[-1] - known[0] <= (len(known) - 1) / 2
+        if rises + falls and (same_in_each_sequence or numbered_blocks) and not (known % 1).any():
+            return GROUP
+        return COUNTER if _is_rounded_clock(values, steps, offsets) else None
+    symbols = np.array(alphabet[:1000], dtype=object)
+    if is_number(symbols).mean() > 0.5 or has_units(symbols):
+        return None  # measurements with a flaw, which is reported rather than hidden
+    n_symbols = np.count_nonzero(np.bincount(known.astype(np.int64)))
+    if len(known) >= 10 and n_symbols > 0.9 * len(known):
+        return ID
+    one_block_each = rises + falls + 1 == n_symbols <= len(known) / 2
+    return GROUP if same_in_each_sequence or one_block_each else None
+
+
+def _counts(name: str, known: Floats, steps: Floats) -> bool:
+    if len(steps) < 2:
+        return False
+    usual, moves = np.median(steps), steps[steps != 0]
+    if _MAYBE_COUNTER_NAME.fullmatch(name):
+        signs = steps * usual >= 0 if usual else moves > 0
+        if (usual or len(moves) >= 5) and signs.mean() >= 0.9:
+            return True
+    regular = np.abs(steps - usual) <= 1e-6 * abs(usual)
+    if usual != 0 and regular.all():
+        return len(steps) >= 5 or usual == 1
+    if len(steps) >= 30 and (steps > 0).all() and np.mean(abs(steps - usual) < usual / 2) > 0.9:  # a clock with jitter
+        return True
+    if len(known) < 20 or usual != 1 or (known % 1).any():
+        return False
+    if (steps > 0).all() and regular.mean() > 0.9:  # a few rows were deleted
+        return True
+    restarts = known[1:][np.diff(known) != 1]
+    return bool(known.min() in (0, 1) and (restarts == known.min()).all() and regular.mean() > 0.8)
+
+
+def _is_rounded_clock(values: Floats, steps: Floats, offsets: Integers) -> bool:
+    """A straight line but for rounding: it never turns, has few sizes of step, and strays by less than a step."""
+    if len(steps) < 30 or np.count_nonzero(steps) < 10 or steps.min() < 0 < steps.max():
+        return False
+    largest = abs(steps).max()
+    if len(np.unique((steps / largest).round(6))) > min(len(steps) / 6, 20):
+        return False
+    firsts = np.repeat(offsets[:-1], np.diff(offsets))
+    elapsed, position = values - values[firsts], np.arange(len(values)) - firsts
+    slope = np.nansum(elapsed * position) / np.nansum(position**2.0 * ~np.isnan(elapsed))
+    return bool(np.nanmax(abs(elapsed - slope * position)) <= largest)
+
+
+def _are_shuffled_counters(values: Floats, offsets: Integers) -> bool:
+    """Whole numbers that leave no gap and never repeat within a sequence."""
+    if (values[:20] % 1).any():
+        return False
+    lengths = np.diff(offsets)
+    spans = np.maximum.reduceat(values, offsets[:-1]) - np.minimum.reduceat(values, offsets[:-1])
+    if len(values) < 20 or lengths.max() < 5 or (spans != lengths - 1).any() or (values % 1).any():
+        return False
+    return not pd.DataFrame({"sequence": np.repeat(offsets[:-1], lengths), "value": values}).duplicated().any()

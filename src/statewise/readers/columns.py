@@ -1,0 +1,136 @@
+"""A table's columns to the packed container's values and alphabets."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data import cells as spelled
+from statewise.data.cells import MISSING, REAL, TEXT, is_absent, is_date, is_number, matches
+from statewise.data.sequences import Alphabet, Cells
+from statewise.errors import InputError
+from statewise.readers.raw_table import RawTable
+
+
+def holds_times(cells: pd.Series) -> bool:
+    """By the column's type."""
+    return cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype)
+
+
+def holds_dates(cells: pd.Series) -> bool:
+    """By the column's type, or by how its first cells are spelled."""
+    if cells.dtype.kind != "O" or holds_times(cells):
+        return holds_times(cells)
+    head = np.array([str(cell).strip() for cell in cells.iloc[:200].dropna().tolist()], dtype=object)
+    if len(head := head[~is_absent(head)]) == 0:
+        head = cells[~cells.isna() & ~cells.isin(MISSING)].iloc[:200].astype(str).to_numpy(dtype=object)
+    return len(head) > 0 and bool(is_date(head).mean() > 0.8)
+
+
+def encode_column(cells: Any) -> Cells:
+    """Numbers as they are; a column with any text as indices into its sorted alphabet."""
+    if isinstance(getattr(cells, "dtype", None), pd.CategoricalDtype):
+        codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories  # with those that do not occur
+    else:
+        codes, distinct = pd.factorize(cells)
+    distinct = np.asarray(distinct, dtype=object)
+    if all(isinstance(value, REAL) for value in distinct):
+        return np.append(distinct.astype(np.float64), np.nan)[codes], None
+    return _as_symbols(codes, np.array([str(value) for value in distinct], dtype=object))
+
+
+def _as_symbols(codes: Integers, symbols: Any) -> Cells:
+    meanings, alphabet = pd.factorize(pd.array(symbols, dtype=TEXT), sort=True)
+    return np.append(np.where(meanings < 0, np.nan, meanings), np.nan)[codes], tuple(alphabet.to_numpy(dtype=object))
+
+
+def observations(table: RawTable, column: str) -> Cells:
+    """Numbers, or indices into an alphabet if the column has any text."""
+    cells = table.cells[column]
+    if holds_times(cells) or cells.dtype.kind == "c":
+        raise table.refuse(column, 0, "is neither a real number nor text")
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(dtype=np.float64, na_value=np.nan), None
+    if table.typed:
+        try:
+            return encode_column(cells)
+        except TypeError:
+            raise InputError(f"Column {column!r} holds lists or the like. Give each time step a row.") from None
+    points = table.decimal == "." or (table.decimal is None and not table.continental)
+    if points and (plain := spelled.plain_numbers(cells)) is not None:
+        return plain, None
+
+    codes, distinct = pd.factorize(cells)
+    numbers = spelled.numbers_in(distinct, table.decimal or _decimal_mark(table, column, codes, distinct))
+    other, absent, missing = np.isnan(numbers), is_absent(distinct), distinct.isin(MISSING)
+    if absent[other].all() and (not other.all() or missing.all()):
+        return numbers[codes], None
+    if (misspelled := other & is_number(distinct)).any():
+        raise table.refuse(column, int(misspelled[codes].argmax()), "has another decimal mark")
+    symbols = distinct.to_numpy(dtype=object)
+    # Respell 1,5 as 1.5, so that whoever meets this column sees that it mixes numbers and text.
+    respell = ~other & ~matches(distinct, r"[\d.e+-]*")
+    symbols[respell] = [repr(number) for number in numbers[respell].tolist()]
+    symbols[absent if other[codes].mean() < 0.5 else missing] = None
+    return _as_symbols(codes, symbols)
+
+
+def _decimal_mark(table: RawTable, column: str, codes: Integers, distinct: pd.Index) -> str:
+    """Decide from the column itself, else from the other columns: 1,234 alone could be either."""
+    if mark := spelled.evident_mark(distinct) or table.usual_decimal:
+        return mark
+    numeric = is_number(distinct)
+    marked = numeric & matches(distinct, ".*[.,].*")
+    if not marked.any() or ("." in distinct[marked.argmax()] and not (table.continental and (numeric ^ marked).any())):
+        return "."
+    reason = "may hold a decimal mark or a thousands mark. Say which mark is the decimal one (--decimal)"
+    raise table.refuse(column, int(marked[codes].argmax()), reason)
+
+
+def declared_numbers(cells: pd.Series) -> Floats | None:
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype.kind in "biuf":
+        return cells.cat.categories.to_numpy(dtype=np.float64)
+    return None
+
+
+def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphabet) -> list[str]:
+    """Refuse measurements that units turned into text, and remark on symbols that may be typing slips."""
+    if table.symbolic:
+        return _slips(column, alphabet, str.casefold)
+    symbols = np.array(alphabet, dtype=object)
+    if not table.typed and not is_number(symbols).any() and spelled.has_units(symbols):
+        row = int(np.isnan(values).argmin())
+        raise table.refuse(column, row, "is a number with a unit or a sign attached. Keep the number alone")
+    notes = _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
+    if not table.typed and (table.cells[column] == "NA").any():
+        notes.append(f"In column {column!r}, 'NA' was read as a missing value, and not as a symbol.")
+    return notes
+
+
+def _slips(column: str, alphabet: Alphabet, simplified: Callable[[str], str]) -> list[str]:
+    seen: dict[str, str] = {}
+    for symbol in map(str, alphabet):
+        other = seen.setdefault(simplified(symbol), symbol)
+        if other != symbol:
+            return [f"In column {column!r}, {other!r} and {symbol!r} count as different symbols."]
+    return []
+
+
+def names_in(table: RawTable, column: str, role: str) -> tuple[Integers, np.ndarray]:
+    """Each row's index into the column's distinct values, as text, in order of appearance."""
+    codes, distinct = pd.factorize(table.cells[column])
+    names = np.array([*map(_name, distinct.tolist()), ""], dtype=object)
+    if (empty := (names == "")[codes]).any():
+        raise table.refuse(column, int(empty.argmax()), f"names no {role}. Every row needs one")
+    merged, names = pd.factorize(names[:-1])
+    return merged[codes].astype(np.int64), names
+
+
+def _name(value: Any) -> str:
+    whole = isinstance(value, REAL) and not isinstance(value, bool | np.bool_) and float(value).is_integer()
+    return str(int(value)) if whole else str(value)

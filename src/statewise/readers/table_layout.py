@@ -1,0 +1,116 @@
+"""Rows of text to a table: its layout is settled from the head, and then applied to the body."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.limits import MAX_COLUMNS
+from statewise.basics.words import counted
+from statewise.data.cells import arrow_text, evident_mark, is_number, matches
+from statewise.data.sequences import loosely, placeholder_names
+from statewise.errors import InputError
+from statewise.readers.grid import Grid, filled_cells
+from statewise.readers.header import Head
+from statewise.readers.raw_table import WIDE_HINT, RawTable, distinct_names
+
+HEAD_ROWS = 300  # enough to see a preamble, and what each column holds
+_TOTALS = r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average):?"
+
+
+class Spelling(NamedTuple):
+    """Answers for a file that can be read in more than one way."""
+
+    decimal: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    wide: bool = False
+    every_column: bool = False  # none were named, so too many can be refused before the body is read
+    keys: Sequence[str] | None = None  # only these columns need their numbers' spelling (007, 1.10); None: all do
+
+
+def read_layout(
+    top: Grid, body_from: Callable[[int, set[int]], Grid], spelling: Spelling, separator: str | None = None
+) -> RawTable:
+    """``body_from`` gives the rows from a line on, and may parse the given columns as plain numbers."""
+    ragged = separator is None or spelling.wide  # a row may omit empty cells at its end
+    head = Head(top, spelling.wide)
+    header, first = head.header, head.header.stop
+    if spelling.every_column and not spelling.wide and (count := head.number[-1].sum()) > 1.1 * MAX_COLUMNS:
+        raise InputError(f"The table has {count:,} columns of numbers; the limit is {MAX_COLUMNS:,}. {WIDE_HINT}")
+    if not head.filled[first:].any():
+        raise InputError("The table has a header but no rows of data.")
+    mark = evident_mark(head.cells[first:])
+    continental = separator == ";" or (separator not in (",", None) and mark == ",")
+    plain = not (ragged or continental or spelling.decimal == "," or spelling.keys is None)
+    body = body_from(top.lines[first], _plain_columns(head, spelling.keys or ()) if plain else set())
+    filled, notes = filled_cells(body.columns), head.notes()
+    rows = np.flatnonzero(filled.any(axis=0))
+    if len(rows) > 2 and _is_totals(body, rows[-1]):
+        notes.append(f"Line {body.lines[rows[-1]]} was skipped as a row of totals.")
+        rows = rows[:-1]
+    end = rows[-1] + 1
+    used = np.union1d(np.flatnonzero(filled[:, :end].any(axis=1)), head.filled[header].nonzero()[1])
+    width = top.widths[header.start]
+    if not ragged and (odd := (filled[width:].any(axis=0) | (body.widths < min(width, used[-1] + 1)))[rows]).any():
+        raise _shifted(body, rows[odd.argmax()], top.lines[header.start], width)
+
+    names, renamed = distinct_names(head.names(used) if header else placeholder_names(len(used)))
+    columns = (_column(body, c, end) for c in used)
+    table = RawTable(
+        pd.DataFrame(dict(zip(names, columns, strict=True)), copy=False),
+        typed=False,
+        named=bool(header),
+        decimal=spelling.decimal,
+        usual_decimal=mark,
+        continental=continental,
+        lines=body.lines[:end],
+        notes=(*notes, *renamed),
+    )
+    if not ragged and not body.widths[:end].all():
+        table = table.with_rows(body.widths[:end].nonzero()[0])
+    if len(used) == 1 and body.lines[end - 1] - top.lines[first] >= len(table.cells):
+        table = table.noting("Blank lines were skipped. To keep a time step that has no value, write NA there.")
+    if header and len(again := table.rows_holding(head.cells[header.start, used[used < len(top.columns)]])):
+        raise InputError(f"{table.place(again[0]).capitalize()} repeats the header. Delete that line.")
+    return table
+
+
+def _plain_columns(head: Head, keys: Sequence[str]) -> set[int]:
+    numeric = np.flatnonzero(head.number[head.header.stop :].any(axis=0) & ~head.word[head.lower].any(axis=0))
+    numeric = numeric[~(head.value & ~head.number)[head.header.stop :, numeric].any(axis=0)]
+    if not head.header:
+        return set() if keys else set(numeric)
+    # A key may be spelled loosely, or be one of several columns of a name.
+    wanted = [loosely(key) for key in keys]
+    names = zip(numeric, map(loosely, head.names(numeric)), strict=True)
+    return {
+        c
+        for c, name in names
+        if not any(key == name or key.startswith(f"{name}.") or f"{key}," in name for key in wanted)
+    }
+
+
+def _column(body: Grid, c: int, n_rows: int) -> Any:
+    cells = body.columns[c][:n_rows] if c < len(body.columns) else arrow_text([""] * n_rows)
+    return np.asarray(cells) if cells.type == "f8" else pd.arrays.ArrowStringArray(cells)
+
+
+def _shifted(body: Grid, row: int, first_line: int, width: int) -> InputError:
+    """A row with a cell too few or too many has shifted the others, and cannot be trusted."""
+    hint = f" {WIDE_HINT}" if len(np.unique(body.widths)) > 3 else ""
+    return InputError(
+        f"Line {body.lines[row]} has {counted(body.widths[row], 'cell')} ({str(body.columns[0][row])!r:.40}, ...), "
+        f"but line {first_line} has {width}. Look for a stray or missing separator, or a remark.{hint}"
+    )
+
+
+def _is_totals(body: Grid, row: int) -> bool:
+    last = [str(column[row].as_py()) for column in body.columns]
+    marked = matches(last, _TOTALS)
+    if not marked.any() or not is_number(last).any():
+        return False
+    return not matches(body.columns[marked.argmax()][:row], _TOTALS).any()

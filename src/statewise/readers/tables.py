@@ -1,0 +1,140 @@
+"""Reading a user's tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.data.sequences import Sequences
+from statewise.errors import InputError
+from statewise.readers.assembly import assemble
+from statewise.readers.folders import data_files, load_files, load_folder
+from statewise.readers.frames import as_pandas, index_levels, load_array, load_cases, load_frame, numbered
+from statewise.readers.packing import are_frames, pack, split_input, stacked
+from statewise.readers.raw_table import Names, RawTable, holds, listed
+from statewise.readers.sources import load_file
+from statewise.readers.table_layout import Spelling
+from statewise.readers.wide import CLASS, upright
+
+_USUAL_LABELS = ("label", "class")
+
+
+def read_table(
+    path_or_frame: Any,
+    *,
+    sequence: str | Sequence[str] | None = None,
+    time: str | Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    wide: bool = False,
+    date_format: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Sequences:
+    """Read a table, with one row per time step, as data for `fit`, `select` or a model.
+
+    Args:
+        path_or_frame: A pandas, polars or Arrow table; an array; a CSV, TSV, xlsx, Parquet, .npy, .ts or ARFF file;
+            a text file of symbols; or a folder that holds such a file for each sequence.
+        sequence: The column, or columns, that tell sequences apart. Without it, all rows are one sequence.
+        time: The column, or columns, of numbers or dates that order the rows. Without it, they keep their order.
+        columns: The columns to model. Without it, all but ids, dates and row numbers; `.notes` names those.
+        wide: Each row is a sequence, and ``columns`` are its time steps. In arrays, time is the last axis.
+        date_format: Such as "%d/%m/%y", for dates that could be read in several ways.
+        decimal: "." or ",", for a file in which 1,234 could mean either.
+        encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
+        sheet: For a workbook with data on several sheets.
+
+    Example:
+        data = read_table("machines.csv", sequence="machine", time="hour", columns=["temperature"])
+    """
+    keys = [*listed(sequence), *listed(time)]
+    table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys))
+    if wide:
+        table, columns = upright(table, sequence, None, columns), None
+    return assemble(table, sequence=sequence, time=time, columns=columns, date_format=date_format)[0]
+
+
+def read_frames(frames: Any, *, sequence: Names = None, time: Names = None, columns: Names = None) -> Sequences:
+    """A frame or a list of them, each of which is at least one sequence. Absent roles are passed over."""
+    several, parts = isinstance(frames, list | tuple), split_input(frames)
+    table = load_frame(stacked(parts) if several else parts[0])
+    if several:
+        table = replace(table, groups=numbered([*map(len, parts)]))
+    sequence, time = (names if holds(table, names) else None for names in (sequence, time))
+    data = assemble(table, sequence=sequence, time=time, columns=columns)[0]
+    if several and len(data) == len(parts):  # then, as in any list, sequences and their rows go by number
+        return replace(data, names=None, input_rows=data.input_rows if time else None)
+    return data
+
+
+def training_data(data: Any) -> Sequences:
+    """Frames go through the table reader, which sets aside ids, dates and row numbers."""
+    if are_frames(data):
+        return read_frames(data)
+    packed = pack(data)
+    parts = [] if packed is data else split_input(data)
+    if not parts or not all(isinstance(part, pd.Series | pd.DataFrame) for part in parts):
+        return packed
+    frames = [pd.DataFrame(part).set_axis(packed.columns, axis=1) for part in parts]
+    if not index_levels(frames[0]) and frames[0].select_dtypes("category").empty:
+        return packed
+    return replace(read_frames(frames, columns=packed.columns), named=packed.named)  # with its dates and categories
+
+
+def read_labelled(
+    source: Any,
+    *,
+    label: str | None = None,
+    sequence: Names = None,
+    time: Names = None,
+    columns: Sequence[str] | None = None,
+    date_format: str | None = None,
+    **spelled: Any,
+) -> tuple[Sequences, list[str]]:
+    """Sequences and the class of each: from a ``label`` column, or from one folder per class."""
+    keys = [*listed(sequence), *listed(time), *listed(label or _USUAL_LABELS)]
+    spelling = Spelling(**spelled, every_column=columns is None, keys=keys)
+    in_folder = label is None and isinstance(source, str | os.PathLike)
+    files = data_files(Path(source), "*/*") if in_folder else []
+    table = load_files(Path(source), files, spelling) if files else load(source, spelling)
+    shown = ", ".join(map(repr, table.cells.columns[:20]))
+    if not files:
+        label = label or next((name for name in table.cells if name.lower() in _USUAL_LABELS), None)
+    if spelling.wide:
+        table, columns = upright(table, sequence, label, columns), None
+        label = label or next((name for name in table.aside if table.aside[name] == CLASS and not files), None)
+        shown = ", ".join(map(repr, table.aside))
+    if label is None and not files:
+        raise InputError(f"Name the column that holds the classes (--label). The columns are {shown}.")
+    if sequence is None and table.groups is None:
+        raise InputError(
+            f"Name the column that tells sequences apart (--sequence), or say that each row is one (--wide). "
+            f"The columns are {shown}."
+        )
+    table = replace(table, partitioned=table.partitioned and not files)
+    data, labels = assemble(table, sequence=sequence, time=time, label=label, columns=columns, date_format=date_format)
+    return data, labels or [name.partition("/")[0] for name in data.names or ()]
+
+
+def load(source: Any, spelling: Spelling) -> RawTable:
+    """The cells of any source."""
+    if spelling.decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark must be '.' or ',', not {spelling.decimal!r}.")
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        return load_folder(path, spelling) if path.is_dir() else load_file(path, spelling)
+    source = as_pandas(source)
+    if isinstance(source, pd.Series | pd.DataFrame):
+        return load_frame(pd.DataFrame(source), spelling.wide)
+    if isinstance(source, np.ndarray):
+        return load_array(source, spelling.wide)
+    if spelling.wide and isinstance(source, list | tuple):
+        return load_cases(source)
+    raise InputError(f"read_table takes a path, a frame or an array, not a {type(source).__name__}.")

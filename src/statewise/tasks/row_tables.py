@@ -1,0 +1,91 @@
+"""A model's answers as tables, with the user's own names beside them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.data.inputs import ages
+from statewise.data.sequences import Sequences
+from statewise.data.symbols import spelled
+from statewise.errors import InputError
+from statewise.inference import forecast
+from statewise.inference.applied import Applied
+
+if TYPE_CHECKING:
+    from statewise.model.model import Model
+
+SEES_THE_FUTURE = "The column 'state' still uses later rows. For a backtest, add --causal."
+
+
+def decoded_table(
+    model: Model, applied: Applied, probabilities: str | None = None, causal: bool = False
+) -> pd.DataFrame:
+    """One row per input row. ``probabilities`` is "smooth" or "filter". If ``causal``, no later row is used."""
+    if causal and probabilities == "smooth":
+        raise InputError("Smoothed probabilities use later rows, so they are not causal. Ask for 'filter'.")
+    filtered = causal or probabilities == "filter"
+    posterior = applied.by_state(applied.filtered.filtered if filtered else applied.posteriors)
+    states = posterior.argmax(axis=1) if causal else applied.path
+    answers = {"state": model._labels()[states], "probability": posterior[np.arange(len(states)), states].round(6)}
+    if probabilities:
+        answers |= {f"p{state}": posterior[:, state].round(6) for state in range(model.n_states)}
+    return _beside_inputs(model, applied.data, {name: applied.data.in_input_order(v) for name, v in answers.items()})
+
+
+def row_scores_table(model: Model, applied: Applied) -> pd.DataFrame:
+    answers = forecast.one_step(applied, model.columns, level=0.95)
+    return _beside_inputs(model, applied.data, {name: values.to_numpy() for name, values in answers.items()})
+
+
+def scores_table(applied: Applied) -> pd.DataFrame:
+    scores, lengths = applied.log_likelihoods(), applied.data.lengths
+    answers = {"rows": lengths, "log_likelihood": scores, "log_likelihood_per_row": scores / lengths}
+    return _side_by_side(list(applied.data.sequence_labels().items()), answers)
+
+
+def segments_table(model: Model, applied: Applied) -> pd.DataFrame:
+    return model._segments(applied).round({"probability": 6})
+
+
+def known_state_notes(model: Model, applied: Applied) -> list[str]:
+    if not (known := model._schema.roles.known_states) or not (
+        count := np.count_nonzero(applied.inputs.known_state >= 0)
+    ):
+        return []
+    return [f"Column {known.column!r} names the state of {count:,} rows, which is taken as known. Remove it to test."]
+
+
+def _beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.DataFrame:
+    """In the input's order. Times that only were in order come last, after the columns that were always there."""
+    before = (
+        [] if data.names is None else [(name, v.repeat(data.lengths)) for name, v in data.sequence_labels().items()]
+    )
+    times = list(data.time_labels().items())
+    before += times if data.time_column else [("step_" if "step" in data.columns else "step", ages(data.offsets))]
+    shown = [name for name in (*data.columns, *model._schema.roles.covariates) if name not in dict(times)]
+    before += [(name, _as_written(spelled(data, name))) for name in shown]
+    ordered = [
+        [(name, data.in_input_order(v)) for name, v in part] for part in (before, [] if data.time_column else times)
+    ]
+    return _side_by_side(ordered[0], answers, ordered[1])
+
+
+def _as_written(values: np.ndarray) -> np.ndarray:
+    whole = values.dtype != object and (np.abs(values) < 2**53).all() and not (values % 1).any()
+    return values.astype(np.int64) if whole else values
+
+
+def _side_by_side(
+    before: list[tuple[str, Any]], answers: dict[str, Any], after: list[tuple[str, Any]] | None = None
+) -> pd.DataFrame:
+    """The answers keep their names; an input column of the same name steps aside."""
+    first, last = parts = dict[str, Any](), dict[str, Any]()
+    for part, inputs in zip(parts, (before, after or []), strict=True):
+        for name, values in inputs:
+            while name in answers or name in first or name in last:
+                name = f"input_{name}"
+            part[name] = values
+    return pd.DataFrame(first | answers | last)

@@ -1,0 +1,98 @@
+"""Reading a user's data by plain settings."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from statewise.basics.output import PathLike
+from statewise.data.sequences import Sequences, placeholder_names
+from statewise.errors import InputError
+from statewise.readers.assembly import assemble
+from statewise.readers.raw_table import RawTable, holds, listed
+from statewise.readers.table_layout import Spelling
+from statewise.readers.tables import load, read_labelled, read_table
+from statewise.readers.wide import upright
+from statewise.settings.kinds import names_of
+from statewise.settings.reading import READING
+from statewise.tasks.keywords import Settings, given
+
+if TYPE_CHECKING:
+    from statewise.data.schema import Schema
+
+TABLE_KEYS = names_of(READING)
+
+
+def read_observations(path: PathLike, settings: Settings) -> Sequences:
+    return read_table(path, **given(settings, *TABLE_KEYS))
+
+
+def read_classes(path: PathLike, settings: Settings) -> tuple[Sequences, list[str]]:
+    return read_labelled(path, **given(settings, "label", *TABLE_KEYS))
+
+
+def read_test_classes(path: PathLike, settings: Settings, training: Sequences) -> tuple[Sequences, list[str]]:
+    """A test table has the training table's columns, whatever its own values look like."""
+    by_name = training.named and not settings.get("wide")
+    return read_classes(path, {**settings, "columns": training.columns} if by_name else settings)
+
+
+def read_for_model(path: PathLike, settings: Settings, schema: Schema) -> Sequences:
+    """The model's own columns, grouped and ordered as its training data was unless ``settings`` differ."""
+    keys = (settings.get("sequence"), settings.get("time"), schema.sequence_column, schema.time_column)
+    spelled = [prefix + name for key in keys for name in listed(key) for prefix in ("", "input_")]
+    spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide"), keys=spelled)
+    table = _with_input_names(load(path, spelling), schema)
+    roles, notes = given(settings, "sequence", "time", "columns", "date_format"), []
+    if settings.get("wide"):
+        sequence = roles.get("sequence", schema.sequence_column if holds(table, schema.sequence_column) else None)
+        table = upright(table, sequence, None, roles.pop("columns", None))
+    remembered = (
+        ("sequence", schema.sequence_column, "all rows are one sequence"),
+        ("time", schema.time_column, "rows are taken in the order given"),
+    )
+    for role, names, otherwise in remembered:
+        if role in roles or names is None:
+            continue
+        if holds(table, names):
+            roles[role] = names
+        elif table.groups is None:
+            absent = next(name for name in listed(names) if not holds(table, name))
+            notes.append(f"The model's {role} column {absent!r} is not in the table: {otherwise}.")
+    if "columns" not in roles and _matches_by_name(schema, table):
+        roles["columns"] = schema.columns
+    data, _ = assemble(table, **roles)
+    notes += [
+        f"Column {name!r} is empty, so it has no part in the answers."
+        for name, values in zip(data.columns, data.values.T, strict=True)
+        if np.isnan(values).all()
+    ]
+    return replace(data, notes=(*notes, *data.notes))
+
+
+def _with_input_names(table: RawTable, schema: Schema) -> RawTable:
+    """In a table that `decode` wrote, a column with the name of a result has stepped aside."""
+    names = (*schema.columns, *listed(schema.sequence_column), *listed(schema.time_column))
+    aside = {f"input_{name}": name for name in names if {name, f"input_{name}", "probability"} <= set(table.cells)}
+    aside = {prefixed: name for prefixed, name in aside.items() if prefixed not in names}
+    return replace(table, cells=table.cells.drop(columns=list(aside.values())).rename(columns=aside))
+
+
+def _matches_by_name(schema: Schema, table: RawTable) -> bool:
+    if schema.named:
+        return table.named
+    # Placeholder names count where the table has them too, or where training picked some of its columns.
+    picked = schema.given_columns != placeholder_names(len(schema.given_columns))
+    return (table.named or picked) and set(schema.columns) <= set(table.cells.columns)
+
+
+def read_mask(path: PathLike) -> np.ndarray:
+    """A square table of 0 and 1, with or without a header."""
+    table = load(path, Spelling())
+    values = assemble(table, columns=list(table.cells.columns))[0]
+    square = values.n_rows == len(values.columns)
+    if not square or any(values.alphabets) or not np.isin(values.values, (0, 1)).all():
+        raise InputError(f"{path}: a mask is a square table of 0 and 1, with a row and a column for each state.")
+    return values.values.astype(bool)

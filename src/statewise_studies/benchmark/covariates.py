@@ -1,0 +1,113 @@
+"""Models with covariates beside depmixS4 and statsmodels.
+
+Each tool goes from one start of its own to its own rule of convergence, and they must reach the same log-likelihood.
+None works out standard errors.
+"""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import tempfile
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from statewise.api import fit
+from statewise_studies.benchmark.comparing import OURS, Row, Run, compared, left_out
+
+LENGTHS = (500, 5000)  # a typical published series, and a longer one
+
+# It prints the seconds of its fastest fit and the log-likelihood. Here a row's covariate governs the step out of it.
+_DEPMIX = """
+suppressMessages(library(depmixS4))
+rows <- read.csv(file("stdin"))
+rows$x <- c(rows$x[-1], 0)
+times <- c()
+while (sum(times) < 1.5) {
+    set.seed(1)
+    spent <- system.time(capture.output(
+        fitted <- fit(depmix(y ~ 1, data = rows, nstates = 2, transition = ~x), verbose = FALSE)))
+    times <- c(times, spent[["user.self"]] + spent[["sys.self"]])
+}
+cat(sprintf("%.10g", c(min(times), logLik(fitted))))
+"""
+
+
+def covariate_transitions() -> list[Row]:
+    section = "covariate transitions"
+    if not shutil.which("Rscript") or _rscript("library(depmixS4)").returncode:
+        return [left_out(section, "all", "depmixS4", "Rscript or the package is not installed")]
+    rows = []
+    for length in LENGTHS:
+        frame = driven_switching(length)
+        theirs = Run(partial(_by_depmix, frame), lambda printed: printed[1], lambda printed: printed[0])
+        runs = {OURS: _ours(frame, transitions_on=["x"]), "depmixS4": theirs}
+        rows += compared(section, f"{length:,} rows", runs, length)
+    return rows
+
+
+def regression() -> list[Row]:
+    if not find_spec("statsmodels"):
+        return [left_out("regression", "all", "statsmodels", "it is not installed")]
+    rows = []
+    for length in LENGTHS:
+        frame = switching_regression(length)
+        runs = {OURS: _ours(frame, means_on=["a", "b"], start="stationary"), "statsmodels": _by_statsmodels(frame)}
+        rows += compared("regression", f"{length:,} rows", runs, length)
+    return rows
+
+
+def driven_switching(length: int) -> pd.DataFrame:
+    """Two states, between which ``x`` drives the switches."""
+    rng = np.random.default_rng(length)
+    x = rng.normal(size=length)
+    states = _two_states(expit(np.column_stack([-2 + x, -2 - x])), rng)
+    return pd.DataFrame({"y": rng.normal(2.5 * states, 1 - 0.3 * states), "x": x})
+
+
+def switching_regression(length: int) -> pd.DataFrame:
+    """Two states, each with its own intercept, slopes and noise."""
+    rng = np.random.default_rng(length)
+    a, b = rng.normal(size=(2, length))
+    states = _two_states(np.tile([0.05, 0.1], (length, 1)), rng)
+    y = rng.normal(np.where(states, 2 - 0.5 * a + b, a + 0.3 * b), 1 - 0.3 * states)
+    return pd.DataFrame({"y": y, "a": a, "b": b})
+
+
+def _two_states(leaving: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """``leaving`` is (rows, 2): the probability that the step into a row leaves each state."""
+    states = [0]
+    for chances in leaving[1:]:
+        states.append(states[-1] ^ int(rng.random() < chances[states[-1]]))
+    return np.array(states)
+
+
+def _ours(frame: pd.DataFrame, **keywords: Any) -> Run:
+    call = partial(fit, frame, 2, restarts=1, smoothing=0, threads=1, **keywords)
+    return Run(call, lambda result: result.log_likelihood)
+
+
+def _by_statsmodels(frame: pd.DataFrame) -> Run:
+    from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
+
+    peer = partial(MarkovRegression, frame["y"].to_numpy(), 2, exog=frame[["a", "b"]].to_numpy())
+    return Run(lambda: peer(switching_variance=True).fit(cov_type="none"), lambda result: result.llf)
+
+
+def _by_depmix(frame: pd.DataFrame) -> list[float]:
+    done = _rscript(_DEPMIX, frame.to_csv(index=False))
+    if done.returncode:
+        raise RuntimeError(f"depmixS4 failed: {done.stderr}")
+    return [float(word) for word in done.stdout.split()]
+
+
+def _rscript(program: str, given: str = "") -> subprocess.CompletedProcess[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        (script := Path(folder, "program.R")).write_text(program, encoding="utf-8")
+        return subprocess.run(["Rscript", script], input=given, capture_output=True, text=True)

@@ -1,0 +1,34 @@
+"""The benchmark: statewise beside its peers in one run, each pinned to one core unless threads are the subject."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+
+import pandas as pd
+
+from statewise_studies.benchmark import applying, commands, covariates, searches, training
+from statewise_studies.benchmark.comparing import Row, one_core
+
+COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]
+Part = Callable[[], list[Row]]
+_ON_ALL_CORES: list[Part] = [training.threads, commands.fresh_processes]
+PARTS: list[Part] = [
+    *_ON_ALL_CORES,
+    *(training.workloads, training.families, training.growth),
+    *(applying.viterbi, searches.tree_search, searches.selection, searches.missing_cells),
+    *(covariates.covariate_transitions, covariates.regression, applying.forecasts, commands.large_table),
+]
+
+
+def run_benchmark(quick: bool) -> pd.DataFrame:
+    """One row per section, case and tool. ``ratio`` is the row's time over ours (for threads, one thread's over it)."""
+    return run_parts([training.quick_workloads] if quick else PARTS)
+
+
+def run_parts(parts: Iterable[Part]) -> pd.DataFrame:
+    rows = []
+    for part in parts:
+        with nullcontext() if part in _ON_ALL_CORES else one_core():
+            rows += part()
+    return pd.DataFrame(rows, columns=COLUMNS)

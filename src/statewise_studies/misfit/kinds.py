@@ -1,0 +1,121 @@
+"""Generators of data that no Gaussian HMM describes. SCENARIOS are those of Dupont et al. (2025).
+
+The base is three gamma regimes with means 1, 3 and 5.5 and shapes 1.5, 4 and 12, which stay with 0.8.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+
+MEANS, SHAPES = np.array([1, 3, 5.5]), np.array([1.5, 4, 12])
+SEQUENCES = 10
+Random = np.random.Generator
+
+
+class Kind(NamedTuple):
+    regimes: int
+    draw: Callable[[int, Random], list[Floats]]  # sequences with this many rows in all
+
+
+def sticky(states: int, stay: float) -> Floats:
+    return np.where(np.eye(states, dtype=bool), stay, (1 - stay) / (states - 1))
+
+
+def path(matrices: Floats, rows: int, rng: Random) -> Integers:
+    """``matrices`` is one transition matrix, or one per row."""
+    edges = np.broadcast_to(matrices.cumsum(axis=-1)[..., :-1], (rows, matrices.shape[-1], matrices.shape[-1] - 1))
+    following, states = (edges < rng.random((rows, 1, 1))).sum(axis=2).tolist(), [int(rng.integers(edges.shape[1]))]
+    for row in following[1:]:
+        states.append(row[states[-1]])
+    return np.array(states)
+
+
+def _gamma(states: Integers, rng: Random, means: Floats | None = None) -> Floats:
+    return rng.gamma(SHAPES[states], (MEANS[states] if means is None else means) / SHAPES[states])
+
+
+def _autoregression(slope: float, pushes: Floats) -> Floats:
+    from scipy.signal import lfilter
+
+    return lfilter([1], [1, -slope], pushes)
+
+
+def plain(rows: int, rng: Random) -> list[Floats]:
+    return [_gamma(path(sticky(3, 0.8), rows, rng), rng)]
+
+
+def outliers(rows: int, rng: Random) -> list[Floats]:
+    (values,) = plain(rows, rng)
+    values[rng.choice(rows, rows // 200, replace=False)] += rng.uniform(10, 20, rows // 200)
+    return [values]
+
+
+def two_chains(rows: int, rng: Random) -> list[Floats]:
+    chains = np.array([sticky(3, 0.8)] * 2)
+    chains[1, 0] = 0.1, 0.1, 0.8
+    return [_gamma(path(chains[rng.integers(2)], rows // SEQUENCES, rng), rng) for _ in range(SEQUENCES)]
+
+
+def own_means(rows: int, rng: Random) -> list[Floats]:
+    paths = [path(sticky(3, 0.8), rows // SEQUENCES, rng) for _ in range(SEQUENCES)]
+    return [_gamma(states, rng, (MEANS * [1, 1, rng.lognormal(0, 0.15)])[states]) for states in paths]
+
+
+def wandering_mean(rows: int, rng: Random) -> list[Floats]:
+    """The logarithm of the first regime's mean is an autoregression."""
+    paths = [path(sticky(3, 0.8), rows // SEQUENCES, rng) for _ in range(SEQUENCES)]
+    levels = np.exp(_autoregression(0.85, rng.normal(0, 0.25, (SEQUENCES, rows // SEQUENCES))))
+    return [_gamma(s, rng, np.where(s == 0, level, MEANS[s])) for s, level in zip(paths, levels, strict=True)]
+
+
+def time_of_day(rows: int, rng: Random) -> list[Floats]:
+    """The time is not offered as a covariate."""
+    shares = np.array([[0.5, 0.187, 0.2], [0.3, 0.5, 0.2], [0.1, 0.1, 0.5]])
+    odds, cycle = np.tile(shares / (1 - shares), (rows, 1, 1)), np.cos(2 * np.pi * np.arange(rows) / 96)
+    odds[:, 0, 1] *= 0.25**-cycle
+    odds[:, 1, 0] *= 0.25**cycle
+    return [_gamma(path(odds / odds.sum(axis=2, keepdims=True), rows, rng), rng)]
+
+
+def long_stays(rows: int, rng: Random) -> list[Floats]:
+    visits = path(sticky(3, 0.0), rows, rng)
+    return [_gamma(visits.repeat(1 + rng.poisson(np.array([9, 4, 14])[visits]))[:rows], rng)]
+
+
+def heavy_tails(rows: int, rng: Random) -> list[Floats]:
+    return [rng.standard_t(4, rows) * np.array([0.7, 2])[path(sticky(2, 0.985), rows, rng)]]
+
+
+def inertia(rows: int, rng: Random) -> list[Floats]:
+    return [_autoregression(0.8, rng.normal(1.5 * path(sticky(2, 0.985), rows, rng)))]
+
+
+def counts(rows: int, rng: Random) -> list[Floats]:
+    means = np.array([2, 12, 50])[path(sticky(3, 0.8), rows, rng)]
+    return [rng.negative_binomial(4, 4 / (4 + means)).astype(float)]
+
+
+def five(rows: int, rng: Random) -> list[Floats]:
+    return [rng.gamma(10, 2.0 ** path(sticky(5, 0.88), rows, rng) / 10)]
+
+
+def one(rows: int, rng: Random) -> list[Floats]:
+    return [rng.lognormal(0, 0.8, rows)]
+
+
+SCENARIOS = ("plain", "outliers", "two_chains", "own_means", "wandering_mean", "time_of_day")
+KINDS = {
+    draw.__name__: Kind(regimes, draw)
+    for regimes, draws in (
+        (3, (plain, outliers, two_chains, own_means, wandering_mean, time_of_day, long_stays, counts)),
+        (2, (heavy_tails, inertia)),
+        (5, (five,)),
+        (1, (one,)),
+    )
+    for draw in draws
+}

@@ -1,0 +1,106 @@
+"""The workflow's config: each study's defaults under the user's keys, checked against one schema."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+
+from statewise.errors import InputError
+from statewise_studies.frame.case import Settings
+from statewise_studies.frame.keys import (
+    COUNT,
+    NON_NEGATIVE,
+    POSITIVE,
+    PROTOCOL,
+    SWITCH,
+    TEXT,
+    WHOLE,
+    Schema,
+    one_of,
+    section,
+)
+from statewise_studies.own import ENTRY
+from statewise_studies.registry import builtin_studies
+
+_MODEL = section(
+    means={"type": "array", "minItems": 1, "items": {"type": "number"}},
+    variances={"type": "array", "items": POSITIVE},
+    transitions={"type": "array", "items": {"type": "array", "items": NON_NEGATIVE}},
+) | {"required": ["means", "variances", "transitions"]}
+
+
+def config_schema() -> Schema:
+    studies = builtin_studies()
+    return section(
+        data_dir=TEXT,
+        download=SWITCH,
+        mirror={"type": ["string", "null"], "pattern": "^https?://"},
+        seed=WHOLE,
+        jobs_per_study=COUNT | {"maximum": 1000},
+        quick=SWITCH,
+        paper_studies={"type": ["boolean", "array"], "items": one_of(*studies)},
+        studies={
+            "type": "object",
+            "propertyNames": {"type": "string", "pattern": r"^\w[\w.-]*$"},
+            "additionalProperties": ENTRY,
+        },
+        protocol=PROTOCOL,
+        models={"type": "object", "propertyNames": {"type": "string"}, "additionalProperties": _MODEL},
+        **{name: section(**study.keys) for name, study in studies.items() if study.keys},
+        speed=section(quick=SWITCH),
+    )
+
+
+def checked_config(config: Settings, defaults: Path) -> Settings:
+    """A plain copy of the config, over the files in `defaults`. Raises with every unknown key and bad value."""
+    config = json.loads(json.dumps(_over_defaults(config, defaults), default=str))
+    validator = Draft202012Validator(config_schema())
+    for error in list(validator.iter_errors(config)):
+        if isinstance(error.instance, str) and error.validator in ("type", "pattern"):
+            _read_as_json(config, list(error.absolute_path), error.instance)
+    if problems := sorted(map(_describe, validator.iter_errors(config))):
+        raise InputError("\n  ".join(["The config cannot be used (see config/README.md):", *problems]))
+    for settings in (config, *config["studies"].values()):
+        for key in {"data_dir", "input", "test"} & set(settings):
+            settings[key] = str(Path(settings[key]).expanduser())
+    return config
+
+
+def _over_defaults(config: Settings, folder: Path) -> Settings:
+    defaults: Settings = {}
+    for file in sorted(folder.glob("*.yaml")):
+        settings = yaml.safe_load(file.read_text(encoding="utf-8"))
+        quick = settings.pop("quick", {})
+        defaults |= _merged(settings, quick) if str(config.get("quick")).lower() == "true" else settings
+    return dict.fromkeys(config) | _merged(defaults, config)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+def _read_as_json(config: Settings, path: Sequence[Any], text: str) -> None:
+    """Snakemake hands over every value nested in `--config` as text."""
+    parent = reduce(getitem, path[:-1], config)
+    if parent[path[-1]] == text:
+        with suppress(ValueError):
+            parent[path[-1]] = json.loads(text.lower())
+
+
+def _describe(error: ValidationError) -> str:
+    place = ".".join(map(str, error.absolute_path))
+    if error.validator != "additionalProperties":
+        return f"{place}: {error.message}"
+    known = error.schema["properties"]
+    unknown = ", ".join(repr(key) for key in error.instance if key not in known)
+    return f"{place or 'top level'}: unknown key {unknown}. The keys are {', '.join(known)}."

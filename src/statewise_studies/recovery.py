@@ -1,0 +1,200 @@
+"""The recovery suite: generated problems with a known model, and whether a selection reaches its BIC."""
+
+from __future__ import annotations
+
+import logging
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.api import fit, select
+from statewise.basics.arrays import Floats
+from statewise.emissions.choices import Gaussian
+from statewise.model.model import Model
+from statewise.reporting.charts.style import GREY
+from statewise_studies.frame.case import Case, Results, Settings, one_case
+from statewise_studies.frame.exhibits import Picture, Table, number, text
+from statewise_studies.frame.keys import COUNT, STRATEGY_SET, WHOLE, one_of, set_of
+from statewise_studies.frame.panels import STRATEGY_COLOURS, panels
+from statewise_studies.frame.seeds import derive_seed
+from statewise_studies.frame.study import Study
+from statewise_studies.frame.units import Unit, tagged, with_example
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SEQUENCES, LENGTH = 5, 400
+SIZES = range(2, 13)
+SUCCESS_MARGIN = 2.0  # some true states cannot be told apart at this length, so the BIC decides, not the size
+
+
+def random_model(rng: np.random.Generator, k: int, d: int) -> Model:
+    stay = rng.uniform(0, 0.9, (k, 1))
+    transitions = stay * np.eye(k) + (1 - stay) * (0.95 * rng.dirichlet(np.full(k, 0.3), k) + 0.05 / k)
+    means = rng.uniform(0, 3 * k ** (1 / d), (k, d))
+    variances = np.exp(rng.uniform(np.log(0.1), np.log(1.5), (k, d)))
+    return Model(np.full(k, 1 / k), transitions, Gaussian(means, variances))
+
+
+def drawn(model: Model, sequences: int, length: int, rng: np.random.Generator) -> list[Floats]:
+    return [model.sample(length, seed).to_numpy()[:, 1:] for seed in rng.integers(2**62, size=sequences)]
+
+
+def problem(seed: int) -> tuple[Model, list[Floats]]:
+    rng = np.random.default_rng(seed)
+    truth = random_model(rng, int(rng.integers(3, 9)), int(rng.integers(1, 4)))
+    return truth, drawn(truth, SEQUENCES, LENGTH, rng)
+
+
+def run_problem(seed: int, methods: Iterable[str]) -> list[dict[str, Any]]:
+    """One row per method: a strategy, or "hmmlearn-n" for n starts per size."""
+    truth, data = problem(seed)
+    reference = _bic(fit(data, initial=truth, smoothing=0, threads=1).log_likelihood, truth.n_parameters)
+    rows = []
+    for method in methods:
+        began = time.process_time()
+        tool, _, starts = method.partition("-")
+        found = _by_hmmlearn(data, int(starts), seed) if tool == "hmmlearn" else _by_strategy(data, method, seed)
+        seconds, success = time.process_time() - began, found["bic"] >= reference - SUCCESS_MARGIN
+        rows.append(
+            {"method": method, "true_states": truth.n_states, **found, "reference_bic": reference}
+            | {"success": bool(success), "seconds": seconds}
+        )
+    return rows
+
+
+def _bic(log_likelihood: float, n_parameters: int) -> float:
+    return log_likelihood - n_parameters / 2 * math.log(SEQUENCES * LENGTH)
+
+
+def _by_strategy(data: list[Floats], strategy: str, seed: int) -> dict[str, Any]:
+    selection = select(
+        data, emission="gaussian-diag", strategy=strategy, min_states=SIZES[0], max_states=SIZES[-1],
+        smoothing=0, seed=seed, threads=1,
+    )  # fmt: skip
+    return {
+        "n_states": selection.model.n_states,
+        "bic": selection.table["bic"].max(),
+        "iterations": selection.iterations,
+        "passes": selection.passes,
+    }
+
+
+def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
+    """Its own start values, stopping at a gain of 1e-4 per observation, as merge does while it explores."""
+    from hmmlearn.hmm import GaussianHMM
+
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    rows, lengths, rng = np.concatenate(data), [LENGTH] * SEQUENCES, np.random.default_rng(seed)
+    best, iterations = (-math.inf, 0), 0
+    for k in SIZES:
+        for state in rng.integers(2**31, size=starts):
+            peer = GaussianHMM(
+                k, "diag", n_iter=1000, tol=1e-4 * len(rows), random_state=state, implementation="scaling"
+            )
+            try:
+                with np.errstate(all="ignore"):
+                    score = peer.fit(rows, lengths).score(rows, lengths)
+                best = max(best, (_bic(score, k * k - 1 + 2 * k * rows.shape[1]), k))
+            except ValueError:  # a start that underflows or empties a state is one failed start
+                pass
+            iterations += peer.monitor_.iter
+    return {"n_states": best[1], "bic": best[0], "iterations": iterations, "passes": iterations + starts * len(SIZES)}
+
+
+def cases(config: Settings, name: str) -> list[Case]:
+    (case,) = one_case(config, name)
+    return [replace(case, settings=case.settings | {"peer_methods": []}) if caveats() else case]
+
+
+def caveats() -> list[tuple[str, str, str]]:
+    gap = ("hmmlearn in the recovery suite", "it is not installed", "pip install hmmlearn")
+    return [] if find_spec("hmmlearn") else [gap]
+
+
+def units(case: Case) -> list[Unit]:
+    return [partial(_solve, case.settings, index) for index in range(case.settings["problems"])]
+
+
+def _solve(settings: Settings, index: int) -> dict[str, Any]:
+    peers = settings["peer_methods"] if index < settings["peer_problems"] else []
+    seed = derive_seed(settings["seed"], index)
+    rows = run_problem(seed, [*settings["methods"], *peers])
+    example = select(problem(seed)[1], emission="gaussian-diag", seed=seed, threads=1).model if index == 0 else None
+    return {"problems": tagged(rows, problem=index), "example": example}
+
+
+def summary(results: Results) -> pd.DataFrame:
+    problems = results.read("problems")
+    groups = problems.assign(true_size=problems["n_states"] == problems["true_states"]).groupby("method", sort=False)
+    table = groups[["success", "true_size", "iterations", "passes", "seconds"]].mean()
+    table.insert(0, "problems", groups.size())
+    return table.reset_index()
+
+
+def success_figure(results: Results) -> Figure:
+    methods = summary(results).set_index("method")[["success", "seconds"]]
+    figure, axes = panels("The recovery suite (generated problems)", 1, 2, (4.2, 2.8), sharey=True)
+    colours = [STRATEGY_COLOURS.get(method, GREY) for method in methods.index]
+    for ax, measure, label in zip(axes.flat, methods, ("{:.1%}", "{:.3g}"), strict=True):
+        ax.bar_label(ax.barh(methods.index, methods[measure], color=colours), fmt=label, padding=3)
+        ax.margins(x=0.2)
+    axes[0, 0].set(xlabel="reaches the best model", xticks=[0, 0.5, 1])
+    axes[0, 0].xaxis.set_major_formatter("{x:.0%}")
+    axes[0, 0].invert_yaxis()
+    axes[0, 1].set_xlabel("seconds per problem")
+    return figure
+
+
+STUDIES = (
+    Study(
+        name="recovery",
+        title="The recovery suite",
+        intro="Each problem is generated from a random model of 3 to 8 states in 1 to 3 columns, and each method has "
+        "to find a model as good as the true one. hmmlearn-1 and hmmlearn-5 are hmmlearn with 1 and 5 starts per size.",
+        target="extended",
+        keys={
+            "problems": COUNT,
+            "methods": STRATEGY_SET,
+            "peer_problems": WHOLE,
+            "peer_methods": set_of(one_of("hmmlearn-1", "hmmlearn-5"), 0),
+        },
+        cases=cases,
+        caveats=caveats,
+        units=units,
+        gather=with_example,
+        files=["problems.csv", "example_model.json"],
+        exhibits=[
+            Table(
+                "recovery",
+                "The recovery suite: random generated problems",
+                "A selection succeeds if its BIC is within 2 of, or above, that of Baum-Welch started at the truth. "
+                "hmmlearn gets the first problems only. Costs are means per problem.",
+                summary,
+                [
+                    text("Method", "method"),
+                    number("Problems", "problems", ".0f"),
+                    number("Succeeds", "success", ".1%"),
+                    number("True size", "true_size", ".1%"),
+                    number("Iterations", "iterations"),
+                    number("Passes", "passes"),
+                    number("Seconds", "seconds", ".3f"),
+                ],
+                timed_by=["method"],
+            ),
+            Picture(
+                "recovery_success",
+                "How often each method reached the best model, and its time on one core.",
+                success_figure,
+                folded=True,
+            ),
+        ],
+    ),
+)
