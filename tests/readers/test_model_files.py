@@ -30,7 +30,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
 
 def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
     write_document(tmp_path / "m.json", "model", {"start": [0.5] * 100}, 1)
-    monkeypatch.setattr(files, "MAX_MODEL_FILE_BYTES", 100)
+    monkeypatch.setattr("statewise.model.files.MAX_MODEL_FILE_BYTES", 100)
     with pytest.raises(InputError, match="over the limit"):
         read_document(tmp_path / "m.json")
     with pytest.raises(InputError, match="over the limit"):

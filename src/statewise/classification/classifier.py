@@ -129,8 +129,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON, which `load` reads."""
-        content, version = stored.to_plain(self._trained, self._keywords, HMMClassifier()._keywords)
-        write_document(path, "classifier", content, version)
+        write_document(path, "classifier", stored.to_plain(self._trained, self._keywords))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -19,52 +19,32 @@ from statewise.classification.tuning import Tuning
 from statewise.data.schema import Schema
 from statewise.emissions.choices import Autoregressive, Mixture, checked_specs
 from statewise.errors import InputError
-from statewise.features.registry import FORMAT_2_SETTINGS, features_from_plain, features_to_plain
+from statewise.features.registry import features_from_plain, features_to_plain
 from statewise.model.model import Model
 from statewise.options import Variable
 from statewise.readers.pictures import Scale
 
 _OBJECTS: dict[str, Any] = {"autoregressive": Autoregressive, "mixture": Mixture, "variable": Variable}
-_FORMAT_2_FIELDS = {"tree": Variable.tree, "shrink": Variable.shrink}  # left out at these defaults
-_FORMAT_1_KEYWORDS = (
-    "criterion", "emission", "features", "max_iterations", "max_states", "min_states", "n_states", "order", "priors",
-    "restarts", "seed", "smoothing", "stationary_start", "strategy", "tolerance", "topology",
-)  # fmt: skip
-_FORMAT_1_CRITERIA = ("bic", "mmdl", "aic", "icl")
 
 
-def to_plain(trained: Trained, keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> tuple[dict[str, Any], int]:
-    """A file's content, and the lowest format that holds it. What format 1 lacks is written only where it is used."""
-    settings = _settings_to_plain(keywords, defaults)
-    features = trained.observer.features and features_to_plain(trained.observer.features)
+def to_plain(trained: Trained, keywords: Mapping[str, Any]) -> dict[str, Any]:
     plain = {
-        "settings": settings,
-        "features": features,
+        "settings": _settings_to_plain(keywords),
+        "features": trained.observer.features and features_to_plain(trained.observer.features),
         "notes": list(trained.notes),
         "classes": trained.classes.tolist(),
         "priors": trained.priors.tolist(),
         "models": [models[0]._to_plain() for models in trained.ensembles],
+        "further_models": [[model._to_plain() for model in models[1:]] for models in trained.ensembles],
+        "temperature": trained.temperature,
     }
-    if trained.scale is not None:  # a reader that ignores it takes grey levels as they come, as format 1 allows
+    if trained.scale is not None:
         plain["grey_scale"] = list(trained.scale)
-    newer: dict[str, Any] = {}
-    if len(trained.ensembles[0]) > 1:
-        newer["further_models"] = [[model._to_plain() for model in models[1:]] for models in trained.ensembles]
     if trained.observer.deltas:
-        newer["deltas_of"] = trained.observer.schema.to_plain()
-    if trained.temperature != 1:
-        newer["temperature"] = trained.temperature
+        plain["deltas_of"] = trained.observer.schema.to_plain()
     if trained.tuning is not None:
-        newer["tuning"] = {"keywords": trained.tuning.keywords, "table": trained.tuning.table.to_dict("list")}
-    is_new = (
-        newer
-        or settings.keys() - set(_FORMAT_1_KEYWORDS)
-        or settings["criterion"] not in _FORMAT_1_CRITERIA
-        or isinstance(keywords["emission"], Mapping)
-        or (isinstance(settings["order"], dict) and settings["order"].keys() & _FORMAT_2_FIELDS)
-        or set(features or ()) & set(FORMAT_2_SETTINGS)
-    )
-    return plain | newer, 2 if is_new else max(models[0]._format for models in trained.ensembles)
+        plain["tuning"] = {"keywords": trained.tuning.keywords, "table": trained.tuning.table.to_dict("list")}
+    return plain
 
 
 def from_plain(plain: dict[str, Any]) -> Trained:
@@ -125,7 +105,7 @@ def _tuning(plain: Any) -> Tuning:
         return Tuning(keywords, pd.DataFrame(columns))
 
 
-def _settings_to_plain(keywords: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:
+def _settings_to_plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """``threads`` is left out: it belongs to the machine."""
     special = ("threads", "emission", "features", "priors")
     plain = {name: _plain(value) for name, value in keywords.items() if name not in special}
@@ -137,7 +117,7 @@ def _settings_to_plain(keywords: Mapping[str, Any], defaults: Mapping[str, Any])
     plain["features"] = features_to_plain(features_from_plain(features)) if in_full else _plain(features)
     by_class = isinstance(priors, Mapping | pd.Series)  # JSON would turn numeric classes into text
     plain["priors"] = [float(share) for _, share in sorted(priors.items())] if by_class else _plain(priors)
-    return {name: v for name, v in sorted(plain.items()) if name in _FORMAT_1_KEYWORDS or v != _plain(defaults[name])}
+    return plain
 
 
 def settings_from_plain(plain: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
@@ -156,14 +136,13 @@ def _object(plain: Any) -> Any:
     if not isinstance(plain, dict):
         return plain
     kind = _OBJECTS[one_of("kind", field(plain, "kind"), _OBJECTS)]
-    return kind(**{key: field(_FORMAT_2_FIELDS | plain, key) for key in asdict(kind())})
+    return kind(**{key: plain.get(key, default) for key, default in asdict(kind()).items()})
 
 
 def _plain(value: Any) -> Any:
     for name, kind in _OBJECTS.items():
         if isinstance(value, kind):
-            fields = {key: _plain(item) for key, item in asdict(value).items()}
-            return {"kind": name, **{key: v for key, v in fields.items() if (key, v) not in _FORMAT_2_FIELDS.items()}}
+            return {"kind": name, **_plain(asdict(value))}
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
     return sorted(value) if isinstance(value, Set) else np.asarray(value).tolist()

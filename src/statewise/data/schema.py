@@ -35,11 +35,6 @@ class Schema:
         columns = tuple(names or placeholder_names(n_columns))
         return cls(columns, columns, names is not None)
 
-    @property
-    def format(self) -> int:
-        """The oldest version of the model file that can hold it."""
-        return 2 if self.roles != Roles() or any(isinstance(getattr(self, key), tuple) for key in _KEYS) else 1
-
     def select(self, data: Any) -> Sequences:
         """The model's columns in its order: by name where both sides have names, else by position."""
         if self.named and are_frames(data):

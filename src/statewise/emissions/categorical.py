@@ -89,7 +89,7 @@ class Categorical(Emission):
     state, ``symbols`` and the columns of ``probabilities`` list each column's symbols in turn.
     """
 
-    name, format = "categorical", 1
+    name = "categorical"
     callbacks = _densities, _statistics
     rows_tell_states = False
 

@@ -70,7 +70,7 @@ class Poisson(Emission):
     (2, 1)
     """
 
-    name, format = "poisson", 1
+    name = "poisson"
     callbacks = _densities, _statistics
 
     def __init__(self, rates: Any) -> None:

@@ -40,7 +40,6 @@ class Emission(ABC):
     rows_tell_states = True  # False where start values must look at a row's neighbours too
     state_names: tuple[Any, ...] = ()  # of the states that the data names
     hidden = True  # False if the data is the states themselves
-    format = 2  # the oldest version of the model file that can hold it
     callbacks: ClassVar[tuple[Callback, Callback]]  # for log-densities and for statistics
 
     def __len__(self) -> int:

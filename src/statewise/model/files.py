@@ -10,14 +10,14 @@ from statewise.basics.limits import MAX_MODEL_FILE_BYTES
 from statewise.basics.output import PathLike, write_text
 from statewise.errors import InputError
 
-FORMAT = 2  # the newest that is read; each file is written in the oldest that can hold it
+FORMAT = 3  # what is written. Formats 1 and 2 lack only fields that have defaults
 KINDS = ("model", "classifier", "online")
 _FORMAT_FIELD = "statewise_format"
 
 
-def write_document(path: PathLike, kind: str, content: dict[str, Any], version: int) -> None:
+def write_document(path: PathLike, kind: str, content: dict[str, Any]) -> None:
     """Write plain data, one top-level field per line. Floats keep every digit."""
-    fields = {_FORMAT_FIELD: version, "kind": kind, **content}
+    fields = {_FORMAT_FIELD: FORMAT, "kind": kind, **content}
     lines = [
         f" {json.dumps(name)}: {json.dumps(value, ensure_ascii=False, allow_nan=False)}"
         for name, value in fields.items()

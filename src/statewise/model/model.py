@@ -227,7 +227,7 @@ class Model:
         """Write versioned JSON, atomically. `load` gives back identical scores."""
         from statewise.model.files import write_document  # fitting depends on no file format
 
-        write_document(path, "model", self._to_plain(), self._format)
+        write_document(path, "model", self._to_plain())
 
     def __repr__(self) -> str:
         return as_text(model_blocks(self))
@@ -269,10 +269,6 @@ class Model:
 
     def _with_stationary_start(self) -> Model:
         return Model._of(self._chain.from_long_run(), self._emission, self._schema, self._row_shares)
-
-    @property
-    def _format(self) -> int:
-        return max(self._chain.format, self._emission.format, self._schema.format)
 
     def _to_plain(self) -> dict[str, Any]:
         plain = {

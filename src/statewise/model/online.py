@@ -66,7 +66,7 @@ class Online:
 
         state = {name: getattr(self, name) for name in ("sequence", "n_rows", "log_likelihood")}
         state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
-        write_document(path, "online", {"model": self.model._to_plain(), **state}, 2)
+        write_document(path, "online", {"model": self.model._to_plain(), **state})
 
     @classmethod
     def _from_plain(cls, plain: dict[str, Any], model: Model) -> Online:

@@ -62,11 +62,6 @@ class Chain(ABC):
         return not (self.stationary or self.logits)
 
     @property
-    def format(self) -> int:
-        """The oldest version of the model file that can hold it."""
-        return 1 if self.closed_form else 2
-
-    @property
     @abstractmethod
     def contexts(self) -> list[Context]:
         """One for each row but the start."""

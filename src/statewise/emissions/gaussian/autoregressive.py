@@ -31,7 +31,7 @@ class AutoregressiveGaussian(JointGaussian):
     def __init__(self, centres: Floats, covariances: Floats, lag: int, covariates: Regressors = NO_COVARIATES) -> None:
         self.lag, self.covariates, self._first_lag = lag, covariates, len(covariates.names)
         self.covariate_means = covariates.centres
-        self.name, self.format = "autoregressive" if lag else "gaussian", 2 if covariates.names else 1
+        self.name = "autoregressive" if lag else "gaussian"
         super().__init__(centres, covariances, (centres.shape[1] - self._first_lag) // (lag + 1))
 
     @classmethod

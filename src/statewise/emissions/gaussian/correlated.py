@@ -232,7 +232,7 @@ class JointGaussian(Emission):
 class FullGaussian(JointGaussian):
     """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
 
-    name, format = "gaussian-full", 1
+    name = "gaussian-full"
 
     def __init__(self, means: Any, covariances: Any) -> None:
         means = finite_array("means", means, (None, None))

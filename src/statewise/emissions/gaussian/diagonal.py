@@ -104,7 +104,7 @@ def _update(parameters: Floats, sums: Floats, floors: Floats) -> float:
 class DiagonalGaussian(Emission):
     """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
 
-    name, format = "gaussian-diag", 1
+    name = "gaussian-diag"
     callbacks = _densities, _statistics
 
     def __init__(self, means: Any, variances: Any) -> None:

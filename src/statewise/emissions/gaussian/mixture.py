@@ -68,7 +68,7 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
 class GaussianMixture(Emission):
     """``weights`` is (states, components); ``means`` and ``variances`` are (states, components, columns)."""
 
-    name, format = "mixture", 1
+    name = "mixture"
     callbacks = _densities, _statistics
     rows_tell_states = False
 

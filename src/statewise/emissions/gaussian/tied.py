@@ -24,7 +24,7 @@ class TiedGaussian(JointGaussian):
     def __init__(self, untied: Any) -> None:
         if not isinstance(untied, JointGaussian) or isinstance(untied, TiedGaussian):
             raise InputError("Only a full covariance can be tied.")
-        self.__dict__.update(untied.__dict__, name=f"{untied.name}, tied", format=2)
+        self.__dict__.update(untied.__dict__, name=f"{untied.name}, tied")
         self.rows_tell_states, self._untied = untied.rows_tell_states, untied
 
     @property
