@@ -26,7 +26,6 @@ protocol:
   max_iterations: 1000
   smoothing: 0
   start: mixture
-  own_seeds: true
 
 # Stand-ins for the paper's Fig. 1, built from its prose. Start probabilities are uniform.
 models:

@@ -77,7 +77,7 @@ class _Case:
     def has_the_derivatives_of_its_density(self):
         """The gradient is that of finite differences, and the information is the variance of the score."""
         emission, weights = self.model.emission, padded(np.eye(2)[self.states].T)
-        block, values = as_block(emission.features(self.model._apply(self.gappy).inputs)), emission.free()[0]
+        block, values = as_block(emission.features(self.model.applied_to(self.gappy).inputs)), emission.free()[0]
         found = emission.log_densities(block)[:, : len(self.x)]
         np.testing.assert_allclose(found, self._log_densities(self.gappy), atol=1e-9)
 
@@ -97,7 +97,7 @@ class _Case:
             own = self.x[self.states == state]
             high, low = peer.cdf(own), peer.cdf(own - self.domain.discrete)
             assert stats.kstest(np.random.default_rng(0).uniform(low, high), "uniform").pvalue > 1e-3
-            found = self.model.emission.cdf(state, self.model._apply(own).inputs)[:, 0]
+            found = self.model.emission.cdf(state, self.model.applied_to(own).inputs)[:, 0]
             np.testing.assert_allclose(found, high, atol=1e-6)
         _assert_standard_normal(self.model.one_step(self.gappy)["x_residual"].dropna())
 

@@ -110,7 +110,7 @@ def assert_never_falls(history):
 
 
 def assert_lanes_match_log_space(model, data):
-    applied, chain, emission = model._apply(data), model._chain, model.emission
+    applied, chain, emission = model.applied_to(data), model.chain, model.emission
     features, offsets = features_of(emission, chain.covariates, applied.inputs), applied.data.offsets
     expected = Expectation(features, offsets, 1).expect(chain, emission)
     smoothed = exact.smooth(chain, emission, features, offsets)

@@ -81,16 +81,16 @@ def fitted(kind, n_states=2):
 
 def enumerate_paths(kind, model, frame):
     """Every path through one sequence, and its joint log-probability with the rows."""
-    paths, plain = np.array(list(product(range(model.n_states), repeat=len(frame)))), model._to_plain()
+    paths, plain = np.array(list(product(range(model.n_states), repeat=len(frame)))), model.to_plain()
     densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
     scores = np.log(model.start[paths[:, 0]]) + densities[paths, np.arange(len(frame))].sum(axis=1)
-    effects = {q.name: q.values for q in model._chain.quantities(range(model.n_states))}
+    effects = {q.name: q.values for q in model.chain.quantities(range(model.n_states))}
     contexts, covariates = list(model.contexts), _design(frame)
 
     @cache
     def log_step(context, age, t):
         row, state = contexts.index(context), context[0]
-        logits, moving = np.log(model._chain.rows[row]), np.arange(model.n_states) != state
+        logits, moving = np.log(model.chain.rows[row]), np.arange(model.n_states) != state
         if "slopes" in plain:  # from what the user is shown
             for to in np.flatnonzero(moving):
                 logits[to] = logits[state] + effects[f"transition to {to} intercept"][row]

@@ -169,7 +169,7 @@ def test_shuffled_rows_give_the_same_model_and_come_back_in_their_order():
     frame = pd.DataFrame({"id": np.repeat(list("abcd"), 100), "t": np.tile(np.arange(100), 4), "level": ROWS})
     shuffled = frame.sample(frac=1, random_state=0)
     tidy, mixed = (sw.select(sw.read_table(f, sequence="id", time="t")).model for f in (frame, shuffled))
-    assert tidy._to_plain() == mixed._to_plain()
+    assert tidy.to_plain() == mixed.to_plain()
     assert (mixed.decode(shuffled) == tidy.decode(frame)[shuffled.index]).all()
 
 

@@ -6,13 +6,12 @@ from dataclasses import fields
 from pathlib import Path
 
 import statewise as sw
+from statewise.basics.keywords import names_of
 from statewise.emissions import stored  # noqa: F401  (which imports every emission)
 from statewise.emissions.family import FAMILIES, TAKEN_NAMES, Family
 from statewise.emissions.protocols import Emission
-from statewise.options import Options
-from statewise.settings.kinds import names_of
-from statewise.settings.modelling import MODELLING
-from statewise.settings.reading import READING
+from statewise.spec import Options
+from statewise.tasks.settings import MODELLING, READING
 
 SOURCE = Path(sw.__file__).parent
 

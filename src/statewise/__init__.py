@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from statewise import plot
-    from statewise.api import discover, fit, select
+    from statewise.api import discover, fit, load, select
     from statewise.classification.classifier import HMMClassifier
     from statewise.emissions.categorical import Categorical
     from statewise.emissions.choices import Autoregressive, Gaussian, Mixture
@@ -23,11 +23,10 @@ if TYPE_CHECKING:
     from statewise.emissions.family import Family
     from statewise.emissions.poisson import Poisson
     from statewise.errors import InputError
-    from statewise.loading import load
     from statewise.model.model import Model, from_hmmlearn
-    from statewise.options import Variable
     from statewise.readers.tables import read_table
     from statewise.selection.results import FitResult, Selection
+    from statewise.spec import Variable
 
 __all__ = [
     "Autoregressive", "Beta", "Categorical", "Family", "FitResult", "Gamma", "Gaussian", "HMMClassifier", "InputError",
@@ -36,7 +35,7 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "api": ("discover", "fit", "select"),
+    "api": ("discover", "fit", "load", "select"),
     "classification.classifier": ("HMMClassifier",),
     "emissions.categorical": ("Categorical",),
     "emissions.choices": ("Autoregressive", "Gaussian", "Mixture"),
@@ -51,11 +50,10 @@ _HOMES = {
     "emissions.family": ("Family",),
     "emissions.poisson": ("Poisson",),
     "errors": ("InputError",),
-    "loading": ("load",),
     "model.model": ("Model", "from_hmmlearn"),
-    "options": ("Variable",),
     "readers.tables": ("read_table",),
     "selection.results": ("FitResult", "Selection"),
+    "spec": ("Variable",),
 }
 
 

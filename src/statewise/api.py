@@ -1,18 +1,28 @@
-"""The front door: `discover`, `select` and `fit`."""
+"""The front door: `discover`, `select`, `fit` and `load`."""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from statewise.data.sequences import Sequences
+from statewise.basics.checks import field
+from statewise.basics.keywords import listed_names
+from statewise.basics.output import PathLike
+from statewise.discovery.search import discover_with
 from statewise.errors import InputError
+from statewise.inference.preparation import prepare
+from statewise.model.files import read_document
 from statewise.model.model import Model
-from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE, Options, Variable, listed_names
+from statewise.model.online import Online
+from statewise.readers.tables import training_data
 from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
+from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE, ModelSpec, SearchSettings, Variable, split_keywords
+
+if TYPE_CHECKING:
+    from statewise.classification.classifier import HMMClassifier
 
 
 def discover(data: Any, *, covariates: Sequence[str] | None = None, **fixed: Any) -> Selection:
@@ -29,10 +39,9 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, **fixed: Any
     >>> discover(rows).model.n_states, select(rows).model.n_states > 2
     (2, True)
     """
-    from statewise.discovery.search import discover_with  # which select and fit do without
-
     inspect.signature(select).bind(data, **fixed)
-    return discover_with(training_data(data), Options(**fixed), listed_names("covariates", covariates), fixed)
+    spec, settings = split_keywords(fixed)
+    return discover_with(prepare(training_data(data), spec, listed_names("covariates", covariates)), settings, fixed)
 
 
 def select(
@@ -68,35 +77,24 @@ def select(
 
     data: an array (T,) or (T, d), a Series, a DataFrame, a list of these, or what `read_table` returns.
     emission: a family for all columns, or a dict from column to family, in which those left out are "auto".
-        A family is "auto", "gaussian", "gaussian-diag", "gaussian-full", "student-t", "gamma", "log-normal",
-        "weibull", "beta", "von-mises", "wrapped-cauchy", "poisson", "negative-binomial", "categorical",
-        "observed", `Autoregressive`, `Mixture`, or a `Family` of your own.
-    topology: "ergodic" or "left-right".
-    order: 1, a larger fixed order, "variable" or `Variable`.
-    min_states, max_states: the sizes to try. Without ``max_states`` the range grows as needed.
-    strategy: "merge" (the default; "climb" above order 1), "pruning", "standard" or "climb".
-    criterion: "bic", "mmdl", "aic", "icl" or "heldout". Larger is better.
-    smoothing: a pseudo-count on probabilities; 0 is plain maximum likelihood.
-    restarts: how many start values to try wherever the strategy starts afresh.
-    tolerance, max_iterations: stop at this gain per row, or (always, with None) at the cap.
-    threads: None uses the cores available. The result is the same at any count.
-    transitions_on, means_on: columns that the step into each row, or each column's mean, depends on.
-    lag: each column's mean depends on this many of its own earlier rows.
-    shared, per_sequence: parameters that are the same in all states, or that may differ between sequences.
-    start: "free", or "stationary" for the chain's own long-run distribution.
-    known_states: a column that names the state of some rows, and is empty elsewhere.
-    stays: "geometric", or "free" for a semi-Markov model.
-    outliers: add one broad, rare component that all states share.
-    min_stay: only regimes that last about this many rows.
-    time_limit, progress: seconds after which the best so far is returned; a function that takes a line of status.
+        A family is a name, `Autoregressive`, `Mixture`, or a `Family` of your own.
+    order: may also be a `Variable`.
+    tolerance: with None, every fit runs to ``max_iterations``.
+    progress: a function that takes a line of status.
 
     >>> import numpy as np
     >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
     >>> select(rows).model.n_states
     2
     """
-    keywords = {name: value for name, value in locals().items() if name != "data"}
-    return select_with(training_data(data), Options(**keywords))
+    spec, settings = split_keywords({name: value for name, value in locals().items() if name != "data"})
+    return select_with(prepare(training_data(data), spec), settings)
+
+
+if select.__doc__:
+    select.__doc__ += "\n    Each keyword, as the command line explains it:\n\n" + "".join(
+        f"    {name}: {words}\n" for name, _, words, _ in (*ModelSpec.settings(), *SearchSettings.settings())
+    )
 
 
 def fit(
@@ -136,15 +134,24 @@ def fit(
     [[0], [4]]
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")}
-    options = Options(**keywords)
+    spec, settings = split_keywords(keywords)
     if initial is None:
-        return fit_with(training_data(data), n_states, options)
+        return fit_with(prepare(training_data(data), spec), n_states, settings)
     if not isinstance(initial, Model):
         raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
-    return fit_further(initial, data, n_states, options)
+    return fit_further(initial, data, n_states, spec, settings)
 
 
-def training_data(data: Any) -> Sequences:
-    from statewise.readers import tables  # so that a study of arrays does not depend on the readers
+def load(path: PathLike) -> Model | Online | HMMClassifier:
+    """What the `save` of a model, a classifier or an online filter wrote. Loading runs no code from the file."""
+    kind, content = read_document(path)
+    try:
+        if kind == "model":
+            return Model.from_plain(content)
+        if kind == "online":
+            return Online.from_plain(content, Model.from_plain(field(content, "model", dict)))
+        from statewise.classification.classifier import HMMClassifier  # scikit-learn is slow to import
 
-    return tables.training_data(data)
+        return HMMClassifier.from_plain(content)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

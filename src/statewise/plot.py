@@ -175,7 +175,7 @@ def _drawn(chart: Chart, ax: Axes | None, width: float = 5.6, height: float = 3.
 
 def _decoded(model: Model, data: Any) -> Decoded:
     _check(model, Model)
-    return Decoded(model, model._apply(data))
+    return Decoded(model, model.applied_to(data))
 
 
 def _column(model: Model, data: Any, column: str | int | None) -> tuple[Decoded, int]:
@@ -191,7 +191,7 @@ def _checked(model: Model, data: Any, column: str | int | None) -> Check:
 
 
 def _factor(model: Model, covariate: str | None) -> Factor:
-    if not (factors := model._schema.roles.transitions_on):
+    if not (factors := model.schema.roles.transitions_on):
         raise InputError("The model's transitions depend on no covariate. Fit it with transitions_on.")
     return factors[0 if covariate is None else find_column(covariate, [factor.column for factor in factors])]
 

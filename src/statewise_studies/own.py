@@ -10,17 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from statewise.basics.keywords import names_of, schema_properties
 from statewise.basics.output import PathLike, write_text
 from statewise.classification.protocols import Protocol
 from statewise.errors import InputError
 from statewise.readers.images import holds_images
-from statewise.settings.classifying import CLASSIFYING
-from statewise.settings.kinds import names_of, schema_properties
-from statewise.settings.modelling import MODELLING
-from statewise.settings.reading import READING
 from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
 from statewise.tasks.keywords import given
 from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, run_selection
+from statewise.tasks.settings import CLASSIFYING, MODELLING, READING
 from statewise.tasks.user_files import read_observations
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.images import extract_features

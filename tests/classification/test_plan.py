@@ -9,8 +9,8 @@ import statewise as sw
 from statewise.classification.fitting import Recipe
 from statewise.classification.plan import Plan
 from statewise.classification.protocols import k_fold, leave_one_out, random_splits
-from statewise.options import Options
 from statewise.readers.packing import pack
+from statewise.spec import Options
 
 SMALL = {"max_states": 3, "threads": 1}
 

@@ -16,7 +16,7 @@ def fitted_to_weights(emission):
     """The emission after M-steps on soft labels, the block, the weights, and the regularisation."""
     model = sw.Model(np.full(3, 1 / 3), np.full((3, 3), 1 / 3), emission)
     rows = observations(model, 600, 0)
-    inputs, weights = model._apply(rows).inputs, model.smooth(rows).T
+    inputs, weights = model.applied_to(rows).inputs, model.smooth(rows).T
     regularisation = Regularisation(measure(rows), 0.0)
     fitted = emission.fitted_to(inputs, weights, regularisation, rounds=20)
     return fitted, as_block(emission.features(inputs)), padded(weights), regularisation

@@ -84,9 +84,9 @@ def test_invariants_hold_for_any_fit(seed, family, k, structure, smoothing, flaw
         assert (probabilities >= 0).all()
         np.testing.assert_allclose(probabilities.sum(axis=-1), 1, atol=1e-9)
     assert np.isfinite(model.emission.describe()).all(axis=None)
-    if not model._chain.left_right:
-        chain, order = model._chain.relabelled(rng.permutation(k))
-        relabelled = sw.Model._of(chain, model.emission.take(order), model._schema)
+    if not model.chain.left_right:
+        chain, order = model.chain.relabelled(rng.permutation(k))
+        relabelled = sw.Model.of(chain, model.emission.take(order), model.schema)
         assert relabelled.log_likelihood(data) == pytest.approx(result.log_likelihood, rel=1e-8, abs=1e-8)
 
 

@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.filterwarnings
 
 
 def covariates_for(model, rows):
-    return rows[COVARIATES] if model._schema.roles.covariates else None
+    return rows[COVARIATES] if model.schema.roles.covariates else None
 
 
 @pytest.mark.parametrize(("n_states", "rows", "name"), [(2, slice(0, 9), "s0"), (3, slice(150, 156), "new")])
@@ -43,7 +43,7 @@ def test_the_fit_climbs_to_the_regimes(kind):
 
 def test_the_gradient_is_that_of_the_likelihood(kind, monkeypatch):
     """Away from the maximum, where a wrong gradient cannot hide as zero. The priors' part is taken off."""
-    winner, rng = fitted(kind, 3)._winner, np.random.default_rng(0)
+    winner, rng = fitted(kind, 3).winner, np.random.default_rng(0)
     monkeypatch.setattr(Individual, "_integration_gradient", lambda self, _: 0 * self.coefficients)
     chain, emission, expectation = winner.fit.chain, winner.fit.emission, winner.trainer.expectation
     regularisation, (own, units) = winner.trainer.regularisation, emission.free()

@@ -49,7 +49,7 @@ def test_random_trees_match_enumeration(context_emissions):
     not_closed = 0
     for seed in range(18):
         model = random_tree_model(FAMILIES[seed % 6], np.random.default_rng(seed), context_emissions)
-        not_closed += len(model._chain.emits) > len(model.contexts)
+        not_closed += len(model.chain.emits) > len(model.contexts)
         assert_matches_enumeration(model, observations(model, 6, seed))
     assert not_closed > 5
 

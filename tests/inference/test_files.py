@@ -91,5 +91,5 @@ def test_an_edited_file_is_refused_or_gives_a_sound_model(tmp_path_factory, data
     model = getattr(model, "model", model)
     assert model.stationary.sum() == pytest.approx(1)
     with contextlib.suppress(sw.InputError):  # the edit may have renamed a column or a level
-        assert len(model.sample(3, covariates=ROWS[COVARIATES][:3] if model._schema.roles.covariates else None)) == 3
+        assert len(model.sample(3, covariates=ROWS[COVARIATES][:3] if model.schema.roles.covariates else None)) == 3
         assert not np.isnan(model.log_likelihood(ROWS))

@@ -260,7 +260,7 @@ def test_every_family_works_with_every_way_to_select(families, keywords):
     assert model.n_states > 1
     rows = model.one_step(frame)
     assert rows["log_density"].sum() == pytest.approx(model.log_likelihood(frame))
-    future = frame[COVARIATES][:2] if model._schema.roles.covariates else None
+    future = frame[COVARIATES][:2] if model.schema.roles.covariates else None
     ahead = model.forecast(frame[:120], 2, covariates=future)
     assert (
         ahead.notna().all(axis=None) and (ahead["rain_lower"] >= 0).all() and (ahead["angle_mean"].abs() <= np.pi).all()

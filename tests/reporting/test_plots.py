@@ -81,7 +81,7 @@ def test_effects_follow_the_logit_of_the_summary(driven):
 
 def test_a_density_is_the_states_own_times_its_share():
     data = TRUTH.sample(3000, seed=0)[["x"]]
-    bars, *curves = density_chart(Decoded(TRUTH, TRUTH._apply(data)), 0).marks
+    bars, *curves = density_chart(Decoded(TRUTH, TRUTH.applied_to(data)), 0).marks
     assert len(curves) == 3 and all(isinstance(curve, Line) for curve in curves)
     expected = TRUTH.smooth(data)[:, 1].mean() * stats.norm(6).pdf(curves[1].x) * (bars.right[0] - bars.left[0])
     np.testing.assert_allclose(curves[1].y, expected, atol=1e-4)

@@ -6,11 +6,10 @@ import pytest
 from reference import observations, two_regimes
 
 import statewise as sw
-from statewise.options import Options
 from statewise.readers.packing import pack
 from statewise.selection import criteria, heldout
 from statewise.selection.trainers import trainers_for
-from statewise.settings.modelling import CRITERIA
+from statewise.spec import CRITERIA, Options
 from statewise_studies import recovery
 from statewise_studies.benchmark.workloads import LARGE_TABLE
 from statewise_studies.misfit.kinds import KINDS

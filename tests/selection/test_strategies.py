@@ -6,12 +6,11 @@ import pytest
 from reference import FAMILIES, OPTIONS, observations, two_regimes
 
 import statewise as sw
-from statewise.options import Options
 from statewise.readers.packing import pack
 from statewise.selection import strategies
 from statewise.selection.results import TABULATED
 from statewise.selection.trainers import trainers_for
-from statewise.settings.modelling import STRATEGIES
+from statewise.spec import STRATEGIES, Options
 from statewise_studies import recovery
 from statewise_studies.memory import models as memory
 
@@ -58,7 +57,7 @@ def test_pruning_drops_the_least_probable_state_and_renormalises(monkeypatch):
     """The stationary distribution is (5, 2, 5) / 12, so the middle state goes, though it has the most rows."""
     transitions = [[0.8, 0.1, 0.1], [0.25, 0.5, 0.25], [0.1, 0.1, 0.8]]
     model = sw.Model([0.1, 0.6, 0.3], transitions, sw.Gaussian([0, 5, 10], [1, 2, 3]))
-    monkeypatch.setattr(strategies, "mixture_start", lambda *_: (model._chain, model.emission))
+    monkeypatch.setattr(strategies, "mixture_start", lambda *_: (model.chain, model.emission))
     trainer = trainers_for(pack(np.linspace(4, 6, 50)), Options(max_iterations=0))[0]
     pruned = strategies.pruning(trainer, 2, 3)[2]
     np.testing.assert_allclose(pruned.chain.rows, [[8 / 9, 1 / 9], [1 / 9, 8 / 9], [0.25, 0.75]])

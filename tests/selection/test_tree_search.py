@@ -4,10 +4,10 @@ from reference import OPTIONS, observations
 
 import statewise as sw
 from statewise.inference.starts import clustered_start
-from statewise.options import Options
 from statewise.readers.packing import pack
 from statewise.selection import tree_search
 from statewise.selection.trainers import trainers_for
+from statewise.spec import Options
 from statewise_studies.memory import models as memory
 
 

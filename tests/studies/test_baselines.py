@@ -3,11 +3,11 @@ import pytest
 from reference import assert_never_falls, observations
 
 import statewise as sw
-from statewise.options import Options
 from statewise.readers.packing import pack
 from statewise.selection import history_counts, vlmm
 from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
 from statewise.selection.trainers import trainers_for
+from statewise.spec import Options
 from statewise.transitions.tree import ContextTree
 from statewise_studies.memory import baselines
 from statewise_studies.memory import models as memory

@@ -2,8 +2,7 @@ import pytest
 import yaml
 
 from statewise.errors import InputError
-from statewise.settings.classifying import CLASSIFYING
-from statewise.settings.modelling import MODELLING
+from statewise.tasks.settings import CLASSIFYING, MODELLING
 from statewise_studies.planner.config import config_schema
 
 

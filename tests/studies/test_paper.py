@@ -8,8 +8,8 @@ from scipy import stats
 import statewise as sw
 from statewise.classification.plan import Plan
 from statewise.classification.protocols import leave_one_out
-from statewise.options import Options
 from statewise.readers.packing import pack
+from statewise.spec import Options
 from statewise_studies.frame.intervals import jackknifed, pooled, share_interval
 from statewise_studies.paper import effects, images, model_readings, occupancy, verdicts
 from statewise_studies.paper.image_readings import accuracy_within

@@ -5,8 +5,8 @@ import pytest
 
 from statewise.classification.plan import Plan
 from statewise.classification.protocols import leave_one_out
-from statewise.options import Options
 from statewise.readers.packing import pack
+from statewise.spec import Options
 from statewise_studies.paper.trials import evaluations, trial_units
 
 

@@ -16,7 +16,7 @@ def sums_by(groups: Integers, values: Floats, count: int = 0) -> Floats:
     return np.bincount(groups.ravel(), values.ravel(), count).astype(np.float64, copy=False)
 
 
-def finite_array(name: str, value: Any, shape: tuple[int | None, ...]) -> Floats:
+def finite_array(name: str, value: Any, shape: tuple[int | None, ...], most: float = np.inf) -> Floats:
     """A fresh array of this shape, where None is any size. Trailing axes of size 1 may be left out."""
     try:
         array = np.asarray(value)
@@ -32,6 +32,8 @@ def finite_array(name: str, value: Any, shape: tuple[int | None, ...]) -> Floats
     ):
         wanted = ", ".join("any" if size is None else str(size) for size in shape)
         raise InputError(f"{name} has the shape {array.shape}, where ({wanted}) is needed.")
+    if most < np.inf and abs(array).max() > most:
+        raise InputError(f"{name} must be at most {most:g} in size.")
     return np.array(array.reshape(found), dtype=np.float64, order="C")
 
 

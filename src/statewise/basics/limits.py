@@ -14,6 +14,7 @@ MAX_AUTOMATON_STATES = 4_096
 MAX_GENERATED_ROWS = 50_000_000
 MAX_FORECAST_ROWS = 100_000  # sequences x steps
 MAX_MAGNITUDE = 1e100  # squares of larger values, and their sums, overflow
+MAX_SLOPE = 1e6  # of a transition's logit, in a model file
 MAX_MODEL_FILE_BYTES = 64 << 20
 MAX_TABLE_BYTES = 1 << 30  # a file, also once unpacked
 MAX_TABLE_CELLS = 100_000_000

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.checks import non_negative, whole_number
+from statewise.basics.keywords import listed_names
 from statewise.basics.limits import MAX_STATES
 from statewise.errors import InputError
 from statewise.features.registry import Features, features_from_plain
-from statewise.options import Options, listed_names
+from statewise.spec import Options
 
 Progress = Callable[[str], None] | None
 MOST_MODELS = 32

@@ -12,8 +12,8 @@ from statewise.classification.items import Items
 from statewise.classification.observing import supports
 from statewise.emissions.templates import covariance_choices, is_hidden
 from statewise.features.registry import Features, features_from_plain, features_to_plain
-from statewise.options import TOLERANCE
-from statewise.selection.preparation import prepare
+from statewise.inference.preparation import prepare
+from statewise.spec import TOLERANCE
 
 Choice: TypeAlias = dict[str, Any]
 

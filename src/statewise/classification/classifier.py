@@ -27,7 +27,7 @@ from statewise.classification.trained import Trained
 from statewise.classification.training import train
 from statewise.data.sequences import Sequences
 from statewise.model.files import write_document
-from statewise.options import MAX_ITERATIONS, SMOOTHING, TOLERANCE
+from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):
@@ -120,12 +120,12 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         return np.exp(self._log_posteriors(self._read_and_warn(X)))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._winners(self._read_and_warn(X))
+        return self.winners(self._read_and_warn(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
         data = self._read_and_warn(X)
-        return float(accuracy_score(labels_of(data, y), self._winners(data), sample_weight=sample_weight))
+        return float(accuracy_score(labels_of(data, y), self.winners(data), sample_weight=sample_weight))
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON, which `load` reads."""
@@ -139,7 +139,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     @classmethod
-    def _from_plain(cls, plain: dict[str, Any]) -> HMMClassifier:
+    def from_plain(cls, plain: dict[str, Any]) -> HMMClassifier:
         trained = stored.from_plain(plain)
         classifier = cls(**stored.settings_from_plain(field(plain, "settings", dict), cls()._keywords))
         checked_keywords(classifier._keywords)

@@ -9,16 +9,17 @@ from functools import cache
 from itertools import count
 from typing import Any, TypeVar
 
+from statewise.basics.keywords import listed_names
 from statewise.basics.threads import parallel_map
 from statewise.classification.blueprint import Blueprint
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.model.model import Model
-from statewise.options import Options, listed_names
 from statewise.selection.fit import fit_with
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
 from statewise.selection.signs import ADVICE
+from statewise.spec import Options
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -69,7 +70,7 @@ class Recipe:
             raise InputError(f"Class {label!r}: {error}") from None
         if not self.blueprint.starts_stationary:
             return fitted
-        restarted = cache(Model._with_stationary_start)
+        restarted = cache(Model.starting_in_long_run)
         return replace(fitted, models={name: tuple(map(restarted, models)) for name, models in fitted.models.items()})
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -13,7 +13,7 @@ from statewise.classification.observing import supports
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.features.dct import DctFeatures
-from statewise.options import Options
+from statewise.spec import Options
 
 _FAINT = 0.03  # of a column's standard deviation
 CONSTANT_SHARE = 0.02  # of the training windows; past it, images count as having constant regions

@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.basics.keywords import listed_names
 from statewise.basics.words import counted
 from statewise.classification.blueprint import Blueprint
 from statewise.data.domains import Domain, encoded
@@ -19,9 +20,9 @@ from statewise.data.symbols import as_symbols
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
 from statewise.features.registry import Features
+from statewise.inference.preparation import prepare
 from statewise.model.model import Model
-from statewise.options import Options, listed_names
-from statewise.selection.preparation import prepare
+from statewise.spec import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +123,7 @@ def delta_name(column: str) -> str:
 def _log_likelihoods_within_range(model: Model, data: Sequences) -> Floats:
     """A sequence with a value that the model's families rule out is impossible under it, and is not an error."""
     domains, scores = model.emission.domains, np.full(len(data), -np.inf)
-    data = model._schema.select(data)
+    data = model.schema.select(data)
     encoded(data, [domain if domain.alphabet else Domain("real") for domain in domains])  # refuses what is no number
     possible = []
     for index in range(len(data)):

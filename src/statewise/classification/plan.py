@@ -22,7 +22,7 @@ from statewise.classification.scores import FitScores, Scores
 from statewise.data.scales import measure
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.options import Options
+from statewise.spec import Options
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from statewise.emissions.choices import Autoregressive, Mixture, checked_specs
 from statewise.errors import InputError
 from statewise.features.registry import features_from_plain, features_to_plain
 from statewise.model.model import Model
-from statewise.options import Variable
 from statewise.readers.pictures import Scale
+from statewise.spec import Variable
 
 _OBJECTS: dict[str, Any] = {"autoregressive": Autoregressive, "mixture": Mixture, "variable": Variable}
 
@@ -34,8 +34,8 @@ def to_plain(trained: Trained, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "notes": list(trained.notes),
         "classes": trained.classes.tolist(),
         "priors": trained.priors.tolist(),
-        "models": [models[0]._to_plain() for models in trained.ensembles],
-        "further_models": [[model._to_plain() for model in models[1:]] for models in trained.ensembles],
+        "models": [models[0].to_plain() for models in trained.ensembles],
+        "further_models": [[model.to_plain() for model in models[1:]] for models in trained.ensembles],
         "temperature": trained.temperature,
     }
     if trained.scale is not None:
@@ -69,14 +69,14 @@ def _ensembles(plain: dict[str, Any], count: int) -> list[tuple[Model, ...]]:
     with _in_field("models"):
         if len(stored) != count:
             raise InputError(f"There are {len(stored)} models for {count} classes.")
-        firsts = [Model._from_plain(model) for model in stored]
+        firsts = [Model.from_plain(model) for model in stored]
     further = field(plain, "further_models", list) if "further_models" in plain else [[]] * count
     with _in_field("further_models"):
         if len(further) != count or not all(
             isinstance(more, list) and len(more) == len(further[0]) for more in further
         ):
             raise InputError(f"Each of the {count} classes must have a list of equally many models.")
-        ensembles = [(first, *map(Model._from_plain, more)) for first, more in zip(firsts, further, strict=True)]
+        ensembles = [(first, *map(Model.from_plain, more)) for first, more in zip(firsts, further, strict=True)]
     if len({model.columns for models in ensembles for model in models}) > 1:
         raise InputError("In the field 'models': The models must have the same columns.")
     return ensembles
@@ -87,7 +87,7 @@ def _observer(plain: dict[str, Any], model: Model) -> Observer:
     with _in_field("features"):
         features = None if stored is None else features_from_plain(stored)
     with _in_field("deltas_of"):
-        schema = Schema.from_plain(plain["deltas_of"]) if "deltas_of" in plain else model._schema
+        schema = Schema.from_plain(plain["deltas_of"]) if "deltas_of" in plain else model.schema
     if features is not None and not set(schema.columns) <= set(features.columns):
         raise InputError("In the field 'models': The models have columns that the features do not give.")
     alphabets = {name: domain.alphabet for name, domain in zip(model.columns, model.emission.domains, strict=True)}

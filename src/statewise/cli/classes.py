@@ -8,9 +8,7 @@ from typer import Option
 from statewise.basics.output import write_csv, write_text, write_together
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
-from statewise.settings.classifying import CLASSIFYING, IMAGE_FEATURES
-from statewise.settings.modelling import MODELLING
-from statewise.settings.reading import READING
+from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES, MODELLING, READING
 
 
 @with_flags(CLASSIFYING, IMAGE_FEATURES, READING, MODELLING)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from statewise.settings.kinds import Setting
+from statewise.basics.keywords import Setting
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, or the folder that holds it.")]
 Table = Annotated[

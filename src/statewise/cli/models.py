@@ -11,8 +11,7 @@ from typer import Option
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
 from statewise.errors import InputError
-from statewise.settings.modelling import MODELLING
-from statewise.settings.reading import READING
+from statewise.tasks.settings import MODELLING, READING
 
 
 class Probabilities(StrEnum):
@@ -177,8 +176,8 @@ def _apply(
         from statewise.tasks.user_files import read_for_model
 
         saved, file = terminal.open_saved(model, "model")
-        data = read_for_model(table, terminal.tidy_settings(settings), saved._schema)
-        applied = saved._apply(data)
+        data = read_for_model(table, terminal.tidy_settings(settings), saved.schema)
+        applied = saved.applied_to(data)
         result = answer(saved, applied)
     terminal.deliver(result, out, [file, table, other_input])
     terminal.tell_notes([*data.notes, *known_state_notes(saved, applied)])
@@ -187,4 +186,4 @@ def _apply(
 def _covariates(path: Path | None, model: Any) -> Any:
     from statewise.readers.tables import read_table
 
-    return path and read_table(path, columns=model._schema.roles.covariates or None)
+    return path and read_table(path, columns=model.schema.roles.covariates or None)

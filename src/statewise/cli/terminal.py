@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING, Any
 from statewise.basics.clock import INTERRUPTED, working_seconds
 from statewise.basics.output import print_csv, refuse_overwriting, write_csv
 from statewise.errors import InputError
-from statewise.settings.modelling import MODELLING
-from statewise.settings.reading import READING
+from statewise.tasks.settings import MODELLING, READING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,7 +123,7 @@ def open_saved(path: Path, kind: str) -> tuple[Any, Path]:
 
     files = [path / f"{name}.json" for name in (kind, "model", "classifier")] if path.is_dir() else [path]
     file = next((file for file in files if file.exists()), files[0])
-    saved = load(file)
+    saved: Any = load(file)
     if isinstance(saved, Online):
         saved = saved.model
     if isinstance(saved, Model) != (kind == "model"):

@@ -8,19 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats, finite_array, positive_array
-from statewise.basics.checks import field, text_list, whole_number
-from statewise.basics.limits import MAX_OWN_CHAINS
+from statewise.basics.checks import field, text_list
 
 
 class Regressors(NamedTuple):
     names: tuple[str, ...] = ()
     centres: Floats = np.empty(0)
     spreads: Floats = np.empty(0)
-    sequences: int = 0  # for transitions: after the covariates comes an indicator of each of this many
-
-    @property
-    def width(self) -> int:
-        return len(self.names) + self.sequences
 
     @classmethod
     def measured(cls, names: Sequence[str], values: Floats) -> Regressors:
@@ -40,16 +34,11 @@ class Regressors(NamedTuple):
         return intercepts - slopes @ (self.centres / self.spreads), slopes / self.spreads
 
     def to_plain(self) -> dict[str, Any]:
-        plain = {"names": list(self.names), "centres": self.centres.tolist(), "spreads": self.spreads.tolist()}
-        return plain | {"sequences": self.sequences} if self.sequences else plain
+        return {"names": list(self.names), "centres": self.centres.tolist(), "spreads": self.spreads.tolist()}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Regressors:
-        names, sequences = (
-            text_list(plain, "names"),
-            whole_number("sequences", plain.get("sequences", 0), 0, MAX_OWN_CHAINS),
-        )
-        if not names:
-            return cls(sequences=sequences)
+        if not (names := text_list(plain, "names")):
+            return cls()
         centres = finite_array("centres", field(plain, "centres"), (len(names),))
-        return cls(names, centres, positive_array("spreads", field(plain, "spreads"), (len(names),)), sequences)
+        return cls(names, centres, positive_array("spreads", field(plain, "spreads"), (len(names),)))

@@ -1,8 +1,8 @@
-"""Columns that are not modelled but have a role: covariates, and the names of known states."""
+"""Columns that are not modelled but have a role: covariates, known values, and the names of known states."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -68,13 +68,20 @@ class Roles:
     means_on: tuple[Factor, ...] = ()
     known_states: Factor | None = None
     sequences: tuple[str, ...] = ()  # those that have parameters of their own
+    known_values: tuple[tuple[str, Factor], ...] = ()  # each with the name by which the model asks for it
 
     @classmethod
     def found(
-        cls, data: Sequences, transitions_on: Sequence[str], means_on: Sequence[str], known_states: str | None
+        cls,
+        data: Sequences,
+        transitions_on: Sequence[str],
+        means_on: Sequence[str],
+        known_states: str | None,
+        known_values: Mapping[str, str],
     ) -> Roles:
         steps, means = (tuple(Factor.of(data, name) for name in names) for names in (transitions_on, means_on))
-        roles = cls(steps, means, Factor.of(data, known_states, True) if known_states else None)
+        known = tuple((name, Factor(_column(data, column).columns[0])) for name, column in known_values.items())
+        roles = cls(steps, means, Factor.of(data, known_states, True) if known_states else None, (), known)
         if roles.known_states and not roles.known_states.levels:
             raise InputError(f"Column {known_states!r} is empty, so it names no states.")
         for factors in roles.transitions_on, roles.means_on:
@@ -83,7 +90,9 @@ class Roles:
 
     @property
     def covariates(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(factor.column for factor in (*self.transitions_on, *self.means_on)))
+        """The columns that every row must bring, a future one too."""
+        factors = *self.transitions_on, *self.means_on, *(factor for _, factor in self.known_values)
+        return tuple(dict.fromkeys(factor.column for factor in factors))
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -101,7 +110,11 @@ class Roles:
         if self.covariates:
             age = first_age + ages(data.offsets)
             scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))
+            known = np.empty(data.n_rows, [(name, float) for name, _ in self.known_values])
+            for name, factor in self.known_values:
+                known[name] = factor.design(data, scored)[:, 0]
             inputs = inputs._replace(
+                known_values=known,
                 mean_covariates=_design(self.means_on, data, scored),
                 transition_covariates=_design(self.transitions_on, data, age > 0),
             )
@@ -127,7 +140,8 @@ class Roles:
         factors = {"transitions_on": self.transitions_on, "means_on": self.means_on}
         factors["known_states"] = (self.known_states,) if self.known_states else ()
         plain = {key: [factor._asdict() for factor in listed] for key, listed in factors.items()}
-        return plain | {"sequences": list(self.sequences)}
+        known = {name: factor.column for name, factor in self.known_values}
+        return plain | {"sequences": list(self.sequences), "known_values": known}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Roles:
@@ -135,7 +149,9 @@ class Roles:
             tuple(map(_factor_from_plain, field(plain, key, list)))
             for key in ("transitions_on", "means_on", "known_states")
         )
-        return cls(transitions_on, means_on, known[0] if known else None, text_list(plain, "sequences"))
+        columns = field(plain, "known_values", dict) if "known_values" in plain else {}
+        values = tuple((name, Factor(field(columns, name, str))) for name in columns)
+        return cls(transitions_on, means_on, known[0] if known else None, text_list(plain, "sequences"), values)
 
 
 def names_of(factors: Sequence[Factor]) -> tuple[str, ...]:

@@ -1,17 +1,15 @@
-"""Which columns a model reads, and how it finds them in new data."""
+"""Which columns a model reads, and in which roles."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from statewise.basics import checks
-from statewise.basics.words import counted
 from statewise.data.roles import Roles
-from statewise.data.sequences import Key, Sequences, find_column, placeholder_names
+from statewise.data.sequences import Key, Sequences, placeholder_names
 from statewise.errors import InputError
-from statewise.readers.packing import are_frames, pack
 
 _KEYS = ("sequence_column", "time_column")
 
@@ -34,25 +32,6 @@ class Schema:
     def by_hand(cls, n_columns: int, names: Sequence[str] | None = None) -> Schema:
         columns = tuple(names or placeholder_names(n_columns))
         return cls(columns, columns, names is not None)
-
-    def select(self, data: Any) -> Sequences:
-        """The model's columns in its order: by name where both sides have names, else by position."""
-        if self.named and are_frames(data):
-            from statewise.readers.tables import read_frames  # a model of arrays depends on no reader
-
-            return read_frames(data, sequence=self.sequence_column, time=self.time_column, columns=self.columns)
-        packed = pack(data)
-        by_name = packed.named and (self.named or set(self.columns) <= set(packed.columns))
-        if not by_name and len(packed.columns) == len(self.given_columns):
-            packed = replace(packed, columns=self.given_columns)
-        elif not by_name:
-            if len(packed.columns) == len(self.columns):
-                return packed
-            raise InputError(
-                f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(self.columns)}: "
-                + " ".join([f"{', '.join(map(repr, self.columns[:20]))}.", *packed.notes])
-            )
-        return packed.with_columns([find_column(name, packed.available) for name in self.columns])
 
     def to_plain(self) -> dict[str, Any]:
         plain = {"columns": list(self.columns), "given_columns": list(self.given_columns), "named": self.named}

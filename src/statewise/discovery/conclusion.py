@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import replace
 
 from statewise.basics.words import states
@@ -14,7 +13,8 @@ from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.fit_notes import fit_notes
 from statewise.selection.heldout import FEWEST_ROWS
 from statewise.selection.merge import mend_dips
-from statewise.selection.results import CLEAR, Candidate, Selection
+from statewise.selection.ranking import CLEAR, Candidate, Ranking, Work
+from statewise.selection.results import Selection
 from statewise.selection.select import grown_path
 from statewise.selection.signs import surplus_signs
 from statewise.selection.strategies import strategy_of
@@ -28,48 +28,47 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
     steps, size, rungs = story.steps(best, trials), best.best.n_states, None
     # A stopped search has not looked past its peak, which among so many states is likely an accident.
     no_peak = best.has_no_peak or (stopped and size > problem.first_most)
-    if no_peak and best.trainer.data.n_rows >= FEWEST_ROWS and not wanted.clock.is_up():
+    if no_peak and best.trainer.data.n_rows >= FEWEST_ROWS and not problem.clock.is_up():
         wanted.report("No size is best, so cross-validating each")
         rungs = ladder(best.trainer, problem.fewest, min(size, problem.first_most), wanted.threads)
         size = int(rungs["n_states"][rungs["chosen"]].iloc[0])
     explanation = story.reasons(best)
     trainer, fits = _final_fits(best, size)
-    iterations = sum((own.iterations for own in {trainer, *(trial.trainer for trial in trials)}), Counter[int]())
-    passes = sum(own.expectation.passes for own in {trainer, *(trial.trainer for trial in trials)})
-    found = Selection(
-        [Candidate(fit, trainer) for fit in fits.values()], wanted.criterion, "discover", iterations, passes
+    work, candidates = (
+        Work.of([trainer, *(trial.trainer for trial in trials)]),
+        [Candidate(fit, trainer) for fit in fits.values()],
     )
-    if _is_own_search(best):
-        found._choose(size)
-    found.steps, found.ladder = steps, rungs
-    found.explanation = explanation
-    found.signs = [] if rungs is not None else surplus_signs(found._winner.fit, trainer)
-    found._judge(stopped and rungs is None, _doubt(found, best, trials))
-    notes = [*found.signs, *fit_notes(found._winner)]
+    ranking = Ranking(candidates, wanted.criterion, size if _is_own_search(best) else None)
+    signs = [] if rungs is not None else surplus_signs(ranking.winner.fit, trainer)
+    if rungs is None:
+        verdict = ranking.judged(stopped, bool(signs), _doubt(ranking, best, trials))
+    else:
+        enough = f"{states(ranking.size)} is the fewest that give{'s' * (ranking.size == 1)} {ENOUGH:.0%} of the held-out gain"
+        verdict = "no peak", f"No size is best, since more states keep fitting better. {enough}."
+    notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner)]
     if problem.rows is not None:
         notes.append(f"The search used {len(problem.rows):,} rows, in blocks. The models were then fitted to all rows.")
-    if stopped and not wanted.clock.cut_short:
+    if stopped and not problem.clock.cut_short:
         notes.append("The search used up its budget of work, so some explanations were not tried.")
-    found.notes = [*problem.data.notes, *notes]
     trainer.expectation.release()
-    return found
+    return Selection(ranking, "discover", work, *verdict, notes, signs, explanation, steps, rungs)
 
 
 def _is_own_search(best: Trial) -> bool:
     """False if the user fixed a strategy, an order or a criterion that the search could only stand in for."""
     wanted = best.problem.wanted
-    return strategy_of(wanted) == "merge" and wanted.criterion == best.problem.options.criterion
+    return strategy_of(best.problem.spec, wanted) == "merge" and wanted.criterion == best.problem.settings.criterion
 
 
 def _final_fits(best: Trial, size: int) -> tuple[Trainer, dict[int, Fit]]:
     problem, wanted = best.problem, best.problem.wanted
-    options = replace(problem.options, threads=wanted.threads, progress=wanted.progress, criterion=wanted.criterion)
+    settings = replace(problem.settings, threads=wanted.threads, progress=wanted.progress, criterion=wanted.criterion)
     if not _is_own_search(best):
         trainer = problem.trainer(
-            best.explanation._replace(order=wanted.order), replace(options, strategy=wanted.strategy)
+            best.explanation._replace(order=problem.spec.order), replace(settings, strategy=wanted.strategy)
         )
-        return trainer, grown_path(trainer, strategy_of(wanted), problem.most)
-    trainer, fits = problem.trainer(best.explanation, options), best.path.in_range()
+        return trainer, grown_path(trainer, strategy_of(problem.spec, wanted), problem.most)
+    trainer, fits = problem.trainer(best.explanation, settings), best.path.in_range()
     wanted.report(f"Finishing {states(size)}")
     for other, fit in fits.items():
         if other == size:
@@ -81,12 +80,10 @@ def _final_fits(best: Trial, size: int) -> tuple[Trainer, dict[int, Fit]]:
     return trainer, fits
 
 
-def _doubt(found: Selection, best: Trial, trials: list[Trial]) -> str | None:
+def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
     """Why the answer is not clear, though it may lead the other sizes."""
-    size = found.model.n_states
-    if found.ladder is not None:
-        return f"{states(size)} is the fewest that give{'s' * (size == 1)} {ENOUGH:.0%} of the held-out gain"
-    if found.margin < 0:
+    size = ranking.size
+    if ranking.margin < 0:
         return "fitted in full, the criterion prefers another size"
     for rival in (trial for trial in trials if trial.best.n_states != size and trial.score > best.score - CLEAR):
         return f"another explanation does as well with {states(rival.best.n_states)}"

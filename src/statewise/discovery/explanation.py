@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from statewise.basics.words import in_a_list
 from statewise.emissions.candidates import CORRELATED, PLAIN
 from statewise.emissions.choices import Mixture, Spec, spelled
-from statewise.options import TRANSITIONS, Options
+from statewise.spec import TRANSITIONS, ModelSpec
 
 MOST_LAG = 4
 MOST_SEQUENCES = 500  # with a mean of their own
@@ -29,13 +29,13 @@ class Explanation(NamedTuple):
     order: Any = 1
 
     @classmethod
-    def first(cls, families: tuple[Spec, ...], options: Options) -> Explanation:
-        return cls(families, *(getattr(options, name) for name in cls._fields[1:-1]))
+    def first(cls, families: tuple[Spec, ...], spec: ModelSpec) -> Explanation:
+        return cls(families, *(getattr(spec, name) for name in cls._fields[1:-1]))
 
-    def options(self, base: Options, columns: Sequence[str]) -> Options:
+    def spec(self, base: ModelSpec, columns: Sequence[str]) -> ModelSpec:
         keywords = {name: value for name, value in self._asdict().items() if name != "families"}
         emission = self.families[0] if len(set(self.families)) == 1 else dict(zip(columns, self.families, strict=True))
-        return replace(base, emission=emission, roles=None, **keywords)
+        return replace(base, emission=emission, **keywords)
 
     @property
     def emissions(self) -> Explanation:

@@ -8,7 +8,7 @@ import pandas as pd
 from statewise.basics.threads import parallel_map
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.starts import clustered_start
-from statewise.selection.heldout import Fold, folds
+from statewise.selection.heldout import Split, folds
 from statewise.selection.merge import COARSE, Path
 
 ENOUGH = 0.9  # of the gain
@@ -17,14 +17,14 @@ ENOUGH = 0.9  # of the gain
 def ladder(trainer: Trainer, fewest: int, most: int, threads: int | None) -> pd.DataFrame:
     """The gain counts from the fewest regimes to the best number. The first rung with enough of it is chosen."""
 
-    def scores(fold: Fold) -> list[float]:
+    def scores(fold: Split) -> list[float]:
         path = Path(fold.training, fewest, most)
         path.descend(fold.training.fit(*clustered_start(fold.training, most, 0), rough=COARSE), COARSE)
         return [fold.score(path.fits[size]) for size in range(fewest, most + 1)]
 
     per_row = np.sum(parallel_map(scores, folds(trainer), threads), axis=0) / trainer.data.n_rows
     base = per_row[np.isfinite(per_row).argmax()]
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore"):
         shares = np.nan_to_num((per_row - base) / (per_row.max() - base), nan=1.0, neginf=-np.inf)
     chosen = np.arange(len(shares)) == (shares >= ENOUGH).argmax()
     return pd.DataFrame(

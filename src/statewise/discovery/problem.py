@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from statewise.basics.arrays import Integers
+from statewise.basics.clock import Clock
 from statewise.data.inputs import Inputs
-from statewise.data.roles import Roles
-from statewise.data.sequences import Sequences, find_column
+from statewise.data.sequences import Sequences
 from statewise.discovery.explanation import Explanation
 from statewise.emissions.candidates import candidates
-from statewise.emissions.choices import Spec
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.options import Options
+from statewise.inference.preparation import PreparedData, asked_families
 from statewise.selection.criteria import CRITERIA
 from statewise.selection.heldout import runs_of
-from statewise.selection.preparation import most_states, prepare
 from statewise.selection.select import FIRST_MOST_STATES
-from statewise.selection.trainers import settled, trainers_for
+from statewise.selection.trainers import trainers_for
+from statewise.spec import SearchSettings
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
 BLOCKS, EXTREME_BLOCKS = 20, 6
@@ -30,41 +29,34 @@ MOST_REGIMES = 20
 
 
 class Problem:
-    def __init__(self, data: Sequences, options: Options, covariates: Sequence[str], fixed: Collection[str]) -> None:
-        self.wanted, self.fixed = options, fixed
-        self.covariates = Roles.found(data, covariates, (), None).covariates
-        # Offered covariates are not modelled, whether or not they come to be used.
-        offered = tuple(dict.fromkeys([*options.transitions_on, *self.covariates]))
-        self.data, prepared = prepare(settled(data), replace(options, transitions_on=offered, start="free"))
+    def __init__(self, prepared: PreparedData, wanted: SearchSettings, fixed: Collection[str], clock: Clock) -> None:
+        self.prepared, self.wanted, self.fixed, self.clock = prepared, wanted, fixed, clock
+        self.data, self.spec, self.covariates = prepared.rows, prepared.spec, prepared.offered
         self.columns, self.rows = self.data.columns, _searched_rows(self.data)
         self.sample = self.data if self.rows is None else runs_of(self.data, self.rows)
         # The search itself is of first order, by merging and by a criterion that can compare any two fits.
-        criterion = "bic" if CRITERIA[options.criterion].stand_in else options.criterion
-        self.options = replace(
-            options, order=1, strategy=None, criterion=criterion, threads=1, progress=None, keep_columns=True,
-            fallback_scales=prepared.fallback_scales,
-        )  # fmt: skip
-        plain = trainers_for(self.data, replace(prepared, threads=1), selecting=True)[0]
+        criterion = "bic" if CRITERIA[wanted.criterion].stand_in else wanted.criterion
+        self.settings = replace(wanted, strategy=None, criterion=criterion, threads=1, progress=None)
+        plain = trainers_for(prepared, self.settings, clock, selecting=True)[0]
         self._scales, named = plain.regularisation.scales, len(plain.template.state_names)
-        self.families = [self._candidates(c) for c in range(len(self.columns))]
-        self.most = max(
-            most_states(self.sample, prepared, options.max_states or max(MOST_REGIMES, options.min_states))[0], named
-        )
-        self.fewest = max(min(options.min_states, self.most), named)
+        asked = asked_families(self.data, self.spec)
+        self.families = [
+            candidates(
+                asked[name], self.data.values[:, c], self.data.alphabets[c] is not None, self._scales.resolutions[c]
+            )
+            for c, name in enumerate(self.columns)
+        ]
+        most = wanted.max_states or max(MOST_REGIMES, wanted.min_states)
+        self.most = max(replace(prepared, rows=self.sample).most_states(most)[0], named)
+        self.fewest = max(min(wanted.min_states, self.most), named)
         self.first_most = min(max(FIRST_MOST_STATES, 2 * self.fewest), self.most)
-        self.first = Explanation.first(tuple(choices[0] for choices in self.families), options)
+        self.first = Explanation.first(tuple(choices[0] for choices in self.families), self.spec)
         self.marginal: Fit | None = None  # a model without lags, which scores the cells that have no past
 
-    def _candidates(self, c: int) -> tuple[Spec, ...]:
-        spec = self.wanted.emission
-        if isinstance(spec, Mapping):
-            by_column = {self.data.available[find_column(name, self.data.available)]: own for name, own in spec.items()}
-            spec = by_column.get(self.columns[c], "auto")
-        return candidates(spec, self.data.values[:, c], self.data.alphabets[c] is not None, self._scales.resolutions[c])
-
-    def trainer(self, explanation: Explanation, options: Options | None = None) -> Trainer:
+    def trainer(self, explanation: Explanation, settings: SearchSettings | None = None) -> Trainer:
         """For all the rows."""
-        return trainers_for(self.data, explanation.options(options or self.options, self.columns), selecting=True)[0]
+        prepared = self.prepared.remodelled(explanation.spec(self.spec, self.columns))
+        return trainers_for(prepared, settings or self.settings, self.clock, selecting=True)[0]
 
     def searcher(self, explanation: Explanation) -> Trainer:
         """For the rows that are searched."""

@@ -47,9 +47,10 @@ def other_families(problem: Problem, explanation: Explanation, posteriors: list[
 def _score(problem: Problem, explanation: Explanation, c: int, spec: Spec, weights: Floats) -> float:
     """The expected log-density of one column under one family, less the price of its parameters."""
     alone = explanation.emissions._replace(families=(spec,), outliers=False)
-    options = replace(alone.options(problem.options, ()), fallback_scales=None, least_sds=None, known_states=None)
+    column = replace(problem.prepared, rows=problem.sample.with_columns([c]), spreads=None, least_sds=None)
     try:
-        (trainer,) = trainers_for(problem.sample.with_columns([c]), options, selecting=True)
+        column = column.remodelled(replace(alone.spec(problem.spec, ()), known_states=None))
+        (trainer,) = trainers_for(column, problem.settings, problem.clock, selecting=True)
     except InputError:  # the family lacks a parameter that the user named
         return -np.inf
     emission = trainer.template.seeded(trainer.inputs, weights, trainer.regularisation, trainer.random(c))

@@ -10,12 +10,12 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.trial import COMPARING, WORTH_IT, Trial
 from statewise.emissions.candidates import PLAIN, as_mixtures, regrouped
 from statewise.inference.baum_welch import Fit
-from statewise.options import Variable
 from statewise.selection.criteria import aic
 from statewise.selection.one_size import fit_size
 from statewise.selection.signs import row_losses
-from statewise.transitions.logit import Stays
+from statewise.spec import Variable
 from statewise.transitions.matrix import Dense
+from statewise.transitions.stays import Stays
 
 SPARE_PIECES = 2  # a piece costs less than a state, so a mixture may afford more of them
 TWINS = 0.05  # nats per row that two states lose by sharing an emission

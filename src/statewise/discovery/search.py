@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
-from dataclasses import fields
 
+from statewise.basics.clock import Clock
 from statewise.basics.threads import parallel_map
 from statewise.basics.words import shortened, states
-from statewise.data.sequences import Sequences
 from statewise.discovery import regrouping
 from statewise.discovery.conclusion import conclude
 from statewise.discovery.explanation import Explanation
@@ -17,9 +16,10 @@ from statewise.discovery.problem import Problem
 from statewise.discovery.proposals import other_families
 from statewise.discovery.trial import COMPARING, WORTH_IT, Trial
 from statewise.errors import InputError
-from statewise.options import Options
+from statewise.inference.preparation import PreparedData
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
+from statewise.spec import SearchSettings
 
 CROSSED_FAMILIES = 2
 MOST_ROUNDS = 12
@@ -27,16 +27,12 @@ BUDGET = 8e9  # of `Trial.work`: about twenty seconds on one core
 
 
 def discover_with(
-    data: Sequences, options: Options, covariates: Sequence[str] = (), fixed: Collection[str] | None = None
+    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], clock: Clock | None = None
 ) -> Selection:
-    """``fixed`` names the options that must stay as they are: by default, those that are not at their defaults."""
-    if options.masked or options.emission == "observed":  # which leave nothing to discover, or are refused
-        return select_with(data, options)
-    if fixed is None:
-        fixed = {
-            f.name for f in fields(Options) if f.name in Explanation._fields and getattr(options, f.name) != f.default
-        }
-    search = _Search(Problem(data, options, covariates, fixed))
+    """``fixed`` names the keywords that must stay as they are."""
+    if prepared.spec.masked or prepared.spec.observed:  # which leave nothing to discover, or are refused
+        return select_with(prepared, settings, clock)
+    search = _Search(Problem(prepared, settings, fixed, clock or Clock(settings.time_limit)))
     search.run()
     return conclude(search.best, search.trials, search.stopped)
 
@@ -58,7 +54,7 @@ class _Search:
         problem.marginal = gaussian.best
         self._improve(with_families=True)
         self._settle()
-        if problem.wanted.left_right or self.best.has_no_peak or self._is_spent():
+        if problem.spec.left_right or self.best.has_no_peak or self._is_spent():
             return
         if self._adopt(self._attempt(lambda: regrouping.mixtures(gaussian, self.best.score))):
             self._improve(with_families=False)
@@ -113,7 +109,7 @@ class _Search:
             with suppress(InputError):  # a combination that has no meaning
                 return (
                     []
-                    if self.problem.options.clock.is_up()
+                    if self.problem.clock.is_up()
                     else [Trial(self.problem, explanation, parent).inherit(fit, weights, target)]
                 )
             return []
@@ -158,5 +154,5 @@ class _Search:
                 return
 
     def _is_spent(self) -> bool:
-        self.stopped = self.problem.options.clock.is_up() or sum(trial.work for trial in self.trials) > BUDGET
+        self.stopped = self.problem.clock.is_up() or sum(trial.work for trial in self.trials) > BUDGET
         return self.stopped

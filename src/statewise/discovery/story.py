@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from itertools import pairwise
-
-import pandas as pd
+from typing import Any
 
 from statewise.basics.words import counted, in_a_list
 from statewise.discovery.explanation import Explanation
 from statewise.discovery.trial import Trial
 from statewise.emissions.candidates import CORRELATED, PLAIN
 from statewise.emissions.choices import Mixture, spelled
-from statewise.selection.results import STEP_COLUMNS
 
 _NUMBERS = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"), start=1))
 
@@ -22,14 +20,14 @@ def lineage(best: Trial) -> list[Trial]:
     return [*(lineage(best.parent) if best.parent else []), best]
 
 
-def steps(best: Trial, trials: list[Trial]) -> pd.DataFrame:
+def steps(best: Trial, trials: list[Trial]) -> list[tuple[Any, ...]]:
     """``gain`` is over the explanation that a trial set out from."""
     kept, rows = lineage(best), []
     for trial in trials:
         fit, gain = trial.best, trial.score - trial.parent.score if trial.parent else 0.0
         words = trial.explanation.words(trial.problem.columns)
         rows.append((words, fit.n_states, fit.log_likelihood, fit.n_parameters, trial.score, gain, trial in kept))
-    return pd.DataFrame(rows, columns=STEP_COLUMNS)
+    return rows
 
 
 def reasons(best: Trial) -> list[str]:

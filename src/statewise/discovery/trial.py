@@ -48,7 +48,7 @@ class Trial:
 
     def score_of(self, fit: Fit) -> float:
         """On one footing with every other trial. What a collapsed state won does not count."""
-        own = score(self.trainer.options.criterion, fit, self.trainer) - collapse(fit, self.trainer)
+        own = score(self.trainer.settings.criterion, fit, self.trainer) - collapse(fit, self.trainer)
         return own + self._footing if lasts(fit, self.trainer) else -np.inf
 
     @property
@@ -105,7 +105,7 @@ class Trial:
     def race(self, start: tuple[Chain, Emission], rough: float, target: float) -> Fit:
         """Fit until it settles, or has no hope of the target."""
         fit = self.trainer.fit(*start, rough=rough, most=LAP)
-        while not fit.converged and 1 < len(fit.history) < MOST_ITERATIONS and not self.trainer.options.clock.is_up():
+        while not fit.converged and 1 < len(fit.history) < MOST_ITERATIONS and not self.trainer.clock.is_up():
             if self.score_of(fit) + HOPE * (fit.history[-1] - fit.history[-2]) < target:
                 break
             fit, before = self.trainer.resume(fit, rough=rough, most=2 * LAP), len(fit.history)
@@ -131,7 +131,7 @@ class Trial:
     @property
     def has_sharp_peak(self) -> bool:
         """Past a true number of regimes, further states fit only noise. Otherwise their gains just tail off."""
-        fit, price = self.best, CRITERIA[self.trainer.options.criterion].price(self.trainer.data.n_rows)
+        fit, price = self.best, CRITERIA[self.trainer.settings.criterion].price(self.trainer.data.n_rows)
         larger = [other for size, other in self.path.fits.items() if size > fit.n_states]
         shares = [
             (f.log_likelihood - fit.log_likelihood) / max(f.n_parameters - fit.n_parameters, 1) / price for f in larger

@@ -16,7 +16,6 @@ Features: TypeAlias = ContourFeatures | DctFeatures
 
 RICH_CONTOUR = ContourFeatures(points=96, scales=(4.0, 16.0, 48.0, 96.0), centroid_distance=True)
 _DEFAULTS: dict[str, Features] = {"contour": RICH_CONTOUR, "dct": DctFeatures()}
-FORMAT_2_SETTINGS = ("radial", "chords", "mirror")  # written only where they are on
 _SILHOUETTE_CONTRAST = 0.96  # the ORL faces reach 0.87, clean silhouettes 1
 
 
@@ -37,7 +36,7 @@ def features_from_plain(plain: Any) -> Features:
 
 def features_to_plain(features: Features) -> dict[str, Any]:
     settings = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(features).items()}
-    return {"kind": features.kind} | {name: v for name, v in settings.items() if v or name not in FORMAT_2_SETTINGS}
+    return {"kind": features.kind} | settings
 
 
 def suggest_features(image: Any) -> Features:

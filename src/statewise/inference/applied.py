@@ -8,7 +8,6 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
-from statewise.data.regressors import Regressors
 from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
@@ -23,7 +22,7 @@ class Applied:
     ) -> None:
         """With ``log_nodes``, `filtered` goes on from an earlier filter's."""
         self.chain, self.emission, self.data, self.inputs, self._log_nodes = chain, emission, data, inputs, log_nodes
-        self._features = features_of(emission, chain.covariates, inputs)
+        self._features = features_of(emission, chain, inputs)
 
     def _expectation(self) -> Expectation:
         return Expectation(self._features, self.data.offsets, threads=1)
@@ -69,13 +68,7 @@ class Applied:
         return InputError(f"The model gives {place} a probability of zero. A fit with smoothing rules out less.")
 
 
-def features_of(emission: Emission, covariates: Regressors, inputs: Inputs) -> Floats:
-    """What the kernels read: the emission's features, then the covariates of the transitions."""
+def features_of(emission: Emission, chain: Chain | None, inputs: Inputs) -> Floats:
+    """What the kernels read: the emission's features, then the chain's."""
     features = emission.features(inputs)
-    return np.hstack([features, standardised_covariates(covariates, inputs)]) if covariates.width else features
-
-
-def standardised_covariates(covariates: Regressors, inputs: Inputs) -> Floats:
-    """Those of a first row may be missing, since no step leads into it."""
-    own = np.nan_to_num(covariates.standardised(inputs.transition_covariates[:, : len(covariates.names)]))
-    return np.hstack([own, inputs.groups[:, None] == np.arange(covariates.sequences)])
+    return np.hstack([features, chain.features(inputs)]) if chain and chain.n_features else features

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,26 +12,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.threads import thread_count
 from statewise.data.inputs import Inputs
-from statewise.data.regressors import Regressors
-from statewise.data.roles import names_of
 from statewise.data.scales import Scales
-from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation, Expected
+from statewise.inference.preparation import PreparedData
 from statewise.kernels.ascent import LOG_PRIOR, PREVIOUS, TAKEN
-from statewise.options import Options
 from statewise.parameters.regularisation import Regularisation
+from statewise.spec import SearchSettings
 from statewise.transitions.chain import Chain
-from statewise.transitions.logit import Stays
-from statewise.transitions.per_sequence import logit_for
+from statewise.transitions.kinds import refinement_for
+from statewise.transitions.refined import Refined
 
-SETTLING_GAIN, SETTLING_ITERATIONS = 1e-3, 10  # of the plain fit from which logits start
+SETTLING_GAIN, SETTLING_ITERATIONS = 1e-3, 10  # of the plain fit from which a refined chain starts
 SHORTEST_STRIDE = 1e-3
 LONGEST_TRAIL = 200  # iterations in one call of the kernel
 ROUNDING = 1e-12  # of the objective
@@ -63,66 +62,62 @@ class Fit(NamedTuple):
 
 
 class Trainer:
-    """Fits models of one kind to one data set, and tallies the work."""
+    """Fits models of one kind to one data set, and tallies the work.
+
+    ``template`` is an emission of that kind. ``refinement`` is a chain of that kind, unless it is a plain one.
+    ``heldout`` gives the cross-validated likelihood of a number of states.
+    """
 
     def __init__(
-        self, data: Sequences, schema: Schema, template: Emission, scales: Scales, options: Options,
-        covariates: Regressors | None = None, most_states: int = MAX_STATES,
+        self, prepared: PreparedData, settings: SearchSettings, clock: Clock, template: Emission, scales: Scales,
+        refinement: Refined | None = None, most_states: int = MAX_STATES,
+        heldout: Callable[[Trainer, int], float] | None = None,
     ) -> None:  # fmt: skip
-        self.data, self.schema, self.template, self.options = data, schema, template, options
-        self.most_states, wanted = most_states, 0.0 if options.least_sds is None else options.least_sds**2
+        self.prepared, self.data, self.spec = prepared, prepared.rows, prepared.spec
+        self.settings, self.clock, self.template = settings, clock, template
+        self.most_states, self.heldout = most_states, heldout
+        wanted = 0.0 if prepared.least_sds is None else prepared.least_sds**2
         self.has_wanted_floor = wanted >= scales.floors  # by column
         scales = scales._replace(floors=np.maximum(scales.floors, wanted))
-        self.regularisation = Regularisation(scales, float(options.smoothing), float(options.min_stay or 0))
-        names = names_of(schema.roles.transitions_on)
-        self.covariates = covariates or Regressors.measured(names, self.inputs.transition_covariates)._replace(
-            sequences=len(schema.roles.sequences) * options.own_transitions
-        )
+        self.regularisation = Regularisation(scales, settings.smoothing, settings.min_stay or 0.0)
+        self.refinement = refinement or refinement_for(self.spec, prepared.roles, self.inputs)
         self.iterations: Counter[int] = Counter()  # by number of states
-        self.memory: dict[Any, Any] = {}  # for what a criterion works out once per trainer
 
     @cached_property
     def inputs(self) -> Inputs:
-        return self.schema.roles.inputs(self.data, self.template.lag, training=True)
+        return self.prepared.roles.inputs(self.data, self.template.lag, training=True)
 
     @cached_property
     def expectation(self) -> Expectation:
-        features = features_of(self.template, self.covariates, self.inputs)
-        return Expectation(features, self.data.offsets, thread_count(self.options.threads))
+        features = features_of(self.template, self.refinement, self.inputs)
+        return Expectation(features, self.data.offsets, thread_count(self.settings.threads))
 
     def __getstate__(self) -> dict[str, Any]:
         """Buffers, threads and the progress callback stay behind."""
         kept = {name: value for name, value in vars(self).items() if name not in ("inputs", "expectation")}
-        return kept | {"options": replace(self.options, progress=None)}
+        return kept | {"settings": replace(self.settings, progress=None)}
 
-    def __copy__(self) -> Trainer:
-        """Shares this one's work."""
+    def changed(self, **attributes: Any) -> Trainer:
+        """A twin that shares this one's work."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), inputs=self.inputs, expectation=self.expectation)
+        vars(twin).update(vars(self), inputs=self.inputs, expectation=self.expectation, **attributes)
         return twin
 
-    def on(self, data: Sequences, scales: Scales | None = None, options: Options | None = None) -> Trainer:
+    def on(self, rows: Sequences, scales: Scales | None = None, settings: SearchSettings | None = None) -> Trainer:
         """The same kind of model, for other rows of the same columns."""
-        scales, options = scales or self.regularisation.scales, options or self.options
-        return Trainer(data, self.schema, self.template, scales, options, self.covariates, self.most_states)
+        scales, settings = scales or self.regularisation.scales, settings or self.settings
+        prepared = replace(self.prepared, rows=rows)
+        return Trainer(prepared, settings, self.clock, self.template, scales, self.refinement, self.most_states)
 
     def unrefined(self) -> Trainer:
-        """A copy that fits chains just as they are given."""
-        plain = copy.copy(self)
-        plain.covariates = Regressors()
-        if self.refines:
-            plain.options = replace(self.options, stays="geometric", start="free")
-        plain.regularisation = self.regularisation._replace(min_stay=0.0)
-        return plain
+        """A twin that fits chains just as they are given."""
+        spec = self.spec if self.spec.start == "free" else replace(self.spec, start="free")
+        return self.changed(spec=spec, refinement=None, regularisation=self.regularisation._replace(min_stay=0.0))
 
     @property
     def refines(self) -> bool:
-        """Whether the options ask more of a chain than its rows."""
-        options = self.options
-        return bool(self.covariates.width or options.min_stay) or (options.stays, options.start) != (
-            "geometric",
-            "free",
-        )
+        """Whether more is asked of a chain than its rows."""
+        return bool(self.refinement or self.settings.min_stay or self.spec.start != "free")
 
     def fit(
         self,
@@ -133,37 +128,35 @@ class Trainer:
         most: int | None = None,
         earlier: Fit | None = None,
     ) -> Fit:
-        """EM from these start values, which it leaves as they are. A plain chain gets what the options ask for.
+        """EM from these start values, which it leaves as they are. A plain chain gets what the spec asks for.
 
         A search may stop a trial early: at a gain of ``rough`` per row, or after ``most`` iterations.
         """
-        options = self.options
-        cap = options.max_iterations if most is None else min(most, options.max_iterations)
-        if (self.covariates.width or options.stays == "free") and not chain.logits and chain.n_states > 1:
+        cap = self.settings.max_iterations if most is None else min(most, self.settings.max_iterations)
+        if self.refinement and not chain.refined and chain.n_states > 1:
             chain, emission, *_ = self._climb(chain, emission, SETTLING_GAIN, min(cap, SETTLING_ITERATIONS))
-            stays = Stays.geometric(chain, int(self.data.lengths.max())) if options.stays == "free" else None
-            chain = logit_for(chain, self.covariates, None, stays).changed(stationary=chain.stationary)
-        return self._climb(
-            chain.made_stationary() if options.start == "stationary" else chain, emission, rough, cap, earlier
-        )
+            chain = self.refinement.refining(chain, int(self.data.lengths.max()))
+        if self.spec.start == "stationary":
+            chain = chain.made_stationary()
+        return self._climb(chain, emission, rough, cap, earlier)
 
     def _climb(self, chain: Chain, emission: Emission, rough: float, cap: int, earlier: Fit | None = None) -> Fit:
         """An M-step without a closed form can overshoot. It is then taken back, and tried with a shorter stride."""
-        options, regularisation = self.options, self.regularisation
+        tolerance, regularisation = self.settings.tolerance or 0.0, self.regularisation
         chain, emission, pseudo_counts = chain.copy(), emission.copy(), chain.pseudo_counts(regularisation.smoothing)
         self.expectation.relax()
         expected = self._expect(chain, emission)
         if not expected.log_likelihood > -math.inf:
             raise InputError("The data is impossible under the initial model or the topology.")
-        relative = float(options.tolerance or 0) * options.relative_tolerance
-        absolute = max(float(options.tolerance or 0) - relative, rough) * self.data.n_rows
+        relative = tolerance * self.settings.paper.relative_tolerance
+        absolute = max(tolerance - relative, rough) * self.data.n_rows
         history: list[float] = []
         # The objective includes a prior that only an M-step gives, so it is unknown unless this goes on from a fit.
         goes_on = earlier and earlier.history and math.isclose(earlier.log_likelihood, expected.log_likelihood)
         reached = earlier.history[-1] if earlier and goes_on else -math.inf
         converged, safe = False, chain.closed_form and emission.closed_form
         compiled = chain.has_plain_update(regularisation) and emission.compiled_update(regularisation)
-        while len(history) < cap and not converged and not (history and options.clock.is_up()):
+        while len(history) < cap and not converged and not (history and self.clock.is_up()):
             before = None if safe else (chain.copy(), emission.copy(), expected.copy())
             log_prior = chain.m_step(expected.counts, pseudo_counts, regularisation)
             log_prior += emission.m_step(expected.statistics, regularisation)
@@ -192,7 +185,7 @@ class Trainer:
 
     def _expect(self, chain: Chain, emission: Emission) -> Expected:
         expected = self.expectation.expect(chain, emission)
-        if not self.schema.roles.sequences:
+        if not self.prepared.roles.sequences:
             return expected
         shrinkage = emission.log_shrinkage(expected.statistics) + chain.log_shrinkage(expected.counts)
         return expected._replace(log_likelihood=expected.log_likelihood + shrinkage)
@@ -203,4 +196,4 @@ class Trainer:
 
     def random(self, *purpose: int) -> np.random.Generator:
         """Each use has its own stream, so that no result depends on what else was tried."""
-        return np.random.default_rng([self.options.seed, *purpose])
+        return np.random.default_rng([self.settings.seed, *purpose])

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.emissions.protocols import Emission, as_block
+from statewise.emissions.protocols import Emission, as_block, padded
 from statewise.kernels import log_space, viterbi
 from statewise.kernels.vectors import LANES
+from statewise.parameters.links import log_shares
 from statewise.transitions.chain import Chain
 
 CHUNK = 32_768  # rows at a time, for an emission that works on whole arrays
 DECODED_CHUNK = 8_160  # rows whose log-densities stay in cache; lines a power of two apart would evict each other
+TABLE_CELLS = 100_000  # in a chunk's tables, where they vary by row
+_NOT_KEPT = np.empty((0, 0))
 
 
 class Filtered(NamedTuple):
@@ -31,7 +36,7 @@ class Smoothed(NamedTuple):
 
 
 def log_densities(emission: Emission, block: Floats) -> Floats:
-    """(emissions, rows). The block may end with the covariates of the transitions."""
+    """(emissions, rows). The block may end with the chain's features."""
     out = np.empty((len(emission), block.shape[1]))
     for first in range(0, block.shape[1], CHUNK):
         out[:, first : first + CHUNK] = emission.log_densities(_chunk(block[: emission.n_features], first))
@@ -44,25 +49,52 @@ def statistics(emission: Emission, block: Floats, weights: Floats) -> Floats:
     return sum(others, first)
 
 
+def tables_by_chunk(
+    chain: Chain, features: Floats, most_rows: int = CHUNK, backwards: bool = False
+) -> Iterator[tuple[int, int, Floats]]:
+    """The first row and the end of each chunk, with the chain's tables for it. The chain's ``features`` come last."""
+    size = min(max(TABLE_CELLS // chain.table.size, 1), most_rows) if chain.n_features else most_rows
+    for first in range(0, len(features), size)[:: -1 if backwards else 1]:
+        own = _of_chain(chain, features[first : first + size])
+        yield first, first + len(own), np.ascontiguousarray(chain.tables(own))
+
+
 def filter_rows(
-    chain: Chain, by_row: Floats, features: Floats, offsets: Integers, log_nodes: Floats | None = None
-) -> Filtered:
+    chain: Chain, by_row: Floats, features: Floats, offsets: Integers, log_nodes: Floats | None = None,
+    kept: Floats = _NOT_KEPT,
+) -> Filtered:  # fmt: skip
     """``by_row`` holds the log-densities. With ``log_nodes``, each sequence goes on from an earlier one."""
-    shape, resumed = (offsets[-1], len(by_row)), log_nodes is not None
+    shape, resumed, work = (offsets[-1], len(by_row)), log_nodes is not None, np.empty((5, len(chain.emits)))
     log_nodes = np.empty((len(offsets) - 1, len(chain.emits))) if log_nodes is None else log_nodes.copy()
     out = Filtered(np.empty(shape[0]), np.zeros(shape), np.zeros(shape), log_nodes)
-    log_space.filter_rows(by_row, *_arguments(chain, features, offsets), resumed, log_nodes, *out[:3])
+    same = _sequences(offsets), offsets, chain.arrays, work, resumed, log_nodes, *out[:3], kept
+    for first, end, tables in tables_by_chunk(chain, features):
+        log_space.filter_rows(by_row, tables, first, end, *same)
     return out
 
 
 def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> Smoothed:
-    by_row = log_densities(emission, as_block(features))
-    posteriors, counts = np.zeros(by_row.shape), np.zeros((len(chain.table), chain.n_statistics))
-    work = np.empty((np.diff(offsets).max(), len(chain.emits))), np.empty(chain.n_states)
-    total, log_path = log_space.forward_backward(
-        by_row, *_arguments(chain, features, offsets), *work, posteriors, counts
-    )
-    return Smoothed(total, log_path, posteriors, counts)
+    """In batches of whole sequences, as the filter of every row in a batch is kept."""
+    edges = np.unique(np.searchsorted(offsets, [*range(0, offsets[-1], CHUNK), offsets[-1]]))
+    batches = [
+        _smooth(chain, emission, features[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a])
+        for a, b in pairwise(edges)
+    ]
+    totals, log_paths, posteriors, counts = zip(*batches, strict=True)
+    return Smoothed(sum(totals), sum(log_paths), padded(np.hstack(posteriors)), np.sum(counts, axis=0))
+
+
+def _smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> Smoothed:
+    by_row, kept = log_densities(emission, as_block(features)), np.empty((len(features), len(chain.emits)))
+    total = float(filter_rows(chain, by_row, features, offsets, kept=kept).log_densities.sum())
+    posteriors, counts = np.zeros((len(emission), len(features))), np.zeros((len(chain.table), chain.n_statistics))
+    starts, log_path = counts[-1, : chain.n_states], 0.0
+    same = _sequences(offsets), offsets, chain.arrays, np.empty((5, len(chain.emits))), kept, posteriors, starts
+    for first, end, tables in tables_by_chunk(chain, features, backwards=True):
+        log_space.smooth_rows(tables, first, end, *same, steps := np.zeros(tables.shape))
+        counts[:-1] += chain.statistics(_of_chain(chain, features[first:end]), tables, steps)
+        log_path += (steps * log_shares(tables)).sum()
+    return Smoothed(total, float(log_path + starts @ log_shares(chain.table[-1])), posteriors, counts)
 
 
 def best_path(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> tuple[Integers, Floats]:
@@ -76,22 +108,20 @@ def best_path(chain: Chain, emission: Emission, features: Floats, offsets: Integ
         scores=np.zeros(len(offsets) - 1),
     )
     with np.errstate(divide="ignore"):
-        trellis.log_table[:, : chain.n_states] = np.log(chain.table)
-    for first in range(0, len(features), DECODED_CHUNK):
-        rows = features[first : first + DECODED_CHUNK]
-        by_row = np.ascontiguousarray(emission.log_densities(as_block(rows[:, : emission.n_features])))
-        sequence = viterbi.advance(
-            by_row, _covariates(chain, rows), first, sequence, offsets, chain.automaton, tuple(trellis)
-        )
+        trellis.log_table[-1, : chain.n_states] = np.log(chain.table[-1])
+        for first, end, tables in tables_by_chunk(chain, features, DECODED_CHUNK):
+            by_row = np.ascontiguousarray(emission.log_densities(as_block(features[first:end, : emission.n_features])))
+            chunk = by_row, np.log(tables), first, end - first
+            sequence = viterbi.advance(*chunk, sequence, offsets, chain.arrays, tuple(trellis))
     return trellis.path if nodes == chain.n_states else chain.node_states[trellis.path], trellis.scores
 
 
-def _covariates(chain: Chain, features: Floats) -> Floats:
-    return features[:, features.shape[1] - chain.slopes.shape[2] :].copy()
+def _of_chain(chain: Chain, features: Floats) -> Floats:
+    return features[:, features.shape[1] - chain.n_features :]
 
 
-def _arguments(chain: Chain, features: Floats, offsets: Integers) -> tuple[Any, ...]:
-    return _covariates(chain, features), offsets, chain.automaton, chain.table.copy(), np.empty((5, len(chain.emits)))
+def _sequences(offsets: Integers) -> Integers:
+    return np.arange(len(offsets) - 1).repeat(offsets[1:] - offsets[:-1])
 
 
 def _chunk(lines: Floats, first: int) -> Floats:

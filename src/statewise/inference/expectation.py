@@ -18,7 +18,7 @@ from statewise.inference.margin import Margin
 from statewise.inference.workspace import carve, new_sums, scratch_shapes
 from statewise.kernels import scaled
 from statewise.kernels.ascent import NO_ASCENT
-from statewise.kernels.buffers import SUSPECT, Automaton
+from statewise.kernels.buffers import SUSPECT, ChainArrays
 from statewise.kernels.sharing import SUSPECTS, finished_soon, new_progress
 from statewise.kernels.vectors import LANES
 from statewise.transitions.chain import Chain
@@ -132,8 +132,10 @@ class Expectation:
     ) -> tuple[float, _Buffers | None, Floats]:
         """Run the lanes until they vouch for all that is left in them, which may be nothing."""
         self.passes += 1
+        if chain.n_features and not ChainArrays(*chain.arrays).slopes.size:  # the lanes have no kernel for its tables
+            self._divide(np.ones(len(self._all.offsets) - 1, bool))
         while self._fast is not None:
-            key = self._margin.rows, chain.table.shape, chain.slopes.shape, emission.parameters.shape
+            key = self._margin.rows, chain.table.shape, chain.n_features, emission.parameters.shape
             buffers = self._buffers.get(key) or self._allocate(key, self._fast, chain, emission)
             if buffers is None:
                 continue
@@ -147,7 +149,7 @@ class Expectation:
                 repeats = int(
                     min(self._margin.steady_passes(padding), WORK_PER_CALL / len(chain.table) / len(self.features))
                 )
-            model = chain.automaton, calls, emission.parameters, counting, given, by_row, ascent, repeats
+            model = chain.arrays, calls, emission.parameters, counting, given, by_row, ascent, repeats
             if len(arrays) == 1:
                 buffers.kernel(progress, arrays[0], *model)
             else:
@@ -204,7 +206,7 @@ class Expectation:
         workers = min(self._threads, len(sums.counts), len(fast.features) * nodes // WORK_PER_THREAD, room)
         scratches = carve(shapes, max(workers, 1))
         arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in scratches]
-        kernel = scaled.expect_for(Automaton(*chain.automaton), scratches[0])
+        kernel = scaled.expect_for(ChainArrays(*chain.arrays), scratches[0])
         self._buffers[key] = _Buffers(
             layout, arrays, kernel, emission.calls(), sums.log_likelihood, sums.counts[0], sums.statistics[0]
         )

@@ -10,7 +10,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats
 from statewise.data.inputs import Inputs
 from statewise.inference import exact, lagged_forecast
-from statewise.inference.applied import Applied, standardised_covariates
+from statewise.inference.applied import Applied
 from statewise.inference.predictive import Predictive, by_name, has_numbers, tails_of
 
 
@@ -36,8 +36,7 @@ def forecast(applied: Applied, future: Inputs, columns: Sequence[str], level: fl
     tails, chain, emission, data = tails_of(level), applied.chain, applied.emission, applied.data
     steps = future.n_rows // len(data)
     nothing, offsets = np.zeros((len(emission), future.n_rows)), steps * np.arange(len(data) + 1)
-    covariates = standardised_covariates(chain.covariates, future)
-    weights = exact.filter_rows(chain, nothing, covariates, offsets, applied.filtered.log_nodes).predicted
+    weights = exact.filter_rows(chain, nothing, chain.features(future), offsets, applied.filtered.log_nodes).predicted
     interval = None
     if emission.lag:
         interval = lagged_forecast.intervals(applied, future, tails)

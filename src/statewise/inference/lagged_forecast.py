@@ -12,7 +12,7 @@ from statewise.data.inputs import Inputs, shifted
 from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
-from statewise.inference.applied import Applied, standardised_covariates
+from statewise.inference.applied import Applied
 from statewise.inference.predictive import Interval, real_means
 from statewise.inference.simulation import Recycling, walk
 from statewise.parameters.links import softmax, wrapped
@@ -65,8 +65,8 @@ def _repeated(ahead: Inputs, step: int, past: Floats) -> Inputs:
 def _exact_means(chain: Chain, emission: Emission, now: Floats, past: Floats, ahead: Inputs) -> Floats:
     """Carries E[past, and being in a node], which is closed under a step."""
     moments, means = now[:, None, None] * past, []
-    for step, covariates in enumerate(standardised_covariates(chain.covariates, ahead)):
-        matrix = chain.node_matrix(covariates)[:-1]
+    for step, features in enumerate(chain.features(ahead)):
+        matrix = chain.node_matrix(features)[:-1]
         now, moments = now @ matrix, np.tensordot(matrix, moments, (0, 0))
         expected = _repeated(ahead, step, moments / np.maximum(now, 1e-300)[:, None, None])
         rows = now[:, None] * emission.mean(chain.emits, expected)

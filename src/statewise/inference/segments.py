@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
-from statewise.data.sequences import Sequences
+from statewise.inference.applied import Applied
 
 
-def segments(data: Sequences, path: Integers, probabilities: Floats, labels: np.ndarray) -> pd.DataFrame:
-    """``probabilities`` is (rows, states), and ``labels`` is what to call each state."""
+def segments(applied: Applied, labels: np.ndarray) -> pd.DataFrame:
+    """``labels`` is what to call each state."""
+    data, path, probabilities = applied.data, applied.path, applied.by_state(applied.posteriors)
     firsts = np.union1d(np.flatnonzero(np.diff(path)) + 1, data.offsets[:-1])
     lengths, times = np.diff(firsts, append=data.n_rows), ages(data.offsets) if data.times is None else data.times
     names = np.array(data.names, object) if data.names else np.arange(len(data))

@@ -12,7 +12,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.emissions.protocols import Emission
-from statewise.inference.applied import standardised_covariates
+from statewise.inference.exact import tables_by_chunk
 from statewise.kernels import chains
 from statewise.transitions.chain import Chain
 
@@ -52,8 +52,9 @@ def _pool(normal: bool, bits: int) -> Floats:
 def walk(chain: Chain, inputs: Inputs, firsts: Integers, rng: np.random.Generator) -> Integers:
     """(paths, rows): the nodes that follow each of ``firsts``. The node after the last one is the start."""
     paths = np.empty((len(firsts), inputs.n_rows), np.int64)
-    covariates = standardised_covariates(chain.covariates, inputs)
-    chains.walk(chain.automaton, covariates, firsts, rng.random(paths.shape), np.empty(chain.n_states), paths)
+    draws, nodes = rng.random(paths.shape), firsts.copy()
+    for first, end, tables in tables_by_chunk(chain, chain.features(inputs)):
+        chains.walk(chain.arrays, tables, first, end, draws, nodes, paths)
     return paths
 
 

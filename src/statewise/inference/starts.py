@@ -21,12 +21,12 @@ MIXTURE_GAIN, MIXTURE_ITERATIONS = 1e-3, 100
 
 def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
     """Label the rows, then estimate from the labels. Attempts take turns to cluster rows and neighbourhoods."""
-    options, template, rng = trainer.options, trainer.template, trainer.random(n_states, attempt)
+    template, rng = trainer.template, trainer.random(n_states, attempt)
     rows = sampled_rows(trainer.data.n_rows, max(CLUSTERED_ROWS, 256 * n_states))
     if template.state_names:  # the rows that name a state may be few
         rows = np.union1d(np.arange(trainer.data.n_rows)[rows], np.flatnonzero(trainer.inputs.known_state >= 0))
     inputs = trainer.inputs.take(rows)
-    if options.left_right:
+    if trainer.spec.left_right:
         labels = _segments(trainer, n_states, rng if attempt else None, rows)
     else:
         points = template.signatures(inputs, trainer.regularisation.scales, attempt)
@@ -35,8 +35,8 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
         labels = k_means(points, n_states, rng)[0]
         if template.state_names:
             labels = _with_known_states(labels, points, inputs.known_state, len(template.state_names), n_states)
-    if options.masked and not template.state_names:
-        labels = _names_under_mask(_steps(labels, n_states), checked_mask(options.topology)[:-1], rng)[labels]
+    if trainer.spec.masked and not template.state_names:
+        labels = _names_under_mask(_steps(labels, n_states), checked_mask(trainer.spec.topology)[:-1], rng)[labels]
     return labelled_start(trainer, inputs, labels, n_states, rng)
 
 
@@ -46,7 +46,7 @@ def slow_start(trainer: Trainer, n_states: int) -> tuple[Dense, Emission]:
         trainer.random(n_states, 0, 6),
         trainer.inputs.take(sampled_rows(trainer.data.n_rows, 4 * CLUSTERED_ROWS)),
     )
-    length = int(min(trainer.options.min_stay or 2 * np.sqrt(inputs.n_rows), inputs.n_rows / (4 * n_states))) + 1
+    length = int(min(trainer.settings.min_stay or 2 * np.sqrt(inputs.n_rows), inputs.n_rows / (4 * n_states))) + 1
     points, firsts = (
         trainer.template.signatures(inputs, trainer.regularisation.scales, 0),
         np.arange(0, inputs.n_rows, length),
@@ -59,7 +59,7 @@ def slow_start(trainer: Trainer, n_states: int) -> tuple[Dense, Emission]:
 
 def masked_start(trainer: Trainer, free: Fit, attempt: int) -> tuple[Dense, Emission]:
     """The states of a fit without the mask, named so that the mask permits most of their steps."""
-    allowed, steps = checked_mask(trainer.options.topology), free.chain.state_counts(free.counts)
+    allowed, steps = checked_mask(trainer.spec.topology), free.chain.state_counts(free.counts)
     order = np.argsort(_names_under_mask(steps[:-1], allowed[:-1], trainer.random(free.n_states, attempt, 7)))
     return Dense(normalised(steps[np.ix_(np.append(order, -1), order)] + 1, allowed), allowed), free.emission.take(
         order
@@ -69,12 +69,14 @@ def masked_start(trainer: Trainer, free: Fit, attempt: int) -> tuple[Dense, Emis
 def labelled_start(
     trainer: Trainer, inputs: Inputs, labels: Integers, n_states: int, rng: np.random.Generator
 ) -> tuple[Dense, Emission]:
-    options, weights = trainer.options, (labels == np.arange(n_states)[:, None]).astype(np.float64)
+    weights = (labels == np.arange(n_states)[:, None]).astype(np.float64)
     emission = trainer.template.seeded(inputs, weights, trainer.regularisation, rng)
     counts = np.ones((n_states + 1, n_states))
     counts[:-1] += _steps(labels, n_states)
-    allowed = checked_mask(options.topology) if options.masked else topology_mask(n_states, options.left_right)
-    return Dense(normalised(counts, allowed), allowed, options.left_right), emission
+    allowed = (
+        checked_mask(trainer.spec.topology) if trainer.spec.masked else topology_mask(n_states, trainer.spec.left_right)
+    )
+    return Dense(normalised(counts, allowed), allowed, trainer.spec.left_right), emission
 
 
 def mixture_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
@@ -82,26 +84,13 @@ def mixture_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense,
 
     Left-right chains, and families that a mixture of single rows cannot tell apart, start from clusters.
     """
-    if trainer.options.left_right or not trainer.template.rows_tell_states:
+    if trainer.spec.left_right or not trainer.template.rows_tell_states:
         return clustered_start(trainer, n_states, attempt)
     chain, emission = clustered_start(trainer, n_states, 2 * attempt)
     shares = Independent(chain.long_run())
     mixture = trainer.unrefined().fit(shares, emission, rough=MIXTURE_GAIN, most=MIXTURE_ITERATIONS)
     trainer.iterations[n_states] -= len(mixture.history)  # passes, but not Baum-Welch iterations
     return Dense.from_counts(np.ones(chain.rows.shape), False), mixture.emission
-
-
-def random_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
-    """The other reading of the paper: each state leans towards a row drawn at random, and transitions are random."""
-    rng, inputs = (
-        trainer.random(n_states, attempt, 4),
-        trainer.inputs.take(sampled_rows(trainer.data.n_rows, CLUSTERED_ROWS)),
-    )
-    # Half a state's weight lies on its row and half on all rows, so that it is about as wide as the data.
-    weights = np.ones((n_states, inputs.n_rows))
-    weights[np.arange(n_states), rng.choice(inputs.n_rows, n_states, replace=False)] = inputs.n_rows
-    emission = trainer.template.seeded(inputs, weights, trainer.regularisation, rng)
-    return Dense.from_counts(rng.dirichlet(np.ones(n_states), n_states + 1), trainer.options.left_right), emission
 
 
 def k_means(points: Floats, n_clusters: int, rng: np.random.Generator) -> tuple[Integers, Floats]:

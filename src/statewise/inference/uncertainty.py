@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats
+from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_FREE_VALUES
 from statewise.basics.threads import parallel_map
 from statewise.emissions.protocols import Emission
@@ -148,7 +149,7 @@ def _curvature(estimates: Estimates, trainer: Trainer) -> _Curvature:
 def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicates: int, seed: int) -> pd.DataFrame:
     """Percentile intervals. A replicate has the data's lengths, covariates and gaps. Its fit starts at the estimate."""
     tails, chain, emission, data = tails_of(level), estimates.chain, estimates.emission, trainer.data
-    known, options = trainer.schema.roles.known_states, replace(trainer.options, threads=1, progress=None, clock=None)
+    known, settings = trainer.prepared.roles.known_states, replace(trainer.settings, threads=1, progress=None)
 
     def refit(replicate: int) -> Floats:
         rng = np.random.default_rng([seed, replicate])
@@ -159,11 +160,13 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
             labels = np.where(
                 np.isnan(trainer.inputs.known_state) | (states >= len(emission.state_names)), np.nan, states
             )
-            spare = {name: data.cells(name) for name in trainer.schema.roles.covariates}
+            spare = {name: data.cells(name) for name in trainer.prepared.roles.covariates}
             copy = replace(copy, spare=spare | {known.column: (labels, known.levels)})
-        return estimates.of(*trainer.on(copy, options=options).fit(chain, drawn)[:2])
+        return estimates.of(
+            *trainer.changed(clock=Clock(settings.time_limit)).on(copy, settings=settings).fit(chain, drawn)[:2]
+        )
 
-    draws = np.array(parallel_map(refit, range(replicates), trainer.options.threads))
+    draws = np.array(parallel_map(refit, range(replicates), trainer.settings.threads))
     lower, upper = np.quantile(draws, tails, axis=0)
     at_limit = estimates.links.get("logit", False) & (np.minimum(estimates.values, 1 - estimates.values) < 1e-6)
     return estimates.summary(draws.std(axis=0, ddof=1), lower, upper, at_limit)

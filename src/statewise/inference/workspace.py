@@ -31,7 +31,7 @@ def scratch_shapes(layout: Layout, chain: Chain, emission: Emission) -> list[tup
         (TILE + 2, nodes // LANES, LANES),
         (nodes // LANES, width // LANES, LANES),
         (2 * states // QUAD, QUAD * (2 + states)),
-        (3, states + QUAD * (1 + chain.slopes.shape[2] // QUAD), LANES),
+        (3, states + QUAD * (1 + chain.n_features // QUAD), LANES),
         (2 * codes, emissions + QUAD),
     ]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats
-from statewise.kernels.buffers import Automaton, Sums
+from statewise.kernels.buffers import ChainArrays, Sums
 from statewise.kernels.chains import update_rows
 from statewise.kernels.compiling import call_update, step
 
@@ -30,7 +30,7 @@ NO_ASCENT = tuple(Ascent(0, np.empty(0), np.empty((0, 0)), np.empty((0, 0)), 0.0
 
 
 @step
-def goes_on(ascent: Ascent, sums: Sums, automaton: Automaton, parameters: Floats) -> bool:
+def goes_on(ascent: Ascent, sums: Sums, automaton: ChainArrays, parameters: Floats) -> bool:
     """Note the iteration whose E-step gave these sums and take the next M-step, unless it may be the last."""
     trail = ascent.trail
     place, objective = PREVIOUS + int(trail[TAKEN]), sums.log_likelihood[0] + trail[LOG_PRIOR]

@@ -30,14 +30,14 @@ class Lanes(NamedTuple):
     seams: Integers  # (seams, 4): the probe and lane before a cut within a sequence, and those after it
 
 
-class Automaton(NamedTuple):
+class ChainArrays(NamedTuple):
     """K nodes over S states. The last row of ``table`` and ``successors`` is the start."""
 
     table: Floats  # (K + 1, S) the probability that a state follows a node
     successors: Integers  # (K + 1, S) the node that it leads to
     emits: Integers  # (K,) the emission that a node uses
     owners: Integers  # (K + 1,) each node's row of ``slopes``
-    slopes: Floats  # (rows, S, c) of the logits on covariates; empty if the table is constant
+    slopes: Floats  # (rows, S, c) of the logits on covariates, for `varying`; else empty
 
 
 class Scratch(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import Automaton
+from statewise.kernels.buffers import ChainArrays
 from statewise.kernels.compiling import kernel, step
 
 VANISHING = 1e-100  # smaller probabilities become 0: EM never revives them, and their products are slow
@@ -82,37 +82,21 @@ def long_run(matrix: Floats, outflows: Floats, classes: Floats, out: Floats) -> 
             out[n] += matrix[nodes, closed] * classes[n]
 
 
-@step
-def tilt(automaton: Automaton, node: int, covariates: Floats, out: Floats) -> None:
-    """The node's probabilities on entering a row with these covariates."""
-    slopes, top, mass = automaton.slopes[automaton.owners[node]], -math.inf, 0.0
-    for s in range(len(out)):
-        out[s] = math.log(automaton.table[node, s])
-        for c in range(len(covariates)):
-            out[s] += slopes[s, c] * covariates[c]
-        top = max(top, out[s])
-    for s in range(len(out)):
-        out[s] = math.exp(out[s] - top)
-        mass += out[s]
-    for s in range(len(out)):
-        out[s] /= mass
-
-
 @kernel
-def walk(arrays: Any, covariates: Floats, firsts: Integers, draws: Floats, tilted: Floats, paths: Integers) -> None:
-    """Fill ``paths`` with the nodes that uniform ``draws`` (paths, steps) lead to from the nodes ``firsts``."""
-    automaton = Automaton(*arrays)
+def walk(arrays: Any, tables: Floats, first: int, end: int, draws: Floats, nodes: Integers, paths: Integers) -> None:
+    """Move ``nodes`` on by the uniform ``draws`` (paths, rows), from ``first`` to ``end``, and note them in ``paths``.
+
+    ``tables`` is as in `log_space`. The node after the last one is the start.
+    """
+    automaton = ChainArrays(*arrays)
     for path in range(len(paths)):
-        node = firsts[path]
-        for t in range(paths.shape[1]):
-            left, chosen, shares = draws[path, t], 0, automaton.table[node]
-            if automaton.slopes.size and node < len(automaton.emits):
-                tilt(automaton, node, covariates[t], tilted)
-                shares = tilted
+        for t in range(first, end):
+            node, left, chosen = nodes[path], draws[path, t], 0
+            shares = tables[min(t - first, len(tables) - 1), node] if node < tables.shape[1] else automaton.table[node]
             for s in range(len(shares)):
                 chosen = s if (shares[s] > 0) & (left >= 0) else chosen
                 left -= shares[s]
-            node = paths[path, t] = automaton.successors[node, chosen]
+            nodes[path] = paths[path, t] = automaton.successors[node, chosen]
 
 
 @step

@@ -8,13 +8,13 @@ states take the same code with a width of two, from which the compiler drops the
 import math
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, QUAD, STARTS, SUSPECT, TINY, Automaton, Scratch
+from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, QUAD, STARTS, SUSPECT, TINY, ChainArrays, Scratch
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, fill, load, peek, store, where
 
 
 @step
-def prepare(automaton: Automaton, scratch: Scratch) -> None:
+def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
     """For each four outputs, the start and then a line per input: of the table, and after it of its transpose."""
     table, matrices = automaton.table, scratch.matrices
     quads = len(matrices) // 2
@@ -63,7 +63,7 @@ def _forward_step(t: int, quad: int, width: int, size: int, starts: int, scale: 
 
 
 @step
-def forward(marks: Integers, rows: Floats, automaton: Automaton, scratch: Scratch) -> None:
+def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
     size = len(automaton.emits)
     scale, quads = fill(1.0), (size + 1) >> 2
     for t in range(len(marks)):
@@ -144,7 +144,7 @@ def _add_pairs(low: int, high: int, size: int, scratch: Scratch) -> None:
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: Automaton, emissions: int, counting: bool,
+    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
     scratch: Scratch,
 ) -> None:  # fmt: skip
     _backward(marks, low, high, len(automaton.emits), scratch)

@@ -1,25 +1,19 @@
 """Recursions that cannot underflow: filtering, and the E-step of sequences that the scaled one doubts.
 
-The automaton is that of `scaled`. Log-densities are (emissions, rows) and covariates (rows, c), with the
-sequences end to end. ``table`` is a copy of the automaton's, which holds each row's own where they vary.
+The automaton is that of `scaled`. Log-densities are (emissions, rows), with the sequences end to end, and
+``sequences`` gives each row's. A call takes the rows from ``first`` to ``end``. ``tables`` (rows, K, S) holds the step
+into each of those, or one table for them all.
 """
 
 import math
 from typing import Any
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import Automaton
-from statewise.kernels.chains import tilt
+from statewise.kernels.buffers import ChainArrays
 from statewise.kernels.compiling import inlined, kernel, step
 
 SAFE = 1e-200  # a plain sum above this has lost nothing that matters
 WEIGHT, SUM, LOG_SUM, LATER, NOW = range(5)  # the rows of ``work``, (5, K)
-
-
-@inlined
-def _enter(covariates: Floats, t: int, automaton: Automaton, table: Floats) -> None:
-    for u in range(len(automaton.emits) if automaton.slopes.size else 0):
-        tilt(automaton, u, covariates[t], table[u])
 
 
 @step
@@ -46,7 +40,7 @@ def _predict(log_filtered: Floats, table: Floats, successors: Integers, work: Fl
 
 
 @step
-def _start(automaton: Automaton, work: Floats) -> None:
+def _start(automaton: ChainArrays, work: Floats) -> None:
     for u in range(len(automaton.emits)):
         work[SUM, u], work[LOG_SUM, u] = 0.0, -math.inf
     for s in range(automaton.table.shape[1]):
@@ -74,70 +68,61 @@ def _condition(log_densities: Floats, t: int, emits: Integers, work: Floats, log
 
 @kernel
 def filter_rows(
-    log_densities: Floats, covariates: Floats, offsets: Integers, arrays: Any, table: Floats, work: Floats,
-    resumed: bool, log_nodes: Floats, terms: Floats, predicted: Floats, filtered: Floats,
+    log_densities: Floats, tables: Floats, first: int, end: int, sequences: Integers, offsets: Integers, arrays: Any,
+    work: Floats, resumed: bool, log_nodes: Floats, terms: Floats, predicted: Floats, filtered: Floats, kept: Floats,
 ) -> None:  # fmt: skip
     """Fill ``terms`` (rows,), and add to ``predicted`` and ``filtered`` (rows, emissions).
 
-    ``log_nodes`` (sequences, K) ends as the filter after each last row. If ``resumed``, it begins as the one
-    before each first row.
+    ``log_nodes`` (sequences, K) holds the filter after each sequence's latest row. If ``resumed``, it begins as the
+    one before each first row. ``kept`` gets it after every row, unless it is empty.
     """
-    automaton = Automaton(*arrays)
+    automaton = ChainArrays(*arrays)
     emits = automaton.emits
-    for sequence in range(len(log_nodes)):
-        for t in range(offsets[sequence], offsets[sequence + 1]):
-            if t == offsets[sequence] and not resumed:
-                _start(automaton, work)
-            else:
-                _enter(covariates, t, automaton, table)
-                _predict(log_nodes[sequence], table, automaton.successors, work)
-            terms[t] = _condition(log_densities, t, emits, work, log_nodes[sequence])
-            for u in range(len(emits)):
-                predicted[t, emits[u]] += work[SUM, u]
-                filtered[t, emits[u]] += work[WEIGHT, u]
+    for t in range(first, end):
+        own = log_nodes[sequences[t]]
+        if t == offsets[sequences[t]] and not resumed:
+            _start(automaton, work)
+        else:
+            _predict(own, tables[min(t - first, len(tables) - 1)], automaton.successors, work)
+        terms[t] = _condition(log_densities, t, emits, work, own)
+        for u in range(len(emits)):
+            predicted[t, emits[u]] += work[SUM, u]
+            filtered[t, emits[u]] += work[WEIGHT, u]
+        for u in range(kept.shape[1]):
+            kept[t, u] = own[u]
 
 
 @kernel
-def forward_backward(
-    log_densities: Floats, covariates: Floats, offsets: Integers, arrays: Any, table: Floats, work: Floats,
-    log_filtered: Floats, steps: Floats, posteriors: Floats, counts: Floats,
-) -> tuple[float, float]:  # fmt: skip
-    """Add to ``posteriors`` (emissions, rows) and ``counts``, by sharing each posterior among its sources.
+def smooth_rows(
+    tables: Floats, first: int, end: int, sequences: Integers, offsets: Integers, arrays: Any, work: Floats,
+    log_filtered: Floats, posteriors: Floats, starts: Floats, steps: Floats,
+) -> None:  # fmt: skip
+    """Go back through the rows, and share each node's posterior among its sources.
 
-    ``log_filtered`` is (longest sequence, K) and ``steps`` is (S,). Returns the log-likelihood, and the expected
-    log-probability of the path.
+    Adds to ``posteriors`` (emissions, rows), ``starts`` (S,) and ``steps``, which is shaped like ``tables``.
+    ``work[LATER]`` carries the posterior of the last row from one call to the next.
     """
-    automaton, log_likelihood, log_path = Automaton(*arrays), 0.0, 0.0
-    successors, nodes, states = automaton.successors, len(automaton.emits), table.shape[1]
-    for sequence in range(len(offsets) - 1):
-        first, last = offsets[sequence], offsets[sequence + 1] - 1
-        _start(automaton, work)
-        for t in range(first, last + 1):
-            log_likelihood += _condition(log_densities, t, automaton.emits, work, log_filtered[t - first])
-            if t < last:
-                _enter(covariates, t + 1, automaton, table)
-                _predict(log_filtered[t - first], table, successors, work)
-        for t in range(last, first - 1, -1):
-            if t < last:
-                _enter(covariates, t + 1, automaton, table)
-                _predict(log_filtered[t - first], table, successors, work)
-            for u in range(nodes):
-                work[NOW, u] = math.exp(log_filtered[t - first, u]) if t == last else 0.0
-                for s in range(states if t < last else 0):
-                    steps[s] = _step_posterior(log_filtered[t - first, u], u, table[u, s], successors[u, s], work)
-                    counts[u, s] += steps[s]
-                    work[NOW, u] += steps[s]
-                    log_path += steps[s] * math.log(table[u, s]) if steps[s] > 0 else 0.0
-                if t < last and automaton.slopes.size:
-                    _add_logit_statistics(steps, work[NOW, u], table[u], covariates[t + 1], counts[u])
-            for u in range(nodes):
-                work[LATER, u] = work[NOW, u]
-                posteriors[automaton.emits[u], t] += work[NOW, u]
-        for s in range(states):
-            counts[nodes, s] += work[LATER, successors[nodes, s]]
-    for s in range(states):
-        log_path += counts[nodes, s] * math.log(table[nodes, s]) if counts[nodes, s] > 0 else 0.0
-    return log_likelihood, log_path
+    automaton = ChainArrays(*arrays)
+    successors, nodes = automaton.successors, len(automaton.emits)
+    for t in range(end - 1, first - 1, -1):
+        for u in range(nodes):
+            if t + 1 == offsets[sequences[t] + 1]:
+                work[LATER, u] = math.exp(log_filtered[t, u])
+            posteriors[automaton.emits[u], t] += work[LATER, u]
+        if t == offsets[sequences[t]]:
+            for s in range(len(starts)):
+                starts[s] += work[LATER, successors[nodes, s]]
+            continue
+        own = min(t - first, len(tables) - 1)
+        _predict(log_filtered[t - 1], tables[own], successors, work)
+        for u in range(nodes):
+            work[NOW, u] = 0.0
+            for s in range(len(starts)):
+                posterior = _step_posterior(log_filtered[t - 1, u], u, tables[own, u, s], successors[u, s], work)
+                steps[own, u, s] += posterior
+                work[NOW, u] += posterior
+        for u in range(nodes):
+            work[LATER, u] = work[NOW, u]
 
 
 @inlined
@@ -147,19 +132,3 @@ def _step_posterior(log_filtered: float, u: int, probability: float, v: int, wor
     if work[SUM, v] > SAFE:
         return work[WEIGHT, u] * probability / work[SUM, v] * work[LATER, v]
     return math.exp(log_filtered + math.log(probability) - work[LOG_SUM, v]) * work[LATER, v]
-
-
-@step
-def _add_logit_statistics(steps: Floats, weight: float, shares: Floats, x: Floats, out: Floats) -> None:
-    """In the layout of `varying`."""
-    place = len(steps)
-    for s in range(len(steps)):
-        for c in range(-1, len(x)):
-            out[place] += (steps[s] - weight * shares[s]) * (x[c] if c >= 0 else 1.0)
-            place += 1
-    for s in range(len(steps)):
-        for other in range(s):
-            for c in range(-1, len(x)):
-                for d in range(-1, c + 1):
-                    out[place] += weight * shares[s] * shares[other] * (x[c] if c >= 0 else 1) * (x[d] if d >= 0 else 1)
-                    place += 1

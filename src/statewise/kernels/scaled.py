@@ -19,7 +19,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.kernels import dense, sparse, tabulated, terms, varying
 from statewise.kernels.ascent import Ascent, goes_on
-from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, Automaton, Lanes, Scratch, Sums
+from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, ChainArrays, Lanes, Scratch, Sums
 from statewise.kernels.compiling import kernel, specialised, step
 from statewise.kernels.sharing import BROKEN_SEAMS, REPEATS, SUSPECTS, claim, finish, repeat
 from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
@@ -70,7 +70,7 @@ def _copy(source: Floats, source_at: int, target: Floats, target_at: int, rows: 
 
 
 @step
-def _count_starts(marks: Integers, automaton: Automaton, posteriors: Floats, out: Floats) -> None:
+def _count_starts(marks: Integers, automaton: ChainArrays, posteriors: Floats, out: Floats) -> None:
     for t in range(len(marks)):
         for s in range(automaton.table.shape[1] if peek(marks, (t, STARTS)) else 0):
             posterior = load(posteriors, (automaton.emits[automaton.successors[-1, s]], t * LANES))
@@ -132,7 +132,7 @@ def _expect(
     the log-likelihood and then its posteriors, as far as it has room. Up to ``repeats`` more iterations follow,
     by the ``ascent``.
     """
-    lanes, scratch, sums, automaton = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2]), Automaton(*chain)
+    lanes, scratch, sums, automaton = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2]), ChainArrays(*chain)
     blocks, shares, nodes, emissions = len(lanes.blocks) - 1, len(sums.counts), len(automaton.emits), len(parameters)
     share = claim(progress)
     if share < shares:  # with no share, the scratch may already serve another pass
@@ -182,7 +182,7 @@ def _expect(
         share = claim(progress)
 
 
-def expect_for(automaton: Automaton, scratch: Scratch) -> Any:
+def expect_for(automaton: ChainArrays, scratch: Scratch) -> Any:
     """The copy of `_expect` that suits an automaton and its buffers."""
     nodes, states = len(automaton.emits), automaton.table.shape[1]
     return _copy_for(

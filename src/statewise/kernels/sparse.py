@@ -1,7 +1,7 @@
 """Scaled recursions along the K * S edges of a context automaton. The steps mirror those of `dense`."""
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, Automaton, Scratch
+from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, ChainArrays, Scratch
 from statewise.kernels.compiling import step
 from statewise.kernels.vectors import LANES, at_most, fill, load, peek, store, where
 
@@ -9,12 +9,12 @@ WORKING_ROW = TILE + 1
 
 
 @step
-def prepare(automaton: Automaton, scratch: Scratch) -> None:
+def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
     """The table serves as it is."""
 
 
 @step
-def forward(marks: Integers, rows: Floats, automaton: Automaton, scratch: Scratch) -> None:
+def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
     table, successors, emits = automaton.table, automaton.successors, automaton.emits
     nodes, states = len(emits), table.shape[1]
     densities, values, predicted = scratch.densities, scratch.forward, scratch.messages
@@ -40,7 +40,7 @@ def forward(marks: Integers, rows: Floats, automaton: Automaton, scratch: Scratc
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: Automaton, emissions: int, counting: bool,
+    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
     scratch: Scratch,
 ) -> None:  # fmt: skip
     table, successors, emits = automaton.table, automaton.successors, automaton.emits

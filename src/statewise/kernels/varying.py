@@ -1,13 +1,13 @@
-"""Scaled recursions whose table varies by row. The steps mirror those of `sparse`.
+"""The fast path of a `Logit` chain: scaled recursions whose table varies by row.
 
-With x the last c features of the row that is entered, state s follows node u with a probability in proportion
-to table[u, s] * exp(slopes[owners[u], s] @ x). After its S counts, each node's statistics hold, for z = (1, x):
-the gradient, (observed - expected steps to s) z for each s; and the information, p_s p_l z z' for each l < s,
-as a lower triangle.
+The steps mirror those of `sparse`. With x the last c features of the row that is entered, state s follows node u with
+a probability in proportion to table[u, s] * exp(slopes[owners[u], s] @ x). After its S counts, each node's statistics
+hold, for z = (1, x): the gradient, (observed - expected steps to s) z for each s; and the information, p_s p_l z z'
+for each l < s, as a lower triangle.
 """
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, Automaton, Scratch
+from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, ChainArrays, Scratch
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, exp, fill, load, maximum, peek, store, where
 
@@ -16,7 +16,7 @@ TILTS, SHARES, DESIGN = range(3)  # the rows of ``scratch.by_state``
 
 
 @step
-def prepare(automaton: Automaton, scratch: Scratch) -> None:
+def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
     store(scratch.by_state, (DESIGN, 0), fill(1.0))
 
 
@@ -27,7 +27,7 @@ def _read_covariates(t: int, rows: Floats, count: int, by_state: Floats) -> None
 
 
 @inlined
-def _normaliser(u: int, automaton: Automaton, by_state: Floats) -> Vector:
+def _normaliser(u: int, automaton: ChainArrays, by_state: Floats) -> Vector:
     """What turns table * tilts into node u's probabilities. Nodes that share a row share its tilts."""
     table, owners, slopes = automaton.table, automaton.owners, automaton.slopes
     if u == 0 or peek(owners, (u,)) != peek(owners, (u - 1,)):
@@ -47,7 +47,7 @@ def _normaliser(u: int, automaton: Automaton, by_state: Floats) -> Vector:
 
 
 @step
-def forward(marks: Integers, rows: Floats, automaton: Automaton, scratch: Scratch) -> None:
+def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
     table, successors, emits, nodes = automaton.table, automaton.successors, automaton.emits, len(automaton.emits)
     densities, values, predicted, by_state = scratch.densities, scratch.forward, scratch.messages, scratch.by_state
     scale = fill(1.0)
@@ -78,7 +78,7 @@ def _add(pairs: Floats, u: int, place: int, amount: Vector) -> int:
 
 
 @inlined
-def _count(u: int, later: int, weight: Vector, pulled: Vector, automaton: Automaton, scratch: Scratch) -> None:
+def _count(u: int, later: int, weight: Vector, pulled: Vector, automaton: ChainArrays, scratch: Scratch) -> None:
     """``weight`` times a state's share, its entry of the table and its message is the posterior of that step."""
     table, by_state, pairs = automaton.table, scratch.by_state, scratch.pairs
     states, width = table.shape[1], 1 + automaton.slopes.shape[2]
@@ -103,7 +103,7 @@ def _count(u: int, later: int, weight: Vector, pulled: Vector, automaton: Automa
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: Automaton, emissions: int, counting: bool,
+    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
     scratch: Scratch,
 ) -> None:  # fmt: skip
     table, successors, emits = automaton.table, automaton.successors, automaton.emits

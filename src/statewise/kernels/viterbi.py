@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import Automaton
-from statewise.kernels.chains import tilt
+from statewise.kernels.buffers import ChainArrays
 from statewise.kernels.compiling import inlined, kernel, step
 from statewise.kernels.vectors import LANES, at_most, fill, load, look_up, maximum, peek, store, where
 
@@ -23,7 +22,7 @@ DRIFT = 1000.0  # nats
 class Trellis(NamedTuple):
     """What is carried from one chunk of rows to the next. Lines of nodes and states are padded with -inf."""
 
-    log_table: Floats  # (K + 1, S); each row's own where they vary
+    log_table: Floats  # (K + 1, S), of the row that is being entered
     work: Floats  # (4, K): the last row's scores; the best way into each node and its source; its line of densities
     sources: NDArray[np.int16]  # (longest sequence, K)
     path: Integers  # (rows,) of nodes
@@ -64,7 +63,7 @@ def _dense_rows(log_densities: Floats, log_table: Floats, work: Floats, sources:
 
 
 @step
-def _sparse_step(automaton: Automaton, starting: bool, log_table: Floats, work: Floats) -> None:
+def _sparse_step(automaton: ChainArrays, starting: bool, log_table: Floats, work: Floats) -> None:
     nodes = len(automaton.emits)
     for v in range(nodes):
         work[BEST, v], work[SOURCE, v] = -math.inf, 0
@@ -76,12 +75,10 @@ def _sparse_step(automaton: Automaton, starting: bool, log_table: Floats, work: 
 
 
 @step
-def _enter(automaton: Automaton, covariates: Floats, log_table: Floats) -> None:
-    for u in range(len(automaton.emits) if automaton.slopes.size else 0):
-        shares = log_table[u][: automaton.table.shape[1]]
-        tilt(automaton, u, covariates, shares)
-        for s in range(len(shares)):
-            shares[s] = math.log(shares[s])
+def _enter(source: Floats, log_table: Floats) -> None:
+    for u in range(len(source)):
+        for s in range(source.shape[1]):
+            log_table[u, s] = source[u, s]
 
 
 @step
@@ -98,25 +95,28 @@ def _recentre(scores: Floats) -> tuple[int, float]:
 
 @kernel
 def advance(
-    log_densities: Floats, covariates: Floats, first: int, sequence: int, offsets: Integers, chain: Any, carried: Any
-) -> int:
-    """Take in the rows from ``first``, which lies in this sequence. Returns the sequence of the next row.
+    log_densities: Floats, log_tables: Floats, first: int, rows: int, sequence: int, offsets: Integers, chain: Any,
+    carried: Any,
+) -> int:  # fmt: skip
+    """Take in so many ``rows`` from ``first``, which lies in this sequence. Returns the sequence of the next row.
 
-    ``log_densities`` is (emissions, rows), contiguous, and ``covariates`` (rows, c).
+    ``log_densities`` is (emissions, rows), and contiguous. ``log_tables`` is (rows, K, S), or has one table for all.
     A path is filled in as its sequence ends.
     """
-    automaton, trellis = Automaton(*chain), Trellis(*carried)
+    automaton, trellis = ChainArrays(*chain), Trellis(*carried)
     nodes, log_table, work = len(automaton.emits), trellis.log_table, trellis.work
     for v in range(work.shape[1]):
         work[PLACE, v] = automaton.emits[v] * log_densities.shape[1] if v < nodes else 0
-    r, is_dense = 0, nodes == automaton.table.shape[1] and not automaton.slopes.size
-    while r < len(covariates):
+    r, is_dense = 0, nodes == automaton.table.shape[1] and len(log_tables) == 1
+    _enter(log_tables[0], log_table)
+    while r < rows:
         begin, end = offsets[sequence], offsets[sequence + 1]
-        t, stop = first + r - begin, min(end, first + len(covariates)) - begin
+        t, stop = first + r - begin, min(end, first + rows) - begin
         if t and is_dense:
             r += _dense_rows(log_densities[0][r:], log_table, work, trellis.sources[t:stop])
         else:
-            _enter(automaton, covariates[r], log_table)
+            if len(log_tables) > 1:
+                _enter(log_tables[r], log_table)
             _sparse_step(automaton, t == 0, log_table, work)
             _condition(log_densities[0][r:], work, trellis.sources[t])
             r += 1

@@ -7,18 +7,16 @@ import re
 import textwrap
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.words import counted, shortened
 from statewise.data.cells import number_in
+from statewise.model.parts import ModelParts
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Context
-
-if TYPE_CHECKING:
-    from statewise.model.model import Model
 
 Block: TypeAlias = str | pd.DataFrame  # a paragraph, or a table whose index names its rows
 T = TypeVar("T")
@@ -62,7 +60,7 @@ def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], s
     return shown
 
 
-def state_labels(model: Model) -> list[str]:
+def state_labels(model: ModelParts) -> list[str]:
     """Observed symbols that could be taken for the numbers of other states stand beside their own numbers."""
     names = [str(name) for name in model.state_names]
     misleading = any(name != str(state) and not np.isnan(number_in(name)) for state, name in enumerate(names))
@@ -82,62 +80,62 @@ def branch_label(branch: Context, names: Sequence[str]) -> str:
     return "any" if branch == (OTHER,) else ", ".join("other" if s == OTHER else names[s] for s in branch)
 
 
-def context_labels(model: Model) -> list[str]:
+def context_labels(model: ModelParts) -> list[str]:
     """What owns each row of the transitions. At order 1 these are the states."""
-    names, ways = state_labels(model), branches(model._chain.contexts)
-    return names if model.order == 1 else [branch_label(ways[context], names) for context in model._chain.contexts]
+    names, ways = state_labels(model), branches(model.chain.contexts)
+    return names if model.order == 1 else [branch_label(ways[context], names) for context in model.chain.contexts]
 
 
-def emission_labels(model: Model) -> list[str]:
+def emission_labels(model: ModelParts) -> list[str]:
     """What owns each row of the emission's parameters: a state, or a context."""
-    return context_labels(model) if model._chain.context_emissions else state_labels(model)
+    return context_labels(model) if model.chain.context_emissions else state_labels(model)
 
 
-def has_quick_long_run(model: Model) -> bool:
+def has_quick_long_run(model: ModelParts) -> bool:
     """The long run takes time with the cube of the automaton's size."""
-    return len(model._chain.emits) <= _MOST_NODES_SOLVED
+    return len(model.chain.emits) <= _MOST_NODES_SOLVED
 
 
-def emission_quantities(model: Model) -> list[Quantity]:
+def emission_quantities(model: ModelParts) -> list[Quantity]:
     return model.emission.quantities(model.columns) if model.emission.hidden else []
 
 
-def stay_quantities(model: Model) -> list[Quantity]:
+def stay_quantities(model: ModelParts) -> list[Quantity]:
     """The mean and the spread of free stays."""
-    return [quantity for quantity in model._chain.quantities(model.state_names) if quantity.name.startswith("stay ")]
+    return [quantity for quantity in model.chain.quantities(model.state_names) if quantity.part == "stay"]
 
 
-def effect_columns(model: Model, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
+def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
     """The transitions' intercepts, slopes and spreads between sequences, each by context and next state."""
-    known = {quantity.name: quantity for quantity in model._chain.quantities(model.state_names)}
-    slopes = [f" on {name}" for factor in model._schema.roles.transitions_on for name in factor.names]
     columns: dict[str, dict[tuple[int, int], T]] = {}
-    for ending in (" intercept", *slopes, ": sd between sequences"):
-        for target, state in enumerate(model.state_names):
-            if (quantity := known.get(f"transition to {state}{ending}")) is not None:
-                own = {(n, target): cell for n, cell in enumerate(cells(quantity)) if not np.isnan(quantity.values[n])}
-                columns.setdefault(ending.lstrip(": "), {}).update(own)
+    targets = list(map(str, model.state_names))
+    for quantity in model.chain.quantities(targets):
+        if quantity.part == "transition" and (quantity.parameter != "probability" or quantity.between_sequences):
+            title = f"on {quantity.term}" if quantity.parameter == "slope" else quantity.parameter
+            column = columns.setdefault("sd between sequences" if quantity.between_sequences else title, {})
+            known, target = ~np.isnan(quantity.values), targets.index(quantity.subject)
+            column |= {(n, target): cell for n, cell in enumerate(cells(quantity)) if known[n]}
     return {title: dict(sorted(column.items())) for title, column in columns.items() if column}
 
 
-def structure(model: Model) -> list[str]:
+def structure(model: ModelParts) -> list[str]:
     """The family, and all else that the model has beyond states and constant transitions."""
-    chain, roles, lag = model._chain, model._schema.roles, model.emission.lag
+    chain, roles, lag = model.chain, model.schema.roles, model.emission.lag
     parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
-    parts += ["free stays"] * (getattr(chain, "stays", None) is not None)
+    parts += ["free stays"] * (chain.keywords().get("stays") == "free")
     for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
         parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
     return parts + ["parameters per sequence"] * bool(roles.sequences)
 
 
-def headline(model: Model) -> str:
+def headline(model: ModelParts) -> str:
     return ", ".join([counted(model.n_states, "state"), *structure(model), counted(model.n_parameters, "parameter")])
 
 
-def model_blocks(model: Model) -> list[Block]:
-    chain, names = model._chain, state_labels(model)
-    shares = [] if model._row_shares is None else [Quantity("expected share", model._row_shares, "logit")]
+def model_blocks(model: ModelParts) -> list[Block]:
+    chain, names = model.chain, state_labels(model)
+    shares = [] if model.row_shares is None else [Quantity("expected share", model.row_shares, "logit")]
     if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
         shares.append(Quantity("long-run share", model.stationary, "logit"))
     own = emission_quantities(model)
@@ -150,7 +148,7 @@ def model_blocks(model: Model) -> list[Block]:
     return [block for block in blocks if isinstance(block, str) or block.size]
 
 
-def _effects_table(model: Model) -> pd.DataFrame:
+def _effects_table(model: ModelParts) -> pd.DataFrame:
     columns = effect_columns(model, lambda quantity: [*map(formatter(quantity), quantity.values)])
     sources, names = context_labels(model), state_labels(model)
     steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
@@ -158,7 +156,7 @@ def _effects_table(model: Model) -> pd.DataFrame:
     return pd.DataFrame(cells, pd.Index(steps, name="log-odds of a step"))
 
 
-def _transition_blocks(model: Model) -> list[Block]:
+def _transition_blocks(model: ModelParts) -> list[Block]:
     if model.n_states == 1:
         return []
     names, contexts = state_labels(model), model.contexts
@@ -176,7 +174,7 @@ def _transition_blocks(model: Model) -> list[Block]:
     blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
     blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
     at_means = "Transitions, stays and long-run shares are for the covariates at their means."
-    return blocks + [at_means] * bool(model._schema.roles.transitions_on)
+    return blocks + [at_means] * bool(model.schema.roles.transitions_on)
 
 
 def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) -> pd.DataFrame:

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats
 from statewise.basics.checks import field, non_negative, whole_number
+from statewise.basics.output import PathLike
 from statewise.data.inputs import shifted
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.model.files import write_document
+from statewise.model.parts import ModelParts
 from statewise.readers.packing import are_frames, pack
-
-if TYPE_CHECKING:
-    from os import PathLike
-
-    from statewise.model.model import Model
 
 
 class Online:
@@ -29,7 +27,7 @@ class Online:
     ``n_rows`` counts the rows so far, and ``log_likelihood`` is theirs.
     """
 
-    def __init__(self, model: Model, sequence: str | None = None) -> None:
+    def __init__(self, model: ModelParts, sequence: str | None = None) -> None:
         self.model, self.sequence = model, None if sequence is None else str(sequence)
         self.n_rows, self.log_likelihood = 0, 0.0
         self._log_nodes: Floats | None = None
@@ -41,41 +39,39 @@ class Online:
         ``row`` is a value, a list of values, or a dict, Series or one-row frame that names them.
         """
         model, data = self.model, self._packed(row)
-        inputs = model._schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows)._replace(past=self._past)
-        applied = Applied(model._chain, model.emission, data, inputs, self._log_nodes)
+        inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows)._replace(past=self._past)
+        applied = Applied(model.chain, model.emission, data, inputs, self._log_nodes)
         found = applied.filtered
         self._log_nodes, self._past = found.log_nodes, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         return applied.by_state(found.filtered)[0]
 
     def _packed(self, row: Any) -> Sequences:
-        schema = self.model._schema
+        schema = self.model.schema
         if isinstance(row, Mapping | pd.Series) and all(isinstance(name, str) for name in dict(row)):
             named = {name: cell for name, cell in dict(row).items() if np.ndim(cell) == 0}
             row = replace(pack(np.array([list(named.values())], object)), columns=tuple(named), named=True)
         elif not are_frames(row):
             row = np.array(row, object).reshape(1, -1)
-        data = self.model._conform(row)
+        data = self.model.read(row)
         if data.n_rows != 1:
             raise InputError(f"update takes one row at a time, not {data.n_rows:,}.")
         return replace(data, names=(self.sequence or "",), sequence_column=self.sequence and schema.sequence_column)
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: PathLike) -> None:
         """Write the model with the filter's state. `load` gives back a filter that goes on where this one is."""
-        from statewise.model.files import write_document
-
         state = {name: getattr(self, name) for name in ("sequence", "n_rows", "log_likelihood")}
         state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
-        write_document(path, "online", {"model": self.model._to_plain(), **state})
+        write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
-    def _from_plain(cls, plain: dict[str, Any], model: Model) -> Online:
+    def from_plain(cls, plain: dict[str, Any], model: ModelParts) -> Online:
         online = cls(model, None if field(plain, "sequence") is None else field(plain, "sequence", str))
         online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0)
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
         online.log_likelihood, online._past = plain["log_likelihood"], _array(plain, "past", online._past.shape, np.nan)
         if online.n_rows:
-            online._log_nodes = _array(plain, "log_nodes", (1, len(model._chain.emits)), -np.inf)
+            online._log_nodes = _array(plain, "log_nodes", (1, len(model.chain.emits)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):
                 raise InputError("log_nodes must hold the logarithms of probabilities that sum to 1.")
         return online

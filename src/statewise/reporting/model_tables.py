@@ -83,7 +83,7 @@ def states_tables(decoded: Decoded, estimates: Estimates) -> Folded:
 
 
 def has_slopes(model: Model) -> bool:
-    return bool(model.emission.lag or model._schema.roles.means_on)
+    return bool(model.emission.lag or model.schema.roles.means_on)
 
 
 def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
@@ -101,8 +101,8 @@ def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
 def rival_tables(model: Model) -> Folded:
     """Of a model that has not been decoded, so that the winner and the runner-up can be compared like for like."""
     columns: dict[str, Any] = {"state": description.state_labels(model)}
-    if model._row_shares is not None:
-        columns["expected share"] = [f"{share:.1%}" for share in model._row_shares]
+    if model.row_shares is not None:
+        columns["expected share"] = [f"{share:.1%}" for share in model.row_shares]
     return _with_parameters(model, columns, Estimates())
 
 
@@ -110,7 +110,7 @@ def _with_parameters(
     model: Model, columns: dict[str, Any], estimates: Estimates, averages: Sequence[tuple[str, Any]] = ()
 ) -> Folded:
     """A few parameters join the table of states. Many get tables of their own, with the longer side running down."""
-    quantities, by_context = description.emission_quantities(model), model._chain.context_emissions
+    quantities, by_context = description.emission_quantities(model), model.chain.context_emissions
     cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
     label, *counts = columns.items()  # the counts come last, so that a phone first shows what a state is
     if len(cells) + len(averages) <= _MOST_ACROSS and not by_context:
@@ -165,7 +165,7 @@ def _episodes_table(decoded: Decoded, chosen: np.ndarray) -> Markup:
 
 def transitions_table(model: Model, estimates: Estimates) -> Markup:
     columns: list[tuple[str, Any]] = [("from", state_cells(model))]
-    steps = zip(description.state_labels(model), model._chain.quantities(model.state_names), strict=False)
+    steps = zip(description.state_labels(model), model.chain.quantities(model.state_names), strict=False)
     for label, quantity in steps:
         pairs = zip(estimates.cells(quantity), quantity.values, strict=True)
         cells = [Cell(cell.text, cell.below, shade=np.sqrt(p)) if float(cell.text) else Cell("") for cell, p in pairs]

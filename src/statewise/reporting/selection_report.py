@@ -99,7 +99,7 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
 
 
 def _steps(decoded: Decoded, estimates: model_tables.Estimates) -> dict[str, Any]:
-    model, factors = decoded.model, decoded.model._schema.roles.transitions_on
+    model, factors = decoded.model, decoded.model.schema.roles.transitions_on
     effects = [
         [inline(chart(decoded, factor)) for chart in (dynamics.transition_effects, dynamics.share_effects)]
         for factor in factors[:_MOST_COVARIATES_DRAWN]
@@ -150,7 +150,7 @@ def _large_matrix(decoded: Decoded) -> Markup:
 
 
 def _choice(selection: Selection, files: Collection[str]) -> dict[str, Any] | None:
-    steps, ladder, second = selection.steps, selection.ladder, selection._runner_up
+    steps, ladder, second = selection.steps, selection.ladder, selection.ranking.runner_up
     if second is None and not len(steps):
         return None
     rivals = {"The winner": selection.model, "The runner-up": second.model} if second else {}

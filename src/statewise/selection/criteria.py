@@ -45,9 +45,8 @@ def icl(fit: Fit, trainer: Trainer) -> float:
 
 
 def heldout(fit: Fit, trainer: Trainer) -> float:
-    from statewise.selection.heldout import cross_validated  # which runs strategies, which ask criteria
-
-    return cross_validated(trainer, fit.n_states)
+    assert trainer.heldout is not None
+    return trainer.heldout(trainer, fit.n_states)
 
 
 CRITERIA = {
@@ -75,7 +74,7 @@ def path_entropy(fit: Fit, trainer: Trainer) -> float:
     """Of the posterior over whole paths: the log-likelihood less the expected complete one."""
     chain, features = fit.chain, trainer.expectation.features
     posteriors, log_likelihood = trainer.expectation.posteriors(chain, fit.emission)
-    if chain.slopes.size:
+    if chain.n_features:
         expected = exact.smooth(chain, fit.emission, features, trainer.data.offsets).log_path
     else:
         expected = float((fit.counts * log_shares(chain.table)).sum())

@@ -2,60 +2,55 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from statewise.basics.notes import Note
 from statewise.kernels.caching import cache_notes
 from statewise.selection.one_size import never_left
-from statewise.selection.results import Candidate
-from statewise.transitions.logit import Logit
+from statewise.selection.ranking import Candidate
+
+AT_CAP = "The fit reached the cap of {cap} iterations before it converged. Raise max_iterations to let it finish."
+AT_DEPTH = "The tree reaches the greatest depth allowed, {depth}. A larger max_depth may find more."
+ABSORBING = "State {state!r} is never left in the data, so it is absorbing."
+NO_MEAN = "Symbols have no mean, so means_on and lag do not act on {columns}."
+TWO_VALUES = (
+    "Column {column!r} has only two values, so it is categorical rather than a measurement. "
+    "Give it that family: emission={{{column!r}: 'categorical'}}."
+)
+AT_FLOOR = (
+    "Column {column!r}: {states} would collapse onto a single value, so the standard deviation "
+    "is held at its floor of {floor:.3g} ({reason})."
+)
 
 
 def fit_notes(winner: Candidate) -> list[str]:
-    fit, model, options = winner.fit, winner.model, winner.trainer.options
-    notes = options.clock.notes()
-    if not fit.converged and options.tolerance is not None and not notes:
-        notes.append(
-            f"The fit reached the cap of {options.max_iterations} iterations before it converged. "
-            "Raise max_iterations to let it finish."
-        )
-    if not options.memory.fixed_order and model.order == options.memory.max_depth > 1:
-        notes.append(f"The tree reaches the greatest depth allowed, {model.order}. A larger max_depth may find more.")
-    for name in fit.chain.separated(fit.counts, options.smoothing) if isinstance(fit.chain, Logit) else ():
-        notes.append(
-            f"The covariate {name!r} separates some transitions perfectly, so its slope has no finite maximum. "
-            "A weak prior keeps it finite: trust its sign, not its size."
-        )
-    for state in never_left(fit):
-        notes.append(f"State {fit.emission.state_names[state]!r} is never left in the data, so it is absorbing.")
-    if model.emission.lag or model._schema.roles.means_on:
-        symbols = [
-            repr(name) for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet
-        ]
-        notes += [f"Symbols have no mean, so means_on and lag do not act on {', '.join(symbols)}."] * bool(symbols)
+    fit, model, settings, memory = winner.fit, winner.model, winner.trainer.settings, winner.trainer.spec.memory
+    notes = winner.trainer.clock.notes()
+    if not fit.converged and settings.tolerance is not None and not notes:
+        notes.append(Note(AT_CAP, cap=settings.max_iterations))
+    if not memory.fixed_order and model.order == memory.max_depth > 1:
+        notes.append(Note(AT_DEPTH, depth=model.order))
+    notes += fit.chain.notes(fit.counts, settings.smoothing)
+    notes += [Note(ABSORBING, state=fit.emission.state_names[state]) for state in never_left(fit)]
+    symbols = [name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet]
+    if symbols and (model.emission.lag or model.schema.roles.means_on):
+        notes.append(Note(NO_MEAN, columns=", ".join(map(repr, symbols))))
     return [*notes, *_floor_notes(winner), *cache_notes()]
 
 
-def _floor_notes(winner: Candidate) -> list[str]:
-    model, trainer, notes = winner.model, winner.trainer, []
+def _floor_notes(winner: Candidate) -> Iterator[Note]:
+    model, trainer = winner.model, winner.trainer
     scales = trainer.regularisation.scales
     floored = model.emission.at_floor(scales) & ~trainer.has_wanted_floor
     for c in np.flatnonzero(floored.any(axis=0)):
-        column = trainer.data.values[:, c]
-        if (
-            np.isin(column[~np.isnan(column)], (np.fmin.reduce(column), np.fmax.reduce(column))).all()
-            and scales.resolutions[c]
-        ):
-            notes.append(
-                f"Column {model.columns[c]!r} has only two values, so it is categorical rather than a measurement. "
-                f"Give it that family: emission={{{model.columns[c]!r}: 'categorical'}}."
-            )
+        values, step = trainer.data.values[:, c], scales.resolutions[c]
+        if step and np.isin(values[~np.isnan(values)], (np.fmin.reduce(values), np.fmax.reduce(values))).all():
+            yield Note(TWO_VALUES, column=model.columns[c])
             continue
-        holders = np.unique(model._chain.emission_states[floored[:, c]])
+        holders = np.unique(model.chain.emission_states[floored[:, c]])
         which = f"state{'s' * (len(holders) > 1)} {', '.join(map(str, holders))}"
-        rounded = scales.resolutions[c] ** 2 / 4 >= scales.floors[c]
-        reason = f"the values come in steps of {scales.resolutions[c]:.3g}" if rounded else "the values hardly vary"
-        notes.append(
-            f"Column {model.columns[c]!r}: {which} would collapse onto a single value, so the standard deviation "
-            f"is held at its floor of {np.sqrt(scales.floors[c]):.3g} ({reason})."
-        )
-    return notes
+        rounded = step**2 / 4 >= scales.floors[c]
+        reason = f"the values come in steps of {step:.3g}" if rounded else "the values hardly vary"
+        yield Note(AT_FLOOR, column=model.columns[c], states=which, floor=np.sqrt(scales.floors[c]), reason=reason)

@@ -24,7 +24,7 @@ FEWEST_ROWS = FOLDS * BLOCKS_PER_FOLD
 ROUGH = 1e-5
 
 
-class Fold(NamedTuple):
+class Split(NamedTuple):
     training: Trainer
     test: Trainer
     whole: bool  # the test rows are whole sequences
@@ -35,18 +35,17 @@ class Fold(NamedTuple):
         return self.test.expectation.log_likelihood(chain, fit.emission)
 
 
-def cross_validated(trainer: Trainer, n_states: int) -> float:
-    """The log-likelihood of all rows, each under a model of this size that did not see it."""
-    curve: dict[int, float] = trainer.memory.setdefault("heldout", {})
+def cross_validated(curve: dict[int, float], trainer: Trainer, n_states: int) -> float:
+    """The log-likelihood of all rows, each under a model of this size that did not see it. ``curve`` keeps them."""
     if n_states not in curve:
-        strategy, totals, fewest = strategy_of(trainer.options), dict[int, float](), n_states
+        strategy, totals, fewest = strategy_of(trainer.spec, trainer.settings), dict[int, float](), n_states
         if strategy in ("merge", "pruning") and trainer.template.hidden:  # which pass the smaller sizes anyway
-            floor = max(trainer.options.min_states, len(trainer.template.state_names), max(curve, default=0) + 1)
+            floor = max(trainer.settings.min_states, len(trainer.template.state_names), max(curve, default=0) + 1)
             fewest = min(floor, n_states)
         elif strategy != "standard":
             strategy = "climb"
         for number, fold in enumerate(folds(trainer), start=1):
-            trainer.options.report(f"Cross-validating up to {n_states} states: fold {number} of {FOLDS}")
+            trainer.settings.report(f"Cross-validating up to {n_states} states: fold {number} of {FOLDS}")
             for size, fit in STRATEGIES[strategy](fold.training, fewest, n_states).items():
                 totals[size] = totals.get(size, 0.0) + fold.score(fold.training.resume(fit, rough=ROUGH))
             trainer.expectation.passes += fold.training.expectation.passes
@@ -54,12 +53,12 @@ def cross_validated(trainer: Trainer, n_states: int) -> float:
     return curve[n_states]
 
 
-def folds(trainer: Trainer) -> list[Fold]:
-    data, options = trainer.data, replace(trainer.options, criterion="aic", progress=None)
+def folds(trainer: Trainer) -> list[Split]:
+    data, settings = trainer.data, replace(trainer.settings, criterion="aic", progress=None)
     if data.n_rows < FEWEST_ROWS:
         raise InputError(f"Cross-validation needs at least {FEWEST_ROWS} rows.")
-    whole = len(data) > 1 and (options.left_right or data.lengths.max() * FOLDS <= 1.5 * data.n_rows)
-    if options.left_right and not whole:
+    whole = len(data) > 1 and (trainer.spec.left_right or data.lengths.max() * FOLDS <= 1.5 * data.n_rows)
+    if trainer.spec.left_right and not whole:
         raise InputError("A left-right chain is cross-validated on whole sequences, so it needs several.")
     # Sequences or blocks are dealt round the folds in turn, so that each fold spans the data.
     pieces = (
@@ -70,8 +69,8 @@ def folds(trainer: Trainer) -> list[Fold]:
     found = []
     for number in range(min(FOLDS, pieces.max() + 1)):
         training, test = (runs_of(data, np.flatnonzero((pieces % FOLDS == number) == held)) for held in (False, True))
-        scales = measure(training.values, options.fallback_scales, selecting=True)
-        found.append(Fold(trainer.on(training, scales, options), trainer.on(test, scales, options), whole))
+        scales = measure(training.values, trainer.prepared.spreads, selecting=True)
+        found.append(Split(trainer.on(training, scales, settings), trainer.on(test, scales, settings), whole))
     return found
 
 

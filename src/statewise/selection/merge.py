@@ -10,7 +10,6 @@ from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import clustered_start, slow_start
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
-from statewise.selection.preparation import most_states
 from statewise.selection.soundness import lasts, merit
 from statewise.transitions.matrix import Dense
 
@@ -45,7 +44,7 @@ class Path:
         self.fits: dict[int, Fit] = {}
         self._merits: dict[int, float] = {}
         self._scores: dict[int, float] = {}
-        self._clock = trainer.options.clock
+        self._clock = trainer.clock
         # Little data has many optima and costs little. Some families need both kinds of start values.
         self.thorough = trainer.data.values.size <= LITTLE_DATA
         self.descents = 4 if self.thorough else 1 if trainer.template.rows_tell_states else 2
@@ -64,7 +63,7 @@ class Path:
 
     def score(self, size: int) -> float:
         if size not in self._scores:
-            self._scores[size] = criteria.score(self.trainer.options.criterion, self.fits[size], self.trainer)
+            self._scores[size] = criteria.score(self.trainer.settings.criterion, self.fits[size], self.trainer)
         return self._scores[size]
 
     def best_size(self) -> int:
@@ -86,8 +85,8 @@ class Path:
     def descend_from_starts(self) -> None:
         trainer, top = self.trainer, self.most
         if self.most < self.fewest + HEADROOM and self.most > 1:
-            top = max(most_states(trainer.data, trainer.options, min(self.fewest + HEADROOM, MAX_STATES))[0], top)
-        for attempt in range(trainer.options.restarts or self.descents):
+            top = max(trainer.prepared.most_states(min(self.fewest + HEADROOM, MAX_STATES))[0], top)
+        for attempt in range(trainer.settings.restarts or self.descents):
             if attempt and self._clock.is_up():
                 return
             self._report(f"Fitting {top} states")
@@ -113,12 +112,12 @@ class Path:
     def try_slow_regimes(self) -> None:
         """States that differ little but last long are out of reach of starts that look at a few rows."""
         trainer = self.trainer
-        if trainer.options.left_right or trainer.template.state_names or self._clock.is_up():
+        if trainer.spec.left_right or trainer.template.state_names or self._clock.is_up():
             return
         for size in sorted({*SLOW_SIZES, self.best_size()} & self.in_range().keys() - {1}):
             probe = trainer.fit(*slow_start(trainer, size), most=PROBE_ITERATIONS)
             pace = probe.history[-1] - probe.history[0] if probe.history else 0.0
-            if merit(probe, trainer) + 5 * pace > self._merits[size] or trainer.options.min_stay:
+            if merit(probe, trainer) + 5 * pace > self._merits[size] or trainer.settings.min_stay:
                 self.descend(trainer.resume(probe, rough=self.rough), self.rough)
 
     def split_around_best(self) -> None:
@@ -143,7 +142,7 @@ class Path:
         if size == best:
             return 0.0
         parameters = max((self.fits[size].n_parameters - self.fits[best].n_parameters) / (size - best), 1)
-        price = criteria.CRITERIA[self.trainer.options.criterion].price(max(self.trainer.data.n_rows, 2))
+        price = criteria.CRITERIA[self.trainer.settings.criterion].price(max(self.trainer.data.n_rows, 2))
         return (self.score(best) - self.score(size)) / (parameters * price)
 
     def split(self, fit: Fit, round_: int, fully: bool) -> None:
@@ -153,7 +152,7 @@ class Path:
         busiest = (-fit.occupancy).argsort(kind="stable")[: MOST_SPLIT_STATES * fully].tolist()
         starts = [split_start(fit, state, rng, attempt) for state in busiest for attempt in range(2)]
         starts += memory_split_starts(trainer, fit, MEMORY_SPLITS)
-        plain = trainer.unrefined() if fit.chain.logits else trainer
+        plain = trainer.unrefined() if fit.chain.refined else trainer
         probes = [plain.fit(*start, most=PROBE_ITERATIONS) for start in starts if not self._clock.is_up()]
         probes.sort(key=lambda probe: -probe.log_likelihood)
         for probe in probes if self.thorough else probes[: PURSUED_SPLITS if fully else 1]:
@@ -181,8 +180,8 @@ class Path:
         return {self.best_size(), *(size for size, is_near in zip(fits, near, strict=True) if is_near)}
 
     def _report(self, doing: str) -> None:
-        if self.trainer.options.progress:
-            self.trainer.options.report(f"{doing}; the best size so far is {self.best_size()}" if self.fits else doing)
+        if self.trainer.settings.progress:
+            self.trainer.settings.report(f"{doing}; the best size so far is {self.best_size()}" if self.fits else doing)
 
 
 def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:

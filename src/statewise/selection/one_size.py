@@ -23,16 +23,15 @@ def fit_size(trainer: Trainer, n_states: int, attempts: int, start: Start = clus
 
 def fits_of_size(trainer: Trainer, n_states: int, attempts: int, start: Start = clustered_start) -> list[Fit]:
     """One per start, unless a search makes one out of them all."""
-    options = trainer.options
-    options.report(f"Fitting {n_states} states")
+    trainer.settings.report(f"Fitting {n_states} states")
     if not trainer.template.hidden:
-        return [_absorbing(trainer.fit(_observed_chain(trainer), trainer.template), options.smoothing)]
+        return [_absorbing(trainer.fit(_observed_chain(trainer), trainer.template), trainer.settings.smoothing)]
     starts = (
-        start(trainer, n_states, n) for n in range(attempts if n_states > 1 else 1) if not (n and options.clock.is_up())
+        start(trainer, n_states, n) for n in range(attempts if n_states > 1 else 1) if not (n and trainer.clock.is_up())
     )
-    if options.order == 1:
+    if trainer.spec.order == 1:
         return [trainer.fit(*first) for first in starts]
-    if options.memory.fixed_order:
+    if trainer.spec.memory.fixed_order:
         return tree_search.full_fits(trainer, n_states, starts)
     found = tree_search.search(trainer.unrefined(), list(starts))
     return [trainer.fit(found.chain, found.emission) if trainer.refines else found]
@@ -58,8 +57,8 @@ def _absorbing(fit: Fit, smoothing: float) -> Fit:
 
 
 def _observed_chain(trainer: Trainer) -> Chain:
-    options, n_states = trainer.options, len(trainer.template)
-    if options.order != 1:
-        return vlmm.observed_tree(trainer.data, n_states, options.memory, options.criterion)
-    allowed = checked_mask(options.topology) if options.masked else np.ones((n_states + 1, n_states), bool)
+    n_states = len(trainer.template)
+    if trainer.spec.order != 1:
+        return vlmm.observed_tree(trainer.data, n_states, trainer.spec.memory, trainer.settings.criterion)
+    allowed = checked_mask(trainer.spec.topology) if trainer.spec.masked else np.ones((n_states + 1, n_states), bool)
     return Dense(normalised(np.ones(allowed.shape), allowed), allowed)

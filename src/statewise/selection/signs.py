@@ -40,7 +40,7 @@ def row_losses(steps: Floats) -> Floats:
 
 def _is_plain(fit: Fit) -> bool:
     """Whether its counts are of free steps between states."""
-    return not (fit.chain.left_right or len(fit.chain.emits) > fit.n_states or fit.chain.logits)
+    return not (fit.chain.left_right or len(fit.chain.emits) > fit.n_states or fit.chain.refined)
 
 
 def _without_memory(fit: Fit) -> Iterator[str]:

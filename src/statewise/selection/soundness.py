@@ -39,7 +39,7 @@ def collapse(fit: Fit, trainer: Trainer) -> float:
 
 def lasts(fit: Fit, trainer: Trainer) -> bool:
     """Whether the stays are about as long as ``min_stay`` asks. The data can outweigh the chain's reluctance."""
-    if not trainer.options.min_stay:
+    if not trainer.settings.min_stay:
         return True
     steps = fit.chain.state_counts(fit.counts)[:-1]
-    return bool(np.all(fit.occupancy >= SHORT * trainer.options.min_stay * (steps.sum(axis=1) - steps.diagonal())))
+    return bool(np.all(fit.occupancy >= SHORT * trainer.settings.min_stay * (steps.sum(axis=1) - steps.diagonal())))

@@ -1,33 +1,47 @@
-"""From the data and the options to trainers."""
+"""From prepared data to trainers."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
-import numpy as np
-
+from statewise.basics.clock import Clock
 from statewise.data.scales import measure
-from statewise.data.schema import Schema
-from statewise.data.sequences import Sequences
-from statewise.emissions.templates import templates
+from statewise.emissions.templates import Recipe, templates
+from statewise.errors import InputError
 from statewise.inference.baum_welch import Trainer
-from statewise.options import Options
-from statewise.selection.preparation import prepare, recipe_for
+from statewise.inference.preparation import PreparedData
+from statewise.selection.heldout import cross_validated
+from statewise.spec import SearchSettings
 
 
-def trainers_for(data: Sequences, options: Options, fewest: int = 1, selecting: bool = False) -> list[Trainer]:
-    """One for each template to try with ``fewest`` states or more."""
-    data, options = prepare(settled(data), options)
-    recipe, scales = recipe_for(data, options), measure(data.values, options.fallback_scales, selecting)
-    first, *rivals = templates(recipe, recipe.roles.inputs(data, recipe.longest_lag, training=True), scales)
+def trainers_for(
+    prepared: PreparedData,
+    settings: SearchSettings,
+    clock: Clock | None = None,
+    fewest: int = 1,
+    selecting: bool = False,
+) -> list[Trainer]:
+    """One for each template to try with ``fewest`` states or more. Without a ``clock``, the time limit starts now."""
+    data, spec, clock = prepared.rows, prepared.spec, clock or Clock(settings.time_limit)
+    if spec.lag >= data.lengths.max():
+        raise InputError(f"With lag={spec.lag} no row is modelled: the longest sequence has no more rows than that.")
+    if spec.per_sequence:
+        prepared = replace(prepared, roles=prepared.roles.with_sequences(data))
+    families, domains = prepared.families.values(), (prepared.domains[name] for name in data.columns)
+    recipe = Recipe(
+        data.columns,
+        tuple(families),
+        tuple(domains),
+        prepared.roles,
+        spec.lag,
+        tuple(spec.shared),
+        spec.varying_parameters,
+        spec.outliers,
+    )
+    scales = measure(data.values, prepared.spreads, selecting)
+    first, *rivals = templates(recipe, prepared.roles.inputs(data, recipe.longest_lag, training=True), scales)
     return [
-        Trainer(data, Schema.of(data, recipe.roles), template.emission, scales, options, None, template.most_states)
-        for template in (first, *(rival for rival in rivals if rival.most_states >= fewest))
+        Trainer(prepared, settings, clock, emission, scales, most_states=most, heldout=partial(cross_validated, {}))
+        for emission, most in (first, *(rival for rival in rivals if rival.most_states >= fewest))
     ]
-
-
-def settled(data: Sequences) -> Sequences:
-    """A copy, which a result can keep for its scores and errors. Shuffling a table's rows does not change it."""
-    if data.time_column and data.names:
-        return data.take(np.argsort(np.array(data.names, object), kind="stable"))
-    return replace(data, values=data.values.copy())

@@ -25,7 +25,7 @@ class Proposals:
         self.emissions = _Emissions(fit, trainer) if self.tree.context_emissions and _pools(fit.emission) else None
         statistics = self.emissions.statistics if self.emissions else None
         self.counts = HistoryCounts.expected(self.tree, fit.counts, statistics)
-        self.wanted = trainer.options.memory
+        self.wanted = trainer.spec.memory
         self._emission_size = fit.emission.own_counts.max() * self.tree.context_emissions
 
     def best(self, harshness: float) -> Nodes:

@@ -48,7 +48,7 @@ def search(trainer: Trainer, starts: list[tuple[Dense, Emission]]) -> Fit:
     if (depth := searcher.supported_depth()) > 1:
         found.append(searcher.climb(searcher.cut_back(searcher.full_fit(starts, depth))))
     fit = trainer.resume(_shrunk(max(found, key=lambda climb: climb.accepted[-1]).fit, trainer))
-    return search_untied(trainer, fit) if trainer.options.memory.emissions == "context" else fit
+    return search_untied(trainer, fit) if trainer.spec.memory.emissions == "context" else fit
 
 
 def search_untied(trainer: Trainer, tied: Fit) -> Fit:
@@ -59,7 +59,7 @@ def search_untied(trainer: Trainer, tied: Fit) -> Fit:
 
 def full_fits(trainer: Trainer, n_states: int, starts: Iterable[tuple[Dense, Emission]]) -> list[Fit]:
     """The fixed-order model from each start. Its states are settled before rows are shrunk or emissions untied."""
-    wanted = trainer.options.memory
+    wanted = trainer.spec.memory
     tree = ContextTree.full(n_states, wanted.max_depth)
     if wanted.emissions == "state" and not wanted.shrink:
         return [trainer.fit(tree.inheriting(chain), emission) for chain, emission in starts]
@@ -70,8 +70,8 @@ def full_fits(trainer: Trainer, n_states: int, starts: Iterable[tuple[Dense, Emi
 
 class _Searcher:
     def __init__(self, trainer: Trainer, n_states: int) -> None:
-        self.trainer, self.n_states, self.wanted = trainer, n_states, trainer.options.memory
-        self.criterion = CRITERIA[CRITERIA[trainer.options.criterion].stand_in or trainer.options.criterion]
+        self.trainer, self.n_states, self.wanted = trainer, n_states, trainer.spec.memory
+        self.criterion = CRITERIA[CRITERIA[trainer.settings.criterion].stand_in or trainer.settings.criterion]
         self.price = self.criterion.price(trainer.data.n_rows)
         self.context_price = (n_states - 1) * self.price
         # Cheap contexts make a bushy tree, whose states take other roles than those of a first-order fit.
@@ -111,9 +111,9 @@ class _Searcher:
         return self.trainer.resume(max(fits, key=self.score), rough=ROUGH)
 
     def climb(self, fit: Fit) -> Climb:
-        options, accepted = self.trainer.options, [self.score(fit)]
-        while accepted[-1] > self.exhausted.get(tree_of(fit).nodes, -np.inf) + 1 and not options.clock.is_up():
-            options.report(f"Searching trees over {self.n_states} states: {len(fit.chain.contexts)} contexts")
+        trainer, accepted = self.trainer, [self.score(fit)]
+        while accepted[-1] > self.exhausted.get(tree_of(fit).nodes, -np.inf) + 1 and not trainer.clock.is_up():
+            trainer.settings.report(f"Searching trees over {self.n_states} states: {len(fit.chain.contexts)} contexts")
             if (better := self._better(fit, accepted[-1])) is None:
                 self.exhausted[tree_of(fit).nodes] = accepted[-1]
             else:
@@ -172,8 +172,8 @@ def _by_context(fit: Fit) -> Floats:
 
 
 def _shrunk(fit: Fit, trainer: Trainer) -> Fit:
-    """With the prior that its own counts give, if the options ask for one."""
-    if not trainer.options.memory.shrink:
+    """With the prior that its own counts give, if the spec asks for one."""
+    if not trainer.spec.memory.shrink:
         return fit
     return fit._replace(chain=shrunk(tree_of(fit), HistoryCounts.expected(tree_of(fit), fit.counts)))
 

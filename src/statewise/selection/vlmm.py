@@ -9,10 +9,10 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
-from statewise.options import Variable
 from statewise.selection.criteria import CRITERIA
 from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
 from statewise.selection.shrinkage import LEAST_EVIDENCE, log_evidence, shrunk
+from statewise.spec import Variable
 from statewise.transitions.chain import Context
 from statewise.transitions.tree import ContextTree, TooLarge
 

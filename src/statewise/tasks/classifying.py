@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from statewise import HMMClassifier
+from statewise.basics.keywords import names_of
 from statewise.classification.protocols import Protocol
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.features.registry import features_from_plain, suggest_features
 from statewise.readers.images import ImageSet, holds_images, read_images, read_labelled_images
-from statewise.settings.classifying import CLASSIFYING, IMAGE_FEATURES
-from statewise.settings.kinds import names_of
 from statewise.tasks.keywords import Settings, given, model_keywords
+from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES
 from statewise.tasks.user_files import TABLE_KEYS, read_classes, read_for_model, read_test_classes
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from statewise.basics.checks import whole_number
+from statewise.basics.keywords import names_of
 from statewise.basics.limits import MAX_STATES
 from statewise.emissions.choices import has_own_lag, spec_from_settings
 from statewise.errors import InputError
-from statewise.options import Variable
-from statewise.settings.kinds import names_of
-from statewise.settings.modelling import MODELLING
+from statewise.spec import Variable
+from statewise.tasks.settings import KEYWORDS
 
 Settings: TypeAlias = Mapping[str, Any]  # a missing key and None both mean the default
 
@@ -23,8 +23,6 @@ _NEEDS = {
     "tree": ("order", "variable"),
 }
 _OF_CONTEXTS = ("context_emissions", "shrink")  # these need any order but 1
-_NOT_KEYWORDS = (*_NEEDS, *_OF_CONTEXTS, "states", "discover", "covariates")
-_PASSED_ON = tuple(name for name in names_of(MODELLING) if name not in _NOT_KEYWORDS)
 
 
 def given(settings: Settings, *keys: str) -> dict[str, Any]:
@@ -33,8 +31,8 @@ def given(settings: Settings, *keys: str) -> dict[str, Any]:
 
 
 def model_keywords(settings: Settings) -> dict[str, Any]:
-    """Keywords for `select`, `Options` or `HMMClassifier`."""
-    keywords = given(settings, *_PASSED_ON)
+    """Keywords for `select` or `HMMClassifier`."""
+    keywords = given(settings, *names_of(KEYWORDS))
     families = _families(keywords.get("emission", "auto"))
     for key in given(settings, *_NEEDS):
         owner, value = _NEEDS[key]

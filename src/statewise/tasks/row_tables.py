@@ -13,6 +13,7 @@ from statewise.data.symbols import spelled
 from statewise.errors import InputError
 from statewise.inference import forecast
 from statewise.inference.applied import Applied
+from statewise.inference.segments import segments
 
 if TYPE_CHECKING:
     from statewise.model.model import Model
@@ -29,7 +30,7 @@ def decoded_table(
     filtered = causal or probabilities == "filter"
     posterior = applied.by_state(applied.filtered.filtered if filtered else applied.posteriors)
     states = posterior.argmax(axis=1) if causal else applied.path
-    answers = {"state": model._labels()[states], "probability": posterior[np.arange(len(states)), states].round(6)}
+    answers = {"state": model.labels[states], "probability": posterior[np.arange(len(states)), states].round(6)}
     if probabilities:
         answers |= {f"p{state}": posterior[:, state].round(6) for state in range(model.n_states)}
     return _beside_inputs(model, applied.data, {name: applied.data.in_input_order(v) for name, v in answers.items()})
@@ -47,11 +48,11 @@ def scores_table(applied: Applied) -> pd.DataFrame:
 
 
 def segments_table(model: Model, applied: Applied) -> pd.DataFrame:
-    return model._segments(applied).round({"probability": 6})
+    return segments(applied, model.labels).round({"probability": 6})
 
 
 def known_state_notes(model: Model, applied: Applied) -> list[str]:
-    if not (known := model._schema.roles.known_states) or not (
+    if not (known := model.schema.roles.known_states) or not (
         count := np.count_nonzero(applied.inputs.known_state >= 0)
     ):
         return []
@@ -65,7 +66,7 @@ def _beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd
     )
     times = list(data.time_labels().items())
     before += times if data.time_column else [("step_" if "step" in data.columns else "step", ages(data.offsets))]
-    shown = [name for name in (*data.columns, *model._schema.roles.covariates) if name not in dict(times)]
+    shown = [name for name in (*data.columns, *model.schema.roles.covariates) if name not in dict(times)]
     before += [(name, _as_written(spelled(data, name))) for name in shown]
     ordered = [
         [(name, data.in_input_order(v)) for name, v in part] for part in (before, [] if data.time_column else times)

@@ -9,17 +9,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from statewise.basics.keywords import listed_names
 from statewise.basics.output import write_csv
 from statewise.basics.words import states
 from statewise.data.sequences import Sequences
+from statewise.discovery.search import discover_with
 from statewise.errors import InputError
 from statewise.inference import uncertainty
 from statewise.inference.applied import Applied
+from statewise.inference.preparation import prepare
 from statewise.model.description import as_text, model_blocks
-from statewise.options import Options, listed_names
 from statewise.selection.fit import fit_with
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
+from statewise.spec import split_keywords
 from statewise.tasks.keywords import Settings, given, model_keywords
 from statewise.tasks.row_tables import decoded_table, segments_table
 
@@ -36,21 +39,18 @@ def run_selection(
 ) -> Selection | FitResult:
     """A mask leaves nothing to select, and gives a single fit."""
     keywords, size = model_keywords(settings), settings.get("states")
-    options = Options(**keywords, progress=progress)
+    spec, search = split_keywords(keywords | {"progress": progress})
     if settings.get("discover"):
-        from statewise.discovery.search import discover_with
-
-        return discover_with(data, options, listed_names("covariates", settings.get("covariates")), keywords)
+        offered = listed_names("covariates", settings.get("covariates"))
+        return discover_with(prepare(data, spec, offered), search, keywords)
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
-    if options.masked:
+    if spec.masked:
         for key in given(settings, "min_states", "max_states", "strategy", "criterion"):
             raise InputError(f"A mask fixes the number of states, so the setting {key!r} has no meaning.")
-        return fit_with(data, size, options)
-    if size is None:
-        return select_with(data, options)
-    selection = select_with(data, options)
-    if selection.model.n_states != size:
+        return fit_with(prepare(data, spec), size, search)
+    selection = select_with(prepare(data, spec), search)
+    if size is not None and size != selection.model.n_states:
         raise InputError(f"{states(size)} cannot be fitted: the data has too few rows or distinct values.")
     return selection
 
@@ -61,7 +61,7 @@ class Outcome:
     def __init__(self, result: Selection | FitResult, data: Sequences) -> None:
         self.result, self.model, self.data = result, result.model, data
         self.notes = list(result.notes)
-        chain = self.model._chain
+        chain = self.model.chain
         count = uncertainty.free_count(chain, self.model.emission)
         self._has_errors = count <= MOST_ERROR_VALUES and count * data.n_rows * len(chain.emits) <= MOST_ERROR_WORK
         if not self._has_errors:
@@ -71,11 +71,11 @@ class Outcome:
 
     @cached_property
     def applied(self) -> Applied:
-        return self.model._apply(self.data)
+        return self.model.applied_to(self.data)
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
-        return self.result.summary() if self._has_errors else self.result._estimates().summary()
+        return self.result.summary() if self._has_errors else self.result.estimates().summary()
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -104,8 +104,8 @@ class Outcome:
         if not isinstance(result := self.result, Selection):
             return {}
         writers: dict[str, Callable[[Path], object]] = {}
-        if result._runner_up is not None:
-            writers[RUNNER_UP_FILE] = result._runner_up.model.save
+        if result.ranking.runner_up is not None:
+            writers[RUNNER_UP_FILE] = result.ranking.runner_up.model.save
         if len(result.steps):
             writers["steps.csv"] = partial(write_csv, table=result.steps)
         if result.ladder is not None:
@@ -118,7 +118,7 @@ class Outcome:
         result, answer = self.result, []
         if isinstance(result, Selection):
             answer = [result.clarity] * (len(result.table) > 1) + result.explanation
-        return as_text([*answer, *model_blocks(self.model), *result._likelihood_lines()])
+        return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines()])
 
 
 def rung_file(n_states: int) -> str:

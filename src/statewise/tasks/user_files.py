@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from statewise.basics.keywords import names_of
 from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences, placeholder_names
 from statewise.errors import InputError
@@ -15,9 +16,8 @@ from statewise.readers.raw_table import RawTable, holds, listed
 from statewise.readers.table_layout import Spelling
 from statewise.readers.tables import load, read_labelled, read_table
 from statewise.readers.wide import upright
-from statewise.settings.kinds import names_of
-from statewise.settings.reading import READING
 from statewise.tasks.keywords import Settings, given
+from statewise.tasks.settings import READING
 
 if TYPE_CHECKING:
     from statewise.data.schema import Schema

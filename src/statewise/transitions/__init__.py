@@ -1,1 +1,1 @@
-"""How states follow each other: dense matrices, context trees, MTD, and logits for covariates and stays."""
+"""How states follow each other: matrices, context trees, and the chains that refine them."""

@@ -5,15 +5,15 @@ from __future__ import annotations
 from dataclasses import fields
 from typing import Any
 
+from statewise.basics import keywords
 from statewise.features.contour import ContourFeatures
 from statewise.features.dct import DctFeatures
-from statewise.settings import kinds
-from statewise.settings.modelling import CRITERIA, STRATEGIES
+from statewise.spec import CRITERIA, STRATEGIES
 
 Schema = dict[str, Any]
 
-COUNT, WHOLE, SWITCH = kinds.COUNT.schema, kinds.WHOLE.schema, kinds.SWITCH.schema
-POSITIVE, NON_NEGATIVE = kinds.POSITIVE.schema, kinds.NON_NEGATIVE.schema
+COUNT, WHOLE, SWITCH = keywords.COUNT.schema, keywords.WHOLE.schema, keywords.SWITCH.schema
+POSITIVE, NON_NEGATIVE = {"type": "number", "exclusiveMinimum": 0}, keywords.NON_NEGATIVE.schema
 SEVERAL = {"type": "integer", "minimum": 2}
 FRACTION = {"type": "number", "minimum": 0, "exclusiveMaximum": 1}
 TEXT = {"type": "string", "minLength": 1}
@@ -58,5 +58,4 @@ PROTOCOL = section(
     max_iterations=COUNT,
     smoothing=NON_NEGATIVE,
     start=one_of("mixture", "random"),
-    own_seeds=SWITCH,
 )

@@ -6,9 +6,9 @@ import numpy as np
 
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import clustered_start, k_means
-from statewise.options import Variable
 from statewise.readers.packing import pack
 from statewise.selection import vlmm
+from statewise.spec import Variable
 from statewise_studies.memory.mtd import MixtureTransition
 
 MTD_STARTS = 8

@@ -12,11 +12,12 @@ from statewise.api import fit, select
 from statewise.basics.arrays import Floats
 from statewise.emissions.choices import Gaussian
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.preparation import prepare
 from statewise.model.model import Model
-from statewise.options import Options, Variable
 from statewise.readers.packing import pack
-from statewise.selection.results import finished_model
+from statewise.selection.ranking import Candidate
 from statewise.selection.trainers import trainers_for
+from statewise.spec import Variable, split_keywords
 from statewise.transitions.chain import Context
 from statewise_studies.memory import baselines
 from statewise_studies.recovery import drawn
@@ -102,8 +103,9 @@ def _learners(
     shared: dict[str, Any] = {"emission": "gaussian-diag", "seed": seed, "threads": 1}
 
     def baseline(learn: Callable[[Trainer, int, int], Fit], depth: int) -> Model:
-        trainer = trainers_for(pack(train), Options(**shared))[0]
-        return finished_model(learn(trainer, n_states, depth), trainer)
+        spec, settings = split_keywords(shared)
+        trainer = trainers_for(prepare(pack(train), spec), settings)[0]
+        return Candidate(learn(trainer, n_states, depth), trainer).model
 
     return {
         "HMM": lambda: fit(train, n_states, **shared).model,

@@ -12,14 +12,15 @@ from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.expectation import Expectation, Expected
+from statewise.inference.preparation import PreparedData, prepare
 from statewise.kernels.ascent import NO_ASCENT, TAKEN, Ascent
 from statewise.model.model import Model
-from statewise.options import Options, Variable
 from statewise.selection import tree_search
 from statewise.selection.one_size import fit_size
-from statewise.selection.results import finished_model
+from statewise.selection.ranking import Candidate
 from statewise.selection.select import select_with
 from statewise.selection.trainers import trainers_for
+from statewise.spec import ModelSpec, SearchSettings, Variable
 from statewise.transitions.chain import Chain
 from statewise_studies.frame.case import Settings
 from statewise_studies.frame.units import Rows
@@ -53,7 +54,7 @@ class Rivals:
         self.train, self.test, self.n_states, self.order = train, test, settings["n_states"], settings["order"]
         self.symbolic = train.alphabets[0] is not None
         emission = "categorical" if self.symbolic else "gaussian-diag"
-        self.options = Options(emission=emission, seed=seed, threads=1, tolerance=TOLERANCE)
+        self.spec, self.settings = ModelSpec(emission), SearchSettings(seed=seed, threads=1, tolerance=TOLERANCE)
         self.variable = Variable(settings["max_depth"], tree="evidence", shrink=True)
         self._plain: dict[int, Learned] = {}
 
@@ -67,7 +68,7 @@ class Rivals:
     def searched(self) -> Rows:
         """Models that are not told the number of states."""
         orders: dict[str, Any] = {"HMM by BIC": 1, "VLHMM by BIC": Variable(self.variable.max_depth)}
-        found = {name: select_with(self.train, replace(self.options, order=order)) for name, order in orders.items()}
+        found = {name: select_with(self._prepared(order=order), self.settings) for name, order in orders.items()}
         return [self._row(name, selection.model) for name, selection in found.items()]
 
     def _learners(self) -> dict[str, Callable[[], Learned]]:
@@ -116,11 +117,14 @@ class Rivals:
     def _of_size(self, **changes: Any) -> Learned:
         return self._learn(lambda trainer: fit_size(trainer, self.n_states, STARTS), **changes)
 
+    def _prepared(self, **changes: Any) -> PreparedData:
+        return prepare(self.train, replace(self.spec, **changes))
+
     def _learn(self, learn: Callable[[Trainer], Fit], **changes: Any) -> Learned:
-        trainer = trainers_for(self.train, replace(self.options, **changes))[0]
+        trainer = trainers_for(self._prepared(**changes), self.settings)[0]
         trainer.expectation = counting = _Counting(trainer.expectation.features, trainer.data.offsets, 1)
         fit = learn(trainer)
-        return Learned(fit, finished_model(fit, trainer), counting.work)
+        return Learned(fit, Candidate(fit, trainer).model, counting.work)
 
     def _row(self, name: str, model: Model, work: int | None = None) -> dict[str, Any]:
         sizes = {"n_states": model.n_states, "n_contexts": len(model.contexts), "n_parameters": model.n_parameters}

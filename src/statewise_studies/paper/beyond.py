@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 import statewise as sw
-from statewise.selection.select import select_with
 from statewise_studies.frame.case import Case, Results, Settings
 from statewise_studies.frame.exhibits import Column, Picture, Table, number, text
 from statewise_studies.frame.intervals import share_difference
@@ -21,7 +20,7 @@ from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.units import Unit, tagged, with_example
 from statewise_studies.paper.occupancy import SHARES, random_chain
-from statewise_studies.paper.protocol import protocol_case, protocol_options
+from statewise_studies.paper.protocol import protocol_case, selected
 from statewise_studies.paper.synthetic import sampled
 
 if TYPE_CHECKING:
@@ -45,8 +44,7 @@ def _compare(
     train = sampled(truth, SEQUENCES, length, seed)
     rows = []
     for strategy in settings["protocol"]["strategies"]:
-        options = replace(protocol_options(settings["protocol"], strategy, seed), emission=emission)
-        selection = select_with(train, options)
+        selection = selected(train, settings["protocol"] | {"emission": emission}, strategy, seed)
         for criterion in settings["protocol"]["criteria"]:
             model = selection.best(criterion)
             found = {"n_states": model.n_states, "true_size": model.n_states == STATES}

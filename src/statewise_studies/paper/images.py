@@ -14,13 +14,12 @@ from statewise.classification.plan import Plan
 from statewise.classification.protocols import Fold, leave_one_out, random_splits
 from statewise.data.sequences import Sequences
 from statewise.model.model import Model
-from statewise.selection.select import select_with
 from statewise_studies.frame.case import Case, Settings, in_fewer_jobs
 from statewise_studies.frame.images import with_images
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences
 from statewise_studies.frame.units import Files, Unit
-from statewise_studies.paper.protocol import by_repetition, protocol_case, protocol_options
+from statewise_studies.paper.protocol import by_repetition, protocol_case, protocol_keywords, selected
 from statewise_studies.paper.trials import Trial, evaluations, trial_units
 
 _EXPERIMENTS = {"contour": "shapes", "dct": "faces"}
@@ -68,8 +67,8 @@ def example_model(case: Case) -> Model:
     """The model of the first class, selected on all of its images by the last strategy."""
     data, items = read_sequences(case.path)
     protocol = case.settings["protocol"]
-    options = protocol_options(protocol, protocol["strategies"][-1], derive_seed(case.settings["seed"], "example"))
-    return select_with(data.take(items.index[items["label"] == items["label"][0]]), options).model
+    members = data.take(items.index[items["label"] == items["label"][0]])
+    return selected(members, protocol, protocol["strategies"][-1], derive_seed(case.settings["seed"], "example")).model
 
 
 def _trials(case: Case) -> list[Trial]:
@@ -88,11 +87,11 @@ def plan(
         data,
         labels,
         _folds(settings, labels, repetition),
-        protocol_options(settings["protocol"], strategy, derive_seed(settings["seed"], "fit", repetition)),
+        *protocol_keywords(settings["protocol"], strategy, derive_seed(settings["seed"], "fit", repetition)),
         criteria=settings["protocol"]["criteria"],
         stationary_start=settings.get("stationary_start", False),
         priors="uniform",
-        own_seeds=settings["protocol"]["own_seeds"],
+        own_seeds=True,
         paths=paths,
     )
 

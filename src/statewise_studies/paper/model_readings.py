@@ -13,7 +13,6 @@ from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.model.model import Model
 from statewise.selection.results import Selection
-from statewise.selection.select import select_with
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.exhibits import Table
 from statewise_studies.frame.keys import COUNT, PROTOCOL
@@ -22,7 +21,7 @@ from statewise_studies.frame.study import Study
 from statewise_studies.frame.units import Unit, tagged, with_example
 from statewise_studies.paper import readings, tables
 from statewise_studies.paper.occupancy import SHARES, cases_like_table2, like_c
-from statewise_studies.paper.protocol import protocol_options
+from statewise_studies.paper.protocol import selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
 
@@ -61,12 +60,7 @@ def _repetition(settings: Settings, reading: Settings, repetition: int) -> dict[
 
     rows = []
     for strategy in protocol["strategies"]:
-        fits = {
-            label: select_with(
-                drawn(label, "train"), protocol_options(protocol, strategy, seed(label, "fit")), signs=False
-            )
-            for label in truths
-        }
+        fits = {label: selected(drawn(label, "train"), protocol, strategy, seed(label, "fit")) for label in truths}
         for (experiment, variant, labels), criterion in product(experiments, protocol["criteria"]):
             tags = {"experiment": experiment, "variant": variant, "reading": readings.name_of(reading)}
             tags |= {"strategy": strategy, "criterion": criterion}

@@ -12,7 +12,6 @@ import pandas as pd
 from statewise.basics.arrays import Floats
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise.selection.results import Selection
-from statewise.selection.select import select_with
 from statewise_studies.frame.case import Case, Results, Settings, in_fewer_jobs
 from statewise_studies.frame.exhibits import Picture, Table, number, text
 from statewise_studies.frame.intervals import share_interval
@@ -21,7 +20,7 @@ from statewise_studies.frame.panels import STRATEGY_COLOURS, STRATEGY_MARKERS, p
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.units import Rows, Unit, tagged, with_example
-from statewise_studies.paper.protocol import protocol_case, protocol_options
+from statewise_studies.paper.protocol import protocol_case, selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
 if TYPE_CHECKING:
@@ -74,7 +73,7 @@ def _select(settings: Settings, rarest: float, repetition: int) -> dict[str, Any
     data = sampled(truth, settings["sequences"], settings["length"], seed)
     tags, rows, trace = {"rarest_share": rarest, "repetition": repetition}, [], []
     for strategy in settings["protocol"]["strategies"]:
-        selection = select_with(data, protocol_options(settings["protocol"], strategy, seed))
+        selection = selected(data, settings["protocol"], strategy, seed)
         at_true_size = selection.models.get(truth.n_states, selection.model)
         outcome = {
             "n_states": selection.model.n_states,

@@ -1,10 +1,20 @@
-"""What every study of selection strategies shares: its options, and its summary per repetition."""
+"""What every study of selection strategies shares: its keywords, and its summary per repetition."""
 
 from __future__ import annotations
 
+import numpy as np
 import pandas as pd
 
-from statewise.options import Options
+from statewise.data.scales import sampled_rows
+from statewise.data.sequences import Sequences
+from statewise.emissions.protocols import Emission
+from statewise.inference.baum_welch import Trainer
+from statewise.inference.preparation import prepare
+from statewise.inference.starts import CLUSTERED_ROWS
+from statewise.selection.results import Selection
+from statewise.selection.select import select_with
+from statewise.spec import ModelSpec, PaperSwitches, SearchSettings, split_keywords
+from statewise.transitions.matrix import Dense
 from statewise_studies.frame.case import Case, Settings, one_case
 
 TRIAL = ["experiment", "strategy", "criterion", "repetition"]
@@ -16,13 +26,20 @@ def protocol_case(config: Settings, name: str) -> Case:
     return case
 
 
-def protocol_options(protocol: Settings, strategy: str, seed: int) -> Options:
+def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> tuple[ModelSpec, SearchSettings]:
     keywords = {
-        key: value for key, value in protocol.items() if key not in ("strategies", "criteria", "start", "own_seeds")
+        key: protocol[key] for key in protocol.keys() - {"strategies", "criteria", "start", "relative_tolerance"}
     }
     # The paper leaves only pruning's start open: the standard strategy starts from a mixture.
-    keywords["random_start"] = strategy == "pruning" and protocol["start"] == "random"
-    return Options(**keywords, strategy=strategy, criterion=protocol["criteria"][0], seed=seed, threads=1)
+    at_random = strategy == "pruning" and protocol["start"] == "random"
+    paper = PaperSwitches(protocol["relative_tolerance"], random_start if at_random else None)
+    own = {"strategy": strategy, "criterion": protocol["criteria"][0], "seed": seed, "threads": 1, "paper": paper}
+    return split_keywords(keywords | own)
+
+
+def selected(data: Sequences, protocol: Settings, strategy: str, seed: int) -> Selection:
+    spec, settings = protocol_keywords(protocol, strategy, seed)
+    return select_with(prepare(data, spec), settings, signs=False)
 
 
 def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Settings) -> pd.DataFrame:
@@ -37,3 +54,16 @@ def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Se
 def with_later_columns_last(table: pd.DataFrame) -> pd.DataFrame:
     """The columns of release 1.0.0 keep their positions, for readers that count them."""
     return table[sorted(table, key=lambda column: column in ("ceiling", "largest_size"))]
+
+
+def random_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
+    """The other reading of its start values: each state leans towards a row drawn at random, and transitions are random."""
+    rng, inputs = (
+        trainer.random(n_states, attempt, 4),
+        trainer.inputs.take(sampled_rows(trainer.data.n_rows, CLUSTERED_ROWS)),
+    )
+    # Half a state's weight lies on its row and half on all rows, so that it is about as wide as the data.
+    weights = np.ones((n_states, inputs.n_rows))
+    weights[np.arange(n_states), rng.choice(inputs.n_rows, n_states, replace=False)] = inputs.n_rows
+    emission = trainer.template.seeded(inputs, weights, trainer.regularisation, rng)
+    return Dense.from_counts(rng.dirichlet(np.ones(n_states), n_states + 1), trainer.spec.left_right), emission

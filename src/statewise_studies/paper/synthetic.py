@@ -15,12 +15,11 @@ from statewise.emissions.choices import Gaussian
 from statewise.errors import InputError
 from statewise.model.model import Model
 from statewise.readers.packing import pack
-from statewise.selection.select import select_with
 from statewise_studies.frame.case import Case, Settings, in_fewer_jobs
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences, write_sequences
 from statewise_studies.frame.units import Files, Tables, Unit, tagged, with_example
-from statewise_studies.paper.protocol import TRIAL, by_repetition, protocol_case, protocol_options
+from statewise_studies.paper.protocol import TRIAL, by_repetition, protocol_case, selected
 
 
 def true_model(parameters: Settings) -> Model:
@@ -82,7 +81,7 @@ def _select(settings: Settings, data: Sequences, trial: pd.DataFrame, label: str
     truth = true_model(settings["models"][label])
     tables: Tables = {"paths": [], "selections": [], "scores": []}
     for strategy in settings["protocol"]["strategies"]:
-        selection = select_with(train, protocol_options(settings["protocol"], strategy, seed))
+        selection = selected(train, settings["protocol"], strategy, seed)
         tags = {"experiment": experiment, "strategy": strategy, "repetition": repetition}
         tables["paths"] += tagged(selection.table.to_dict("records"), **tags, label=label)
         for criterion in settings["protocol"]["criteria"]:
@@ -99,7 +98,7 @@ def _select(settings: Settings, data: Sequences, trial: pd.DataFrame, label: str
 def _score(model: Model, truth: Model, data: Sequences, items: pd.DataFrame) -> pd.DataFrame:
     return items[["name", "label"]].assign(
         fitted=model.log_likelihoods(data),
-        stationary=model._with_stationary_start().log_likelihoods(data),
+        stationary=model.starting_in_long_run().log_likelihoods(data),
         true=truth.log_likelihoods(data),
     )
 

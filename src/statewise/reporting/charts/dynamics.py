@@ -8,9 +8,12 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.basics.words import shortened
+from statewise.data.inputs import Inputs
 from statewise.data.roles import Factor
+from statewise.errors import InputError
 from statewise.reporting.charts.chart import GREY, Axis, Chart, Line, Points
 from statewise.reporting.decoded import Decoded
+from statewise.transitions.logit import Logit
 
 _MOST_STAYS = 6
 _LONGEST_STAY = 5000
@@ -92,8 +95,10 @@ def _add_effect(chart: Chart, line: Line, name: str | None) -> None:
 
 
 def _settings(decoded: Decoded, factor: Factor) -> tuple[Axis, Floats, Floats]:
-    """The axis, places along it, and the standardised covariates at each. The range is that of the data."""
-    covariates = decoded.applied.chain.covariates
+    """The axis, places along it, and the chain's features at each. The range is that of the data."""
+    if not isinstance(chain := decoded.applied.chain, Logit):
+        raise InputError("A model of one state has no transitions for a covariate to act on.")
+    covariates = chain.covariates.regressors
     own = [covariates.names.index(name) for name in factor.names]
     if factor.levels is None:
         seen = decoded.applied.inputs.transition_covariates[:, own]
@@ -104,4 +109,4 @@ def _settings(decoded: Decoded, factor: Factor) -> tuple[Axis, Floats, Floats]:
         axis = Axis(factor.column, -0.5, len(x) - 0.5, ticks=list(zip(x, map(str, factor.levels), strict=True)))
     settings = np.tile(covariates.centres, (len(x), 1))
     settings[:, own] = values
-    return axis, x, covariates.standardised(settings)
+    return axis, x, chain.features(Inputs.plain(settings)._replace(transition_covariates=settings))

@@ -1,0 +1,149 @@
+"""The one step between a reader and a search: each column gets its role, its family and its domain."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.notes import column_of
+from statewise.basics.words import counted
+from statewise.data.domains import Domain, encoded
+from statewise.data.roles import Roles
+from statewise.data.scales import SAMPLED_ROWS, measure
+from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
+from statewise.data.sequences import Sequences, find_column
+from statewise.data.symbols import as_symbols, refuse_stray_text
+from statewise.emissions.choices import Spec, checked_specs
+from statewise.emissions.templates import automatic, support_of
+from statewise.errors import InputError
+from statewise.spec import ModelSpec
+
+
+def known_values_of(family: Spec) -> tuple[str, ...]:
+    return ()
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedData:
+    """The rows as a spec models them. A part of them keeps what was found in the whole."""
+
+    rows: Sequences
+    spec: ModelSpec  # as it was asked for
+    roles: Roles
+    domains: Mapping[str, Domain]  # by column
+    offered: tuple[str, ...] = ()  # covariates that `discover` may use. They are not modelled in any case
+    spreads: Floats | None = None  # in the whole, for a column that is constant in a part
+    least_sds: Floats | None = None  # a floor that is wanted for each column, so that it draws no note
+
+    @property
+    def families(self) -> dict[str, Spec]:
+        """By column, with "auto" decided."""
+        return _families(self.rows, self.spec)
+
+    def part(self, sequences: Sequence[int] | Integers) -> PreparedData:
+        return replace(self, rows=settled(self.rows.take(sequences)))
+
+    def remodelled(self, spec: ModelSpec) -> PreparedData:
+        """The same columns under another spec."""
+        domains = _domains(self.rows, spec, self.domains)
+        rows = encoded(self.rows, list(domains.values()))
+        return replace(self, rows=rows, spec=spec, roles=_roles(rows, spec), domains=domains)
+
+    def most_states(self, wanted: int) -> tuple[int, str]:
+        """How many states, up to ``wanted``, the data can tell apart, and what it has too few of."""
+        data = self.rows
+        limit, cause = data.n_rows, counted(data.n_rows, "row")
+        if self.spec.left_right:
+            limit = int(data.lengths.max())
+            cause = f"{counted(limit, 'row')} in its longest sequence"
+        # A few symbols can need many states, which differ in what follows them.
+        if not all(data.alphabets) and len(np.unique(data.values[:SAMPLED_ROWS, 0])) < wanted + 1:
+            seen = data.values[~np.isnan(data.values).all(axis=1)]
+            distinct = len(np.unique(np.nan_to_num(seen, nan=np.inf), axis=0))
+            limit, cause = (distinct, counted(distinct, "distinct value")) if distinct < limit else (limit, cause)
+        return max(min(limit, wanted), 1), cause
+
+
+def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_order: bool = False) -> PreparedData:
+    """Columns that say nothing are left out, and the rows get notes on them and on cells that stand out."""
+    data, spec = data if keep_order else settled(data), replace(spec, emission=checked_specs(spec.emission))
+    roles, offered = _roles(data, spec), Roles.found(data, offered, (), None, {}).covariates
+    data = _modelled_columns(data, spec, (*roles.columns, *offered))
+    domains = _domains(data, spec, {})
+    data = encoded(data, list(domains.values()))
+    data = without_idle_columns(data, affine=all(domain.support == "real" for domain in domains.values()))
+    if spec.observed and len(data.columns) > 1:
+        raise InputError(f"emission='observed' takes one column of symbols, not {len(data.columns)}.")
+    scales = measure(data.values)
+    numbers = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None]
+    symbols = [c for c, alphabet in enumerate(data.alphabets) if alphabet is not None]
+    notes = symbol_notes(data.with_columns(symbols)) if symbols else ()
+    if numbers:
+        notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
+    return PreparedData(replace(data, notes=data.notes + notes), spec, roles, domains, offered, scales.spreads)
+
+
+def settled(data: Sequences) -> Sequences:
+    """A copy, which a result can keep for its scores and errors. Shuffling a table's rows does not change it."""
+    if data.time_column and data.names:
+        return data.take(np.argsort(np.array(data.names, object), kind="stable"))
+    return replace(data, values=data.values.copy())
+
+
+def asked_families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
+    """For the modelled columns, and any other that the spec names."""
+    if not isinstance(spec.emission, Mapping):
+        return dict.fromkeys(data.columns, spec.emission)
+    named = {data.available[find_column(name, data.available)]: family for name, family in spec.emission.items()}
+    return dict.fromkeys(data.columns, "auto") | named
+
+
+def _roles(data: Sequences, spec: ModelSpec) -> Roles:
+    """A family's known value is in the column of its own name, unless a keyword names another."""
+    known = {name: name for family in asked_families(data, spec).values() for name in known_values_of(family)}
+    return Roles.found(data, spec.transitions_on, spec.means_on, spec.known_states, known | spec.known_values)
+
+
+def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str]) -> Sequences:
+    """A column with a role is not modelled, and one that is given a family is, whatever the reader thought."""
+    mapping = spec.emission if isinstance(spec.emission, Mapping) else {}
+    named = [data.available[find_column(name, data.available)] for name in mapping]
+    for name in set(named) & set(with_roles):
+        raise InputError(f"Column {name!r} has both a family and a role. A column with a role is not modelled.")
+    columns = [name for name in dict.fromkeys([*data.columns, *named]) if name not in with_roles]
+    if not columns:
+        raise InputError("Every column has a role, so none is left to model.")
+    claimed = {*with_roles, *named} - set(data.columns)
+    if tuple(columns) == data.columns and not claimed:
+        return data
+    given = tuple(dict.fromkeys([*(data.given_columns or data.columns), *named]))
+    notes = tuple(note for note in data.notes if column_of(note) not in claimed)
+    return replace(data.with_columns([*map(data.available.index, columns)]), given_columns=given, notes=notes)
+
+
+def _families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
+    asked = asked_families(data, spec)
+    return {
+        name: automatic(data.symbolic or alphabet is not None) if asked[name] == "auto" else asked[name]
+        for name, alphabet in zip(data.columns, data.alphabets, strict=True)
+    }
+
+
+def _domains(data: Sequences, spec: ModelSpec, earlier: Mapping[str, Domain]) -> dict[str, Domain]:
+    """A column keeps the symbols and masses that it had ``earlier``, if its support is the same."""
+    domains, asked = {}, asked_families(data, spec)
+    for c, (name, family) in enumerate(_families(data, spec).items()):
+        domain = Domain(support_of(family))
+        if name in earlier and earlier[name].support == domain.support:
+            domain = earlier[name]
+        elif domain.support == "symbol":
+            if asked[name] == "auto" and not data.symbolic:
+                refuse_stray_text(data.with_columns([c]), "Mend the cell, or choose the categorical emission")
+            domain = domain._replace(alphabet=as_symbols(data.with_columns([c])).alphabets[0])
+        else:
+            domain = domain._replace(masses=tuple(end for end in domain.open_ends if (data.values[:, c] == end).any()))
+        domains[name] = domain
+    return domains

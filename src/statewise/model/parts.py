@@ -1,0 +1,171 @@
+"""What a model is made of, and its form in a file. `Model` adds what users do with one."""
+
+from __future__ import annotations
+
+from dataclasses import fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, distributions
+from statewise.basics.checks import field
+from statewise.data.domains import encoded
+from statewise.data.roles import names_of
+from statewise.data.schema import Schema
+from statewise.data.sequences import Key, Sequences
+from statewise.emissions import stored as stored_emissions
+from statewise.emissions.protocols import Emission
+from statewise.errors import InputError
+from statewise.inference.applied import Applied
+from statewise.inference.ordering import typical_rows
+from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
+from statewise.readers.matching import columns_of
+from statewise.spec import ModelSpec
+from statewise.transitions import kinds
+from statewise.transitions.chain import Chain, Context
+
+
+def keywords_of(emission: Emission, columns: Any) -> dict[str, Any]:
+    return {"lag": emission.lag}
+
+
+class ModelParts:
+    def assemble(
+        self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
+        row_shares: Floats | None = None,
+    ) -> Self:  # fmt: skip
+        """``spec`` is what a fit was asked for, and ``row_shares`` each state's share of the rows that it fitted."""
+        if len(emission) != len(chain.emission_states):
+            raise InputError(f"emission has {len(emission)} states, but transitions need {len(chain.emission_states)}.")
+        if len(schema.columns) != emission.n_columns:
+            raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission.n_columns}.")
+        self.chain, self._emission, self.schema, self._spec, self.row_shares = chain, emission, schema, spec, row_shares
+        return self
+
+    @classmethod
+    def of(cls, *parts: Any) -> Self:
+        """From the arguments of `assemble`."""
+        return object.__new__(cls).assemble(*parts)
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self._spec or self.evident_spec
+
+    @cached_property
+    def evident_spec(self) -> ModelSpec:
+        """As the parts show it, which is all there is for a model that was made by hand or saved in format 1 or 2."""
+        own, of_chain, roles = keywords_of(self.emission, self.columns), self.chain.keywords(), self.schema.roles
+        per_sequence = *own.pop("per_sequence", ()), *of_chain.pop("per_sequence", ())
+        return ModelSpec(
+            **own,
+            **of_chain,
+            per_sequence=per_sequence,
+            transitions_on=[factor.column for factor in roles.transitions_on],
+            means_on=[factor.column for factor in roles.means_on],
+            known_states=roles.known_states and roles.known_states.column,
+        )
+
+    @property
+    def n_states(self) -> int:
+        return self.chain.n_states
+
+    @property
+    def n_parameters(self) -> int:
+        """The free parameters. Structural zeros are not counted."""
+        return self.chain.n_parameters + self._emission.n_parameters
+
+    @property
+    def emission(self) -> Emission:
+        """The parameters of each state, or of each context in the order of ``contexts``."""
+        return self._emission
+
+    @property
+    def start(self) -> Floats:
+        return self.chain.rows[-1].copy()
+
+    @property
+    def transitions(self) -> Floats:
+        """(states, states): the long-run probabilities of one step, with any covariates at their means."""
+        return self.chain.one_step()
+
+    @property
+    def stationary(self) -> Floats:
+        """Each state's long-run share of time, from ``start``: defined for periodic and reducible chains too."""
+        return self.chain.state_shares()
+
+    @property
+    def contexts(self) -> dict[Context, Floats]:
+        """Next-state probabilities by context, newest state first. A key owns what no longer key matches."""
+        rows = self.transitions if self.order == 1 else self.chain.rows[:-1].copy()
+        return dict(zip(self.chain.contexts, rows, strict=True))
+
+    @property
+    def order(self) -> int:
+        """The length of the longest context."""
+        return max(map(len, self.chain.contexts))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.schema.columns
+
+    @property
+    def sequence_column(self) -> Key | None:
+        return self.schema.sequence_column
+
+    @property
+    def time_column(self) -> Key | None:
+        return self.schema.time_column
+
+    @property
+    def state_names(self) -> tuple[Any, ...]:
+        """The states' numbers, unless the data named them."""
+        if not (names := self._emission.state_names):
+            return tuple(range(self.n_states))
+        labels = np.empty(self.n_states, np.int64)
+        labels[self.chain.emission_states] = self._emission.labels
+        return tuple(names[label] if label >= 0 else f"unnamed {state}" for state, label in enumerate(labels))
+
+    @property
+    def labels(self) -> np.ndarray:
+        """What a table of results calls each state. Observed symbols keep their numbers, beside the symbols."""
+        return np.array(self.state_names, object) if self.schema.roles.known_states else np.arange(self.n_states)
+
+    def read(self, data: Any) -> Sequences:
+        """The model's columns, as its families count them."""
+        return encoded(columns_of(self.schema, data), self.emission.domains)
+
+    def applied_to(self, data: Any) -> Applied:
+        rows = self.read(data)
+        return Applied(self.chain, self.emission, rows, self.schema.roles.inputs(rows, self.emission.lag))
+
+    def to_plain(self) -> dict[str, Any]:
+        plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
+        plain |= {} if self._spec is None else {"spec": keywords_to_plain(vars(self._spec))}
+        return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        schema, spec = Schema.from_plain(plain), None
+        chain = kinds.from_plain(plain, schema.roles)
+        emission = stored_emissions.from_plain(field(plain, "emission", dict))
+        if "spec" in plain:
+            spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
+        shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
+        model = cls.of(chain, emission, schema, spec, shares)
+        _check_roles(emission, schema)
+        return model
+
+
+def _check_roles(emission: Emission, schema: Schema) -> None:
+    """The kernels trust the sizes of their arrays, so a file's parts must agree."""
+    roles = schema.roles
+    try:
+        row = typical_rows(emission).take([0])._replace(groups=np.array([len(roles.sequences) - 1.0]))
+        agree = emission.features(row).shape == (1, emission.n_features)
+        agree &= len(emission.covariate_means) == len(names_of(roles.means_on))
+        emission.mean(np.zeros(1, np.int64), row)
+    except (ValueError, IndexError):
+        agree = False
+    if not agree:
+        raise InputError("roles does not list the covariates and sequences that the model has parameters for.")

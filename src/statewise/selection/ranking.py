@@ -1,0 +1,114 @@
+"""Finished fits in the order of a criterion, and how clear the winner's lead is."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.words import states
+from statewise.data.schema import Schema
+from statewise.emissions import stored
+from statewise.inference import ordering
+from statewise.inference.baum_welch import Fit, Trainer
+from statewise.model.model import Model
+from statewise.selection import criteria
+from statewise.selection.soundness import lasts
+
+# Kass and Raftery's scale for a log Bayes factor, which a difference in BIC approximates.
+CLEAR = 5.0
+_LEADS = ((CLEAR, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slight favourite"))
+
+
+class Work(NamedTuple):
+    iterations: Counter[int]  # by number of states
+    passes: int
+
+    @classmethod
+    def of(cls, trainers: Iterable[Trainer]) -> Work:
+        trainers = set(trainers)
+        iterations = sum((trainer.iterations for trainer in trainers), Counter[int]())
+        return cls(iterations, sum(trainer.expectation.passes for trainer in trainers))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A fit, with the data that it was fitted to. Its scores are worked out when they are first asked for."""
+
+    fit: Fit
+    trainer: Trainer
+    keep_order: bool = False
+    schema: Schema | None = None  # if it is not that of the data
+    _scores: dict[str, float] = field(default_factory=dict)
+
+    def score(self, criterion: str) -> float:
+        if criterion not in self._scores:
+            self._scores[criterion] = criteria.score(criterion, self.fit, self.trainer)
+        return self._scores[criterion]
+
+    @cached_property
+    def model(self) -> Model:
+        (chain, emission, *_), occupancy, prepared = self.fit, self.fit.occupancy, self.trainer.prepared
+        order = np.arange(chain.n_states) if self.keep_order else ordering.canonical(chain, emission)
+        chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
+        # Rebuilt as loading would, so that a saved model scores the same to the last bit.
+        emission, schema = (
+            stored.from_plain(emission.to_plain()),
+            self.schema or Schema.of(prepared.rows, prepared.roles),
+        )
+        return Model.of(chain, emission, schema, prepared.spec, occupancy[order] / occupancy.sum())
+
+    @property
+    def usual_scores(self) -> dict[str, float]:
+        """AIC and BIC as R and statsmodels give them, where smaller is better."""
+        return {f"usual_{name}": -2 * self.score(name) for name in ("aic", "bic")}
+
+
+class Ranking:
+    def __init__(self, candidates: Iterable[Candidate], criterion: str, size: int | None = None) -> None:
+        """The winner is the best candidate, or the best of the ``size`` that a search has decided on."""
+        self.candidates, self.criterion = sorted(candidates, key=lambda c: c.fit.n_states), criterion
+        ranked = sorted(self.candidates, key=lambda c: (not lasts(c.fit, c.trainer), -c.score(criterion)))
+        self.by_size = dict(sorted({c.fit.n_states: c for c in reversed(ranked)}.items()))
+        self.size = size or ranked[0].fit.n_states
+        self.winner = self.by_size[self.size]
+        self.runner_up = next((c for c in ranked if c.fit.n_states != self.size and lasts(c.fit, c.trainer)), None)
+
+    @property
+    def margin(self) -> float:
+        second = self.runner_up.score(self.criterion) if self.runner_up else -math.inf
+        return self.winner.score(self.criterion) - second
+
+    @property
+    def at_top(self) -> bool:
+        return self.size == max(self.by_size) > min(self.by_size)
+
+    def judged(self, stopped: bool, has_signs: bool, doubt: str | None = None) -> tuple[str, str]:
+        """The verdict, and its reason in words. Only a lead that nothing casts doubt on is clear."""
+        doubts = {
+            "the search was stopped early": stopped,
+            "it is the largest size tried": self.at_top,
+            "it is the smallest size tried": self.size == self.winner.trainer.settings.min_states > 1,
+            doubt: doubt,
+            "there are signs of surplus states": has_signs,
+        }
+        doubt, size, emission = next(filter(doubts.get, doubts), None), states(self.size), self.winner.fit.emission
+        close = doubt or self.margin < CLEAR or not (self.runner_up or emission.state_names)
+        verdict = (
+            "stopped" if stopped else "no peak" if self.at_top and self.runner_up else "close" if close else "clear"
+        )
+        if not emission.hidden:
+            return verdict, f"The symbols are the states, so there are {size}."
+        if self.runner_up is None:
+            return verdict, f"Only {size} could be tried, so no other size was compared."
+        title, second = criteria.CRITERIA[self.criterion].title, states(self.runner_up.fit.n_states)
+        lead = f"{title} puts it {abs(self.margin):,.1f} {'ahead of' if self.margin >= 0 else 'behind'} {second}"
+        if doubt:
+            return verdict, f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."
+        words = next((words for least, words in _LEADS if self.margin >= least), "a close call")
+        return verdict, f"{size} is {words}: {lead}."

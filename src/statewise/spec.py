@@ -1,0 +1,256 @@
+"""What a user can ask for: a `ModelSpec` says which model, and `SearchSettings` how it is found.
+
+Each keyword is declared here once. Nothing here imports NumPy, so that --help is instant.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from statewise.basics.checks import one_of, whole_number
+from statewise.basics.keywords import (
+    COLUMN,
+    COUNT,
+    KNOWN_VALUE,
+    NAMES,
+    NON_NEGATIVE,
+    SWITCH,
+    WHOLE,
+    Keywords,
+    choice,
+    keyword,
+    or_none,
+    text,
+    whole,
+)
+from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_STATES
+from statewise.errors import InputError
+
+DISTRIBUTIONS = (
+    "student-t",
+    "poisson",
+    "negative-binomial",
+    "gamma",
+    "log-normal",
+    "weibull",
+    "beta",
+    "von-mises",
+    "wrapped-cauchy",
+)
+STRATEGIES = ("merge", "pruning", "standard", "climb")
+CRITERIA = ("bic", "mmdl", "aic", "icl", "heldout")
+TOPOLOGIES = ("ergodic", "left-right")
+SMOOTHING, TOLERANCE, MAX_ITERATIONS = 0.01, 1e-7, 1000
+TRANSITIONS = "transitions"  # among `per_sequence`
+
+
+@dataclass(frozen=True)
+class Variable:
+    """``order=Variable(...)``: learn a context tree no deeper than ``max_depth``.
+
+    ``emissions`` is "state" (one distribution per state) or "context" (one per context).
+    ``tree`` is "criterion" (the criterion chooses it), "evidence" (its marginal likelihood does, which suits
+    sparse transitions) or "full" (no choice: a fixed order of ``max_depth``).
+    ``shrink`` pulls each context's probabilities towards those of the next shorter one.
+    """
+
+    max_depth: int = 8
+    emissions: str = "state"
+    tree: str = "criterion"
+    shrink: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("max_depth", self.max_depth, 1, MAX_DEPTH)
+        one_of("emissions", self.emissions, ("state", "context"))
+        one_of("tree", self.tree, ("criterion", "evidence", "full"))
+        SWITCH.check("shrink", self.shrink)
+
+    @property
+    def fixed_order(self) -> int | None:
+        return self.max_depth if self.tree == "full" else None
+
+
+class ByColumn(dict[str, Any]):
+    """Each column's family. It can be hashed, so that a spec can."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(frozenset(self.items()))
+
+
+def _emission(name: str, value: Any) -> Any:
+    """The families themselves are checked as the data is prepared."""
+    return ByColumn({str(column): own for column, own in value.items()}) if isinstance(value, Mapping) else value
+
+
+def _topology(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return one_of("topology, unless a mask,", value, TOPOLOGIES)
+    try:
+        return tuple(map(tuple, getattr(value, "values", value)))  # a DataFrame would give its header
+    except TypeError:
+        raise InputError("A topology mask must be a square array of True and False, or of 1 and 0.") from None
+
+
+def _order(name: str, value: Any) -> Any:
+    if isinstance(value, str):
+        return one_of("order, unless a number or Variable(...),", value, ("variable",))
+    return value if isinstance(value, Variable) else whole_number(name, value, 1, MAX_DEPTH)
+
+
+@dataclass(frozen=True)
+class ModelSpec(Keywords):
+    """All that a model is, but for its number of states and the values of its parameters."""
+
+    emission: Any = keyword(
+        "auto",
+        text("FAMILY", type=["string", "object"], additionalProperties={"type": "string"})._replace(check=_emission),
+        f"auto (default), gaussian, gaussian-diag, gaussian-full, {', '.join(DISTRIBUTIONS)}, categorical, "
+        "observed (the symbols are the states), autoregressive or mixture. "
+        "Or one per column: step=gamma,angle=von-mises.",
+    )
+    lag: int = keyword(0, whole(0, MAX_LAG), "Each column's mean depends on this many of its own earlier rows.")
+    means_on: Sequence[str] = keyword((), NAMES, "Covariates that each column's mean depends on.")
+    transitions_on: Sequence[str] = keyword((), NAMES, "Covariates that the step into each row depends on.")
+    shared: Sequence[str] = keyword((), NAMES, "Parameters that are the same in all states, such as sd.")
+    per_sequence: Sequence[str] = keyword(
+        (), NAMES, "Parameters in which sequences may differ, such as mean or transitions."
+    )
+    outliers: bool = keyword(False, SWITCH, "Add one broad, rare component that all states share.")
+    known_states: str | None = keyword(
+        None, COLUMN, "A column that names the state of some rows, and is empty elsewhere."
+    )
+    start: str = keyword(
+        "free", choice("free", "stationary"), "free (default), or stationary: the chain's own long-run distribution."
+    )
+    stays: str = keyword("geometric", choice("geometric", "free"), "geometric (default), or free: a semi-Markov model.")
+    topology: Any = keyword(
+        "ergodic",
+        choice(*TOPOLOGIES)._replace(check=_topology),
+        "ergodic (default), left-right, or a CSV file of 0 and 1: the permitted steps.",
+    )
+    order: int | str | Variable = keyword(
+        1,
+        text("N", type=["integer", "string"], minimum=1, pattern="^variable$")._replace(check=_order),
+        "Earlier states that matter: 1 (default), more, or variable.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        observed, stationary, longer = self.observed, self.start == "stationary", self.order != 1
+        of_emissions = self.known_states, self.outliers, self.means_on, self.lag, self.shared, self.varying_parameters
+        varies, memory = self.transitions_on or self.own_transitions, self.memory
+        refusals = [
+            (
+                longer and self.topology != "ergodic",
+                "A topology applies to order 1 only: contexts may lead to any state.",
+            ),
+            (longer and self.stays == "free", "Free stays and a higher order both remember a state's age. Choose one."),
+            (
+                observed and self.left_right,
+                "With emission='observed' the symbols are the states, so left-right has no meaning.",
+            ),
+            (
+                observed and memory.emissions == "context",
+                "With emission='observed' there are no emissions to give to contexts.",
+            ),
+            (
+                memory.shrink and self.transitions_on,
+                "Transitions on covariates cannot be shrunk towards shorter contexts. Choose one.",
+            ),
+            (observed and any(of_emissions), "With emission='observed' only the transitions can be refined."),
+            (
+                stationary and self.left_right,
+                "A left-right chain ends in its last state, so it has no stationary start.",
+            ),
+            (stationary and varies, "Transitions that vary have no stationary distribution."),
+            (self.known_states and self.left_right, "Known states cannot be left-right. Give a topology mask."),
+        ]
+        for message in (message for applies, message in refusals if applies):
+            raise InputError(message)
+
+    @property
+    def observed(self) -> bool:
+        """Whether the data is the states themselves."""
+        return isinstance(self.emission, str) and self.emission == "observed"
+
+    @property
+    def masked(self) -> bool:
+        return not isinstance(self.topology, str)
+
+    @property
+    def left_right(self) -> bool:
+        return bool(self.topology == "left-right")
+
+    @property
+    def memory(self) -> Variable:
+        """Any order, as the context tree that it stands for."""
+        if isinstance(self.order, Variable):
+            return self.order
+        return Variable() if isinstance(self.order, str) else Variable(self.order, tree="full")
+
+    @property
+    def own_transitions(self) -> bool:
+        return TRANSITIONS in self.per_sequence
+
+    @property
+    def varying_parameters(self) -> tuple[str, ...]:
+        """Those of ``per_sequence`` that belong to the columns."""
+        return tuple(name for name in self.per_sequence if name != TRANSITIONS)
+
+    @property
+    def known_values(self) -> dict[str, str]:
+        """The column that each keyword of the kind KNOWN_VALUE names."""
+        names = (own.name for own in fields(self) if own.metadata.get("kind") is KNOWN_VALUE)
+        return {name: column for name in names if (column := getattr(self, name))}
+
+
+class PaperSwitches(NamedTuple):
+    """Readings of the pruning paper that its studies compare, and that no keyword offers."""
+
+    relative_tolerance: bool = False  # stop on the gain relative to the log-likelihood
+    start_values: Callable[..., Any] | None = None  # for standard and pruning, in place of a mixture
+
+
+@dataclass(frozen=True)
+class SearchSettings(Keywords):
+    min_states: int = keyword(1, whole(1, MAX_STATES), "The fewest states to try. Default: 1.")
+    max_states: int | None = keyword(None, whole(1, MAX_STATES), "The most states to try. Default: as needed.")
+    min_stay: float | None = keyword(None, NON_NEGATIVE._replace(metavar="ROWS"), "The least mean stay of every state.")
+    strategy: str | None = keyword(None, choice(*STRATEGIES), "merge (default), pruning, standard or climb.")
+    criterion: str = keyword("bic", choice(*CRITERIA), "bic (default), mmdl, aic, icl or heldout (cross-validation).")
+    smoothing: float = keyword(SMOOTHING, NON_NEGATIVE, "Pseudo-count; 0 is plain maximum likelihood.")
+    restarts: int | None = keyword(None, COUNT, "Starts for each fit.")
+    tolerance: float | None = keyword(
+        TOLERANCE, or_none(NON_NEGATIVE), "Stop when an iteration gains less than this per row."
+    )
+    max_iterations: int = keyword(MAX_ITERATIONS, WHOLE, "The most iterations for one fit.")
+    time_limit: float | None = keyword(
+        None, NON_NEGATIVE._replace(metavar="SECONDS"), "Stop after this long, and keep the best model so far."
+    )
+    seed: int = keyword(0, WHOLE, "The same seed gives the same result. Default: 0.", in_studies=False)
+    threads: int | None = keyword(None, COUNT, "Default: every available core.", in_studies=False)
+    progress: Callable[[str], object] | None = None
+    paper: PaperSwitches = PaperSwitches()  # noqa: RUF009
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_states is not None:
+            whole_number("max_states", self.max_states, self.min_states)
+        if self.progress is not None and not callable(self.progress):
+            raise InputError(f"progress must be a function, such as print, not {self.progress!r:.60}.")
+
+    def report(self, status: str) -> None:
+        if self.progress is not None:
+            self.progress(status)
+
+
+def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettings]:
+    """Each keyword goes to whichever of the two has a field of its name."""
+    of_spec = {own.name for own in fields(ModelSpec)}
+    spec = ModelSpec(**{name: value for name, value in keywords.items() if name in of_spec})
+    settings = SearchSettings(**{name: value for name, value in keywords.items() if name not in of_spec})
+    if spec.order != 1 and settings.strategy in ("merge", "pruning"):
+        raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
+    return spec, settings

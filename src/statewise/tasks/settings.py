@@ -1,0 +1,58 @@
+"""The settings of the commands and of a study: the library's keywords, with its objects spelled out as plain values.
+
+Nothing here imports NumPy, so that --help is instant.
+"""
+
+from statewise.basics.keywords import COUNT, EITHER, NAMES, NON_NEGATIVE, SWITCH, Setting, choice, text
+from statewise.spec import ModelSpec, SearchSettings
+
+KEYWORDS = (*ModelSpec.settings(), *SearchSettings.settings())
+MODELLING = (
+    Setting("discover", SWITCH, "Search the families and the structure too, as statewise discover does."),
+    Setting("covariates", NAMES, "Columns that discover may use for the transitions or the means."),
+    Setting("states", COUNT, "Exactly this many states. Default: choose."),
+    *ModelSpec.settings(),
+    Setting("max_depth", COUNT, "The longest context of a variable order."),
+    Setting("context_emissions", SWITCH, "With a higher or variable order, an emission for each context."),
+    Setting("tree", choice("criterion", "evidence"), "What chooses a variable order: criterion (default) or evidence."),
+    Setting("shrink", SWITCH, "With a higher or variable order, pull each context towards the next shorter one."),
+    Setting("components", COUNT, "Gaussians per state, for a mixture."),
+    *SearchSettings.settings(),
+)
+READING = (
+    Setting("sequence", NAMES, "The column, or columns, that tell sequences apart."),
+    Setting("time", NAMES, "The column, or columns, that order the rows."),
+    Setting("columns", NAMES, "The columns to model. Default: all but ids, dates and row numbers."),
+    Setting("wide", SWITCH, "Each row is a sequence, and time runs along it."),
+    Setting("date_format", text("FORMAT"), "The format of dates that could be read in several ways, such as %d/%m/%y."),
+    Setting("decimal", text("MARK", enum=[".", ","]), "The decimal mark, '.' or ',', where 1,234 could mean either."),
+    Setting("encoding", text("NAME"), "The encoding of text that is not Unicode or Windows-1252."),
+    Setting("sheet", text("NAME"), "The sheet of a workbook."),
+)
+CLASSIFYING = (
+    Setting("label", text("COL"), "The column of classes. Default: 'label' or 'class'.", in_studies=False),
+    Setting(
+        "priors",
+        choice("uniform"),
+        "uniform makes all classes equally likely. Default: each class's share in training.",
+    ),
+    Setting("tune", SWITCH, "Choose the settings that you leave out, by cross-validation in the training data."),
+    Setting("deltas", SWITCH, "Also model each column's local differences."),
+    Setting("ensemble", COUNT, "Models per class, of growing size. Default: 1."),
+    Setting("min_spread", NON_NEGATIVE, "No state is narrower than this share of a column's standard deviation."),
+    Setting("calibrate", SWITCH, "Calibrate the probabilities by cross-validation in the training data."),
+)
+IMAGE_FEATURES = (
+    Setting("features", text("KIND"), "For images: contour or dct. Default: contour for silhouettes."),
+    Setting("points", COUNT, "Contour: points along the outline."),
+    Setting("scales", text("A,B"), "Contour: smoothing widths, in 1,024ths of the outline."),
+    Setting("centroid_distance", EITHER, "Contour: also observe the distance from the centroid."),
+    Setting("radial", EITHER, "Contour: also observe the centroid's place along and across the outline."),
+    Setting("chords", EITHER, "Contour: also observe the height and length of three chords."),
+    Setting("mirror", EITHER, "Contour: a mirror image belongs to the same class."),
+    Setting("window", COUNT, "DCT: the side of a window, in pixels."),
+    Setting("overlap", NON_NEGATIVE, "DCT: the fraction that windows share."),
+    Setting("coefficients", COUNT, "DCT: coefficients per window."),
+    Setting("brightness", EITHER, "DCT: keep each window's mean grey level."),
+    Setting("logarithm", EITHER, "DCT: use log grey levels, which lighting changes less."),
+)

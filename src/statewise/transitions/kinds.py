@@ -1,0 +1,44 @@
+"""The kinds of chain, and the ways to one: from a spec, from parameters given by hand, and from a model file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.checks import field, one_of
+from statewise.data.inputs import Inputs
+from statewise.data.roles import Roles
+from statewise.spec import ModelSpec
+from statewise.transitions.chain import Chain
+from statewise.transitions.logit import Logit
+from statewise.transitions.matrix import Dense
+from statewise.transitions.refined import Refined
+from statewise.transitions.tree import ContextTree
+
+REFINED_KINDS: list[type[Refined]] = [Logit]
+_ONE_STATE = Dense.from_counts(np.ones((2, 1)), left_right=False)
+
+
+def refinement_for(spec: ModelSpec, roles: Roles, inputs: Inputs) -> Refined | None:
+    return next(filter(None, (kind.template(_ONE_STATE, spec, roles, inputs) for kind in REFINED_KINDS)), None)
+
+
+def by_hand(start: Any, transitions: Any, n_emissions: int) -> Chain:
+    if not isinstance(transitions, dict):
+        return Dense.by_hand(start, transitions)
+    tree = ContextTree.from_contexts(start, transitions)
+    if n_emissions == len(tree.contexts) > tree.n_states:
+        return ContextTree.from_contexts(start, transitions, context_emissions=True)
+    return tree
+
+
+def to_plain(chain: Chain) -> dict[str, Any]:
+    return chain.to_plain() | ({"stationary": True} if chain.stationary else {})
+
+
+def from_plain(plain: dict[str, Any], roles: Roles) -> Chain:
+    structure = one_of("structure", field(plain, "structure"), ("matrix", "left-right", "context-tree"))
+    base: Chain = ContextTree.from_plain(plain) if structure == "context-tree" else Dense.from_plain(plain)
+    chain = next(filter(None, (kind.stored_in(plain, base, roles) for kind in REFINED_KINDS)), base)
+    return chain.changed(stationary=True) if "stationary" in plain and field(plain, "stationary", bool) else chain
