@@ -1,8 +1,8 @@
-"""What all trials of one discovery share: the data, the families on offer, and one footing for their scores."""
+"""What all trials of one discovery share: the data, the families on offer, and what makes their scores comparable."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,6 @@ from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
 from statewise.data.inputs import Inputs
 from statewise.data.sequences import Sequences
-from statewise.discovery.explanation import Explanation
 from statewise.emissions.candidates import candidates
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
@@ -21,7 +20,7 @@ from statewise.selection.criteria import CRITERIA
 from statewise.selection.heldout import runs_of
 from statewise.selection.select import FIRST_MOST_STATES
 from statewise.selection.trainers import trainers_for
-from statewise.spec import SearchSettings
+from statewise.spec import ModelSpec, SearchSettings
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
 BLOCKS, EXTREME_BLOCKS = 20, 6
@@ -30,72 +29,67 @@ MOST_REGIMES = 20
 
 class Problem:
     def __init__(self, prepared: PreparedData, wanted: SearchSettings, fixed: Collection[str], clock: Clock) -> None:
-        self.prepared, self.wanted, self.fixed, self.clock = prepared, wanted, fixed, clock
-        self.data, self.spec, self.covariates = prepared.rows, prepared.spec, prepared.offered
-        self.columns, self.rows = self.data.columns, _searched_rows(self.data)
-        self.sample = self.data if self.rows is None else runs_of(self.data, self.rows)
+        self.prepared, self.data, self.wanted, self.fixed, self.clock = prepared, prepared.rows, wanted, fixed, clock
+        self.searched_rows = _searched_rows(self.data)  # None for all
+        self.sample = self.data if self.searched_rows is None else runs_of(self.data, self.searched_rows)
         # The search itself is of first order, by merging and by a criterion that can compare any two fits.
         criterion = "bic" if CRITERIA[wanted.criterion].stand_in else wanted.criterion
         self.settings = replace(wanted, strategy=None, criterion=criterion, threads=1, progress=None)
         plain = trainers_for(prepared, self.settings, clock, selecting=True)[0]
         self._scales, named = plain.regularisation.scales, len(plain.template.state_names)
-        asked = asked_families(self.data, self.spec)
-        self.families = [
-            candidates(
-                asked[name], self.data.values[:, c], self.data.alphabets[c] is not None, self._scales.resolutions[c]
-            )
-            for c, name in enumerate(self.columns)
-        ]
+        asked = asked_families(self.data, prepared.spec)
+        columns = zip(self.data.columns, self.data.values.T, self.data.alphabets, self._scales.resolutions, strict=True)
+        self.families = {name: candidates(asked[name], x, text is not None, step) for name, x, text, step in columns}
+        self.plainest = replace(prepared.spec, emission={name: own[0] for name, own in self.families.items()}, order=1)
         most = wanted.max_states or max(MOST_REGIMES, wanted.min_states)
         self.most = max(replace(prepared, rows=self.sample).most_states(most)[0], named)
         self.fewest = max(min(wanted.min_states, self.most), named)
         self.first_most = min(max(FIRST_MOST_STATES, 2 * self.fewest), self.most)
-        self.first = Explanation.first(tuple(choices[0] for choices in self.families), self.spec)
         self.marginal: Fit | None = None  # a model without lags, which scores the cells that have no past
 
-    def trainer(self, explanation: Explanation, settings: SearchSettings | None = None) -> Trainer:
+    def trainer(self, spec: ModelSpec, settings: SearchSettings) -> Trainer:
         """For all the rows."""
-        prepared = self.prepared.remodelled(explanation.spec(self.spec, self.columns))
-        return trainers_for(prepared, settings or self.settings, self.clock, selecting=True)[0]
+        return trainers_for(self.prepared.remodelled(spec), settings, self.clock, selecting=True)[0]
 
-    def searcher(self, explanation: Explanation) -> Trainer:
+    def searcher(self, spec: ModelSpec) -> Trainer:
         """For the rows that are searched."""
-        return self.trainer(explanation) if self.rows is None else self.trainer(explanation).on(self.sample)
+        trainer = self.trainer(spec, self.settings)
+        return trainer if self.searched_rows is None else trainer.on(self.sample)
 
-    def footing(self, trainer: Trainer, columns: Sequence[int] | None = None) -> float:
-        """What to add to a log-likelihood of these columns, so that all explanations account for the same events.
+    def correction(self, trainer: Trainer) -> float:
+        """What to add to the trainer's log-likelihoods, so that all trials account for the same events."""
+        without_past = np.where(self._has_no_past(trainer), trainer.data.values, np.nan)
+        return self._marginal_log_density(without_past, trainer.inputs) + self.width_correction(trainer)
 
-        Where one family has a mass and another a density, the density counts over the width of a cell, in which
-        a Gaussian at its floor has all its mass. A cell that has no past is scored by the marginal model.
+    def width_correction(self, trainer: Trainer) -> float:
+        """Where one family has a mass and another a density, the density counts over the width of a cell.
+
+        A Gaussian at its floor has all its mass in that width. Whole numbers are 1 wide, and need no correction.
         """
-        values, template, total = trainer.data.values, trainer.template, 0.0
-        unscored = np.zeros(values.shape, bool)
-        if template.lag and self.marginal is not None and not self.marginal.emission.lag:
-            unscored = np.isnan(template.mean(np.zeros(len(values), np.int64), trainer.inputs)) & ~np.isnan(values)
-            total += (
-                self._marginal_log_density(np.where(unscored, values, np.nan), trainer.inputs) if columns is None else 0
-            )
-        for own, c in enumerate(range(len(self.columns)) if columns is None else columns):
-            domain, cells = template.domains[own], values[:, own]
-            if len(self.families[c]) > 1 and not self._is_whole(c):
+        total, unscored = 0.0, self._has_no_past(trainer)
+        for own, (name, domain) in enumerate(zip(trainer.data.columns, trainer.template.domains, strict=True)):
+            c, cells = self.data.columns.index(name), trainer.data.values[:, own]
+            if len(self.families[name]) > 1 and self._scales.resolutions[c] != 1:
                 at_ends = np.isin(cells, self._ends(c)) & (unscored[:, own] | ~np.isin(cells, domain.masses))
                 width = max(self._scales.resolutions[c], np.sqrt(2 * np.pi * self._scales.floors[c]))
                 total += np.count_nonzero(at_ends) * np.log(width)
         return float(total)
 
-    def _is_whole(self, c: int) -> bool:
-        """Then cells are 1 wide, and a density is on a footing with a mass as it is."""
-        return bool(self._scales.resolutions[c] == 1)
+    def _has_no_past(self, trainer: Trainer) -> np.ndarray:
+        """The cells that a lag leaves unscored, and that the marginal model scores in its place."""
+        values, template = trainer.data.values, trainer.template
+        if not template.lag or self.marginal is None or self.marginal.emission.lag:
+            return np.zeros(values.shape, bool)
+        return np.isnan(template.mean(np.zeros(len(values), np.int64), trainer.inputs)) & ~np.isnan(values)
 
     def _ends(self, c: int) -> list[float]:
         column = self.data.values[:, c]
         return [] if np.fmin.reduce(column) < 0 else [0.0, 1.0] if np.fmax.reduce(column) <= 1 else [0.0]
 
     def _marginal_log_density(self, values: np.ndarray, inputs: Inputs) -> float:
-        assert self.marginal is not None
-        emission, rows = self.marginal.emission, np.flatnonzero(~np.isnan(values).all(axis=1))
-        if not len(rows):
+        if self.marginal is None or not len(rows := np.flatnonzero(~np.isnan(values).all(axis=1))):
             return 0.0
+        emission = self.marginal.emission
         own = inputs.with_values(values).take(rows)._replace(known_state=np.full(len(rows), np.nan))
         by_state = exact.log_densities(emission, as_block(emission.features(own)))[:, : len(rows)]
         shares = (self.marginal.occupancy + 1e-9) / self.marginal.occupancy.sum()

@@ -1,13 +1,13 @@
-"""One explanation, fitted at the sizes where it could win. It starts from the states of an earlier trial."""
+"""One spec, fitted at the sizes where it could win. It starts from the states of an earlier trial."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from statewise.basics.arrays import Floats
-from statewise.discovery.explanation import Explanation
 from statewise.discovery.problem import Problem
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit
@@ -15,28 +15,34 @@ from statewise.inference.starts import clustered_start
 from statewise.selection.criteria import CRITERIA, score
 from statewise.selection.merge import COARSE, Path
 from statewise.selection.soundness import collapse, lasts
+from statewise.spec import ModelSpec
 from statewise.transitions.chain import Chain
 from statewise.transitions.matrix import Dense
 
 DESCENDING, COMPARING = 4e-4, 3e-5  # the gains per row at which a fit stops
-WORTH_IT = 3.0  # nats by which a change must win, unless it saves parameters
+LEAST_LEAD = 3.0  # nats by which a change must win, unless it saves parameters
 SHARP = 0.6  # of their price: past a true peak, more states gain less than this
 UNFUSED_COST = 3  # of an emission that works on whole arrays
-LAP, MOST_ITERATIONS = 4, 80
-HOPE = 12  # a fit goes on while this many iterations at its last pace would catch up
+FIRST_ITERATIONS, LATER_ITERATIONS, MOST_ITERATIONS = 4, 8, 80  # the first two lie between looks at its pace
+CATCHING_UP = 12  # a fit goes on while this many iterations at its last pace would catch up
 SLACK = 10.0  # nats behind its own best size, within which a descent goes on
 
 
+def of_emissions(spec: ModelSpec) -> ModelSpec:
+    """Without what concerns only the chain."""
+    return replace(spec, stays="geometric", transitions_on=(), order=1, per_sequence=spec.varying_parameters)
+
+
 class Trial:
-    def __init__(self, problem: Problem, explanation: Explanation, parent: Trial | None = None) -> None:
-        self.problem, self.explanation, self.parent = problem, explanation, parent
-        self.trainer = problem.searcher(explanation)
+    def __init__(self, problem: Problem, spec: ModelSpec, parent: Trial | None = None) -> None:
+        self.problem, self.spec, self.parent = problem, spec, parent
+        self.trainer = problem.searcher(spec)
         self.path: Path = Path(self.trainer, problem.fewest, parent.path.most if parent else problem.first_most)
         self.eligible = True  # to be adopted
 
     @cached_property
-    def _footing(self) -> float:
-        return self.problem.footing(self.trainer)
+    def _correction(self) -> float:
+        return self.problem.correction(self.trainer)
 
     @property
     def best(self) -> Fit:
@@ -47,9 +53,9 @@ class Trial:
         return self.score_of(self.best)
 
     def score_of(self, fit: Fit) -> float:
-        """On one footing with every other trial. What a collapsed state won does not count."""
+        """Comparable with every other trial's. What a collapsed state won does not count."""
         own = score(self.trainer.settings.criterion, fit, self.trainer) - collapse(fit, self.trainer)
-        return own + self._footing if lasts(fit, self.trainer) else -np.inf
+        return own + self._correction if lasts(fit, self.trainer) else -np.inf
 
     @property
     def work(self) -> float:
@@ -74,27 +80,24 @@ class Trial:
             trainer.inputs, weights, trainer.regularisation, trainer.random(len(weights), 0, 5)
         )
 
-    def inherit(self, fit: Fit, weights: Floats, target: float) -> Trial:
-        """From the parent's ``fit`` and its posteriors, merge down while that pays. Then try to reach the target."""
+    def inherit(self, posteriors: Floats, target: float, must_gain: bool = False) -> Trial:
+        """From the parent's best fit and its posteriors, merge down while that pays. Then try to reach the target.
+
+        With ``must_gain``, it can be adopted only if it beats the parent at the parent's own size.
+        """
         assert self.parent is not None
-        emission = (
-            fit.emission
-            if self.explanation.emissions == self.parent.explanation.emissions
-            else self._seeded_as(fit, weights)
-        )
-        found, first = (
-            self.race((Dense.approximating(fit.chain, fit.counts), emission), DESCENDING, target),
-            fit.n_states,
-        )
-        if self.explanation.lag > self.parent.explanation.lag:
-            # In a short series a lag and a pair of regimes can pass for each other. A lag must show within them.
-            found = self.race(found[:2], COMPARING, self.parent.score + WORTH_IT)
-            self.eligible = self.score_of(found) > self.parent.score + WORTH_IT
+        fit, to_beat = self.parent.best, self.parent.score + LEAST_LEAD
+        alike = of_emissions(self.spec) == of_emissions(self.parent.spec)
+        start = Dense.approximating(fit.chain, fit.counts), fit.emission if alike else self._seeded_as(fit, posteriors)
+        found, first = self.fit_towards(start, DESCENDING, target), fit.n_states
+        if must_gain:
+            found = self.fit_towards(found[:2], COMPARING, to_beat)
+            self.eligible = self.score_of(found) > to_beat
         while found.n_states > self.path.fewest and (
             found.n_states == first or self.score_of(found) >= self.score - SLACK
         ):
-            found = self.race(self.path.merged(found), DESCENDING, min(target, self.score))
-        self.race(self.best[:2], COMPARING, target)
+            found = self.fit_towards(self.path.merged(found), DESCENDING, min(target, self.score))
+        self.fit_towards(self.best[:2], COMPARING, target)
         return self
 
     def _seeded_as(self, fit: Fit, weights: Floats) -> Emission:
@@ -102,13 +105,13 @@ class Trial:
         order = np.argsort(np.where(fit.emission.labels < 0, len(weights), fit.emission.labels), kind="stable")
         return self.seeded(weights[order]).take(np.argsort(order))
 
-    def race(self, start: tuple[Chain, Emission], rough: float, target: float) -> Fit:
-        """Fit until it settles, or has no hope of the target."""
-        fit = self.trainer.fit(*start, rough=rough, most=LAP)
+    def fit_towards(self, start: tuple[Chain, Emission], rough: float, target: float) -> Fit:
+        """Fit until it settles, or is too slow to reach the target."""
+        fit = self.trainer.fit(*start, rough=rough, most=FIRST_ITERATIONS)
         while not fit.converged and 1 < len(fit.history) < MOST_ITERATIONS and not self.trainer.clock.is_up():
-            if self.score_of(fit) + HOPE * (fit.history[-1] - fit.history[-2]) < target:
+            if self.score_of(fit) + CATCHING_UP * (fit.history[-1] - fit.history[-2]) < target:
                 break
-            fit, before = self.trainer.resume(fit, rough=rough, most=2 * LAP), len(fit.history)
+            fit, before = self.trainer.resume(fit, rough=rough, most=LATER_ITERATIONS), len(fit.history)
             if len(fit.history) == before:
                 break
         self.path.offer(fit)
@@ -142,13 +145,13 @@ class Trial:
     def has_no_peak(self) -> bool:
         """The criterion rises to the end of the range, or so far and so slowly that where it stops is an accident."""
         size, problem = self.best.n_states, self.problem
-        if size == problem.fewest or self.explanation.order != 1:
+        if size == problem.fewest or self.spec.order != 1:
             return False
         return size == self.path.most or (size >= problem.first_most and not self.has_sharp_peak)
 
     def fill_in(self) -> None:
         """Fit every size below the best, where the descent may have given up too soon, and the one above."""
-        if self.explanation.order != 1:
+        if self.spec.order != 1:
             return
         for smaller in range(max(self.path.fits) - 1, self.path.fewest - 1, -1):
             if smaller not in self.path.fits:

@@ -10,7 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from statewise.basics.words import counted
-from statewise.discovery.trial import WORTH_IT
+from statewise.discovery.trial import LEAST_LEAD
 from statewise.model import description
 from statewise.reporting import choice_tables, model_tables
 from statewise.reporting.charts import dynamics, scores
@@ -166,7 +166,7 @@ def _choice(selection: Selection, files: Collection[str]) -> dict[str, Any] | No
             "kept": choice_tables.steps_table(steps, only_kept=True),
             "all": choice_tables.steps_table(steps, only_kept=False),
             "count": len(steps),
-            "least_gain": WORTH_IT,
+            "least_gain": LEAST_LEAD,
         },
         "ladder": ladder is not None
         and (inline(scores.ladder_chart(ladder)), choice_tables.ladder_table(ladder, files)),

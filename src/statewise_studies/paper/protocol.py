@@ -57,7 +57,7 @@ def with_later_columns_last(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def random_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
-    """The other reading of its start values: each state leans towards a row drawn at random, and transitions are random."""
+    """The paper's other reading: each state leans towards a row drawn at random, and transitions are random."""
     rng, inputs = (
         trainer.random(n_states, attempt, 4),
         trainer.inputs.take(sampled_rows(trainer.data.n_rows, CLUSTERED_ROWS)),

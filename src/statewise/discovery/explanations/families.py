@@ -1,0 +1,88 @@
+"""Other families for the columns, ranked with the posteriors held fixed."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.basics.words import in_a_list
+from statewise.discovery.explanation import Explanation, Meaning, Stage
+from statewise.discovery.trial import Trial, of_emissions
+from statewise.emissions.candidates import CORRELATED, PLAIN
+from statewise.emissions.choices import Mixture, Spec, spelled
+from statewise.emissions.protocols import as_block
+from statewise.errors import InputError
+from statewise.inference import exact
+from statewise.selection.criteria import bic_price
+from statewise.selection.trainers import trainers_for
+from statewise.spec import ModelSpec
+
+RANKS = 2
+
+
+class OtherFamilies(Explanation):
+    keyword, stage = "emission", Stage.FAMILIES
+
+    def is_open(self, parent: Trial) -> bool:
+        """The user may have fixed some columns and left others."""
+        return any(len(choices) > 1 for choices in parent.problem.families.values())
+
+    def values(self, parent: Trial) -> list[dict[str, Spec]]:
+        """A lone column tries every family. Several take their best together, at the parent's size and at half."""
+        choices = {name: own for name, own in parent.problem.families.items() if len(own) > 1}
+        singly = {name: [family for family in own if family != CORRELATED] for name, own in choices.items()}
+        if len(singly) == 1:
+            return [parent.spec.emission | {name: family} for name, own in singly.items() for family in own]
+        picks: list[dict[str, Spec]] = []
+        for size in sorted(
+            {parent.best.n_states, -(-parent.best.n_states // 2)} & parent.path.fits.keys(), reverse=True
+        ):
+            weights = parent.posteriors(parent.path.fits[size])
+            ranked = {name: sorted(own, key=partial(_cost, parent, weights, name)) for name, own in singly.items()}
+            picks += [{name: own[min(rank, len(own) - 1)] for name, own in ranked.items()} for rank in range(RANKS)]
+        # Only Gaussians can be correlated: all of the columns, or those that are best as Gaussians anyway.
+        gaussians = [name for name, family in picks[0].items() if family == PLAIN]
+        picks.append(dict.fromkeys(singly, CORRELATED))
+        picks.append(picks[0] | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED))
+        return [parent.spec.emission | pick for pick in picks]
+
+    def label(self, spec: ModelSpec) -> str:
+        names = {column: _name_of(family) for column, family in spec.emission.items()}
+        users = {name: [column for column, own in names.items() if own == name] for name in names.values()}
+        return " + ".join(name if len(users) == 1 else f"{name} ({in_a_list(own)})" for name, own in users.items())
+
+    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+        changed = {name: own for name, own in best.spec.emission.items() if own != first.spec.emission[name]}
+        shaped = {name: own for name, own in changed.items() if isinstance(own, str) and own != CORRELATED}
+        names, families = in_a_list([*map(repr, shaped)]), in_a_list(list(dict.fromkeys(shaped.values())))
+        shape = Meaning(f"traced the shape of {names} ({families})", f"{families} for {names}")
+        correlation = Meaning("traced the correlation between columns", "correlation between columns")
+        return [shape] * bool(shaped) + [correlation] * (CORRELATED in changed.values())
+
+
+def name_of_plainest(spec: ModelSpec) -> str:
+    return "Gaussians" if PLAIN in spec.emission.values() else "the plainest model"
+
+
+def _name_of(family: Spec) -> str:
+    if isinstance(family, Mixture):
+        return f"mixture of {family.components}"
+    return {PLAIN: "gaussian", CORRELATED: "correlated gaussian"}.get(spelled(family), spelled(family))
+
+
+def _cost(parent: Trial, weights: Floats, column: str, family: Spec) -> float:
+    """The price of one family's parameters for one column, less its expected log-density."""
+    problem, c = parent.problem, parent.problem.data.columns.index(column)
+    alone = replace(problem.prepared, rows=problem.sample.with_columns([c]), spreads=None, least_sds=None)
+    try:
+        spec = replace(of_emissions(parent.spec), emission=family, outliers=False, known_states=None)
+        (trainer,) = trainers_for(alone.remodelled(spec), problem.settings, problem.clock, selecting=True)
+    except InputError:  # the family lacks a parameter that the user named
+        return np.inf
+    emission = trainer.template.seeded(trainer.inputs, weights, trainer.regularisation, trainer.random(c))
+    by_row = exact.log_densities(emission, as_block(emission.features(trainer.inputs)))[:, : weights.shape[1]]
+    expected = np.einsum("jt,jt", weights, np.maximum(by_row, -1e4)) + problem.width_correction(trainer)
+    return emission.n_parameters * bic_price(weights.shape[1]) - expected

@@ -1,0 +1,67 @@
+"""States that emit alike, and only keep time: free stays or a context tree can do that for them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.discovery.explanation import Explanation, Meaning, Stage
+from statewise.discovery.explanations.groups import grouped_chain, joined, members_of
+from statewise.discovery.trial import Trial
+from statewise.selection.one_size import fit_size
+from statewise.spec import ModelSpec, Variable
+from statewise.transitions.matrix import Dense
+from statewise.transitions.stays import Stays
+
+TWINS = 0.05  # nats per row that two states lose by sharing an emission
+DEEPEST = 4
+FEW_AGES = 250
+
+
+class FreeStays(Explanation):
+    keyword, stage = "stays", Stage.LAST
+
+    def values(self, parent: Trial) -> list[str]:
+        """Free stays count every age, so long ones are only worth trying where two states emit alike."""
+        fit, longest = parent.best, int(parent.trainer.data.lengths.max())
+        ages = Stays.geometric(Dense.approximating(fit.chain, fit.counts), longest).longest.sum()
+        return ["free"] if fit.n_states > 1 and (ages <= FEW_AGES or _twins(parent).max() + 1 < fit.n_states) else []
+
+    def label(self, spec: ModelSpec) -> str:
+        return "free stays" * (spec.stays == "free")
+
+    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+        return [Meaning("timed the length of a stay", "stays that are not geometric")]
+
+
+class Memory(Explanation):
+    keyword, stage = "order", Stage.LAST
+
+    def values(self, parent: Trial) -> list[Variable]:
+        is_smaller = max(parent.problem.fewest, 2) <= _twins(parent).max() + 1 < parent.best.n_states
+        return [Variable(DEEPEST)] if is_smaller else []
+
+    def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
+        """States that emit alike become one, and a context tree remembers what set them apart."""
+        fit, members, trial = parent.best, members_of(_twins(parent)), Trial(parent.problem, spec, parent)
+        start = grouped_chain(fit.chain.state_counts(fit.counts), members), trial.seeded(members @ posteriors)
+        trial.path.offer(fit_size(trial.trainer, len(members), 1, lambda *_: start))
+        return [trial]
+
+    def label(self, spec: ModelSpec) -> str:
+        return "memory" * (spec.order != 1)
+
+    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+        return [Meaning("remembered earlier states", "a memory of earlier states")]
+
+
+def _twins(trial: Trial) -> Integers:
+    fit = trial.best
+    first, second = np.triu_indices(fit.n_states, 1)
+    groups = np.arange(fit.n_states)
+    if len(first):
+        gains = fit.emission.merge(fit.statistics, first, second, trial.trainer.regularisation)[1]
+        alike = -gains < TWINS * 2 * np.minimum(fit.occupancy[first], fit.occupancy[second])
+        for one, other in zip(first[alike], second[alike], strict=True):
+            groups = joined(groups, groups[one], groups[other])
+    return groups
