@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from statewise.basics.keywords import names_of, schema_properties
 from statewise.basics.output import PathLike, write_text
-from statewise.classification.protocols import Protocol
+from statewise.classification.folds import HoldoutScheme
 from statewise.errors import InputError
 from statewise.readers.images import holds_images
 from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
@@ -145,9 +145,9 @@ def _planned_evaluation(case: Case) -> PlannedEvaluation:
     return plan_evaluation(Path(entry["input"]), test, entry | _model_settings(entry), extracted=extracted)
 
 
-def _protocol(entry: Settings) -> Protocol:
+def _protocol(entry: Settings) -> HoldoutScheme:
     seeds = tuple(derive_seed(entry["seed"], "split", number) for number in range(entry.get("repetitions", 1)))
-    return Protocol(entry["evaluate"], seeds=seeds, **given(entry, "folds", "train"))
+    return HoldoutScheme(entry["evaluate"], seeds=seeds, **given(entry, "folds", "train"))
 
 
 def _model_settings(entry: Settings) -> Settings:

@@ -51,7 +51,7 @@ def test_any_door_for_training_goes_with_any_for_testing(doors, door, tmp_path):
 def test_an_unusual_range_is_not_rescaled_for_one_darker_image():
     images = [image * (3.0 if i else 1.5) for i, image in enumerate(BYTES)]  # as a camera of 10 bits might give
     classifier = trained(images)
-    features = classifier._trained.observer.features
+    features = classifier.trained.observer.features
     expected = [model.log_likelihood(features.extract(images[0])) for model in classifier.models_.values()]
     np.testing.assert_allclose(classifier.log_likelihoods(images[:1])[0], expected)
 

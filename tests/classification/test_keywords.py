@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 import statewise as sw
-from statewise.classification.protocols import k_fold
+from statewise.classification.folds import k_fold
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 QUICK = {"restarts": 1, "tolerance": 1e-2, "max_states": 2, "threads": 1}
@@ -61,26 +61,18 @@ def test_each_class_gets_the_model_that_select_would_give(settings):
 
 
 @pytest.mark.parametrize("settings", OF_MODELS + OF_CLASSIFIERS, ids=lambda settings: "-".join(settings))
-def test_whatever_is_new_is_saved_in_format_2_and_can_be_evaluated(settings, tmp_path):
+def test_every_keyword_is_saved_and_can_be_evaluated(settings, tmp_path):
     data, tested, path = takes(settings), takes(settings, seed=1), tmp_path / "classifier.json"
     classifier = sw.HMMClassifier(**settings, **QUICK).fit(data, LABELS)
     classifier.save(path)
     loaded = sw.load(path)
-    assert json.loads(path.read_text())["statewise_format"] == 2
+    assert json.loads(path.read_text())["statewise_format"] == 3
     assert (loaded.best_params_, loaded.predict(tested).tolist()) == (classifier.best_params_, LABELS)
     for twin in (loaded, clone(loaded).fit(data, LABELS)):
         np.testing.assert_array_equal(twin.predict_log_proba(tested), classifier.predict_log_proba(tested))
     if "tune" not in settings:
-        (evaluation,) = classifier._plan_with_test_set(data, LABELS, tested, LABELS).evaluate().values()
+        (evaluation,) = classifier.plan(data, LABELS, test=(tested, LABELS)).evaluate().values()
         np.testing.assert_allclose(evaluation.log_likelihoods, classifier.log_likelihoods(tested))
-
-
-def test_what_is_not_new_is_saved_with_the_settings_of_format_1(tmp_path):
-    sw.HMMClassifier(**QUICK).fit(takes({}), LABELS).save(tmp_path / "classifier.json")
-    new, old = (
-        json.loads(p.read_text()) for p in (tmp_path / "classifier.json", FIXTURES / "format1/classifier-table.json")
-    )
-    assert (new["statewise_format"], list(new), list(new["settings"])) == (1, list(old), list(old["settings"]))
 
 
 def test_an_item_to_classify_gives_away_neither_its_states_nor_its_name():
@@ -108,7 +100,7 @@ def test_discovered_classes_may_differ_in_family_and_range():
 
 def test_covariates_are_cross_validated_with_their_sequences():
     settings = {"means_on": ["z"], "deltas": True}
-    plan = sw.HMMClassifier(**settings, **QUICK)._plan(takes(settings), LABELS, k_fold(LABELS, 3))
+    plan = sw.HMMClassifier(**settings, **QUICK).plan(takes(settings), LABELS, k_fold(LABELS, 3))
     assert plan.evaluate()["bic"].accuracy == 1
 
 

@@ -6,17 +6,19 @@ import pytest
 from scipy.stats import binomtest
 
 import statewise as sw
-from statewise.classification.fitting import Recipe
+from statewise.classification import training
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.classification.folds import k_fold, leave_one_out, random_splits
 from statewise.classification.plan import Plan
-from statewise.classification.protocols import k_fold, leave_one_out, random_splits
 from statewise.readers.packing import pack
-from statewise.spec import Options
+from statewise.spec import ModelSpec, SearchSettings
 
 SMALL = {"max_states": 3, "threads": 1}
 
 
-def plan_for(sequences, labels, folds, threads=1, **keywords):
-    return Plan(pack(sequences), labels, folds, Options(max_states=3, threads=threads), **keywords)
+def plan_for(sequences, labels, folds, threads=1, own_seeds=True, **keywords):
+    spec = ClassifierSpec(ModelSpec(), SearchSettings(max_states=3, threads=threads), own_seeds=own_seeds, **keywords)
+    return Plan(spec, pack(sequences), labels, folds)
 
 
 @pytest.mark.parametrize("protocol", [leave_one_out, k_fold, lambda labels: random_splits(labels, 2, 3)])
@@ -46,11 +48,12 @@ def test_leave_one_out_refits_only_the_class_that_lost_a_sequence(two_speeds):
 
 
 def test_each_distinct_fit_has_a_seed_of_its_own(two_speeds, monkeypatch):
-    seeds, fit = [], Recipe.fit
-    monkeypatch.setattr(Recipe, "fit", lambda self, *given: seeds.append(self.options.seed) or fit(self, *given))
+    seeds, fit = [], training.fit_class
+    monkeypatch.setattr(training, "fit_class", lambda *given: seeds.append(given[-1].seed) or fit(*given))
     sequences, labels = two_speeds()
     for seed in (0, 1):
-        Plan(pack(sequences), labels, leave_one_out(labels), Options(seed=seed), n_states=1).run()
+        spec = ClassifierSpec(ModelSpec(), SearchSettings(seed=seed), n_states=1, own_seeds=True)
+        Plan(spec, pack(sequences), labels, leave_one_out(labels)).run()
     assert len(set(seeds)) == len(seeds) == 2 * (8 + 2)
 
 
@@ -68,14 +71,33 @@ def test_any_cut_and_thread_count_give_the_same_numbers(two_speeds):
         plan.combine(loaded[:-1])
 
 
+@pytest.mark.parametrize("keywords", [{}, {"calibrate": True, "deltas": True}])
+def test_models_chosen_in_parts_can_be_scored_later_and_give_each_folds_classifier(two_speeds, keywords):
+    sequences, labels = two_speeds()
+    folds, classifier = k_fold(labels, 2), sw.HMMClassifier(n_states=2, restarts=1, threads=1, **keywords)
+    first, later = (classifier.plan(sequences, labels, folds) for _ in range(2))
+    fits = [fit for part in range(3) for fit in pickle.loads(pickle.dumps(first.select_models(part, 3)))]
+    scores = first.run()
+    assert not any(score.fit.models for score in scores)
+    found = later.combine([map(later.score, fits)])["bic"]
+    pd.testing.assert_frame_equal(found.predictions, first.combine([scores])["bic"].predictions, check_exact=True)
+
+    trained = later.classifier(fits, fold=1)
+    classifier.fit([sequences[i] for i in folds[1].train], [labels[i] for i in folds[1].train])
+    tested = trained.observer.read(sequences, 1)
+    np.testing.assert_allclose(trained.log_likelihoods(tested, 1), classifier.log_likelihoods(sequences))
+    assert trained.temperature == classifier.temperature_
+
+
 def test_one_path_of_fits_serves_every_criterion():
     rng = np.random.default_rng(1)
     sequences, labels = [rng.standard_t(2, 300) for _ in range(6)], [*"aaabbb"]
     folds = k_fold(labels, 3)
 
-    def evaluate(criterion, criteria=None):
-        options = Options(max_states=5, strategy="pruning", criterion=criterion)
-        return Plan(pack(sequences), labels, folds, options, criteria).evaluate()
+    def evaluate(criterion, criteria=()):
+        search = SearchSettings(max_states=5, strategy="pruning", criterion=criterion)
+        spec = ClassifierSpec(ModelSpec(), search, compared_criteria=criteria, own_seeds=True)
+        return Plan(spec, pack(sequences), labels, folds).evaluate()
 
     both = evaluate("bic", ["bic", "aic"])
     assert both["bic"].fits["n_states"].tolist() != both["aic"].fits["n_states"].tolist()
@@ -89,18 +111,18 @@ def test_one_path_of_fits_serves_every_criterion():
 def test_a_test_set_may_hold_a_class_that_training_lacks(two_speeds):
     test, test_labels = two_speeds(seed=1)
     test_labels[0] = "other"
-    evaluation = sw.HMMClassifier(**SMALL)._plan_with_test_set(*two_speeds(), test, test_labels).evaluate()["bic"]
+    evaluation = sw.HMMClassifier(**SMALL).plan(*two_speeds(), test=(test, test_labels)).evaluate()["bic"]
     assert evaluation.accuracy == 7 / 8
     assert evaluation.confusion.loc["other"].to_dict() == {"fast": 0, "other": 0, "slow": 1}
     assert any("'other' is not in the training set" in note for note in evaluation.notes)
     np.testing.assert_allclose(evaluation.interval, binomtest(7, 8).proportion_ci(method="wilson"))
     with pytest.raises(sw.InputError, match="none of the training classes"):
-        sw.HMMClassifier(**SMALL)._plan_with_test_set(*two_speeds(), test, range(8))
+        sw.HMMClassifier(**SMALL).plan(*two_speeds(), test=(test, range(8)))
 
 
 def test_a_symbol_in_one_sequence_only_does_not_stop_cross_validation():
     sequences = [[*text] for text in ("abababab", "babababz", "abababa", "aaaabbbb", "bbbbaaaa", "aaabbbb")]
     labels = [*"xxxyyy"]
-    evaluation = sw.HMMClassifier(emission="observed")._plan(sequences, labels, leave_one_out(labels)).evaluate()["bic"]
+    evaluation = sw.HMMClassifier(emission="observed").plan(sequences, labels, leave_one_out(labels)).evaluate()["bic"]
     assert np.isfinite(evaluation.predictions["margin"]).all()
     assert evaluation.accuracy == 1

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import norm
 
 import statewise as sw
-from statewise.classification.protocols import k_fold, leave_one_out
+from statewise.classification.folds import k_fold, leave_one_out
 from statewise_studies.frame.generated_images import generate_faces, generate_shapes
 
 QUICK = {"restarts": 1, "tolerance": 1e-3, "emission": "gaussian-diag", "threads": 1}
@@ -67,7 +67,7 @@ def test_a_fold_takes_its_floors_and_differences_from_its_training_part(two_spee
     sequences[0] *= 10
     classifier = sw.HMMClassifier(min_spread=0.5, deltas=True, ensemble=2, n_states=2, **QUICK)
     folds = k_fold(labels, 2)
-    found = classifier._plan(sequences, labels, folds).evaluate()["bic"].log_likelihoods
+    found = classifier.plan(sequences, labels, folds).evaluate()["bic"].log_likelihoods
     expected = []
     for fold in folds:
         classifier.fit([sequences[i] for i in fold.train], [labels[i] for i in fold.train])
@@ -77,7 +77,7 @@ def test_a_fold_takes_its_floors_and_differences_from_its_training_part(two_spee
 
 def test_leave_one_out_still_shares_fits_under_a_floor(two_speeds):
     sequences, labels = two_speeds(20)
-    plan = sw.HMMClassifier(min_spread=0.5)._plan(sequences, labels, leave_one_out(labels))
+    plan = sw.HMMClassifier(min_spread=0.5).plan(sequences, labels, leave_one_out(labels))
     assert plan.n_fits <= len(labels) + 2 * 4  # two columns may each round either way
 
 

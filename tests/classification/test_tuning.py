@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import statewise as sw
-from statewise.classification.calibration import HeldOut
-from statewise.classification.protocols import k_fold
+from statewise.classification.folds import k_fold
+from statewise.classification.tuning import HeldOut
 from statewise_studies.frame.generated_images import generate_shapes
 
 FEW_CHOICES = {"emission": "gaussian-diag", "min_spread": 0, "ensemble": 2, "threads": 1}
@@ -60,7 +60,7 @@ def test_symbols_are_tuned_without_the_settings_for_numbers():
 def test_each_fold_of_a_nested_evaluation_saw_its_training_part_alone(keyword):
     sequences, labels = paces(4, 0)
     classifier, folds = sw.HMMClassifier(n_states=1, **{keyword: True}, **FEW_CHOICES), k_fold(labels, 2)
-    plan = classifier._plan(sequences, labels, folds)
+    plan = classifier.plan(sequences, labels, folds)
     evaluation = plan.combine([pickle.loads(pickle.dumps(plan.run(part, 3))) for part in (2, 1, 0)])["bic"]
     for number, fold in enumerate(folds):
         classifier.fit([sequences[i] for i in fold.train], [labels[i] for i in fold.train])

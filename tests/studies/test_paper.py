@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 import statewise as sw
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.classification.folds import leave_one_out
 from statewise.classification.plan import Plan
-from statewise.classification.protocols import leave_one_out
 from statewise.readers.packing import pack
-from statewise.spec import Options
 from statewise_studies.frame.intervals import jackknifed, pooled, share_interval
 from statewise_studies.paper import effects, images, model_readings, occupancy, verdicts
 from statewise_studies.paper.image_readings import accuracy_within
@@ -50,7 +50,9 @@ def test_one_matrix_of_likelihoods_gives_what_each_set_of_classes_gives_alone():
 
     def evaluated(members):
         folds = leave_one_out(labels[members])
-        plan = Plan(data.take(members), labels[members], folds, Options(max_states=1), priors="uniform")
+        plan = Plan(
+            ClassifierSpec.of({"max_states": 1, "priors": "uniform"}), data.take(members), labels[members], folds
+        )
         return plan.evaluate()["bic"]
 
     sets = np.array(list(combinations(range(4), 2)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,18 +14,13 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from statewise.basics.arrays import Floats
-from statewise.basics.checks import field
 from statewise.basics.output import PathLike
-from statewise.classification import stored
-from statewise.classification.blueprint import Progress, checked_keywords
-from statewise.classification.classes import checked_labels, checked_test_labels, labels_of
-from statewise.classification.images import as_image_set, extract
-from statewise.classification.items import Items
-from statewise.classification.nested import NestedPlan, Trial
+from statewise.classification.classifier_spec import ClassifierSpec, Progress
+from statewise.classification.folds import Fold
+from statewise.classification.labels import labels_of
 from statewise.classification.plan import Plan
-from statewise.classification.protocols import Fold
-from statewise.classification.trained import Trained
-from statewise.classification.training import train
+from statewise.classification.trained import Trained, settings_from_plain, trained_from_plain, trained_to_plain
+from statewise.classification.tuning import tune_or_calibrate
 from statewise.data.sequences import Sequences
 from statewise.model.files import write_document
 from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE
@@ -106,11 +102,12 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, *, progress: Progress = None) -> HMMClassifier:
         """``X`` holds the sequences, or the images, and ``y`` a label for each."""
-        return self._adopt(train(self._keywords, X, y, progress))
+        plan = self.plan(X, y, progress=progress)
+        return self._adopt(plan.classifier(plan.select_models()))
 
     def log_likelihoods(self, X: Any) -> Floats:
         """``(sequences, classes)``: each sequence under each class's model, or the mean over its ensemble."""
-        return self._log_likelihoods(self._read_and_warn(X))
+        return self.trained.log_likelihoods(self._read_and_warn(X), self.threads)
 
     def predict_log_proba(self, X: Any) -> Floats:
         return self._log_posteriors(self._read_and_warn(X))
@@ -120,16 +117,29 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         return np.exp(self._log_posteriors(self._read_and_warn(X)))
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.winners(self._read_and_warn(X))
+        return self._winners(self._read_and_warn(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy."""
         data = self._read_and_warn(X)
-        return float(accuracy_score(labels_of(data, y), self.winners(data), sample_weight=sample_weight))
+        return float(accuracy_score(labels_of(data, y), self._winners(data), sample_weight=sample_weight))
 
     def save(self, path: PathLike) -> None:
         """Write versioned JSON, which `load` reads."""
-        write_document(path, "classifier", stored.to_plain(self._trained, self._keywords))
+        write_document(path, "classifier", trained_to_plain(self.trained, self._keywords))
+
+    def plan(
+        self,
+        X: Any,
+        y: Any,
+        folds: Sequence[Fold] | None = None,
+        test: tuple[Any, Any] | None = None,
+        progress: Progress = None,
+    ) -> Plan:
+        """The fits that these keywords need, for each of ``folds`` or else for all of ``X``."""
+        spec = ClassifierSpec.of(self._keywords, progress)
+        step = partial(tune_or_calibrate, self._keywords) if spec.tune or spec.calibrate else None
+        return Plan(spec, X, y, folds, test, step)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -140,17 +150,15 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> HMMClassifier:
-        trained = stored.from_plain(plain)
-        classifier = cls(**stored.settings_from_plain(field(plain, "settings", dict), cls()._keywords))
-        checked_keywords(classifier._keywords)
-        return classifier._adopt(trained)
+        trained = trained_from_plain(plain)
+        return cls(**settings_from_plain(plain, cls()._keywords))._adopt(trained)
 
     @property
     def _keywords(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in HMMClassifier._get_param_names()}
 
     @property
-    def _trained(self) -> Trained:
+    def trained(self) -> Trained:
         """With ``class_prior_`` and ``models_`` as they are now, since a user may replace them."""
         check_is_fitted(self)
         ensembles = [(model, *self.ensembles_[label][1:]) for label, model in self.models_.items()]
@@ -166,43 +174,16 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         self.tuning_ = trained.tuning.table if trained.tuning else None
         return self
 
-    def _read(self, X: Any) -> Sequences:
-        return self._trained.read(X, self.threads)
-
     def _read_and_warn(self, X: Any) -> Sequences:
-        data = self._read(X)
+        data = self.trained.observer.read(X, self.threads)
         for note in data.notes:
             if note not in getattr(X, "notes", ()) and note not in self.notes_:
                 warnings.warn(note, stacklevel=3)
         return data
 
-    def _log_likelihoods(self, data: Sequences) -> Floats:
-        return self._trained.log_likelihoods(data, self.threads)
-
     def _log_posteriors(self, data: Sequences) -> Floats:
-        return self._trained.log_posteriors(self._log_likelihoods(data))
+        trained = self.trained
+        return trained.log_posteriors(trained.log_likelihoods(data, self.threads))
 
     def _winners(self, data: Sequences) -> np.ndarray:
         return self.classes_[self._log_posteriors(data).argmax(axis=1)]
-
-    def _plan(self, X: Any, y: Any, folds: Sequence[Fold], progress: Progress = None) -> Plan | NestedPlan:
-        options, blueprint = checked_keywords(self._keywords, progress)
-        items = Items.of(X, blueprint.features, options.threads, blueprint.tune)
-        if not (blueprint.tune or blueprint.calibrate):
-            return Plan.of(items.extracted(blueprint.features).data, y, folds, options, blueprint)
-        labels = checked_labels(y, folds[0].size)
-        trials = [Trial(items.take(f.train), labels[f.train], items.take(f.test), f.test) for f in folds]
-        return NestedPlan(self._keywords, trials, labels, progress)
-
-    def _plan_with_test_set(
-        self, X: Any, y: Any, X_test: Any, y_test: Any, progress: Progress = None
-    ) -> Plan | NestedPlan:
-        options, blueprint = checked_keywords(self._keywords, progress)
-        if blueprint.tune or blueprint.calibrate:
-            labels = checked_labels(y)
-            truth = checked_test_labels(y_test, len(X_test), np.unique(labels))
-            return NestedPlan(self._keywords, [Trial(X, labels, X_test, np.arange(len(truth)))], truth, progress)
-        training, scale = Items.of(X, blueprint.features, options.threads).extracted(blueprint.features)
-        if blueprint.features is not None and not isinstance(X_test, Sequences):
-            X_test = extract(as_image_set(X_test), blueprint.features, options.threads, scale).data
-        return Plan.with_test_set(training, y, X_test, y_test, options, own_seeds=False, **vars(blueprint))

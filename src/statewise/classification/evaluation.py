@@ -62,41 +62,31 @@ class Evaluation:
         return self.fits.groupby("label")["n_states"].quantile(0.5, interpolation="lower")
 
 
-def judge(
-    *,
+def predictions_and_notes(
     classes: np.ndarray,
     tests: Sequence[Integers],
-    names: np.ndarray,
+    names: Sequence[str] | None,
     truth: np.ndarray,
     log_likelihoods: Floats,
     log_posteriors: Floats,
-    notes: Sequence[str],
-    **rest: Any,
-) -> Evaluation:
-    """``tests`` holds each fold's positions in ``truth``. The other arrays have a row for each of those, in turn."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """``tests`` holds each fold's positions in ``names`` and ``truth``. The scores have a row for each, in turn."""
     items = np.concatenate(tests)
     runner_up, winner = np.sort(log_posteriors, axis=1)[:, -2:].T
     labels, predicted = truth[items], classes[log_posteriors.argmax(axis=1)]
     predictions = {
         "fold": np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
-        "name": names,
+        "name": np.array(names)[items] if names else items.astype(str),
         "label": labels,
         "predicted": predicted,
         "correct": labels == predicted,
         "probability": np.exp(winner),
         "margin": winner - runner_up,
     }
-    own = [
+    notes = [
         f"Class {label!r} is not in the training set, so its sequences count as mistakes."
         for label in np.setdiff1d(truth, classes).tolist()
     ]
     if impossible := np.isneginf(log_likelihoods).all(axis=1).sum():
-        own.append(f"No class can produce {impossible:,} of the sequences; the priors decided them.")
-    return Evaluation(
-        classes=tuple(np.union1d(classes, labels).tolist()),
-        predictions=pd.DataFrame(predictions),
-        n_tested=len(np.unique(items)),
-        notes=(*own, *notes),
-        log_likelihoods=log_likelihoods,
-        **rest,
-    )
+        notes.append(f"No class can produce {impossible:,} of the sequences; the priors decided them.")
+    return pd.DataFrame(predictions), notes

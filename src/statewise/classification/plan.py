@@ -1,202 +1,192 @@
-"""The fits that testing a classifier needs: listed once, run in any number of parts, then combined."""
+"""A classifier for each fold: the fits are listed once, made in any number of parts, then scored and judged."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.classification.blueprint import Blueprint
-from statewise.classification.classes import checked_test_labels, class_priors, encode_labels, log_posteriors
-from statewise.classification.evaluation import Evaluation, judge
-from statewise.classification.fitting import Recipe, class_notes
-from statewise.classification.floors import CONSTANT_REGIONS_NOTE, Floors, rounded
-from statewise.classification.observing import prepare_training
-from statewise.classification.protocols import Fold
-from statewise.classification.scores import FitScores, Scores
-from statewise.data.scales import measure
-from statewise.data.sequences import Sequences
-from statewise.errors import InputError
-from statewise.spec import Options
+from statewise.classification.class_fits import ClassFit, FoldSetup, class_notes
+from statewise.classification.classifier_spec import ClassifierSpec, Progress
+from statewise.classification.evaluation import Evaluation, predictions_and_notes
+from statewise.classification.folds import Fold, training_counts
+from statewise.classification.items import Items
+from statewise.classification.labels import checked_test_labels, class_priors, encode_labels, labels_of, log_posteriors
+from statewise.classification.observer import Observer
+from statewise.classification.trained import Trained, Tuning
+from statewise.classification.training import Result, Training
+
+# From a fold's training items and their labels to its spec, its temperature and any tuning.
+NestedStep: TypeAlias = Callable[[Items, np.ndarray, Progress], tuple[ClassifierSpec, float, Tuning | None]]
 
 
-@dataclass(frozen=True)
-class _Fit:
-    """All that a class's model depends on. Folds that agree on this share the model."""
+class FitScores(NamedTuple):
+    """Plain values, as making tables for each of thousands of small fits would cost as much as the fits."""
 
-    code: int
-    held_out: tuple[int, ...]
-    borrowed_scales: tuple[float, ...] | None
-    least_sds: tuple[float, ...] | None
-
-    def seed(self, common: int) -> int:
-        name = [common, self.code, len(self.held_out), *self.held_out]
-        return int(np.random.SeedSequence(name).generate_state(1)[0])
+    fit: ClassFit  # without its models
+    n_states: dict[str, int]  # by criterion
+    items: Integers  # sorted; those that were scored
+    log_likelihoods: dict[str, Floats]  # by criterion
+    names: tuple[str, ...] | None  # of all the items that any fold tests
+    notes: tuple[str, ...]  # from reading them
 
 
 class Plan:
-    """One model per class and fold. Under leave-one-out, that is one fit per sequence and one per class.
+    """One fit per class and fold. Under leave-one-out, that is one fit per sequence and one per class.
 
-    With ``own_seeds`` each fit draws its own start values, so that the luck of one seed does not run through
-    every fold. Without, each fold is exactly the classifier that its training part would give.
+    Unless the spec asks for ``own_seeds``, each fold is exactly the classifier that its training part would give.
     """
 
     def __init__(
         self,
-        data: Sequences,
+        spec: ClassifierSpec,
+        items: Any,
         labels: Any,
-        folds: Sequence[Fold],
-        options: Options,
-        criteria: Sequence[str] | None = None,
-        own_seeds: bool = True,
-        paths: bool = True,
-        **keywords: Any,
+        folds: Sequence[Fold] | None = None,
+        test: tuple[Any, Any] | None = None,
+        nested_step: NestedStep | None = None,
     ) -> None:
-        """``keywords`` are the fields of a `Blueprint`. Without ``paths``, the table of that name stays empty."""
-        blueprint, self._own_seeds = Blueprint(**keywords), own_seeds
-        self._classes, self._codes = encode_labels(labels, len(data))
-        self._observer, self._tested, self._data, options = prepare_training(data, options, blueprint)
-        self._recipe = Recipe(options, tuple(criteria or [options.criterion]), blueprint, paths)
-        self._floors = Floors(self._data, options, blueprint)
-        self._members = [np.flatnonzero(self._codes == code) for code in range(len(self._classes))]
-        self._fits, self._used = self._list_fits(folds)
-        self._counts = np.array([len(self._members[fit.code]) - len(fit.held_out) for fit in self._fits])
-        priors = class_priors(blueprint.priors, self._classes, self._counts[self._used])
-        self._priors = np.broadcast_to(priors, self._used.shape)
-        self._truth, self._tests = self._classes[self._codes], [fold.test for fold in folds]
+        """Without ``folds`` there is one, which trains on all items. It tests the items and labels in ``test``."""
+        self._spec, self._nested_step = spec, nested_step
+        self._items = Items.of(items, spec.features, spec.search.threads, spec.tune)
+        extracted = self._items.extracted(spec.features)
+        self.classes, self._codes = encode_labels(labels_of(extracted.data, labels), len(extracted.data))
+        self._folds = folds or [Fold.training_on_all(len(self._codes))]
+        self._counts = training_counts(self._folds, self.classes, self._codes)
+        self._priors = np.broadcast_to(class_priors(spec.priors, self.classes, self._counts), self._counts.shape)
 
-    @classmethod
-    def of(cls, data: Sequences, labels: Any, folds: Sequence[Fold], options: Options, blueprint: Blueprint) -> Plan:
-        """In which each fold is the classifier that its training part would give."""
-        return cls(data, labels, folds, options, own_seeds=False, **vars(blueprint))
+        tested, self._truth, self._tests = self._items, self.classes[self._codes], [fold.test for fold in self._folds]
+        if test is not None:
+            tested, self._truth = test[0], checked_test_labels(test[1], len(test[0]), self.classes)
+            self._tests = [np.arange(len(self._truth))]
+        self._read_tested = lru_cache(1)(partial(Observer.read, given=tested, threads=spec.search.threads))
 
-    @classmethod
-    def with_test_set(
-        cls, train: Sequences, labels: Any, test: Sequences, test_labels: Any, options: Options, **same: Any
-    ) -> Plan:
-        """One fold, which trains on all of ``train`` and tests all of ``test``."""
-        plan = cls(train, labels, [Fold(np.empty(0, dtype=np.int64), len(train))], options, **same)
-        plan._truth = checked_test_labels(test_labels, len(test), plan._classes)
-        plan._tested, plan._tests = plan._observer.read(test), [np.arange(len(test))]
-        return plan
+        if nested_step:  # each fold settles its own keywords, so folds share no fits
+            self.fits_of_folds = np.arange(self._counts.size).reshape(self._counts.shape)
+        else:
+            self._shared = Training(spec, extracted, self.classes, self._codes, self._folds)
+            self.fits_of_folds = self._shared.fits_of_folds
+            if folds or test:
+                self._read_tested(self._shared.setup.observer)  # so that a bad item is refused before any work
+        first_uses = np.unique(self.fits_of_folds, return_index=True)[1]
+        self._first_folds, self._fit_codes = np.divmod(first_uses, len(self.classes))
+        self.n_fits = len(first_uses)
 
-    @property
-    def n_fits(self) -> int:
-        return len(self._fits)
+    def select_models(self, part: int = 0, parts: int = 1) -> list[ClassFit]:
+        return self._fit_part(part, parts, then=lambda fit: fit)
 
-    def run(self, part: int = 0, parts: int = 1) -> Scores:
-        return self._recipe.map(self._score, range(part, self.n_fits, parts))
+    def run(self, part: int = 0, parts: int = 1) -> list[FitScores]:
+        """As `select_models` and then `score`, but each model is dropped once it is scored."""
+        return self._fit_part(part, parts, then=self.score)
 
     def evaluate(self) -> dict[str, Evaluation]:
         return self.combine([self.run()])
 
-    def combine(self, parts: Sequence[Scores]) -> dict[str, Evaluation]:
-        scores = sorted((fit for part in parts for fit in part), key=lambda fit: fit.position)
-        if [fit.position for fit in scores] != list(range(self.n_fits)):
+    def classifier(self, fits: Iterable[ClassFit], fold: int = 0, criterion: str | None = None) -> Trained:
+        """``fits`` must include those at the positions ``fits_of_folds[fold]``."""
+        by_position = {fit.position: fit for fit in fits}
+        own = [by_position[position] for position in self.fits_of_folds[fold]]
+        ensembles = [fit.models[criterion or self._spec.search.criterion] for fit in own]
+        observer, notes, temperature, tuning = self._setup(own[0])
+        notes += self._class_notes(own)
+        return Trained(self.classes, self._priors[fold].copy(), ensembles, observer, notes, temperature, tuning)
+
+    def score(self, fit: ClassFit) -> FitScores:
+        """On the items of every fold that uses the fit."""
+        folds = np.flatnonzero(self.fits_of_folds[:, self._fit_codes[fit.position]] == fit.position)
+        items, observer = np.unique(np.concatenate([self._tests[fold] for fold in folds])), self._setup(fit).observer
+        tested = self._read_tested(observer)
+        views = observer.views(tested.take(items))
+        scored = {ensemble: observer.class_scores(ensemble, views) for ensemble in set(fit.models.values())}
+        likelihoods = {criterion: scored[ensemble] for criterion, ensemble in fit.models.items()}
+        sizes = {criterion: ensemble[0].n_states for criterion, ensemble in fit.models.items()}
+        return FitScores(fit._replace(models={}), sizes, items, likelihoods, tested.names, tested.notes)
+
+    def combine(self, parts: Iterable[Iterable[FitScores]]) -> dict[str, Evaluation]:
+        """By criterion."""
+        scores = sorted((score for part in parts for score in part), key=lambda score: score.fit.position)
+        if [score.fit.position for score in scores] != list(range(self.n_fits)):
             raise ValueError("The parts do not hold each of this plan's fits exactly once.")
-        return {criterion: self._evaluation(scores, criterion) for criterion in self._recipe.criteria}
+        return {criterion: self._evaluation(scores, criterion) for criterion in self._spec.criteria}
 
-    def log_likelihoods(self, scores: Scores, criterion: str) -> Floats:
-        """A row for each tested sequence of each fold in turn, and a column per class."""
+    def log_likelihoods(self, scores: Sequence[FitScores], criterion: str) -> Floats:
+        """A row for each tested item of each fold in turn, and a column per class."""
         # The scores are sorted by fit and then item, so one number that joins the two can be searched for.
-        keys = np.concatenate([fit.position * len(self._tested) + fit.items for fit in scores])
-        wanted = self._by_prediction(self._used) * len(self._tested) + np.concatenate(self._tests)[:, None]
-        return np.concatenate([fit.log_likelihoods[criterion] for fit in scores])[np.searchsorted(keys, wanted)]
+        keys = np.concatenate([score.fit.position * len(self._truth) + score.items for score in scores])
+        wanted = self._by_prediction(self.fits_of_folds) * len(self._truth) + np.concatenate(self._tests)[:, None]
+        return np.concatenate([score.log_likelihoods[criterion] for score in scores])[np.searchsorted(keys, wanted)]
 
-    def _by_prediction(self, by_fold: np.ndarray) -> np.ndarray:
-        return by_fold.repeat([len(test) for test in self._tests], axis=0)
+    def _fit_part(self, part: int, parts: int, then: Callable[[ClassFit], Result]) -> list[Result]:
+        """A part is a share of the fits or, with a nested step, of the folds."""
+        if self._nested_step is None:
+            return self._shared.fit_each(range(part, self.n_fits, parts), then)
+        folds = range(part, len(self._folds), parts)
+        return [then(fit) for fold in folds for fit in self._fit_nested(fold, self._nested_step)]
 
-    def _list_fits(self, folds: Sequence[Fold]) -> tuple[list[_Fit], Integers]:
-        """The distinct fits, and for each fold and class the position of its fit."""
-        positions: dict[_Fit, int] = {}
-        used = np.empty((len(folds), len(self._classes)), dtype=np.int64)
-        needs_scales = cache(self._has_constant_column)
-        for row, fold in enumerate(folds):
-            if fold.size != len(self._data):
-                raise InputError(f"The folds are for {fold.size:,} sequences, not {len(self._data):,}.")
-            lost: list[tuple[int, ...]] = [()] * len(self._classes)
-            for code in np.unique(self._codes[fold.test]):
-                lost[code] = tuple(fold.test[self._codes[fold.test] == code].tolist())
-            # A class in which a column never varies borrows that column's spread from the other classes.
-            # It must not come from a held-out sequence, so such a class's model depends on the whole fold.
-            borrowers = [needs_scales(code, held_out) for code, held_out in enumerate(lost)]
-            scales = tuple(measure(self._data.take(fold.train).values).spreads) if any(borrowers) else None
-            least_sds = self._least_sds(fold)
-            for code, held_out in enumerate(lost):
-                fit = _Fit(code, held_out, scales if borrowers[code] else None, least_sds)
-                used[row, code] = positions.setdefault(fit, len(positions))
-        return list(positions), used
-
-    def _least_sds(self, fold: Fold) -> tuple[float, ...] | None:
-        sds = self._floors.least_sds(fold.train) if self._floors.needed else None
-        # Under leave-one-out, exact floors would differ in every fold, and no two folds could share a fit.
-        return None if sds is None else tuple(rounded(sds) if len(fold.test) == 1 else sds)
-
-    def _has_constant_column(self, code: int, held_out: tuple[int, ...]) -> bool:
-        if len(held_out) == len(self._members[code]):
-            raise InputError(f"A fold leaves class {self._classes[code].item()!r} nothing to train on.")
-        if self._recipe.options.fallback_scales is None:
-            return False
-        lowest, highest = self._ranges[:, np.setdiff1d(self._members[code], held_out)]
-        return not (np.fmin.reduce(lowest) < np.fmax.reduce(highest)).all()
-
-    @cached_property
-    def _ranges(self) -> Floats:
-        """``(2, sequences, columns)``: lowest and highest values."""
-        return np.array([end.reduceat(self._data.values, self._data.offsets[:-1]) for end in (np.fmin, np.fmax)])
-
-    def _score(self, position: int) -> FitScores:
-        fit = self._fits[position]
-        scales, sds = (None if values is None else np.array(values) for values in (fit.borrowed_scales, fit.least_sds))
-        options = self._recipe.options
-        seed = fit.seed(options.seed) if self._own_seeds else options.seed
-        recipe = replace(self._recipe, options=replace(options, fallback_scales=scales, least_sds=sds, seed=seed))
-        training = self._data.take(np.setdiff1d(self._members[fit.code], fit.held_out))
-        fitted = recipe.fit(training, self._classes[fit.code].item())
-        folds = np.flatnonzero(self._used[:, fit.code] == position)
-        items = np.unique(np.concatenate([self._tests[fold] for fold in folds]))
-        views = self._observer.views(self._tested.take(items))
-        scored = {ensemble: self._observer.class_scores(ensemble, views) for ensemble in set(fitted.models.values())}
-        likelihoods = {criterion: scored[ensemble] for criterion, ensemble in fitted.models.items()}
-        sizes = {criterion: ensemble[0].n_states for criterion, ensemble in fitted.models.items()}
-        costs = fitted.iterations, fitted.passes
-        return FitScores(position, items, likelihoods, sizes, *costs, fitted.path, fitted.notes)
-
-    def _evaluation(self, scores: Scores, criterion: str) -> Evaluation:
-        items, log_likelihoods = np.concatenate(self._tests), self.log_likelihoods(scores, criterion)
-        fits = self._fit_table().assign(
-            n_states=[fit.n_states[criterion] for fit in scores],
-            iterations=[fit.iterations for fit in scores],
-            passes=[fit.passes for fit in scores],
+    def _fit_nested(self, number: int, step: NestedStep) -> list[ClassFit]:
+        """The step and the fits see the fold's training part alone."""
+        fold, positions = self._folds[number], self.fits_of_folds[number].tolist()
+        items, codes = self._items.take(fold.train) if len(fold.test) else self._items, self._codes[fold.train]
+        prefix = f"Fold {number + 1:,} of {len(self._folds):,}. " if len(self._folds) > 1 else ""
+        spec, temperature, tuning = step(items, self.classes[codes], lambda s: self._spec.search.report(prefix + s))
+        everything = [Fold.training_on_all(len(codes))]
+        training = Training(spec, items.extracted(spec.features), self.classes, codes, everything)
+        setup = training.setup._replace(temperature=temperature, tuning=tuning)
+        return training.fit_each(
+            range(len(positions)), lambda fit: fit._replace(position=positions[fit.position], setup=setup)
         )
-        paths = pd.DataFrame({"fit": fit.position, **row} for fit in scores for row in fit.path)
-        return judge(
+
+    def _setup(self, fit: ClassFit) -> FoldSetup:
+        return fit.setup or self._shared.setup
+
+    def _by_prediction(self, by_fold: Any) -> np.ndarray:
+        return np.repeat(by_fold, [len(test) for test in self._tests], axis=0)
+
+    def _class_notes(self, fits: Iterable[ClassFit]) -> tuple[str, ...]:
+        labels = self.classes[self._fit_codes].tolist()
+        return class_notes((labels[fit.position], note) for fit in fits for note in fit.notes)
+
+    def _evaluation(self, scores: Sequence[FitScores], criterion: str) -> Evaluation:
+        setups = [self._setup(scores[position].fit) for position in self.fits_of_folds[:, 0]]
+        log_likelihoods = self.log_likelihoods(scores, criterion)
+        tempered = log_likelihoods / self._by_prediction([[setup.temperature] for setup in setups])
+        posteriors = log_posteriors(tempered, self._by_prediction(self._priors))
+        predictions, notes = predictions_and_notes(
+            self.classes, self._tests, scores[0].names, self._truth, log_likelihoods, posteriors
+        )
+        notes += [note for setup in setups for note in setup.notes]
+        notes += [note for score in scores for note in score.notes]
+        fits, paths = self._fits_and_paths(scores, criterion)
+        tunings = {fold: setup.tuning.table for fold, setup in enumerate(setups) if setup.tuning}
+        return Evaluation(
             criterion=criterion,
-            classes=self._classes,
-            tests=self._tests,
-            names=np.array(self._tested.names)[items] if self._tested.names else items.astype(str),
-            truth=self._truth,
-            log_likelihoods=log_likelihoods,
-            log_posteriors=log_posteriors(log_likelihoods, self._by_prediction(self._priors)),
+            classes=tuple(np.union1d(self.classes, self._truth).tolist()),
+            predictions=predictions,
             fits=fits,
-            paths=fits[["fit", "label"]].merge(paths, on="fit") if len(paths) else paths,
-            notes=self._notes(scores),
+            paths=paths,
+            n_tested=len(np.unique(np.concatenate(self._tests))),
+            notes=(*dict.fromkeys(notes), *self._class_notes(score.fit for score in scores)),
+            log_likelihoods=log_likelihoods,
+            tuning=pd.concat(tunings, names=["fold"]).reset_index("fold").reset_index(drop=True) if tunings else None,
         )
 
-    def _fit_table(self) -> pd.DataFrame:
-        first_folds, codes = np.divmod(np.unique(self._used, return_index=True)[1], len(self._classes))
-        columns = {"label": self._classes[codes], "fold": first_folds, "n_sequences": self._counts}
-        return pd.DataFrame({"fit": np.arange(self.n_fits), **columns})
-
-    def _notes(self, scores: Scores) -> tuple[str, ...]:
-        notes = list(dict.fromkeys(self._data.notes + self._tested.notes))
-        if self._recipe.blueprint.min_spread is None and any(fit.least_sds for fit in self._fits):
-            notes.append(CONSTANT_REGIONS_NOTE)
-        labels = [self._classes[fit.code].item() for fit in self._fits]
-        by_class = ((labels[fit.position], note) for fit in scores for note in fit.notes)
-        return (*notes, *class_notes(by_class))
+    def _fits_and_paths(self, scores: Sequence[FitScores], criterion: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        fits = pd.DataFrame(
+            {
+                "fit": np.arange(self.n_fits),
+                "label": self.classes[self._fit_codes],
+                "fold": self._first_folds,
+                "n_sequences": self._counts[self._first_folds, self._fit_codes],
+                "n_states": [score.n_states[criterion] for score in scores],
+                "iterations": [score.fit.iterations for score in scores],
+                "passes": [score.fit.passes for score in scores],
+            }
+        )
+        if self._nested_step:  # the folds' settings differ, so their paths cannot be compared
+            return fits, fits[["fit", "label", "n_states"]]
+        paths = pd.DataFrame({"fit": score.fit.position, **row} for score in scores for row in score.fit.path)
+        return fits, fits[["fit", "label"]].merge(paths, on="fit") if len(paths) else paths

@@ -1,21 +1,26 @@
-"""Choosing a classifier's settings by cross-validation inside its training data."""
+"""Choosing a classifier's settings and its temperature, by cross-validation inside its training data.
+
+An HMM takes rows as more independent than they are, so its log-likelihoods exaggerate the evidence. One temperature,
+fitted to the scores of items that their models never saw, makes the probabilities honest.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from statewise.classification.blueprint import Progress, checked_keywords
-from statewise.classification.calibration import HeldOut
-from statewise.classification.candidates import ENSEMBLE, Axis, Choice, search_space, with_choice
-from statewise.classification.classes import class_priors, encode_labels
+from statewise.basics.arrays import Floats, Integers
+from statewise.classification.classifier_spec import ClassifierSpec, Progress
+from statewise.classification.folds import Fold, k_fold
 from statewise.classification.items import Items
+from statewise.classification.labels import class_priors, encode_labels, log_posteriors
 from statewise.classification.plan import Plan
-from statewise.classification.protocols import Fold, k_fold
+from statewise.classification.trained import Tuning
+from statewise.classification.tuning_grid import ENSEMBLE, Choice, Tunable, search_space, with_choice
 from statewise.errors import InputError
 
 FOLDS, IMAGE_FOLDS = 5, 3  # an image is a long sequence, and its fits are costly
@@ -23,6 +28,8 @@ WANTED_PREDICTIONS, MOST_REPEATS = 200, 3  # few items are dealt into folds seve
 LEAST_GAIN = 0.01  # of the Brier score; a smaller gain is no reason to move
 WINNERS_LUCK = 0.2  # an ensemble may trail by this share, since the best of many single models was partly lucky
 MOST_ROUNDS = 3
+_OCTAVES = 24  # temperatures run from 1 to 2 to this power
+_HALVINGS = 16
 
 
 class Validation(NamedTuple):
@@ -31,21 +38,60 @@ class Validation(NamedTuple):
     temperature: float
 
 
-@dataclass(frozen=True, eq=False)
-class Tuning:
-    keywords: dict[str, Any]  # with these in place of tune=True, a classifier comes out the same
-    table: pd.DataFrame  # a row per candidate, in the order tried: its settings, accuracy, brier, chosen
+class HeldOut(NamedTuple):
+    log_likelihoods: Floats  # (predictions, classes)
+    truth: Integers
+    priors: Floats
+    n_items: int  # distinct ones
+
+    def probabilities(self, temperature: float) -> Floats:
+        return np.exp(log_posteriors(self.log_likelihoods / temperature, self.priors))
+
+    def accuracy(self, temperature: float) -> float:
+        return float((self.probabilities(temperature).argmax(axis=1) == self.truth).mean())
+
+    def temperature(self) -> float:
+        """The one at which the mean confidence equals the accuracy.
+
+        Maximum likelihood would instead let one wild item make every other answer timid.
+        """
+        # By the rule of succession, since n right answers do not prove that the next will be right.
+        expected = (self.accuracy(1.0) * self.n_items + 1) / (self.n_items + 2)
+        low, high = 0.0, float(_OCTAVES)
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            too_sure = self.probabilities(2**middle).max(axis=1).mean() > expected
+            low, high = (middle, high) if too_sure else (low, middle)
+        return 2**low
+
+    def brier(self, temperature: float) -> float:
+        """The mean squared error of the probabilities. Unlike the accuracy, it also rewards a wide margin."""
+        errors = self.probabilities(temperature)
+        errors[np.arange(len(errors)), self.truth] -= 1
+        return float((errors**2).sum(axis=1).mean())
+
+
+def tune_or_calibrate(
+    keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress: Progress
+) -> tuple[ClassifierSpec, float, Tuning | None]:
+    """The step that a plan takes in each fold, before it fits the fold's classes."""
+    if keywords["tune"]:
+        tuning, temperature = tune(keywords, items, labels, progress)
+        return ClassifierSpec.of({**keywords, **tuning.keywords}, progress), temperature, tuning
+    spec = ClassifierSpec.of(keywords, progress)
+    spec.search.report("Calibrating by cross-validation")
+    return spec, validate(keywords, items, labels).temperature, None
 
 
 def validate(keywords: Mapping[str, Any], items: Items, labels: np.ndarray) -> Validation:
     """How a classifier with these keywords does on the items that it did not train on."""
-    options, blueprint = checked_keywords(keywords)
+    spec = replace(ClassifierSpec.of(keywords), paths=False)
     classes, codes = encode_labels(labels)
-    folds = _inner_folds(labels, IMAGE_FOLDS if blueprint.features else FOLDS, options.seed)
-    plan = Plan.of(items.extracted(blueprint.features).data, labels, folds, options, blueprint)
-    scores = plan.log_likelihoods(plan.run(), options.criterion)
+    folds = _inner_folds(labels, IMAGE_FOLDS if spec.features else FOLDS, spec.search.seed)
+    plan = Plan(spec, items, labels, folds)
+    scores = plan.log_likelihoods(plan.run(), spec.search.criterion)
     truth = codes[np.concatenate([fold.test for fold in folds])]
-    priors = class_priors(blueprint.priors, classes, np.bincount(codes))
+    priors = class_priors(spec.priors, classes, np.bincount(codes))
     held_out = HeldOut(scores, truth, priors, len(labels))
     temperature = held_out.temperature()
     return Validation(held_out.accuracy(temperature), held_out.brier(temperature), temperature)
@@ -53,28 +99,28 @@ def validate(keywords: Mapping[str, Any], items: Items, labels: np.ndarray) -> V
 
 def tune(keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress: Progress) -> tuple[Tuning, float]:
     """Change one setting at a time while that lowers the Brier score. Also returns the winner's temperature."""
-    base, axes = search_space(keywords, items)
-    search = _Search({**keywords, **base}, items, labels, progress)
-    choice = {axis.name: axis.start for axis in axes}
+    base, tunables = search_space(keywords, items)
+    tuner = _Tuner({**keywords, **base}, items, labels, progress)
+    choice = {tunable.name: tunable.start for tunable in tunables}
     # An ensemble costs as much as its members, so single models settle all else first.
-    singles = [axis for axis in axes if axis is not ENSEMBLE]
+    singles = [tunable for tunable in tunables if tunable is not ENSEMBLE]
     for _ in range(MOST_ROUNDS):
         before = choice
-        for axis in singles:
-            choice = search.along(axis, choice)
+        for tunable in singles:
+            choice = tuner.along(tunable, choice)
         if choice == before:
             break
-    if ENSEMBLE in axes:
+    if ENSEMBLE in tunables:
         together = {**choice, ENSEMBLE.name: ENSEMBLE.values[-1]}
-        choice = together if search.brier(together) < (1 + WINNERS_LUCK) * search.brier(choice) else choice
-    winner = search.outcome(choice)
+        choice = together if tuner.brier(together) < (1 + WINNERS_LUCK) * tuner.brier(choice) else choice
+    winner = tuner.outcome(choice)
     if isinstance(winner, InputError):
         raise winner
     changes = {**base, **with_choice(keywords, choice), "calibrate": True}
-    return Tuning(changes, search.table(choice)), winner.temperature
+    return Tuning(changes, tuner.table(choice)), winner.temperature
 
 
-class _Search:
+class _Tuner:
     """Validates each candidate once."""
 
     def __init__(self, keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress: Progress) -> None:
@@ -93,13 +139,15 @@ class _Search:
                 self._tried[key] = error
         return self._tried[key]
 
-    def along(self, axis: Axis, choice: Choice) -> Choice:
+    def along(self, tunable: Tunable, choice: Choice) -> Choice:
         """Move to the best of the nearby values, until none is better."""
         while True:
-            here = axis.values.index(choice[axis.name])
+            here = tunable.values.index(choice[tunable.name])
             possible = self.brier(choice) < np.inf
-            near = axis.values[max(here - axis.reach, 0) : here + axis.reach + 1] if possible else axis.values
-            best = min(({**choice, axis.name: value} for value in near), key=self.brier)
+            near = (
+                tunable.values[max(here - tunable.reach, 0) : here + tunable.reach + 1] if possible else tunable.values
+            )
+            best = min(({**choice, tunable.name: value} for value in near), key=self.brier)
             if not self.brier(best) < (1 - LEAST_GAIN) * self.brier(choice):
                 return choice
             choice = best

@@ -74,7 +74,7 @@ def classify(
         from statewise.tasks.classifying import read_unlabelled
 
         classifier, file = terminal.open_saved(model, "classifier")
-        data = classifier._read(read_unlabelled(items, terminal.tidy_settings(settings), classifier))
+        data = read_unlabelled(items, terminal.tidy_settings(settings), classifier)
         predictions = predictions_table(classifier, data, data.names or [items.name], probabilities)
     terminal.deliver(predictions, out, [file, items])
     terminal.tell_notes(data.notes)

@@ -18,7 +18,7 @@ from statewise.reporting.page import embed, new_figure, render
 from statewise.tasks.class_tables import ordered_confusion, tested_classes, tuning_in_words
 
 if TYPE_CHECKING:
-    from statewise import HMMClassifier
+    from statewise.classification.classifier import HMMClassifier
     from statewise.classification.evaluation import Evaluation
     from statewise.readers.images import ImageSet
 

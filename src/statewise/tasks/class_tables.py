@@ -14,7 +14,7 @@ from statewise.basics.output import write_csv
 from statewise.readers.images import natural_order
 
 if TYPE_CHECKING:
-    from statewise import HMMClassifier
+    from statewise.classification.classifier import HMMClassifier
     from statewise.classification.evaluation import Evaluation
     from statewise.data.sequences import Sequences
 

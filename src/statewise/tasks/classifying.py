@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from statewise import HMMClassifier
 from statewise.basics.keywords import names_of
-from statewise.classification.protocols import Protocol
+from statewise.classification.classifier import HMMClassifier
+from statewise.classification.folds import HoldoutScheme
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.features.registry import features_from_plain, suggest_features
@@ -20,8 +20,7 @@ from statewise.tasks.user_files import TABLE_KEYS, read_classes, read_for_model,
 
 if TYPE_CHECKING:
     from statewise.classification.evaluation import Evaluation
-    from statewise.classification.nested import NestedPlan
-    from statewise.classification.plan import Plan
+    from statewise.classification.plan import FitScores, Plan
 
 _FEATURE_KEYS = tuple(name for name in names_of(IMAGE_FEATURES) if name != "features")
 _OWN_KEYWORDS = tuple(name for name in names_of(CLASSIFYING) if name != "label")
@@ -41,35 +40,37 @@ def read_training(path: Path, settings: Settings) -> tuple[HMMClassifier, Any, l
     return HMMClassifier(**keywords, features=_features(settings, images)), images, list(images.labels or ())
 
 
-def read_unlabelled(path: Path, settings: Settings, classifier: HMMClassifier) -> Sequences | ImageSet:
+def read_unlabelled(path: Path, settings: Settings, classifier: HMMClassifier) -> Sequences:
+    """A table or images, as the classifier's columns."""
+    observer = classifier.trained.observer
     if classifier.features is not None:
         _refuse(settings, TABLE_KEYS, "tables, and this classifier was trained on images")
-        return read_images(path)
+        return observer.read(read_images(path), classifier.threads)
     if holds_images(path):
         raise InputError(f"This classifier was trained on tables, but {path} holds images.")
-    return read_for_model(path, settings, classifier._trained.observer.schema)
+    return observer.read(read_for_model(path, settings, observer.schema), classifier.threads)
 
 
 @dataclass(frozen=True, eq=False)
 class PlannedEvaluation:
     """``combine([run()])`` evaluates. The workflow runs the parts as jobs of their own."""
 
-    plan: Plan | NestedPlan
+    plan: Plan
     protocol: str  # completes "were tested by ..."
     tested: Sequences | ImageSet
     notes: tuple[str, ...]  # from reading
 
-    def run(self, part: int = 0, parts: int = 1) -> Any:
+    def run(self, part: int = 0, parts: int = 1) -> list[FitScores]:
         return self.plan.run(part, parts)
 
-    def combine(self, parts: Sequence[Any]) -> Evaluation:
+    def combine(self, parts: Sequence[list[FitScores]]) -> Evaluation:
         (evaluation,) = self.plan.combine(parts).values()
         return replace(evaluation, notes=tuple(dict.fromkeys((*self.notes, *evaluation.notes))))
 
 
 def plan_evaluation(
     path: Path,
-    test: Path | Protocol,
+    test: Path | HoldoutScheme,
     settings: Settings,
     progress: Callable[[str], None] | None = None,
     extracted: Sequence[Sequences] = (),
@@ -83,8 +84,8 @@ def plan_evaluation(
     classifier, items, labels = read_training(path, settings)
     if settings.get("tune"):  # which tries other features too
         extracted = ()
-    if isinstance(test, Protocol):
-        plan = classifier._plan(extracted[0] if extracted else items, labels, test.split(labels), progress)
+    if isinstance(test, HoldoutScheme):
+        plan = classifier.plan(extracted[0] if extracted else items, labels, test.split(labels), progress=progress)
         return PlannedEvaluation(plan, str(test), items, items.notes)
     tested: Sequences | ImageSet
     if isinstance(items, ImageSet):
@@ -93,7 +94,7 @@ def plan_evaluation(
     else:
         tested, test_labels = read_test_classes(test, settings, items)
     X, X_test = extracted or (items, tested)
-    plan = classifier._plan_with_test_set(X, labels, X_test, test_labels, progress)
+    plan = classifier.plan(X, labels, test=(X_test, test_labels), progress=progress)
     return PlannedEvaluation(
         plan, f"classifying the separate set {test.resolve().name}", tested, items.notes + tested.notes
     )
@@ -105,7 +106,7 @@ def run_evaluation(
     """The evaluation, its protocol in words, and the tested items."""
     if test is not None and folds is not None:
         raise InputError("Give either a test set or a number of folds, not both.")
-    protocol = Protocol(seeds=(settings.get("seed") or 0,))
+    protocol = HoldoutScheme(seeds=(settings.get("seed") or 0,))
     # Tuning and calibration share no fits between folds, so leave-one-out would repeat them for every item.
     if folds is not None or settings.get("tune") or settings.get("calibrate"):
         protocol = replace(protocol, kind="k-fold", folds=protocol.folds if folds is None else folds)

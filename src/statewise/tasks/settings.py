@@ -4,13 +4,15 @@ Nothing here imports NumPy, so that --help is instant.
 """
 
 from statewise.basics.keywords import COUNT, EITHER, NAMES, NON_NEGATIVE, SWITCH, Setting, choice, text
+from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.spec import ModelSpec, SearchSettings
 
+_OF_CLASSIFIERS = {setting.name: setting for setting in ClassifierSpec.settings()}
 KEYWORDS = (*ModelSpec.settings(), *SearchSettings.settings())
 MODELLING = (
-    Setting("discover", SWITCH, "Search the families and the structure too, as statewise discover does."),
-    Setting("covariates", NAMES, "Columns that discover may use for the transitions or the means."),
-    Setting("states", COUNT, "Exactly this many states. Default: choose."),
+    _OF_CLASSIFIERS["discover"],
+    _OF_CLASSIFIERS["covariates"],
+    _OF_CLASSIFIERS["n_states"]._replace(name="states"),
     *ModelSpec.settings(),
     Setting("max_depth", COUNT, "The longest context of a variable order."),
     Setting("context_emissions", SWITCH, "With a higher or variable order, an emission for each context."),
@@ -31,19 +33,10 @@ READING = (
 )
 CLASSIFYING = (
     Setting("label", text("COL"), "The column of classes. Default: 'label' or 'class'.", in_studies=False),
-    Setting(
-        "priors",
-        choice("uniform"),
-        "uniform makes all classes equally likely. Default: each class's share in training.",
-    ),
-    Setting("tune", SWITCH, "Choose the settings that you leave out, by cross-validation in the training data."),
-    Setting("deltas", SWITCH, "Also model each column's local differences."),
-    Setting("ensemble", COUNT, "Models per class, of growing size. Default: 1."),
-    Setting("min_spread", NON_NEGATIVE, "No state is narrower than this share of a column's standard deviation."),
-    Setting("calibrate", SWITCH, "Calibrate the probabilities by cross-validation in the training data."),
+    *(_OF_CLASSIFIERS[name] for name in ("priors", "tune", "deltas", "ensemble", "min_spread", "calibrate")),
 )
 IMAGE_FEATURES = (
-    Setting("features", text("KIND"), "For images: contour or dct. Default: contour for silhouettes."),
+    _OF_CLASSIFIERS["features"],
     Setting("points", COUNT, "Contour: points along the outline."),
     Setting("scales", text("A,B"), "Contour: smoothing widths, in 1,024ths of the outline."),
     Setting("centroid_distance", EITHER, "Contour: also observe the distance from the centroid."),

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from statewise.classification.evaluation import Evaluation
+from statewise.classification.folds import Fold, random_splits
 from statewise.classification.items import Items
-from statewise.classification.protocols import Fold, random_splits
 from statewise.classification.tuning import tune
 from statewise.features.registry import features_from_plain
 from statewise.readers.images import ImageSet
@@ -34,7 +34,7 @@ def _nested_split(case: Case, split: int) -> Tables:
     images, seed = _images(case, ORL), derive_seed(case.settings["seed"], split)
     folds = random_splits(images.labels, case.settings["train"], seed=seed)
     classifier = HMMClassifier(features="dct", tune=True, seed=seed, threads=1)
-    (evaluation,) = classifier._plan(images, images.labels, folds).evaluate().values()
+    (evaluation,) = classifier.plan(images, images.labels, folds).evaluate().values()
     assert evaluation.tuning is not None
     return _tables(evaluation, evaluation.tuning.drop(columns="fold"), f"split {split + 1}")
 
@@ -53,7 +53,7 @@ def _across_halves(case: Case, half: int) -> Tables:
     # Under uniform priors a temperature changes no decision.
     classifier.set_params(**tuning.keywords | {"calibrate": False})
     folds = [Fold(np.array([index]), len(labels)) for index in np.flatnonzero(tested)]
-    (evaluation,) = classifier._plan(items, labels, folds).evaluate().values()
+    (evaluation,) = classifier.plan(items, labels, folds).evaluate().values()
     return _tables(evaluation, tuning.table, f"half {half + 1}")
 
 

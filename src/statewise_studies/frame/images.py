@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from statewise.basics.output import PathLike
-from statewise.classification.images import image_sequences
+from statewise.classification.items import image_sequences
 from statewise.features.registry import Features, features_from_plain, features_to_plain, suggest_features
 from statewise.readers.images import ImageSet, read_labelled_images, write_images
 from statewise_studies.frame.archives import IMAGE_SETS, read_archive

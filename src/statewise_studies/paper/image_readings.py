@@ -24,7 +24,7 @@ from statewise_studies.frame.study import Study
 from statewise_studies.frame.units import Files, Unit
 from statewise_studies.paper import image_studies, images, readings, tables
 from statewise_studies.paper.published import published
-from statewise_studies.paper.trials import Trial, evaluations, trial_units
+from statewise_studies.paper.trials import PlanMaker, evaluations, trial_units
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +42,7 @@ def _runs(case: Case) -> list[tuple[Any, str, int]]:
     ]
 
 
-def _trials(case: Case) -> list[Trial]:
+def _trials(case: Case) -> list[PlanMaker]:
     data, items = read_sequences(case.path)
     labels = list(items["label"])
     return [

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.classification.folds import Fold, leave_one_out, random_splits
 from statewise.classification.plan import Plan
-from statewise.classification.protocols import Fold, leave_one_out, random_splits
 from statewise.data.sequences import Sequences
 from statewise.model.model import Model
 from statewise_studies.frame.case import Case, Settings, in_fewer_jobs
@@ -20,7 +21,7 @@ from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences
 from statewise_studies.frame.units import Files, Unit
 from statewise_studies.paper.protocol import by_repetition, protocol_case, protocol_keywords, selected
-from statewise_studies.paper.trials import Trial, evaluations, trial_units
+from statewise_studies.paper.trials import PlanMaker, evaluations, trial_units
 
 _EXPERIMENTS = {"contour": "shapes", "dct": "faces"}
 
@@ -71,7 +72,7 @@ def example_model(case: Case) -> Model:
     return selected(members, protocol, protocol["strategies"][-1], derive_seed(case.settings["seed"], "example")).model
 
 
-def _trials(case: Case) -> list[Trial]:
+def _trials(case: Case) -> list[PlanMaker]:
     data, items = read_sequences(case.path)
     return [partial(plan, case.settings, data, list(items["label"]), *run) for run in _runs(case.settings)]
 
@@ -83,17 +84,15 @@ def _runs(settings: Settings) -> list[tuple[str, int]]:
 def plan(
     settings: Settings, data: Sequences, labels: list[str], strategy: str, repetition: int, paths: bool = True
 ) -> Plan:
-    return Plan(
-        data,
-        labels,
-        _folds(settings, labels, repetition),
+    spec = ClassifierSpec(
         *protocol_keywords(settings["protocol"], strategy, derive_seed(settings["seed"], "fit", repetition)),
-        criteria=settings["protocol"]["criteria"],
+        compared_criteria=settings["protocol"]["criteria"],
         stationary_start=settings.get("stationary_start", False),
         priors="uniform",
         own_seeds=True,
         paths=paths,
     )
+    return Plan(spec, data, labels, _folds(settings, labels, repetition))
 
 
 def _folds(settings: Settings, labels: list[str], repetition: int) -> list[Fold]:

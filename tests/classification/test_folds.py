@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from statewise.classification.protocols import k_fold, leave_one_out, random_splits
+from statewise.classification.folds import k_fold, leave_one_out, random_splits
 from statewise.errors import InputError
 
 LABELS = np.random.default_rng(0).permutation(list("a" * 10 + "b" * 7 + "c" * 2))

@@ -1,4 +1,4 @@
-"""From sequences to what the models of a classifier see, and to each class's score."""
+"""From items to what the models of a classifier see, and to each class's score."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from statewise.basics.arrays import Floats
-from statewise.basics.keywords import listed_names
 from statewise.basics.words import counted
-from statewise.classification.blueprint import Blueprint
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.classification.items import Extracted, Items, as_image_set, extract, listed
 from statewise.data.domains import Domain, encoded
 from statewise.data.schema import Schema
 from statewise.data.sequences import Alphabet, Sequences, Spare
@@ -20,9 +20,10 @@ from statewise.data.symbols import as_symbols
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
 from statewise.features.registry import Features
-from statewise.inference.preparation import prepare
+from statewise.inference.preparation import PreparedData, prepare
 from statewise.model.model import Model
-from statewise.spec import Options
+from statewise.readers.matching import columns_of
+from statewise.readers.pictures import Scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +33,17 @@ class Observer:
     schema: Schema
     alphabets: tuple[Alphabet | None, ...]
     features: Features | None
+    scale: Scale | None  # of the training images. Without one, grey levels are taken as they come
     deltas: tuple[str, ...] = ()  # the columns whose differences are added
     own_families: bool = False  # each class may have other families, which rule out other values
 
-    def read(self, given: object) -> Sequences:
+    def read(self, given: object, threads: int | None) -> Sequences:
         """The classifier's columns. A symbol that training never met becomes a missing cell, with a note."""
-        data = self.schema.select(given)
+        if isinstance(given, Items):
+            given = given.extracted(self.features).data
+        elif self.features is not None and not isinstance(given, Sequences):
+            given = extract(as_image_set(given), self.features, threads, self.scale, self.scale is not None).data
+        data = columns_of(self.schema, listed(given))
         values, notes = data.values.copy(), []
         for c, known in enumerate(self.alphabets):
             if known:
@@ -88,32 +94,27 @@ class Observer:
         )
 
 
-def prepare_training(
-    data: Sequences, options: Options, blueprint: Blueprint
-) -> tuple[Observer, Sequences, Sequences, Options]:
-    """The observer; the data as it reads it and as the models see it; options that fit any part of the latter."""
-    offered = tuple(dict.fromkeys([*options.transitions_on, *listed_names("covariates", blueprint.covariates)]))
-    read, settled = prepare(data, replace(options, transitions_on=offered))
-    schema, observed = Schema.of(read, settled.roles), read
-    observer = Observer(schema, read.alphabets, blueprint.features, own_families=blueprint.discover)
-    if blueprint.deltas:
-        kinds = dict(zip(read.columns, supports(read, settled), strict=True))
-        observer = replace(observer, deltas=tuple(name for name in kinds if kinds[name] not in ("symbol", "circular")))
-        if not observer.deltas:
-            raise InputError("deltas are differences of numbers, but these columns are modelled as symbols or angles.")
-        # A difference may be negative, so it takes the others' family only if that is for any real number.
-        if options.emission != "auto" and not isinstance(options.emission, Mapping) and {*kinds.values()} != {"real"}:
-            options = replace(options, emission=dict.fromkeys(read.columns, options.emission))
-        observed, settled = prepare(observer.observed(read), options)
-    if blueprint.discover:  # which settles families and roles for each class
-        settled = replace(settled, emission=options.emission, transitions_on=options.transitions_on, roles=None)
-    return observer, read, replace(observed, notes=read.notes), settled
+def prepare_training(extracted: Extracted, spec: ClassifierSpec) -> tuple[Observer, PreparedData]:
+    """The observer, and all classes' rows as the models see them. They keep their order, as labels go by position."""
+    model = spec.model
+    prepared = prepare(extracted.data, model, spec.covariates, keep_order=True)
+    read, schema = prepared.rows, Schema.of(prepared.rows, prepared.roles)
+    observer = Observer(schema, read.alphabets, spec.features, extracted.scale, own_families=spec.discover)
+    if not spec.deltas:
+        return observer, prepared
+    kinds = dict(zip(read.columns, supports(prepared), strict=True))
+    observer = replace(observer, deltas=tuple(name for name in kinds if kinds[name] not in ("symbol", "circular")))
+    if not observer.deltas:
+        raise InputError("deltas are differences of numbers, but these columns are modelled as symbols or angles.")
+    # A difference may be negative, so it takes the others' family only if that is for any real number.
+    if model.emission != "auto" and not isinstance(model.emission, Mapping) and {*kinds.values()} != {"real"}:
+        model = replace(model, emission=dict.fromkeys(read.columns, model.emission))
+    prepared = prepare(observer.observed(read), model, spec.covariates, keep_order=True)
+    return observer, replace(prepared, rows=replace(prepared.rows, notes=read.notes))
 
 
-def supports(data: Sequences, options: Options) -> list[str]:
-    """Of each column, from what `prepare` returned."""
-    assert options.domains is not None
-    return [options.domains[name].support for name in data.columns]
+def supports(prepared: PreparedData) -> list[str]:
+    return [prepared.domains[name].support for name in prepared.rows.columns]
 
 
 def delta_name(column: str) -> str:
@@ -123,7 +124,7 @@ def delta_name(column: str) -> str:
 def _log_likelihoods_within_range(model: Model, data: Sequences) -> Floats:
     """A sequence with a value that the model's families rule out is impossible under it, and is not an error."""
     domains, scores = model.emission.domains, np.full(len(data), -np.inf)
-    data = model.schema.select(data)
+    data = columns_of(model.schema, data)
     encoded(data, [domain if domain.alphabet else Domain("real") for domain in domains])  # refuses what is no number
     possible = []
     for index in range(len(data)):

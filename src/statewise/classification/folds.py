@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.arrays import Integers
-from statewise.classification.classes import encode_labels
+from statewise.classification.labels import encode_labels
 from statewise.errors import InputError
 
 
@@ -20,13 +21,17 @@ class Fold:
     test: Integers
     size: int
 
+    @classmethod
+    def training_on_all(cls, size: int) -> Fold:
+        return cls(np.empty(0, dtype=np.int64), size)
+
     @property
     def train(self) -> Integers:
         return np.delete(np.arange(self.size), self.test)
 
 
 @dataclass(frozen=True)
-class Protocol:
+class HoldoutScheme:
     """``kind`` is "leave-one-out", "k-fold" or "split". The last two are repeated for each of ``seeds``."""
 
     kind: str = "leave-one-out"
@@ -81,6 +86,16 @@ def random_splits(labels: Any, train: float = 0.5, repetitions: int = 1, seed: i
         return Fold(np.sort(np.concatenate(held_out)), int(sizes.sum()))
 
     return [draw() for _ in range(repetitions)]
+
+
+def training_counts(folds: Sequence[Fold], classes: np.ndarray, codes: Integers) -> Integers:
+    """``(folds, classes)``: how many sequences train."""
+    for size in {fold.size for fold in folds} - {len(codes)}:
+        raise InputError(f"The folds are for {size:,} sequences, not {len(codes):,}.")
+    counts = np.bincount(codes) - [np.bincount(codes[fold.test], minlength=len(classes)) for fold in folds]
+    for label in classes[(counts == 0).any(axis=0)].tolist():
+        raise InputError(f"A fold leaves class {label!r} nothing to train on.")
+    return counts
 
 
 def _members(labels: Any, fewest: int, protocol: str) -> list[Integers]:

@@ -1,0 +1,119 @@
+"""The models of one class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+
+from statewise.basics.notes import kind_of
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.classification.observer import Observer
+from statewise.classification.trained import Tuning
+from statewise.errors import InputError
+from statewise.inference.preparation import PreparedData
+from statewise.model.model import Model
+from statewise.selection.fit import fit_with
+from statewise.selection.results import FitResult, Selection
+from statewise.selection.select import select_with
+from statewise.selection.signs import ADVICE
+from statewise.spec import SearchSettings
+
+_MOST_NOTES = 12
+
+
+class FoldSetup(NamedTuple):
+    """What the classes of a fold have in common."""
+
+    observer: Observer
+    notes: tuple[str, ...]
+    temperature: float = 1.0
+    tuning: Tuning | None = None
+
+
+class ClassFit(NamedTuple):
+    position: int  # in the plan's list of fits
+    models: dict[str, tuple[Model, ...]]  # by criterion: the chosen model, then the rest of its ensemble
+    path: list[dict[Any, Any]]  # the rows of the selection's table
+    iterations: int
+    passes: int
+    notes: tuple[str, ...]
+    setup: FoldSetup | None = None  # if its fold tuned or calibrated itself. Otherwise the plan knows it
+
+
+def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings) -> ClassFit:
+    """Each search has a clock of its own, or under a time limit the last class would get the worst model."""
+    result: FitResult | Selection
+    if spec.fixes_size:
+        result = fit_with(prepared, spec.n_states, settings)
+        chosen, found, path, notes = dict.fromkeys(spec.criteria, result.model), {}, [_path_row(result)], result.notes
+    else:
+        result = _select(prepared, spec, settings)
+        chosen = {criterion: result.best(criterion) for criterion in spec.criteria}
+        found = result.models if spec.ensemble > 1 else {}
+        path = result.table.to_dict("records") if spec.paths else []
+        # Surplus states mislead one who counts regimes, but do no harm to a classifier.
+        notes = [note for note in result.notes if note not in (*result.signs, ADVICE)]
+
+    @cache  # criteria that choose the same model share its ensemble
+    def ensemble(first: Model) -> tuple[Model, ...]:
+        models = first, *(_larger(first, step, found, prepared, settings) for step in range(1, spec.ensemble))
+        return tuple(model.starting_in_long_run() for model in models) if spec.starts_stationary else models
+
+    ensembles = {criterion: ensemble(model) for criterion, model in chosen.items()}
+    return ClassFit(position, ensembles, path, result.iterations, result.passes, tuple(notes))
+
+
+def _select(prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings) -> Selection:
+    if not spec.discover:
+        return select_with(prepared, settings, signs=False)
+    from statewise.discovery.search import discover_with  # which other classifiers do without
+
+    # A lagged model leaves the first rows unscored, so all classes must have the same lag.
+    return discover_with(prepared, settings, spec.model.chosen() | {"lag"})
+
+
+def _path_row(result: FitResult) -> dict[Any, Any]:
+    return {
+        "n_states": result.model.n_states,
+        "log_likelihood": result.log_likelihood,
+        "n_parameters": result.model.n_parameters,
+        "iterations": result.iterations,
+        "converged": result.converged,
+    }
+
+
+def _larger(
+    first: Model, step: int, found: dict[int, Model], prepared: PreparedData, settings: SearchSettings
+) -> Model:
+    """An ensemble takes the next larger sizes, which tell classes apart better than the smaller ones do.
+
+    What the search has not ``found`` is fitted. Where a size is ruled out, other start values stand in.
+    """
+    size, reseeded = first.n_states + step, replace(settings, seed=settings.seed + step)
+    if size in found:
+        return found[size]
+    try:
+        return fit_with(prepared, min(size, settings.max_states or size), reseeded).model
+    except InputError:
+        return fit_with(prepared, first.n_states, reseeded).model
+
+
+def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:
+    """From pairs of a class and a note: one of each kind, with the classes that it concerns.
+
+    Folds repeat a note with other numbers, so notes that differ only in those are of one kind.
+    """
+    kinds: dict[object, list[tuple[str, str]]] = {}
+    for label, note in notes:
+        kinds.setdefault(kind_of(note), []).append((repr(label), note))
+    sentences = []
+    for found in kinds.values():
+        labels, (first, note) = list(dict.fromkeys(label for label, _ in found)), found[0]
+        named = ", ".join(labels[:3]) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
+        example = f", as in this fit of {first}" if any(other != note for _, other in found) else ""
+        sentences.append(f"{'Classes' if len(labels) > 1 else 'Class'} {named}{example}: {note}")
+    if len(sentences) > _MOST_NOTES:
+        sentences[_MOST_NOTES - 1 :] = [f"{len(sentences) - _MOST_NOTES + 1:,} more notes are not shown."]
+    return tuple(sentences)
