@@ -87,7 +87,7 @@ class _Case:
         scores = np.array([moved(step) - moved(-step) for step in 1e-5 * np.eye(len(values))]) / 2e-5
         statistics = emission.statistics(block, weights)
         np.testing.assert_allclose(emission.gradient(statistics, None), scores.sum(axis=1), atol=1e-3)
-        for own, information in zip(np.split(scores, 2), emission._unpacked(statistics)[2], strict=True):
+        for own, information in zip(np.split(scores, 2), emission.unpacked(statistics)[2], strict=True):
             units = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
             np.testing.assert_allclose(own @ own.T / units, information / units, atol=0.3)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import statewise as sw
 from statewise.basics.keywords import names_of
 from statewise.emissions import stored  # noqa: F401  (which imports every emission)
-from statewise.emissions.family import FAMILIES, TAKEN_NAMES, Family
+from statewise.emissions.family import TAKEN_NAMES, Family, families
 from statewise.emissions.protocols import Emission
 from statewise.spec import Options
 from statewise.tasks.settings import MODELLING, READING
@@ -31,13 +31,13 @@ def asked_about(tree):
 
 def test_no_code_outside_families_branches_on_one():
     """Studies name the models that they compare. Neither "auto" nor "observed" is a distribution."""
-    families = ({*FAMILIES, *TAKEN_NAMES} - {"auto", "observed"}) | descendants(Emission) | descendants(Family)
+    names = ({*families(), *TAKEN_NAMES} - {"auto", "observed"}) | descendants(Emission) | descendants(Family)
     found = {
         (str(path.relative_to(SOURCE)), name)
         for path in SOURCE.rglob("*.py")
         if path.relative_to(SOURCE).parts[0] not in ("families", "studies")
         for name in asked_about(ast.parse(path.read_text(encoding="utf-8")))
-        if name in families
+        if name in names
     }
     assert found == set()
 
@@ -61,6 +61,6 @@ def test_the_table_of_settings_matches_the_signatures():
 
 def test_the_help_of_emission_lists_every_family():
     (emission,) = [setting for setting in MODELLING if setting.name == "emission"]
-    for name, family in FAMILIES.items():
+    for name, family in families().items():
         if family.__module__.startswith("statewise."):
             assert name in emission.help and f'"{name}"' in sw.select.__doc__

@@ -26,19 +26,9 @@ from statewise.basics.keywords import (
     whole,
 )
 from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_STATES
+from statewise.emissions.distributions import DISTRIBUTIONS
 from statewise.errors import InputError
 
-DISTRIBUTIONS = (
-    "student-t",
-    "poisson",
-    "negative-binomial",
-    "gamma",
-    "log-normal",
-    "weibull",
-    "beta",
-    "von-mises",
-    "wrapped-cauchy",
-)
 STRATEGIES = ("merge", "pruning", "standard", "climb")
 CRITERIA = ("bic", "mmdl", "aic", "icl", "heldout")
 TOPOLOGIES = ("ergodic", "left-right")
@@ -106,7 +96,7 @@ class ModelSpec(Keywords):
     emission: Any = keyword(
         "auto",
         text("FAMILY", type=["string", "object"], additionalProperties={"type": "string"})._replace(check=_emission),
-        f"auto (default), gaussian, gaussian-diag, gaussian-full, {', '.join(DISTRIBUTIONS)}, categorical, "
+        f"auto (default), {', '.join(DISTRIBUTIONS)}, gaussian-diag, gaussian-full, categorical, "
         "observed (the symbols are the states), autoregressive or mixture. "
         "Or one per column: step=gamma,angle=von-mises.",
     )

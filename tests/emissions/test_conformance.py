@@ -8,10 +8,10 @@ from conformance import check_family
 from scipy import stats
 
 import statewise as sw
-from statewise.emissions.family import FAMILIES
+from statewise.emissions.distributions import DISTRIBUTIONS
+from statewise.emissions.family import families
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/gumbel.py"
-BUILT_IN = [name for name, family in FAMILIES.items() if family.__module__.startswith("statewise.")]
 
 
 class WrappedCauchy:
@@ -40,13 +40,13 @@ CASES = {
 @pytest.fixture
 def example():
     yield runpy.run_path(EXAMPLE)["Gumbel"]
-    FAMILIES.pop("gumbel", None)
+    families().pop("gumbel", None)
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", DISTRIBUTIONS)
 def test_a_built_in_family_conforms(name):
-    check_family(FAMILIES[name], *CASES[name])
+    check_family(families()[name], *CASES[name])
 
 
 @pytest.mark.filterwarnings("error")
@@ -61,8 +61,8 @@ def test_the_example_in_the_docs_runs(example, capsys):
 
 def test_a_file_names_its_missing_family_and_imports_nothing(example, tmp_path, monkeypatch):
     sw.Model([1], [[1]], example([0], [1])).save(tmp_path / "model.json")
-    assert json.loads((tmp_path / "model.json").read_text())["statewise_format"] == 2
-    del FAMILIES["gumbel"]
+    assert json.loads((tmp_path / "model.json").read_text())["statewise_format"] == 3
+    del families()["gumbel"]
     (tmp_path / "gumbel.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(sw.InputError, match="'gumbel' is not built in"):

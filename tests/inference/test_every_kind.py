@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from structures import COVARIATES, KINDS, enumerate_paths, fitted, generated, table
 
 import statewise as sw
-from statewise.emissions.combinators.per_sequence import Individual
+from statewise.emissions.combinators.per_sequence import PerSequence
 
 pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.filterwarnings("error")]
 
@@ -44,7 +44,7 @@ def test_the_fit_climbs_to_the_regimes(kind):
 def test_the_gradient_is_that_of_the_likelihood(kind, monkeypatch):
     """Away from the maximum, where a wrong gradient cannot hide as zero. The priors' part is taken off."""
     winner, rng = fitted(kind, 3).winner, np.random.default_rng(0)
-    monkeypatch.setattr(Individual, "_integration_gradient", lambda self, _: 0 * self.coefficients)
+    monkeypatch.setattr(PerSequence, "_integration_gradient", lambda self, _: 0 * self.coefficients)
     chain, emission, expectation = winner.fit.chain, winner.fit.emission, winner.trainer.expectation
     regularisation, (own, units) = winner.trainer.regularisation, emission.free()
     chain = chain.with_free(np.clip(chain.free(), -4, 4) + rng.normal(0, 0.1, len(chain.free())))

@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.emissions.choices import Mixture, Spec
+from statewise.emissions.choices import Mixture, Spec, spelled
 from statewise.emissions.combinators.product import Product
+from statewise.emissions.distributions import DISTRIBUTIONS
+from statewise.emissions.family import families
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.protocols import Emission
@@ -38,12 +40,43 @@ def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float) -> 
         return (spec,)
     if is_text or np.isin(values, (values.min(), values.max())).all():
         return (SYMBOLS,)
-    found = [PLAIN, CORRELATED, "student-t"]
-    counts = bool(looks_like_counts(values) and resolution <= 1)
-    found += ["poisson", "negative-binomial"] * counts
-    found += ["gamma", "log-normal", "weibull"] * bool(values.min() >= LARGE_COUNT * counts)
-    found += ["beta"] * bool(values.min() >= 0 and values.max() <= 1)
-    return (*found, *["von-mises", "wrapped-cauchy"] * looks_circular(values))
+    supports = _supports(values, resolution)
+    built_in = [families()[name] for name in DISTRIBUTIONS if name != "gaussian"]
+    return PLAIN, CORRELATED, *(family.name for family in built_in if family.support in supports and not family.known)
+
+
+def _supports(values: Floats, resolution: float) -> set[str]:
+    counts = looks_like_counts(values) and resolution <= 1
+    holds = {
+        "real": True,
+        "count": counts,
+        "positive": values.min() >= (LARGE_COUNT if counts else 0),
+        "unit": values.min() >= 0 and values.max() <= 1,
+        "circular": looks_circular(values),
+    }
+    return {support for support in holds if holds[support]}
+
+
+def is_plain(spec: Spec) -> bool:
+    """The family that a search begins with. Only its states can be regrouped into mixtures."""
+    return spec == PLAIN
+
+
+def is_correlated(spec: Spec) -> bool:
+    """It differs from the plain family only where several columns take it together."""
+    return spec == CORRELATED
+
+
+def correlated_picks(best: dict[int, Spec]) -> list[dict[int, Spec]]:
+    """From each column's best family: all columns correlated, and those that are best as Gaussians anyway."""
+    gaussians = [c for c, spec in best.items() if is_plain(spec)]
+    return [dict.fromkeys(best, CORRELATED), best | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED)]
+
+
+def family_words(spec: Spec) -> str:
+    if isinstance(spec, Mixture):
+        return f"mixture of {spec.components}"
+    return {PLAIN: "gaussian", CORRELATED: "correlated gaussian"}.get(spelled(spec), spelled(spec))
 
 
 def as_mixtures(specs: tuple[Spec, ...], groups: Integers) -> tuple[Spec, ...]:

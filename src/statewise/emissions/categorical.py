@@ -21,7 +21,8 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.data.sequences import Alphabet, Symbol, offsets_of
 from statewise.data.symbols import checked_alphabet
-from statewise.emissions.protocols import Emission, draw
+from statewise.emissions.abilities import CountingSymbols, Pooling
+from statewise.emissions.protocols import draw
 from statewise.errors import InputError
 from statewise.kernels.compiling import densities_callback, kernel, statistics_callback, update_callback
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, look_up, store, total, where
@@ -79,7 +80,7 @@ def _compiled_update(parameters: Floats, sums: Floats, settings: Floats) -> floa
     return _update(parameters, sums, settings)
 
 
-class Categorical(Emission):
+class Categorical(Pooling, CountingSymbols):
     """Categorical emissions by hand. ``probabilities`` is (states, symbols); ``symbols`` defaults to 0, 1, ...
 
     >>> Categorical([[0.9, 0.1], [0.2, 0.8]], symbols=["dry", "wet"]).symbols
@@ -193,9 +194,6 @@ class Categorical(Emission):
     def locations(self) -> Floats:
         return np.column_stack([table @ np.arange(table.shape[1]) for table in self._tables(self.parameters)])
 
-    def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return self.locations()[states]
-
     def cdf(self, state: int, inputs: Inputs) -> Floats:
         places = np.floor(np.nan_to_num(inputs.values)).astype(np.int64).T + 1
         edges = [np.append(0, np.cumsum(table)) for table in self._tables(self.parameters[state])]
@@ -209,7 +207,7 @@ class Categorical(Emission):
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         return [
-            Quantity(f"P({column} = {symbol})", shares, "logit")
+            Quantity("probability", shares, "logit", subject=column, term=str(symbol))
             for column, domain, table in zip(columns, self.domains, self._tables(self.probabilities), strict=True)
             for symbol, shares in zip(domain.alphabet or (), table.T, strict=True)
         ]

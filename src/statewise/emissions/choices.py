@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
+from statewise.basics.arrays import finite_array
 from statewise.basics.checks import one_of, whole_number
 from statewise.basics.limits import MAX_COMPONENTS, MAX_COVARIANCE_WIDTH
-from statewise.emissions.family import FAMILIES, TAKEN_NAMES, Family
-from statewise.emissions.gaussian.autoregressive import AutoregressiveGaussian
-from statewise.emissions.gaussian.correlated import FullGaussian
+from statewise.emissions.column import Column
+from statewise.emissions.combinators.combination import Combination
+from statewise.emissions.combinators.outliers import outlier_share
+from statewise.emissions.combinators.per_sequence import PerSequence
+from statewise.emissions.family import TAKEN_NAMES, Family, families
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.joint import checked_width, joined
+from statewise.emissions.gaussian.linear import LinearGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
@@ -26,7 +33,13 @@ def Gaussian(means: Any, variances: Any = None, *, covariances: Any = None) -> E
     """
     if (variances is None) == (covariances is None):
         raise InputError("Give either variances or covariances.")
-    return DiagonalGaussian(means, variances) if covariances is None else FullGaussian(means, covariances)
+    return DiagonalGaussian(means, variances) if covariances is None else full_gaussian(means, covariances)
+
+
+def full_gaussian(means: Any, covariances: Any, tied: bool = False) -> LinearGaussian:
+    means = finite_array("means", means, (None, None))
+    d = checked_width(means.shape[1])
+    return LinearGaussian(means, finite_array("covariances", covariances, (len(means), d, d)), tied=tied)
 
 
 @dataclass(frozen=True)
@@ -41,7 +54,14 @@ class Autoregressive:
     @staticmethod
     def from_parameters(intercepts: Any, coefficients: Any, covariances: Any) -> Emission:
         """By hand: (states, columns), (states, lag, columns, columns) and (states, columns, columns)."""
-        return AutoregressiveGaussian.by_hand(intercepts, coefficients, covariances)
+        noise = full_gaussian(finite_array("intercepts", intercepts, (None, None)), covariances)
+        k, d = noise.means.shape
+        coefficients = finite_array("coefficients", coefficients, (k, None, d, d))
+        lag = coefficients.shape[1]
+        p = checked_width(d * (lag + 1)) - d
+        slopes = coefficients.transpose(0, 2, 1, 3).reshape(k, d, p)
+        lags = np.tile(noise.variances, lag)[:, :, None] * np.eye(p)  # any would do; this has the right units
+        return LinearGaussian(np.hstack([np.zeros((k, p)), noise.means]), joined(lags, slopes, noise.covariances), lag)
 
 
 @dataclass(frozen=True)
@@ -78,6 +98,57 @@ def spelled(spec: Spec) -> str:
     return spec if isinstance(spec, str) else type(spec).__name__.lower()
 
 
+def known_values_of(family_choice: Spec | Family | type[Family]) -> tuple[str, ...]:
+    """The names of the values that each row must bring for this family."""
+    family = families().get(family_choice) if isinstance(family_choice, str) else family_choice
+    return tuple(getattr(family, "known", ()))
+
+
+def keywords_of(emission: Emission, columns: Sequence[str]) -> dict[str, Any]:
+    """The keywords of `select` that give an emission of this kind. A lag is `Autoregressive` only where it must be."""
+    terms = list(_terms(emission, columns))
+    lags = {term.lag for term, own in terms if own and not term.domains[0].alphabet}
+    lag = lags.pop() if len(lags) == 1 else 0
+    specs: dict[str, Spec] = {}
+    shared, varying = [], []
+    for term, own in terms:
+        specs = dict.fromkeys(own, _spec_of(term, lag)) | specs  # a column's masses come after its family
+        prefix = f"{own[0]} " if own and len(columns) > 1 else ""
+        if isinstance(term, Column):
+            shared += [prefix + name for name in term.shared]
+        if isinstance(term, LinearGaussian) and term.tied:
+            shared.append("sd")
+        if isinstance(term, PerSequence):
+            varying += [prefix + name for name in term.varying]
+    return {
+        "emission": {column: specs[column] for column in columns} if emission.hidden else "observed",
+        "lag": lag,
+        "shared": tuple(dict.fromkeys(shared)),
+        "per_sequence": tuple(varying),
+        "outliers": outlier_share(emission) > 0,
+    }
+
+
+def _terms(emission: Emission, columns: Sequence[str]) -> Iterator[tuple[Emission, Sequence[str]]]:
+    """The innermost terms, each with its columns."""
+    if not isinstance(emission, Combination):
+        yield emission, columns
+        return
+    for term, own in zip(emission.terms, emission.columns, strict=True):
+        yield from _terms(term, [columns[c] for c in own])
+
+
+def _spec_of(term: Emission, common_lag: int) -> Spec:
+    if isinstance(term, GaussianMixture):
+        return Mixture(term.weights.shape[1])
+    if not isinstance(term, LinearGaussian):
+        return "gaussian-diag" if term.name == "gaussian" else term.name
+    if term.lag != common_lag:
+        return Autoregressive(term.lag)
+    is_lone_regression = term.n_columns == 1 < term.n_features and not term.tied
+    return "gaussian-diag" if is_lone_regression else "gaussian-full"
+
+
 def has_own_lag(name: str) -> bool:
     """Whether the setting ``lag`` belongs to the family of this name, and not to every column."""
     return name == "autoregressive"
@@ -101,5 +172,5 @@ def _checked_spec(title: str, spec: Any) -> Spec:
         spec = getattr(spec, "name", spec)
     if isinstance(spec, str) and spec in _OBJECTS:
         raise InputError(f"In Python, write emission=statewise.{spec.capitalize()}().")
-    names = dict.fromkeys(name for name in (*TAKEN_NAMES, *FAMILIES) if name not in _OBJECTS)
+    names = dict.fromkeys(name for name in (*TAKEN_NAMES, *sorted(families())) if name not in _OBJECTS)
     return one_of(f"{title}, unless Autoregressive(...), Mixture(...) or a Family,", spec, names)

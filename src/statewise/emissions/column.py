@@ -18,7 +18,10 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import FLOOR_FRACTION, Scales
 from statewise.emissions import scoring
 from statewise.emissions.family import Family
-from statewise.emissions.protocols import Emission, standardised
+from statewise.emissions.protocols import Emission
+from statewise.emissions.scoring import complete_rows, known_in, start_values
+from statewise.emissions.signatures import standardised
+from statewise.errors import InputError
 from statewise.kernels.newton import ascend
 from statewise.parameters.links import LINKS, wrapped
 from statewise.parameters.quantities import Quantity
@@ -32,23 +35,31 @@ _SIDES = np.array([[-1.0], [1.0]])
 class Column(Emission):
     closed_form = False
 
-    def __init__(self, family: Family, coefficients: Floats, unit: float = 1.0, shared: Sequence[str] = ()) -> None:
-        """``unit`` is the column's spread, which is the size of a large change in a location without a link."""
+    def __init__(
+        self, family: Family, coefficients: Floats, unit: float = 1.0, shared: Sequence[str] = (),
+        known_medians: Sequence[float] = (),
+    ) -> None:  # fmt: skip
+        """``unit`` is the column's spread, which is the size of a large change in a location without a link.
+
+        ``known_medians`` follow ``family.known``. A model made by hand has none, and takes 1 for each.
+        """
         self.family, self.name, self.domains = family, family.name, (Domain(family.support),)
-        self.parameters, self.unit, self.shared = coefficients, unit, tuple(shared)
+        self.parameters, self.unit, self.shared, self.shared_count = coefficients, unit, tuple(shared), len(shared)
         self.links = list(family.parameters.values())
-        self._n_transforms = len(family.transforms(np.full(1, 0.5)))
+        self.known_medians = dict(zip(family.known, known_medians or [1.0] * len(family.known), strict=True))
+        transforms = family.transforms(np.full(1, 0.5), **known_in(family, self.typical_known_values(1)))
+        self.n_family_features = 1 + len(transforms) + len(family.known)
         self._anchor = coefficients[:, : len(self.links)].mean(axis=0)
         self._limits = np.array([LINKS[link].limit for link in self.links])
-        self._lay_out(list(family.parameters), np.eye(len(self.links)))
+        self.lay_out(list(family.parameters), np.eye(len(self.links)))
 
-    def _lay_out(self, names: list[str], loadings: Floats) -> None:
+    def lay_out(self, names: list[str], loadings: Floats) -> None:
         """``loadings`` (coefficients, parameters) says which linked parameters each coefficient moves."""
-        self.coefficient_names, self._loadings, self.size = names, loadings, len(names)
+        self.coefficient_names, self.loadings, self.size = names, loadings, len(names)
         self.n_statistics = 1 + self.size + self.size * (self.size + 1) // 2
         self._is_shared = np.isin(names, self.shared)
         unlinked = (loadings[:, 0] != 0) & (self.links[0] == "identity")
-        self._units, self._reach = np.where(unlinked, self.unit, 1.0), np.where(unlinked, np.inf, 1.0)
+        self.units, self.reach = np.where(unlinked, self.unit, 1.0), np.where(unlinked, np.inf, 1.0)
 
     @property
     def coefficients(self) -> Floats:
@@ -65,18 +76,18 @@ class Column(Emission):
     def own_counts(self) -> Integers:
         return np.full(len(self), self.size - self.shared_count)
 
-    @property
-    def shared_count(self) -> int:
-        return len(self.shared)
-
     # The E-step
 
     @property
     def n_features(self) -> int:
-        return 1 + self._n_transforms
+        return self.n_family_features
 
     def features(self, inputs: Inputs) -> Floats:
-        return np.column_stack([inputs.values, *self.family.transforms(inputs.values[:, 0])])
+        """The value, its transforms, and the known values."""
+        x, known = inputs.values[:, 0], known_in(self.family, inputs.known_values)
+        for values in known.values():
+            x = np.where(np.isnan(values), np.nan, x)
+        return np.column_stack([x, *self.family.transforms(x, **known), *known.values()])
 
     def calls(self) -> Integers | None:
         if (kernels := self.family.kernels) is None:
@@ -87,42 +98,42 @@ class Column(Emission):
     def log_densities(self, block: Floats) -> Floats:
         if self.calls() is not None:
             return super().log_densities(block)
-        return scoring.log_densities(self.family, self._linked_in(block), block[: 1 + self._n_transforms])
+        return scoring.log_densities(self.family, self.linked_in(block), block[: self.n_family_features])
 
     def statistics(self, block: Floats, weights: Floats) -> Floats:
         if self.calls() is not None:
             return super().statistics(block, weights)
-        values, units = block[: 1 + self._n_transforms], self._units[: len(self.links)]
-        return self._summed(scoring.derivatives(self.family, self._linked_in(block), values, weights, units), block)
+        values, units = block[: self.n_family_features], self.units[: len(self.links)]
+        return self.summed(scoring.derivatives(self.family, self.linked_in(block), values, weights, units), block)
 
-    def _linked_in(self, block: Floats) -> Floats:
+    def linked_in(self, block: Floats) -> Floats:
         """(states, parameters, rows)."""
         return self.parameters[:, : len(self.links), None].repeat(block.shape[1], axis=2)
 
-    def _summed(self, derivatives: Floats, block: Floats) -> Floats:
+    def summed(self, derivatives: Floats, block: Floats) -> Floats:
         return derivatives.sum(axis=2)
 
     # The M-step and start values
 
-    def _unpacked(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
+    def unpacked(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
         """Fresh arrays of the weights, gradients and information matrices."""
         places = 1 + self.size + scoring.unpacking(self.size)
         return statistics[:, 0].copy(), statistics[:, 1 : 1 + self.size].copy(), statistics.take(places, axis=1)
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        self._ascend(*self._unpacked(statistics)[1:], regularisation)
+        self.newton_step(*self.unpacked(statistics)[1:], regularisation)
         return 0.0
 
-    def _ascend(self, gradients: Floats, informations: Floats, regularisation: Regularisation) -> None:
+    def newton_step(self, gradients: Floats, informations: Floats, regularisation: Regularisation) -> None:
         points, (low, high) = self.coefficients.copy(), self._bounds(regularisation.scales)
         if not self.shared:
-            ascend(points, gradients, informations, low, high, self._reach, regularisation.stride)
+            ascend(points, gradients, informations, low, high, self.reach, regularisation.stride)
             self.coefficients[:] = points
             return
-        places, point = self._free_places(), self._gathered(points)
+        places, point = self.free_places(), self._gathered(points)
         information = np.zeros((1, len(point), len(point)))
         np.add.at(information[0], (places[:, :, None], places[:, None, :]), informations)
-        gradient, reach = sums_by(places, gradients), self._gathered(self._reach)
+        gradient, reach = sums_by(places, gradients), self._gathered(self.reach)
         low[:, self._is_shared], high[:, self._is_shared] = low.max(0)[self._is_shared], high.min(0)[self._is_shared]
         bounds = self._gathered(low)[None], self._gathered(high)[None]
         ascend(point[None], gradient[None], information, *bounds, reach, regularisation.stride)
@@ -155,17 +166,19 @@ class Column(Emission):
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
         if self.domains[0].circular:
             return np.nan_to_num(np.hstack([np.cos(inputs.values), np.sin(inputs.values)]))
-        if self.family.support == "real" or attempt % 4 == 3:
+        if not self.family.known and (self.family.support == "real" or attempt % 4 == 3):
             return super().signatures(inputs, scales, attempt)
         points = self.domains[0].straightened(inputs.values)
+        if self.family.known:  # rows differ by what they bring, whatever their state
+            points = points - self.domains[0].straightened(self.mean(np.zeros(inputs.n_rows, np.int64), inputs))
         seen = points[~np.isnan(points)]
         return standardised(points, seen.mean(), 1.35 * seen.std() or 1.0) if len(seen) else np.zeros(points.shape)
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
-        seeded, x = self.take(np.zeros(len(weights), np.int64)), inputs.values[:, 0]
-        for own, members in zip(seeded.parameters, (weights > 0.5) & ~np.isnan(x), strict=True):
+        seeded, x, known = self.take(np.zeros(len(weights), np.int64)), inputs.values[:, 0], inputs.known_values
+        for own, members in zip(seeded.parameters, (weights > 0.5) & complete_rows(self.family, inputs), strict=True):
             if members.any():
-                own[: len(self.links)] = start_values(self.family, x[members])
+                own[: len(self.links)] = start_values(self.family, x[members], known[members])
         seeded.coefficients[:] = np.clip(seeded.coefficients, *seeded._bounds(regularisation.scales))
         seeded.coefficients[:, self._is_shared] = np.median(seeded.coefficients[:, self._is_shared], axis=0)
         return seeded.fitted_to(inputs, weights, regularisation, SEEDING_ROUNDS)
@@ -174,9 +187,9 @@ class Column(Emission):
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
         """Side by side, or apart in the other coefficients, by about the spread of a single row's estimate."""
-        (weight,), _, (information,) = self._unpacked(statistics[state : state + 1])
+        (weight,), _, (information,) = self.unpacked(statistics[state : state + 1])
         direction = rng.standard_normal(self.size) * np.sqrt(weight / (information.diagonal() + 1e-100))
-        direction = np.clip(direction, -self._reach, self._reach)
+        direction = np.clip(direction, -self.reach, self.reach)
         if attempt % 2 == 0 and not self._is_shared[0]:
             direction[: len(self.links)] = direction[0] * self.stretch
         elif self.size > 1:
@@ -184,14 +197,14 @@ class Column(Emission):
         direction[self._is_shared] = 0
         direction *= 0.7 / np.sqrt(direction @ information @ direction / (weight + 1e-100) + 1e-100)
         halves = self.parameters[[state, state]]
-        halves[:, : self.size] += _SIDES * np.clip(direction, -self._reach, self._reach)
+        halves[:, : self.size] += _SIDES * np.clip(direction, -self.reach, self.reach)
         return halves
 
     def merge(
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
         """The weighted mean of the coefficients. It loses what two Gaussians at that distance would."""
-        weights, _, informations = self._unpacked(statistics)
+        weights, _, informations = self.unpacked(statistics)
         both = weights[first] + weights[second] + 1e-100
         share, gaps = weights[second] / both, self.parameters[second] - self.parameters[first]
         if self.links[0] == "angle":
@@ -203,7 +216,7 @@ class Column(Emission):
 
     # Standard errors
 
-    def _free_places(self) -> Integers:
+    def free_places(self) -> Integers:
         """(states, coefficients): each one's place among the free values, with the shared ones first."""
         places = np.empty((len(self), self.size), np.int64)
         places[:, self._is_shared] = np.arange(self.shared_count)
@@ -212,49 +225,55 @@ class Column(Emission):
         return places
 
     def _gathered(self, by_coefficient: Floats) -> Floats:
-        places = self._free_places()
+        places = self.free_places()
         values = np.empty(places.max() + 1)
         values[places] = by_coefficient
         return values
 
     def free(self) -> tuple[Floats, Floats]:
-        return self._gathered(self.coefficients), self._gathered(self._units)
+        return self._gathered(self.coefficients), self._gathered(self.units)
 
     def with_free(self, values: Floats) -> Self:
         other = self.copy()
-        other.coefficients[:] = values[self._free_places()]
+        other.coefficients[:] = values[self.free_places()]
         return other
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        return sums_by(self._free_places(), statistics[:, 1 : 1 + self.size])
+        return sums_by(self.free_places(), statistics[:, 1 : 1 + self.size])
 
     # Prediction
 
-    def _linked_for(self, states: Any, inputs: Inputs) -> Floats:
+    def linked_for(self, states: Any, inputs: Inputs) -> Floats:
         """(parameters, rows), or (parameters,) for one state if no row differs."""
         return self.parameters[states, : len(self.links)].T
 
     def locations(self) -> Floats:
-        means = self.family.mean(*scoring.natural(self.family, self.parameters[:, : len(self.links)].T))
+        parameters = scoring.natural(self.family, self.parameters[:, : len(self.links)].T)
+        means = self.family.mean(*parameters, **known_in(self.family, self.typical_known_values(len(self))))
         return (np.angle(means) if self.domains[0].circular else means)[:, None]
 
     def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
-        return self.family.mean(*scoring.natural(self.family, self._linked_for(states, inputs)))[:, None]
+        parameters = scoring.natural(self.family, self.linked_for(states, inputs))
+        return self.family.mean(*parameters, **known_in(self.family, inputs.known_values))[:, None]
 
     def cdf(self, state: int, inputs: Inputs) -> Floats:
-        (domain,), x = self.domains, inputs.values[:, 0]
-        parameters = scoring.natural(self.family, self._linked_for(state, inputs))
+        (domain,), x, known = self.domains, inputs.values[:, 0], known_in(self.family, inputs.known_values)
+        parameters = scoring.natural(self.family, self.linked_for(state, inputs))
         if domain.circular:
-            return (self.family.cdf(wrapped(x), *parameters) + np.round(x / (2 * np.pi)))[:, None]
+            return (self.family.cdf(wrapped(x), *parameters, **known) + np.round(x / (2 * np.pi)))[:, None]
+        inside = np.clip(np.floor(x) if domain.discrete else x, *domain.range)
         with np.errstate(divide="ignore", over="ignore"):
-            shares = self.family.cdf(np.clip(np.floor(x) if domain.discrete else x, *domain.range), *parameters)
+            shares = self.family.cdf(inside, *parameters, **known)
         return np.where(x < domain.range[0], 0.0, shares)[:, None]
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        (domain,), linked = self.domains, self._linked_for(states, inputs)
+        (domain,), linked = self.domains, self.linked_for(states, inputs)
+        known = known_in(self.family, inputs.known_values)
+        for name in (name for name in known if np.isnan(known[name]).any()):
+            raise InputError(f"A row cannot be drawn from the family {self.name!r} without its {name!r}.")
         # A past that lies before the sequence counts as average.
         linked = np.where(np.isnan(linked), self.parameters[states, : len(self.links)].T, linked)
-        values = np.asarray(self.family.sample(rng, *scoring.natural(self.family, linked)), float)[:, None]
+        values = np.asarray(self.family.sample(rng, *scoring.natural(self.family, linked), **known), float)[:, None]
         if domain.open_ends:  # rounding must not put a draw on an end
             return np.clip(values, 1e-300, np.nextafter(domain.range[1], 0))
         return wrapped(values) if domain.circular else values
@@ -262,15 +281,9 @@ class Column(Emission):
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         values = scoring.natural(self.family, self.parameters[:, : len(self.links)].T)
         named = zip(self.family.parameters.items(), values, strict=True)
-        return [Quantity(f"{columns[0]} {name}", value.copy(), link) for (name, link), value in named]
+        return [Quantity(name, value.copy(), link, subject=columns[0]) for (name, link), value in named]
 
     def to_plain(self) -> dict[str, Any]:
         names = {"term": "column", "family": self.name, "coefficients": self.coefficient_names}
-        return names | {"values": self.coefficients.tolist(), "unit": self.unit, "shared": list(self.shared)}
-
-
-def start_values(family: Family, x: Floats) -> Floats:
-    """The family's start for these values, linked."""
-    with np.errstate(divide="ignore"):
-        pairs = zip((LINKS[name] for name in family.parameters.values()), family.start(x), strict=True)
-        return np.array([np.clip(link.forward(float(value)), -link.limit, link.limit) for link, value in pairs])
+        plain = names | {"values": self.coefficients.tolist(), "unit": self.unit, "shared": list(self.shared)}
+        return plain | {"known_medians": list(self.known_medians.values())} if self.family.known else plain

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
+from importlib import import_module
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -10,12 +12,13 @@ import numpy as np
 from statewise.basics.arrays import Floats
 from statewise.basics.checks import one_of
 from statewise.data.domains import NUMERIC_SUPPORTS
+from statewise.emissions.distributions import DISTRIBUTIONS
 from statewise.errors import InputError
 from statewise.kernels.family_kernels import FamilyKernels
 from statewise.parameters.links import LINKS
 
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
-FAMILIES: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
+_DEFINED: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
 TAKEN_NAMES = (
     *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
     *("autoregressive", "mixture"),
@@ -39,6 +42,9 @@ class Family:
     - ``mean(...)``. For angles it is the complex mean of exp(i x).
     - ``sample(rng, ...)``: one draw for each entry of the arrays.
 
+    ``known`` may name values that each row brings, as ``known = ("trials",)`` does for a binomial. All five methods
+    then get them as keyword arguments, which broadcast with ``x`` too. A row that lacks one adds no density.
+
     An instance holds parameters given by hand for `Model`, with one value per state, as in
     ``Gamma(mean=[1, 5], sd=[0.5, 3])``. ``zero_mass`` and ``one_mass`` add a probability of exactly 0 or 1.
     """
@@ -59,10 +65,10 @@ class Family:
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             return
-        if not _is_built_in(cls):
+        if not cls.__module__.startswith("statewise."):
             _check_declaration(cls)
             cls.kernels = None  # those of a parent would ignore this class's own density
-        FAMILIES[cls.name] = cls
+        _DEFINED[cls.name] = cls
 
     def __init__(self, *values: Any, **named: Any) -> None:
         if len(values) > len(self.parameters):
@@ -79,17 +85,25 @@ class Family:
         """
         return {}
 
-    def transforms(self, x: Floats) -> list[Floats]:
-        """Up to two functions of the values that ``kernels`` read, so that they are computed only once."""
+    def transforms(self, x: Floats, *_: Any, **known: Any) -> list[Floats]:
+        """Functions of the values, computed once. ``kernels`` read these and then the known values: two at most."""
         return []
 
 
+@cache
+def families() -> dict[str, type[Family]]:
+    """The registry: the built-in families, and those that the user has defined."""
+    for name in DISTRIBUTIONS:
+        import_module(f"statewise.emissions.distributions.{name.replace('-', '_')}")
+    return _DEFINED
+
+
 def family_named(name: Any) -> Family:
-    if not isinstance(name, str) or name not in FAMILIES:
+    if not isinstance(name, str) or name not in families():
         raise InputError(
             f"The family {name!r:.60} is not built in. Import the module that defines it before you load this model."
         )
-    return FAMILIES[name]()
+    return families()[name]()
 
 
 def special() -> Any:
@@ -99,17 +113,17 @@ def special() -> Any:
     return scipy.special
 
 
-def _is_built_in(family: type[Family]) -> bool:
-    return family.__module__.startswith("statewise.")
-
-
 def _check_declaration(family: type[Family]) -> None:
     title = f"The family {family.__name__}"
     for member in ("support", "parameters", "start", "log_density", "cdf", "mean", "sample"):
         if not getattr(family, member, None):
             raise InputError(f"{title} must define {member}.")
-    if family.name in TAKEN_NAMES or _is_built_in(FAMILIES.get(family.name, family)):
+    if family.name in TAKEN_NAMES or family.name in DISTRIBUTIONS:
         raise InputError(f"{title} cannot be named {family.name!r}, which is built in.")
     one_of(f"{title}'s support", family.support, NUMERIC_SUPPORTS)
     for parameter, link in family.parameters.items():
         one_of(f"{title}'s link for {parameter}", link, [name for name in LINKS if name != "correlation"])
+    if isinstance(family.known, str) or not all(str(name).isidentifier() for name in family.known):
+        raise InputError(f"{title}'s known must be a tuple of names, such as ('trials',).")
+    for name in set(family.known) & set(family.parameters):
+        raise InputError(f"{title} has {name!r} both as a parameter and as a known value.")

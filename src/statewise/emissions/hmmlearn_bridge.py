@@ -8,8 +8,9 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.emissions.categorical import Categorical
-from statewise.emissions.gaussian.correlated import FullGaussian
+from statewise.emissions.choices import full_gaussian
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.linear import LinearGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.poisson import Poisson
 from statewise.emissions.protocols import Emission
@@ -20,7 +21,7 @@ def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
     from hmmlearn import hmm
 
     k, width = len(start), emission.n_columns
-    if isinstance(emission, DiagonalGaussian | FullGaussian):
+    if isinstance(emission, DiagonalGaussian | LinearGaussian) and emission.name in ("gaussian-diag", "gaussian-full"):
         diagonal = isinstance(emission, DiagonalGaussian)
         other = hmm.GaussianHMM(k, "diag" if diagonal else "full", init_params="")
         other.means_, other.covars_ = emission.means, emission.variances if diagonal else emission.covariances
@@ -59,4 +60,4 @@ def imported_emission(other: Any) -> Emission:
     stored = np.asarray(other._covars_)
     if diagonal:
         return DiagonalGaussian(means, np.broadcast_to(stored.reshape(len(means), -1), means.shape))
-    return FullGaussian(means, np.broadcast_to(stored, (*means.shape, means.shape[1])))
+    return full_gaussian(means, np.broadcast_to(stored, (*means.shape, means.shape[1])))

@@ -99,9 +99,6 @@ class KnownStates(_Fixed):
     def locations(self) -> Floats:
         return np.empty((len(self), 0))
 
-    def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return np.empty((len(states), 0))
-
     def cdf(self, state: int, inputs: Inputs) -> Floats:
         return inputs.values
 

@@ -1,4 +1,4 @@
-"""Independent Poisson counts in each state.
+"""Independent Poisson counts in each state: the fast path for constant rates, with an exact M-step.
 
 A row holds the sum of the log-factorials, and then d counts. Parameters are the rates and their logarithms.
 Statistics are each column's weight and weighted count.
@@ -13,20 +13,17 @@ from typing import Any, Self
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers, finite_array
-from statewise.basics.checks import field
 from statewise.data.domains import LARGEST_COUNT, Domain
 from statewise.data.inputs import Inputs
-from statewise.emissions.family import Bounds, Family
+from statewise.emissions.abilities import Pooling
+from statewise.emissions.distributions.poisson import SMALLEST_RATE, PoissonRate, log_factorials
 from statewise.emissions.gaussian.diagonal import split_shape
-from statewise.emissions.protocols import Emission, by_column
+from statewise.emissions.protocols import by_column
 from statewise.errors import InputError
 from statewise.kernels.compiling import densities_callback, kernel, statistics_callback
-from statewise.kernels.family_kernels import FamilyKernels
-from statewise.kernels.vectors import WIDE, at_most, exp, fill_wide, load_wide, store, total, where
+from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, store, total, where
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import EMPTY, Regularisation
-
-SMALLEST_RATE = 1e-10  # a state of zeros still gives other counts a finite score
 
 
 @densities_callback
@@ -63,14 +60,14 @@ def _update(parameters: Floats, sums: Floats) -> None:
                 parameters[j, d + c] = math.log(parameters[j, c])
 
 
-class Poisson(Emission):
+class Poisson(Pooling):
     """Poisson emissions by hand. ``rates`` is (states,) or (states, columns).
 
     >>> Poisson([2.0, 9.0]).rates.shape
     (2, 1)
     """
 
-    name = "poisson"
+    name, arrays = "poisson", ("rates",)
     callbacks = _densities, _statistics
 
     def __init__(self, rates: Any) -> None:
@@ -119,9 +116,6 @@ class Poisson(Emission):
     def locations(self) -> Floats:
         return self.rates
 
-    def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return self.rates[states]
-
     def cdf(self, state: int, inputs: Inputs) -> Floats:
         counts = np.floor(inputs.values)
         return np.where(counts < 0, 0.0, PoissonRate().cdf(np.maximum(counts, 0), self.rates[state]))
@@ -131,51 +125,6 @@ class Poisson(Emission):
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         return by_column("rate", columns, self.rates, "log")
-
-    def to_plain(self) -> dict[str, Any]:
-        return {"family": self.name, "rates": self.rates.tolist()}
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Self:
-        return cls(field(plain, "rates"))
-
-
-@FamilyKernels
-def _poisson(row: Any, linked: Any) -> Any:
-    rate = exp(linked[0])
-    return row[0] * linked[0] - rate - row[1], (row[0] - rate, rate)
-
-
-class PoissonRate(Family):
-    """One column of counts whose rate is shared, or varies with covariates or between sequences."""
-
-    name, support, parameters, kernels = "poisson", "count", {"rate": "log"}, _poisson
-
-    def transforms(self, x: Floats) -> list[Floats]:
-        return [log_factorials(x)]
-
-    def start(self, x: Floats) -> tuple[float]:
-        return (x.mean() + 0.01,)
-
-    def bounds(self, location: Floats, floor: Floats) -> Bounds:
-        return {"rate": (SMALLEST_RATE, LARGEST_COUNT)}
-
-    def mean(self, rate: Floats) -> Floats:
-        return rate
-
-    def cdf(self, x: Floats, rate: Floats) -> Floats:
-        from scipy.special import pdtr  # slow to import, and training never needs it
-
-        return pdtr(x, rate)
-
-    def sample(self, rng: np.random.Generator, rate: Floats) -> Floats:
-        return np.asarray(rng.poisson(np.minimum(rate, LARGEST_COUNT)), float)
-
-
-def log_factorials(counts: Floats) -> Floats:
-    """0 for a missing count."""
-    distinct, places = np.unique(np.nan_to_num(counts), return_inverse=True)
-    return np.array([math.lgamma(count + 1) for count in distinct])[places].reshape(counts.shape)
 
 
 def _parameter_rows(rates: Floats) -> Floats:

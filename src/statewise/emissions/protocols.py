@@ -1,19 +1,24 @@
-"""The protocol of an emission: the distributions of all states, over one or more columns."""
+"""An emission is the distributions of all states, over one or more columns. It combines four protocols.
+
+What only some emissions can do is in `abilities`.
+"""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.basics.checks import field
 from statewise.data.domains import Domain
 from statewise.data.inputs import Inputs, shifted
 from statewise.data.scales import Scales
 from statewise.data.sequences import placeholder_names
+from statewise.emissions.signatures import standardised
 from statewise.kernels import terms
 from statewise.kernels.compiling import Callback
 from statewise.kernels.vectors import WIDE
@@ -21,69 +26,18 @@ from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation
 
 
-class Emission(ABC):
-    """Each state has one row of ``parameters`` and one row of statistics, laid out as the kernels want, so
-    dropping, copying and reordering states is the same for all families.
+class States(ABC):
+    """Each state has one row of ``parameters``, so dropping, copying and reordering states is the same for all."""
 
-    Users see ``name``, ``describe`` and a family's own arrays. A ``block`` is features by rows, padded.
-    """
-
-    name: str
     domains: tuple[Domain, ...]  # one per column
     parameters: Floats
-    n_statistics: int
-    n_codes = 0  # if the one feature is a whole number below this, densities are looked up in a table
-    lag = 0
-    covariate_means: Floats = np.empty(0)  # in training, of the covariates that the mean depends on
-    closed_form = True  # the M-step cannot overshoot
-    linear = True  # the mean is a linear function of the past
-    rows_tell_states = True  # False where start values must look at a row's neighbours too
-    state_names: tuple[Any, ...] = ()  # of the states that the data names
-    hidden = True  # False if the data is the states themselves
-    callbacks: ClassVar[tuple[Callback, Callback]]  # for log-densities and for statistics
 
     def __len__(self) -> int:
         return len(self.parameters)
 
-    def __repr__(self) -> str:
-        return f"{self.name} emission\n{self.describe()}"
-
-    def describe(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
-        """One row per state, with its parameters in the data's units."""
-        quantities = self.quantities(columns or placeholder_names(self.n_columns))
-        return pd.DataFrame({q.name: q.values for q in quantities}, index=range(len(self))).rename_axis("state")
-
-    @abstractmethod
-    def quantities(self, columns: Sequence[str]) -> list[Quantity]: ...
-
-    @abstractmethod
-    def to_plain(self) -> dict[str, Any]: ...
-
     @property
     def n_columns(self) -> int:
         return len(self.domains)
-
-    @property
-    @abstractmethod
-    def own_counts(self) -> Integers:
-        """How many free parameters each state has to itself."""
-
-    @property
-    def shared_count(self) -> int:
-        return 0
-
-    @property
-    def n_parameters(self) -> int:
-        return int(self.own_counts.sum()) + self.shared_count
-
-    @property
-    def outlier_share(self) -> float:
-        return 0.0
-
-    @property
-    def labels(self) -> Integers:
-        """Each state's place among ``state_names``, or -1."""
-        return np.full(len(self), -1)
 
     def with_parameters(self, parameters: Floats) -> Self:
         other = object.__new__(type(self))
@@ -96,7 +50,14 @@ class Emission(ABC):
     def copy(self) -> Self:
         return self.with_parameters(self.parameters.copy())
 
-    # The E-step
+
+class Fitting(States):
+    """The two steps of EM. A ``block`` is features by rows, padded. Each state has one row of statistics."""
+
+    n_statistics: int
+    n_codes = 0  # if the one feature is a whole number below this, densities are looked up in a table
+    closed_form = True  # the M-step cannot overshoot
+    callbacks: ClassVar[tuple[Callback, Callback]]  # for log-densities and for statistics
 
     @property
     def n_features(self) -> int:
@@ -127,12 +88,6 @@ class Emission(ABC):
         """What the log-likelihood loses when parameters that vary between sequences are integrated out."""
         return 0.0
 
-    def symbol_counts(self, statistics: Floats) -> list[Floats]:
-        """(..., symbols) for each column, if the statistics (..., n_statistics) are nothing but such counts."""
-        return []
-
-    # The M-step and start values
-
     @abstractmethod
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         """In place. Returns the log-prior of the new parameters."""
@@ -141,9 +96,31 @@ class Emission(ABC):
         """The same M-step for `kernels.ascent`, if there is one: a callback's address, and its settings."""
         return None
 
+    def fitted_to(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rounds: int) -> Self:
+        fitted, block, weights = self.copy(), as_block(self.features(inputs)), padded(weights)
+        for _ in range(rounds):
+            fitted.m_step(fitted.statistics(block, weights), regularisation)
+        return fitted
+
     def at_floor(self, scales: Scales) -> np.ndarray:
         """(states, columns): where the floor on the spread decided the fit."""
         return np.zeros((len(self), self.n_columns), bool)
+
+
+class Resizing(Fitting):
+    """What a search over the number of states needs: their price, and ways to start, split and merge them."""
+
+    rows_tell_states = True  # False where start values must look at a row's neighbours too
+    shared_count = 0  # the free parameters that all states have in common
+
+    @property
+    @abstractmethod
+    def own_counts(self) -> Integers:
+        """How many free parameters each state has to itself."""
+
+    @property
+    def n_parameters(self) -> int:
+        return int(self.own_counts.sum()) + self.shared_count
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
         """Points to cluster for start values."""
@@ -154,56 +131,37 @@ class Emission(ABC):
         # The second round has each state's own centre.
         return self.take(np.zeros(len(weights), np.int64)).fitted_to(inputs, weights, regularisation, rounds=2)
 
-    def fitted_to(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rounds: int) -> Self:
-        fitted, block, weights = self.copy(), as_block(self.features(inputs)), padded(weights)
-        for _ in range(rounds):
-            fitted.m_step(fitted.statistics(block, weights), regularisation)
-        return fitted
-
-    # Changing the number of states
-
     @abstractmethod
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
         """Two rows of parameters that together resemble this state. Attempts differ in kind."""
 
+    @abstractmethod
     def merge(
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
         """A row of parameters for each pair of states, and the change in the expected log-density."""
-        pooled, merged, own = self.pooled(statistics, first, second), self.take(first), self.expected_log_density
-        merged.m_step(pooled, regularisation)
-        return merged.parameters, merged.expected_log_density(pooled) - own(statistics)[[first, second]].sum(axis=0)
 
-    def pooled(self, statistics: Floats, first: Integers, second: Integers) -> Floats:
-        """The statistics of each pair together, as its first state would have gathered them."""
-        return statistics[first] + statistics[second]
 
-    def expected_log_density(self, statistics: Floats) -> Floats:
-        """Of each state after its M-step, but for terms that merging leaves alone. The default `merge` needs it."""
-        raise NotImplementedError
+class Predicting(States):
+    """The distribution of a row, given its state and all else in `Inputs` that it depends on."""
 
-    # Standard errors
+    lag = 0
+    linear = True  # the mean is a linear function of the past
+    covariate_means: Floats = np.empty(0)  # in training, of the covariates that the mean depends on
+    known_medians: Mapping[str, float] = {}  # in training, of each value that a row must bring
 
-    @abstractmethod
-    def free(self) -> tuple[Floats, Floats]:
-        """Unconstrained values that decide the parameters, and the size of a large change in each."""
-
-    @abstractmethod
-    def with_free(self, values: Floats) -> Self: ...
-
-    @abstractmethod
-    def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        """Of the expected log-density and the log-prior, by the free values."""
-
-    # Prediction
+    def typical_known_values(self, rows: int) -> np.ndarray:
+        """`Inputs.known_values` for rows that are not in any data."""
+        fields = [(name, float) for name in self.known_medians]
+        return np.array([tuple(self.known_medians.values())], fields).repeat(rows)
 
     @abstractmethod
     def locations(self) -> Floats:
         """(states, columns): typical values, by which states are put in order."""
 
-    @abstractmethod
     def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
         """(rows, columns), with one state per row. For an angle it is the complex mean of exp(i angle)."""
+        return self.locations()[states]
 
     @abstractmethod
     def cdf(self, state: int, inputs: Inputs) -> Floats:
@@ -223,17 +181,56 @@ class Emission(ABC):
             past = shifted(past, values[t : t + 1])
         return values
 
-    def redrawn(self, rng: np.random.Generator) -> Self:
-        """With fresh draws of the parameters that vary between sequences."""
-        return self
-
     def symbol_probabilities(self) -> dict[int, Floats]:
         """(states, symbols) for each column of symbols."""
         return {}
 
-    def as_components(self) -> tuple[Floats, Emission] | None:
-        """For a mixture: its weights (states, components), and an emission with one state per component."""
-        return None
+
+class Uncertainty(States):
+    """What standard errors need."""
+
+    @abstractmethod
+    def free(self) -> tuple[Floats, Floats]:
+        """Unconstrained values that decide the parameters, and the size of a large change in each."""
+
+    @abstractmethod
+    def with_free(self, values: Floats) -> Self: ...
+
+    @abstractmethod
+    def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
+        """Of the expected log-density and the log-prior, by the free values."""
+
+
+class Emission(Resizing, Predicting, Uncertainty):
+    """Users see ``name``, ``describe`` and a family's own arrays."""
+
+    name: str
+    arrays: ClassVar[tuple[str, ...]]  # the attributes that a file holds, and that the constructor takes
+    state_names: tuple[Any, ...] = ()  # of the states that the data names
+    hidden = True  # False if the data is the states themselves
+
+    @property
+    def labels(self) -> Integers:
+        """Each state's place among ``state_names``, or -1."""
+        return np.full(len(self), -1)
+
+    def __repr__(self) -> str:
+        return f"{self.name} emission\n{self.describe()}"
+
+    def describe(self, columns: Sequence[str] | None = None) -> pd.DataFrame:
+        """One row per state, with its parameters in the data's units."""
+        quantities = self.quantities(columns or placeholder_names(self.n_columns))
+        return pd.DataFrame({q.name: q.values for q in quantities}, index=range(len(self))).rename_axis("state")
+
+    @abstractmethod
+    def quantities(self, columns: Sequence[str]) -> list[Quantity]: ...
+
+    def to_plain(self) -> dict[str, Any]:
+        return {"family": self.name} | {name: getattr(self, name).tolist() for name in self.arrays}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        return cls(*(field(plain, name) for name in cls.arrays))
 
 
 def as_block(features: Floats) -> Floats:
@@ -254,26 +251,8 @@ def has_gaps(values: Floats) -> bool:
     return bool(np.isnan(values.max()))
 
 
-def standardised(values: Floats, centres: Any, spreads: Any) -> Floats:
-    """Clipped, so that no outlier takes a cluster's worth of distance; missing cells sit at the centre."""
-    points = np.clip((values - centres) / spreads, -8, 8)
-    points[np.isnan(points)] = 0
-    return points
-
-
-def regression_signatures(points: Floats, regressors: Floats) -> Floats:
-    """How each row pulls at one regression for all: on its level, its noise and its slopes.
-
-    ``points`` is (rows, columns). ``regressors`` is (rows, any, columns), and each column pulls at its own.
-    """
-    design = np.hstack([regressors.reshape(len(points), -1), np.ones((len(points), 1))])
-    errors = points - design @ np.linalg.lstsq(design, points)[0]
-    signatures = np.hstack([errors, abs(errors), (errors[:, None, :] * regressors).reshape(len(points), -1)])
-    return signatures / np.maximum(signatures.std(axis=0), 1e-12)
-
-
-def by_column(label: str, columns: Sequence[str], values: Floats, link: str = "identity") -> list[Quantity]:
-    return [Quantity(f"{column} {label}", values[:, c], link) for c, column in enumerate(columns)]
+def by_column(parameter: str, columns: Sequence[str], values: Floats, link: str = "identity") -> list[Quantity]:
+    return [Quantity(parameter, values[:, c], link, subject=column) for c, column in enumerate(columns)]
 
 
 def draw(probabilities: Floats, states: Integers, rng: np.random.Generator) -> Integers:

@@ -18,29 +18,27 @@ from statewise.data.regressors import Regressors
 from statewise.data.scales import Scales
 from statewise.emissions import scoring
 from statewise.emissions.column import Column
-from statewise.emissions.family import Family
-from statewise.emissions.protocols import regression_signatures
+from statewise.emissions.signatures import regression_signatures
 from statewise.parameters.quantities import Quantity
 
 
 class Regression(Column):
-    def __init__(
-        self, family: Family, coefficients: Floats, unit: float, shared: Sequence[str],
-        regressors: Regressors, lag: int, edge: float,
-    ) -> None:  # fmt: skip
+    def __init__(self, column: Column, slopes: Floats, regressors: Regressors, lag: int, edge: float) -> None:
         """``regressors`` are the covariates and then the lags. ``edge`` is that of `Domain.straightened`."""
-        super().__init__(family, coefficients, unit, shared)
+        coefficients = np.hstack([column.parameters[:, : len(column.links)], slopes])
+        super().__init__(column.family, coefficients, column.unit, column.shared, [*column.known_medians.values()])
         self.regressors, self.lag, self.edge = regressors, lag, edge
-        count, slopes = len(self.links), len(regressors.names)
-        self.covariate_means = regressors.centres[: slopes - lag]
-        self.linear = not lag or family.support == "real"
-        self.rows_tell_states = not slopes
-        self._lay_out([*family.parameters, *regressors.names], np.vstack([np.eye(count), *[self.stretch] * slopes]))
-        self._regressor_of = np.maximum(np.arange(self.size) - count + 1, 0)  # 0 is the constant
+        count, n_slopes = len(self.links), len(regressors.names)
+        self.covariate_means = regressors.centres[: n_slopes - lag]
+        self.linear = not lag or self.family.support == "real"
+        self.rows_tell_states = not n_slopes
+        loadings = np.vstack([np.eye(count), *[self.stretch] * n_slopes])
+        self.lay_out([*self.family.parameters, *regressors.names], loadings)
+        self.regressor_of = np.maximum(np.arange(self.size) - count + 1, 0)  # 0 is the constant
         self._reduction = self._reduction_matrix()
 
     @property
-    def _slopes(self) -> Floats:
+    def slopes(self) -> Floats:
         return self.coefficients[:, len(self.links) :]
 
     @property
@@ -56,21 +54,21 @@ class Regression(Column):
     def _design(self, inputs: Inputs) -> Floats:
         return self.regressors.standardised(regressor_values(inputs, self.domains[0], self.lag, self.edge))
 
-    def _design_in(self, block: Floats) -> Floats:
+    def design_in(self, block: Floats) -> Floats:
         """The constant, and the regressors."""
-        return block[1 + self._n_transforms :][: 1 + len(self.regressors.names)]
+        return block[self.n_family_features :][: 1 + len(self.regressors.names)]
 
     def calls(self) -> Integers | None:
         return None
 
-    def _linked_in(self, block: Floats) -> Floats:
+    def linked_in(self, block: Floats) -> Floats:
         by_regressor = np.zeros((len(self), len(self.links), 1 + len(self.regressors.names)))
         by_regressor[:, :, 0] = self.parameters[:, : len(self.links)]
-        by_regressor[:, :, 1:] = self.stretch[:, None] * self._slopes[:, None]
-        return by_regressor @ self._design_in(block)
+        by_regressor[:, :, 1:] = self.stretch[:, None] * self.slopes[:, None]
+        return by_regressor @ self.design_in(block)
 
-    def _summed(self, derivatives: Floats, block: Floats) -> Floats:
-        design = self._design_in(block)
+    def summed(self, derivatives: Floats, block: Floats) -> Floats:
+        design = self.design_in(block)
         first, second = scoring.upper_triangle(len(design))
         moments = derivatives @ (design[first] * design[second]).T
         places, factors = self._reduction
@@ -83,11 +81,11 @@ class Regression(Column):
         places, factors = np.zeros((self.n_statistics, count**2), np.int64), np.zeros((self.n_statistics, count**2))
         gradient, information = slice(1, 1 + self.size), slice(1 + self.size, None)
         factors[0, 0] = 1
-        places[gradient, :count] = (1 + np.arange(count)) * width + pairs[0, self._regressor_of, None]
-        factors[gradient, :count] = self._loadings
-        both = pairs[self._regressor_of[a], self._regressor_of[b], None]
+        places[gradient, :count] = (1 + np.arange(count)) * width + pairs[0, self.regressor_of, None]
+        factors[gradient, :count] = self.loadings
+        both = pairs[self.regressor_of[a], self.regressor_of[b], None]
         places[information] = (1 + count + scoring.unpacking(count).ravel()) * width + both
-        factors[information] = (self._loadings[a, :, None] * self._loadings[b, None, :]).reshape(len(a), -1)
+        factors[information] = (self.loadings[a, :, None] * self.loadings[b, None, :]).reshape(len(a), -1)
         return places, factors
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
@@ -96,8 +94,8 @@ class Regression(Column):
             return points
         return regression_signatures(points, np.nan_to_num(self._design(inputs))[:, :, None])
 
-    def _linked_for(self, states: Any, inputs: Inputs) -> Floats:
-        shifts = (self._design(inputs) * self._slopes[states]).sum(axis=1)
+    def linked_for(self, states: Any, inputs: Inputs) -> Floats:
+        shifts = (self._design(inputs) * self.slopes[states]).sum(axis=1)
         return (self.parameters[states, : len(self.links)] + shifts[:, None] * self.stretch).T
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
@@ -105,10 +103,10 @@ class Regression(Column):
         own, (column,) = super().quantities(columns), columns
         if not self.regressors.names:
             return own
-        intercepts, slopes = self.regressors.in_own_units(self.parameters[:, 0], self._slopes)
+        intercepts, slopes = self.regressors.in_own_units(self.parameters[:, 0], self.slopes)
         names = [*self.regressors.names[: len(slopes.T) - self.lag], *(f"{column} {n}" for n in lag_names(self.lag))]
-        effects = [Quantity(f"{column} on {name}", values) for name, values in zip(names, slopes.T, strict=True)]
-        return [Quantity(f"{column} intercept", intercepts), *effects, *own[1:]]
+        effects = [Quantity("slope", on, subject=column, term=name) for name, on in zip(names, slopes.T, strict=True)]
+        return [Quantity("intercept", intercepts, subject=column), *effects, *own[1:]]
 
     def to_plain(self) -> dict[str, Any]:
         return super().to_plain() | {"regressors": self.regressors.to_plain(), "lag": self.lag, "edge": self.edge}

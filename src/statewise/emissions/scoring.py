@@ -1,7 +1,7 @@
 """A family's log-density and its derivatives where the parameters vary by row: compiled, or else numerical.
 
-``linked`` is (states, parameters, rows), on the scale of the links. ``block`` holds the values and their
-transforms. The derivatives are those of `kernels.scores`.
+``linked`` is (states, parameters, rows), on the scale of the links. ``block`` holds the values, their
+transforms and the known values. The derivatives are those of `kernels.scores`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.inputs import Inputs
 from statewise.emissions.family import Family
 from statewise.errors import InputError
 from statewise.parameters.links import LINKS
@@ -26,13 +27,34 @@ def natural(family: Family, linked: Sequence[Any] | Floats) -> list[Floats]:
     return [link.inverse(np.clip(values, -link.limit, link.limit)) for link, values in zip(links, linked, strict=True)]
 
 
+def known_in(family: Family, known_values: np.ndarray) -> dict[str, Floats]:
+    """The keyword arguments of the family's methods, from `Inputs.known_values`."""
+    for name in set(family.known) - set(known_values.dtype.names or ()):
+        raise InputError(f"The family {family.name!r} needs each row's {name!r}.")
+    return {name: known_values[name] for name in family.known}
+
+
+def complete_rows(family: Family, inputs: Inputs) -> np.ndarray:
+    """Those with a value, and with all that the family takes as known."""
+    return ~np.isnan(sum(known_in(family, inputs.known_values).values(), inputs.values[:, 0]))
+
+
+def start_values(family: Family, x: Floats, known_values: np.ndarray) -> Floats:
+    """The family's start for these values, linked."""
+    links = [LINKS[name] for name in family.parameters.values()]
+    with np.errstate(divide="ignore"):
+        pairs = zip(links, family.start(x, **known_in(family, known_values)), strict=True)
+        return np.array([np.clip(link.forward(float(value)), -link.limit, link.limit) for link, value in pairs])
+
+
 def log_densities(family: Family, linked: Floats, block: Floats) -> Floats:
     out = np.empty((len(linked), block.shape[1]))
     if family.kernels:
         family.kernels.log_densities_by_row(linked, block, out)
         return out
+    known = dict(zip(family.known, block[len(block) - len(family.known) :], strict=True))
     with np.errstate(all="ignore"):
-        out[:] = family.log_density(block[0], *natural(family, linked.swapaxes(0, 1)))
+        out[:] = family.log_density(block[0], *natural(family, linked.swapaxes(0, 1)), **known)
     out[:, np.isnan(block[0])] = 0
     if not out.max() < np.inf:
         value = block[0, np.isfinite(np.maximum(out, 0)).all(axis=0).argmin()]

@@ -13,17 +13,17 @@ from statewise.basics.limits import MAX_MAGNITUDE
 from statewise.data.domains import Domain
 from statewise.data.regressors import Regressors
 from statewise.emissions.categorical import Categorical
+from statewise.emissions.choices import full_gaussian
 from statewise.emissions.column import Column
 from statewise.emissions.combinators.inflated import Inflated
 from statewise.emissions.combinators.outliers import WithOutliers
-from statewise.emissions.combinators.per_sequence import Individual
+from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.combinators.product import Product, product_of
 from statewise.emissions.family import Family, family_named
-from statewise.emissions.gaussian.autoregressive import AutoregressiveGaussian
-from statewise.emissions.gaussian.correlated import FullGaussian
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
+from statewise.emissions.gaussian.joint import checked_width
+from statewise.emissions.gaussian.linear import LinearGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
-from statewise.emissions.gaussian.tied import TiedGaussian
 from statewise.emissions.known import KnownStates, Observed
 from statewise.emissions.poisson import Poisson
 from statewise.emissions.protocols import Emission
@@ -85,18 +85,36 @@ def _column(plain: dict[str, Any]) -> Emission:
     if (abs(values) > limits + [MAX_MAGNITUDE] * len(regressors.names)).any():
         raise InputError(f"values holds a parameter that is out of range for {family.name!r}.")
     unit = float(positive_array("unit", field(plain, "unit"), (1,))[0])
+    medians = finite_array("known_medians", field(plain, "known_medians"), (len(family.known),)) if family.known else ()
+    own, slopes = np.hsplit(values, [len(family.parameters)])
+    column = Column(family, own.copy(), unit, shared, [*map(float, medians)])
     if "regressors" not in plain:
-        return Column(family, values, unit, shared)
+        return column
     lag, edge = whole_number("lag", field(plain, "lag"), 0, len(regressors.names)), field(plain, "edge")
-    common = Regression(family, values, unit, shared, regressors, lag, non_negative("edge", edge))
+    common = Regression(column, slopes, regressors, lag, non_negative("edge", edge))
     if "varying" not in plain:
         return common
     varying = [one_of("varying", name, family.parameters) for name in text_list(plain, "varying")]
     offsets = finite_array("offsets", field(plain, "offsets"), (len(values), len(varying), None))
-    emission = Individual(common, varying, offsets.shape[2])
+    emission = PerSequence(common, varying, offsets.shape[2])
     emission.offsets[:] = offsets
     emission.log_spreads[:] = finite_array("log_spreads", field(plain, "log_spreads"), offsets.shape[:2])
     return emission
+
+
+def _linear_gaussian(plain: dict[str, Any], tied: bool = False) -> Emission:
+    if plain.get("family") == "gaussian-full":
+        return full_gaussian(field(plain, "means"), field(plain, "covariances"), tied)
+    if plain.get("family") != "autoregressive":
+        raise InputError("Only a full covariance can be tied.")
+    covariates = Regressors.from_plain(plain["covariates"]) if "covariates" in plain else Regressors()
+    lag = whole_number("lag", field(plain, "lag"), 0 if covariates.names else 1)
+    centres = finite_array("joint_means", field(plain, "joint_means"), (None, None))
+    k, width = centres.shape
+    if checked_width(width) <= len(covariates.names) or (width - len(covariates.names)) % (lag + 1):
+        raise InputError(f"joint_means has {width} columns, which does not fit lag {lag}.")
+    joints = finite_array("joint_covariances", field(plain, "joint_covariances"), (k, width, width))
+    return LinearGaussian(centres, joints, lag, covariates, tied)
 
 
 def _product(plain: dict[str, Any]) -> Emission:
@@ -124,8 +142,8 @@ def _outliers(plain: dict[str, Any]) -> Emission:
 _Readers = dict[str, Callable[[dict[str, Any]], Emission]]
 _FAMILIES: _Readers = {
     "gaussian-diag": DiagonalGaussian.from_plain,
-    "gaussian-full": FullGaussian.from_plain,
-    "autoregressive": AutoregressiveGaussian.from_plain,
+    "gaussian-full": _linear_gaussian,
+    "autoregressive": _linear_gaussian,
     "mixture": GaussianMixture.from_plain,
     "poisson": Poisson.from_plain,
     "categorical": Categorical.from_plain,
@@ -136,6 +154,6 @@ _TERMS: _Readers = {
     "product": _product,
     "inflated": _inflated,
     "outliers": _outliers,
-    "tied": lambda plain: TiedGaussian(from_plain(field(plain, "untied"))),
+    "tied": lambda plain: _linear_gaussian(field(plain, "untied", dict), tied=True),
     "known-states": KnownStates.from_plain,
 }

@@ -66,4 +66,5 @@ def typical_rows(emission: Emission) -> Inputs:
     """An empty row for each state, whose past lies at the state's location and whose covariates are average."""
     locations = emission.locations()
     rows = Inputs.plain(np.full(locations.shape, np.nan), locations[:, None].repeat(emission.lag, axis=1))
+    rows = rows._replace(known_values=emission.typical_known_values(len(emission)))
     return rows._replace(mean_covariates=np.tile(emission.covariate_means, (len(emission), 1)))

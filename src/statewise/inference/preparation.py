@@ -16,14 +16,10 @@ from statewise.data.scales import SAMPLED_ROWS, measure
 from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
 from statewise.data.sequences import Sequences, find_column
 from statewise.data.symbols import as_symbols, refuse_stray_text
-from statewise.emissions.choices import Spec, checked_specs
+from statewise.emissions.choices import Spec, checked_specs, known_values_of
 from statewise.emissions.templates import automatic, support_of
 from statewise.errors import InputError
 from statewise.spec import ModelSpec
-
-
-def known_values_of(family: Spec) -> tuple[str, ...]:
-    return ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from statewise.basics.arrays import Floats
 from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_FREE_VALUES
 from statewise.basics.threads import parallel_map
+from statewise.emissions.abilities import Redrawable
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Trainer
@@ -153,7 +154,7 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
 
     def refit(replicate: int) -> Floats:
         rng = np.random.default_rng([seed, replicate])
-        drawn = emission.redrawn(rng)
+        drawn = emission.redrawn(rng) if isinstance(emission, Redrawable) else emission
         states, values = simulate(chain, drawn, trainer.inputs, data.offsets, rng)
         copy = replace(data, values=np.where(np.isnan(data.values), np.nan, values))
         if known:

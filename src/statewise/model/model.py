@@ -16,6 +16,7 @@ from statewise.data.schema import Schema
 from statewise.data.sequences import find_column
 from statewise.emissions import hmmlearn_bridge
 from statewise.emissions import stored as stored_emissions
+from statewise.emissions.abilities import Expandable
 from statewise.errors import InputError
 from statewise.inference import forecast, ordering
 from statewise.inference.segments import segments
@@ -131,9 +132,9 @@ class Model(ModelParts):
 
     def expand(self) -> Model:
         """The equivalent model with one Gaussian per state: component m of state i becomes i * components + m."""
-        if (components := self.emission.as_components()) is None or not self._is_first_order:
+        if not isinstance(self.emission, Expandable) or not self._is_first_order:
             raise InputError("Only a first-order model with Mixture emissions can be expanded.")
-        weights, emission = components
+        weights, emission = self.emission.as_components()
         sources = np.append(np.repeat(np.arange(self.n_states), weights.shape[1]), self.n_states)
         rows = self.chain.rows[np.ix_(sources, sources[:-1])] * weights.ravel()
         return Model.of(Dense.by_hand(rows[-1], rows[:-1]), emission, self.schema)

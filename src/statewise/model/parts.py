@@ -15,6 +15,7 @@ from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
 from statewise.emissions import stored as stored_emissions
+from statewise.emissions.choices import keywords_of
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
@@ -24,10 +25,6 @@ from statewise.readers.matching import columns_of
 from statewise.spec import ModelSpec
 from statewise.transitions import kinds
 from statewise.transitions.chain import Chain, Context
-
-
-def keywords_of(emission: Emission, columns: Any) -> dict[str, Any]:
-    return {"lag": emission.lag}
 
 
 class ModelParts:

@@ -18,11 +18,13 @@ class Quantity(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.part == "emission" and self.parameter == "probability":
+        if self.part == "emission" and self.parameter == "probability" and self.term:
             return f"P({self.subject} = {self.term})"
         if self.part == "outliers":
             return f"outliers: {self._replace(part='emission').name}"
         lead = {"emission": "", "transition": "transition to"}.get(self.part, self.part)
         own = {"slope": f"on {self.term}", "probability": ""}.get(self.parameter, self.parameter)
+        if self.part == "emission" and not self.term:  # a user's family may give a parameter either name
+            own = self.parameter
         words = " ".join(filter(None, (lead, self.subject, own)))
         return f"{words}: sd between sequences" if self.between_sequences else words

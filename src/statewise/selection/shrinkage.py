@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.emissions.abilities import CountingSymbols
 from statewise.emissions.protocols import Emission
 from statewise.selection.history_counts import HistoryCounts, log_likelihood
 from statewise.transitions.chain import Context
@@ -41,5 +42,6 @@ def evidence_cost(counts: Floats) -> Floats:
 
 def symbols_cost(emission: Emission, tree: ContextTree, statistics: Floats) -> Floats | None:
     """The same for the contexts' rows of symbols' probabilities, or None if they have no such rows of their own."""
-    tables = emission.symbol_counts(statistics) if tree.context_emissions else []
-    return np.sum([evidence_cost(counts) for counts in tables], axis=0) if tables else None
+    if not tree.context_emissions or not isinstance(emission, CountingSymbols):
+        return None
+    return np.sum([evidence_cost(counts) for counts in emission.symbol_counts(statistics)], axis=0)

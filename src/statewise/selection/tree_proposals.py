@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.emissions.abilities import Pooling
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.history_counts import HistoryCounts, Nodes, log_likelihood
@@ -22,7 +23,8 @@ class Proposals:
     def __init__(self, fit: Fit, trainer: Trainer, price: float) -> None:
         self.tree, self.emission, self.price = tree_of(fit), fit.emission, price
         self.n_states = fit.n_states
-        self.emissions = _Emissions(fit, trainer) if self.tree.context_emissions and _pools(fit.emission) else None
+        pools = self.tree.context_emissions and isinstance(fit.emission, Pooling)
+        self.emissions = _Emissions(fit, trainer) if pools else None
         statistics = self.emissions.statistics if self.emissions else None
         self.counts = HistoryCounts.expected(self.tree, fit.counts, statistics)
         self.wanted = trainer.spec.memory
@@ -67,6 +69,7 @@ class _Emissions:
     """The statistics of the contexts' emissions, gathered about one reference per state so that they add up."""
 
     def __init__(self, fit: Fit, trainer: Trainer) -> None:
+        assert isinstance(fit.emission, Pooling)
         states, n_states = fit.chain.emission_states, fit.n_states
         rows = np.bincount(fit.chain.emits, fit.counts[:-1].sum(axis=1))
         busiest = [np.where(states == state, rows, -1).argmax() for state in range(n_states)]
@@ -86,11 +89,6 @@ class _Emissions:
 
     def worth(self, states: np.ndarray, statistics: Floats) -> Floats:
         return self.fitted(states, statistics)[1] - self._of_borrowed[states]
-
-
-def _pools(emission: Emission) -> bool:
-    """Whether the statistics alone tell how well a pooled emission would fit."""
-    return type(emission).expected_log_density is not Emission.expected_log_density
 
 
 def tree_of(fit: Fit) -> ContextTree:

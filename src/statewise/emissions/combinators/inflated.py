@@ -11,19 +11,19 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.emissions.categorical import Categorical
-from statewise.emissions.combinators.product import Product
+from statewise.emissions.combinators.combination import Combination
 from statewise.emissions.protocols import Emission
 from statewise.parameters.quantities import Quantity
 
 
-class Inflated(Product):
+class Inflated(Combination):
     def __init__(self, inside: Emission, masses: Sequence[float], shares: Any) -> None:
         """``shares`` is (states, 1 + masses): the probability of a value inside the range, and of each mass."""
         super().__init__([inside, Categorical.over_columns([shares], [range(1 + len(masses))])], [[0], [0]])
         self.name, self.masses = inside.name, tuple(masses)
         self.domains = (inside.domains[0]._replace(masses=self.masses),)
 
-    def _with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
+    def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
         places = np.where(np.isnan(inputs.values), np.nan, (inputs.values == self.masses) @ self._places[:, None])
         inside = np.where(places > 0, np.nan, inputs.values)
         places[np.isnan(inputs.past[:, : self.lag]).any(axis=(1, 2))] = np.nan  # such a row adds no density at all
@@ -56,15 +56,14 @@ class Inflated(Product):
         values, places = (term.sample(states, inputs, rng) for term in self.terms)
         return np.where(places > 0, np.take([0.0, *self.masses], places.astype(np.int64)), values)
 
-    sample_sequence = Emission.sample_sequence
-
     def symbol_probabilities(self) -> dict[int, Floats]:
         return {}
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         inside, shares = self._parts()
         masses = zip(self.masses, shares.T[1:], strict=True)
-        return inside.quantities(columns) + [Quantity(f"P({columns[0]} = {end:g})", p, "logit") for end, p in masses]
+        own = [Quantity("probability", p, "logit", subject=columns[0], term=f"{end:g}") for end, p in masses]
+        return inside.quantities(columns) + own
 
     def to_plain(self) -> dict[str, Any]:
         inside, shares = self._parts()

@@ -14,7 +14,8 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
-from statewise.data.scales import Scales
+from statewise.data.sequences import placeholder_names
+from statewise.emissions.combinators.combination import Combination
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.kernels.compiling import kernel
@@ -39,22 +40,26 @@ def _mix(own: Floats, broad: Floats, weight: float, shares: Floats) -> None:
             store(shares, (j, r), where(at_most(usual, rare), 1.0, lesser) / (1.0 + lesser))
 
 
-class WithOutliers(Emission):
-    closed_form = False
+class WithOutliers(Combination):
+    """Its one term is the usual emission."""
 
     def __init__(self, usual: Emission, broad: Emission, weight: float = FIRST_WEIGHT) -> None:
         if len(broad) != 1 or broad.domains != usual.domains or not 0 < weight < 1:
             raise InputError("The outliers must be one distribution over the same columns, with a weight below 1.")
+        super().__init__([usual], [range(usual.n_columns)])
         self._usual, self._broad, self._width = usual, broad, usual.parameters.shape[1]
-        self.name, self.domains, self.lag = f"{usual.name} with outliers", usual.domains, usual.lag
-        self.linear, self.rows_tell_states = usual.linear, usual.rows_tell_states
-        self.covariate_means = usual.covariate_means
-        self.n_statistics = usual.n_statistics + broad.n_statistics + 2
-        self.parameters = self._joined(usual.parameters, broad, weight)
+        self.name, self.closed_form = f"{usual.name} with outliers", False
+        self.n_statistics += broad.n_statistics + 2
+        self.shared_count += broad.n_parameters + 1
+        self.parameters = np.pad(usual.parameters, ((0, 0), (0, broad.parameters.shape[1] + 1)))
+        self._set_outliers(broad, weight)
 
-    @staticmethod
-    def _joined(usual: Floats, broad: Emission, weight: float) -> Floats:
-        return np.hstack([usual, np.append(broad.parameters, weight)[None].repeat(len(usual), axis=0)])
+    def _set_outliers(self, broad: Emission, weight: float) -> None:
+        self.parameters[:, self._width : -1], self.parameters[:, -1] = broad.parameters, weight
+
+    def joined(self, parameters: Sequence[Floats]) -> Floats:
+        (usual,) = parameters
+        return np.hstack([usual, self.parameters[:1, self._width :].repeat(len(usual), axis=0)])
 
     @property
     def usual(self) -> Emission:
@@ -68,19 +73,8 @@ class WithOutliers(Emission):
     def weight(self) -> float:
         return float(self.parameters[0, -1])
 
-    outlier_share = weight
-
-    def _divided(self, statistics: Floats) -> tuple[Floats, Floats]:
-        edge = self._usual.n_statistics
-        return statistics[:, :edge].copy(), statistics[:1, edge:-2].copy()
-
-    @property
-    def own_counts(self) -> Integers:
-        return self.usual.own_counts
-
-    @property
-    def shared_count(self) -> int:
-        return self._usual.shared_count + self._broad.n_parameters + 1
+    def _broad_statistics(self, statistics: Floats) -> Floats:
+        return statistics[:1, self._usual.n_statistics : -2].copy()
 
     @property
     def n_features(self) -> int:
@@ -117,45 +111,24 @@ class WithOutliers(Emission):
         out[0, -2:] = (by_row * scored).sum(), (weights.sum(axis=0) * scored).sum()
         return out
 
-    def log_shrinkage(self, statistics: Floats) -> float:
-        return self.usual.log_shrinkage(self._divided(statistics)[0])
-
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        usual, broad, (own, shared) = self.usual, self.broad, self._divided(statistics)
-        log_prior = usual.m_step(own, regularisation) + broad.m_step(shared, _widened(regularisation))
-        weight = min(max(statistics[0, -2] / (statistics[0, -1] + 1e-100), LEAST_WEIGHT), MOST_WEIGHT)
-        self.parameters[:, : self._width], self.parameters[:, self._width : -1] = usual.parameters, broad.parameters
-        self.parameters[:, -1] = weight
+        usual, broad, share = self.usual, self.broad, statistics[0, -2] / (statistics[0, -1] + 1e-100)
+        log_prior = usual.m_step(statistics[:, : usual.n_statistics].copy(), regularisation)
+        log_prior += broad.m_step(self._broad_statistics(statistics), _widened(regularisation))
+        self.parameters[:, : self._width] = usual.parameters
+        self._set_outliers(broad, min(max(share, LEAST_WEIGHT), MOST_WEIGHT))
         return log_prior
 
-    def at_floor(self, scales: Scales) -> np.ndarray:
-        return self.usual.at_floor(scales)
-
-    def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
-        return self._usual.signatures(inputs, scales, attempt)
-
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
-        return self.around(self.usual.seeded(inputs, weights, regularisation, rng), inputs, regularisation)
-
-    def around(self, usual: Emission, inputs: Inputs, regularisation: Regularisation) -> Self:
-        """These usual states, with outliers that begin as the rows farthest from the centre."""
+        """The outliers begin as the rows farthest from the centre."""
+        seeded = super().seeded(inputs, weights, regularisation, rng)
         scales, plain = regularisation.scales, Inputs.plain(inputs.values)
         numeric = [not (domain.circular or domain.alphabet) for domain in self.domains]
         distances = np.nan_to_num(abs(plain.values - scales.centres) / scales.spreads)[:, numeric].sum(axis=1)
         far = plain.take(distances >= np.quantile(distances, 1 - 2 * FIRST_WEIGHT))
         broad = self._broad.seeded(far, np.ones((1, far.n_rows)), _widened(regularisation), np.random.default_rng(0))
-        return self.with_parameters(self._joined(usual.parameters, broad, FIRST_WEIGHT))
-
-    def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
-        return self._joined(
-            self.usual.split(state, self._divided(statistics)[0], rng, attempt), self.broad, self.weight
-        )
-
-    def merge(
-        self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
-    ) -> tuple[Floats, Floats]:
-        parameters, gains = self.usual.merge(self._divided(statistics)[0], first, second, regularisation)
-        return self._joined(parameters, self.broad, self.weight), gains
+        seeded._set_outliers(broad, FIRST_WEIGHT)
+        return seeded
 
     def free(self) -> tuple[Floats, Floats]:
         values, units = zip(self.usual.free(), self.broad.free(), strict=True)
@@ -163,18 +136,14 @@ class WithOutliers(Emission):
 
     def with_free(self, values: Floats) -> Self:
         own, shared = np.split(values[:-1], [len(self.usual.free()[0])])
-        weight = float(LINKS["logit"].inverse(values[-1]))
-        return self.with_parameters(
-            self._joined(self.usual.with_free(own).parameters, self.broad.with_free(shared), weight)
-        )
+        other = super().with_free(own)
+        other._set_outliers(self.broad.with_free(shared), float(LINKS["logit"].inverse(values[-1])))
+        return other
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        own, shared = self._divided(statistics)
-        parts = self.usual.gradient(own, regularisation), self.broad.gradient(shared, _widened(regularisation))
-        return np.hstack([*parts, statistics[0, -2] - self.weight * statistics[0, -1]])
-
-    def locations(self) -> Floats:
-        return self.usual.locations()
+        broad = self.broad.gradient(self._broad_statistics(statistics), _widened(regularisation))
+        by_weight = statistics[0, -2] - self.weight * statistics[0, -1]
+        return np.hstack([super().gradient(statistics, regularisation), broad, by_weight])
 
     def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
         broad = self.broad.mean(np.zeros(1, np.int64), Inputs.plain(inputs.values[:1]))
@@ -188,9 +157,6 @@ class WithOutliers(Emission):
         usual, broad = self.usual.sample(states, inputs, rng), self.broad.sample(0 * states, inputs, rng)
         return np.where(rng.random((len(states), 1)) < self.weight, broad, usual)
 
-    def redrawn(self, rng: np.random.Generator) -> Self:
-        return self.with_parameters(self._joined(self.usual.redrawn(rng).parameters, self.broad, self.weight))
-
     def symbol_probabilities(self) -> dict[int, Floats]:
         broad, usual = self.broad.symbol_probabilities(), self.usual.symbol_probabilities()
         return {c: (1 - self.weight) * table + self.weight * broad[c] for c, table in usual.items()}
@@ -203,6 +169,12 @@ class WithOutliers(Emission):
     def to_plain(self) -> dict[str, Any]:
         parts = {"usual": self.usual.to_plain(), "broad": self.broad.to_plain()}
         return {"term": "outliers", **parts, "weight": self.weight}
+
+
+def outlier_share(emission: Emission) -> float:
+    """0 for an emission without outliers."""
+    quantities = emission.quantities(placeholder_names(emission.n_columns))
+    return next((float(q.values[0]) for q in quantities if q.part == "outliers" and q.parameter == "share"), 0.0)
 
 
 def _widened(regularisation: Regularisation) -> Regularisation:

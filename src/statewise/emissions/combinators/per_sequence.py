@@ -18,13 +18,14 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers, sums_by
 from statewise.data.inputs import Inputs
 from statewise.emissions import scoring
+from statewise.emissions.abilities import Redrawable
 from statewise.emissions.column import Column
 from statewise.emissions.protocols import as_block
 from statewise.emissions.regression import Regression
 from statewise.kernels.compiling import kernel
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation
-from statewise.parameters.sequence_effects import stepped_log_spreads
+from statewise.parameters.sequence_effects import determined, log_shrinkage, stepped_log_spreads
 
 FIRST_SPREAD, LEAST_SPREAD = 0.2, 1e-4  # in the parameter's unit
 PROBE_STEP, PROBED_ROWS = 0.25, 1024  # without kernels, a family's information is estimated from draws
@@ -37,13 +38,13 @@ def _add_by_group(values: Floats, groups: Floats, out: Floats) -> None:
             out[line, np.uint32(groups[r])] += values[line, r]
 
 
-class Individual(Regression):
+class PerSequence(Regression, Redrawable):
     def __init__(self, common: Regression, varying: Sequence[str], n_sequences: int) -> None:
-        self.__dict__.update(common.__dict__)
+        super().__init__(common, common.slopes, common.regressors, common.lag, common.edge)
         self.varying, self.n_sequences, self._n_common = tuple(varying), n_sequences, common.n_statistics
         places = [list(self.family.parameters).index(name) for name in varying]
-        self._directions = np.array([self._loadings[place] if place else self.stretch for place in places])
-        self._offset_units, self._offset_reach = self._units[places], self._reach[places]
+        self._directions = np.array([self.loadings[place] if place else self.stretch for place in places])
+        self._offset_units, self._offset_reach = self.units[places], self.reach[places]
         self.n_statistics += len(places) * (2 + self.size) * n_sequences
         spreads = np.tile(np.log(FIRST_SPREAD * self._offset_units), (len(common), 1))
         self.parameters = np.hstack([common.parameters, spreads, np.zeros((len(common), len(places) * n_sequences))])
@@ -77,23 +78,23 @@ class Individual(Regression):
         moves[:, :, :-1] = self._directions.T @ self.offsets
         return moves
 
-    def _linked_in(self, block: Floats) -> Floats:
-        return super()._linked_in(block) + self._moves().take(block[self.n_features - 1].astype(np.int64), axis=2)
+    def linked_in(self, block: Floats) -> Floats:
+        return super().linked_in(block) + self._moves().take(block[self.n_features - 1].astype(np.int64), axis=2)
 
-    def _linked_for(self, states: Any, inputs: Inputs) -> Floats:
-        return super()._linked_for(states, inputs) + self._moves()[states, :, self._groups(inputs).astype(np.int64)].T
+    def linked_for(self, states: Any, inputs: Inputs) -> Floats:
+        return super().linked_for(states, inputs) + self._moves()[states, :, self._groups(inputs).astype(np.int64)].T
 
-    def _summed(self, derivatives: Floats, block: Floats) -> Floats:
-        count, groups, design = len(self.links), block[self.n_features - 1], self._design_in(block)
+    def summed(self, derivatives: Floats, block: Floats) -> Floats:
+        count, groups, design = len(self.links), block[self.n_features - 1], self.design_in(block)
         sums = np.zeros((len(design), len(self), derivatives.shape[1], self.n_sequences + 1))
         for regressor, out in zip(design, sums, strict=True):
             _add_by_group((derivatives * regressor).reshape(-1, len(groups)), groups, out.reshape(-1, out.shape[2]))
         informations = sums[:, :, 1 + count + scoring.unpacking(count), :-1]
         gradient = self._directions @ sums[0, :, 1 : 1 + count, :-1]
         own = np.einsum("va,vb,kabg->kvg", self._directions, self._directions, informations[0])
-        cross = np.einsum("va,qb,qkabg->kvqg", self._directions, self._loadings, informations[self._regressor_of])
+        cross = np.einsum("va,qb,qkabg->kvqg", self._directions, self.loadings, informations[self.regressor_of])
         by_sequence = np.concatenate([gradient[:, :, None], own[:, :, None], cross], axis=2)
-        return np.hstack([super()._summed(derivatives, block), by_sequence.reshape(len(self), -1)])
+        return np.hstack([super().summed(derivatives, block), by_sequence.reshape(len(self), -1)])
 
     def _by_sequence(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
         """With the offsets' prior in the first two."""
@@ -102,12 +103,7 @@ class Individual(Regression):
         return parts[:, :, 0] - precisions * self.offsets, parts[:, :, 1] + precisions, parts[:, :, 2:]
 
     def log_shrinkage(self, statistics: Floats) -> float:
-        variances = np.exp(2 * self.log_spreads)[:, :, None]
-        return -float((self.offsets**2 / variances + np.log(variances * self._by_sequence(statistics)[1])).sum()) / 2
-
-    def _determined(self, precisions: Floats) -> Floats:
-        """The share of each offset that the data decides, and not its prior."""
-        return 1 - np.exp(-2 * self.log_spreads)[:, :, None] / precisions
+        return log_shrinkage(self.log_spreads, self.offsets, self._by_sequence(statistics)[1])
 
     def _integration_gradient(self, statistics: Floats) -> Floats:
         """(states, coefficients): that of `log_shrinkage`, as each offset follows the coefficients.
@@ -116,19 +112,20 @@ class Individual(Regression):
         """
         (_, precisions, cross), slopes = self._by_sequence(statistics), self._information_slopes()
         followed = (slopes * self._directions).sum(axis=2)[:, :, None, None] * cross / precisions[:, :, None]
-        direct = (slopes @ self._loadings.T)[..., None]
-        return -np.einsum("kvqg,kvg->kq", direct - followed, self._determined(precisions)) / 2
+        direct = (slopes @ self.loadings.T)[..., None]
+        return -np.einsum("kvqg,kvg->kq", direct - followed, determined(self.log_spreads, precisions)) / 2
 
     def _information_slopes(self) -> Floats:
         """(states, v, parameters): how the logarithm of a row's information on an offset moves with each parameter."""
         count, draws = len(self.links), 4 if self.family.kernels else PROBED_ROWS
-        steps = PROBE_STEP * self._units[:count]
+        steps = PROBE_STEP * self.units[:count]
         linked = self.parameters[:, None, None, :count] + np.multiply.outer([-1, 1], np.diag(steps))
         probe = Column(self.family, linked.reshape(-1, count))
         states = np.arange(len(probe)).repeat(draws)
-        rows = probe.sample(states, Inputs.plain(np.empty((len(states), 1))), np.random.default_rng(0))
-        block, by_row = as_block(probe.features(Inputs.plain(rows))), as_block(probe.parameters[states])[None]
-        found = scoring.derivatives(self.family, by_row, block, np.ones((1, block.shape[1])), self._units[:count])
+        rows = Inputs.plain(np.empty((len(states), 1)))._replace(known_values=self.typical_known_values(len(states)))
+        rows = rows.with_values(probe.sample(states, rows, np.random.default_rng(0)))
+        block, by_row = as_block(probe.features(rows)), as_block(probe.parameters[states])[None]
+        found = scoring.derivatives(self.family, by_row, block, np.ones((1, block.shape[1])), self.units[:count])
         informations = found[0, 1 + count + scoring.unpacking(count), : len(states)]
         own = np.einsum("va,vb,abr->vr", self._directions, self._directions, informations)
         logs = np.log(own.reshape(len(own), len(self), 2, count, draws).sum(axis=4) + 1e-300)
@@ -136,13 +133,13 @@ class Individual(Regression):
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         """One Newton step for coefficients and offsets together, by eliminating the offsets. Then the spreads."""
-        (_, gradients, informations), stride = self._unpacked(statistics), regularisation.stride
+        (_, gradients, informations), stride = self.unpacked(statistics), regularisation.stride
         pulls, precisions, cross = self._by_sequence(statistics)
         damped, before = precisions + abs(pulls) / self._offset_reach[:, None], self.coefficients.copy()
         gradients += self._integration_gradient(statistics)
         gradients -= np.einsum("kvqg,kvg->kq", cross, pulls / damped)
         informations -= np.einsum("kvqg,kvrg->kqr", cross, cross / damped[:, :, None])
-        self._ascend(gradients, informations, regularisation)
+        self.newton_step(gradients, informations, regularisation)
         self.offsets[:] += (stride * pulls - np.einsum("kvqg,kq->kvg", cross, self.coefficients - before)) / damped
         least = LEAST_SPREAD * self._offset_units
         self.log_spreads[:] = stepped_log_spreads(self.log_spreads, self.offsets, precisions, least, stride)
@@ -161,7 +158,7 @@ class Individual(Regression):
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
         own = super().gradient(statistics, regularisation)
-        own += sums_by(self._free_places(), self._integration_gradient(statistics))
+        own += sums_by(self.free_places(), self._integration_gradient(statistics))
         return np.append(own, self._by_sequence(statistics)[0])
 
     def redrawn(self, rng: np.random.Generator) -> Self:
@@ -171,7 +168,7 @@ class Individual(Regression):
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         spreads = zip(self.varying, np.exp(self.log_spreads).T, strict=True)
-        between = [Quantity(f"{columns[0]} {name}: sd between sequences", sd, "log") for name, sd in spreads]
+        between = [Quantity(name, sd, "log", subject=columns[0], between_sequences=True) for name, sd in spreads]
         return super().quantities(columns) + between
 
     def to_plain(self) -> dict[str, Any]:

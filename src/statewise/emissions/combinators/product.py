@@ -1,172 +1,19 @@
-"""Terms that are independent given the state. Their parameters, statistics and features lie side by side."""
+"""Terms that are independent given the state, each over columns of its own."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
-from statewise.data.scales import Scales
-from statewise.data.sequences import offsets_of
+from statewise.emissions.combinators.combination import Combination
 from statewise.emissions.protocols import Emission
-from statewise.errors import InputError
-from statewise.kernels.terms import FEATURES
-from statewise.parameters.quantities import Quantity
-from statewise.parameters.regularisation import Regularisation, scales_of
 
 
-class Product(Emission):
-    def __init__(self, terms: Sequence[Emission], columns: Sequence[Sequence[int]]) -> None:
-        """``columns`` lists the columns of each term."""
-        if len({len(term) for term in terms}) != 1:
-            raise InputError("Every column of an emission must have the same number of states.")
-        self._templates, self.columns = tuple(terms), tuple(map(list, columns))
-        domains = {
-            c: d for term, own in zip(terms, columns, strict=True) for c, d in zip(own, term.domains, strict=True)
-        }
-        self.domains = tuple(domains[c] for c in range(len(domains)))
-        self.parameters = np.hstack([term.parameters for term in terms])
-        self._features, self._parameters, self._statistics = (
-            _slices([term.n_features for term in terms]),
-            _slices([term.parameters.shape[1] for term in terms]),
-            _slices([term.n_statistics for term in terms]),
-        )
-        self.name = " + ".join(dict.fromkeys(term.name for term in terms if term.name))
-        self.n_statistics, self.lag = self._statistics[-1].stop, max(term.lag for term in terms)
-        self.closed_form, self.linear = all(t.closed_form for t in terms), all(t.linear for t in terms)
-        self.rows_tell_states = any(term.rows_tell_states for term in terms if term.n_columns)
-        self.covariate_means = max((term.covariate_means for term in terms), key=len)
-        self.state_names = max((term.state_names for term in terms), key=len)
-
-    @property
-    def terms(self) -> list[Emission]:
-        """Copies, which hold today's parameters."""
-        pairs = zip(self._templates, self._parameters, strict=True)
-        return [term.with_parameters(self.parameters[:, own].copy()) for term, own in pairs]
-
-    def _with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
-        return zip(self.terms, map(inputs.of, self.columns), strict=True)
-
-    def _with_statistics(self, statistics: Floats) -> Iterator[tuple[Emission, Floats, list[int]]]:
-        return zip(self.terms, (statistics[:, own].copy() for own in self._statistics), self.columns, strict=True)
-
-    def _by_column(self, parts: Sequence[np.ndarray]) -> np.ndarray:
-        return np.hstack(parts)[:, np.argsort(np.concatenate(self.columns))]
-
-    @property
-    def own_counts(self) -> Integers:
-        return np.sum([term.own_counts for term in self.terms], axis=0)
-
-    @property
-    def shared_count(self) -> int:
-        return sum(term.shared_count for term in self._templates)
-
-    @property
-    def outlier_share(self) -> float:
-        return max(term.outlier_share for term in self.terms)
-
-    @property
-    def labels(self) -> Integers:
-        return np.max([term.labels for term in self.terms], axis=0) if self.state_names else super().labels
-
-    @property
-    def n_features(self) -> int:
-        return self._features[-1].stop
-
-    def features(self, inputs: Inputs) -> Floats:
-        return np.hstack([term.features(own) for term, own in self._with_inputs(inputs)])
-
-    def calls(self) -> Integers | None:
-        tables = []
-        for term, *slices in zip(self._templates, self._features, self._parameters, self._statistics, strict=True):
-            if (table := term.calls()) is None:
-                return None
-            table[:, FEATURES:] += np.repeat([own.start for own in slices], 2)
-            tables.append(table)
-        return np.vstack(tables)
-
-    def log_densities(self, block: Floats) -> Floats:
-        first, *others = (term.log_densities(block[own]) for term, own in zip(self.terms, self._features, strict=True))
-        return sum(others, first)
-
-    def statistics(self, block: Floats, weights: Floats) -> Floats:
-        pairs = zip(self.terms, self._features, strict=True)
-        return np.hstack([term.statistics(block[own], weights) for term, own in pairs])
-
-    def log_shrinkage(self, statistics: Floats) -> float:
-        return sum(term.log_shrinkage(own) for term, own, _ in self._with_statistics(statistics))
-
-    def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        log_prior = 0.0
-        for (term, own, columns), place in zip(self._with_statistics(statistics), self._parameters, strict=True):
-            log_prior += term.m_step(own, regularisation.of(columns))
-            self.parameters[:, place] = term.parameters
-        return log_prior
-
-    def at_floor(self, scales: Scales) -> np.ndarray:
-        pairs = zip(self.terms, self.columns, strict=True)
-        return self._by_column([term.at_floor(scales_of(scales, columns)) for term, columns in pairs])
-
-    def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
-        parts = zip(self._with_inputs(inputs), self.columns, strict=True)
-        return np.hstack([term.signatures(own, scales_of(scales, columns), attempt) for (term, own), columns in parts])
-
-    def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
-        parts = zip(self._with_inputs(inputs), self.columns, strict=True)
-        terms = [term.seeded(own, weights, regularisation.of(columns), rng) for (term, own), columns in parts]
-        return self.with_parameters(np.hstack([term.parameters for term in terms]))
-
-    def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
-        return np.hstack([term.split(state, own, rng, attempt) for term, own, _ in self._with_statistics(statistics)])
-
-    def merge(
-        self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
-    ) -> tuple[Floats, Floats]:
-        parts = self._with_statistics(statistics)
-        merged = [term.merge(own, first, second, regularisation.of(columns)) for term, own, columns in parts]
-        return np.hstack([parameters for parameters, _ in merged]), np.sum([gains for _, gains in merged], axis=0)
-
-    def free(self) -> tuple[Floats, Floats]:
-        values, units = zip(*(term.free() for term in self.terms), strict=True)
-        return np.concatenate(values), np.concatenate(units)
-
-    def with_free(self, values: Floats) -> Self:
-        pairs = zip(terms := self.terms, _slices([len(term.free()[0]) for term in terms]), strict=True)
-        return self.with_parameters(np.hstack([term.with_free(values[own]).parameters for term, own in pairs]))
-
-    def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        parts = self._with_statistics(statistics)
-        return np.concatenate([term.gradient(own, regularisation.of(columns)) for term, own, columns in parts])
-
-    def locations(self) -> Floats:
-        return self._by_column([term.locations() for term in self.terms])
-
-    def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
-        return self._by_column([term.mean(states, own) for term, own in self._with_inputs(inputs)])
-
-    def cdf(self, state: int, inputs: Inputs) -> Floats:
-        return self._by_column([term.cdf(state, own) for term, own in self._with_inputs(inputs)])
-
-    def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        return self._by_column([term.sample(states, own, rng) for term, own in self._with_inputs(inputs)])
-
+class Product(Combination):
     def sample_sequence(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        return self._by_column([term.sample_sequence(states, own, rng) for term, own in self._with_inputs(inputs)])
-
-    def redrawn(self, rng: np.random.Generator) -> Self:
-        return self.with_parameters(np.hstack([term.redrawn(rng).parameters for term in self.terms]))
-
-    def symbol_probabilities(self) -> dict[int, Floats]:
-        pairs = zip(self.terms, self.columns, strict=True)
-        return {columns[c]: table for term, columns in pairs for c, table in term.symbol_probabilities().items()}
-
-    def quantities(self, columns: Sequence[str]) -> list[Quantity]:
-        pairs = zip(self.terms, self.columns, strict=True)
-        return [quantity for term, own in pairs for quantity in term.quantities([columns[c] for c in own])]
+        return self.by_column([term.sample_sequence(states, own, rng) for term, own in self.with_inputs(inputs)])
 
     def to_plain(self) -> dict[str, Any]:
         return {"term": "product", "columns": list(self.columns), "terms": [term.to_plain() for term in self.terms]}
@@ -174,7 +21,3 @@ class Product(Emission):
 
 def product_of(terms: Sequence[Emission], columns: Sequence[Sequence[int]]) -> Emission:
     return terms[0] if len(terms) == 1 else Product(terms, columns)
-
-
-def _slices(sizes: Sequence[int]) -> list[slice]:
-    return [slice(low, high) for low, high in pairwise(offsets_of(sizes).tolist())]

@@ -1,1 +1,18 @@
-"""The families of one column, a file each."""
+"""The built-in families of one column. To add one, write its file and name it here.
+
+A family's file has its name, with underscores for hyphens. `discover` tries them in this order. The command line's
+help lists them, so this module imports nothing.
+"""
+
+DISTRIBUTIONS = (
+    "gaussian",
+    "student-t",
+    "poisson",
+    "negative-binomial",
+    "gamma",
+    "log-normal",
+    "weibull",
+    "beta",
+    "von-mises",
+    "wrapped-cauchy",
+)

@@ -8,8 +8,8 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.data.domains import LARGEST_COUNT
+from statewise.emissions.distributions.poisson import SMALLEST_RATE, PoissonRate, log_factorials
 from statewise.emissions.family import Bounds, Family, special
-from statewise.emissions.poisson import SMALLEST_RATE, PoissonRate, log_factorials
 from statewise.kernels.family_kernels import FamilyKernels
 from statewise.kernels.special import digamma, log_gamma
 from statewise.kernels.vectors import exp, fill, log

@@ -14,11 +14,12 @@ from typing import Any, Self
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers, finite_array, positive_array
-from statewise.basics.checks import field
 from statewise.data.domains import Domain
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
-from statewise.emissions.protocols import Emission, by_column
+from statewise.emissions.abilities import Pooling
+from statewise.emissions.family import special
+from statewise.emissions.protocols import by_column
 from statewise.kernels.compiling import densities_callback, inlined, kernel, statistics_callback, step, update_callback
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
 from statewise.parameters.quantities import Quantity
@@ -101,10 +102,10 @@ def _update(parameters: Floats, sums: Floats, floors: Floats) -> float:
     return 0.0
 
 
-class DiagonalGaussian(Emission):
+class DiagonalGaussian(Pooling):
     """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
 
-    name = "gaussian-diag"
+    name, arrays = "gaussian-diag", ("means", "variances")
     callbacks = _densities, _statistics
 
     def __init__(self, means: Any, variances: Any) -> None:
@@ -171,11 +172,8 @@ class DiagonalGaussian(Emission):
     def locations(self) -> Floats:
         return self.means
 
-    def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return self.means[states]
-
     def cdf(self, state: int, inputs: Inputs) -> Floats:
-        return normal_cdf((inputs.values - self.means[state]) / np.sqrt(self.variances[state]))
+        return special().ndtr((inputs.values - self.means[state]) / np.sqrt(self.variances[state]))
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         noise = rng.standard_normal((len(states), self.n_columns))
@@ -183,13 +181,6 @@ class DiagonalGaussian(Emission):
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         return by_column("mean", columns, self.means) + by_column("sd", columns, np.sqrt(self.variances), "log")
-
-    def to_plain(self) -> dict[str, Any]:
-        return {"family": self.name, "means": self.means.tolist(), "variances": self.variances.tolist()}
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Self:
-        return cls(field(plain, "means"), field(plain, "variances"))
 
 
 def parameter_rows(means: Floats, variances: Floats) -> Floats:
@@ -208,9 +199,3 @@ def split_shape(d: int, rng: np.random.Generator, attempt: int) -> tuple[Floats,
         offsets = _SIDES * (0.7 * direction)
         return offsets, 1 - offsets**2
     return _SIDES * (0.1 * direction), 1 + _SIDES * (0.6 * direction / abs(direction).max())
-
-
-def normal_cdf(z: Floats) -> Floats:
-    from scipy.special import ndtr  # slow to import, and training never needs it
-
-    return ndtr(z)

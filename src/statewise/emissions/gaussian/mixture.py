@@ -8,16 +8,17 @@ from typing import Any, Self
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers, distributions, finite_array, positive_array
-from statewise.basics.checks import field, whole_number
+from statewise.basics.checks import whole_number
 from statewise.basics.limits import MAX_COMPONENTS
 from statewise.data.domains import Domain
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
+from statewise.emissions.abilities import Expandable
+from statewise.emissions.family import special
 from statewise.emissions.gaussian.diagonal import (
     DiagonalGaussian,
     add_log_densities,
     add_moments,
-    normal_cdf,
     parameter_rows,
     split_shape,
     update,
@@ -65,10 +66,10 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
         add_moments(own[m * width : (m + 1) * width], rows, gaps, parts[m], out[m * sums : (m + 1) * sums])
 
 
-class GaussianMixture(Emission):
+class GaussianMixture(Expandable):
     """``weights`` is (states, components); ``means`` and ``variances`` are (states, components, columns)."""
 
-    name = "mixture"
+    name, arrays = "mixture", ("weights", "means", "variances")
     callbacks = _densities, _statistics
     rows_tell_states = False
 
@@ -174,12 +175,9 @@ class GaussianMixture(Emission):
     def locations(self) -> Floats:
         return (self.weights[:, :, None] * self.means).sum(axis=1)
 
-    def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return self.locations()[states]
-
     def cdf(self, state: int, inputs: Inputs) -> Floats:
-        components = zip(self.weights[state], self.means[state], np.sqrt(self.variances[state]), strict=True)
-        return sum((weight * normal_cdf((inputs.values - mean) / sd) for weight, mean, sd in components), np.zeros(1))
+        parts = zip(self.weights[state], self.means[state], np.sqrt(self.variances[state]), strict=True)
+        return sum((weight * special().ndtr((inputs.values - mean) / sd) for weight, mean, sd in parts), np.zeros(1))
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         return self._flattened().sample(states * self._components + draw(self.weights, states, rng), inputs, rng)
@@ -187,18 +185,10 @@ class GaussianMixture(Emission):
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         quantities = []
         for m in range(self._components):
-            quantities.append(Quantity(f"component {m} weight", self.weights[:, m], "logit"))
+            quantities.append(Quantity("weight", self.weights[:, m], "logit", subject=f"component {m}"))
             quantities += by_column(f"mean {m}", columns, self.means[:, m])
             quantities += by_column(f"sd {m}", columns, np.sqrt(self.variances[:, m]), "log")
         return quantities
-
-    def to_plain(self) -> dict[str, Any]:
-        arrays = {"weights": self.weights, "means": self.means, "variances": self.variances}
-        return {"family": self.name} | {name: array.tolist() for name, array in arrays.items()}
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Self:
-        return cls(field(plain, "weights"), field(plain, "means"), field(plain, "variances"))
 
 
 def _mixture_rows(weights: Floats, means: Floats, variances: Floats) -> Floats:

@@ -1,0 +1,118 @@
+"""What a recipe asks of each column, whichever way the user spelled it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from statewise.data.domains import Domain
+from statewise.data.roles import Roles, names_of
+from statewise.emissions.choices import Autoregressive, Mixture, Spec, known_values_of, spelled
+from statewise.emissions.family import Family, families
+from statewise.emissions.regression import lag_names
+from statewise.errors import InputError
+
+FULL_COVARIANCES = ("gaussian-full", "autoregressive")  # under which sharing "sd" shares the whole matrix
+
+
+class Recipe(NamedTuple):
+    """All that decides a template, but for the data."""
+
+    columns: tuple[str, ...]
+    specs: tuple[Spec, ...]
+    domains: tuple[Domain, ...]
+    roles: Roles = Roles()
+    lag: int = 0
+    shared: tuple[str, ...] = ()
+    per_sequence: tuple[str, ...] = ()
+    outliers: bool = False
+
+    @property
+    def longest_lag(self) -> int:
+        return max([self.lag, *(spec.lag for spec in self.specs if isinstance(spec, Autoregressive))])
+
+    @property
+    def regressed(self) -> bool:
+        return bool(self.lag or self.roles.means_on)
+
+
+class Request(NamedTuple):
+    spec: Spec
+    domain: Domain
+    lag: int = 0
+    covariates: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()  # the coefficients that all states share
+    per_sequence: tuple[str, ...] = ()  # the parameters that vary between sequences
+
+    @property
+    def needs(self) -> set[str]:
+        return {name for name in ("lag", "covariates", "shared", "per_sequence") if getattr(self, name)}
+
+
+def requests_of(recipe: Recipe) -> list[Request]:
+    _check_names(recipe)
+    _check_meaning(recipe)
+    return [_request(recipe, c) for c in range(len(recipe.specs))]
+
+
+def family_of(spec: Spec) -> Family | None:
+    """None for a choice that models its columns together."""
+    name = "gaussian" if spec == "gaussian-diag" else spelled(spec)
+    return families()[name]() if name in families() else None
+
+
+def _request(recipe: Recipe, c: int) -> Request:
+    spec, domain = recipe.specs[c], recipe.domains[c]
+    if domain.support == "symbol":  # which has no mean for a lag or a covariate to move
+        return Request(spec, domain)
+    lag = spec.lag if isinstance(spec, Autoregressive) else recipe.lag
+    shared, varying = _shared(recipe, c, recipe.shared), _varying(recipe, c, recipe.per_sequence)
+    return Request(spec, domain, lag, names_of(recipe.roles.means_on), shared, varying)
+
+
+def _shared(recipe: Recipe, c: int, wanted: Sequence[str]) -> tuple[str, ...]:
+    if spelled(recipe.specs[c]) in FULL_COVARIANCES:
+        return ("sd",) if "sd" in wanted else ()
+    if not wanted or (family := family_of(recipe.specs[c])) is None:
+        return ()
+    spellings = {name: [name] for name in family.parameters}
+    spellings |= {name: [name, f"on {name}"] for name in names_of(recipe.roles.means_on)}
+    spellings |= {name: [name, "lag"] for name in lag_names(recipe.lag)}
+    return _named(spellings, recipe.columns[c], wanted)
+
+
+def _varying(recipe: Recipe, c: int, wanted: Sequence[str]) -> tuple[str, ...]:
+    """Any family's first parameter may be called "mean"."""
+    if not wanted or (family := family_of(recipe.specs[c])) is None:
+        return ()
+    location, *others = family.parameters
+    return _named({location: [location, "mean"]} | {name: [name] for name in others}, recipe.columns[c], wanted)
+
+
+def _named(spellings: dict[str, list[str]], column: str, wanted: Sequence[str]) -> tuple[str, ...]:
+    """Those that are ``wanted``: by a spelling alone, or by the column and a spelling."""
+    return tuple(name for name, ways in spellings.items() if {*ways, *(f"{column} {w}" for w in ways)} & set(wanted))
+
+
+def _check_names(recipe: Recipe) -> None:
+    for keyword, found in ("shared", _shared), ("per_sequence", _varying):
+        for name in getattr(recipe, keyword):
+            if not any(found(recipe, c, [name]) for c in range(len(recipe.specs))):
+                known = dict.fromkeys(p for family in map(family_of, recipe.specs) if family for p in family.parameters)
+                raise InputError(
+                    f"{keyword} names {name!r}, which no column has. The parameters here are {', '.join(known)}."
+                    if known
+                    else f"{keyword} cannot name {name!r}: it needs columns that are modelled one by one, so not "
+                    "symbols or a mixture. A full covariance takes only shared=['sd']."
+                )
+
+
+def _check_meaning(recipe: Recipe) -> None:
+    if recipe.regressed and any(isinstance(spec, Mixture) for spec in recipe.specs):
+        raise InputError("A mixture has no single mean, so it takes neither means_on nor lag.")
+    if recipe.regressed and all(domain.alphabet for domain in recipe.domains):
+        raise InputError("Symbols have no mean, so they take neither means_on nor lag. See transitions_on and order.")
+    if recipe.lag and any(isinstance(spec, Autoregressive) for spec in recipe.specs):
+        raise InputError("Autoregressive(lag) has a lag of its own, so leave out the keyword lag.")
+    for spec in filter(known_values_of, recipe.specs if recipe.outliers else ()):
+        raise InputError(f"The family {spec!r} takes no outliers: they would ignore its {known_values_of(spec)[0]!r}.")
