@@ -11,6 +11,10 @@ from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation
+from statewise.inference.preparation import prepare
+from statewise.readers.packing import pack
+from statewise.selection.trainers import trainers_for
+from statewise.spec import split_keywords
 
 FAMILIES = ["gaussian-diag", "gaussian-full", "poisson", "categorical", "mixture", "autoregressive"]
 OPTIONS = {name: name for name in FAMILIES} | {"mixture": sw.Mixture(2), "autoregressive": sw.Autoregressive(2)}
@@ -105,13 +109,18 @@ def assert_matches_enumeration(model, rows):
     np.testing.assert_allclose(model.filter(rows)[2], early[2], atol=1e-10, rtol=0)
 
 
+def trainer_for(data, **keywords):
+    spec, settings = split_keywords(keywords)
+    return trainers_for(prepare(pack(data), spec), settings)[0]
+
+
 def assert_never_falls(history):
     assert (np.diff(history) >= -1e-9 * np.abs(history[1:]) - 1e-9).all()
 
 
 def assert_lanes_match_log_space(model, data):
     applied, chain, emission = model.applied_to(data), model.chain, model.emission
-    features, offsets = features_of(emission, chain.covariates, applied.inputs), applied.data.offsets
+    features, offsets = features_of(emission, chain, applied.inputs), applied.data.offsets
     expected = Expectation(features, offsets, 1).expect(chain, emission)
     smoothed = exact.smooth(chain, emission, features, offsets)
     np.testing.assert_allclose(expected.log_likelihood, smoothed.log_likelihood, rtol=1e-12, atol=1e-12)

@@ -3,9 +3,6 @@
 import contextlib
 import copy
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import FAMILIES, OPTIONS, observations, random_model
 from structures import COVARIATES, KINDS
 
 import statewise as sw
@@ -36,35 +32,6 @@ def test_a_format_2_filter_always_goes_on():
     for row in ROWS[live.n_rows :].to_dict("records"):
         live.update(row)
     assert live.log_likelihood == pytest.approx(SCORES["everything"], rel=1e-11)
-
-
-def what_format_1_holds(folder):
-    """Saves each such model beside its rows, and returns its likelihood."""
-    scores = {}
-    for family in FAMILIES:
-        rows = observations(random_model(family, 2, np.random.default_rng(0)), 200, 0)
-        for name, keywords in {"plain": {"min_stay": 5}, "tree": {"order": 2}}.items():
-            model = sw.fit(rows, 2, emission=OPTIONS[family], restarts=1, **keywords).model
-            model.save(folder / f"{family}-{name}.json")
-            np.save(folder / f"{family}-{name}.npy", rows)
-            scores[f"{family}-{name}"] = model.log_likelihood(rows)
-    return scores
-
-
-def test_what_format_1_holds_is_written_as_format_1(tmp_path):
-    names = what_format_1_holds(tmp_path)
-    assert {json.loads((tmp_path / f"{name}.json").read_text())["statewise_format"] for name in names} == {1}
-
-
-@pytest.mark.slow
-@pytest.mark.skipif("STATEWISE_RELEASE" not in os.environ, reason="set STATEWISE_RELEASE to a checkout of 1.0.0")
-def test_the_release_opens_them(tmp_path):
-    scores = what_format_1_holds(tmp_path)
-    program = "import sys, numpy, statewise as sw\nfor n in sys.argv[1:]: "
-    program += "print(sw.load(n + '.json').log_likelihood(numpy.load(n + '.npy')))"
-    release = {"PYTHONPATH": str(Path(os.environ["STATEWISE_RELEASE"], "src")), "NUMBA_CACHE_DIR": str(tmp_path)}
-    printed = subprocess.check_output([sys.executable, "-c", program, *scores], env=os.environ | release, cwd=tmp_path)
-    assert list(map(float, printed.split())) == pytest.approx(list(scores.values()), rel=1e-11)
 
 
 def places(value):

@@ -6,7 +6,7 @@ from statewise.model.files import read_document, write_document
 
 def test_content_comes_back_exactly(tmp_path):
     content = {"columns": ["Größe", "<script>"], "start": [0.1 + 0.2, 5e-324]}
-    write_document(tmp_path / "m.json", "model", content, 1)
+    write_document(tmp_path / "m.json", "model", content)
     assert read_document(tmp_path / "m.json") == ("model", content)
 
 
@@ -14,7 +14,7 @@ def test_content_comes_back_exactly(tmp_path):
     ("text", "message"),
     [
         ('{"statewise_format": 1, "kind": "mo', "cut short"),
-        ('{"statewise_format": 3, "kind": "model"}', "version 3"),
+        ('{"statewise_format": 4, "kind": "model"}', "version 4"),
         ('{"statewise_format": true, "kind": "model"}', "'statewise_format'"),
         ('{"statewise_format": 1, "kind": ["model"]}', "'kind'"),
         ('{"statewise_format": 1, "kind": "model", "start": 1, "start": 2}', "'start' appears twice"),
@@ -29,9 +29,9 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, message):
 
 
 def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
-    write_document(tmp_path / "m.json", "model", {"start": [0.5] * 100}, 1)
+    write_document(tmp_path / "m.json", "model", {"start": [0.5] * 100})
     monkeypatch.setattr("statewise.model.files.MAX_MODEL_FILE_BYTES", 100)
     with pytest.raises(InputError, match="over the limit"):
         read_document(tmp_path / "m.json")
     with pytest.raises(InputError, match="over the limit"):
-        write_document(tmp_path / "m.json", "model", {"start": [0.5] * 100}, 1)
+        write_document(tmp_path / "m.json", "model", {"start": [0.5] * 100})

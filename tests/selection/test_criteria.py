@@ -1,18 +1,15 @@
 import numpy as np
 import pytest
-from reference import enumerate_paths, observations, random_model
+from reference import enumerate_paths, observations, random_model, trainer_for
 from scipy import stats
 from scipy.special import logsumexp
 
 import statewise as sw
-from statewise.readers.packing import pack
 from statewise.selection import criteria
-from statewise.selection.trainers import trainers_for
-from statewise.spec import Options
 
 
 def scores_of(model, rows):
-    trainer = trainers_for(pack(rows), Options(emission=model.emission.name))[0]
+    trainer = trainer_for(rows, emission=model.emission.name)
     fit = trainer.fit(model.chain, model.emission, most=0)
     return {name: criteria.score(name, fit, trainer) - fit.log_likelihood for name in ("bic", "mmdl", "aic", "icl")}
 

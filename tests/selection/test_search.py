@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from reference import observations, two_regimes
+from reference import observations, trainer_for, two_regimes
 
 import statewise as sw
-from statewise.readers.packing import pack
 from statewise.selection import criteria, heldout
-from statewise.selection.trainers import trainers_for
-from statewise.spec import CRITERIA, Options
+from statewise.spec import CRITERIA
 from statewise_studies import recovery
 from statewise_studies.benchmark.workloads import LARGE_TABLE
 from statewise_studies.misfit.kinds import KINDS
@@ -130,7 +128,7 @@ def test_the_held_out_likelihood_of_one_state_is_that_of_plain_cross_validation(
 def test_held_out_rows_touch_no_training():
     rows = two_regimes()[0]
     spoiled = np.where(np.arange(400) // 40 % 5 == 0, rows + 1e4, rows)
-    first = [heldout.folds(trainers_for(pack(data), Options())[0])[0].training for data in (rows, spoiled)]
+    first = [heldout.folds(trainer_for(data))[0].training for data in (rows, spoiled)]
     fits = [heldout.STRATEGIES["merge"](trainer, 1, 3)[2].log_likelihood for trainer in first]
     assert fits[0] == pytest.approx(fits[1], rel=1e-12)
 

@@ -3,14 +3,12 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from reference import FAMILIES, OPTIONS, observations, two_regimes
+from reference import FAMILIES, OPTIONS, observations, trainer_for, two_regimes
 
 import statewise as sw
-from statewise.readers.packing import pack
 from statewise.selection import strategies
 from statewise.selection.results import TABULATED
-from statewise.selection.trainers import trainers_for
-from statewise.spec import STRATEGIES, Options
+from statewise.spec import STRATEGIES
 from statewise_studies import recovery
 from statewise_studies.memory import models as memory
 
@@ -58,7 +56,7 @@ def test_pruning_drops_the_least_probable_state_and_renormalises(monkeypatch):
     transitions = [[0.8, 0.1, 0.1], [0.25, 0.5, 0.25], [0.1, 0.1, 0.8]]
     model = sw.Model([0.1, 0.6, 0.3], transitions, sw.Gaussian([0, 5, 10], [1, 2, 3]))
     monkeypatch.setattr(strategies, "mixture_start", lambda *_: (model.chain, model.emission))
-    trainer = trainers_for(pack(np.linspace(4, 6, 50)), Options(max_iterations=0))[0]
+    trainer = trainer_for(np.linspace(4, 6, 50), max_iterations=0)
     pruned = strategies.pruning(trainer, 2, 3)[2]
     np.testing.assert_allclose(pruned.chain.rows, [[8 / 9, 1 / 9], [1 / 9, 8 / 9], [0.25, 0.75]])
     assert pruned.emission.describe().to_numpy().tolist() == [[0, 1], [10, 3**0.5]]

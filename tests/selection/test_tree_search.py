@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
-from reference import OPTIONS, observations
+from reference import OPTIONS, observations, trainer_for
 
 import statewise as sw
 from statewise.inference.starts import clustered_start
-from statewise.readers.packing import pack
 from statewise.selection import tree_search
-from statewise.selection.trainers import trainers_for
-from statewise.spec import Options
 from statewise_studies.memory import models as memory
 
 
@@ -44,7 +41,7 @@ def test_select_finds_the_number_of_states(truth):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_accepted_bic_never_falls(seed):
-    trainer = trainers_for(pack(memory.generated("binary", 0.5, 3000, seed)[1]), Options(order="variable"))[0]
+    trainer = trainer_for(memory.generated("binary", 0.5, 3000, seed)[1], order="variable")
     searcher = tree_search._Searcher(trainer, 2)
     accepted = searcher.climb(searcher.full_fit([clustered_start(trainer, 2, 0)], depth=1)).accepted
     assert len(accepted) > 1

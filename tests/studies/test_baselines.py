@@ -1,13 +1,11 @@
 import numpy as np
 import pytest
-from reference import assert_never_falls, observations
+from reference import assert_never_falls, observations, trainer_for
 
 import statewise as sw
 from statewise.readers.packing import pack
 from statewise.selection import history_counts, vlmm
 from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
-from statewise.selection.trainers import trainers_for
-from statewise.spec import Options
 from statewise.transitions.tree import ContextTree
 from statewise_studies.memory import baselines
 from statewise_studies.memory import models as memory
@@ -91,7 +89,7 @@ def test_hidden_mtd_recovers_its_lag_weights():
     matrix = 0.05 + 0.85 * np.eye(3)[[1, 2, 0]]
     contexts = {(a, b): 0.3 * matrix[a] + 0.7 * matrix[b] for a in range(3) for b in range(3)}
     rows = observations(sw.Model(np.full(3, 1 / 3), contexts, sw.Gaussian([0, 1, 2], [0.1] * 3)), 5000, 0)
-    fit = baselines.hidden_mtd(trainers_for(pack(rows), Options())[0], 3, 2)
+    fit = baselines.hidden_mtd(trainer_for(rows), 3, 2)
     np.testing.assert_allclose(fit.chain.lag_weights, [0.3, 0.7], atol=0.04)
     assert fit.n_parameters == 15
     assert_never_falls(fit.history)

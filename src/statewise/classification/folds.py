@@ -92,7 +92,7 @@ def training_counts(folds: Sequence[Fold], classes: np.ndarray, codes: Integers)
     """``(folds, classes)``: how many sequences train."""
     for size in {fold.size for fold in folds} - {len(codes)}:
         raise InputError(f"The folds are for {size:,} sequences, not {len(codes):,}.")
-    counts = np.bincount(codes) - [np.bincount(codes[fold.test], minlength=len(classes)) for fold in folds]
+    counts = np.array([np.bincount(codes[fold.train], minlength=len(classes)) for fold in folds])
     for label in classes[(counts == 0).any(axis=0)].tolist():
         raise InputError(f"A fold leaves class {label!r} nothing to train on.")
     return counts

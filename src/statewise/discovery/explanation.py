@@ -38,7 +38,7 @@ class Explanation(ABC):
         """The values of its keyword that are worth trying next. Those that a spec refuses are passed over."""
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        """From the parent's best fit, whose ``posteriors`` are given. They may give up short of the ``target`` score."""
+        """From the parent's best fit, whose ``posteriors`` are given. They may give up short of ``target``."""
         return [Trial(parent.problem, spec, parent).inherit(posteriors, target)]
 
     @abstractmethod

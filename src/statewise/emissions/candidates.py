@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.emissions.choices import Mixture, Spec, spelled
+from statewise.emissions.choices import Mixture, Spec
 from statewise.emissions.combinators.product import Product
 from statewise.emissions.distributions import DISTRIBUTIONS
 from statewise.emissions.family import families
@@ -55,28 +55,6 @@ def _supports(values: Floats, resolution: float) -> set[str]:
         "circular": looks_circular(values),
     }
     return {support for support in holds if holds[support]}
-
-
-def is_plain(spec: Spec) -> bool:
-    """The family that a search begins with. Only its states can be regrouped into mixtures."""
-    return spec == PLAIN
-
-
-def is_correlated(spec: Spec) -> bool:
-    """It differs from the plain family only where several columns take it together."""
-    return spec == CORRELATED
-
-
-def correlated_picks(best: dict[int, Spec]) -> list[dict[int, Spec]]:
-    """From each column's best family: all columns correlated, and those that are best as Gaussians anyway."""
-    gaussians = [c for c, spec in best.items() if is_plain(spec)]
-    return [dict.fromkeys(best, CORRELATED), best | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED)]
-
-
-def family_words(spec: Spec) -> str:
-    if isinstance(spec, Mixture):
-        return f"mixture of {spec.components}"
-    return {PLAIN: "gaussian", CORRELATED: "correlated gaussian"}.get(spelled(spec), spelled(spec))
 
 
 def as_mixtures(specs: tuple[Spec, ...], groups: Integers) -> tuple[Spec, ...]:

@@ -51,10 +51,6 @@ def automatic(symbolic: bool) -> Spec:
     return "categorical" if symbolic else "gaussian"
 
 
-def is_hidden(emission: object) -> bool:
-    return emission != "observed"
-
-
 def covariance_choices(emission: object) -> tuple[str, ...]:
     """The families between which ``emission`` leaves the choice open."""
     return ("gaussian-diag", "gaussian-full") if emission == "gaussian" else ()

@@ -8,6 +8,7 @@ from statewise.basics.arrays import Floats
 from statewise.basics.words import counted, in_a_list
 from statewise.discovery.explanation import Explanation, Meaning
 from statewise.discovery.trial import Trial
+from statewise.emissions.combinators.outliers import outlier_share
 from statewise.spec import TRANSITIONS, ModelSpec
 
 MOST_LAG = 4
@@ -25,7 +26,7 @@ class Outliers(Explanation):
         return "outliers" * spec.outliers
 
     def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        expected = best.best.emission.outlier_share * best.problem.data.n_rows
+        expected = outlier_share(best.best.emission) * best.problem.data.n_rows
         outliers = counted(round(float(f"{expected:.2g}")), "outlier")
         return [Meaning(f"held about {outliers}", f"a rare component for about {outliers}")]
 
