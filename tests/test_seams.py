@@ -1,66 +1,143 @@
-"""Things that are declared in one place stay there."""
+"""Things that are declared in one place stay there, and the examples of docs/architecture.md work."""
 
 import ast
+import graphlib
 import inspect
+import runpy
+from collections import Counter
 from dataclasses import fields
+from itertools import product
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
 
 import statewise as sw
 from statewise.basics.keywords import names_of
-from statewise.emissions import stored  # noqa: F401  (which imports every emission)
-from statewise.emissions.family import TAKEN_NAMES, Family, families
-from statewise.emissions.protocols import Emission
-from statewise.spec import Options
-from statewise.tasks.settings import MODELLING, READING
+from statewise.classification.classifier_spec import ClassifierSpec
+from statewise.discovery.explanations import EXPLANATIONS
+from statewise.emissions.distributions import DISTRIBUTIONS
+from statewise.emissions.family import families
+from statewise.inference.preparation import prepare
+from statewise.selection.select import select_with
+from statewise.spec import ModelSpec, SearchSettings
+from statewise.tasks.settings import READING
+from statewise.transitions.kinds import REFINED_KINDS
 
-SOURCE = Path(sw.__file__).parent
-
-
-def descendants(parent):
-    return {name for child in parent.__subclasses__() for name in (child.__name__, *descendants(child))}
-
-
-def asked_about(tree):
-    """The strings that are compared, and the classes that are tested for."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Compare | ast.MatchValue):
-            yield from (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
-        elif isinstance(node, ast.Call) and ast.unparse(node.func) in ("isinstance", "issubclass"):
-            yield from (getattr(part, "id", getattr(part, "attr", None)) for part in ast.walk(node.args[1]))
+ROOT = Path(__file__).parents[1]
+MODULES = {
+    ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__"): ast.parse(
+        path.read_text(encoding="utf-8")
+    )
+    for path in (ROOT / "src").rglob("*.py")
+}
 
 
-def test_no_code_outside_families_branches_on_one():
-    """Studies name the models that they compare. Neither "auto" nor "observed" is a distribution."""
-    names = ({*families(), *TAKEN_NAMES} - {"auto", "observed"}) | descendants(Emission) | descendants(Family)
-    found = {
-        (str(path.relative_to(SOURCE)), name)
-        for path in SOURCE.rglob("*.py")
-        if path.relative_to(SOURCE).parts[0] not in ("families", "studies")
-        for name in asked_about(ast.parse(path.read_text(encoding="utf-8")))
-        if name in names
+def nodes(tree, kinds):
+    return [node for node in ast.walk(tree) if isinstance(node, kinds)]
+
+
+def test_no_import_runs_in_a_circle():
+    """Imports inside functions and for types count too. The front door's names load on first use."""
+    imports = {
+        name: {
+            own if (own := f"{node.module}.{alias.name}") in MODULES else node.module
+            for node in nodes(tree, ast.ImportFrom)
+            for alias in node.names
+        }
+        for name, tree in MODULES.items()
+        if name != "statewise"
     }
-    assert found == set()
+    assert set(graphlib.TopologicalSorter(imports).static_order()) >= set(imports)
+
+
+def test_no_module_uses_the_private_names_of_another():
+    of_other_packages = {"_replace", "_asdict", "_fields", "_covars_", "_get_param_names"}
+    for module, tree in MODULES.items():
+        own = {node.name for node in nodes(tree, ast.FunctionDef)}
+        own |= {getattr(n, "attr", None) or n.id for n in nodes(tree, ast.Attribute | ast.Name) if is_assigned(n)}
+        used = {node.attr for node in nodes(tree, ast.Attribute)} - own - of_other_packages
+        used |= {alias.name for node in nodes(tree, ast.ImportFrom) for alias in node.names}
+        assert [name for name in used if name[0] == "_" and name[:2] != "__"] == [], module
+
+
+def is_assigned(node):
+    return isinstance(node.ctx, ast.Store)
+
+
+def test_no_two_public_classes_have_one_name():
+    names = Counter(node.name for tree in MODULES.values() for node in nodes(tree, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and name[0] != "_"] == []
 
 
 def keywords(function):
     return {name: p.default for name, p in inspect.signature(function).parameters.items() if p.kind is p.KEYWORD_ONLY}
 
 
-def test_the_table_of_settings_matches_the_signatures():
-    parts_of_objects = {"states", "components", "max_depth", "context_emissions", "tree", "shrink"}
-    of_discover = {"discover", "covariates"}
-    assert set(keywords(sw.select)) == set(names_of(MODELLING)) - parts_of_objects - of_discover | {"progress"}
-    searching = {"min_states", "max_states", "strategy", "criterion"}
-    assert set(keywords(sw.fit)) == set(keywords(sw.select)) - searching | {"initial"}
+def defaults(*kinds):
+    return {own.name: None if own.default == () else own.default for k in kinds for own in fields(k) if own.metadata}
+
+
+@pytest.mark.parametrize(
+    ("function", "added", "left_out"),
+    [
+        (sw.select, {"progress": None}, ()),
+        (sw.fit, {"progress": None, "initial": None}, ("min_states", "max_states", "strategy", "criterion")),
+        (sw.HMMClassifier, defaults(ClassifierSpec), ()),
+    ],
+)
+def test_the_signatures_have_every_keyword_with_its_default(function, added, left_out):
+    declared = defaults(ModelSpec, SearchSettings) | added
+    assert keywords(function) == {name: default for name, default in declared.items() if name not in left_out}
+
+
+def test_the_flags_of_reading_are_those_of_read_table():
     assert set(keywords(sw.read_table)) == set(names_of(READING))
-    for function in sw.select, sw.fit:
-        defaults = {name: value for name, value in keywords(function).items() if name != "initial"}
-        given, plain = Options(**defaults), Options()
-        assert [f.name for f in fields(Options) if getattr(given, f.name) != getattr(plain, f.name)] == ["clock"]
 
 
-def test_the_help_of_emission_lists_every_family():
-    (emission,) = [setting for setting in MODELLING if setting.name == "emission"]
-    for name, family in families().items():
-        if family.__module__.startswith("statewise."):
-            assert name in emission.help and f'"{name}"' in sw.select.__doc__
+def test_every_built_in_family_is_registered_and_in_the_help():
+    assert {name for name, own in families().items() if own.__module__.startswith("statewise.")} == set(DISTRIBUTIONS)
+    assert all(name in sw.select.__doc__ for name in DISTRIBUTIONS)
+
+
+def test_the_example_of_a_chain_and_its_keyword(request):
+    example = runpy.run_path(ROOT / "docs/examples/paused.py")
+    request.addfinalizer(REFINED_KINDS.pop)
+    rng = np.random.default_rng(0)
+    paused = rng.random(2000) < 0.6
+    states = np.cumsum(~paused & (rng.random(2000) < 0.3)) % 2
+    frame = pd.DataFrame({"x": rng.normal(3.0 * states), "idle": paused.astype(int)})
+    model = select_with(prepare(sw.read_table(frame), example["PausedSpec"](paused="idle")), SearchSettings()).model
+    np.testing.assert_allclose(model.transitions, [[0.7, 0.3], [0.3, 0.7]], atol=0.05)
+    assert not np.diff(model.decode(frame))[paused[1:]].any()
+
+    densities = stats.norm.pdf(frame[["x"]][:8], model.emission.means[:, 0], model.emission.variances[:, 0] ** 0.5)
+    tables = np.where(paused[1:8, None, None], np.eye(2), model.transitions)
+    total = sum(
+        model.start[path[0]] * tables[range(7), path[:-1], path[1:]].prod() * densities[range(8), path].prod()
+        for path in product((0, 1), repeat=8)
+    )
+    assert model.log_likelihood(frame[:8]) == pytest.approx(np.log(total))
+
+
+def test_the_example_of_an_explanation(request):
+    runpy.run_path(ROOT / "docs/examples/equal_spreads.py")
+    request.addfinalizer(EXPLANATIONS.pop)
+    found = sw.discover(np.random.default_rng(0).normal(np.repeat([0, 4, 8, 4, 0, 8], 200)))
+    assert found.model.n_states == 3 and found.model.spec.shared == ("sd",)
+    assert "one standard deviation for all states" in " ".join(found.explanation)
+
+
+def test_the_example_of_a_family_with_known_values(request, tmp_path):
+    binomial = runpy.run_path(ROOT / "docs/examples/binomial.py")["Binomial"]
+    request.addfinalizer(lambda: families().pop(binomial.name))
+    rng = np.random.default_rng(0)
+    trials = rng.integers(5, 60, 800)
+    frame = pd.DataFrame({"hits": rng.binomial(trials, np.repeat([0.2, 0.6, 0.2, 0.6], 200)), "trials": trials})
+    sw.select(frame, emission=binomial).model.save(tmp_path / "model.json")
+    model = sw.load(tmp_path / "model.json")
+    np.testing.assert_allclose(model.emission.describe()["x p"], [0.2, 0.6], atol=0.02)
+    ahead = model.forecast(frame, 2, covariates={"trials": [10, 100]})
+    np.testing.assert_allclose(ahead["hits_mean"], [6, 60], rtol=0.05)

@@ -19,7 +19,7 @@ from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
 from statewise.features.registry import Features
 from statewise.readers.images import ImageSet, listing, read_images
-from statewise.readers.pictures import WHITE, Picture, Range, Scale, read_picture
+from statewise.readers.pictures import WHITE, GreyLevels, Range, Scale, read_picture
 from statewise.readers.tables import training_data
 
 _KEPT_SETTINGS = 6
@@ -131,9 +131,9 @@ def as_image_set(images: Any) -> ImageSet:
         raise InputError("This classifier takes images: give a list of 2-D arrays or of image files.")
     by_name = {f"image {index}": image for index, image in enumerate(images)}
 
-    def picture(name: str) -> Picture:
+    def picture(name: str) -> GreyLevels:
         image = by_name[name]
-        return read_picture(Path(image), str(image)) if isinstance(image, str | PathLike) else Picture.of(image)
+        return read_picture(Path(image), str(image)) if isinstance(image, str | PathLike) else GreyLevels.of(image)
 
     return ImageSet.of_pictures(tuple(by_name), None, picture)
 

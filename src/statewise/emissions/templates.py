@@ -70,7 +70,7 @@ def templates(recipe: Recipe, inputs: Inputs, scales: Scales) -> list[Template]:
 
 def template(recipe: Recipe, inputs: Inputs, scales: Scales) -> Emission:
     requests = requests_of(recipe)
-    groups: dict[tuple[Kind, Spec | int], list[int]] = {}
+    groups: dict[tuple[TermKind, Spec | int], list[int]] = {}
     for c, request in enumerate(requests):
         kind = next(kind for kind in KINDS if kind.can_serve(request))
         groups.setdefault((kind, request.spec if kind.joint else c), []).append(c)
@@ -151,7 +151,7 @@ def _column(own: _Columns) -> Emission:
     return Inflated(column, domain.masses, np.full((1, 1 + len(domain.masses)), 1 / (1 + len(domain.masses))))
 
 
-class Kind(NamedTuple):
+class TermKind(NamedTuple):
     """A kind of term."""
 
     build: Callable[[_Columns], Emission]
@@ -165,12 +165,12 @@ class Kind(NamedTuple):
 
 # A column gets the first kind that can serve its request. All but the last have an exact M-step.
 KINDS = (
-    Kind(_diagonal_gaussian, GAUSSIANS),
-    Kind(_linear_gaussian, GAUSSIANS, serves=("lag", "covariates"), joint=False),
-    Kind(_linear_gaussian, FULL_COVARIANCES, serves=("lag", "covariates", "shared")),
-    Kind(_mixture, ("mixture",)),
-    Kind(_poisson, ("poisson",)),
-    Kind(_categorical, ("categorical",)),
-    Kind(_observed, ("observed",)),
-    Kind(_column, None, serves=("lag", "covariates", "shared", "per_sequence"), joint=False),
+    TermKind(_diagonal_gaussian, GAUSSIANS),
+    TermKind(_linear_gaussian, GAUSSIANS, serves=("lag", "covariates"), joint=False),
+    TermKind(_linear_gaussian, FULL_COVARIANCES, serves=("lag", "covariates", "shared")),
+    TermKind(_mixture, ("mixture",)),
+    TermKind(_poisson, ("poisson",)),
+    TermKind(_categorical, ("categorical",)),
+    TermKind(_observed, ("observed",)),
+    TermKind(_column, None, serves=("lag", "covariates", "shared", "per_sequence"), joint=False),
 )

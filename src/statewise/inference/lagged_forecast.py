@@ -13,7 +13,7 @@ from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
-from statewise.inference.predictive import Interval, real_means
+from statewise.inference.predictive import Band, real_means
 from statewise.inference.simulation import Recycling, walk
 from statewise.parameters.links import softmax, wrapped
 from statewise.transitions.chain import Chain
@@ -21,7 +21,7 @@ from statewise.transitions.chain import Chain
 PATHS = 20_000
 
 
-def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> Interval:
+def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> Band:
     """Quantiles of seeded simulations. The means are exact where they are linear in the past."""
     chain, emission, data, inputs = applied.chain, applied.emission, applied.data, applied.inputs
     pasts, steps = shifted(inputs.past, inputs.values), future.n_rows // len(data)
@@ -35,7 +35,7 @@ def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> I
         is_exact = emission.linear and np.isnan(gap.values).all() and np.isnan(gap.known_state).all()
         means = _exact_means(chain, emission, now, pasts[end - 1], ahead) if is_exact else None
         found.append(_simulated(chain, emission, now, pasts[end - 1], ahead, tails, means)[:, gap.n_rows :])
-    return Interval(*np.concatenate(found, axis=1))
+    return Band(*np.concatenate(found, axis=1))
 
 
 def _complete_ends(applied: Applied, pasts: Floats) -> Integers:

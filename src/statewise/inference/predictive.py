@@ -21,7 +21,7 @@ MOST_STEPS = 1500  # enough to halve the whole range of doubles
 ROUNDING = 1e-12  # of a probability
 
 
-class Interval(NamedTuple):
+class Band(NamedTuple):
     """(rows, columns) each. An angle's interval runs anticlockwise from ``lower``, and may cross pi."""
 
     mean: Floats
@@ -59,9 +59,9 @@ class Predictive:
         """Where the distribution function counts from: for an angle, opposite its mean."""
         return self.cdf(self.mean - np.pi) * self._circular if self._circular.any() else np.zeros(1)
 
-    def interval(self, tails: tuple[float, float]) -> Interval:
+    def interval(self, tails: tuple[float, float]) -> Band:
         ends = (self._quantile(tail + self._origins + np.zeros(self.mean.shape)) for tail in tails)
-        return Interval(self.mean, *(np.where(self._circular, wrapped(end), end) for end in ends))
+        return Band(self.mean, *(np.where(self._circular, wrapped(end), end) for end in ends))
 
     def _quantile(self, wanted: Floats) -> Floats:
         """The smallest value whose distribution function reaches ``wanted``, by false position within a bracket."""
@@ -131,7 +131,7 @@ def by_name(
     emission: Emission,
     weights: Floats,
     columns: Sequence[str],
-    interval: Interval | None,
+    interval: Band | None,
     residuals: Floats | None = None,
 ) -> dict[str, Floats]:
     """The columns of a table: for symbols their probabilities, and for numbers the interval."""

@@ -16,7 +16,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.basics.limits import MAX_IMAGES
 from statewise.basics.output import PathLike, atomic_path
 from statewise.errors import InputError
-from statewise.readers.pictures import SUFFIXES, Picture, is_image, read_picture
+from statewise.readers.pictures import SUFFIXES, GreyLevels, is_image, read_picture
 
 _SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini")
 
@@ -29,11 +29,11 @@ class ImageSet:
     labels: tuple[str, ...] | None
     load: Callable[[str], Floats]
     notes: tuple[str, ...] = ()
-    open: Callable[[str], Picture] | None = None  # where a file says more than its array of levels
+    open: Callable[[str], GreyLevels] | None = None  # where a file says more than its array of levels
 
     @classmethod
     def of_pictures(
-        cls, names: tuple[str, ...], labels: tuple[str, ...] | None, picture: Callable[[str], Picture]
+        cls, names: tuple[str, ...], labels: tuple[str, ...] | None, picture: Callable[[str], GreyLevels]
     ) -> ImageSet:
         return cls(names, labels, lambda name: picture(name).levels, open=picture)
 
@@ -43,8 +43,8 @@ class ImageSet:
     def read(self, index: int) -> Floats:
         return self.load(self.names[index])
 
-    def picture(self, name: str) -> Picture:
-        return self.open(name) if self.open else Picture.of(self.load(name))
+    def picture(self, name: str) -> GreyLevels:
+        return self.open(name) if self.open else GreyLevels.of(self.load(name))
 
     def take(self, indices: Sequence[int] | Integers) -> ImageSet:
         labels = None if self.labels is None else tuple(self.labels[i] for i in indices)

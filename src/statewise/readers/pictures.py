@@ -23,14 +23,14 @@ _OVERSHOOT = 2  # noise and sharpening take levels past white
 _16_TO_8_BITS = 257
 
 
-class Picture(NamedTuple):
+class GreyLevels(NamedTuple):
     levels: Any
     white: float | None = None  # None: floats and wide integers do not say
     divisor: float = 1.0  # what the stored numbers were divided by
     has_more_pages: bool = False
 
     @classmethod
-    def of(cls, array: Any) -> Picture:
+    def of(cls, array: Any) -> GreyLevels:
         return cls(array, _WHITE_OF_TYPE.get(np.asarray(array).dtype.str[1:]))
 
 
@@ -43,7 +43,7 @@ class Range(NamedTuple):
     peak: float
 
     @classmethod
-    def of(cls, picture: Picture) -> Range:
+    def of(cls, picture: GreyLevels) -> Range:
         levels = np.asarray(picture.levels)
         return cls(picture.white, picture.divisor, levels.dtype.str, float(levels.max()))
 
@@ -75,7 +75,7 @@ class Scale(NamedTuple):
         )
 
 
-def read_picture(source: Path | IO[bytes], name: str) -> Picture:
+def read_picture(source: Path | IO[bytes], name: str) -> GreyLevels:
     """The first page, upright. ``name`` is for messages."""
     too_large = InputError(f"The image {name} is over the limit of {MAX_IMAGE_PIXELS:,} pixels.")
     try:
@@ -108,16 +108,16 @@ def is_image(path: Path) -> bool:
         return False
 
 
-def _in_grey(image: Image.Image, file_format: str | None) -> Picture:
+def _in_grey(image: Image.Image, file_format: str | None) -> GreyLevels:
     if image.mode.startswith("I"):  # 16 or 32 bits, which Pillow's own conversion would clip
         wide = image.mode == "I" and file_format == "TIFF"
-        return Picture(np.asarray(image, dtype=np.float64) / _16_TO_8_BITS, None if wide else WHITE, _16_TO_8_BITS)
+        return GreyLevels(np.asarray(image, dtype=np.float64) / _16_TO_8_BITS, None if wide else WHITE, _16_TO_8_BITS)
     if image.mode == "F":
-        return Picture(np.asarray(image, dtype=np.float64))
+        return GreyLevels(np.asarray(image, dtype=np.float64))
     if not image.has_transparency_data:
-        return Picture(np.asarray(image.convert("L"), dtype=np.float64), WHITE)
+        return GreyLevels(np.asarray(image.convert("L"), dtype=np.float64), WHITE)
     grey, alpha = np.asarray(image.convert("RGBA").convert("LA"), dtype=np.float64).transpose(2, 0, 1)
     opacity = alpha / WHITE
     # What shows through is the tone least like the picture, so that white on transparent stays visible.
     backdrop = WHITE if (grey * opacity).sum() < 128 * opacity.sum() else 0.0
-    return Picture(grey * opacity + backdrop * (1 - opacity), WHITE)
+    return GreyLevels(grey * opacity + backdrop * (1 - opacity), WHITE)

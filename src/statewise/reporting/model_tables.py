@@ -37,7 +37,7 @@ class Folded(NamedTuple):
     omitted: int = 0
 
 
-class Estimates:
+class ParameterCells:
     """The cells of a model's parameters, with their intervals from its ``summary``."""
 
     def __init__(self, summary: pd.DataFrame | None = None) -> None:
@@ -64,7 +64,7 @@ def state_cells(model: Model) -> list[Cell]:
     return [Cell(label, colour=colour) for label, colour in zip(labels, colours, strict=True)]
 
 
-def states_tables(decoded: Decoded, estimates: Estimates) -> Folded:
+def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
     model = decoded.model
     columns: dict[str, Any] = {"state": state_cells(model)}
     if not model.emission.hidden:
@@ -94,7 +94,7 @@ def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
     for column in linear[:_MOST_AVERAGES]:
         means = pd.Series(data.values[:, column]).groupby(decoded.applied.path).mean()
         quantity = Quantity(f"average {data.columns[column]}", means.reindex(range(decoded.model.n_states)).to_numpy())
-        averages.append((quantity.name, Estimates().cells(quantity)))
+        averages.append((quantity.name, ParameterCells().cells(quantity)))
     return averages
 
 
@@ -103,11 +103,11 @@ def rival_tables(model: Model) -> Folded:
     columns: dict[str, Any] = {"state": description.state_labels(model)}
     if model.row_shares is not None:
         columns["expected share"] = [f"{share:.1%}" for share in model.row_shares]
-    return _with_parameters(model, columns, Estimates())
+    return _with_parameters(model, columns, ParameterCells())
 
 
 def _with_parameters(
-    model: Model, columns: dict[str, Any], estimates: Estimates, averages: Sequence[tuple[str, Any]] = ()
+    model: Model, columns: dict[str, Any], estimates: ParameterCells, averages: Sequence[tuple[str, Any]] = ()
 ) -> Folded:
     """A few parameters join the table of states. Many get tables of their own, with the longer side running down."""
     quantities, by_context = description.emission_quantities(model), model.chain.context_emissions
@@ -163,7 +163,7 @@ def _episodes_table(decoded: Decoded, chosen: np.ndarray) -> Markup:
     return _table(columns)
 
 
-def transitions_table(model: Model, estimates: Estimates) -> Markup:
+def transitions_table(model: Model, estimates: ParameterCells) -> Markup:
     columns: list[tuple[str, Any]] = [("from", state_cells(model))]
     steps = zip(description.state_labels(model), model.chain.quantities(model.state_names), strict=False)
     for label, quantity in steps:
@@ -173,7 +173,7 @@ def transitions_table(model: Model, estimates: Estimates) -> Markup:
     return _table(columns, "matrix")
 
 
-def effects_tables(model: Model, estimates: Estimates) -> Folded:
+def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
     """One row per change of state, with its intercept and slopes."""
     effects = list(description.effect_columns(model, estimates.cells).items())
     if not effects:
@@ -190,7 +190,7 @@ def effects_tables(model: Model, estimates: Estimates) -> Folded:
     return Folded(tables[:in_view], tables[in_view:])
 
 
-def free_stays_table(model: Model, estimates: Estimates) -> Markup | None:
+def free_stays_table(model: Model, estimates: ParameterCells) -> Markup | None:
     columns = [(quantity.name, estimates.cells(quantity)) for quantity in description.stay_quantities(model)]
     return _table([("state", state_cells(model)), *columns]) if columns else None
 

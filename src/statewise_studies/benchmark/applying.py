@@ -9,7 +9,7 @@ import numpy as np
 from statewise.emissions.choices import Autoregressive
 from statewise.inference.lagged_forecast import PATHS
 from statewise.model.model import Model
-from statewise_studies.benchmark.comparing import OURS, Row, Run, compared
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 from statewise_studies.benchmark.workloads import MAIN
 from statewise_studies.recovery import drawn
 
@@ -21,7 +21,7 @@ def viterbi() -> list[Row]:
     peer = model.to_hmmlearn()
     if not np.array_equal(model.decode(rows), peer.predict(rows)):
         raise RuntimeError("statewise and hmmlearn decode different paths.")
-    runs = {OURS: Run(partial(model.decode, rows)), "hmmlearn": Run(partial(peer.predict, rows))}
+    runs = {OURS: TimedCall(partial(model.decode, rows)), "hmmlearn": TimedCall(partial(peer.predict, rows))}
     return compared("viterbi", "long", runs, len(rows), same=False)
 
 
@@ -32,8 +32,8 @@ def forecasts() -> list[Row]:
     model, rng, rows = Model([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], emission), np.random.default_rng(0), []
     for case, (sequences, steps) in FORECASTS.items():
         runs = {
-            OURS: Run(partial(model.forecast, drawn(model, sequences, 50, rng), steps)),
-            f"NumPy, {PATHS:,} normal draws per row": Run(partial(_draw, sequences * steps, rng)),
+            OURS: TimedCall(partial(model.forecast, drawn(model, sequences, 50, rng), steps)),
+            f"NumPy, {PATHS:,} normal draws per row": TimedCall(partial(_draw, sequences * steps, rng)),
         }
         rows += compared("autoregressive forecast", case, runs, sequences * steps, same=False)
     return rows

@@ -16,7 +16,7 @@ import pandas as pd
 from statewise.api import select
 from statewise.basics.output import write_csv
 from statewise.readers.tables import read_table
-from statewise_studies.benchmark.comparing import OURS, Row, Run, compared
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 from statewise_studies.benchmark.workloads import LARGE_TABLE, SMALL_TABLE, Workload
 
 _FIRST_SELECTION = """
@@ -38,10 +38,10 @@ def large_table() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         table = write_table(LARGE_TABLE, folder)
         read = partial(read_table, table, sequence="unit", time="step")
-        readers = {OURS: Run(read), "pandas.read_csv": Run(partial(pd.read_csv, table))}
+        readers = {OURS: TimedCall(read), "pandas.read_csv": TimedCall(partial(pd.read_csv, table))}
         fitting = partial(select, read(), min_states=size, max_states=size, threads=1)
         command = partial(_python, _command("select", table, "--states", str(size), "--threads", "1"))
-        parts = {f"{OURS}, the fit alone": Run(fitting), f"{OURS}, the whole command": Run(command)}
+        parts = {f"{OURS}, the fit alone": TimedCall(fitting), f"{OURS}, the whole command": TimedCall(command)}
         _python(_command("select", write_table(SMALL_TABLE, folder), "--states", str(size)))  # compiles
         return [
             *compared("reading", case, readers, LARGE_TABLE.rows, same=False),

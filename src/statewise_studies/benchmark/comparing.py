@@ -18,7 +18,7 @@ REPEAT_SECONDS = 1.5
 Row = dict[str, Any]
 
 
-class Run(NamedTuple):
+class TimedCall(NamedTuple):
     call: Callable[[], Any]
     log_likelihood: Callable[[Any], float] = lambda _: np.nan  # of what the call returned; not timed
     own_seconds: Callable[[Any], float] | None = None  # for a tool that times itself, to leave out its start
@@ -32,7 +32,7 @@ def cpu_seconds() -> float:
 def compared(
     section: str,
     case: str,
-    runs: dict[str, Run],
+    runs: dict[str, TimedCall],
     observations: int,
     same: bool = True,
     clock: Callable[[], float] = cpu_seconds,
@@ -53,7 +53,7 @@ def left_out(section: str, case: str, tool: str, why: str) -> Row:
     return {"section": section, "case": case, "tool": f"{tool}: left out, as {why}"}
 
 
-def _best_times(runs: dict[str, Run], clock: Callable[[], float]) -> dict[str, tuple[float, Any]]:
+def _best_times(runs: dict[str, TimedCall], clock: Callable[[], float]) -> dict[str, tuple[float, Any]]:
     """Each run's fastest call in a few seconds, and its result. They take turns, since a machine's speed drifts."""
     spent, fastest, results = dict.fromkeys(runs, 0.0), dict.fromkeys(runs, np.inf), {}
     while min(spent.values()) < REPEAT_SECONDS:

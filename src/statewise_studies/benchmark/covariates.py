@@ -19,7 +19,7 @@ import pandas as pd
 from scipy.special import expit
 
 from statewise.api import fit
-from statewise_studies.benchmark.comparing import OURS, Row, Run, compared, left_out
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared, left_out
 
 LENGTHS = (500, 5000)  # a typical published series, and a longer one
 
@@ -46,7 +46,7 @@ def covariate_transitions() -> list[Row]:
     rows = []
     for length in LENGTHS:
         frame = driven_switching(length)
-        theirs = Run(partial(_by_depmix, frame), lambda printed: printed[1], lambda printed: printed[0])
+        theirs = TimedCall(partial(_by_depmix, frame), lambda printed: printed[1], lambda printed: printed[0])
         runs = {OURS: _ours(frame, transitions_on=["x"]), "depmixS4": theirs}
         rows += compared(section, f"{length:,} rows", runs, length)
     return rows
@@ -88,16 +88,16 @@ def _two_states(leaving: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.array(states)
 
 
-def _ours(frame: pd.DataFrame, **keywords: Any) -> Run:
+def _ours(frame: pd.DataFrame, **keywords: Any) -> TimedCall:
     call = partial(fit, frame, 2, restarts=1, smoothing=0, threads=1, **keywords)
-    return Run(call, lambda result: result.log_likelihood)
+    return TimedCall(call, lambda result: result.log_likelihood)
 
 
-def _by_statsmodels(frame: pd.DataFrame) -> Run:
+def _by_statsmodels(frame: pd.DataFrame) -> TimedCall:
     from statsmodels.tsa.regime_switching.markov_regression import MarkovRegression
 
     peer = partial(MarkovRegression, frame["y"].to_numpy(), 2, exog=frame[["a", "b"]].to_numpy())
-    return Run(lambda: peer(switching_variance=True).fit(cov_type="none"), lambda result: result.llf)
+    return TimedCall(lambda: peer(switching_variance=True).fit(cov_type="none"), lambda result: result.llf)
 
 
 def _by_depmix(frame: pd.DataFrame) -> list[float]:

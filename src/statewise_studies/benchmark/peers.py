@@ -16,15 +16,15 @@ from statewise.basics.arrays import Floats
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import Gaussian
 from statewise.model.model import Model
-from statewise_studies.benchmark.comparing import Run
+from statewise_studies.benchmark.comparing import TimedCall
 
 
-def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) -> Run:
+def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) -> TimedCall:
     call = partial(fit, data, initial=start, max_iterations=iterations, tolerance=None, smoothing=0, threads=threads)
-    return Run(call, lambda result: result.log_likelihood)
+    return TimedCall(call, lambda result: result.log_likelihood)
 
 
-def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementation: str) -> Run:
+def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementation: str) -> TimedCall:
     import_module("hmmlearn.hmm")  # now, and not while it is timed
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     rows, lengths = np.concatenate(data), [len(part) for part in data]
@@ -35,10 +35,10 @@ def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementatio
         peer.monitor_.n_iter, peer.monitor_.tol = iterations, -np.inf
         return peer.fit(rows, lengths)
 
-    return Run(call, lambda peer: peer.score(rows, lengths))
+    return TimedCall(call, lambda peer: peer.score(rows, lengths))
 
 
-def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
+def by_dynamax(data: list[Floats], start: Model, iterations: int) -> TimedCall:
     """The whole run as one compiled scan, in float64, with priors set so that their mode is maximum likelihood."""
     import jax
 
@@ -72,13 +72,13 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> Run:
         return jax.lax.scan(iterate, (parameters, state), length=iterations)[0][0]
 
     compiled = jax.jit(train).lower(first, batch).compile()
-    return Run(
+    return TimedCall(
         lambda: jax.block_until_ready(compiled(first, batch)),
         lambda fitted: float(jax.vmap(partial(peer.marginal_log_prob, fitted))(batch).sum()),
     )
 
 
-def by_pomegranate(data: list[Floats], start: Model, iterations: int) -> Run:
+def by_pomegranate(data: list[Floats], start: Model, iterations: int) -> TimedCall:
     """All sequences as one batch, in float64, and without its checks of the data.
 
     It also fits a probability of ending in each state, which the log-likelihood that is compared leaves out.
@@ -112,10 +112,10 @@ def by_pomegranate(data: list[Floats], start: Model, iterations: int) -> Run:
         fitted = Categorical(first[:, 0]) if symbols else Gaussian(first, **{spread: others[0]})
         return Model(peer.starts.softmax(0).numpy(), peer.edges.softmax(1).numpy(), fitted).log_likelihood(data)
 
-    return Run(call, log_likelihood)
+    return TimedCall(call, log_likelihood)
 
 
-PEERS: dict[str, Callable[[list[Floats], Model, int], Run]] = {
+PEERS: dict[str, Callable[[list[Floats], Model, int], TimedCall]] = {
     "hmmlearn log": partial(by_hmmlearn, implementation="log"),
     "hmmlearn scaling": partial(by_hmmlearn, implementation="scaling"),
     "dynamax": by_dynamax,

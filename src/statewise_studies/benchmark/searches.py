@@ -9,7 +9,7 @@ import pandas as pd
 
 from statewise.api import fit, select
 from statewise_studies import recovery
-from statewise_studies.benchmark.comparing import OURS, Row, Run, compared
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 from statewise_studies.benchmark.peers import by_hmmlearn
 from statewise_studies.benchmark.workloads import GAPPED
 from statewise_studies.memory import models as memory
@@ -37,7 +37,7 @@ def missing_cells() -> list[Row]:
         complete, rng = workload.generate()[0], np.random.default_rng(0)
         gapped = [np.where(rng.random(part.shape) < MISSING_SHARE, np.nan, part) for part in complete]
         tables = {f"{OURS}, complete data": complete, f"{OURS}, {MISSING_SHARE:.0%} of cells missing": gapped}
-        runs = {tool: Run(partial(select, data, threads=1)) for tool, data in tables.items()}
+        runs = {tool: TimedCall(partial(select, data, threads=1)) for tool, data in tables.items()}
         rows += compared("missing cells", case, runs, workload.rows, same=False)
     return rows
 
@@ -48,7 +48,7 @@ def tree_search() -> list[Row]:
     for sd in 0.4, 0.55:
         data = memory.generated("faq", sd, 10_000, seed=0)[1]
         runs = {
-            OURS: Run(partial(fit, data, 3, order="variable", threads=1), lambda result: result.log_likelihood),
+            OURS: TimedCall(partial(fit, data, 3, order="variable", threads=1), lambda result: result.log_likelihood),
             "hmmlearn log": by_hmmlearn(
                 data, fit(data, 9, max_iterations=0).model, PEER_ITERATIONS_A_TREE_SEARCH, "log"
             ),

@@ -23,19 +23,19 @@ TABLES, FIGURES = "results/tables", "results/figures"
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     header: str
     source: str  # the column is left out of a table without this one
     show: Callable[[Row], str]
     numeric: bool = True
 
 
-def text(header: str, source: str, show: Callable[[Row], str] | None = None) -> Column:
-    return Column(header, source, show or (lambda row: str(row[source])), numeric=False)
+def text(header: str, source: str, show: Callable[[Row], str] | None = None) -> TableColumn:
+    return TableColumn(header, source, show or (lambda row: str(row[source])), numeric=False)
 
 
-def number(header: str, source: str, spec: str = ".1f") -> Column:
-    return Column(header, source, lambda row: format(row[source], f"z{spec}").replace("-", "\N{MINUS SIGN}"))
+def number(header: str, source: str, spec: str = ".1f") -> TableColumn:
+    return TableColumn(header, source, lambda row: format(row[source], f"z{spec}").replace("-", "\N{MINUS SIGN}"))
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Table:
     title: str
     note: str
     summarise: Callable[[Results], pd.DataFrame]
-    columns: Sequence[Column]
+    columns: Sequence[TableColumn]
     folded: bool = False  # on the page, behind a click
     timed_by: Sequence[str] = ()  # `seconds` goes to NAME_times with these columns, so that NAME is the same each run
     linked: bool = False  # too long for the page, which only links to it
@@ -87,7 +87,7 @@ class Picture:
         return self.caption
 
 
-def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[Column]) -> TextTable:
+def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[TableColumn]) -> TextTable:
     shown = [column for column in columns if column.source in table]
     records: list[Any] = table.to_dict("records")
     rows = [["" if pd.isna(row[c.source]) else c.show(row) for c in shown] for row in records]

@@ -33,7 +33,7 @@ STEPS_PER_BEAT, WIDEST_LEAP = 4, 7  # a fifth, in semitones
 TESTED_SHAPES = 3
 
 
-class Problem(NamedTuple):
+class CorpusSplit(NamedTuple):
     name: str
     pool: Sequences  # to train on, in random order
     test: Sequences
@@ -45,7 +45,7 @@ class Problem(NamedTuple):
         return self.pool.take(np.arange(count))
 
 
-def outlines(case: Case) -> list[Problem]:
+def outlines(case: Case) -> list[CorpusSplit]:
     """For each class of shapes, one problem per split. Each split holds out the next shapes of one random order."""
     (data, items), problems = read_sequences(case.path), []
     for label, members in items.groupby("label"):
@@ -53,11 +53,13 @@ def outlines(case: Case) -> list[Problem]:
         order = np.random.default_rng(seed).permutation(members.index)
         for split in range(case.settings.get("splits", 1)):
             test, pool = np.split(np.roll(order, -split * TESTED_SHAPES), [TESTED_SHAPES])
-            problems.append(Problem(f"{label} {split + 1}", data.take(pool), data.take(test), derive_seed(seed, split)))
+            problems.append(
+                CorpusSplit(f"{label} {split + 1}", data.take(pool), data.take(test), derive_seed(seed, split))
+            )
     return problems
 
 
-def chorales(case: Case) -> list[Problem]:
+def chorales(case: Case) -> list[CorpusSplit]:
     """The soprano's intervals from beat to beat. Each problem's pool begins with its own share of the chorales."""
     parts = json.loads(case.file(CHORALES).read_text(encoding="utf-8"))
     known, count, seed = parts["train"] + parts["valid"], case.settings["repetitions"], case.settings["seed"]
@@ -65,10 +67,10 @@ def chorales(case: Case) -> list[Problem]:
     data = pack([[f"{leap:+d}" for leap in np.diff(pitches).clip(-WIDEST_LEAP, WIDEST_LEAP)] for pitches in sung])
     order, test = np.random.default_rng(derive_seed(seed)).permutation(len(known)), np.arange(len(known), len(data))
     pools = [data.take(np.roll(order, -(n * len(known) // count))) for n in range(count)]
-    return [Problem(str(n + 1), pool, data.take(test), derive_seed(seed, n)) for n, pool in enumerate(pools)]
+    return [CorpusSplit(str(n + 1), pool, data.take(test), derive_seed(seed, n)) for n, pool in enumerate(pools)]
 
 
-def motion(case: Case) -> list[Problem]:
+def motion(case: Case) -> list[CorpusSplit]:
     """Each trial is held out in turn."""
     from scipy.io import loadmat  # slow to import
 
@@ -77,7 +79,7 @@ def motion(case: Case) -> list[Problem]:
     for held, trial in enumerate(trials[: case.settings.get("trials")]):
         seed = derive_seed(case.settings["seed"], held)
         pool = np.random.default_rng(seed).permutation(np.delete(np.arange(len(data)), held))
-        problems.append(Problem(trial["filename"], data.take(pool), data.take(np.array([held])), seed))
+        problems.append(CorpusSplit(trial["filename"], data.take(pool), data.take(np.array([held])), seed))
     return problems
 
 
@@ -85,7 +87,7 @@ class Corpus(NamedTuple):
     title: str
     sequences: str  # what they are called
     data: PublicData
-    problems: Callable[[Case], list[Problem]]
+    problems: Callable[[Case], list[CorpusSplit]]
 
 
 CORPORA = {

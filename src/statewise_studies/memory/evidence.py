@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
-from statewise_studies.frame.exhibits import Column, Row, number, text
+from statewise_studies.frame.exhibits import Row, TableColumn, number, text
 from statewise_studies.frame.intervals import Interval, mean_difference
 from statewise_studies.frame.verdicts import (
     AGAINST,
@@ -28,7 +28,7 @@ MATTERS = 0.02  # nats per step
 JUDGED = ("outlines", "chorales")  # six trials of motion, each trained on the other five, give no sound interval
 
 
-class Claim(NamedTuple):
+class MemoryClaim(NamedTuple):
     sentence: str
     rival: str
     measure: str = "held_out"
@@ -36,13 +36,13 @@ class Claim(NamedTuple):
 
 
 CLAIMS = {
-    "matches_fixed_order": Claim("predicts at least as well as the n-HMM", FIXED, tie_suffices=True),
-    "fewer_parameters": Claim("has fewer parameters than the n-HMM", FIXED, "n_parameters"),
-    "less_work": Claim("takes less work to learn than the n-HMM", FIXED, "work"),
-    "beats_hmm": Claim("predicts better than an HMM with as many states", HMM),
-    "beats_equal_hmm": Claim("predicts better than an HMM with as many parameters", AS_LARGE),
-    "beats_mtd": Claim("predicts better than MTD", "MTD"),
-    "beats_clustering": Claim("predicts better than cluster+VLMM", "cluster+VLMM"),
+    "matches_fixed_order": MemoryClaim("predicts at least as well as the n-HMM", FIXED, tie_suffices=True),
+    "fewer_parameters": MemoryClaim("has fewer parameters than the n-HMM", FIXED, "n_parameters"),
+    "less_work": MemoryClaim("takes less work to learn than the n-HMM", FIXED, "work"),
+    "beats_hmm": MemoryClaim("predicts better than an HMM with as many states", HMM),
+    "beats_equal_hmm": MemoryClaim("predicts better than an HMM with as many parameters", AS_LARGE),
+    "beats_mtd": MemoryClaim("predicts better than MTD", "MTD"),
+    "beats_clustering": MemoryClaim("predicts better than cluster+VLMM", "cluster+VLMM"),
 }
 
 
@@ -121,7 +121,7 @@ COMPARISON_COLUMNS = [
     text("The VLHMM", "claim", lambda row: CLAIMS[row["claim"]].sentence),
     DATA,
     text("Emissions per", "emissions"),
-    Column("Gain or ratio", "difference", lambda row: _gain(row["claim"], row["difference"])),
-    Column("95% interval", "low", _interval),
+    TableColumn("Gain or ratio", "difference", lambda row: _gain(row["claim"], row["difference"])),
+    TableColumn("95% interval", "low", _interval),
     text("Counts as", "side"),
 ]

@@ -13,7 +13,7 @@ from statewise_studies.frame.keys import CLASSES, CONTOUR, COUNT, SEVERAL, secti
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.units import Files, Tables, Unit, stacked, tagged
 from statewise_studies.memory import curves, evidence
-from statewise_studies.memory.corpora import CORPORA, Problem
+from statewise_studies.memory.corpora import CORPORA, CorpusSplit
 from statewise_studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, VLHMM, Rivals
 
 _ON_CURVES = (HMM, FIXED, VLHMM, AS_LARGE, PER_CONTEXT.format(VLHMM))
@@ -39,7 +39,7 @@ def corpus_units(case: Case) -> list[Unit]:
     return [partial(_compare, case.settings, problem) for problem in CORPORA[case.settings["data"]].problems(case)]
 
 
-def _compare(settings: Settings, problem: Problem) -> tuple[Tables, Any]:
+def _compare(settings: Settings, problem: CorpusSplit) -> tuple[Tables, Any]:
     rivals = Rivals(problem.train(settings["train"]), problem.test, problem.seed, settings)
     tables = {"comparison": rivals.rows(), "ladder": rivals.ladder(settings["hmm_sizes"])}
     tags = {"data": settings["data"], "problem": problem.name}
@@ -59,7 +59,7 @@ def growth_units(case: Case) -> list[Unit]:
     return units
 
 
-def _grow(settings: Settings, data: str, problem: Problem, size: int, search: bool) -> Tables:
+def _grow(settings: Settings, data: str, problem: CorpusSplit, size: int, search: bool) -> Tables:
     rivals = Rivals(problem.train(size), problem.test, problem.seed, settings)
     tables = {"growth": rivals.rows(_ON_CURVES), "states": rivals.searched() if search else []}
     return {name: tagged(rows, data=data, problem=problem.name, train=size) for name, rows in tables.items()}

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
-from statewise_studies.frame.exhibits import Column, Row, number, text
+from statewise_studies.frame.exhibits import Row, TableColumn, number, text
 from statewise_studies.frame.intervals import MIN_PAIRS, Interval, mean_difference, share_difference
 from statewise_studies.frame.verdicts import DEPENDS, Verdict, direction_of, side_of, verdict_from
 
@@ -130,7 +130,7 @@ COMPARISON_COLUMNS = [
     text("Comparison", "comparison", lambda row: row["comparison"].replace(" - ", " \N{MINUS SIGN} ")),
     text("Unit", "claim", lambda row: _unit(row)[2]),
     text("Data", "experiment", lambda row: truth_name(row["experiment"])),
-    Column("Difference", "difference", lambda row: _signed(row, "difference")),
-    Column("95% interval", "low", lambda row: f"{_signed(row, 'low')} to {_signed(row, 'high')}"),
+    TableColumn("Difference", "difference", lambda row: _signed(row, "difference")),
+    TableColumn("95% interval", "low", lambda row: f"{_signed(row, 'low')} to {_signed(row, 'high')}"),
     text("Verdict", "verdict"),
 ]

@@ -17,7 +17,7 @@ SEQUENCES = 10
 Random = np.random.Generator
 
 
-class Kind(NamedTuple):
+class Misfit(NamedTuple):
     regimes: int
     draw: Callable[[int, Random], list[Floats]]  # sequences with this many rows in all
 
@@ -110,7 +110,7 @@ def one(rows: int, rng: Random) -> list[Floats]:
 
 SCENARIOS = ("plain", "outliers", "two_chains", "own_means", "wandering_mean", "time_of_day")
 KINDS = {
-    draw.__name__: Kind(regimes, draw)
+    draw.__name__: Misfit(regimes, draw)
     for regimes, draws in (
         (3, (plain, outliers, two_chains, own_means, wandering_mean, time_of_day, long_stays, counts)),
         (2, (heavy_tails, inertia)),

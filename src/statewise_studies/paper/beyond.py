@@ -12,7 +12,7 @@ import pandas as pd
 
 import statewise as sw
 from statewise_studies.frame.case import Case, Results, Settings
-from statewise_studies.frame.exhibits import Column, Picture, Table, number, text
+from statewise_studies.frame.exhibits import Picture, Table, TableColumn, number, text
 from statewise_studies.frame.intervals import share_difference
 from statewise_studies.frame.keys import COUNT, PROTOCOL, set_of
 from statewise_studies.frame.panels import STRATEGY_COLOURS, panels, shared_legend, strategy_name
@@ -131,7 +131,7 @@ def _points(value: float) -> str:
 _METHOD = text("Method", "strategy", lambda row: f"{strategy_name(row['strategy'])} {row['criterion'].upper()}")
 _OUTCOMES = [
     number("True size", "true_size", ".0%"),
-    Column("Gain (95% interval)", "low", lambda row: "{} ({} to {})".format(*(_points(row[k]) for k in _GAIN))),
+    TableColumn("Gain (95% interval)", "low", lambda row: "{} ({} to {})".format(*(_points(row[k]) for k in _GAIN))),
     number("States", "n_states"),
 ]
 

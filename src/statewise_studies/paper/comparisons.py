@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
-from statewise_studies.frame.exhibits import Column, Row, text
+from statewise_studies.frame.exhibits import Row, TableColumn, text
 from statewise_studies.frame.intervals import Interval, mean_difference, share_difference, spread_difference
 from statewise_studies.frame.verdicts import direction_of
 from statewise_studies.paper.published import PAPER_TABLES, published
@@ -78,8 +78,8 @@ COLUMNS = [
     text("Measure", "claim"),
     text("Data", "study", _place),
     text("Comparison", "comparison", lambda row: row["comparison"].replace(" - ", " \N{MINUS SIGN} ")),
-    Column("Difference", "difference", lambda row: _signed(row, "difference")),
-    Column("95% interval", "low", lambda row: f"{_signed(row, 'low')} to {_signed(row, 'high')}"),
-    Column("Published", "paper", lambda row: _signed(row, "paper")),
+    TableColumn("Difference", "difference", lambda row: _signed(row, "difference")),
+    TableColumn("95% interval", "low", lambda row: f"{_signed(row, 'low')} to {_signed(row, 'high')}"),
+    TableColumn("Published", "paper", lambda row: _signed(row, "paper")),
     text("Direction", "verdict"),
 ]

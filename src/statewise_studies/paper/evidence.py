@@ -8,7 +8,7 @@ import pandas as pd
 
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise_studies.frame.case import Results
-from statewise_studies.frame.exhibits import Column, Picture, Row, Table, number, text
+from statewise_studies.frame.exhibits import Picture, Row, Table, TableColumn, number, text
 from statewise_studies.frame.panels import panels
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.verdicts import AGAINST, FOR, OPEN
@@ -98,23 +98,25 @@ def _measure(row: Row) -> str:
     return f"{name}, {row['comparison'].split()[0]}" if name == "MMDL" else name
 
 
-def _count(column: str) -> Column:
+def _count(column: str) -> TableColumn:
     def show(row: Row) -> str:
         return f"{len(row[column].split('; ')) if row[column] else 0} of {row['readings']}"
 
-    return Column(column.replace("_", " ").capitalize(), column, show)
+    return TableColumn(column.replace("_", " ").capitalize(), column, show)
 
 
-def _figure(header: str, column: str) -> Column:
-    return Column(header, column, lambda row: format(row[column], ".0f" if row["measure"] == "iterations" else ".1%"))
+def _figure(header: str, column: str) -> TableColumn:
+    return TableColumn(
+        header, column, lambda row: format(row[column], ".0f" if row["measure"] == "iterations" else ".1%")
+    )
 
 
 _EFFECT = [
-    Column("Effect", "effect", lambda row: signed(row["effect"])),
-    Column("Interval", "low", lambda row: f"{signed(row['low'])} to {signed(row['high'])}"),
+    TableColumn("Effect", "effect", lambda row: signed(row["effect"])),
+    TableColumn("Interval", "low", lambda row: f"{signed(row['low'])} to {signed(row['high'])}"),
 ]
 _PLACE = [text("Claim", "claim", _measure), EXPERIMENT]
-_PUBLISHED = Column("Published", "paper", lambda row: signed(row["paper"]))
+_PUBLISHED = TableColumn("Published", "paper", lambda row: signed(row["paper"]))
 _UNITS = (
     "Effects are positive where they favour the claim. They are in percentage points, or for iterations the percentage "
     f"saved. Intervals are at {LEVEL:.0%} for a mean over the readings and {READING_LEVEL:.1%} for a single reading. "

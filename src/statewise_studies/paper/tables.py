@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
-from statewise_studies.frame.exhibits import Column, Row, number, text
+from statewise_studies.frame.exhibits import Row, TableColumn, number, text
 from statewise_studies.paper.protocol import with_later_columns_last
 from statewise_studies.paper.published import PAPER_TABLES, published
 from statewise_studies.paper.readings import means_by_reading
@@ -85,12 +85,12 @@ def place(row: Row) -> str:
     return f"Table {row['experiment']}" + (f", {row['variant']}" if row.get("variant") else "")
 
 
-def accuracy(header: str, source: str) -> Column:
+def accuracy(header: str, source: str) -> TableColumn:
     def show(row: Row) -> str:
         sd, is_share = row[f"{source}_sd"], str(row["experiment"]).startswith("1")
         return f"{row[source]:.1%}" + ("" if pd.isna(sd) or is_share else f" ± {100 * sd:.1f}")
 
-    return Column(header, source, show)
+    return TableColumn(header, source, show)
 
 
 def _method_name(row: Row) -> str:
@@ -124,7 +124,7 @@ READING_COLUMNS = [
     number("Window", "window", ".0f"),
     number("Overlap", "overlap", ".0%"),
     number("Coefficients", "coefficients", ".0f"),
-    Column("Sizes", "min_states", lambda row: f"{row['min_states']} to {row['max_states']}"),
+    TableColumn("Sizes", "min_states", lambda row: f"{row['min_states']} to {row['max_states']}"),
     *ACCURACY_COLUMNS,
 ]
 MEANS = "Iterations, passes over the data and states are means per selection."

@@ -8,7 +8,7 @@ from statewise.discovery.explanations.refinements import (
     CovariatesOfTransitions,
     Lag,
     Outliers,
-    PerSequence,
+    OwnParameters,
 )
 from statewise.discovery.explanations.timing import FreeStays, Memory
 from statewise.spec import ModelSpec
@@ -20,7 +20,7 @@ EXPLANATIONS: list[Explanation] = [
     Lag(),
     FreeStays(),
     Memory(),
-    PerSequence(),
+    OwnParameters(),
     CovariatesOfTransitions(),
     CovariatesOfMeans(),
 ]

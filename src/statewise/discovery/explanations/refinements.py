@@ -52,7 +52,7 @@ class Lag(Explanation):
         return "the signal remembers at least as far back as the longest lag tried" if at_most else None
 
 
-class PerSequence(Explanation):
+class OwnParameters(Explanation):
     keyword = "per_sequence"
 
     def values(self, parent: Trial) -> list[list[str]]:

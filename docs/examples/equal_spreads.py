@@ -1,0 +1,20 @@
+"""An explanation for `discover`: all states may have the same standard deviation."""
+
+from statewise.discovery.explanation import Explanation, Meaning
+from statewise.discovery.explanations import EXPLANATIONS
+
+
+class EqualSpreads(Explanation):
+    keyword = "shared"
+
+    def values(self, parent):
+        return [() if parent.spec.shared else ("sd",)]
+
+    def label(self, spec):
+        return "equal spreads" if spec.shared else ""
+
+    def meanings(self, first, best):
+        return [Meaning("differed only in spread", "one standard deviation for all states")]
+
+
+EXPLANATIONS.append(EqualSpreads())
