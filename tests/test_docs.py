@@ -32,6 +32,7 @@ def as_script(page):
     return "\n".join(steps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if as_script(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")

@@ -43,6 +43,13 @@ def test_format_1_classifiers_always_open(kind):
     assert classifier.predict([item]).tolist() == [recorded["class"]]
 
 
+def test_a_classifier_that_was_saved_with_none_and_zero_for_defaults_opens(tmp_path):
+    content = json.loads(FORMAT_1.read_text())
+    content["settings"] |= {"lag": None, "stationary_start": 0}
+    (tmp_path / "c.json").write_text(json.dumps(content))
+    assert sw.load(tmp_path / "c.json").classes_.tolist() == content["classes"]
+
+
 @pytest.mark.parametrize(
     ("field", "value"),
     [

@@ -110,8 +110,12 @@ def test_the_example_of_a_chain_and_its_keyword(request):
     states = np.cumsum(~paused & (rng.random(2000) < 0.3)) % 2
     frame = pd.DataFrame({"x": rng.normal(3.0 * states), "idle": paused.astype(int)})
     model = select_with(prepare(sw.read_table(frame), example["PausedSpec"](paused="idle")), SearchSettings()).model
-    np.testing.assert_allclose(model.transitions, [[0.7, 0.3], [0.3, 0.7]], atol=0.05)
+    steps = pd.crosstab(states[:-1][~paused[1:]], states[1:][~paused[1:]], normalize="index")
+    np.testing.assert_allclose(model.transitions, steps, atol=0.03)
     assert not np.diff(model.decode(frame))[paused[1:]].any()
+
+    with pytest.raises(sw.InputError, match="one kind of chain"):
+        select_with(prepare(sw.read_table(frame), example["PausedSpec"](paused="idle", stays="free")), SearchSettings())
 
     densities = stats.norm.pdf(frame[["x"]][:8], model.emission.means[:, 0], model.emission.variances[:, 0] ** 0.5)
     tables = np.where(paused[1:8, None, None], np.eye(2), model.transitions)

@@ -16,7 +16,7 @@ class PausedSpec(ModelSpec):  # in the library, this is one more field of ModelS
 
 
 class Paused(Refined):
-    n_features = 1
+    title, n_features = "pauses", 1
 
     @classmethod
     def template(cls, base, spec, roles, inputs):

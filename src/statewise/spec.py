@@ -83,6 +83,10 @@ def _topology(name: str, value: Any) -> Any:
         raise InputError("A topology mask must be a square array of True and False, or of 1 and 0.") from None
 
 
+def _lag(name: str, value: Any) -> int:
+    return 0 if value is None else whole_number(name, value, 0, MAX_LAG)
+
+
 def _order(name: str, value: Any) -> Any:
     if isinstance(value, str):
         return one_of("order, unless a number or Variable(...),", value, ("variable",))
@@ -100,7 +104,9 @@ class ModelSpec(Keywords):
         "observed (the symbols are the states), autoregressive or mixture. "
         "Or one per column: step=gamma,angle=von-mises.",
     )
-    lag: int = keyword(0, whole(0, MAX_LAG), "Each column's mean depends on this many of its own earlier rows.")
+    lag: int = keyword(
+        0, whole(0, MAX_LAG)._replace(check=_lag), "Each column's mean depends on this many of its own earlier rows."
+    )
     means_on: Sequence[str] = keyword((), NAMES, "Covariates that each column's mean depends on.")
     transitions_on: Sequence[str] = keyword((), NAMES, "Covariates that the step into each row depends on.")
     shared: Sequence[str] = keyword((), NAMES, "Parameters that are the same in all states, such as sd.")

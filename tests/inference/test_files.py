@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from structures import COVARIATES, KINDS
+from structures import COVARIATES, KINDS, generated, table
 
 import statewise as sw
 
@@ -32,6 +32,15 @@ def test_a_format_2_filter_always_goes_on():
     for row in ROWS[live.n_rows :].to_dict("records"):
         live.update(row)
     assert live.log_likelihood == pytest.approx(SCORES["everything"], rel=1e-11)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_format_2_model_can_be_fitted_further_with_its_own_keywords(kind):
+    model, (families, keywords) = sw.load(FIXTURES / f"format2/model-{kind}.json"), KINDS[kind]
+    if not model.emission.lag:  # where the release compared the family's name with "autoregressive"
+        keywords = keywords | {"emission": families}
+    further = sw.fit(table(generated(), families), initial=model, max_iterations=1, **keywords).model
+    assert further.n_parameters == model.n_parameters and further.spec is None
 
 
 def places(value):

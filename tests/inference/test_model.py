@@ -51,7 +51,7 @@ def test_an_expanded_mixture_has_the_same_likelihood():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_samples_have_standard_normal_pseudo_residuals(family):
     model = random_model(family, 3, np.random.default_rng(4))
-    residuals = model._residuals(observations(model, 5000, 1))[2:]
+    residuals = model.one_step(observations(model, 5000, 1)).filter(like="_residual").to_numpy()[2:]
     for column in residuals.T:
         assert stats.kstest(column, "norm").pvalue > 1e-3
         assert abs(np.corrcoef(column[1:], column[:-1])[0, 1]) < 0.05

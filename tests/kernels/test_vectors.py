@@ -28,6 +28,7 @@ def test_exp_and_log_are_within_a_few_units_in_the_last_place():
     np.testing.assert_allclose(out[1], np.log(values[1]), rtol=1e-15, atol=1e-16)
 
 
+@pytest.mark.slow
 def test_a_processor_without_wide_vectors_gives_the_same_fit(tmp_path):
     rows = np.tile(two_regimes(columns=2)[0], (5, 1))
     np.save(tmp_path / "rows.npy", rows)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,7 +31,7 @@ def driven():
 def test_plots_draw_on_the_given_axis(driven):
     data = TRUTH.sample(200, seed=0)[["x"]]
     found = sw.discover(data, max_states=3, threads=1)
-    found.ladder = pd.DataFrame({"n_states": [1, 2], "share_of_gain": [0, 1], "chosen": [False, True]})
+    found = replace(found, ladder=pd.DataFrame({"n_states": [1, 2], "share_of_gain": [0, 1], "chosen": [False, True]}))
     calls = {
         "confusion": (["a", "b"], ["a", "c"]),
         **dict.fromkeys(["criterion", "steps", "ladder"], (found,)),

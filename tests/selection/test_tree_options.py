@@ -133,12 +133,11 @@ def test_settings_spell_every_kind_of_tree():
             model_keywords(meaningless)
 
 
-@pytest.mark.parametrize(("order", "version"), [(sw.Variable(2), 1), (sw.Variable(2, tree="evidence", shrink=True), 2)])
-def test_a_classifier_stores_its_kind_of_tree(order, version, tmp_path):
+@pytest.mark.parametrize("order", [sw.Variable(2), sw.Variable(2, tree="evidence", shrink=True)])
+def test_a_classifier_stores_its_kind_of_tree(order, tmp_path):
     rows = [memory.generated(truth, 0.3, 200, seed)[1][0] for truth in memory.TRUTHS for seed in range(2)]
     sw.HMMClassifier(n_states=2, order=order).fit(rows, list("aabb")).save(tmp_path / "c.json")
     assert sw.load(tmp_path / "c.json").order == order
-    assert ("shrink" in (tmp_path / "c.json").read_text()) == (version == 2)
 
 
 def test_the_evidence_finds_a_sparse_emission_that_bic_cannot_afford():

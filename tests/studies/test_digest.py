@@ -30,4 +30,4 @@ def test_fits_of_generated_sequences_depend_on_no_reader():
 
 
 def test_a_study_of_a_users_table_depends_on_how_it_is_read():
-    assert "io.tables" in modules_used(own.selection_units)
+    assert "readers.tables" in modules_used(own.selection_units)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
+from statewise.basics.clock import Clock
 from statewise.basics.notes import kind_of
 from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.observer import Observer
@@ -43,13 +44,14 @@ class ClassFit(NamedTuple):
 
 
 def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings) -> ClassFit:
-    """Each search has a clock of its own, or under a time limit the last class would get the worst model."""
+    """Each class has a clock of its own, or under a time limit the last class would get the worst model."""
     result: FitResult | Selection
+    clock = Clock(settings.time_limit)
     if spec.fixes_size:
-        result = fit_with(prepared, spec.n_states, settings)
+        result = fit_with(prepared, spec.n_states, settings, clock)
         chosen, found, path, notes = dict.fromkeys(spec.criteria, result.model), {}, [_path_row(result)], result.notes
     else:
-        result = _select(prepared, spec, settings)
+        result = _select(prepared, spec, settings, clock)
         chosen = {criterion: result.best(criterion) for criterion in spec.criteria}
         found = result.models if spec.ensemble > 1 else {}
         path = result.table.to_dict("records") if spec.paths else []
@@ -58,20 +60,20 @@ def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, setti
 
     @cache  # criteria that choose the same model share its ensemble
     def ensemble(first: Model) -> tuple[Model, ...]:
-        models = first, *(_larger(first, step, found, prepared, settings) for step in range(1, spec.ensemble))
+        models = first, *(_larger(first, step, found, prepared, settings, clock) for step in range(1, spec.ensemble))
         return tuple(model.starting_in_long_run() for model in models) if spec.starts_stationary else models
 
     ensembles = {criterion: ensemble(model) for criterion, model in chosen.items()}
     return ClassFit(position, ensembles, path, result.iterations, result.passes, tuple(notes))
 
 
-def _select(prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings) -> Selection:
+def _select(prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings, clock: Clock) -> Selection:
     if not spec.discover:
-        return select_with(prepared, settings, signs=False)
+        return select_with(prepared, settings, clock, signs=False)
     from statewise.discovery.search import discover_with  # which other classifiers do without
 
     # A lagged model leaves the first rows unscored, so all classes must have the same lag.
-    return discover_with(prepared, settings, spec.model.chosen() | {"lag"})
+    return discover_with(prepared, settings, spec.model.chosen() | {"lag"}, clock)
 
 
 def _path_row(result: FitResult) -> dict[Any, Any]:
@@ -85,7 +87,7 @@ def _path_row(result: FitResult) -> dict[Any, Any]:
 
 
 def _larger(
-    first: Model, step: int, found: dict[int, Model], prepared: PreparedData, settings: SearchSettings
+    first: Model, step: int, found: dict[int, Model], prepared: PreparedData, settings: SearchSettings, clock: Clock
 ) -> Model:
     """An ensemble takes the next larger sizes, which tell classes apart better than the smaller ones do.
 
@@ -95,9 +97,9 @@ def _larger(
     if size in found:
         return found[size]
     try:
-        return fit_with(prepared, min(size, settings.max_states or size), reseeded).model
+        return fit_with(prepared, min(size, settings.max_states or size), reseeded, clock).model
     except InputError:
-        return fit_with(prepared, first.n_states, reseeded).model
+        return fit_with(prepared, first.n_states, reseeded, clock).model
 
 
 def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,10 +11,6 @@ import numpy as np
 from statewise.basics.arrays import finite_array
 from statewise.basics.checks import one_of, whole_number
 from statewise.basics.limits import MAX_COMPONENTS, MAX_COVARIANCE_WIDTH
-from statewise.emissions.column import Column
-from statewise.emissions.combinators.combination import Combination
-from statewise.emissions.combinators.outliers import outlier_share
-from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.family import TAKEN_NAMES, Family, families
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.joint import checked_width, joined
@@ -102,51 +98,6 @@ def known_values_of(family_choice: Spec | Family | type[Family]) -> tuple[str, .
     """The names of the values that each row must bring for this family."""
     family = families().get(family_choice) if isinstance(family_choice, str) else family_choice
     return tuple(getattr(family, "known", ()))
-
-
-def keywords_of(emission: Emission, columns: Sequence[str]) -> dict[str, Any]:
-    """The keywords of `select` that give an emission of this kind. A lag is `Autoregressive` only where it must be."""
-    terms = list(_terms(emission, columns))
-    lags = {term.lag for term, own in terms if own and not term.domains[0].alphabet}
-    lag = lags.pop() if len(lags) == 1 else 0
-    specs: dict[str, Spec] = {}
-    shared, varying = [], []
-    for term, own in terms:
-        specs = dict.fromkeys(own, _spec_of(term, lag)) | specs  # a column's masses come after its family
-        prefix = f"{own[0]} " if own and len(columns) > 1 else ""
-        if isinstance(term, Column):
-            shared += [prefix + name for name in term.shared]
-        if isinstance(term, LinearGaussian) and term.tied:
-            shared.append("sd")
-        if isinstance(term, PerSequence):
-            varying += [prefix + name for name in term.varying]
-    return {
-        "emission": {column: specs[column] for column in columns} if emission.hidden else "observed",
-        "lag": lag,
-        "shared": tuple(dict.fromkeys(shared)),
-        "per_sequence": tuple(varying),
-        "outliers": outlier_share(emission) > 0,
-    }
-
-
-def _terms(emission: Emission, columns: Sequence[str]) -> Iterator[tuple[Emission, Sequence[str]]]:
-    """The innermost terms, each with its columns."""
-    if not isinstance(emission, Combination):
-        yield emission, columns
-        return
-    for term, own in zip(emission.terms, emission.columns, strict=True):
-        yield from _terms(term, [columns[c] for c in own])
-
-
-def _spec_of(term: Emission, common_lag: int) -> Spec:
-    if isinstance(term, GaussianMixture):
-        return Mixture(term.weights.shape[1])
-    if not isinstance(term, LinearGaussian):
-        return "gaussian-diag" if term.name == "gaussian" else term.name
-    if term.lag != common_lag:
-        return Autoregressive(term.lag)
-    is_lone_regression = term.n_columns == 1 < term.n_features and not term.tied
-    return "gaussian-diag" if is_lone_regression else "gaussian-full"
 
 
 def has_own_lag(name: str) -> bool:

@@ -123,7 +123,7 @@ def structure(model: ModelParts) -> list[str]:
     chain, roles, lag = model.chain, model.schema.roles, model.emission.lag
     parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
-    parts += ["free stays"] * (chain.keywords().get("stays") == "free")
+    parts += ["free stays"] * chain.free_stays
     for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
         parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
     return parts + ["parameters per sequence"] * bool(roles.sequences)

@@ -170,7 +170,7 @@ class Model(ModelParts):
             raise InputError("The states of an observed chain are its symbols, and keep their order.")
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
         shares = None if self.row_shares is None else self.row_shares[order]
-        return Model.of(chain, emission, self.schema, replace(self.spec, topology="ergodic"), shares)
+        return Model.of(chain, emission, self.schema, self.spec and replace(self.spec, topology="ergodic"), shares)
 
 
 def from_hmmlearn(other: Any) -> Model:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import fields
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,6 @@ from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
 from statewise.emissions import stored as stored_emissions
-from statewise.emissions.choices import keywords_of
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
@@ -32,36 +30,18 @@ class ModelParts:
         self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
         row_shares: Floats | None = None,
     ) -> Self:  # fmt: skip
-        """``spec`` is what a fit was asked for, and ``row_shares`` each state's share of the rows that it fitted."""
+        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows."""
         if len(emission) != len(chain.emission_states):
             raise InputError(f"emission has {len(emission)} states, but transitions need {len(chain.emission_states)}.")
         if len(schema.columns) != emission.n_columns:
             raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission.n_columns}.")
-        self.chain, self._emission, self.schema, self._spec, self.row_shares = chain, emission, schema, spec, row_shares
+        self.chain, self._emission, self.schema, self.spec, self.row_shares = chain, emission, schema, spec, row_shares
         return self
 
     @classmethod
     def of(cls, *parts: Any) -> Self:
         """From the arguments of `assemble`."""
         return object.__new__(cls).assemble(*parts)
-
-    @property
-    def spec(self) -> ModelSpec:
-        return self._spec or self.evident_spec
-
-    @cached_property
-    def evident_spec(self) -> ModelSpec:
-        """As the parts show it, which is all there is for a model that was made by hand or saved in format 1 or 2."""
-        own, of_chain, roles = keywords_of(self.emission, self.columns), self.chain.keywords(), self.schema.roles
-        per_sequence = *own.pop("per_sequence", ()), *of_chain.pop("per_sequence", ())
-        return ModelSpec(
-            **own,
-            **of_chain,
-            per_sequence=per_sequence,
-            transitions_on=[factor.column for factor in roles.transitions_on],
-            means_on=[factor.column for factor in roles.means_on],
-            known_states=roles.known_states and roles.known_states.column,
-        )
 
     @property
     def n_states(self) -> int:
@@ -138,7 +118,7 @@ class ModelParts:
 
     def to_plain(self) -> dict[str, Any]:
         plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
-        plain |= {} if self._spec is None else {"spec": keywords_to_plain(vars(self._spec))}
+        plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
 
     @classmethod

@@ -1,7 +1,7 @@
 """Keywords as plain data, and back. No code is run."""
 
 from collections.abc import Collection, Mapping, Set
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -40,4 +40,5 @@ def _object(plain: Any) -> Any:
     if "columns" in plain:
         return {column: _object(family) for column, family in field(plain, "columns", dict).items()}
     kind = _OBJECTS[one_of("kind", field(plain, "kind"), _OBJECTS)]
-    return kind(**{key: plain.get(key, default) for key, default in asdict(kind()).items()})
+    added_in_format_2 = {"tree": "criterion", "shrink": False}
+    return kind(**{own.name: field(added_in_format_2 | plain, own.name) for own in fields(kind)})

@@ -47,7 +47,7 @@ _FILES = {
 
 def selection_section(outcome: Outcome, level: int = 2, files: Collection[str] = ()) -> Markup:
     """``level`` is that of the headings. ``files`` lie beside the page, which links to them."""
-    decoded, estimates = Decoded(outcome.model, outcome.applied), model_tables.Estimates(outcome.parameters)
+    decoded, estimates = Decoded(outcome.model, outcome.applied), model_tables.ParameterCells(outcome.parameters)
     selection = outcome.result if isinstance(outcome.result, Selection) else None
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = outcome.model.emission.hidden
@@ -98,7 +98,7 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
     return stacked([timeline.states(), *map(timeline.column, columns)], heights)
 
 
-def _steps(decoded: Decoded, estimates: model_tables.Estimates) -> dict[str, Any]:
+def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
     model, factors = decoded.model, decoded.model.schema.roles.transitions_on
     effects = [
         [inline(chart(decoded, factor)) for chart in (dynamics.transition_effects, dynamics.share_effects)]

@@ -12,10 +12,8 @@ from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.words import states
 from statewise.data.scales import measure
-from statewise.data.schema import Schema
-from statewise.data.sequences import loosely
-from statewise.emissions.choices import checked_specs
-from statewise.emissions.templates import covariance_choices
+from statewise.emissions.choices import checked_specs, spelled
+from statewise.emissions.combinators.outliers import outlier_share
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.preparation import PreparedData
@@ -80,44 +78,45 @@ def fit_further(
     initial: Model, data: Any, n_states: int | None, asked: ModelSpec, settings: SearchSettings
 ) -> FitResult:
     """The initial model decides its structure, though a stationary start and free stays can be added to it."""
-    addable = asked.chosen() & ({"start"} if initial.chain.refined else {"start", "stays"})
-    disagreeing = [name for name in sorted(asked.chosen() - addable) if not _agrees(name, asked, initial)]
+    agrees = _agreement(asked, initial)
+    disagreeing = [name for name in sorted(asked.chosen()) if not agrees.get(name, _as_asked(name, asked, initial))]
     disagreeing += ["n_states"] * (n_states not in (None, initial.n_states))
     for keyword in disagreeing + ["restarts"] * (settings.restarts not in (None, 1)):
         raise InputError(f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out.")
-    spec = replace(initial.spec, **{name: getattr(asked, name) for name in addable})
+    added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays"}}
+    spec = replace(initial.spec or asked, **added | ({"order": 1} if "stays" in added else {}))
     rows, schema, chain = initial.read(data), initial.schema, initial.chain
-    rows, domains = (
-        replace(rows, values=rows.values.copy()),
-        dict(zip(rows.columns, initial.emission.domains, strict=True)),
-    )
-    trainer = Trainer(
-        PreparedData(rows, spec, schema.roles, domains), settings, Clock(settings.time_limit), initial.emission,
-        measure(rows.values), chain if isinstance(chain, Refined) else None,
-    )  # fmt: skip
-    fit, schema = (
-        trainer.fit(chain, initial.emission),
-        schema if schema.named or not rows.named else Schema.of(rows, schema.roles),
-    )
-    return _result(Candidate(fit, trainer, True, schema), [fit], [trainer])
+    rows = replace(rows, values=rows.values.copy())
+    prepared = PreparedData(rows, spec, schema.roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
+    clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
+    trainer = Trainer(prepared, settings, clock, initial.emission, measure(rows.values), refinement)
+    fit = trainer.fit(chain, initial.emission)
+    return _result(Candidate(fit, trainer, keep_order=True, initial=initial), [fit], [trainer])
 
 
-def _agrees(keyword: str, asked: ModelSpec, initial: Model) -> bool:
-    """With what the model was asked to be, or with what it came to be."""
-    wanted, held = getattr(asked, keyword), [getattr(spec, keyword) for spec in (initial.spec, initial.evident_spec)]
-    if keyword != "emission":
-        return any(set(wanted) == set(own) if isinstance(own, tuple) else wanted == own for own in held)
-    by_column = [_by_column(families, initial) for families in (checked_specs(wanted), *held)]
-    return all(
-        own == "auto" or {own, *covariance_choices(own)} & {*others} for own, *others in zip(*by_column, strict=True)
-    )
+def _as_asked(keyword: str, asked: ModelSpec, initial: Model) -> bool:
+    return bool(getattr(asked, keyword) == getattr(initial.spec, keyword, None))
 
 
-def _by_column(families: Any, model: Model) -> list[Any]:
-    if not isinstance(families, Mapping):
-        return [families] * len(model.columns)
-    named = {loosely(column): family for column, family in families.items()}
-    return [named.get(loosely(column), "auto") for column in model.columns]
+def _agreement(asked: ModelSpec, initial: Model) -> dict[str, Any]:
+    """For the keywords that a model's parts show, since one that was made by hand or saved by 1.1.0 has no spec."""
+    chain, emission, roles = initial.chain, initial.emission, initial.schema.roles
+    families = checked_specs(asked.emission)
+    names = {spelled(own) for own in (families.values() if isinstance(families, Mapping) else [families])}
+    return {
+        "emission": all(name in emission.name for name in names - {"auto"}) or _as_asked("emission", asked, initial),
+        "topology": asked.left_right and chain.left_right,
+        "order": asked.order == initial.order,
+        "transitions_on": set(asked.transitions_on) == {factor.column for factor in roles.transitions_on},
+        "means_on": set(asked.means_on) == {factor.column for factor in roles.means_on},
+        "lag": asked.lag == emission.lag,
+        "known_states": roles.known_states and roles.known_states.column == asked.known_states,
+        "shared": emission.shared_count,
+        "outliers": outlier_share(emission),
+        "per_sequence": roles.sequences,
+        "start": not (chain.left_right or roles.transitions_on),
+        "stays": initial.order == 1 and (chain.free_stays or not chain.refined),
+    }
 
 
 def _size(trainer: Trainer, n_states: int | None) -> int:

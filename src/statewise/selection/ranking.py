@@ -43,7 +43,7 @@ class Candidate:
     fit: Fit
     trainer: Trainer
     keep_order: bool = False
-    schema: Schema | None = None  # if it is not that of the data
+    initial: Model | None = None  # that it went on from
     _scores: dict[str, float] = field(default_factory=dict)
 
     def score(self, criterion: str) -> float:
@@ -56,12 +56,12 @@ class Candidate:
         (chain, emission, *_), occupancy, prepared = self.fit, self.fit.occupancy, self.trainer.prepared
         order = np.arange(chain.n_states) if self.keep_order else ordering.canonical(chain, emission)
         chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
+        schema, spec = Schema.of(prepared.rows, prepared.roles), prepared.spec
+        if self.initial and (self.initial.schema.named or not prepared.rows.named):
+            schema = self.initial.schema
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
-        emission, schema = (
-            stored.from_plain(emission.to_plain()),
-            self.schema or Schema.of(prepared.rows, prepared.roles),
-        )
-        return Model.of(chain, emission, schema, prepared.spec, occupancy[order] / occupancy.sum())
+        emission, shares = stored.from_plain(emission.to_plain()), occupancy[order] / occupancy.sum()
+        return Model.of(chain, emission, schema, None if self.initial and not self.initial.spec else spec, shares)
 
     @property
     def usual_scores(self) -> dict[str, float]:

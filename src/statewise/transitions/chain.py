@@ -28,6 +28,7 @@ class Chain(Automaton, ABC):
     left_right = False
     context_emissions = False
     stationary = False  # the start is the long-run distribution
+    free_stays = False  # its nodes count how long a state has lasted
     refined = False  # it has more to it than its rows: see `Refined`
 
     @property
@@ -51,14 +52,6 @@ class Chain(Automaton, ABC):
 
     @abstractmethod
     def to_plain(self) -> dict[str, Any]: ...
-
-    def keywords(self) -> dict[str, Any]:
-        """Those of a `ModelSpec` that this chain embodies."""
-        return {
-            "order": max(map(len, self.contexts)),
-            "topology": "left-right" if self.left_right else "ergodic",
-            "start": "stationary" if self.stationary else "free",
-        }
 
     def changed(self, **attributes: Any) -> Self:
         other = object.__new__(type(self))

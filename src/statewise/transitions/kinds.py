@@ -9,6 +9,7 @@ import numpy as np
 from statewise.basics.checks import field, one_of
 from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
+from statewise.errors import InputError
 from statewise.spec import ModelSpec
 from statewise.transitions.chain import Chain
 from statewise.transitions.logit import Logit
@@ -21,7 +22,10 @@ _ONE_STATE = Dense.from_counts(np.ones((2, 1)), left_right=False)
 
 
 def refinement_for(spec: ModelSpec, roles: Roles, inputs: Inputs) -> Refined | None:
-    return next(filter(None, (kind.template(_ONE_STATE, spec, roles, inputs) for kind in REFINED_KINDS)), None)
+    asked = [chain for kind in REFINED_KINDS if (chain := kind.template(_ONE_STATE, spec, roles, inputs))]
+    if len(asked) > 1:
+        raise InputError(f"A model has one kind of chain, so not both {asked[0].title} and {asked[1].title}.")
+    return asked[0] if asked else None
 
 
 def by_hand(start: Any, transitions: Any, n_emissions: int) -> Chain:

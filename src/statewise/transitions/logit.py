@@ -21,7 +21,7 @@ from statewise.kernels.newton import ascend
 from statewise.parameters.links import LINKS, log_shares, softmax, softmax_gradient
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation
-from statewise.spec import TRANSITIONS, ModelSpec
+from statewise.spec import ModelSpec
 from statewise.transitions.chain import Chain
 from statewise.transitions.covariates import Covariates
 from statewise.transitions.refined import Refined
@@ -36,6 +36,8 @@ SEPARATED = (
 
 
 class Logit(Refined):
+    title = "free stays or transitions that vary"
+
     def __init__(self, base: Chain, covariates: Covariates, stays: Stays | None) -> None:
         super().__init__(base)
         contexts, own = np.arange(len(base.contexts)), np.array([context[0] for context in base.contexts])
@@ -44,7 +46,7 @@ class Logit(Refined):
         self._moving = self.allowed[:-1] & (np.arange(base.n_states) != self._references[1][:, None])
         slopes = (covariates.slopes - covariates.slopes[self._references][:, None]) * self._moving[:, :, None]
         self.covariates, self.stays, self.n_features = covariates._replace(slopes=slopes), stays, slopes.shape[2]
-        self._ages = np.zeros((len(self.emits), 2))
+        self._ages, self.free_stays = np.zeros((len(self.emits), 2)), stays is not None
         if stays:
             self.node_states, self.successors, self._ages = stays.nodes()
             self.emits, self.owners = self.node_states, np.append(self.node_states, len(contexts))
@@ -75,10 +77,6 @@ class Logit(Refined):
     def to_plain(self) -> dict[str, Any]:
         covariates = self.covariates.to_plain() if self.n_features else {}
         return super().to_plain() | covariates | (self.stays.to_plain() if self.stays else {})
-
-    def keywords(self) -> dict[str, Any]:
-        own = {"stays": "free" if self.stays else "geometric"}
-        return super().keywords() | own | {"per_sequence": (TRANSITIONS,) if self.covariates.n_sequences else ()}
 
     def _lay_out(self) -> None:
         """A row's coefficients are (S, 1 + features) intercepts and slopes, then two bends."""

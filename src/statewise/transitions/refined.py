@@ -19,6 +19,7 @@ class Refined(Chain):
     """It begins as the same model as its ``base``, which keeps the contexts."""
 
     refined = True
+    title: str  # what asks for it, for a message
 
     def __init__(self, base: Chain) -> None:
         self.base, self.rows, self.table, self.allowed = base, base.rows.copy(), base.table.copy(), base.allowed
@@ -46,6 +47,7 @@ class Refined(Chain):
         return self.base.contexts
 
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
+        """A kind with parameters of its own must reorder those too."""
         base, emissions = self.base.with_rows(self.rows).relabelled(order)
         return type(self)(base), emissions
 
