@@ -84,7 +84,9 @@ def fit_further(
     for keyword in disagreeing + ["restarts"] * (settings.restarts not in (None, 1)):
         raise InputError(f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out.")
     added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays"}}
-    spec = replace(initial.spec or asked, **added | ({"order": 1} if "stays" in added else {}))
+    if "stays" in added:  # a variable order may have come out as 1
+        added["order"] = 1
+    spec = replace(initial.spec or asked, **added)
     rows, schema, chain = initial.read(data), initial.schema, initial.chain
     rows = replace(rows, values=rows.values.copy())
     prepared = PreparedData(rows, spec, schema.roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
