@@ -1,4 +1,5 @@
-# Runs the studies of statewise_studies, and your own, through five stages. See docs/workflow.md.
+# The stages are: download or generate, extract features, select models, classify, summarise and render.
+# docs/workflow.md has the graph of the rules.
 
 from pathlib import Path
 
@@ -20,6 +21,8 @@ include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/selection.smk"
 include: "workflow/rules/classification.smk"
+include: "workflow/rules/trials.smk"
+include: "workflow/rules/own.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/speed.smk"
 
@@ -28,13 +31,24 @@ rule all:
     """The studies that carry the verdicts, your own studies, and the page."""
     default_target: True
     input:
+        exhibits(extended=False),
         "results/report.html",
 
 
 rule extended:
     """Adds the longer studies to the page."""
     input:
+        exhibits(extended=True),
         "results/report.html",
+
+
+rule paper_tables:
+    """The paper's four tables alone. Without the public images, generated ones stand in for the last two."""
+    input:
+        "results/tables/table1.md",
+        "results/tables/table2.md",
+        f"results/tables/{'table3' if 'table3' in CASES else 'generated_shapes'}.md",
+        f"results/tables/{'table4' if 'table4' in CASES else 'generated_faces'}.md",
 
 
 rule speed:
@@ -45,9 +59,9 @@ rule speed:
 
 onstart:
     with plain_errors():
-        if warning := lock_folder(Path(".snakemake")):
+        if warning := folder.lock_folder(RECORDS):
             logger.warning(warning)
-    remove_partial_files(Path("results"))
+    folder.remove_partial_files(Path("results"))
 
 
 onsuccess:

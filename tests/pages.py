@@ -25,4 +25,8 @@ def plot_labels(page):
 def report(frame, *, read=(), **keywords):
     """The page of `select` on a DataFrame."""
     data = sw.read_table(frame, **dict(read))
-    return page("Title", selection_section(Outcome(sw.select(data, threads=1, **keywords), data)))
+    return page("Title", section_of(Outcome(sw.select(data, threads=1, **keywords), data)))
+
+
+def section_of(outcome):
+    return selection_section(outcome.findings, outcome.applied)

@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pages import visible_text
+from pages import section_of, visible_text
 
 import statewise as sw
 from statewise.model.description import formatter
 from statewise.parameters.quantities import Quantity
 from statewise.reporting.page import page
-from statewise.reporting.selection_report import selection_section
 from statewise.tasks.selecting import Outcome
 
 
@@ -47,7 +46,7 @@ def test_each_effect_on_a_transition_stands_in_the_row_of_its_context_and_next_s
     effects = summary[summary["parameter"].str.endswith((" on z", " between sequences"))]
     assert len(effects) == len(result.model.contexts)
     printed = repr(result.model).partition("log-odds of a step")[2].splitlines()[1:]
-    on_page = visible_text(page("Title", selection_section(Outcome(result, data)))).partition("log-odds")[2]
+    on_page = visible_text(page("Title", section_of(Outcome(result, data)))).partition("log-odds")[2]
     assert len(printed) == len(effects)
     for name, context, estimate in effects[["parameter", "state", "estimate"]].itertuples(index=False):
         source, target = str(context).replace(" ", ", "), name.split()[2].rstrip(":")

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from statewise.emissions.family import Family
     from statewise.emissions.poisson import Poisson
     from statewise.errors import InputError
+    from statewise.model.collection import load_models
     from statewise.model.model import Model, from_hmmlearn
     from statewise.readers.tables import read_table
     from statewise.selection.results import FitResult, Selection
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Autoregressive", "Beta", "Categorical", "Family", "FitResult", "Gamma", "Gaussian", "HMMClassifier", "InputError",
     "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Selection", "StudentT", "Variable", "VonMises",
-    "Weibull", "WrappedCauchy", "discover", "fit", "from_hmmlearn", "load", "plot", "read_table", "select",
+    "Weibull", "WrappedCauchy", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table",
+    "select",
 ]  # fmt: skip
 
 _HOMES = {
@@ -50,6 +52,7 @@ _HOMES = {
     "emissions.family": ("Family",),
     "emissions.poisson": ("Poisson",),
     "errors": ("InputError",),
+    "model.collection": ("load_models",),
     "model.model": ("Model", "from_hmmlearn"),
     "readers.tables": ("read_table",),
     "selection.results": ("FitResult", "Selection"),

@@ -13,7 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from statewise.errors import InputError
+from statewise_studies.provenance import versions
 
+OWN_ENVIRONMENT = "STATEWISE_OWN_ENVIRONMENT"
 _MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
 _OBJECTS_PER_COLLECTION = 50_000  # at the default, a job keeps searching its imports for garbage
 
@@ -27,7 +29,10 @@ def logged(path: str) -> Iterator[None]:
     faulthandler.enable()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     started = time.perf_counter()
-    print("Started. A log with no last line on time or an error means that the job was killed.", flush=True)
+    if OWN_ENVIRONMENT in os.environ:  # Snakemake has added the packages of the process that started the run
+        sys.path[:] = [entry for entry in sys.path if "-packages" not in entry or entry.startswith(sys.prefix)]
+    print("Started with", ", ".join(f"{name} {version}" for name, version in versions().items()) + ".")
+    print("A log with no last line on time or an error means that the job was killed.", flush=True)
     try:
         yield
     except InputError as error:

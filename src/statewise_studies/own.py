@@ -2,36 +2,35 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from statewise.basics.keywords import names_of, schema_properties
-from statewise.basics.output import PathLike, write_text
+from statewise.basics.output import write_csv, write_together
 from statewise.classification.folds import HoldoutScheme
+from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.images import holds_images
-from statewise.tasks.class_tables import EVALUATION_FILES, evaluation_writers
+from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers
 from statewise.tasks.keywords import given
-from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, run_selection
+from statewise.tasks.selecting import Outcome, optional_files_in, run_selection
 from statewise.tasks.settings import CLASSIFYING, MODELLING, READING
 from statewise.tasks.user_files import read_observations
 from statewise_studies.frame.case import Case, Settings
-from statewise_studies.frame.images import extract_features
+from statewise_studies.frame.class_models import evaluations, records
 from statewise_studies.frame.keys import CONTOUR, COUNT, DCT, POSITIVE, SEVERAL, TEXT, one_of, section
+from statewise_studies.frame.plain_files import write_json
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences
-from statewise_studies.frame.study import Study
-from statewise_studies.frame.units import Files, Unit, keep, kept
+from statewise_studies.frame.study import Record
 
 if TYPE_CHECKING:
     from statewise.tasks.classifying import PlannedEvaluation
 
-OUTCOME = "parts/outcome.pickle"  # for the job that draws the page's section, so that changing a plot refits nothing
+FINDINGS = "findings.json"  # what the page is drawn from, so that changing a plot refits nothing
+CLASS_FILES = (*EVALUATION_FILES, "paths.csv")
 
 ENTRY = section(
     input=TEXT,
@@ -57,7 +56,7 @@ ENTRY = section(
 ) | {"required": ["input"]}
 
 
-def planned(config: Settings, name: str) -> tuple[Study, Case]:
+def own_case(config: Settings, name: str) -> Case:
     entry = config["studies"][name]
     paths = {key: Path(entry[key]) for key in ("input", "test") if key in entry}
     for key, path in paths.items():
@@ -69,11 +68,9 @@ def planned(config: Settings, name: str) -> tuple[Study, Case]:
         entry = {"evaluate": "leave-one-out", **entry}
     _refuse_idle_keys(name, entry, has_images, classifies)
     settings = {**entry, "seed": f"{config['seed']}/studies/{name}", "has_images": has_images}
-    settings["contents"] = [_fingerprint(path) for path in paths.values()]
-    if not classifies:
-        return SELECTION, Case(f"studies/{name}", settings)
-    source = {key: settings[key] for key in ("input", "test", "features", "contents") if key in settings}
-    return IMAGES if has_images else TABLES, Case(f"studies/{name}", settings, source, config["jobs_per_study"])
+    source = {key: settings[key] for key in ("input", "test", "features") if key in settings}
+    inputs = [entry[key] for key in paths]
+    return Case(f"studies/{name}", settings | {"classifies": classifies}, source, config["jobs_per_study"], inputs)
 
 
 def _refuse_idle_keys(name: str, entry: Settings, has_images: bool, classifies: bool) -> None:
@@ -92,47 +89,31 @@ def _refuse_idle_keys(name: str, entry: Settings, has_images: bool, classifies: 
             raise InputError(f"studies.{name}: `{key}` has a meaning only for {need}.")
 
 
-def _fingerprint(path: Path) -> str:
-    """Changes when a file does, also deep in a folder or behind a link, where Snakemake would not look."""
-    facts = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _files(path)]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+def observations(case: Case) -> Sequences:
+    return read_observations(case.settings["input"], case.settings)
 
 
-def _files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links to folders are followed, as the readers follow them, unless they lead in a circle."""
-    if path.is_file():
-        yield path
-    elif path.is_dir() and path.resolve() not in above and os.access(path, os.R_OK | os.X_OK):
-        for entry in sorted(path.iterdir()):
-            yield from _files(entry, (*above, path.resolve()))
-
-
-def selection_units(case: Case) -> list[Unit]:
-    def select() -> dict[str, Any]:
-        data = read_observations(case.settings["input"], case.settings)
-        return {"selection": run_selection(data, _model_settings(case.settings)), "data": data}
-
-    return [select]
-
-
-def selection_files(case: Case, outcomes: list[Any]) -> Files:
-    (outcome,) = outcomes
-    for name in optional_files_in(case.path):  # no rule can declare these, so Snakemake does not clear them
+def select_model(case: Case) -> None:
+    data = observations(case)
+    outcome = Outcome(run_selection(data, _model_settings(case.settings)), data)
+    for name in optional_files_in(case.path):  # only the result says which of these there are, so no rule lists them
         (case.path / name).unlink()
-    found = Outcome(outcome["selection"], outcome["data"])
-    return {**found.writers(), **found.optional_writers(), OUTCOME: partial(keep, outcome)}
+    findings = outcome.findings._asdict() | {"choice": (choice := outcome.findings.choice) and choice._asdict()}
+    writers = {FINDINGS: partial(write_json, value=findings)}
+    write_together(case.path, outcome.writers() | outcome.optional_writers() | writers)
 
 
-def evaluation_units(case: Case) -> list[Unit]:
-    evaluation = _planned_evaluation(case)
-    return [partial(evaluation.run, part, case.parts) for part in range(case.parts)]
+def select_class_models(case: Case, part: int, parts: int) -> Iterator[Record]:
+    return records(_planned_evaluation(case).plan, part, parts)
 
 
-def evaluation_files(case: Case, outcomes: list[Any]) -> Files:
-    plan = _planned_evaluation(case)
-    evaluation = plan.combine(outcomes)
-    outcome = {"evaluation": evaluation, "protocol": plan.protocol}
-    return {**evaluation_writers(evaluation), "paths.csv": evaluation.paths, OUTCOME: partial(keep, outcome)}
+def classify(case: Case, lines: Iterable[Record]) -> None:
+    planned = _planned_evaluation(case)
+    evaluation = planned.noted(evaluations(planned.plan, lines))
+    (case.path / TUNING_FILE).unlink(missing_ok=True)
+    findings = {"protocol": planned.protocol, **vars(evaluation), "paths": None, "log_likelihoods": None}
+    writers = {"paths.csv": partial(write_csv, table=evaluation.paths), FINDINGS: partial(write_json, value=findings)}
+    write_together(case.path, evaluation_writers(evaluation) | writers)
 
 
 def _planned_evaluation(case: Case) -> PlannedEvaluation:
@@ -152,36 +133,3 @@ def _protocol(entry: Settings) -> HoldoutScheme:
 
 def _model_settings(entry: Settings) -> Settings:
     return entry.get("options", {}) | {"seed": derive_seed(entry["seed"], "fit"), "threads": 1}
-
-
-def write_section(outcome_path: PathLike, path: PathLike) -> None:
-    """The page's section on an entry, as the command line's own reports have it."""
-    from statewise.reporting.classifier_report import evaluation_section
-    from statewise.reporting.selection_report import selection_section
-
-    outcome = kept(outcome_path)
-    if "selection" in outcome:
-        write_text(path, selection_section(Outcome(outcome["selection"], outcome["data"]), level=3))
-    else:
-        write_text(path, evaluation_section(outcome["evaluation"], outcome["protocol"], level=3))
-
-
-SELECTION = Study(
-    name="own_selection",
-    title="A model for a table",
-    units=selection_units,
-    gather=selection_files,
-    files=(*SELECTION_FILES, OUTCOME),
-    memory_mb=4000,
-    minutes=120,
-)
-TABLES = replace(
-    SELECTION,
-    name="own_tables",
-    title="A classifier for a table",
-    units=evaluation_units,
-    gather=evaluation_files,
-    files=(*EVALUATION_FILES, "paths.csv", OUTCOME),
-)
-IMAGES = replace(TABLES, name="own_images", title="A classifier for images", extract_features=extract_features)
-STUDIES = (SELECTION, TABLES, IMAGES)

@@ -12,23 +12,19 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from statewise.api import fit, select
 from statewise.basics.arrays import Floats
 from statewise.emissions.choices import Gaussian
 from statewise.model.model import Model
-from statewise.reporting.charts.style import GREY
-from statewise_studies.frame.case import Case, Results, Settings, one_case
-from statewise_studies.frame.exhibits import Picture, Table, number, text
+from statewise_studies.frame.case import Case, Settings, one_case
 from statewise_studies.frame.keys import COUNT, STRATEGY_SET, WHOLE, one_of, set_of
-from statewise_studies.frame.panels import STRATEGY_COLOURS, panels
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.units import Unit, tagged, with_example
+from statewise_studies.frame.trials import Replicate, tagged
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    pass
 
 SEQUENCES, LENGTH = 5, 400
 SIZES = range(2, 13)
@@ -119,7 +115,7 @@ def caveats() -> list[tuple[str, str, str]]:
     return [] if find_spec("hmmlearn") else [gap]
 
 
-def units(case: Case) -> list[Unit]:
+def trials(case: Case) -> list[Replicate]:
     return [partial(_solve, case.settings, index) for index in range(case.settings["problems"])]
 
 
@@ -131,34 +127,9 @@ def _solve(settings: Settings, index: int) -> dict[str, Any]:
     return {"problems": tagged(rows, problem=index), "example": example}
 
 
-def summary(results: Results) -> pd.DataFrame:
-    problems = results.read("problems")
-    groups = problems.assign(true_size=problems["n_states"] == problems["true_states"]).groupby("method", sort=False)
-    table = groups[["success", "true_size", "iterations", "passes", "seconds"]].mean()
-    table.insert(0, "problems", groups.size())
-    return table.reset_index()
-
-
-def success_figure(results: Results) -> Figure:
-    methods = summary(results).set_index("method")[["success", "seconds"]]
-    figure, axes = panels("The recovery suite (generated problems)", 1, 2, (4.2, 2.8), sharey=True)
-    colours = [STRATEGY_COLOURS.get(method, GREY) for method in methods.index]
-    for ax, measure, label in zip(axes.flat, methods, ("{:.1%}", "{:.3g}"), strict=True):
-        ax.bar_label(ax.barh(methods.index, methods[measure], color=colours), fmt=label, padding=3)
-        ax.margins(x=0.2)
-    axes[0, 0].set(xlabel="reaches the best model", xticks=[0, 0.5, 1])
-    axes[0, 0].xaxis.set_major_formatter("{x:.0%}")
-    axes[0, 0].invert_yaxis()
-    axes[0, 1].set_xlabel("seconds per problem")
-    return figure
-
-
 STUDIES = (
     Study(
         name="recovery",
-        title="The recovery suite",
-        intro="Each problem is generated from a random model of 3 to 8 states in 1 to 3 columns, and each method has "
-        "to find a model as good as the true one. hmmlearn-1 and hmmlearn-5 are hmmlearn with 1 and 5 starts per size.",
         target="extended",
         keys={
             "problems": COUNT,
@@ -168,33 +139,7 @@ STUDIES = (
         },
         cases=cases,
         caveats=caveats,
-        units=units,
-        gather=with_example,
+        trials=trials,
         files=["problems.csv", "example_model.json"],
-        exhibits=[
-            Table(
-                "recovery",
-                "The recovery suite: random generated problems",
-                "A selection succeeds if its BIC is within 2 of, or above, that of Baum-Welch started at the truth. "
-                "hmmlearn gets the first problems only. Costs are means per problem.",
-                summary,
-                [
-                    text("Method", "method"),
-                    number("Problems", "problems", ".0f"),
-                    number("Succeeds", "success", ".1%"),
-                    number("True size", "true_size", ".1%"),
-                    number("Iterations", "iterations"),
-                    number("Passes", "passes"),
-                    number("Seconds", "seconds", ".3f"),
-                ],
-                timed_by=["method"],
-            ),
-            Picture(
-                "recovery_success",
-                "How often each method reached the best model, and its time on one core.",
-                success_figure,
-                folded=True,
-            ),
-        ],
     ),
 )

@@ -4,12 +4,11 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from pages import report, visible_text
+from pages import report, section_of, visible_text
 
 import statewise as sw
 from statewise.reporting.calendar import Calendar
 from statewise.reporting.page import page
-from statewise.reporting.selection_report import selection_section
 from statewise.tasks.selecting import Outcome
 
 TRUTH = sw.Model([0.5, 0.5], [[0.9, 0.1], [0.25, 0.75]], sw.Gaussian([[0], [6]], variances=[[1], [1]]))
@@ -61,7 +60,7 @@ def test_signs_of_surplus_states_rule_out_a_clean_bill():
     data = sw.read_table(TRUTH.sample(2000, seed=0)[["x"]])
     selection = sw.select(data, max_states=3)
     selection.signs.append("Two states look alike.")
-    text = visible_text(page("Title", selection_section(Outcome(selection, data))))
+    text = visible_text(page("Title", section_of(Outcome(selection, data))))
     assert "Two states look alike." in text and "no sizeable flaw" not in text
 
 
@@ -130,7 +129,7 @@ def test_a_million_rows_make_a_small_page_in_little_memory():
     data = sw.read_table(TRUTH.sample(1_000_000, seed=0)[["x"]])
     outcome = Outcome(sw.fit(data, 2, restarts=1, threads=1), data)
     tracemalloc.start()
-    section = selection_section(outcome)
+    section = section_of(outcome)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(section) < 400_000 and peak < 300 * data.n_rows

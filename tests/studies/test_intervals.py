@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from statewise_studies.frame.intervals import mean_difference, paired_spread, share_difference, spread_difference
+from statewise_studies.presentation.intervals import mean_difference, paired_spread, share_difference, spread_difference
 
 
 def test_mean_difference_is_the_paired_t_interval():

@@ -3,7 +3,7 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
-from statewise_studies.frame.markup import TextTable
+from statewise_studies.presentation.markup import TextTable
 
 
 def table_of(cell):

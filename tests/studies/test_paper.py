@@ -10,9 +10,9 @@ from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.folds import leave_one_out
 from statewise.classification.plan import Plan
 from statewise.readers.packing import pack
-from statewise_studies.frame.intervals import jackknifed, pooled, share_interval
 from statewise_studies.paper import effects, images, model_readings, occupancy, verdicts
 from statewise_studies.paper.image_readings import accuracy_within
+from statewise_studies.presentation.intervals import jackknifed, pooled, share_interval
 
 
 def gain(first, second):

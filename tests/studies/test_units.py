@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.units import outcomes_in, run_units
+from statewise_studies.frame.trials import outcomes_in, run_units
 
 
 def unit(number):

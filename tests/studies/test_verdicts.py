@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from statewise_studies.frame.intervals import Interval
-from statewise_studies.frame.verdicts import AGAINST, FOR, OPEN, deciding_factors, side_of, verdict_from
-from statewise_studies.memory.summaries import comparisons as memory_comparisons
-from statewise_studies.paper.comparisons import pruning_comparisons
+from statewise_studies.presentation.intervals import Interval
+from statewise_studies.presentation.memory.summaries import comparisons as memory_comparisons
+from statewise_studies.presentation.paper.comparisons import pruning_comparisons
+from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, deciding_factors, side_of, verdict_from
 
 HELD, FAILED, UNDECIDED = "held", "did not hold", "undecided"
 NOISE = np.random.default_rng(0).normal(size=25)

@@ -1,4 +1,9 @@
+# The config, and the functions that give the rules their inputs and parameters.
+# {study} is a study's folder under results/experiments: its name, or NAME/READING where readings have their own features.
+
 import os
+import re
+import shlex
 from contextlib import contextmanager
 from dataclasses import asdict
 
@@ -6,15 +11,20 @@ from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
 from statewise.errors import InputError
+from statewise.tasks.selecting import SELECTION_FILES
 from statewise_studies.frame.archives import ImageFolder
-from statewise_studies import own
-from statewise_studies.frame.exhibits import TABLE_FORMATS
+from statewise_studies.frame.study import CLASSIFIED
+from statewise_studies.logs import OWN_ENVIRONMENT
+from statewise_studies.own import CLASS_FILES, FINDINGS
+from statewise_studies.planner import folder
+from statewise_studies.planner.changes import PRESENTING, code_hash, fingerprint
 from statewise_studies.planner.config import checked_config
-from statewise_studies.planner.digest import code_digest
-from statewise_studies.planner.folder import job_environment, lock_folder, remove_partial_files
 from statewise_studies.planner.invocation import Invocation
-from statewise_studies.planner.plan import EXTENDED_STAMP, Run
-from statewise_studies.planner.provenance import provenance
+from statewise_studies.planner.run import Run
+from statewise_studies.presentation.exhibits import TABLE_FORMATS
+from statewise_studies.presentation.sections import FIGURES, TABLES
+from statewise_studies.provenance import versions
+from statewise_studies.registry import STUDIES
 
 
 @contextmanager
@@ -35,60 +45,37 @@ with plain_errors():
     )
     RUN = Run(CONFIG, INVOCATION)
 
-ENVIRONMENT = str(ROOT / "environment.yml")
-if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    ENVIRONMENT = str(job_environment(Path(ENVIRONMENT), Path(".snakemake")))
+CASES = {
+    case.folder.removeprefix("experiments/"): (STUDIES[name], case)
+    for name, cases in RUN.cases.items()
+    for case in cases
+}
+DATA_DIR = CONFIG["data_dir"].replace("{", "{{").replace("}", "}}")
+RECORDS = Path(".snakemake")
+HISTORY = folder.start_of_history(RECORDS)
 # Not ancient(): when such an input is remade, Snakemake skips every job below it, even a stale one.
-KERNELS = "results/.kernels-compiled"
+KERNELS = "results/environment.json"
+FITTING_CODE, ALL_CODE = code_hash(leaving_out=PRESENTING), code_hash()
+
+ENVIRONMENT = str(ROOT / "environment.yml")
+USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+if USES_CONDA:
+    ENVIRONMENT = str(folder.job_environment(Path(ENVIRONMENT), RECORDS))
+    PACKAGES = shlex.quote(str(folder.linked_packages(RECORDS)))
+    shell.prefix(
+        f"set -euo pipefail; export PYTHONPATH={PACKAGES} PYTHONNOUSERSITE=1 {OWN_ENVIRONMENT}=1; "
+    )
 
 
 wildcard_constraints:
     part=r"\d+",
     parts=r"\d+",
+    strategy="[a-z]+",
+    name="[^/]+",
 
 
-def address_of(wildcards):
-    return RUN.address(RUN.study(wildcards.case))
-
-
-def source_of(wildcards):
-    return RUN.case(wildcards.case).source
-
-
-def case_of(wildcards):
-    return asdict(RUN.case(wildcards.case))
-
-
-def code_of(stage):
-    return lambda wildcards: RUN.code(RUN.study(wildcards.case), stage)
-
-
-def when_needed(function, *arguments):
-    """A parameter that is worked out only for the jobs of this run, as each cluster job reads the rules anew."""
-    return lambda wildcards: function(*arguments)
-
-
-def as_output(data):
-    path = RUN.data_file(data)
-    return directory(path) if isinstance(data, ImageFolder) else path
-
-
-def raw_data(wildcards):
-    """Public data, or generated images. A user's input is watched through its fingerprint."""
-    study = RUN.study(wildcards.case)
-    generated = [f"results/{wildcards.case}/images"] if study.generate_images else []
-    return [*map(RUN.data_file, study.needs), *generated]
-
-
-def prepared_data(wildcards):
-    study = RUN.study(wildcards.case)
-    stored = ("sequences.csv", "items.json") if study.stores_sequences else ()
-    files = [f"results/{wildcards.case}/{file}" for file in stored]
-    return [*map(RUN.data_file, study.needs), *files]
-
-
-def parts_of(wildcards):
-    return RUN.parts(wildcards.case)
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def growing(amount):
@@ -96,48 +83,167 @@ def growing(amount):
     return lambda wildcards, attempt: amount * attempt
 
 
-def memory_of(wildcards, attempt):
-    return RUN.study(wildcards.case).memory_mb * attempt
-
-
-def minutes_of(wildcards, attempt):
-    return RUN.study(wildcards.case).minutes * attempt
-
-
 def every_core(wildcards):
     """On a cluster no --cores is given, and the benchmark asks for the two that its threads need."""
     return min(workflow.resource_settings.cores or 2, os.cpu_count())
 
 
-def targets():
-    return workflow.dag_settings.targets
+# Public data
 
 
-def section_file(study):
-    return f"results/experiments/{study.name}/parts/section.pickle"
+def is_folder(data):
+    return isinstance(data, ImageFolder)
 
 
-def exhibit_files(study):
-    files = [file for exhibit in study.exhibits for file in exhibit.files]
-    return [for_report(file, study.title, "study") for file in files]
+def public_data(wildcards):
+    return next(data for data in RUN.downloads if data.file_name == wildcards.file)
 
 
-def report_files(wildcards):
-    studies = RUN.reported(targets())
-    files = [file for study in studies for it in study.exhibits for file in it.files]
-    stamp = [EXTENDED_STAMP] if RUN.is_extended(targets()) else []
-    return [*files, *map(section_file, studies), *stamp]
+# The built-in studies
+
+
+def studies_where(applies):
+    return one_of(name for name, (study, case) in CASES.items() if applies(study, case))
+
+
+def features_of(case):
+    return case.source.get("features", {}).get("kind")
+
+
+def study_name(wildcards):
+    return CASES[wildcards.study][0].name
+
+
+def fields_of(wildcards):
+    return asdict(CASES[wildcards.study][1])
+
+
+def source_of(wildcards):
+    return CASES[wildcards.study][1].source
+
+
+def folder_of(wildcards):
+    return str(CASES[wildcards.study][1].path)
+
+
+def contents_of(wildcards):
+    return fingerprint(CASES[wildcards.study][1].inputs)
+
+
+def memory_of(wildcards, attempt):
+    return CASES[wildcards.study][0].memory_mb * attempt
+
+
+def minutes_of(wildcards, attempt):
+    return CASES[wildcards.study][0].minutes * attempt
+
+
+def images_of(wildcards):
+    study, case = CASES[wildcards.study]
+    return list(map(RUN.data_file, study.needs)) or [f"{case.path}/images"]
+
+
+def sequences_in(folder):
+    return [f"{folder}/sequences.csv", f"{folder}/items.json"]
+
+
+def data_of(wildcards):
+    study, case = CASES[wildcards.study]
+    is_stored = features_of(case) or study.name in ("table1", "table2")
+    stored = sequences_in(case.path) if is_stored else []
+    return [*map(RUN.data_file, study.needs), *case.inputs, *stored]
+
+
+def numbered(stem, parts, suffix):
+    return [f"{stem}-{part}-of-{parts}.{suffix}" for part in range(1, parts + 1)]
+
+
+def parts_of_models(wildcards):
+    case = CASES[wildcards.study][1]
+    parts = max(case.parts // len(case.settings["protocol"]["strategies"]), 1)
+    return numbered(f"{case.path}/models/{wildcards.strategy}", parts, "jsonl")
+
+
+def models_of(wildcards):
+    study, case = CASES[wildcards.study]
+    return study.model_files(case)
+
+
+def parts_of_trials(wildcards):
+    case = CASES[wildcards.study][1]
+    return numbered(f"{case.path}/trials", case.parts, "json")
+
+
+# Your own studies
+
+
+def own_studies_where(setting, value=True):
+    return one_of(n for n, case in RUN.own.items() if case.settings[setting] == value)
+
+
+def own_fields(wildcards):
+    return asdict(RUN.own[wildcards.name])
+
+
+def own_source(wildcards):
+    return RUN.own[wildcards.name].source
+
+
+def own_folder(wildcards):
+    return str(RUN.own[wildcards.name].path)
+
+
+def own_inputs(wildcards):
+    return RUN.own[wildcards.name].inputs
+
+
+def own_contents(wildcards):
+    return fingerprint(own_inputs(wildcards))
+
+
+def own_data(wildcards):
+    case = RUN.own[wildcards.name]
+    folders = [case.path, case.path / "test"][: len(case.inputs)]
+    stored = [file for folder in folders for file in sequences_in(folder)]
+    return [*case.inputs, *(stored if case.settings["has_images"] else [])]
+
+
+def own_parts(wildcards):
+    case = RUN.own[wildcards.name]
+    return numbered(f"{case.path}/models", case.parts, "jsonl")
+
+
+# Tables, figures and the page
+
+
+def cases_behind(section):
+    return {name: list(map(asdict, own)) for name, own in RUN.sources(section).items()}
+
+
+def results_behind(section):
+    return [
+        file
+        for name, cases in RUN.sources(section).items()
+        for case in cases
+        for file in STUDIES[name].results_of(case)
+    ]
+
+
+def exhibits(extended):
+    shown = RUN.shown(extended)
+    return [file for section in shown for it in section.exhibits for file in it.files]
+
+
+def is_extended():
+    return "extended" in workflow.dag_settings.targets
 
 
 def report_contents(wildcards):
     return {
-        "sections": {s.name: section_file(s) for s in RUN.reported(targets())},
-        "missing": RUN.missing_data(targets()),
-        "own": {
-            name: {"folder": str(case.path), "files": list(study.files)}
-            for name, (study, case) in RUN.own.items()
-        },
-        "left_out": list(map(list, RUN.left_out(targets()))),
+        "sources": {s.name: cases_behind(s) for s in RUN.shown(is_extended())},
+        "missing": RUN.missing_data(is_extended()),
+        "own": {name: asdict(case) for name, case in RUN.own.items()},
+        "left_out": list(map(list, RUN.left_out(is_extended()))),
         "config": CONFIG,
     }
 
@@ -153,7 +259,10 @@ def for_report(path, category, caption):
 
 
 def say_what_was_made():
-    if "speed" in targets():
+    targets = set(workflow.dag_settings.targets)
+    if "speed" in targets:
         logger.info("Open results/tables/speed.md and results/figures/speed.png.")
-    if not targets() or {"all", "extended"} & set(targets()):
-        logger.info(RUN.closing_lines(targets()))
+    if "paper_tables" in targets:
+        logger.info("Open " + ", ".join(rules.paper_tables.input) + ".")
+    if not targets or {"all", "extended"} & targets:
+        logger.info(RUN.closing_lines(is_extended()))

@@ -1,38 +1,44 @@
-for data in RUN.downloads:
+rule download:
+    """Fetches a file of public data and verifies its checksum."""
+    output:
+        DATA_DIR + "/{file}",
+    log:
+        "results/logs/download/{file}.log",
+    wildcard_constraints:
+        file=one_of(d.file_name for d in RUN.downloads if not is_folder(d)),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(500),
+        runtime=growing(30),
+    params:
+        data=public_data,
+        mirror=CONFIG["mirror"],
+    script:
+        "../scripts/download.py"
 
-    rule:
-        """Fetches public data and verifies its checksum."""
-        name:
-            f"download_{Path(data.file_name).stem}"
-        output:
-            as_output(data),
-        log:
-            f"results/logs/download/{data.file_name}.log",
-        localrule: True
-        conda:
-            ENVIRONMENT
-        threads: 1
-        resources:
-            mem_mb=growing(500),
-            runtime=growing(30),
-        params:
-            data=data,
-            mirror=CONFIG["mirror"],
-        script:
-            "../scripts/download.py"
+
+# The same for a set of loose images.
+use rule download as download_folder with:
+    output:
+        directory(DATA_DIR + "/{file}"),
+    wildcard_constraints:
+        file=one_of(d.file_name for d in RUN.downloads if is_folder(d)),
 
 
 rule generate_sequences:
-    """Samples a study's training and test sequences from known models."""
+    """Samples training and test sequences from known models."""
     input:
-        kernels=KERNELS,
+        KERNELS,
     output:
-        sequences="results/{case}/sequences.csv",
-        about="results/{case}/items.json",
+        "results/experiments/{study}/sequences.csv",
+        "results/experiments/{study}/items.json",
     log:
-        "results/logs/{case}/generate.log",
+        "results/logs/experiments/{study}/generate.log",
     wildcard_constraints:
-        case=RUN.pattern(lambda study: study.generate_sequences),
+        study="table1|table2",
     conda:
         ENVIRONMENT
     threads: 1
@@ -40,21 +46,23 @@ rule generate_sequences:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        study=address_of,
         source=source_of,
-        code=code_of("generate_sequences"),
+        folder=folder_of,
+        code=FITTING_CODE,
     script:
-        "../scripts/prepare.py"
+        "../scripts/generate_sequences.py"
 
 
 rule generate_images:
-    """Draws the images that stand in when there is no public data."""
+    """Draws the shapes and faces that stand in where there is no public data."""
+    input:
+        HISTORY,
     output:
-        directory("results/{case}/images"),
+        directory("results/experiments/{study}/images"),
     log:
-        "results/logs/{case}/generate.log",
+        "results/logs/experiments/{study}/generate.log",
     wildcard_constraints:
-        case=RUN.pattern(lambda study: study.generate_images),
+        study="generated_shapes|generated_faces",
     conda:
         ENVIRONMENT
     threads: 1
@@ -62,8 +70,8 @@ rule generate_images:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        study=address_of,
         source=source_of,
-        code=code_of("generate_images"),
+        folder=folder_of,
+        code=FITTING_CODE,
     script:
-        "../scripts/prepare.py"
+        "../scripts/generate_images.py"

@@ -1,14 +1,15 @@
-rule extract_features:
-    """Turns each image into a sequence: a silhouette's curvature, or a photograph's DCT coefficients."""
+rule extract_contours:
+    """Turns each silhouette into the curvature along its outline."""
     input:
-        raw_data,
+        images_of,
+        HISTORY,
     output:
-        sequences="results/{case}/sequences.csv",
-        about="results/{case}/items.json",
+        "results/experiments/{study}/sequences.csv",
+        "results/experiments/{study}/items.json",
     log:
-        "results/logs/{case}/features.log",
+        "results/logs/experiments/{study}/features.log",
     wildcard_constraints:
-        case=RUN.pattern(lambda study: study.extract_features),
+        study=studies_where(lambda study, case: features_of(case) == "contour"),
     priority: 1
     conda:
         ENVIRONMENT
@@ -17,8 +18,14 @@ rule extract_features:
         mem_mb=memory_of,
         runtime=minutes_of,
     params:
-        study=address_of,
         source=source_of,
-        code=code_of("extract_features"),
+        folder=folder_of,
+        code=FITTING_CODE,
     script:
-        "../scripts/prepare.py"
+        "../scripts/extract_features.py"
+
+
+# Turns each photograph into the DCT coefficients of a window that slides over it.
+use rule extract_contours as extract_dct with:
+    wildcard_constraints:
+        study=studies_where(lambda study, case: features_of(case) == "dct"),

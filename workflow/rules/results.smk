@@ -1,78 +1,63 @@
-for study in RUN.studies.values():
-
-    rule:
-        """A study's tables as CSV, Markdown and LaTeX, its figures and its verdicts."""
-        name:
-            f"present_{study.name}"
-        input:
-            results=RUN.result_files(RUN.read_by(study)),
-        output:
-            exhibit_files(study),
-            section=section_file(study),
-        log:
-            f"results/logs/present/{study.name}.log",
-        conda:
-            ENVIRONMENT
-        threads: 1
-        resources:
-            mem_mb=growing(1000),
-            runtime=growing(10),
-        params:
-            study=RUN.address(study),
-            cases=RUN.plain_cases(RUN.read_by(study)),
-            code=when_needed(RUN.presenting_code, study),
-        script:
-            "../scripts/present.py"
-
-
-rule own_section:
-    """A study of yours: its part of the page."""
+rule summarise:
+    """One table, as CSV, Markdown and LaTeX."""
     input:
-        outcome="results/{case}/parts/outcome.pickle",
+        lambda wildcards: results_behind(TABLES[wildcards.table][0]),
     output:
-        "results/{case}/parts/section.html",
+        [
+            for_report(f"results/tables/{{table}}.{suffix}", "Tables", "study")
+            for suffix in TABLE_FORMATS
+        ],
     log:
-        "results/logs/{case}/section.log",
+        "results/logs/tables/{table}.log",
     wildcard_constraints:
-        case=RUN.pattern(lambda study: study in own.STUDIES),
+        table=one_of(name for name in TABLES if RUN.sources(TABLES[name][0])),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory_of,
+        mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        code=when_needed(code_digest, own.write_section),
+        cases=lambda wildcards: cases_behind(TABLES[wildcards.table][0]),
+        code=ALL_CODE,
     script:
-        "../scripts/own_section.py"
+        "../scripts/summarise.py"
 
 
-rule stamp_extended:
-    """Records what the extended results were made from, so that later reports can keep them."""
+rule render_figure:
+    """One figure."""
     input:
-        results=RUN.result_files(RUN.extended),
+        lambda wildcards: results_behind(FIGURES[wildcards.figure][0]),
     output:
-        EXTENDED_STAMP,
+        for_report("results/figures/{figure}.png", "Figures", "study"),
     log:
-        "results/logs/stamp.log",
-    localrule: True
+        "results/logs/figures/{figure}.log",
+    wildcard_constraints:
+        figure=one_of(name for name in FIGURES if RUN.sources(FIGURES[name][0])),
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=growing(500),
-        runtime=growing(5),
+        mem_mb=growing(1000),
+        runtime=growing(10),
     params:
-        stamp=lambda wildcards: RUN.extended_stamp(),
+        cases=lambda wildcards: cases_behind(FIGURES[wildcards.figure][0]),
+        code=ALL_CODE,
     script:
-        "../scripts/stamp_extended.py"
+        "../scripts/render_figure.py"
 
 
-rule write_report:
+rule render_report:
     """The page to open, the same results as Markdown, and the verdict on each claim."""
     input:
-        files=report_files,
-        own=[f"{case.path}/parts/section.html" for _, case in RUN.own.values()],
+        exhibits=lambda wildcards: exhibits(is_extended()),
+        results=lambda wildcards: [
+            file
+            for section in RUN.shown(is_extended())
+            for file in results_behind(section)
+        ],
+        own=expand("results/studies/{name}/section.html", name=RUN.own),
+        environment=KERNELS,
     output:
         page=for_report("results/report.html", "Report", "report"),
         summary="results/summary.md",
@@ -88,7 +73,7 @@ rule write_report:
         runtime=growing(5),
     params:
         contents=report_contents,
-        provenance=lambda wildcards, output: provenance(ROOT),
-        code=when_needed(code_digest, "statewise_studies.page.report"),
+        root=lambda wildcards: str(ROOT),
+        code=ALL_CODE,
     script:
-        "../scripts/write_report.py"
+        "../scripts/render_report.py"

@@ -1,10 +1,12 @@
 rule compile_kernels:
-    """Fills Numba's cache once, before jobs that would each compile the same kernels."""
+    """Fills Numba's cache before jobs that would each compile the same kernels, and records the versions."""
+    input:
+        HISTORY,
     output:
-        touch(KERNELS),
+        KERNELS,
     log:
         "results/logs/kernels.log",
-    priority: 2
+    priority: 3
     conda:
         ENVIRONMENT
     threads: 1
@@ -12,23 +14,24 @@ rule compile_kernels:
         mem_mb=growing(1000),
         runtime=growing(10),
     params:
-        code=when_needed(code_digest, "statewise_studies.frame.warm_up"),
+        code=FITTING_CODE,
+        versions=None if USES_CONDA else versions(),
     script:
         "../scripts/compile_kernels.py"
 
 
-rule select:
-    """One share of a study's units: selects or fits their models, and scores held-out sequences under them."""
+rule select_models:
+    """Selects a model for each class and fold by one strategy, under each criterion. Jobs share the fits."""
     input:
-        data=prepared_data,
+        data=data_of,
         kernels=KERNELS,
     output:
-        "results/{case}/parts/{part}-of-{parts}.pickle",
+        temp("results/experiments/{study}/models/{strategy}-{part}-of-{parts}.jsonl"),
     log:
-        "results/logs/{case}/select-{part}-of-{parts}.log",
+        "results/logs/experiments/{study}/select-{strategy}-{part}-of-{parts}.log",
     wildcard_constraints:
-        case=RUN.pattern(lambda study: study.units),
-    priority: 1  # the longest jobs go first, so that short ones fill the cores at the end
+        study=studies_where(lambda study, case: study.select),
+    priority: 2  # the longest jobs go first, so that short ones fill the cores at the end
     conda:
         ENVIRONMENT
     threads: 1
@@ -36,8 +39,36 @@ rule select:
         mem_mb=memory_of,
         runtime=minutes_of,
     params:
-        study=address_of,
-        case=case_of,
-        code=code_of("units"),
+        study=study_name,
+        case=fields_of,
+        contents=contents_of,
+        code=FITTING_CODE,
     script:
-        "../scripts/run_units.py"
+        "../scripts/select_models.py"
+
+
+rule join_models:
+    """All of a strategy's models in one file, in the order of each line's index. statewise.load_models opens it."""
+    input:
+        parts_of_models,
+    output:
+        "results/experiments/{study}/models/{strategy}.jsonl",
+    log:
+        "results/logs/experiments/{study}/join-{strategy}.log",
+    wildcard_constraints:
+        study=studies_where(lambda study, case: study.select),
+    priority: 2
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(500),
+        runtime=growing(5),
+    params:
+        study=study_name,
+        case=fields_of,
+        contents=contents_of,
+        code=FITTING_CODE,
+    shell:
+        "LC_ALL=C sort -s -t : -k 2,2n {input:q} >{output:q} 2>{log:q}"

@@ -14,7 +14,7 @@ rule measure_speed:
         runtime=growing(120),
     params:
         quick=CONFIG["speed"]["quick"],
-        code=when_needed(code_digest, "statewise_studies.benchmark.timing"),
+        code=ALL_CODE,
     script:
         "../scripts/measure_speed.py"
 
@@ -38,6 +38,6 @@ rule speed_results:
         mem_mb=growing(1000),
         runtime=growing(5),
     params:
-        code=when_needed(code_digest, "statewise_studies.benchmark.results"),
+        code=ALL_CODE,
     script:
         "../scripts/speed_results.py"

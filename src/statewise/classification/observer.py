@@ -26,7 +26,7 @@ from statewise.readers.matching import columns_of
 from statewise.readers.pictures import Scale
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Observer:
     """``schema`` and ``alphabets`` describe the data as it is given, before any differences are added."""
 

@@ -57,7 +57,8 @@ def _write_page(table: Path, outcome: Any, files: set[str], path: Path) -> None:
     from statewise.reporting.page import page
     from statewise.reporting.selection_report import selection_section
 
-    write_text(path, page(f"The states of {table.resolve().name}", selection_section(outcome, files=files)))
+    section = selection_section(outcome.findings, outcome.applied, files=files)
+    write_text(path, page(f"The states of {table.resolve().name}", section))
 
 
 def _write(out: Path, writers: dict[str, Writer], write_page: Callable[[set[str], Path], None]) -> dict[str, str]:

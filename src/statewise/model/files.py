@@ -12,12 +12,12 @@ from statewise.errors import InputError
 
 FORMAT = 3  # what is written. Formats 1 and 2 lack only fields that have defaults
 KINDS = ("model", "classifier", "online")
-_FORMAT_FIELD = "statewise_format"
+FORMAT_FIELD = "statewise_format"
 
 
 def write_document(path: PathLike, kind: str, content: dict[str, Any]) -> None:
     """Write plain data, one top-level field per line. Floats keep every digit."""
-    fields = {_FORMAT_FIELD: FORMAT, "kind": kind, **content}
+    fields = {FORMAT_FIELD: FORMAT, "kind": kind, **content}
     lines = [
         f" {json.dumps(name)}: {json.dumps(value, ensure_ascii=False, allow_nan=False)}"
         for name, value in fields.items()
@@ -39,11 +39,11 @@ def read_document(path: PathLike) -> tuple[str, dict[str, Any]]:
         content = json.loads(raw, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not a model file, or is cut short or damaged: {error}.") from None
-    if not isinstance(content, dict) or _FORMAT_FIELD not in content:
-        raise InputError(f"{path} is not a model file: the field {_FORMAT_FIELD!r} is missing.")
-    version = content.pop(_FORMAT_FIELD)
+    if not isinstance(content, dict) or FORMAT_FIELD not in content:
+        raise InputError(f"{path} is not a model file: the field {FORMAT_FIELD!r} is missing.")
+    version = content.pop(FORMAT_FIELD)
     if type(version) is not int or version < 1:
-        raise InputError(f"{path}: the field {_FORMAT_FIELD!r} holds {version!r:.40}, not a format version.")
+        raise InputError(f"{path}: the field {FORMAT_FIELD!r} holds {version!r:.40}, not a format version.")
     if version > FORMAT:
         raise InputError(
             f"{path} has format version {version}, and this statewise reads up to version {FORMAT}. Upgrade statewise."

@@ -11,11 +11,11 @@ from markupsafe import Markup
 from statewise.model.description import number
 from statewise.reporting.page import Cell, html_table
 from statewise.selection.criteria import CRITERIA
-from statewise.selection.results import Selection
+from statewise.tasks.findings import Choice
 from statewise.tasks.selecting import rung_file
 
 
-def picks(selection: Selection) -> dict[int, list[str]]:
+def picks(selection: Choice) -> dict[int, list[str]]:
     """The criteria that pick each size."""
     table, found = selection.table.set_index("n_states"), dict[int, list[str]]()
     for key, criterion in CRITERIA.items():
@@ -24,7 +24,7 @@ def picks(selection: Selection) -> dict[int, list[str]]:
     return dict(sorted(found.items()))
 
 
-def sizes_table(selection: Selection) -> Markup:
+def sizes_table(selection: Choice) -> Markup:
     table = selection.table
     shown = {"states": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
     shown["log-likelihood"] = table["log_likelihood"].map(_score)

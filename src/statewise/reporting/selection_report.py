@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from statewise.basics.words import counted
 from statewise.discovery.trial import LEAST_LEAD
+from statewise.inference.applied import Applied
 from statewise.model import description
 from statewise.reporting import choice_tables, model_tables
 from statewise.reporting.charts import dynamics, scores
@@ -21,8 +22,8 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check
 from statewise.reporting.page import Cell, embed, html_table, new_figure, render
 from statewise.selection.criteria import CRITERIA
-from statewise.selection.results import Selection
-from statewise.tasks.selecting import RUNNER_UP_FILE, Outcome
+from statewise.tasks.findings import Choice, Findings
+from statewise.tasks.selecting import RUNNER_UP_FILE
 
 _MOST_COLUMNS_DRAWN = 6
 _MOST_COVARIATES_DRAWN = 6
@@ -45,30 +46,30 @@ _FILES = {
 }
 
 
-def selection_section(outcome: Outcome, level: int = 2, files: Collection[str] = ()) -> Markup:
+def selection_section(findings: Findings, applied: Applied, level: int = 2, files: Collection[str] = ()) -> Markup:
     """``level`` is that of the headings. ``files`` lie beside the page, which links to them."""
-    decoded, estimates = Decoded(outcome.model, outcome.applied), model_tables.ParameterCells(outcome.parameters)
-    selection = outcome.result if isinstance(outcome.result, Selection) else None
+    decoded, estimates = Decoded(findings.model, applied), model_tables.ParameterCells(findings.parameters)
+    selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
-    hidden = outcome.model.emission.hidden
+    hidden = findings.model.emission.hidden
     densities = [density_chart(decoded, column) for column in columns] if hidden else []
     return render(
         "selection.html",
         level=level,
-        model=outcome.model,
+        model=findings.model,
         data=decoded.data,
         hidden=hidden,
         selection=selection,
-        notes=list(dict.fromkeys(outcome.notes)),
+        notes=list(dict.fromkeys(findings.notes)),
         states=model_tables.states_tables(decoded, estimates),
-        has_mean_stays=description.has_quick_long_run(outcome.model),
-        has_intervals=outcome.parameters["lower"].notna().any(),
+        has_mean_stays=description.has_quick_long_run(findings.model),
+        has_intervals=findings.parameters["lower"].notna().any(),
         timeline=_timeline(decoded, columns),
         densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
-        structure=description.structure(outcome.model),
-        has_slopes=model_tables.has_slopes(outcome.model),
-        has_links=any(domain.support not in ("real", "symbol") for domain in outcome.model.emission.domains),
-        steps=_steps(decoded, estimates) if outcome.model.n_states > 1 else None,
+        structure=description.structure(findings.model),
+        has_slopes=model_tables.has_slopes(findings.model),
+        has_links=any(domain.support not in ("real", "symbol") for domain in findings.model.emission.domains),
+        steps=_steps(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
         fit=_fit(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
@@ -149,11 +150,11 @@ def _large_matrix(decoded: Decoded) -> Markup:
     return embed(figure, "The probability of each step from a state to a state")
 
 
-def _choice(selection: Selection, files: Collection[str]) -> dict[str, Any] | None:
-    steps, ladder, second = selection.steps, selection.ladder, selection.ranking.runner_up
+def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
+    steps, ladder, second = selection.steps, selection.ladder, selection.runner_up
     if second is None and not len(steps):
         return None
-    rivals = {"The winner": selection.model, "The runner-up": second.model} if second else {}
+    rivals = {"The winner": selection.model, "The runner-up": second} if second else {}
     return {
         "criterion": CRITERIA[selection.criterion].title,
         "chart": inline(scores.criterion_chart(selection)),

@@ -153,6 +153,10 @@ class Selection(_Result):
     def models(self) -> dict[int, Model]:
         return {size: candidate.model for size, candidate in self.ranking.by_size.items()}
 
+    @property
+    def runner_up(self) -> Model | None:
+        return self.ranking.runner_up.model if self.ranking.runner_up else None
+
     @cached_property
     def steps(self) -> pd.DataFrame:
         return pd.DataFrame(list(self.step_rows), columns=STEP_COLUMNS)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from statewise.basics.keywords import names_of
 from statewise.classification.classifier import HMMClassifier
@@ -20,7 +20,7 @@ from statewise.tasks.user_files import TABLE_KEYS, read_classes, read_for_model,
 
 if TYPE_CHECKING:
     from statewise.classification.evaluation import Evaluation
-    from statewise.classification.plan import FitScores, Plan
+    from statewise.classification.plan import Plan
 
 _FEATURE_KEYS = tuple(name for name in names_of(IMAGE_FEATURES) if name != "features")
 _OWN_KEYWORDS = tuple(name for name in names_of(CLASSIFYING) if name != "label")
@@ -51,20 +51,14 @@ def read_unlabelled(path: Path, settings: Settings, classifier: HMMClassifier) -
     return observer.read(read_for_model(path, settings, observer.schema), classifier.threads)
 
 
-@dataclass(frozen=True, eq=False)
-class PlannedEvaluation:
-    """``combine([run()])`` evaluates. The workflow runs the parts as jobs of their own."""
-
+class PlannedEvaluation(NamedTuple):
     plan: Plan
     protocol: str  # completes "were tested by ..."
     tested: Sequences | ImageSet
     notes: tuple[str, ...]  # from reading
 
-    def run(self, part: int = 0, parts: int = 1) -> list[FitScores]:
-        return self.plan.run(part, parts)
-
-    def combine(self, parts: Sequence[list[FitScores]]) -> Evaluation:
-        (evaluation,) = self.plan.combine(parts).values()
+    def noted(self, by_criterion: Mapping[str, Evaluation]) -> Evaluation:
+        (evaluation,) = by_criterion.values()
         return replace(evaluation, notes=tuple(dict.fromkeys((*self.notes, *evaluation.notes))))
 
 
@@ -111,7 +105,7 @@ def run_evaluation(
     if folds is not None or settings.get("tune") or settings.get("calibrate"):
         protocol = replace(protocol, kind="k-fold", folds=protocol.folds if folds is None else folds)
     planned = plan_evaluation(path, test or protocol, settings, progress)
-    return planned.combine([planned.run()]), planned.protocol, planned.tested
+    return planned.noted(planned.plan.evaluate()), planned.protocol, planned.tested
 
 
 def _features(settings: Settings, images: ImageSet) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from statewise.selection.fit import fit_with
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
 from statewise.spec import split_keywords
+from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.keywords import Settings, given, model_keywords
 from statewise.tasks.row_tables import decoded_table, segments_table
 
@@ -89,6 +90,11 @@ class Outcome:
         keys = "log_likelihood", "iterations", "converged", "usual_aic", "usual_bic"
         return pd.DataFrame([row | {key: getattr(self.result, key) for key in keys}])
 
+    @property
+    def findings(self) -> Findings:
+        choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
+        return Findings(self.model, self.parameters, self.notes, choice)
+
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """For `write_together`, by the names in SELECTION_FILES."""
         return {
@@ -104,8 +110,8 @@ class Outcome:
         if not isinstance(result := self.result, Selection):
             return {}
         writers: dict[str, Callable[[Path], object]] = {}
-        if result.ranking.runner_up is not None:
-            writers[RUNNER_UP_FILE] = result.ranking.runner_up.model.save
+        if result.runner_up is not None:
+            writers[RUNNER_UP_FILE] = result.runner_up.save
         if len(result.steps):
             writers["steps.csv"] = partial(write_csv, table=result.steps)
         if result.ladder is not None:

@@ -12,8 +12,8 @@ from matplotlib.ticker import EngFormatter
 
 from statewise.basics.output import PathLike
 from statewise.reporting.charts.style import PALETTE, tidy
-from statewise_studies.frame.exhibits import lay_out, number, text, write_table
-from statewise_studies.frame.panels import panels, plain_log_ticks, save_figure, shared_legend
+from statewise_studies.presentation.exhibits import lay_out, number, text, write_table
+from statewise_studies.presentation.panels import panels, plain_log_ticks, save_figure, shared_legend
 
 _OURS = "statewise"
 _TOOL_COLOURS = dict(zip((_OURS, "hmmlearn scaling", "dynamax", "hmmlearn log", "pomegranate"), PALETTE, strict=False))

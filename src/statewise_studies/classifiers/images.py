@@ -13,18 +13,17 @@ from statewise.classification.items import Items
 from statewise.classification.tuning import tune
 from statewise.features.registry import features_from_plain
 from statewise.readers.images import ImageSet
-from statewise.tasks.class_tables import choice_in_words
 from statewise_studies.frame.archives import MPEG7, ORL, Archive, read_archive
-from statewise_studies.frame.case import Case, Results
+from statewise_studies.frame.case import Case
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.units import Tables, Unit, tagged
+from statewise_studies.frame.trials import Replicate, Tables, tagged
 
 
-def face_units(case: Case) -> list[Unit]:
+def face_trials(case: Case) -> list[Replicate]:
     return [partial(_nested_split, case, split) for split in range(case.settings["repetitions"])]
 
 
-def shape_units(case: Case) -> list[Unit]:
+def shape_trials(case: Case) -> list[Replicate]:
     return [partial(_across_halves, case, half) for half in range(2)]
 
 
@@ -67,12 +66,3 @@ def _tables(evaluation: Evaluation, tuning: pd.DataFrame, part: str) -> Tables:
         "predictions": tagged(evaluation.predictions.drop(columns="fold").to_dict("records"), part=part),
         "tuning": tagged(tuning.to_dict("records"), part=part),
     }
-
-
-def summary(results: Results) -> pd.DataFrame:
-    """A row per split or half, and one for all."""
-    predictions, tuning = results.read("predictions"), results.read("tuning")
-    chosen = {part: choice_in_words(rows.drop(columns="part")) for part, rows in tuning.groupby("part")}
-    both = pd.concat([predictions, predictions.assign(part="all")])
-    table = both.groupby("part", sort=False)["correct"].agg(tested="size", correct="sum", accuracy="mean")
-    return table.assign(chosen=pd.Series(chosen)).reset_index()

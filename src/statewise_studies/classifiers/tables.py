@@ -12,13 +12,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from statewise.basics.arrays import Floats
 from statewise.readers.tables import read_labelled
-from statewise_studies.frame.case import Case, Results, Settings, one_case
+from statewise_studies.frame.case import Case, Settings, one_case
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.units import Tables, Unit
+from statewise_studies.frame.trials import Replicate, Tables
 
 TABLES = ("JapaneseVowels", "GunPoint", "ItalyPowerDemand")
 CLASSIFIERS = {"default": {}, "calibrate": {"calibrate": True}, "tune": {"tune": True}}
@@ -53,10 +52,11 @@ def read_part(name: str, part: str, path: str) -> Labelled:
 def cases(config: Settings, name: str) -> list[Case]:
     (case,) = one_case(config, name)
     files = {table: find_table(table, Path(config["data_dir"])) for table in case.settings["tables"]}
-    return [replace(case, settings=case.settings | {"files": files})]
+    inputs = sorted({file for pair in files.values() for file in pair or ()})
+    return [replace(case, settings=case.settings | {"files": files}, inputs=inputs)]
 
 
-def units(case: Case) -> list[Unit]:
+def trials(case: Case) -> list[Replicate]:
     settings = case.settings
     return [partial(_test, settings, table, method) for table in settings["tables"] for method in settings["methods"]]
 
@@ -82,8 +82,3 @@ def _test(settings: Settings, table: str, method: str) -> Tables:
         chosen = "" if classifier.tuning_ is None else choice_in_words(classifier.tuning_)
     row |= {"tested": len(truth), "correct": int((predicted == truth).sum()), "seconds": time.process_time() - began}
     return {"outcomes": [row | {"chosen": chosen}]}
-
-
-def summary(results: Results) -> pd.DataFrame:
-    outcomes = results.read("outcomes")
-    return outcomes.assign(accuracy=outcomes["correct"] / outcomes["tested"].where(outcomes["tested"] > 0))

@@ -22,7 +22,8 @@ class Case:
     folder: str  # under results/
     settings: Settings  # what its fits depend on
     source: Settings = field(default_factory=dict)  # what its data and features depend on
-    parts: int = 1  # the jobs that share its units
+    parts: int = 1  # the jobs that share its fits
+    inputs: Sequence[str] = ()  # the files and folders that it reads, besides the study's public data
 
     @property
     def path(self) -> Path:
@@ -42,6 +43,12 @@ class Results:
 
     cases: Sequence[Case]
     others: Mapping[str, Sequence[Case]] = field(default_factory=dict)  # of those studies that it reads and that ran
+
+    @classmethod
+    def named(cls, name: str, by_study: Mapping[str, Sequence[Settings]]) -> Results:
+        """From the plain fields of each study's cases."""
+        cases = {study: [Case(**fields) for fields in own] for study, own in by_study.items()}
+        return cls(cases.pop(name, ()), cases)
 
     @property
     def settings(self) -> Settings:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from statewise.basics.output import PathLike
 from statewise.classification.items import image_sequences
-from statewise.features.registry import Features, features_from_plain, features_to_plain, suggest_features
+from statewise.features.registry import features_from_plain, features_to_plain, suggest_features
 from statewise.readers.images import ImageSet, read_labelled_images, write_images
 from statewise_studies.frame.archives import IMAGE_SETS, read_archive
 from statewise_studies.frame.case import Case, Settings
@@ -46,12 +46,8 @@ def extract_features(source: Settings, folder: PathLike) -> None:
     images = read_source(source)
     plain = source.get("features")
     features = features_from_plain(plain) if plain else suggest_features(images.read(0))
-    if "test" in source:
-        _store(read_labelled_images(source["test"]), features, Path(folder, "test"))
-    _store(images, features, folder)
-
-
-def _store(images: ImageSet, features: Features, folder: PathLike) -> None:
+    if source.get("testing"):  # with the features that the training images decide
+        images = read_labelled_images(source["test"])
     data = image_sequences(images, features, threads=1)
     items = {"name": images.names, "label": images.labels or ()}
     write_sequences(folder, data, items, features=features_to_plain(features), notes=data.notes)

@@ -1,49 +1,47 @@
-"""What a study declares. The workflow's rules, its config's schema and the page all follow from this."""
+"""What a study declares. Its files and its part of the config's schema follow from this."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import pandas as pd
+
 from statewise_studies.frame.archives import PublicData
-from statewise_studies.frame.case import Case, Results, Settings, one_case
-from statewise_studies.frame.exhibits import Picture, Table
-from statewise_studies.frame.units import Files, Unit, stacked
-from statewise_studies.frame.verdicts import Verdict
+from statewise_studies.frame.case import Case, Settings, one_case
+from statewise_studies.frame.trials import Replicate
+
+Record = dict[str, Any]  # a line of a file of models: see `statewise.model.collection`
+Files = Mapping[str, pd.DataFrame]  # by file name
+
+# What each form of the rule `classify` writes.
+OF_READINGS = ("predictions.csv", "selections.csv", "repetitions.csv", "example_model.json")
+CLASSIFIED, WITH_SETS = (*OF_READINGS, "paths.csv"), (*OF_READINGS, "sets.csv")
+SIZED = ("selections.csv", "repetitions.csv", "example_model.json", "paths.csv")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
+    """It either selects models and then classifies with them, or runs trials that give rows of tables."""
+
     name: str  # its key in the config, and its folder under results/experiments
-    title: str
-    intro: str = ""  # opens its section of the page, and explains its terms
     target: Literal["all", "extended"] = "all"
     needs: Sequence[PublicData] = ()  # without these it is left out, and the page says so
     keys: Mapping[str, Any] = field(default_factory=dict)  # the JSON schema of each of its settings
     cases: Callable[[Settings, str], list[Case]] = one_case
     caveats: Callable[[], list[tuple[str, str, str]]] = list  # what else it leaves out, why, and the command for it
 
-    # Data and features, both optional. Each gets the case's `source` and its folder.
-    generate_sequences: Callable[[Settings, Any], None] | None = None  # calls `write_sequences`
-    generate_images: Callable[[Settings, Any], None] | None = None
-    extract_features: Callable[[Settings, Any], None] | None = None  # calls `write_sequences`
-
-    # Selection, then classification: the units' outcomes, in order, become the case's files.
-    units: Callable[[Case], Sequence[Unit]] | None = None
-    gather: Callable[[Case, list[Any]], Files] = stacked
+    select: Callable[[Case, str, int, int], Iterable[Record]] | None = None  # a strategy's part of so many parts
+    classify: Callable[[Case, list[Record]], Files] | None = None
+    trials: Callable[[Case], Sequence[Replicate]] | None = None
     files: Sequence[str] = ()
     memory_mb: int = 1000
     minutes: int = 60  # for one job
 
-    # Results.
-    reads: Sequence[str] = ()  # other studies. One with no units of its own runs whenever one of these does.
-    exhibits: Sequence[Table | Picture] = ()  # in the order of the page
-    claims: Mapping[str, str] = field(default_factory=dict)  # each as a sentence, by its key
-    claims_of: str = ""  # the heading that they stand under, which studies may share
-    claims_intro: str = ""  # explains the terms that they use
-    judge: Callable[[Results], Mapping[str, Verdict]] | None = None
+    def model_files(self, case: Case) -> list[str]:
+        strategies = case.settings["protocol"]["strategies"] if self.select else ()
+        return [f"{case.path}/models/{strategy}.jsonl" for strategy in strategies]
 
-    @property
-    def stores_sequences(self) -> bool:
-        return bool(self.generate_sequences or self.extract_features)
+    def results_of(self, case: Case) -> list[str]:
+        return [*(f"{case.path}/{file}" for file in self.files), *self.model_files(case)]

@@ -23,7 +23,7 @@ from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec, SearchSettings, Variable
 from statewise.transitions.chain import Chain
 from statewise_studies.frame.case import Settings
-from statewise_studies.frame.units import Rows
+from statewise_studies.frame.trials import Rows
 from statewise_studies.memory import baselines
 
 HMM, FIXED, VLHMM, AS_LARGE = "HMM", "n-HMM", "VLHMM", "HMM as large as the VLHMM"

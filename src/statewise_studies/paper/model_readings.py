@@ -1,101 +1,115 @@
-"""Tables 1 and 2 under each reading. A repetition fits each model once, and both tables use those fits."""
+"""Tables 1 and 2 under each reading. A repetition fits each model once, and both tables use those fits.
+
+Its sequences would fill gigabytes, so each stage draws them anew from their seeds.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.model.model import Model
-from statewise.selection.results import Selection
 from statewise_studies.frame.case import Case, Settings
-from statewise_studies.frame.exhibits import Table
 from statewise_studies.frame.keys import COUNT, PROTOCOL
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.study import Study
-from statewise_studies.frame.units import Unit, tagged, with_example
-from statewise_studies.paper import readings, tables
+from statewise_studies.frame.study import OF_READINGS, Files, Record, Study
+from statewise_studies.frame.trials import Tables, stacked
+from statewise_studies.paper import readings
 from statewise_studies.paper.occupancy import SHARES, cases_like_table2, like_c
-from statewise_studies.paper.protocol import selected
+from statewise_studies.paper.protocol import chosen, selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
 
-def units(case: Case) -> list[Unit]:
+class Repetition:
+    """Its experiments, each as its name, its variant and its classes, and the true model of each class."""
+
+    def __init__(self, settings: Settings, reading: Settings, number: int) -> None:
+        self.settings, self.tags = readings.under(settings, reading), {"reading": readings.name_of(reading)}
+        self.number, self.seed = number, partial(derive_seed, self.settings["seed"], number)
+        shares = {f"rare states {share:.0%}": share for share in settings["rarest_shares"]}
+        self.experiments = [("1a", "", ["a"]), ("1b", "", ["b"]), *(("1c", name, [name]) for name in shares)]
+        self.experiments += [*(("2a", name, ["b", name]) for name in shares), ("2b", "", ["b", "b2"])]
+        if number not in readings.repetitions_of(settings, reading):
+            rarest = min(shares, key=shares.__getitem__)
+            self.experiments = [("2a", rarest, ["b", rarest])]
+        self.truths = {
+            label: true_model(settings["models"].get(label) or like_c(settings, shares[label], self.seed(label)))
+            for label in dict.fromkeys(label for _, _, labels in self.experiments for label in labels)
+        }
+
+    def drawn(self, label: str, role: str) -> Sequences:
+        count = self.settings["sequences" if role == "train" else "test_sequences"]
+        return sampled(self.truths[label], count, self.settings["length"], self.seed(label, role))
+
+
+def _repetitions(settings: Settings) -> list[tuple[Settings, int]]:
     return [
-        partial(_repetition, case.settings, reading, repetition)
-        for reading in case.settings["readings"]
-        for repetition in range(
-            max(len(readings.repetitions_of(case.settings, reading)), reading.get("rarest_runs", 0))
-        )
+        (reading, number)
+        for reading in settings["readings"]
+        for number in range(max(len(readings.repetitions_of(settings, reading)), reading.get("rarest_runs", 0)))
     ]
 
 
-def _repetition(settings: Settings, reading: Settings, repetition: int) -> dict[str, Any]:
-    is_whole, settings = repetition in readings.repetitions_of(settings, reading), readings.under(settings, reading)
-    protocol, seed = settings["protocol"], partial(derive_seed, settings["seed"], repetition)
-    variants = {f"rare states {share:.0%}": share for share in settings["rarest_shares"]}
-    experiments = [("1a", "", ["a"]), ("1b", "", ["b"]), *(("1c", name, [name]) for name in variants)]
-    experiments += [*(("2a", name, ["b", name]) for name in variants), ("2b", "", ["b", "b2"])]
-    if not is_whole:
-        rarest = min(variants, key=variants.__getitem__)
-        experiments = [("2a", rarest, ["b", rarest])]
-    truths = {
-        label: true_model(settings["models"].get(label) or like_c(settings, variants[label], seed(label)))
-        for label in dict.fromkeys(label for _, _, labels in experiments for label in labels)
-    }
+def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]:
+    for index, which in list(enumerate(_repetitions(case.settings)))[part::parts]:
+        run = Repetition(case.settings, *which)
+        protocol, tags = run.settings["protocol"], {"index": index, **run.tags, "strategy": strategy}
+        for label in run.truths:
+            selection = selected(run.drawn(label, "train"), protocol, strategy, run.seed(label, "fit"))
+            yield tags | {"repetition": run.number, "label": label} | chosen(selection, protocol)
 
-    @cache
-    def drawn(label: str, role: str) -> Sequences:
-        count = settings["sequences" if role == "train" else "test_sequences"]
-        return sampled(truths[label], count, settings["length"], seed(label, role))
+
+def classify(case: Case, lines: list[Record]) -> Files:
+    fits = defaultdict[int, dict[tuple[str, str], Record]](dict)
+    for line in lines:
+        fits[line["index"]][line["strategy"], line["label"]] = line
+    runs = enumerate(_repetitions(case.settings))
+    outcomes = [_outcome(Repetition(case.settings, *which), fits[index]) for index, which in runs]
+    return {f"{name}.csv": stacked(outcomes, name) for name in ("repetitions", "selections", "predictions")}
+
+
+def _outcome(run: Repetition, fits: dict[tuple[str, str], Record]) -> Tables:
+    """With one model, accuracy is whether its size is right. With two, it is the share classified correctly."""
+    tested = cache(partial(run.drawn, role="test"))
 
     @cache  # the experiments and criteria share most of their models
     def scores(model: Model, label: str) -> Floats:
-        return model.log_likelihoods(drawn(label, "test"))
+        return model.log_likelihoods(tested(label))
 
-    rows = []
-    for strategy in protocol["strategies"]:
-        fits = {label: selected(drawn(label, "train"), protocol, strategy, seed(label, "fit")) for label in truths}
-        for (experiment, variant, labels), criterion in product(experiments, protocol["criteria"]):
-            tags = {"experiment": experiment, "variant": variant, "reading": readings.name_of(reading)}
-            tags |= {"strategy": strategy, "criterion": criterion}
-            own = {label: (fits[label], truths[label]) for label in labels}
-            rows.append(tags | _measures(own, scores, criterion, protocol["max_states"]))
-    return {"repetitions": tagged(rows, repetition=repetition), "example": fits["b"].model}
+    def confusion(models: Sequence[Model], labels: Sequence[str]) -> np.ndarray:
+        winners = [np.argmax([scores(model, label) for model in models], axis=0) for label in labels]
+        return np.array([np.bincount(own, minlength=len(labels)) for own in winners])
 
-
-def _measures(
-    classes: dict[str, tuple[Selection, Model]], scores: Callable[[Model, str], Floats], criterion: str, largest: int
-) -> dict[str, Any]:
-    """With one model, accuracy is whether its size is right. With two, it is the share classified correctly."""
-
-    def accuracy(models: Sequence[Model]) -> float:
-        winners = [np.argmax([scores(model, label) for model in models], axis=0) for label in classes]
-        return float(np.mean([winner == place for place, winner in enumerate(winners)]))
-
-    fits, truths = zip(*classes.values(), strict=True)
-    models = [fit.best(criterion) for fit in fits]
-    sizes = np.array([model.n_states for model in models])
-    classifies = len(models) > 1
-    return {
-        "accuracy": accuracy(models) if classifies else float(sizes[0] == truths[0].n_states),
-        "ceiling": accuracy(truths) if classifies else np.nan,
-        "n_states": sizes.mean(),
-        "iterations": np.mean([fit.iterations for fit in fits]),
-        "largest_size": np.mean(sizes == largest),
-    }
+    protocol, tables = run.settings["protocol"], defaultdict[str, list[Record]](list)
+    for strategy, (experiment, variant, labels), criterion in product(
+        protocol["strategies"], run.experiments, protocol["criteria"]
+    ):
+        own, truths = [fits[strategy, label] for label in labels], [run.truths[label] for label in labels]
+        models = [fit["models"][criterion][0] for fit in own]
+        tags = {"repetition": run.number, "experiment": experiment, "variant": variant, **run.tags}
+        tags |= {"strategy": strategy, "criterion": criterion}
+        sizes, iterations = np.array([model.n_states for model in models]), [fit["iterations"] for fit in own]
+        for label, size, cost in zip(labels, sizes, iterations, strict=True):
+            tables["selections"].append(tags | {"label": label, "n_states": size, "iterations": cost})
+        row = {"accuracy": float(sizes[0] == truths[0].n_states), "ceiling": np.nan}
+        if len(labels) > 1:
+            counts, best = confusion(models, labels), confusion(truths, labels)
+            row = {"accuracy": counts.trace() / counts.sum(), "ceiling": best.trace() / best.sum()}
+            for (label, predicted), count in zip(product(labels, labels), counts.flat, strict=True):
+                tables["predictions"].append(tags | {"label": label, "predicted": predicted, "sequences": count})
+        row |= {"n_states": sizes.mean(), "iterations": np.mean(iterations)}
+        tables["repetitions"].append(tags | row | {"largest_size": np.mean(sizes == protocol["max_states"])})
+    return tables
 
 
 STUDY = Study(
     name="model_readings",
-    title="Tables 1 and 2 under each reading",
-    intro="The transitions of the paper's Fig. 1c are unknown to us, so each repetition draws them at random, from "
-    "even occupancy (each state takes 25% of the time) to uneven. The sequences are generated from stand-in models.",
     keys={
         "readings": readings.reading_keys(rarest_runs=COUNT),
         "rarest_shares": SHARES,
@@ -103,19 +117,9 @@ STUDY = Study(
         "protocol": PROTOCOL,
     },
     cases=cases_like_table2,
-    units=units,
-    gather=with_example,
-    files=["repetitions.csv", "example_model.json"],
+    select=select,
+    classify=classify,
+    files=OF_READINGS,
+    memory_mb=2000,
     minutes=20,
-    exhibits=[
-        Table(
-            "model_readings",
-            "Tables 1 and 2 of the paper under each reading, on stand-in models",
-            "In Table 1, accuracy is the share of selections with the true size. The ceiling is the accuracy of the "
-            f"true models. {tables.SIDE_BY_SIDE}",
-            lambda results: tables.side_by_side(results.read("repetitions")),
-            [tables.EXPERIMENT, *tables.SIDE_BY_SIDE_COLUMNS],
-            folded=True,
-        )
-    ],
 )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -40,6 +42,12 @@ def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> tuple[Mod
 def selected(data: Sequences, protocol: Settings, strategy: str, seed: int) -> Selection:
     spec, settings = protocol_keywords(protocol, strategy, seed)
     return select_with(prepare(data, spec), settings, signs=False)
+
+
+def chosen(selection: Selection, protocol: Settings) -> dict[str, Any]:
+    """For a line of a file of models."""
+    models = {criterion: (selection.best(criterion),) for criterion in protocol["criteria"]}
+    return {"iterations": selection.iterations, "passes": selection.passes, "models": models}
 
 
 def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Settings) -> pd.DataFrame:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import pandas as pd
-
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.images import with_images
 from statewise_studies.frame.keys import COUNT, FRACTION, POSITIVE, SEVERAL, SWITCH, Schema, one_of, section, set_of
@@ -69,11 +67,3 @@ def face_cases(config: Settings, name: str) -> list[Case]:
 
 def _feature_changes(reading: Settings) -> Settings:
     return {key: value for key, value in reading.items() if key in FACE_FEATURES}
-
-
-def means_by_reading(repetitions: pd.DataFrame) -> pd.DataFrame:
-    keys = [key for key in ("experiment", "variant", "reading", "strategy", "criterion") if key in repetitions]
-    groups = repetitions.drop(columns="repetition").groupby(keys, sort=False, dropna=False)
-    table = groups.mean()
-    table.insert(1, "accuracy_sd", groups["accuracy"].std())
-    return table.assign(repetitions=groups.size()).reset_index()

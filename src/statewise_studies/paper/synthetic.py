@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,19 @@ from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences
 from statewise.emissions.choices import Gaussian
 from statewise.errors import InputError
+from statewise.inference.simulation import simulate
 from statewise.model.model import Model
+from statewise.model.scenarios import unseen_rows
 from statewise.readers.packing import pack
 from statewise_studies.frame.case import Case, Settings, in_fewer_jobs
+from statewise_studies.frame.keys import COUNT, PROTOCOL, TEXT, one_of, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences, write_sequences
-from statewise_studies.frame.units import Files, Tables, Unit, tagged, with_example
-from statewise_studies.paper.protocol import TRIAL, by_repetition, protocol_case, selected
+from statewise_studies.frame.study import CLASSIFIED, SIZED, Files, Record, Study
+from statewise_studies.frame.trials import tagged
+from statewise_studies.paper.protocol import TRIAL, by_repetition, chosen, protocol_case, selected
+
+_CLASS = ["experiment", "repetition", "label"]
 
 
 def true_model(parameters: Settings) -> Model:
@@ -29,7 +35,10 @@ def true_model(parameters: Settings) -> Model:
 
 
 def sampled(model: Model, sequences: int, length: int, seed: int) -> Sequences:
-    return pack([model.sample(length, derive_seed(seed, number)).to_numpy()[:, 1:] for number in range(sequences)])
+    """What `Model.sample` draws, without making a table of each sequence."""
+    rows, ends = unseen_rows(model.emission, model.schema.roles, length, None), np.array([0, length])
+    generators = (np.random.default_rng(derive_seed(seed, number)) for number in range(sequences))
+    return pack([simulate(model.chain, model.emission, rows, ends, rng)[1] for rng in generators])
 
 
 def synthetic_cases(config: Settings, name: str) -> list[Case]:
@@ -63,36 +72,40 @@ def generate_sequences(settings: Settings, folder: PathLike) -> None:
     write_sequences(folder, pack(samples), items.to_dict("list"))
 
 
-def selection_units(case: Case) -> list[Unit]:
-    data, items = read_sequences(case.path)
-    return [
-        partial(_select, case.settings, data, trial, label)
-        for _, trial in items.groupby(["experiment", "repetition"], sort=False)
-        for label in trial["label"].unique()
-    ]
+def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]:
+    """Every strategy starts from the same seed."""
+    (data, items), settings = read_sequences(case.path), case.settings
+    classes = list(items[items["role"] == "train"].groupby(_CLASS, sort=False))
+    for index, (key, train) in list(enumerate(classes))[part::parts]:
+        selection = selected(
+            data.take(train.index), settings["protocol"], strategy, derive_seed(settings["seed"], "fit", *key)
+        )
+        tags = {"index": index, "strategy": strategy, **dict(zip(_CLASS, key, strict=True))}
+        yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table.to_dict("records")}
 
 
-def _select(settings: Settings, data: Sequences, trial: pd.DataFrame, label: str) -> dict[str, Any]:
-    """Select one model's size with every strategy, from the same seed, and score the trial's test set."""
-    experiment, repetition = trial.iloc[0][["experiment", "repetition"]]
-    train = data.take(trial.index[(trial["role"] == "train") & (trial["label"] == label)])
-    test = trial[trial["role"] == "test"]
-    seed = derive_seed(settings["seed"], "fit", experiment, repetition, label)
-    truth = true_model(settings["models"][label])
-    tables: Tables = {"paths": [], "selections": [], "scores": []}
-    for strategy in settings["protocol"]["strategies"]:
-        selection = selected(train, settings["protocol"], strategy, seed)
-        tags = {"experiment": experiment, "strategy": strategy, "repetition": repetition}
-        tables["paths"] += tagged(selection.table.to_dict("records"), **tags, label=label)
-        for criterion in settings["protocol"]["criteria"]:
-            model = selection.best(criterion)
-            chosen = {"n_states": model.n_states, "true_states": truth.n_states}
-            cost = {"iterations": selection.iterations, "passes": selection.passes}
-            tables["selections"] += tagged([chosen | cost], **tags, criterion=criterion, label=label)
-            if len(test):
-                scores = _score(model, truth, data.take(test.index), test)
-                tables["scores"] += tagged(scores.to_dict("records"), **tags, criterion=criterion, model=label)
-    return {**tables, "example": model}
+def classify(case: Case, lines: list[Record]) -> Files:
+    """From the selections to what was right: a size, or a test sequence's class."""
+    (data, items), paths, sizes, scores = read_sequences(case.path), [], [], []
+    truths = {label: true_model(parameters) for label, parameters in case.settings["models"].items()}
+    tests = dict(list(items[items["role"] == "test"].groupby(["experiment", "repetition"])))
+    for line in sorted(lines, key=lambda line: line["index"]):
+        tags, label = {key: line[key] for key in ("experiment", "strategy", "repetition")}, line["label"]
+        paths += tagged(line["details"], **tags, label=label)
+        for criterion, (model,) in line["models"].items():
+            size = {"n_states": model.n_states, "true_states": truths[label].n_states}
+            cost = {"iterations": line["iterations"], "passes": line["passes"]}
+            sizes += tagged([size | cost], **tags, criterion=criterion, label=label)
+            if (test := tests.get((line["experiment"], line["repetition"]))) is not None:
+                own = _score(model, truths[label], data.take(test.index), test)
+                scores.append(own.assign(**tags, criterion=criterion, model=label))
+    selections = pd.DataFrame(sizes)
+    files = {"paths.csv": pd.DataFrame(paths), "selections.csv": selections}
+    if scores:
+        judged = files["predictions.csv"] = _predictions(pd.concat(scores, ignore_index=True))
+    else:
+        judged = selections.assign(correct=selections["n_states"] == selections["true_states"])
+    return files | {"repetitions.csv": by_repetition(selections, judged, case.settings["protocol"])}
 
 
 def _score(model: Model, truth: Model, data: Sequences, items: pd.DataFrame) -> pd.DataFrame:
@@ -103,17 +116,6 @@ def _score(model: Model, truth: Model, data: Sequences, items: pd.DataFrame) -> 
     )
 
 
-def outcomes(case: Case, selected: list[Any]) -> Files:
-    """From the selections to what was right: a size, or a test sequence's class."""
-    files: dict[str, Any] = dict(with_example(case, selected))
-    selections, scores = files["selections.csv"], files.pop("scores.csv")
-    if scores.empty:
-        judged = selections.assign(correct=selections["n_states"] == selections["true_states"])
-    else:
-        judged = files["predictions.csv"] = _predictions(scores)
-    return files | {"repetitions.csv": by_repetition(selections, judged, case.settings["protocol"])}
-
-
 def _predictions(scores: pd.DataFrame) -> pd.DataFrame:
     """Each sequence goes to the model with the highest likelihood, under either start distribution and the truth."""
     by_sequence = scores.groupby([*TRIAL, "name", "label"], sort=False)
@@ -122,3 +124,16 @@ def _predictions(scores: pd.DataFrame) -> pd.DataFrame:
         table[f"predicted{suffix}"] = scores.loc[by_sequence[start].idxmax(), "model"].to_numpy()
         table[f"correct{suffix}"] = table[f"predicted{suffix}"] == table["label"]
     return table
+
+
+_PANELS = {"type": "object", "propertyNames": one_of("a", "b", "c"), "additionalProperties": set_of(TEXT)}
+TABLE1 = Study(
+    name="table1",
+    keys={"experiments": _PANELS, "repetitions": COUNT, "sequences": COUNT, "length": COUNT, "protocol": PROTOCOL},
+    cases=synthetic_cases,
+    select=select,
+    classify=classify,
+    files=SIZED,
+    minutes=10,
+)
+TABLE2 = replace(TABLE1, name="table2", keys={**TABLE1.keys, "test_sequences": COUNT}, files=CLASSIFIED)

@@ -28,7 +28,8 @@ from statewise_studies.frame.keys import (
     section,
 )
 from statewise_studies.own import ENTRY
-from statewise_studies.registry import builtin_studies
+from statewise_studies.presentation.sections import SECTIONS
+from statewise_studies.registry import STUDIES
 
 _MODEL = section(
     means={"type": "array", "minItems": 1, "items": {"type": "number"}},
@@ -38,7 +39,6 @@ _MODEL = section(
 
 
 def config_schema() -> Schema:
-    studies = builtin_studies()
     return section(
         data_dir=TEXT,
         download=SWITCH,
@@ -46,7 +46,7 @@ def config_schema() -> Schema:
         seed=WHOLE,
         jobs_per_study=COUNT | {"maximum": 1000},
         quick=SWITCH,
-        paper_studies={"type": ["boolean", "array"], "items": one_of(*studies)},
+        paper_studies={"type": ["boolean", "array"], "items": one_of(*SECTIONS)},
         studies={
             "type": "object",
             "propertyNames": {"type": "string", "pattern": r"^\w[\w.-]*$"},
@@ -54,7 +54,7 @@ def config_schema() -> Schema:
         },
         protocol=PROTOCOL,
         models={"type": "object", "propertyNames": {"type": "string"}, "additionalProperties": _MODEL},
-        **{name: section(**study.keys) for name, study in studies.items() if study.keys},
+        **{name: section(**study.keys) for name, study in STUDIES.items() if study.keys},
         speed=section(quick=SWITCH),
     )
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import fcntl
+import hashlib
 import os
+from contextlib import suppress
+from importlib.metadata import files
 from pathlib import Path
 
 from statewise.basics.output import write_text
 from statewise.errors import InputError
+from statewise_studies.planner.changes import SOURCE
 
 
 def lock_folder(folder: Path) -> str | None:
@@ -34,11 +38,30 @@ def remove_partial_files(folder: Path) -> None:
         file.unlink(missing_ok=True)
 
 
-def job_environment(environment: Path, folder: Path) -> Path:
-    """A copy of environment.yml for `--sdm conda`, less the line that installs the checkout.
+def start_of_history(folder: Path) -> str:
+    """A file that is as old as Snakemake's records in `folder`, and that every result depends on.
 
-    Snakemake would look for that checkout in a folder of its own. Its jobs find statewise where it found it.
+    Without those records nothing tells which settings and code made a result, so all are made again.
     """
+    folder.mkdir(exist_ok=True)
+    if not (marker := folder / "history-begins").exists():
+        marker.touch()
+    return str(marker)
+
+
+def job_environment(environment: Path, folder: Path) -> Path:
+    """A copy of environment.yml for `--sdm conda`, less the line that installs the checkout."""
     lines = environment.read_text(encoding="utf-8").splitlines(keepends=True)
     write_text(folder / environment.name, "".join(line for line in lines if "--editable" not in line))
     return (folder / environment.name).resolve()
+
+
+def linked_packages(folder: Path) -> Path:
+    """A folder of links to this statewise and nothing else, for the jobs of `--sdm conda` to import it from."""
+    metadata = next(Path(file.locate()).parent for file in files("statewise") or () if file.name == "METADATA")
+    links = folder.resolve() / "packages" / hashlib.sha256(f"{SOURCE} {metadata}".encode()).hexdigest()[:16]
+    links.mkdir(parents=True, exist_ok=True)
+    for target in SOURCE / "statewise", SOURCE / "statewise_studies", metadata:
+        with suppress(FileExistsError):
+            (links / target.name).symlink_to(target)
+    return links

@@ -1,0 +1,36 @@
+"""What a page says about a search, as plain values, so that it can be drawn again without the search."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from statewise.model.model import Model
+from statewise.selection.results import Selection
+
+
+class Choice(NamedTuple):
+    """These attributes of a `Selection`."""
+
+    model: Model
+    runner_up: Model | None
+    table: pd.DataFrame
+    criterion: str
+    verdict: str
+    clarity: str
+    signs: list[str]
+    explanation: list[str]
+    steps: pd.DataFrame
+    ladder: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, selection: Selection) -> Choice:
+        return cls(*(getattr(selection, name) for name in cls._fields))
+
+
+class Findings(NamedTuple):
+    model: Model
+    parameters: pd.DataFrame
+    notes: list[str]
+    choice: Choice | None  # None for a single fit

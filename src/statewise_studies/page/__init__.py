@@ -1,1 +1,0 @@
-"""The files that sum a run up: the page, its Markdown and the table of claims."""

@@ -1,0 +1,45 @@
+"""What Snakemake cannot see for itself, as parameters: the library's code, and the files deep in a folder."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+SOURCE = Path(__file__).parents[2]
+# No fit imports these. A contract in pyproject.toml sees to that.
+PRESENTING = (
+    "statewise/cli",
+    "statewise/plot.py",
+    "statewise/reporting",
+    "statewise_studies/benchmark",
+    "statewise_studies/presentation",
+)
+
+
+def code_hash(leaving_out: Iterable[str] = ()) -> str:
+    """Of every whole file of both packages."""
+    left_out, digest = (*leaving_out, "statewise/_workflow"), hashlib.sha256()
+    for package in "statewise", "statewise_studies":
+        for file in sorted((SOURCE / package).rglob("*")):
+            name = file.relative_to(SOURCE).as_posix()
+            if file.suffix in (".py", ".sha256", ".html", ".css", ".js", ".md") and not name.startswith(left_out):
+                digest.update(name.encode() + file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def fingerprint(paths: Iterable[str]) -> str:
+    """Changes when a file does, also deep in a folder, behind a link, or for one with an earlier date."""
+    files = (file for path in paths for file in _files(Path(path)))
+    facts = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Links to folders are followed, as the readers follow them, unless they lead in a circle."""
+    if path.is_file():
+        yield path
+    elif path.is_dir() and path.resolve() not in above and os.access(path, os.R_OK | os.X_OK):
+        for entry in sorted(path.iterdir()):
+            yield from _files(entry, (*above, path.resolve()))

@@ -1,0 +1,96 @@
+"""What one run does: its studies and their cases, the sections of its page, and what it has to leave out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from statewise_studies.frame.archives import PublicData, find_archive
+from statewise_studies.frame.case import Case, Settings
+from statewise_studies.frame.study import Study
+from statewise_studies.own import own_case
+from statewise_studies.planner.invocation import Invocation
+from statewise_studies.presentation.section import Section
+from statewise_studies.presentation.sections import SECTIONS
+from statewise_studies.registry import STUDIES
+
+
+class Gap(NamedTuple):
+    what: str
+    why: str
+    command: str  # that gets it; empty if none does
+
+
+class Run:
+    """With `extended`, a method answers for that target, and otherwise for the default one."""
+
+    def __init__(self, config: Settings, invocation: Invocation) -> None:
+        self.config, self.invocation = config, invocation
+        needed = {data for study in STUDIES.values() for data in study.needs}
+        self._absent = {data for data in needed if not find_archive(data, config["data_dir"])}
+        # Absent files only: Snakemake deletes a rule's output before it runs the rule.
+        self.downloads = sorted((data for data in self._absent if data.url and config["download"]), key=str)
+        self.cases = {name: self._cases(study) for name, study in STUDIES.items() if not self.missing(name)}
+        self.own = {name: own_case(config, name) for name in config["studies"]}
+
+    def missing(self, name: str) -> list[PublicData]:
+        needs = STUDIES[name].needs if name in STUDIES else ()
+        return [data for data in needs if data in self._absent and data not in self.downloads]
+
+    def data_file(self, data: PublicData) -> str:
+        return str(Path(self.config["data_dir"], data.file_name))
+
+    def _cases(self, study: Study) -> list[Case]:
+        needs = {"data_dir": self.config["data_dir"], "needs": [data.file_name for data in study.needs]}
+        cases = study.cases(self.config, study.name)
+        return [replace(case, source=case.source | needs) if study.needs else case for case in cases]
+
+    def sources(self, section: Section) -> dict[str, list[Case]]:
+        """The cases of its own study, and of those that it reads and that the config asks for."""
+        names = [section.name, *(other.name for other in self.wanted(False) if other.name in section.reads)]
+        return {name: self.cases[name] for name in names if name in self.cases}
+
+    def wanted(self, extended: bool) -> list[Section]:
+        """What the config and the target ask for, whether or not its data is there."""
+        chosen = self.config["paper_studies"]
+        names = {
+            name
+            for name, study in STUDIES.items()
+            if (extended and study.target == "extended")
+            or (study.target == "all" if chosen is True else name in (chosen or ()))
+        }
+        return [s for s in SECTIONS.values() if s.name in names or (s.name not in STUDIES and names & set(s.reads))]
+
+    def shown(self, extended: bool) -> list[Section]:
+        return [
+            section for section in self.wanted(extended) if not self.missing(section.name) and self.sources(section)
+        ]
+
+    def missing_data(self, extended: bool) -> dict[str, list[str]]:
+        """For each wanted section, the absent files that its study or those that it reads would use."""
+        wanted = self.wanted(extended)
+        used = {s.name: [other.name for other in wanted if other is s or other.name in s.reads] for s in wanted}
+        return {name: sorted({d.file_name for own in names for d in self.missing(own)}) for name, names in used.items()}
+
+    def left_out(self, extended: bool) -> list[Gap]:
+        wanted, gaps = self.wanted(extended), []
+        for command in (self.invocation.again("extended" if extended else "", "download=true"), ""):
+            lacking = {s.title: self.missing(s.name) for s in wanted if self.missing(s.name)}
+            lacking = {title: data for title, data in lacking.items() if all(d.url for d in data) == bool(command)}
+            if files := sorted({data.file_name for missing in lacking.values() for data in missing}):
+                why = f"{', '.join(files)} not found in {self.config['data_dir']}"
+                gaps.append(Gap("; ".join(lacking), why, command))
+        gaps += [
+            Gap(*caveat) for s in self.shown(extended) if s.name in STUDIES for caveat in STUDIES[s.name].caveats()
+        ]
+        later = [section.title for section in self.wanted(True) if section not in wanted]
+        if wanted and later:
+            gaps.append(Gap("; ".join(later), "they have a target of their own", self.invocation.again("extended")))
+        return gaps
+
+    def closing_lines(self, extended: bool) -> str:
+        lines = ["Open results/report.html."]
+        for gap in reversed(self.left_out(extended)):
+            lines.append(f"Left out: {gap.what} ({gap.why})." + f" To get it:\n    {gap.command}" * bool(gap.command))
+        return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The tables, figures and verdicts on variable-length memory."""

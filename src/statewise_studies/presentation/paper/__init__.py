@@ -1,0 +1,1 @@
+"""The tables, figures and verdicts on the pruning paper."""

@@ -1,0 +1,139 @@
+"""The verdict on each of the paper's claims, and a finding for each of its published figures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from statewise_studies.frame.case import Results
+from statewise_studies.paper import readings
+from statewise_studies.presentation.paper.effects import ALL, CLAIMS, all_repetitions, effects
+from statewise_studies.presentation.paper.published import published_cells
+from statewise_studies.presentation.paper.tables import means_by_reading
+from statewise_studies.presentation.verdicts import AGAINST, DEPENDS, FOR, UNDECIDED, Verdict, verdict_from
+
+_DATA = {"1": "generated sequences", "2": "generated sequences", "3": "shapes", "4": "faces"}
+_CELL = ["experiment", "strategy", "criterion"]
+
+
+@cache
+def all_effects(results: Results) -> pd.DataFrame:
+    return effects(all_repetitions(results))
+
+
+def judge(results: Results) -> dict[str, Verdict]:
+    return verdicts(all_effects(results))
+
+
+def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
+    """The main comparisons are the means over the readings, in the experiments where the paper reports a gain."""
+    judged = {}
+    for key, own in table[table["claim"].isin(CLAIMS)].groupby("claim", sort=False):
+        claimed = own["equivalence"] == ""
+        verdict = verdict_from(list(own["side"][claimed & (own["reading"] == ALL)]), list(own["side"]))
+        # Evidence on both sides stands whatever more there is. One side alone needs every experiment to have run.
+        if verdict != DEPENDS and set(CLAIMS[str(key)].experiments) - set(own["experiment"]):
+            verdict = UNDECIDED
+        causes = _in_words(_causes(own)) if verdict == DEPENDS else ""
+        judged[str(key)] = Verdict(verdict, _evidence(own, CLAIMS[str(key)].unit), causes, "paper_effects")
+    return judged
+
+
+def _causes(table: pd.DataFrame) -> list[str]:
+    """What differs between comparisons on opposite sides that are otherwise alike."""
+
+    def is_split(rows: pd.DataFrame) -> bool:
+        return {FOR, AGAINST} <= set(rows["side"])
+
+    def splits(*same: str) -> list[pd.DataFrame]:
+        return [rows for _, rows in table.groupby(list(same), sort=False) if is_split(rows)]
+
+    causes = []
+    for rows in splits("experiment", "comparison", "reading"):
+        causes.append("how evenly the states are used" if rows["experiment"].iloc[0] != "3" else "the classes")
+    for rows in splits("experiment", "variant", "comparison"):
+        single = rows[rows["reading"] != ALL].set_index("reading")["side"]
+        usual = single.get(readings.BASE) if single.get(readings.BASE) in (FOR, AGAINST) else _most_common(rows)
+        unusual = single[single.isin({FOR, AGAINST} - {usual})]
+        causes += [factor for name in unusual.index for factor in readings.factors_of(name)]
+    causes += ["the strategy"] * bool(splits("experiment", "variant", "reading"))
+    by_experiment = table[table["reading"] == ALL].groupby("experiment")["side"].agg(set)
+    one_sided = {side for sides in by_experiment for side in sides if not {FOR, AGAINST} <= sides}
+    return list(dict.fromkeys(["the data"] * ({FOR, AGAINST} <= one_sided or not causes) + causes))
+
+
+def _most_common(rows: pd.DataFrame) -> str:
+    return max((FOR, AGAINST), key=list(rows["side"]).count)
+
+
+def _in_words(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if items[1:] else items[0]
+
+
+def _evidence(table: pd.DataFrame, unit: str) -> str:
+    """The range of the effects on each side: of the means over the readings, or else of single readings."""
+    if not {FOR, AGAINST} & set(table["side"]):
+        return "No comparison is clearly for the claim or against it."
+    sentences = []
+    for side in (FOR, AGAINST):
+        found = []
+        rows = table[table["side"] == side]
+        for data, own in rows.groupby(rows["experiment"].str[0].map(_DATA), sort=False):
+            means = own[own["reading"] == ALL]
+            when = "" if len(means) else f" under {_readings_in_words(own)}"
+            shown = means if len(means) else own
+            ends = dict.fromkeys(map(signed, shown["effect"].agg(["min", "max"])))
+            found.append(f"{data}{when} (Table {'/'.join(shown['experiment'].unique())}: {' to '.join(ends)})")
+        sentences.append(
+            f"The evidence is {side} it on {_in_words(found)}." if found else f"No comparison is {side} it."
+        )
+    return " ".join([*sentences, f"Effects are in {unit}."])
+
+
+def _readings_in_words(rows: pd.DataFrame) -> str:
+    names = rows["reading"].unique()
+    return (
+        f"the reading \N{LEFT DOUBLE QUOTATION MARK}{names[0]}\N{RIGHT DOUBLE QUOTATION MARK}"
+        if len(names) == 1
+        else f"{len(names)} readings"
+    )
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.1f}".replace("-", "\N{MINUS SIGN}")
+
+
+def findings(results: Results) -> pd.DataFrame:
+    """Where each published figure lies among our means. For Table 3, ours are those of every set of four classes."""
+    ours = means_by_reading(all_repetitions(results))
+    if "kimia" in results.others:
+        ours = pd.concat([ours[ours["experiment"] != "3"], results.of("kimia").read("sets").assign(experiment="3")])
+    columns = ["measure", "paper", "lowest", "median", "highest", "values", "share_below", "finding"]
+    return pd.DataFrame(_findings(ours), columns=[*_CELL, *columns])
+
+
+def how_many_among_ours(results: Results) -> str:
+    found, published = findings(results)["finding"], int(published_cells().count().sum())
+    of = (
+        f"the paper's {published} figures" if len(found) == published else f"the {len(found)} that this run could check"
+    )
+    lead = "" if len(found) == published else f"The paper publishes {published} figures. "
+    among = f"Of {of}, {(found == 'among ours').sum()} lie within the range that our readings of it give."
+    return lead + among if len(found) else ""
+
+
+def _findings(ours: pd.DataFrame) -> Iterator[list[Any]]:
+    by_cell = dict(list(ours.groupby(_CELL)))
+    for cell, figures in published_cells().iterrows():
+        for measure, theirs in figures.dropna().items():
+            values = by_cell[cell][measure].dropna().to_numpy() if cell in by_cell else np.empty(0)
+            if len(values):
+                below = np.mean(values < theirs) + np.mean(values == theirs) / 2
+                finding = (
+                    "above ours" if theirs > values.max() else "below ours" if theirs < values.min() else "among ours"
+                )
+                yield [*cell, measure, theirs, *np.quantile(values, [0, 0.5, 1]), len(values), below, finding]

@@ -1,0 +1,135 @@
+"""results/report.html, the same verdicts and tables as Markdown, and the table of claims."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+import pandas as pd
+import yaml
+from markupsafe import Markup
+from PIL import Image
+
+from statewise.basics.output import write_text
+from statewise.reporting.page import environment
+from statewise.tasks.selecting import SELECTION_FILES, optional_files_in
+from statewise_studies.frame.case import Case, Results, Settings
+from statewise_studies.own import CLASS_FILES
+from statewise_studies.presentation.exhibits import TABLES, Picture, lay_out, text, write_table
+from statewise_studies.presentation.markup import escape_markdown
+from statewise_studies.presentation.panels import DPI
+from statewise_studies.presentation.section import Section
+from statewise_studies.presentation.sections import SECTIONS
+from statewise_studies.presentation.verdicts import RULE, UNDECIDED, Verdict
+from statewise_studies.registry import STUDIES
+
+_QUICK = "This was a quick run on very little data. It shows that the workflow runs, and is no evidence for any claim."
+_CSS_PIXELS_PER_INCH = 96
+_CLAIM_COLUMNS = ["claim", "verdict", "depends_on", "evidence", "needs", "study", "key", "finding"]
+
+
+def write_report(
+    sources: Mapping[str, Mapping[str, Sequence[Settings]]],
+    missing: Mapping[str, Sequence[str]],
+    own: Mapping[str, Settings],
+    left_out: Sequence[Sequence[str]],
+    config: Settings,
+    provenance: Mapping[str, str],
+) -> None:
+    """`sources` has the cases behind each section that is shown, and `missing` the absent data of each wanted one."""
+    results = {name: Results.named(name, cases) for name, cases in sources.items()}
+    claims = [claim for name, absent in missing.items() for claim in _claims(SECTIONS[name], results.get(name), absent)]
+    sections = [_section(SECTIONS[name], found) for name, found in results.items()]
+    table = pd.DataFrame(claims, columns=_CLAIM_COLUMNS)
+    shown = [text("Claim", "claim"), text("Verdict", "verdict"), text("Finding", "finding")]
+    write_table(TABLES, "claims", table, lay_out(table, "The verdict on each claim", RULE, shown))
+    values: dict[str, Any] = {
+        "title": "statewise results",
+        "claims": {heading: [c for c in claims if c["of"] == heading] for heading in (c["of"] for c in claims)},
+        "intros": {section.claims_of: section.claims_intro for section in SECTIONS.values() if section.claims_intro},
+        "headlines": {
+            s.claims_of: s.headline(results[s.name]) for s in map(SECTIONS.__getitem__, results) if s.headline
+        },
+        "leading": [it for section in sections for it in section["exhibits"] if it["place"] == "leading"],
+        "rule": RULE,
+        "sections": sections,
+        "own": [_own_section(name, Case(**case)) for name, case in own.items()],
+        "left_out": left_out,
+        "credits": list(
+            dict.fromkeys(data.credit for name in results if name in STUDIES for data in STUDIES[name].needs)
+        ),
+        "provenance": provenance,
+        "seed": config["seed"],
+        "quick": _QUICK if config["quick"] and sections else "",
+        "config": yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
+    }
+    write_text("results/summary.md", _templates().get_template("summary.md").render(values))
+    write_text("results/report.html", _templates().get_template("results.html").render(values))
+
+
+def _claims(section: Section, results: Results | None, absent: Sequence[str]) -> list[dict[str, Any]]:
+    verdicts, rows = section.judge(results) if section.judge and results else {}, []
+    for key, sentence in section.claims.items():
+        verdict = verdicts.get(key, Verdict(UNDECIDED, "", finding="Not tested."))
+        link = _anchor(section, verdict.exhibit) if key in verdicts else ""
+        about = {"needs": ", ".join(absent), "study": section.name, "key": key, "of": section.claims_of, "link": link}
+        shown = {"tested": key in verdicts, "label": verdict.verdict if key in verdicts else "not tested"}
+        rows.append({"claim": sentence, **verdict._asdict(), **about, **shown})
+    return rows
+
+
+def _anchor(section: Section, exhibit: str) -> str:
+    """That of the first exhibit of this name, or else of the section."""
+    return next((_id(shown) for shown in section.exhibits if shown.name == exhibit), f"study-{section.name}")
+
+
+def _id(exhibit: Any) -> str:
+    return f"{'figure' if isinstance(exhibit, Picture) else 'table'}-{exhibit.name}"
+
+
+def _place(exhibit: Any) -> str:
+    return next((place for place in ("leading", "linked", "folded") if getattr(exhibit, place, False)), "open")
+
+
+def _section(section: Section, results: Results) -> dict[str, Any]:
+    exhibits = [
+        {"id": _id(it), "place": _place(it), "files": _links(it.files)}
+        | ({"caption": it.caption, **_image(it.files[0])} if isinstance(it, Picture) else {"table": it.shown(results)})
+        for it in section.exhibits
+    ]
+    files = [file for case in results.cases for file in STUDIES[section.name].results_of(case)]
+    return {"study": section, "exhibits": exhibits, "files": _links(files, f"results/experiments/{section.name}")}
+
+
+def _own_section(name: str, case: Case) -> dict[str, Any]:
+    files = [*CLASS_FILES, "models.jsonl"] if case.settings["classifies"] else SELECTION_FILES
+    paths = [str(case.path / file) for file in (*files, *sorted(optional_files_in(case.path)))]
+    body = Markup((case.path / "section.html").read_text(encoding="utf-8"))
+    return {"name": name, "body": body, "files": _links(paths, str(case.path))}
+
+
+def _links(files: Sequence[str], folder: str = "") -> list[tuple[str, str]]:
+    """Each file's name (from `folder`, if one is given), and its address from the page."""
+    paths = map(Path, files)
+    return [(str(path.relative_to(folder or path.parent)), quote(str(path.relative_to("results")))) for path in paths]
+
+
+def _image(path: str) -> dict[str, Any]:
+    with Image.open(path) as image:
+        width = round(image.width * _CSS_PIXELS_PER_INCH / DPI)
+    return {"width": width, "data": base64.b64encode(Path(path).read_bytes()).decode()}
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    """The templates of every report, and those beside this file."""
+    shared = environment()
+    assert shared.loader
+    templates = shared.overlay(loader=jinja2.ChoiceLoader([jinja2.PackageLoader(__package__), shared.loader]))
+    templates.filters = shared.filters | {"markdown": escape_markdown}
+    return templates

@@ -1,0 +1,47 @@
+"""The sections of the page, in their order."""
+
+from statewise_studies.presentation import classifiers, misfit, published, recovery
+from statewise_studies.presentation.exhibits import Picture, Table
+from statewise_studies.presentation.memory import generated, real
+from statewise_studies.presentation.paper import (
+    beyond,
+    evidence,
+    image_readings,
+    images,
+    model_readings,
+    occupancy,
+    synthetic,
+)
+
+SECTIONS = {
+    section.name: section
+    for section in (
+        evidence.SECTION,
+        occupancy.SECTION,
+        model_readings.SECTION,
+        image_readings.KIMIA,
+        image_readings.FACES,
+        beyond.HARD_CRITERIA,
+        beyond.OTHER_EMISSIONS,
+        synthetic.TABLE1,
+        synthetic.TABLE2,
+        images.TABLE3,
+        images.TABLE4,
+        images.GENERATED_SHAPES,
+        images.GENERATED_FACES,
+        images.SENSITIVITY,
+        images.RICH_FACES,
+        images.RICH_SHAPES,
+        generated.MEMORY,
+        real.REAL,
+        *real.CORPUS_SECTIONS,
+        real.GROWTH,
+        generated.CONTOURS,
+        *classifiers.SECTIONS,
+        *recovery.SECTIONS,
+        *misfit.SECTIONS,
+        *published.SECTIONS,
+    )
+}
+TABLES = {name: (s, it) for s in SECTIONS.values() for it in s.exhibits if isinstance(it, Table) for name in it.names}
+FIGURES = {it.name: (s, it) for s in SECTIONS.values() for it in s.exhibits if isinstance(it, Picture)}
