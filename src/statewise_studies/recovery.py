@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,9 +22,6 @@ from statewise_studies.frame.keys import COUNT, STRATEGY_SET, WHOLE, one_of, set
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.trials import Replicate, tagged
-
-if TYPE_CHECKING:
-    pass
 
 SEQUENCES, LENGTH = 5, 400
 SIZES = range(2, 13)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from statewise_studies.frame.study import Study
 from statewise_studies.frame.trials import Replicate, Tables
 from statewise_studies.misfit.kinds import KINDS
 from statewise_studies.recovery import drawn, problem
-
-if TYPE_CHECKING:
-    pass
 
 HELD_OUT = 5, 2000  # sequences, and the length of each
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from statewise_studies.frame.trials import Replicate, tagged
 from statewise_studies.paper.occupancy import SHARES, random_chain
 from statewise_studies.paper.protocol import protocol_case, selected
 from statewise_studies.paper.synthetic import sampled
-
-if TYPE_CHECKING:
-    pass
 
 STATES, SEQUENCES = 4, 5
 SPACING = 3.0  # between the means of neighbouring states, in SDs

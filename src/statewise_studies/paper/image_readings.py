@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,6 @@ from statewise_studies.frame.case import Case
 from statewise_studies.frame.keys import COUNT, PROTOCOL
 from statewise_studies.frame.study import OF_READINGS, WITH_SETS, Files, Record, Study
 from statewise_studies.paper import image_studies, images, readings
-
-if TYPE_CHECKING:
-    pass
 
 ALL_CLASSES, FOUR_CLASSES = "all classes", "sets of four"
 _RUN = ["reading", "strategy", "criterion"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,9 +19,6 @@ from statewise_studies.frame.trials import Replicate, Rows, tagged
 from statewise_studies.paper.protocol import protocol_case, selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
-if TYPE_CHECKING:
-    pass
-
 SHARES = set_of({"type": "number", "exclusiveMinimum": 0, "maximum": 0.25})
 _STAYS = (0.3, 0.8)
 
@@ -35,7 +32,7 @@ def random_chain(n_states: int, rarest: float, seed: int) -> Floats:
     for _ in range(1000):  # Sinkhorn's scaling: once as much flows into a state as out of it, its share is stationary
         flows *= shares / flows.sum(axis=0)
         flows *= (shares / flows.sum(axis=1))[:, None]
-        if np.allclose(flows.sum(axis=0), shares, rtol=1e-9, atol=0):
+        if (abs(flows.sum(axis=0) - shares) <= 1e-9 * shares).all():
             break
     return flows / shares[:, None]
 
