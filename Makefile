@@ -9,10 +9,13 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
 
-.PHONY: results extended speed test quick-test lint format lock check-install check-slurm
+.PHONY: results tables extended speed test quick-test lint format lock check-install check-slurm
 
 results: .venv/installed
 	$(SNAKEMAKE) all $(ARGS)
+
+tables: .venv/installed
+	$(SNAKEMAKE) paper_tables $(ARGS)
 
 extended: .venv/installed
 	$(SNAKEMAKE) extended $(ARGS)

@@ -8,7 +8,8 @@ bin=${BIN:-$checkout/.venv/bin}
 scratch=$(mktemp -d)
 trap '"$checkout/scripts/slurm-node.sh" stop "$scratch/node"; rm -rf "$scratch"' EXIT
 
-echo "paper_studies: [occupancy]" >"$scratch/one.yaml"
+echo "{paper_studies: [table2], protocol: {strategies: [pruning]}}" >"$scratch/one.yaml"
+table=results/tables/table2.csv
 
 run() {
     mkdir "$scratch/$1"
@@ -19,7 +20,7 @@ run() {
 
 compare() {
     local submitted
-    run "$1" "${@:3}" --profile "$checkout/workflow/profiles/$1" --config jobs_per_study=8 \
+    run "$1" $table "${@:3}" --profile "$checkout/workflow/profiles/$1" --config jobs_per_study=8 \
         --seconds-between-status-checks 1
     submitted=$(squeue --noheader --states=COMPLETED --partition="$2" | wc -l)
     ((submitted > 0)) || { echo "The $1 profile ran no job in the partition $2." >&2; exit 1; }
@@ -27,8 +28,8 @@ compare() {
     echo "The $1 profile gives the local tables, from $submitted Slurm jobs."
 }
 
-run local --cores 1
-test -s "$scratch/local/results/tables/occupancy.csv"
+run local $table --cores 1
+test -s "$scratch/local/results/tables/table2.csv"
 
 "$checkout/scripts/slurm-node.sh" start "$scratch/node"
 export PATH=$scratch/node/bin:$PATH

@@ -10,9 +10,10 @@ from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.folds import leave_one_out
 from statewise.classification.plan import Plan
 from statewise.readers.packing import pack
-from statewise_studies.paper import effects, images, model_readings, occupancy, verdicts
+from statewise_studies.paper import images, model_readings, occupancy
 from statewise_studies.paper.image_readings import accuracy_within
 from statewise_studies.presentation.intervals import jackknifed, pooled, share_interval
+from statewise_studies.presentation.paper import effects, verdicts
 
 
 def gain(first, second):
@@ -78,7 +79,8 @@ def test_runs_of_the_rarest_experiment_alone_equal_those_of_whole_repetitions(co
     def rows(reading):
         config = configure(quick=True, model_readings={"readings": [reading]})
         (case,) = model_readings.STUDY.cases(config, "model_readings")
-        return pd.DataFrame(model_readings.units(case)[1]()["repetitions"])
+        lines = [line for name in ("standard", "pruning") for line in model_readings.select(case, name, 0, 1)]
+        return model_readings.classify(case, lines)["repetitions.csv"].query("repetition == 1").reset_index(drop=True)
 
     alone, whole = rows({"repetitions": 1, "rarest_runs": 2}), rows({"repetitions": 2})
     expected = whole.query("experiment == '2a' and variant == 'rare states 10%'").reset_index(drop=True)
@@ -143,3 +145,28 @@ def test_the_evidence_names_the_tables_on_each_side():
     found = verdicts.verdicts(effects.effects(runs(PAPER | {("2a", "base"): -0.05})))["accuracy"]
     in_favour, against = found.evidence.split("against it")
     assert "(Table 2b: +" in in_favour and "Table 2a" not in in_favour and "(Table 2a: \N{MINUS SIGN}" in against
+
+
+def readings_of(experiment, gains):
+    return dict(zip(((experiment, name) for name in ("base", "tolerance 0.001", "start random")), gains, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("gains", "sentence", "causes"),
+    [
+        (
+            readings_of("2b", [0, 0.08, 0]) | readings_of("3", [0, 0, 0]),
+            "Pruning gains 8 points of accuracy on the hard generated task at a loose threshold; "
+            "it makes no clear difference to accuracy elsewhere.",
+            "the stopping threshold",
+        ),
+        (
+            readings_of("2b", [0.05] * 3) | readings_of("3", [0.07, 0.07, -0.02]),
+            "Pruning gains 4 to 5 points of accuracy; it loses accuracy on shapes from a random start.",
+            "pruning's start",
+        ),
+    ],
+)
+def test_a_claim_gets_its_usual_effect_and_its_exception_in_a_sentence(gains, sentence, causes):
+    found = verdicts.verdicts(effects.effects(runs(gains)))["accuracy"]
+    assert (found.finding, found.verdict, found.depends_on) == (sentence, "depends", causes)

@@ -69,7 +69,7 @@ def workflow(tmp_path):
 def finished(tmp_path_factory):
     """A finished run on two cores, each study cut in two. Tests must leave it as it is."""
     workflow = Workflow(tmp_path_factory.mktemp("finished"))
-    workflow.output = workflow.run(jobs_per_study=8)
+    workflow.output = workflow.run(jobs_per_study=24)
     return workflow
 
 

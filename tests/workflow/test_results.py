@@ -3,7 +3,10 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+
+import statewise as sw
 
 
 def test_tables_stand_beside_the_papers_and_mark_merge_as_ours(everything):
@@ -49,8 +52,28 @@ def test_every_file_and_column_of_the_release_is_still_written(everything, publi
             assert [column for column in everything.csv(name) if column in header.split(",")] == header.split(","), name
 
 
-def test_a_later_default_run_keeps_the_extended_studies(everything):
-    assert everything.due(**everything.data) == set()
+def test_a_later_default_run_only_writes_its_own_page(everything):
+    assert everything.due(**everything.data) == {"report"}
+
+
+def test_every_result_can_be_opened(everything):
+    files = [path for path in (everything.folder / "results").rglob("*") if path.is_file() and path.name[0] != "."]
+    assert {path.suffix for path in files} == {".csv", ".md", ".tex", ".json", ".jsonl", ".png", ".html", ".log"}
+
+
+def test_a_fold_can_be_classified_again_from_the_saved_models(everything):
+    folder, fold = everything.folder / "results/experiments/generated_shapes", 4
+    models = sw.load_models(folder / "models/pruning.jsonl").query("criterion == 'mmdl' and repetition == 1")
+    models = models[[fold in folds for folds in models["folds"]]].set_index("label")["model"]
+    theirs = everything.csv("experiments/generated_shapes/predictions.csv")
+    (theirs,) = theirs.query(
+        "strategy == 'pruning' & criterion == 'mmdl' & repetition == 1 & fold == @fold"
+    ).itertuples()
+    names = [item["name"] for item in json.loads((folder / "items.json").read_text())["items"]]
+    rows = pd.read_csv(folder / "sequences.csv").set_index("item").loc[names.index(theirs.name)]
+    scores = models.map(lambda model: model.log_likelihood(rows)).sort_values(ascending=False)
+    assert len(scores) == 3 and scores.index[0] == theirs.predicted
+    assert scores.iloc[0] - scores.iloc[1] == pytest.approx(theirs.margin)
 
 
 def test_each_claim_has_one_verdict(everything):
@@ -60,7 +83,8 @@ def test_each_claim_has_one_verdict(everything):
 
 def test_the_page_opens_with_verdicts_shows_every_figure_and_links_to_what_exists(everything):
     page, results = everything.read("report.html"), everything.folder / "results"
-    assert page.index("Pruning picks the true size more often") < page.index("Contents</h2>") < page.index("<img")
+    assert page.index("Pruning picks the true size more often") < page.index("lie within the range")
+    assert page.index("lie within the range") < page.index("Published true size") < page.index("Contents</h2>")
     assert "quick run" in page and "quick run" in everything.read("summary.md")
     assert page.count("<img") == len(list(results.glob("figures/*.png")))
     assert not re.search(r'src="(?!data:)', page)
@@ -69,9 +93,10 @@ def test_the_page_opens_with_verdicts_shows_every_figure_and_links_to_what_exist
 
 
 def test_without_data_the_run_the_page_and_the_claims_say_what_is_missing(workflow):
-    output = workflow.run(paper_studies=True, jobs_per_study=1)
+    output = workflow.run(paper_studies=["table4", "memory_chorales", "model_readings"])
     for text in ("\n".join(output.splitlines()[-8:]), workflow.read("report.html")):
         assert "Table 4" in text and "att_faces.zip" in text and "download=true" in text
+    assert workflow.read("report.html").count("att_faces.zip") == 1 and ">not tested<" in workflow.read("report.html")
     claims = workflow.csv("tables/claims.csv").set_index(["study", "key"])
     assert "att_faces.zip" in claims.loc[("paper", "accuracy"), "needs"]
     on_real = claims.loc["memory_real"]
@@ -79,7 +104,7 @@ def test_without_data_the_run_the_page_and_the_claims_say_what_is_missing(workfl
 
 
 def test_snakemakes_own_report(copy):
-    copy.run("--report", "report.zip", jobs_per_study=8)
+    copy.run("--report", "report.zip", jobs_per_study=24)
     assert (copy.folder / "report.zip").stat().st_size > 100_000
 
 

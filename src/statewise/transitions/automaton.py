@@ -52,7 +52,7 @@ class Automaton:
         """(K + 1, K) probabilities from node to node, into a row with these features or a typical one."""
         matrix = np.zeros((len(self.table), len(self.emits)))
         table = self.table if features is None else np.vstack([self.tables(features[None])[0], self.table[-1]])
-        np.put_along_axis(matrix, self.successors, table, axis=1)
+        matrix[np.arange(len(table))[:, None], self.successors] = table
         return matrix
 
     def long_run(self, features: Floats | None = None) -> Floats:

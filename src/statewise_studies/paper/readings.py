@@ -14,12 +14,6 @@ FITTING = {"tolerance": POSITIVE, "start": one_of("mixture", "random"), "max_sta
 FACE_FEATURES = {"window": SEVERAL, "overlap": FRACTION, "coefficients": COUNT, "brightness": SWITCH}
 SPLIT = {"split": one_of("random", "alternate", "first")}
 _COUNTS = ("repetitions", "rarest_runs")
-_FACTORS = {
-    "tolerance": "the stopping threshold",
-    "start": "pruning's start",
-    "max_states": "the largest size",
-    "split": "the split of the faces",
-}
 
 
 def reading_keys(**keys: Schema) -> Schema:
@@ -33,12 +27,6 @@ def name_of(reading: Settings) -> str:
 
 def repetitions_of(settings: Settings, reading: Settings) -> range:
     return range((settings | reading)["repetitions"])
-
-
-def factors_of(name: str) -> list[str]:
-    """What the reading of this name changes, in words."""
-    keys = [] if name == BASE else [change.split()[0] for change in name.split(", ")]
-    return [_FACTORS.get(key, "the features") for key in keys]
 
 
 def under(settings: Settings, reading: Settings) -> Settings:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statewise.basics.words import in_a_list
 from statewise_studies.frame.case import Results
-from statewise_studies.paper import readings
+from statewise_studies.presentation.paper import sentences
 from statewise_studies.presentation.paper.effects import ALL, CLAIMS, all_repetitions, effects
 from statewise_studies.presentation.paper.published import published_cells
 from statewise_studies.presentation.paper.tables import means_by_reading
@@ -38,47 +39,17 @@ def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
         # Evidence on both sides stands whatever more there is. One side alone needs every experiment to have run.
         if verdict != DEPENDS and set(CLAIMS[str(key)].experiments) - set(own["experiment"]):
             verdict = UNDECIDED
-        causes = _in_words(_causes(own)) if verdict == DEPENDS else ""
-        judged[str(key)] = Verdict(verdict, _evidence(own, CLAIMS[str(key)].unit), causes, "paper_effects")
+        causes = in_a_list(sentences.causes(own)) if verdict == DEPENDS else ""
+        evidence, finding = _evidence(own, CLAIMS[str(key)].unit), sentences.finding(str(key), own)
+        judged[str(key)] = Verdict(verdict, evidence, causes, "paper_effects", finding)
     return judged
-
-
-def _causes(table: pd.DataFrame) -> list[str]:
-    """What differs between comparisons on opposite sides that are otherwise alike."""
-
-    def is_split(rows: pd.DataFrame) -> bool:
-        return {FOR, AGAINST} <= set(rows["side"])
-
-    def splits(*same: str) -> list[pd.DataFrame]:
-        return [rows for _, rows in table.groupby(list(same), sort=False) if is_split(rows)]
-
-    causes = []
-    for rows in splits("experiment", "comparison", "reading"):
-        causes.append("how evenly the states are used" if rows["experiment"].iloc[0] != "3" else "the classes")
-    for rows in splits("experiment", "variant", "comparison"):
-        single = rows[rows["reading"] != ALL].set_index("reading")["side"]
-        usual = single.get(readings.BASE) if single.get(readings.BASE) in (FOR, AGAINST) else _most_common(rows)
-        unusual = single[single.isin({FOR, AGAINST} - {usual})]
-        causes += [factor for name in unusual.index for factor in readings.factors_of(name)]
-    causes += ["the strategy"] * bool(splits("experiment", "variant", "reading"))
-    by_experiment = table[table["reading"] == ALL].groupby("experiment")["side"].agg(set)
-    one_sided = {side for sides in by_experiment for side in sides if not {FOR, AGAINST} <= sides}
-    return list(dict.fromkeys(["the data"] * ({FOR, AGAINST} <= one_sided or not causes) + causes))
-
-
-def _most_common(rows: pd.DataFrame) -> str:
-    return max((FOR, AGAINST), key=list(rows["side"]).count)
-
-
-def _in_words(items: list[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if items[1:] else items[0]
 
 
 def _evidence(table: pd.DataFrame, unit: str) -> str:
     """The range of the effects on each side: of the means over the readings, or else of single readings."""
     if not {FOR, AGAINST} & set(table["side"]):
         return "No comparison is clearly for the claim or against it."
-    sentences = []
+    parts = []
     for side in (FOR, AGAINST):
         found = []
         rows = table[table["side"] == side]
@@ -88,10 +59,8 @@ def _evidence(table: pd.DataFrame, unit: str) -> str:
             shown = means if len(means) else own
             ends = dict.fromkeys(map(signed, shown["effect"].agg(["min", "max"])))
             found.append(f"{data}{when} (Table {'/'.join(shown['experiment'].unique())}: {' to '.join(ends)})")
-        sentences.append(
-            f"The evidence is {side} it on {_in_words(found)}." if found else f"No comparison is {side} it."
-        )
-    return " ".join([*sentences, f"Effects are in {unit}."])
+        parts.append(f"The evidence is {side} it on {in_a_list(found)}." if found else f"No comparison is {side} it.")
+    return " ".join([*parts, f"Effects are in {unit}."])
 
 
 def _readings_in_words(rows: pd.DataFrame) -> str:

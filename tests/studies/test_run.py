@@ -7,8 +7,9 @@ import pytest
 
 from statewise.errors import InputError
 from statewise_studies.frame.archives import MPEG7, ORL
+from statewise_studies.planner.changes import fingerprint
 from statewise_studies.planner.invocation import Invocation
-from statewise_studies.planner.plan import EXTENDED_STAMP, Run
+from statewise_studies.planner.run import Run
 
 
 @pytest.fixture
@@ -27,8 +28,8 @@ def test_the_suggested_command_keeps_this_runs_folder_and_settings(root, tmp_pat
     ]
 
 
-def names(run, *targets):
-    return {study.name for study in run.reported(targets)}
+def names(run, extended=False):
+    return {section.name for section in run.shown(extended)}
 
 
 def test_an_archive_adds_its_table_and_the_other_is_named_as_left_out(configure, here):
@@ -36,7 +37,7 @@ def test_an_archive_adds_its_table_and_the_other_is_named_as_left_out(configure,
     Path("my data/att_faces.zip").touch()
     run = Run(configure(data_dir="my data"), here)
     assert {"table1", "table4"} <= names(run) and "table3" not in names(run)
-    gap = run.left_out([])[0]
+    gap = run.left_out(False)[0]
     assert "Table 3" in gap.what and "Table 4:" not in gap.what
     assert gap.command.endswith("--config download=true")
     assert run.downloads == []
@@ -51,24 +52,20 @@ def test_only_absent_archives_are_downloaded(configure, here):
 
 def test_the_papers_studies_can_be_switched_off(configure, here):
     run = Run(configure(paper_studies=False), here)
-    assert run.reported([]) == run.left_out([]) == []
+    assert run.shown(False) == run.left_out(False) == []
 
 
 def test_a_cluster_gets_hundreds_of_jobs_and_a_laptop_a_few_dozen(configure, here):
     def fitting_jobs(cut):
         run = Run(configure(download=True, jobs_per_study=cut), here)
-        return sum(case.parts for study in run.reported([]) for case in run.cases(study))
+        return sum(case.parts for name in names(run) for case in run.cases.get(name, ()))
 
     assert fitting_jobs(4) < 100 and fitting_jobs(50) > 200
 
 
-def test_extended_results_stay_in_the_report_until_they_are_stale(configure, here):
+def test_each_target_shows_its_own_studies(configure, here):
     run = Run(configure(), here)
-    assert "recovery" not in names(run) and "recovery" in names(run, "extended")
-    Path(EXTENDED_STAMP).parent.mkdir(parents=True)
-    Path(EXTENDED_STAMP).write_text(run.extended_stamp())
-    assert "recovery" in names(Run(configure(table1={"repetitions": 3}), here))
-    assert "recovery" not in names(Run(configure(recovery={"problems": 3}), here))
+    assert names(run) < names(run, extended=True) and "recovery" in names(run, extended=True) - names(run)
 
 
 @pytest.mark.parametrize(
@@ -102,23 +99,20 @@ def test_a_study_of_other_studies_waits_for_the_data_of_one(configure, here):
     assert "memory_real" in names(Run(configure(data_dir="."), here))
 
 
-def test_a_file_added_behind_a_linked_class_folder_is_noticed(configure, here):
+def test_a_file_added_behind_a_linked_class_folder_is_noticed(configure):
     for folder in ("elsewhere", "images"):
         Path(folder).mkdir()
     Path("elsewhere/1.png").touch()
     Path("images/a").symlink_to("../elsewhere")
     Path("elsewhere/circle").symlink_to("../images")
 
-    def source():
-        return Run(configure(studies={"s": {"input": "images"}}), here).case("studies/s").source
-
-    before = source()
-    assert source() == before
+    before = fingerprint(["images"])
+    assert fingerprint(["images"]) == before
     Path("elsewhere/2.png").touch()
-    assert source() != before
+    assert fingerprint(["images"]) != before
 
 
 def test_planning_a_run_and_fitting_import_nothing_that_draws_or_tunes():
-    code = "import sys, statewise_studies.planner.plan as plan; plan.builtin_studies(); print(*sys.modules)"
+    code = "import sys, statewise_studies.planner.run; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"matplotlib", "sklearn"} & set(loaded)
