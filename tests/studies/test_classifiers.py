@@ -36,7 +36,7 @@ def test_a_table_is_found_or_said_to_be_missing(tmp_path, monkeypatch, place):
     monkeypatch.syspath_prepend(package.parent)
     own = {"tables": ["GunPoint"], "methods": ["time warping"]}
     (case,) = tables.cases({"seed": 0, "jobs_per_study": 1, "data_dir": tmp_path, "study": own}, "study")
-    (row,) = tables.units(case)[0]()["outcomes"]
+    (row,) = tables.trials(case)[0]()["outcomes"]
     assert (row["correct"], "GunPoint_TRAIN.ts" in row["chosen"]) == ((2, False) if place else (0, True))
 
 
@@ -52,7 +52,7 @@ def test_no_shape_is_tested_with_settings_from_its_own_class(monkeypatch):
 
     monkeypatch.setattr(images, "_images", lambda *_: shapes)
     monkeypatch.setattr(images, "tune", watched)
-    tested = [{row["name"] for row in unit()["predictions"]} for unit in images.shape_units(Case("", {"seed": "0"}))]
+    tested = [{row["name"] for row in unit()["predictions"]} for unit in images.shape_trials(Case("", {"seed": "0"}))]
     assert tested == tuned_on[::-1]
     assert sorted(tested[0] | tested[1]) == sorted(shapes.names)
     assert not {name.partition("/")[0] for name in tested[0]} & {name.partition("/")[0] for name in tested[1]}

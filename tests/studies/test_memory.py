@@ -6,8 +6,9 @@ import statewise as sw
 from statewise.readers.packing import pack
 from statewise_studies.frame.case import Case
 from statewise_studies.frame.stored import write_sequences
-from statewise_studies.memory import corpora, evidence, models
+from statewise_studies.memory import corpora, models
 from statewise_studies.memory.rivals import AS_LARGE, Rivals
+from statewise_studies.presentation.memory import evidence
 
 SETTINGS = {"n_states": 3, "order": 2, "max_depth": 3}
 

@@ -46,7 +46,7 @@ class Workflow:
             stderr=subprocess.STDOUT,
             text=True,
         )
-        assert (done.returncode == 0) == succeeds, done.stdout
+        assert (done.returncode == 0) == succeeds, done.stdout[-4000:]
         return done.stdout
 
     def due(self, *arguments, **config):

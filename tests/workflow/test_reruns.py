@@ -63,9 +63,9 @@ def test_a_change_to_a_figure_refits_nothing(copy):
     assert {"figures/figure1", "report"} <= due and not any(job.startswith("experiments/") for job in due)
 
 
-@pytest.mark.parametrize("records", ["kept", "deleted"])
-def test_a_changed_table_is_fitted_again_even_with_an_earlier_date(workflow, records):
-    table, model = workflow.folder / "my {rows}.csv", "results/studies/mine/model.json"
+@pytest.mark.parametrize(("records", "name"), [("kept", "my {rows}.csv"), ("deleted", "rows.csv")])
+def test_a_changed_table_is_fitted_again_even_with_an_earlier_date(workflow, records, name):
+    table, model = workflow.folder / name, "results/studies/mine/model.json"
     for levels in ([0, 9], [0, 9, 18]):
         pd.DataFrame({"x": np.random.default_rng(0).normal(np.repeat(levels, 80))}).to_csv(table, index=False)
         os.utime(table, (1e9, 1e9 - len(levels)))
@@ -76,22 +76,24 @@ def test_a_changed_table_is_fitted_again_even_with_an_earlier_date(workflow, rec
 
 
 def test_kills_one_core_and_another_cut_give_the_same_tables(finished, workflow):
-    chance = random.Random(0)
+    chance, tables = random.Random(0), [f"results/tables/{study}.csv" for study in workflow.studies]
     for _ in range(4):
         with subprocess.Popen(
-            workflow.command(cores=1), cwd=workflow.folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+            workflow.command(*tables, cores=1),
+            cwd=workflow.folder,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
         ) as run:
             moment = chance.choice(["Building DAG", "Execute 1 jobs", "Finished job"])
             assert any(moment in line for line in run.stderr)
             time.sleep(chance.uniform(0, 1))
             os.killpg(run.pid, signal.SIGKILL)
-    assert "Nothing to be done" not in workflow.run(cores=1)
+    assert "Nothing to be done" not in workflow.run(*tables, cores=1)
     assert not list(workflow.folder.glob("results/**/.partial-*"))
 
-    for table in (finished.folder / "results/tables").iterdir():
-        name = f"tables/{table.name}"
-        if not table.stem.endswith("_times"):
-            assert workflow.read(name) == finished.read(name), name
+    for table in tables:
+        assert (workflow.folder / table).read_bytes() == (finished.folder / table).read_bytes()
     models = "experiments/generated_faces/models/pruning.jsonl"
     assert workflow.read(models) == finished.read(models)
 

@@ -50,7 +50,7 @@ CASES = {
     for name, cases in RUN.cases.items()
     for case in cases
 }
-DATA_DIR = CONFIG["data_dir"].replace("{", "{{").replace("}", "}}")
+PUBLIC_FILE = str(Path(CONFIG["data_dir"], "{file}"))
 RECORDS = Path(".snakemake")
 HISTORY = folder.start_of_history(RECORDS)
 # Not ancient(): when such an input is remade, Snakemake skips every job below it, even a stale one.
@@ -194,18 +194,19 @@ def own_folder(wildcards):
 
 
 def own_inputs(wildcards):
-    return RUN.own[wildcards.name].inputs
+    """Snakemake takes braces in a path for a wildcard, so only `own_contents` watches such a path."""
+    return [path for path in RUN.own[wildcards.name].inputs if "{" not in path]
 
 
 def own_contents(wildcards):
-    return fingerprint(own_inputs(wildcards))
+    return fingerprint(RUN.own[wildcards.name].inputs)
 
 
 def own_data(wildcards):
     case = RUN.own[wildcards.name]
     folders = [case.path, case.path / "test"][: len(case.inputs)]
     stored = [file for folder in folders for file in sequences_in(folder)]
-    return [*case.inputs, *(stored if case.settings["has_images"] else [])]
+    return own_inputs(wildcards) + (stored if case.settings["has_images"] else [])
 
 
 def own_parts(wildcards):
@@ -222,10 +223,10 @@ def cases_behind(section):
 
 def results_behind(section):
     return [
-        file
+        f"{case.path}/{file}"
         for name, cases in RUN.sources(section).items()
         for case in cases
-        for file in STUDIES[name].results_of(case)
+        for file in STUDIES[name].files
     ]
 
 

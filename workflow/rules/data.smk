@@ -1,7 +1,7 @@
 rule download:
     """Fetches a file of public data and verifies its checksum."""
     output:
-        DATA_DIR + "/{file}",
+        PUBLIC_FILE,
     log:
         "results/logs/download/{file}.log",
     wildcard_constraints:
@@ -23,7 +23,7 @@ rule download:
 # The same for a set of loose images.
 use rule download as download_folder with:
     output:
-        directory(DATA_DIR + "/{file}"),
+        directory(PUBLIC_FILE),
     wildcard_constraints:
         file=one_of(d.file_name for d in RUN.downloads if is_folder(d)),
 

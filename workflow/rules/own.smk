@@ -63,7 +63,7 @@ use rule extract_own_features as extract_own_test_features with:
         "results/logs/studies/{name}/test-features.log",
     params:
         source=lambda wildcards: own_source(wildcards) | {"testing": True},
-        folder=lambda wildcards: own_folder(wildcards) + "/test",
+        folder=lambda wildcards: str(Path(own_folder(wildcards), "test")),
         contents=own_contents,
         code=FITTING_CODE,
 

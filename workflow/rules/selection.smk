@@ -66,7 +66,6 @@ rule join_models:
         mem_mb=growing(500),
         runtime=growing(5),
     params:
-        study=study_name,
         case=fields_of,
         contents=contents_of,
         code=FITTING_CODE,

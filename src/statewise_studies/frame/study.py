@@ -42,6 +42,3 @@ class Study:
     def model_files(self, case: Case) -> list[str]:
         strategies = case.settings["protocol"]["strategies"] if self.select else ()
         return [f"{case.path}/models/{strategy}.jsonl" for strategy in strategies]
-
-    def results_of(self, case: Case) -> list[str]:
-        return [*(f"{case.path}/{file}" for file in self.files), *self.model_files(case)]

@@ -19,6 +19,7 @@ from statewise.basics.output import write_text
 from statewise.reporting.page import environment
 from statewise.tasks.selecting import SELECTION_FILES, optional_files_in
 from statewise_studies.frame.case import Case, Results, Settings
+from statewise_studies.frame.study import Study
 from statewise_studies.own import CLASS_FILES
 from statewise_studies.presentation.exhibits import TABLES, Picture, lay_out, text, write_table
 from statewise_studies.presentation.markup import escape_markdown
@@ -102,8 +103,12 @@ def _section(section: Section, results: Results) -> dict[str, Any]:
         | ({"caption": it.caption, **_image(it.files[0])} if isinstance(it, Picture) else {"table": it.shown(results)})
         for it in section.exhibits
     ]
-    files = [file for case in results.cases for file in STUDIES[section.name].results_of(case)]
+    files = [file for case in results.cases for file in _files_of(STUDIES[section.name], case)]
     return {"study": section, "exhibits": exhibits, "files": _links(files, f"results/experiments/{section.name}")}
+
+
+def _files_of(study: Study, case: Case) -> list[str]:
+    return [*(f"{case.path}/{file}" for file in study.files), *study.model_files(case)]
 
 
 def _own_section(name: str, case: Case) -> dict[str, Any]:

@@ -81,11 +81,10 @@ def finding(claim: str, table: pd.DataFrame) -> str:
         means = table[(table["reading"] == ALL) & (table["side"] == FOR)]["effect"]
         where = "" if len(means) == cells else " in most experiments"
         clauses = [words.gain.format(_range(list(means), words.unit)) + where]
+    elif shown := general or gains:
+        clauses = [f"{words.gain.format(_range([gain.effect for gain in shown], words.unit))} {_where(shown)}"]
     else:
-        shown = general or gains
-        clauses = [f"{words.gain.format(_range([gain.effect for gain in shown], words.unit))} {_where(shown)}"] * bool(
-            shown
-        )
+        clauses = []
     clauses += [f"{words.loss} {_where(losses)}"] * bool(losses)
     settled = {(c.experiment, c.variant) for c in (*general, *losses) if c.reading == ALL}
     if 2 * len(general) <= cells and len(settled) < len(table.groupby(["experiment", "variant"])):
