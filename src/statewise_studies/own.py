@@ -96,8 +96,7 @@ def observations(case: Case) -> Sequences:
 def select_model(case: Case) -> None:
     data = observations(case)
     outcome = Outcome(run_selection(data, _model_settings(case.settings)), data)
-    for name in optional_files_in(case.path):  # only the result says which of these there are, so no rule lists them
-        (case.path / name).unlink()
+    _remove_optional_files(case)
     findings = outcome.findings._asdict() | {"choice": (choice := outcome.findings.choice) and choice._asdict()}
     writers = {FINDINGS: partial(write_json, value=findings)}
     write_together(case.path, outcome.writers() | outcome.optional_writers() | writers)
@@ -110,10 +109,20 @@ def select_class_models(case: Case, part: int, parts: int) -> Iterator[Record]:
 def classify(case: Case, lines: Iterable[Record]) -> None:
     planned = _planned_evaluation(case)
     evaluation = planned.noted(evaluations(planned.plan, lines))
-    (case.path / TUNING_FILE).unlink(missing_ok=True)
+    _remove_optional_files(case)
     findings = {"protocol": planned.protocol, **vars(evaluation), "paths": None, "log_likelihoods": None}
     writers = {"paths.csv": partial(write_csv, table=evaluation.paths), FINDINGS: partial(write_json, value=findings)}
     write_together(case.path, evaluation_writers(evaluation) | writers)
+
+
+def optional_files(case: Case) -> list[str]:
+    """Only a result says which of these it has, so no rule can list them."""
+    return sorted(optional_files_in(case.path)) + [TUNING_FILE] * (case.path / TUNING_FILE).exists()
+
+
+def _remove_optional_files(case: Case) -> None:
+    for name in optional_files(case):
+        (case.path / name).unlink()
 
 
 def _planned_evaluation(case: Case) -> PlannedEvaluation:

@@ -9,7 +9,8 @@ import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
-_PACKAGES = ("statewise", "snakemake", "numpy", "scipy", "numba", "pandas", "matplotlib", "pillow")
+_PACKAGES: tuple[str, ...] = ("statewise", "snakemake", "numpy", "scipy", "numba", "pandas", "matplotlib", "pillow")
+_PACKAGES += ("contourpy", "pyarrow", "scikit-learn")
 
 
 def versions() -> dict[str, str]:

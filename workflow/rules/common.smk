@@ -52,10 +52,13 @@ CASES = {
 }
 PUBLIC_FILE = str(Path(CONFIG["data_dir"], "{file}"))
 RECORDS = Path(".snakemake")
-HISTORY = folder.start_of_history(RECORDS)
-# Not ancient(): when such an input is remade, Snakemake skips every job below it, even a stale one.
-KERNELS = "results/environment.json"
-FITTING_CODE, ALL_CODE = code_hash(leaving_out=PRESENTING), code_hash()
+HISTORY = folder.start_of_history(
+    RECORDS
+)  # without Snakemake's records, all is made again
+# Made once the kernels are compiled. Every first stage reads it, so new versions reach every result.
+VERSIONS = "results/environment.json"
+SCRIPTS = ROOT / "workflow" / "scripts"
+FITTING_CODE, ALL_CODE = code_hash(SCRIPTS, leaving_out=PRESENTING), code_hash(SCRIPTS)
 
 ENVIRONMENT = str(ROOT / "environment.yml")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -127,7 +130,9 @@ def folder_of(wildcards):
 
 
 def contents_of(wildcards):
-    return fingerprint(CASES[wildcards.study][1].inputs)
+    study, case = CASES[wildcards.study]
+    unverified = [RUN.data_file(d) for d in study.needs if not (d.url or d.sha256)]
+    return fingerprint([*case.inputs, *unverified])
 
 
 def memory_of(wildcards, attempt):
@@ -167,6 +172,11 @@ def parts_of_models(wildcards):
 def models_of(wildcards):
     study, case = CASES[wildcards.study]
     return study.model_files(case)
+
+
+def trial_tables():
+    files = (file for study in STUDIES.values() if study.trials for file in study.files)
+    return one_of(Path(file).stem for file in files)
 
 
 def parts_of_trials(wildcards):

@@ -31,7 +31,7 @@ use rule download as download_folder with:
 rule generate_sequences:
     """Samples training and test sequences from known models."""
     input:
-        KERNELS,
+        VERSIONS,
     output:
         "results/experiments/{study}/sequences.csv",
         "results/experiments/{study}/items.json",
@@ -56,7 +56,7 @@ rule generate_sequences:
 rule generate_images:
     """Draws the shapes and faces that stand in where there is no public data."""
     input:
-        HISTORY,
+        VERSIONS,
     output:
         directory("results/experiments/{study}/images"),
     log:

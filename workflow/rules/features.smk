@@ -2,7 +2,7 @@ rule extract_contours:
     """Turns each silhouette into the curvature along its outline."""
     input:
         images_of,
-        HISTORY,
+        VERSIONS,
     output:
         "results/experiments/{study}/sequences.csv",
         "results/experiments/{study}/items.json",

@@ -5,7 +5,7 @@ rule select_own_model:
     """Selects one model for a table."""
     input:
         data=own_inputs,
-        kernels=KERNELS,
+        versions=VERSIONS,
     output:
         [f"results/studies/{{name}}/{file}" for file in (*SELECTION_FILES, FINDINGS)],
     log:
@@ -31,7 +31,7 @@ rule extract_own_features:
     """Turns a folder of images into sequences."""
     input:
         own_inputs,
-        HISTORY,
+        VERSIONS,
     output:
         "results/studies/{name}/sequences.csv",
         "results/studies/{name}/items.json",
@@ -72,7 +72,7 @@ rule select_own_class_models:
     """Selects a model for each class and fold. Jobs share the fits."""
     input:
         data=own_data,
-        kernels=KERNELS,
+        versions=VERSIONS,
     output:
         temp("results/studies/{name}/models-{part}-of-{parts}.jsonl"),
     log:

@@ -57,7 +57,7 @@ rule render_report:
             for file in results_behind(section)
         ],
         own=expand("results/studies/{name}/section.html", name=RUN.own),
-        environment=KERNELS,
+        environment=VERSIONS,
     output:
         page=for_report("results/report.html", "Report", "report"),
         summary="results/summary.md",

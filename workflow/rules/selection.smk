@@ -3,7 +3,7 @@ rule compile_kernels:
     input:
         HISTORY,
     output:
-        KERNELS,
+        VERSIONS,
     log:
         "results/logs/kernels.log",
     priority: 3
@@ -24,7 +24,7 @@ rule select_models:
     """Selects a model for each class and fold by one strategy, under each criterion. Jobs share the fits."""
     input:
         data=data_of,
-        kernels=KERNELS,
+        versions=VERSIONS,
     output:
         temp("results/experiments/{study}/models/{strategy}-{part}-of-{parts}.jsonl"),
     log:
@@ -48,7 +48,7 @@ rule select_models:
 
 
 rule join_models:
-    """All of a strategy's models in one file, in the order of each line's index. statewise.load_models opens it."""
+    """All of a strategy's models in one file, sorted by the index that begins each line. statewise.load_models opens it."""
     input:
         parts_of_models,
     output:

@@ -1,7 +1,7 @@
 rule measure_speed:
     """Takes every core, so that no other job disturbs the timings."""
     input:
-        kernels=KERNELS,
+        versions=VERSIONS,
     output:
         "results/experiments/speed/timings.csv",
     log:

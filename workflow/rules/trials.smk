@@ -1,8 +1,8 @@
 rule run_trials:
-    """For a study that does not classify: fits the models of some of its trials, and measures them."""
+    """For a study whose trials each fit and measure models of their own: some of those trials."""
     input:
         data=data_of,
-        kernels=KERNELS,
+        versions=VERSIONS,
     output:
         temp("results/experiments/{study}/trials-{part}-of-{parts}.json"),
     log:
@@ -35,7 +35,7 @@ rule gather_trials:
         "results/logs/experiments/{study}/gather-{table}.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.trials),
-        table=r"(?!sequences\.)\w+",
+        table=trial_tables(),
     conda:
         ENVIRONMENT
     threads: 1

@@ -21,12 +21,18 @@ from statewise.model.model import Model
 
 
 def write_searches(path: PathLike, searches: Iterable[Mapping[str, Any]]) -> None:
-    """Each has, as "models", a tuple of models by criterion. A model that several criteria chose is written once."""
+    """Each has an "index" and, as "models", a tuple of models by criterion. A model is written once per line."""
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8") as stream:
         for search in searches:
             models = list(dict.fromkeys(model for own in search["models"].values() for model in own))
             chosen = {criterion: list(map(models.index, own)) for criterion, own in search["models"].items()}
-            line = {**search, FORMAT_FIELD: FORMAT, "chosen": chosen, "models": [model.to_plain() for model in models]}
+            line = {
+                "index": search["index"],
+                **search,
+                FORMAT_FIELD: FORMAT,
+                "chosen": chosen,
+                "models": [model.to_plain() for model in models],
+            }
             print(json.dumps(line, ensure_ascii=False, default=lambda array: np.asarray(array).tolist()), file=stream)
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 SOURCE = Path(__file__).parents[2]
 # No fit imports these. A contract in pyproject.toml sees to that.
 PRESENTING = (
+    "scripts/render_",
+    "scripts/summarise",
     "statewise/cli",
     "statewise/plot.py",
     "statewise/reporting",
@@ -18,12 +20,12 @@ PRESENTING = (
 )
 
 
-def code_hash(leaving_out: Iterable[str] = ()) -> str:
-    """Of every whole file of both packages."""
+def code_hash(scripts: Path, leaving_out: Iterable[str] = ()) -> str:
+    """Of every whole file of both packages and of the `scripts`, whose dates Snakemake does not always heed."""
     left_out, digest = (*leaving_out, "statewise/_workflow"), hashlib.sha256()
-    for package in "statewise", "statewise_studies":
-        for file in sorted((SOURCE / package).rglob("*")):
-            name = file.relative_to(SOURCE).as_posix()
+    for folder in SOURCE / "statewise", SOURCE / "statewise_studies", scripts:
+        for file in sorted(folder.rglob("*")):
+            name = file.relative_to(folder.parent).as_posix()
             if file.suffix in (".py", ".sha256", ".html", ".css", ".js", ".md") and not name.startswith(left_out):
                 digest.update(name.encode() + file.read_bytes())
     return digest.hexdigest()[:16]

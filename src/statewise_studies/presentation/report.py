@@ -17,10 +17,10 @@ from PIL import Image
 
 from statewise.basics.output import write_text
 from statewise.reporting.page import environment
-from statewise.tasks.selecting import SELECTION_FILES, optional_files_in
+from statewise.tasks.selecting import SELECTION_FILES
 from statewise_studies.frame.case import Case, Results, Settings
 from statewise_studies.frame.study import Study
-from statewise_studies.own import CLASS_FILES
+from statewise_studies.own import CLASS_FILES, optional_files
 from statewise_studies.presentation.exhibits import TABLES, Picture, lay_out, text, write_table
 from statewise_studies.presentation.markup import escape_markdown
 from statewise_studies.presentation.panels import DPI
@@ -113,7 +113,7 @@ def _files_of(study: Study, case: Case) -> list[str]:
 
 def _own_section(name: str, case: Case) -> dict[str, Any]:
     files = [*CLASS_FILES, "models.jsonl"] if case.settings["classifies"] else SELECTION_FILES
-    paths = [str(case.path / file) for file in (*files, *sorted(optional_files_in(case.path)))]
+    paths = [str(case.path / file) for file in (*files, *optional_files(case))]
     body = Markup((case.path / "section.html").read_text(encoding="utf-8"))
     return {"name": name, "body": body, "files": _links(paths, str(case.path))}
 
