@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from statewise.basics.checks import field
 from statewise.basics.keywords import listed_names
 from statewise.basics.output import PathLike
-from statewise.discovery.search import discover_with
+from statewise.discovery.regimes import discover_regimes
 from statewise.errors import InputError
 from statewise.inference.preparation import prepare
 from statewise.model.files import read_document
@@ -25,12 +25,14 @@ if TYPE_CHECKING:
     from statewise.classification.classifier import HMMClassifier
 
 
-def discover(data: Any, *, covariates: Sequence[str] | None = None, **fixed: Any) -> Selection:
+def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str = "auto", **fixed: Any) -> Selection:
     """Find the number of regimes together with each column's family, outliers, lags, stays, memory and
     differences between sequences. The result says why, in ``explanation`` and ``steps``.
 
     data: as for `select`.
     covariates: columns that the transitions or the means may depend on. They are not modelled.
+    regimes: "lasting" for stretches with a way of behaving of their own, or "brief" for the states that best predict
+        the next row. "auto" gives lasting regimes where there are some. The result's ``regimes`` says which it gave.
     fixed: any keywords of `select`. What they set is not searched.
 
     >>> import numpy as np
@@ -41,7 +43,8 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, **fixed: Any
     """
     inspect.signature(select).bind(data, **fixed)
     spec, settings = split_keywords(fixed)
-    return discover_with(prepare(training_data(data), spec, listed_names("covariates", covariates)), settings, fixed)
+    prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
+    return discover_regimes(prepared, settings, fixed, regimes)
 
 
 def select(

@@ -31,6 +31,7 @@ from statewise.errors import InputError
 
 STRATEGIES = ("merge", "pruning", "standard", "climb")
 CRITERIA = ("bic", "mmdl", "aic", "icl", "heldout")
+REGIMES = ("auto", "lasting", "brief")
 TOPOLOGIES = ("ergodic", "left-right")
 SMOOTHING, TOLERANCE, MAX_ITERATIONS = 0.01, 1e-7, 1000
 TRANSITIONS = "transitions"  # among `per_sequence`

@@ -36,7 +36,7 @@ def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     choose(table, out, settings | {"discover": True})
 
 
-@with_flags(READING, [setting for setting in MODELLING if setting.name not in ("discover", "covariates")])
+@with_flags(READING, [setting for setting in MODELLING if setting.name not in ("discover", "covariates", "regimes")])
 def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 

@@ -21,11 +21,16 @@ class Applied:
         self, chain: Chain, emission: Emission, data: Sequences, inputs: Inputs, log_nodes: Floats | None = None
     ) -> None:
         """With ``log_nodes``, `filtered` goes on from an earlier filter's."""
-        self.chain, self.emission, self.data, self.inputs, self._log_nodes = chain, emission, data, inputs, log_nodes
-        self._features = features_of(emission, chain, inputs)
+        self.chain, self.emission, self.data, self.inputs, self.log_nodes = chain, emission, data, inputs, log_nodes
+        self.features = features_of(emission, chain, inputs)
+        self.emission_states = chain.emission_states
+
+    def on(self, data: Sequences, inputs: Inputs) -> Applied:
+        """The same model, applied to other rows."""
+        return Applied(self.chain, self.emission, data, inputs)
 
     def _expectation(self) -> Expectation:
-        return Expectation(self._features, self.data.offsets, threads=1)
+        return Expectation(self.features, self.data.offsets, threads=1)
 
     def log_likelihood(self) -> float:
         return self._expectation().log_likelihood(self.chain, self.emission)
@@ -35,9 +40,9 @@ class Applied:
 
     @cached_property
     def path(self) -> Integers:
-        path, scores = exact.best_path(self.chain, self.emission, self._features, self.data.offsets)
+        path, scores = exact.best_path(self.chain, self.emission, self.features, self.data.offsets)
         if scores.min() == -np.inf:
-            raise self._impossible(self._filter())
+            raise self._impossible(self.unchecked_filter())
         return path
 
     @cached_property
@@ -45,23 +50,23 @@ class Applied:
         """(rows, emissions), given each whole sequence."""
         posteriors, log_likelihood = self._expectation().posteriors(self.chain, self.emission)
         if log_likelihood == -np.inf:
-            raise self._impossible(self._filter())
+            raise self._impossible(self.unchecked_filter())
         return posteriors.T
 
     @cached_property
     def filtered(self) -> exact.Filtered:
-        if (found := self._filter()).log_densities.min() == -np.inf:
+        if (found := self.unchecked_filter()).log_densities.min() == -np.inf:
             raise self._impossible(found)
         return found
 
     def by_state(self, by_emission: Floats) -> Floats:
-        if by_emission.shape[-1] == self.chain.n_states:
+        if by_emission.shape[-1] == (count := self.emission_states.max() + 1):
             return np.ascontiguousarray(by_emission)
-        return by_emission @ (self.chain.emission_states[:, None] == np.arange(self.chain.n_states))
+        return by_emission @ (self.emission_states[:, None] == np.arange(count))
 
-    def _filter(self) -> exact.Filtered:
-        by_row = exact.log_densities(self.emission, as_block(self._features))
-        return exact.filter_rows(self.chain, by_row, self._features, self.data.offsets, self._log_nodes)
+    def unchecked_filter(self) -> exact.Filtered:
+        by_row = exact.log_densities(self.emission, as_block(self.features))
+        return exact.filter_rows(self.chain, by_row, self.features, self.data.offsets, self.log_nodes)
 
     def _impossible(self, found: exact.Filtered) -> InputError:
         place = self.data.place(int(found.log_densities.argmin()))

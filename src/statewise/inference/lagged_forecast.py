@@ -54,7 +54,7 @@ def _up_to(applied: Applied, ends: Integers) -> Applied:
     data = applied.data
     rows = np.flatnonzero(np.arange(data.n_rows) < ends.repeat(data.lengths))
     shorter = data.with_rows(rows, offsets_of(ends - data.offsets[:-1]), data.names)
-    return Applied(applied.chain, applied.emission, shorter, applied.inputs.take(rows))
+    return applied.on(shorter, applied.inputs.take(rows))
 
 
 def _repeated(ahead: Inputs, step: int, past: Floats) -> Inputs:

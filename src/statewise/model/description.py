@@ -97,6 +97,9 @@ def has_quick_long_run(model: ModelParts) -> bool:
 
 
 def emission_quantities(model: ModelParts) -> list[Quantity]:
+    """A lasting regime is described by its rows, as the parameters within it would say little."""
+    if model.nesting:
+        return list(model.nesting.traits)
     return model.emission.quantities(model.columns) if model.emission.hidden else []
 
 
@@ -123,6 +126,7 @@ def structure(model: ModelParts) -> list[str]:
     chain, roles, lag = model.chain, model.schema.roles, model.emission.lag
     parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
+    parts += [f"{counted(len(model.emission), 'brief state')} within"] * bool(model.nesting)
     parts += ["free stays"] * chain.free_stays
     for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
         parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)

@@ -103,7 +103,8 @@ class Model(ModelParts):
         whole_number("length", length, 1, MAX_GENERATED_ROWS // len(self.columns))
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         inputs = unseen_rows(self.emission, self.schema.roles, length, covariates)
-        states, values = simulate(self.chain, self.emission, inputs, np.array([0, length]), rng)
+        states, values = simulate(self.flat_chain, self.emission, inputs, np.array([0, length]), rng)
+        states = self.nesting.regimes[states] if self.nesting else states
         table: dict[str, Any] = {}
         for name, domain, cells in zip(self.columns, self.emission.domains, values.T, strict=True):
             cells = cells.astype(np.int64) if domain.discrete else cells
@@ -113,12 +114,23 @@ class Model(ModelParts):
             state += "_"
         return pd.DataFrame({state: states, **table})
 
+    def within(self, state: int) -> Model:
+        """A lasting regime's own model. A state with no brief states inside it gives a model of one state."""
+        whole_number("state", state, 0, self.n_states - 1)
+        if self.nesting:
+            own = self.emission.take(np.flatnonzero(self.nesting.regimes == state))
+            return Model.of(self.nesting.within[state], own, self.schema)
+        if self.chain.context_emissions or self.schema.roles.known_states or not self.emission.hidden:
+            raise InputError("A state that the data names, or that has an emission per context, has no model within.")
+        schema = replace(self.schema, roles=replace(self.schema.roles, transitions_on=()))
+        return Model.of(Dense.by_hand([1.0], [[1.0]]), self.emission.take([state]), schema)
+
     def ordered(self, by: str = "mean", column: str | None = None) -> Model:
         """The same model with its states in rising order of a column's "mean" or "spread", by default the first's."""
         centres, spreads = self._centres_and_spreads()
         keys = spreads if one_of("by", by, ("mean", "spread")) == "spread" else centres
         place = 0 if column is None else find_column(column, self.columns)
-        return self._reordered(np.argsort(keys[:, place], kind="stable"))
+        return self.reordered(np.argsort(keys[:, place], kind="stable"))
 
     def aligned(self, other: Model) -> Model:
         """The same model with each state numbered as the closest one of ``other``, such as an earlier fit."""
@@ -128,7 +140,7 @@ class Model(ModelParts):
         places = [other.columns.index(name) for name in (self.columns if by_name else other.columns)]
         centres, spreads = (part[:, places] for part in other._centres_and_spreads())
         circular = np.array([domain.circular for domain in self.emission.domains])
-        return self._reordered(ordering.matching(self._centres_and_spreads(), (centres, spreads), circular))
+        return self.reordered(ordering.matching(self._centres_and_spreads(), (centres, spreads), circular))
 
     def expand(self) -> Model:
         """The equivalent model with one Gaussian per state: component m of state i becomes i * components + m."""
@@ -142,7 +154,7 @@ class Model(ModelParts):
     def to_hmmlearn(self) -> Any:
         """The same model as an hmmlearn estimator. Symbols become their positions in ``emission.symbols``."""
         if not self._is_first_order:
-            raise InputError("hmmlearn has first-order models only, without covariates or free stays.")
+            raise InputError("hmmlearn has first-order models only, without covariates, free stays or lasting regimes.")
         return hmmlearn_bridge.export(self.start, self.transitions, self.emission)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -156,21 +168,32 @@ class Model(ModelParts):
         return as_html(model_blocks(self))
 
     def starting_in_long_run(self) -> Model:
-        return Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
+        return Model.of(
+            self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares, self.nesting
+        )
 
     @property
     def _is_first_order(self) -> bool:
-        return self.order == 1 and not self.chain.refined
+        return self.order == 1 and not self.chain.refined and not self.nesting
 
     def _centres_and_spreads(self) -> tuple[Floats, Floats]:
+        if self.nesting:
+            inner = [(own.stationary, own._centres_and_spreads()) for own in map(self.within, range(self.n_states))]
+            centres, spreads = np.array([[shares @ part for part in parts] for shares, parts in inner]).swapaxes(0, 1)
+            return centres, spreads
         return ordering.by_state(self.chain, self.emission.locations()), ordering.spreads(self.chain, self.emission)
 
-    def _reordered(self, order: Integers) -> Model:
+    def reordered(self, order: Integers) -> Model:
         if not self.emission.hidden:
             raise InputError("The states of an observed chain are its symbols, and keep their order.")
+        shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
+        if nesting := self.nesting:
+            emission = self.emission.take(np.argsort(np.argsort(order)[nesting.regimes], kind="stable"))
+            traits = [trait._replace(values=trait.values[order]) for trait in nesting.traits]
+            nesting = replace(nesting, within=[nesting.within[regime] for regime in order], traits=traits)
+            return Model.of(self.chain.relabelled(order)[0], emission, self.schema, spec, shares, nesting)
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
-        shares = None if self.row_shares is None else self.row_shares[order]
-        return Model.of(chain, emission, self.schema, self.spec and replace(self.spec, topology="ergodic"), shares)
+        return Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares)
 
 
 def from_hmmlearn(other: Any) -> Model:

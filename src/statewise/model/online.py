@@ -15,7 +15,6 @@ from statewise.basics.output import PathLike
 from statewise.data.inputs import shifted
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.inference.applied import Applied
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
 from statewise.readers.packing import are_frames, pack
@@ -40,7 +39,7 @@ class Online:
         """
         model, data = self.model, self._packed(row)
         inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows)._replace(past=self._past)
-        applied = Applied(model.chain, model.emission, data, inputs, self._log_nodes)
+        applied = model.applied(data, inputs, self._log_nodes)
         found = applied.filtered
         self._log_nodes, self._past = found.log_nodes, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
@@ -71,7 +70,7 @@ class Online:
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
         online.log_likelihood, online._past = plain["log_likelihood"], _array(plain, "past", online._past.shape, np.nan)
         if online.n_rows:
-            online._log_nodes = _array(plain, "log_nodes", (1, len(model.chain.emits)), -np.inf)
+            online._log_nodes = _array(plain, "log_nodes", (1, len(model.flat_chain.emits)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):
                 raise InputError("log_nodes must hold the logarithms of probabilities that sum to 1.")
         return online

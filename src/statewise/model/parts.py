@@ -10,6 +10,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, distributions
 from statewise.basics.checks import field
 from statewise.data.domains import encoded
+from statewise.data.inputs import Inputs
 from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
@@ -17,8 +18,10 @@ from statewise.emissions import stored as stored_emissions
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.inference.nested import NestedApplied, Nesting
 from statewise.inference.ordering import typical_rows
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
+from statewise.model.stored_nesting import nesting_from_plain, nesting_to_plain
 from statewise.readers.matching import columns_of
 from statewise.spec import ModelSpec
 from statewise.transitions import kinds
@@ -28,11 +31,15 @@ from statewise.transitions.chain import Chain, Context
 class ModelParts:
     def assemble(
         self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
-        row_shares: Floats | None = None,
+        row_shares: Floats | None = None, nesting: Nesting | None = None,
     ) -> Self:  # fmt: skip
-        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows."""
-        if len(emission) != len(chain.emission_states):
-            raise InputError(f"emission has {len(emission)} states, but transitions need {len(chain.emission_states)}.")
+        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows.
+
+        With a ``nesting``, ``chain`` runs over the regimes and ``emission`` has the states within them.
+        """
+        self.nesting, needed = nesting, len(nesting.regimes if nesting else chain.emission_states)
+        if len(emission) != needed:
+            raise InputError(f"emission has {len(emission)} states, but transitions need {needed}.")
         if len(schema.columns) != emission.n_columns:
             raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission.n_columns}.")
         self.chain, self._emission, self.schema, self.spec, self.row_shares = chain, emission, schema, spec, row_shares
@@ -50,11 +57,12 @@ class ModelParts:
     @property
     def n_parameters(self) -> int:
         """The free parameters. Structural zeros are not counted."""
-        return self.chain.n_parameters + self._emission.n_parameters
+        chains = self.chain, *(self.nesting.within if self.nesting else ())
+        return sum(chain.n_parameters for chain in chains) + self._emission.n_parameters
 
     @property
     def emission(self) -> Emission:
-        """The parameters of each state, or of each context in the order of ``contexts``."""
+        """The parameters of each state, of each of the ``contexts``, or of the states within each regime in turn."""
         return self._emission
 
     @property
@@ -97,7 +105,7 @@ class ModelParts:
     @property
     def state_names(self) -> tuple[Any, ...]:
         """The states' numbers, unless the data named them."""
-        if not (names := self._emission.state_names):
+        if self.nesting or not (names := self._emission.state_names):
             return tuple(range(self.n_states))
         labels = np.empty(self.n_states, np.int64)
         labels[self.chain.emission_states] = self._emission.labels
@@ -114,11 +122,22 @@ class ModelParts:
 
     def applied_to(self, data: Any) -> Applied:
         rows = self.read(data)
-        return Applied(self.chain, self.emission, rows, self.schema.roles.inputs(rows, self.emission.lag))
+        return self.applied(rows, self.schema.roles.inputs(rows, self.emission.lag))
+
+    def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
+        if self.nesting:
+            return NestedApplied(self.chain, self.nesting, self.emission, rows, inputs, log_nodes)
+        return Applied(self.chain, self.emission, rows, inputs, log_nodes)
+
+    @property
+    def flat_chain(self) -> Chain:
+        """The chain that picks among the states of ``emission``."""
+        return self.nesting.flat(self.chain) if self.nesting else self.chain
 
     def to_plain(self) -> dict[str, Any]:
         plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
+        plain |= {"nesting": nesting_to_plain(self.nesting)} if self.nesting else {}
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
 
     @classmethod
@@ -129,7 +148,8 @@ class ModelParts:
         if "spec" in plain:
             spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
-        model = cls.of(chain, emission, schema, spec, shares)
+        nesting = nesting_from_plain(field(plain, "nesting", dict), chain, schema.roles) if "nesting" in plain else None
+        model = cls.of(chain, emission, schema, spec, shares, nesting)
         _check_roles(emission, schema)
         return model
 

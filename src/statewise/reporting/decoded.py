@@ -77,12 +77,12 @@ class Decoded:
             return self
         offsets = np.append(data.offsets[data.offsets < rows], rows)
         data = data.with_rows(np.arange(rows), offsets, data.names and data.names[: len(offsets) - 1])
-        return Decoded(self.model, Applied(applied.chain, applied.emission, data, applied.inputs.take(slice(rows))))
+        return Decoded(self.model, applied.on(data, applied.inputs.take(slice(rows))))
 
     @cached_property
     def context_counts(self) -> dict[Context, int]:
         """How often each context had a next state on the most probable path."""
-        chain, path, offsets = self.applied.chain, self.applied.path, self.data.offsets
+        chain, path, offsets = self.model.chain, self.applied.path, self.data.offsets
         rows, firsts = np.arange(len(path)), np.repeat(offsets[:-1], self.data.lengths)
         nodes = np.full(len(path), -1)  # the automaton's start, which it has forgotten after `order` steps
         for back in reversed(range(self.model.order)):

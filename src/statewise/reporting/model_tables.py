@@ -83,7 +83,7 @@ def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
 
 
 def has_slopes(model: Model) -> bool:
-    return bool(model.emission.lag or model.schema.roles.means_on)
+    return not model.nesting and bool(model.emission.lag or model.schema.roles.means_on)
 
 
 def _averages(decoded: Decoded) -> list[tuple[str, Any]]:

@@ -17,6 +17,7 @@ from statewise.reporting import choice_tables, model_tables
 from statewise.reporting.charts import dynamics, scores
 from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
+from statewise.reporting.charts.stretches import typical_stretches
 from statewise.reporting.charts.timeline import MOST_POINTS, Timeline
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check
@@ -64,6 +65,7 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         states=model_tables.states_tables(decoded, estimates),
         has_mean_stays=description.has_quick_long_run(findings.model),
         has_intervals=findings.parameters["lower"].notna().any(),
+        stretches=[[inline(chart, 90, size="small") for chart in row] for row in typical_stretches(decoded)],
         timeline=_timeline(decoded, columns),
         densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
         structure=description.structure(findings.model),

@@ -78,6 +78,10 @@ def fit_further(
     initial: Model, data: Any, n_states: int | None, asked: ModelSpec, settings: SearchSettings
 ) -> FitResult:
     """The initial model decides its structure, though a stationary start and free stays can be added to it."""
+    if initial.nesting:
+        raise InputError(
+            "Lasting regimes cannot be fitted further. Go on from one of them, with initial=model.within(0)."
+        )
     agrees = _agreement(asked, initial)
     disagreeing = [name for name in sorted(asked.chosen()) if not agrees.get(name, _as_asked(name, asked, initial))]
     disagreeing += ["n_states"] * (n_states not in (None, initial.n_states))

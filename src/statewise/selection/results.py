@@ -39,14 +39,14 @@ class _Result:
     def passes(self) -> int:
         return self.work.passes
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return as_text(self._blocks())
+        return as_text(self.blocks())
 
     def _repr_html_(self) -> str:
-        return as_html(self._blocks())
+        return as_html(self.blocks())
 
     def summary(
         self, method: str = "information", *, level: float = 0.95, replicates: int = 200, seed: int = 0
@@ -111,7 +111,7 @@ class FitResult(_Result):
     def converged(self) -> bool:
         return self.winner.fit.converged
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         head = f"Fit: {'converged' if self.converged else 'stopped'} after {counted(self.iterations, 'iteration')}"
         head += f"; {self.agreeing_starts} of {self.starts} starts agreed." if self.starts > 1 else "."
         return [head, *self.likelihood_lines(), *model_blocks(self.model), *_noted(self.notes)]
@@ -136,6 +136,7 @@ class Selection(_Result):
     explanation: list[str] = field(default_factory=list)
     step_rows: Sequence[tuple[Any, ...]] = ()
     ladder: pd.DataFrame | None = None
+    regimes: str = "brief"  # or "lasting"
 
     @property
     def winner(self) -> Candidate:  # type: ignore[override]
@@ -188,7 +189,7 @@ class Selection(_Result):
         one_of("criterion", criterion, criteria.CRITERIA)
         return max(self.ranking.candidates, key=lambda candidate: candidate.score(criterion)).model
 
-    def _blocks(self) -> list[Block]:
+    def blocks(self) -> list[Block]:
         table = self.table.set_index("n_states").drop(columns=[*self.winner.usual_scores, "iterations", "converged"])
         scores = table.select_dtypes(float).map("{:.1f}".format)
         sizes = table.assign(**scores).rename(columns={"log_likelihood": "log L", "n_parameters": "parameters"})

@@ -28,6 +28,7 @@ _OWN_KEYWORDS = tuple(name for name in names_of(CLASSIFYING) if name != "label")
 
 def read_training(path: Path, settings: Settings) -> tuple[HMMClassifier, Any, list[str]]:
     """An unfitted classifier, its items (`Sequences` or an `ImageSet`) and their labels."""
+    _refuse(settings, ("regimes",), "discover on one table")
     keywords = model_keywords(settings) | given(settings, *_OWN_KEYWORDS, "discover", "covariates")
     if given(settings, "states"):
         keywords["n_states"] = keywords.pop("min_states")

@@ -13,7 +13,7 @@ from statewise.basics.keywords import listed_names
 from statewise.basics.output import write_csv
 from statewise.basics.words import states
 from statewise.data.sequences import Sequences
-from statewise.discovery.search import discover_with
+from statewise.discovery.regimes import discover_regimes
 from statewise.errors import InputError
 from statewise.inference import uncertainty
 from statewise.inference.applied import Applied
@@ -43,7 +43,9 @@ def run_selection(
     spec, search = split_keywords(keywords | {"progress": progress})
     if settings.get("discover"):
         offered = listed_names("covariates", settings.get("covariates"))
-        return discover_with(prepare(data, spec, offered), search, keywords)
+        return discover_regimes(prepare(data, spec, offered), search, keywords, settings.get("regimes") or "auto")
+    if settings.get("regimes"):
+        raise InputError("The setting 'regimes' is for discover.")
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
     if spec.masked:
@@ -64,7 +66,8 @@ class Outcome:
         self.notes = list(result.notes)
         chain = self.model.chain
         count = uncertainty.free_count(chain, self.model.emission)
-        self._has_errors = count <= MOST_ERROR_VALUES and count * data.n_rows * len(chain.emits) <= MOST_ERROR_WORK
+        is_small = count <= MOST_ERROR_VALUES and count * data.n_rows * len(chain.emits) <= MOST_ERROR_WORK
+        self._has_errors = is_small or self.model.nesting is not None
         if not self._has_errors:
             self.notes.append(
                 "The model is large, so parameters.csv has no standard errors. summary() gives them in Python."
@@ -123,7 +126,7 @@ class Outcome:
         """The answer for a terminal."""
         result, answer = self.result, []
         if isinstance(result, Selection):
-            answer = [result.clarity] * (len(result.table) > 1) + result.explanation
+            answer = [result.clarity] * (len(result.table) > 1 or result.regimes == "lasting") + result.explanation
         return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines()])
 
 

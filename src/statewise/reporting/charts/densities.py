@@ -77,7 +77,7 @@ def _cumulative(decoded: Decoded, column: int, grid: Floats) -> Floats:
     known = ~np.isnan(inputs.values[:, column])
     count = _ROWS_AVERAGED if _moves(decoded) else 1
     out = np.zeros((decoded.model.n_states, len(grid)))
-    for index, state in enumerate(decoded.applied.chain.emission_states):
+    for index, state in enumerate(decoded.applied.emission_states):
         weights = np.cumsum(posteriors[:, index] * known)
         rows = inputs.take(np.searchsorted(weights, (np.arange(count) + 0.5) / count * weights[-1]).repeat(len(grid)))
         rows.values[:] = np.nan

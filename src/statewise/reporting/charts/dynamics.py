@@ -39,7 +39,7 @@ def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     x = per_row * np.arange(1, longest + 1)
     axis = Axis(f"stay, in {unit}s", 0, 1.03 * x[-1], "number" if per_row % 1 else "whole")
     chart = Chart(axis, Axis("stays at least this long", -0.04, 1.06, "percent"), [])
-    chances = decoded.applied.chain.stay_probabilities(longest)
+    chances = decoded.model.chain.stay_probabilities(longest)
     expected = 1 - (chances.cumsum(axis=1) - chances)
     fine, coarse = (np.arange(0, longest, 1 + longest // count) for count in (300, _STAY_POINTS))
     for state, own in by_state.items():

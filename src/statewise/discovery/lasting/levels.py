@@ -1,0 +1,77 @@
+"""Regimes that differ in level, spread, slope or pace: each column is a line in time plus a share of its last value.
+
+A trend and a random walk need no second regime under this model. A column that wanders in other ways counts less.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.discovery.lasting.cells import Cells
+
+TERMS = 4  # a constant, the time, the last value, and the value itself
+WILD = 3.0  # standard deviations, past which a row counts less
+FEWEST_BLOCK_ROWS = 8
+PRIOR_ROWS = 2  # of the common variance, in that of each part
+LEAST_GAIN = 16.0  # nats
+_USUAL_GAIN = 1.68  # the median of half a chi-square with 4 degrees of freedom
+
+
+@dataclass(frozen=True)
+class Levels:
+    products: Floats  # (cells, columns, TERMS, TERMS)
+    rows: Floats  # (cells, columns)
+    floors: Floats  # of each column's variance
+    blocks: int  # between which a column's usual wandering is measured. Regimes must outlast them
+
+    @classmethod
+    def of(cls, cells: Cells, blocks: int) -> Levels:
+        time, products, rows, floors = np.linspace(-1, 1, len(cells.values)), [], [], []
+        for column in cells.values.T:
+            terms = np.column_stack([np.ones(len(time)), time, np.roll(column, 1), column])
+            terms[np.isnan(terms).any(axis=1) | (cells.ages == 0)] = 0
+            rows.append(np.add.reduceat(terms[:, 0], cells.edges[:-1]))
+            errors = abs(terms[:, -1] - terms[:, :-1] @ np.linalg.lstsq(terms[:, :-1], terms[:, -1])[0])
+            spread = np.quantile(errors[terms[:, 0] > 0] if terms.any() else errors, 0.9) / 1.645 + 1e-6
+            terms *= np.minimum(1, WILD * spread / (errors + 1e-12))[:, None]
+            products.append([part.T @ part for part in np.split(terms, cells.edges[1:-1])])
+            floors.append(1e-3 * spread**2 + 1e-10)
+        return cls(np.swapaxes(products, 0, 1), np.transpose(rows), np.array(floors), blocks)
+
+    def among(self, cells: Integers) -> Levels:
+        return replace(self, products=self.products[cells], rows=self.rows[cells])
+
+    def gains(self, firsts: Integers, ends: Integers) -> Floats:
+        sums = [np.concatenate([0 * part[:1], part.cumsum(axis=0)]) for part in (self.products, self.rows)]
+        inside, whole = [part[ends] - part[firsts] for part in sums], [part[-1] for part in sums]
+        outside = [total - part for total, part in zip(whole, inside, strict=True)]
+        ratios = self._likelihood(*inside) + self._likelihood(*outside) - self._likelihood(*whole)
+        return np.maximum(ratios / self._wandering - TERMS / 2, 0).sum(axis=-1) / LEAST_GAIN
+
+    @cached_property
+    def _wandering(self) -> Floats:
+        """How many times more than chance allows a column usually differs between neighbouring blocks."""
+        count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(self.blocks, len(self.rows))))
+        firsts = np.linspace(0, len(self.rows), count + 1).astype(np.int64)[:-1]
+        products, rows = np.add.reduceat(self.products, firsts), np.add.reduceat(self.rows, firsts)
+        own = self._likelihood(products, rows)
+        ratios = own[1:] + own[:-1] - self._likelihood(products[1:] + products[:-1], rows[1:] + rows[:-1])
+        return np.maximum(np.median(ratios, axis=0) / _USUAL_GAIN, 1)
+
+    @cached_property
+    def _common_variances(self) -> Floats:
+        return _squared_errors(self.products.sum(axis=0)) / np.maximum(self.rows.sum(axis=0) - 1, 1) + self.floors
+
+    def _likelihood(self, products: Floats, rows: Floats) -> Floats:
+        squares, freedom = _squared_errors(products), np.maximum(rows - (TERMS - 1) + PRIOR_ROWS, 1)
+        variances = (squares + PRIOR_ROWS * self._common_variances) / freedom + self.floors
+        return -(rows * np.log(variances) + squares / variances) / 2
+
+
+def _squared_errors(products: Floats) -> Floats:
+    slopes = np.linalg.solve(products[..., :-1, :-1] + 1e-7 * np.eye(TERMS - 1), products[..., :-1, -1:])[..., 0]
+    return np.maximum(products[..., -1, -1] - (slopes * products[..., :-1, -1]).sum(axis=-1), 0)

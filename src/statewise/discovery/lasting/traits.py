@@ -1,0 +1,84 @@
+"""How lasting regimes differ, in the user's columns and units: level, spread, pace and period."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.words import in_a_list
+from statewise.data.inputs import ages
+from statewise.data.sequences import Sequences
+from statewise.discovery.lasting.rhythm import period_of
+from statewise.model.description import number
+from statewise.parameters.quantities import Quantity
+
+REPEATING = 0.3  # the correlation one period on, from which a regime has a period
+NOTICEABLE = 0.2
+MOST_SYMBOLS, MOST_NAMED = 8, 3
+_WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
+
+
+def traits_of(data: Sequences, path: Integers) -> list[Quantity]:
+    """``step`` is the mean distance from one row to the next, and ``period`` counts rows."""
+    return [trait for c in range(len(data.columns)) for trait in _of_column(data, path, c)]
+
+
+def longest_episodes(data: Sequences, path: Integers) -> list[slice]:
+    edges = np.union1d(np.flatnonzero(np.diff(path)) + 1, data.offsets)
+    longest = {path[a]: slice(a, b) for a, b in sorted(pairwise(edges), key=lambda ends: ends[1] - ends[0])}
+    return [longest[regime] for regime in sorted(longest)]
+
+
+def _of_column(data: Sequences, path: Integers, c: int) -> Iterator[Quantity]:
+    name, alphabet, values = data.columns[c], data.alphabets[c], pd.Series(data.values[:, c])
+    follows = (ages(data.offsets) > 0) & (np.diff(path, prepend=0) == 0)
+    steps = values.diff().abs().where(follows)
+    if alphabet is not None:
+        for code in sorted(values.value_counts().index[:MOST_SYMBOLS]):
+            shares = (values == code).astype(float).where(values.notna()).groupby(path).mean()
+            yield Quantity("probability", shares.to_numpy(), "logit", subject=name, term=str(alphabet[int(code)]))
+        yield Quantity("changes", steps.clip(upper=1).groupby(path).mean().to_numpy(), "logit", subject=name)
+        return
+    yield Quantity("mean", values.groupby(path).mean().to_numpy(), subject=name)
+    yield Quantity("sd", values.groupby(path).std().to_numpy(), "log", subject=name)
+    yield Quantity("step", steps.groupby(path).mean().to_numpy(), "log", subject=name)
+    lags, strengths = np.transpose([period_of(data.values[rows, c]) for rows in longest_episodes(data, path)])
+    if (strengths > REPEATING).any():
+        yield Quantity("period", np.where(strengths > REPEATING, lags, np.nan), "log", subject=name)
+
+
+def by_size(traits: Sequence[Quantity]) -> list[tuple[float, Quantity]]:
+    """From the trait that differs most between the regimes."""
+    spreads = {trait.subject: trait.values for trait in traits if trait.parameter == "sd"}
+    sized = [(_size(trait, spreads.get(trait.subject, np.ones(1))), trait) for trait in traits]
+    return sorted(sized, key=lambda pair: -pair[0])
+
+
+def differences(traits: Sequence[Quantity]) -> str:
+    sized = by_size(traits)[:MOST_NAMED]
+    named = [_in_words(trait) for size, trait in sized if size > max(sized[0][0] / 3, NOTICEABLE)]
+    if not named:
+        return "They have much the same level, spread and pace, and differ in the shape of the signal."
+    return f"They differ most in {in_a_list(named, ', and ')}."
+
+
+def _size(trait: Quantity, spreads: Floats) -> float:
+    """Of the widest gap between two regimes: in standard deviations, or as the logarithm of a ratio."""
+    values = trait.values[~np.isnan(trait.values)]
+    if len(values) < 2:
+        return 0.0
+    if trait.link == "log":
+        return float(np.log((values.max() + 1e-300) / (values.min() + values.max() / 100 + 1e-300)))
+    return float(np.ptp(values) / (0.4 if trait.link == "logit" else 2 * np.nanmean(spreads) + 1e-300))
+
+
+def _in_words(trait: Quantity) -> str:
+    low, high = int(np.nanargmin(trait.values)), int(np.nanargmax(trait.values))
+    what = f"{trait.term!r} in {trait.subject!r}" if trait.term else repr(trait.subject)
+    unit = {"step": " per row", "period": " rows"}.get(trait.parameter, "")
+    ends = (f"{number(trait.values[regime], 3)}{unit} in state {regime}" for regime in (low, high))
+    return f"the {_WORDS.get(trait.parameter, 'pace')} of {what} ({', '.join(ends)})"

@@ -1,0 +1,196 @@
+"""Which level `discover` answers at: lasting regimes where there are some, and otherwise brief states."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from statewise.basics.checks import one_of
+from statewise.basics.clock import Clock
+from statewise.basics.words import counted, in_a_list, states
+from statewise.data.inputs import ages
+from statewise.discovery.explanations.refinements import MOST_LAG
+from statewise.discovery.lasting.division import Division
+from statewise.discovery.lasting.result import LastingSelection
+from statewise.discovery.lasting.rhythm import steady_gain
+from statewise.discovery.lasting.search import LastingSearch
+from statewise.discovery.lasting.traits import differences, traits_of
+from statewise.discovery.lasting.within import upper_chain
+from statewise.discovery.search import discover_with
+from statewise.errors import InputError
+from statewise.inference.nested import Nesting
+from statewise.inference.preparation import PreparedData
+from statewise.inference.simulation import simulate
+from statewise.model.model import Model
+from statewise.selection.ranking import Work
+from statewise.selection.results import Selection
+from statewise.spec import REGIMES, SearchSettings
+
+LASTING_STAY = 20  # rows
+FEWEST_ROWS = 40
+SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
+CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 2.0, 0.75, 0.95
+OF_EITHER_LEVEL = {"emission", "lag", "min_stay", "max_states", "smoothing", "tolerance", "max_iterations", "restarts"}
+OF_EITHER_LEVEL |= {"time_limit", "seed", "threads", "progress"}
+
+
+def discover_regimes(
+    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], regimes: str
+) -> Selection:
+    spec, clock = prepared.spec, Clock(settings.time_limit)
+    of_brief = sorted((spec.chosen() | settings.chosen()) - OF_EITHER_LEVEL) + ["covariates"] * bool(prepared.offered)
+    of_brief += ["emission"] * spec.observed
+    if one_of("regimes", regimes, REGIMES) == "lasting" and of_brief:
+        raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
+    if regimes == "brief":
+        return discover_with(prepared, settings, fixed, clock)
+    if of_brief:
+        found = discover_with(prepared, settings, fixed, clock)
+        return _said(found, f"With {in_a_list(of_brief)} given, no lasting regimes above these states were looked for.")
+    return _Levels(LastingSearch(prepared, settings, fixed, clock), fixed).answer(must_last=regimes == "lasting")
+
+
+def _said(found: Selection, sentence: str, regimes: str = "brief") -> Selection:
+    return replace(found, explanation=[*found.explanation, sentence], regimes=regimes)
+
+
+class _Levels:
+    def __init__(self, search: LastingSearch, fixed: Collection[str]) -> None:
+        self.search, self.data, self._fixed = search, search.data, fixed
+
+    @cached_property
+    def brief(self) -> Selection:
+        return discover_with(self.search.prepared, self.search.settings, self._fixed, self.search.clock)
+
+    def answer(self, must_last: bool) -> Selection:
+        search = self.search
+        search.settings.report("Looking for lasting regimes")
+        is_open = self.data.n_rows >= FEWEST_ROWS and search.settings.max_states != 1
+        # The search for brief states is slow on a waveform, and finds only its phases.
+        if is_open and search.by_shape.n_regimes > 1 and (found := self._lasting(search.by_shape)):
+            return found
+        brief, steady = self.brief, self._is_steady()
+        if self._brief_states_last() and not steady:
+            return _said(
+                brief, "Its states last, so they are the lasting regimes and the brief states alike.", "lasting"
+            )
+        if is_open and not search.clock.is_up():
+            level = search.by_level_at_best_scale()
+            if level.n_regimes > 1 and not self._arises_by_chance(level) and (found := self._lasting(level)):
+                return found
+            may_hide = brief.verdict != "clear" or steady or brief.model.emission.lag
+            if may_hide and (zoomed := search.zoomed()).n_regimes > 1 and (found := self._lasting(zoomed)):
+                return found
+        if steady or (must_last and brief.model.n_states > 1):
+            return self._one_regime(steady)
+        if brief.model.n_states == 1:
+            return _said(
+                brief, "No stretch of the rows behaves in a way of its own.", "lasting" if must_last else "brief"
+            )
+        return _said(
+            brief, "These states are brief, and no lasting regimes lie above them: at that level there is one."
+        )
+
+    @cached_property
+    def _stays(self) -> tuple[np.ndarray, np.ndarray]:
+        """The state and the length of each episode of the brief model."""
+        path = self.brief.model.applied_to(self.data).path
+        firsts = np.flatnonzero((np.diff(path, prepend=0) != 0) | (ages(self.data.offsets) == 0))
+        return path[firsts], np.diff(firsts, append=len(path))
+
+    def _brief_states_last(self) -> bool:
+        (owners, lengths), brief = self._stays, self.brief
+        if brief.model.n_states == 1 or brief.verdict == "no peak":
+            return False
+        typical = [np.median(lengths[owners == state].repeat(lengths[owners == state])) for state in np.unique(owners)]
+        return bool(min(typical) >= LASTING_STAY and lengths.mean() >= LASTING_STAY / 2)
+
+    def _is_steady(self) -> bool:
+        """Whether the brief states are bands of a trend, or the phases of a cycle or a smooth signal."""
+        brief, lag = self.brief, self.brief.model.emission.lag
+        likelihoods = brief.table.set_index("n_states")["log_likelihood"]
+        if brief.model.n_states == 1 or 1 not in likelihoods:
+            return False
+        if (
+            lag
+            and not self._brief_states_last()
+            and (self.search.repeats or (lag == MOST_LAG and brief.verdict != "clear"))
+        ):
+            return True
+        return bool(steady_gain(self.data, lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
+
+    def _arises_by_chance(self, division: Division) -> bool:
+        """Whether a clear model of brief states would give such stretches itself."""
+        if self.brief.verdict != "clear" or self.brief.model.n_states == 1:
+            return False
+        applied, rng = self.brief.model.applied_to(self.data), np.random.default_rng(self.search.settings.seed)
+        drawn = (
+            simulate(applied.chain, applied.emission, applied.inputs, self.data.offsets, rng)
+            for _ in range(SIMULATIONS)
+        )
+        gains = [self.search.level_gain(replace(applied.data, values=values)) for _, values in drawn]
+        return division.gain < BEYOND_SIMULATED * max(*gains, 1)
+
+    def _lasting(self, division: Division) -> Selection | None:
+        """None if no model tells the regimes apart."""
+        self.search.settings.report(f"Fitting a model within each of {division.n_regimes} regimes")
+        model, path, agreement = self.search.settled(division.labels)
+        if model.n_states == 1:
+            return None
+        model = self._described(model, path)
+        assert model.nesting is not None
+        doubts = {
+            "the model within the regimes does not bear out all of the division": agreement < CLEAR_AGREEMENT
+            or model.n_states < division.n_regimes,
+            "two of them barely differ": division.weakest < CLEAR_LEAD,
+            "a further division almost counts": division.refused > CLEAR_REFUSAL,
+            "no more were allowed": model.n_states == self.search.most_regimes,
+        }
+        doubt, count = next(filter(doubts.get, doubts), None), counted(model.n_states, "lasting regime")
+        episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
+        clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
+        if "brief" in vars(self):
+            other = f"Taken row by row, the data has {states(self.brief.model.n_states)} that change too often to name"
+        else:
+            other = f"Within them lie {counted(len(model.emission), 'brief state')}, which follow the signal from row to row"
+        explanation = [
+            f"The rows fall into {episodes}, in each of which the data keeps to one way of behaving.",
+            differences(model.nesting.traits),
+            f'{other}. regimes="brief" (--regimes brief) searches at that level.',
+        ]
+        return self._result(model, "close" if doubt else "clear", clarity, explanation, division.weakest)
+
+    def _one_regime(self, steady: bool) -> Selection:
+        inner, path = self.brief.model, np.zeros(self.data.n_rows, np.int64)
+        upper, nesting = upper_chain(path, self.data.offsets, 0), Nesting([inner.chain], 1.0)
+        model = self._described(Model.of(upper, inner.emission, inner.schema, inner.spec, None, nesting), path)
+        role = "only follow a trend, a cycle or a smooth signal" if steady else "do not last"
+        explanation = [
+            f"The {states(inner.n_states)} that best predict the next row {role}, so they lie within the one regime.",
+            'regimes="brief" (--regimes brief) gives those states.',
+        ]
+        return self._result(model, "close", "1 regime is the choice, since no stretch stands out.", explanation, 0.0)
+
+    def _described(self, model: Model, path: np.ndarray) -> Model:
+        """With its traits, its stays as its own path has them, and its regimes in the order of the first trait."""
+        assert model.nesting is not None
+        nesting = replace(model.nesting, traits=traits_of(model.read(self.data), path))
+        upper, shares = (
+            upper_chain(path, self.data.offsets, self.search.settings.min_stay or 0),
+            np.bincount(path) / len(path),
+        )
+        model = Model.of(upper, model.emission, model.schema, model.spec, shares, nesting)
+        return model.reordered(np.argsort(nesting.traits[0].values, kind="stable"))
+
+    def _result(self, model: Model, verdict: str, clarity: str, explanation: list[str], lead: float) -> Selection:
+        works = [self.search.work, *([self.brief.work] if "brief" in vars(self) else [])]
+        work = Work(sum((own.iterations for own in works[1:]), works[0].iterations), sum(own.passes for own in works))
+        stopped, notes = self.search.clock.cut_short, list(self.data.notes)
+        notes += ["The time limit or an interrupt ended the search early."] * stopped
+        return LastingSelection(
+            None, "discover", work, "stopped" if stopped else verdict, clarity, notes, [], explanation,  # type: ignore[arg-type]
+            regimes="lasting", nested=model, applied=model.applied_to(self.data), lead=lead,
+        )  # fmt: skip

@@ -1,0 +1,46 @@
+"""What lies within lasting regimes, as plain data and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import finite_array
+from statewise.basics.checks import field, non_negative, one_of
+from statewise.data.roles import Roles
+from statewise.errors import InputError
+from statewise.inference.nested import Nesting
+from statewise.parameters.links import LINKS
+from statewise.parameters.quantities import Quantity
+from statewise.transitions import kinds
+from statewise.transitions.chain import Chain
+from statewise.transitions.matrix import Dense
+
+_WORDS = ("parameter", "link", "subject", "term")
+
+
+def nesting_to_plain(nesting: Nesting) -> dict[str, Any]:
+    traits = [
+        {name: getattr(trait, name) for name in _WORDS}
+        | {"values": [None if np.isnan(value) else value for value in trait.values.tolist()]}
+        for trait in nesting.traits
+    ]
+    chains = list(map(kinds.to_plain, nesting.within))
+    return {"within": chains, "weight": nesting.weight, "most_evidence": nesting.most_evidence, "traits": traits}
+
+
+def nesting_from_plain(plain: dict[str, Any], upper: Chain, roles: Roles) -> Nesting:
+    within = [kinds.from_plain(chain, roles) for chain in field(plain, "within", list)]
+    several = [upper, *within] if len(within) > 1 else [upper]
+    if len(within) != upper.n_states or not all(isinstance(chain, Dense) for chain in several):
+        raise InputError("within must hold a first-order chain for each regime.")
+    weight, most = (float(non_negative(name, field(plain, name))) for name in ("weight", "most_evidence"))
+    return Nesting(within, weight, [_trait(own, len(within)) for own in field(plain, "traits", list)], most)
+
+
+def _trait(plain: Any, count: int) -> Quantity:
+    cells, (parameter, link, subject, term) = field(plain, "values", list), (field(plain, name, str) for name in _WORDS)
+    values = finite_array("A trait's values", [cell or 0 for cell in cells], (count,))
+    values[[cell is None for cell in cells]] = np.nan
+    return Quantity(parameter, values, one_of("link", link, LINKS), "emission", subject, term)
