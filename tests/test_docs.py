@@ -58,5 +58,5 @@ def test_the_examples_in_docstrings_run(name):
 
 def test_the_example_data_is_what_its_script_generates(tmp_path):
     subprocess.run([sys.executable, ROOT / "data/examples/generate.py", tmp_path], check=True)
-    for name in ("machines.csv", "steps.csv", "gestures.csv", "song.txt"):
+    for name in ("machines.csv", "steps.csv", "pump.csv", "gestures.csv", "song.txt"):
         assert (tmp_path / name).read_text() == (ROOT / "data/examples" / name).read_text()

@@ -37,6 +37,14 @@ def steps(rng):
     return pd.DataFrame({"length": np.maximum(lengths, 0.001).round(3)})
 
 
+def pump(rng):
+    """The vibration of a pump that runs smoothly, knocks or runs fast, each for some hundreds of rows."""
+    modes = np.repeat([0, 1, 0, 2, 1, 0, 2], [520, 380, 450, 400, 470, 360, 420])
+    phase = np.cumsum(np.array([0.16, 0.16, 0.3])[modes] * rng.normal(1, 0.05, len(modes)))
+    wave = np.sin(phase) + 0.6 * (modes == 1) * np.sin(3 * phase + 1)
+    return pd.DataFrame({"vibration": rng.normal(wave, 0.08).round(3)})
+
+
 def gestures(rng):
     """The velocity of a pen that draws each shape's strokes in turn."""
     strokes = {
@@ -67,5 +75,6 @@ if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     machines(np.random.default_rng(0)).to_csv(folder / "machines.csv", index=False)
     steps(np.random.default_rng(0)).to_csv(folder / "steps.csv", index=False)
+    pump(np.random.default_rng(0)).to_csv(folder / "pump.csv", index=False)
     gestures(np.random.default_rng(0)).to_csv(folder / "gestures.csv", index=False)
     (folder / "song.txt").write_text(song(np.random.default_rng(0)))

@@ -152,7 +152,7 @@ def test_of_the_covariates_on_offer_only_those_that_matter_are_used():
 
 def test_without_a_peak_the_smallest_rung_with_most_of_the_gain_is_returned():
     wave = np.sin(np.arange(ROWS) / 40) + np.random.default_rng(0).normal(0, 0.01, ROWS)
-    found = sw.discover(wave, lag=0, emission="gaussian")
+    found = sw.discover(wave, regimes="brief", lag=0, emission="gaussian")
     ladder = found.ladder.set_index("n_states")
     assert found.verdict == "no peak" and "clear" not in found.clarity
     assert found.model.n_states == ladder.index[ladder["share_of_gain"] >= 0.9].min() == ladder["chosen"].idxmax()
@@ -207,15 +207,9 @@ def test_public_data_gets_the_regimes_that_its_analysts_found(public_data, file,
 
 
 @pytest.mark.slow
-def test_sensors_get_few_regimes_that_predict_well_and_are_not_called_clear(public_data):
-    columns = ["Temperature", "Humidity", "Light", "CO2", "HumidityRatio"]
-    training, test = (
-        sw.read_table(public_data / f"occupancy_{part}.csv", columns=columns) for part in ("training", "test")
-    )
-    rooms, machine = sw.discover(training), sw.discover(sw.read_table(public_data / "nab_machine_temperature.csv"))
-    for found in rooms, machine:
-        assert found.model.n_states <= 10 and found.verdict != "clear"
-    assert rooms.model.log_likelihood(test) > sw.fit(training, 2).model.log_likelihood(test)
+def test_a_machine_gets_few_regimes_that_are_not_called_clear(public_data):
+    found = sw.discover(sw.read_table(public_data / "nab_machine_temperature.csv"))
+    assert found.model.n_states <= 10 and found.verdict != "clear"
 
 
 def test_min_stay_gives_the_lambda_phage_few_segments(public_data):

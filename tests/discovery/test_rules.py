@@ -1,5 +1,7 @@
 """Each rule of the search, on generated data that gets another answer without it."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +10,7 @@ from scipy.signal import lfilter
 import statewise as sw
 from statewise_studies.misfit.kinds import KINDS, path, sticky
 
+brief = partial(sw.discover, regimes="brief")
 GAUSSIANS_ONLY = {"emission": "gaussian-diag", "outliers": False, "lag": 0, "stays": "geometric", "order": 1}
 
 
@@ -36,14 +39,14 @@ def test_a_change_that_adds_parameters_must_win_by_three(lead, adopted):
     draws = np.random.default_rng(0).normal(size=(rows, 2))
     push, noise = np.linalg.qr(draws - draws.mean(axis=0))[0].T  # exactly uncorrelated, and equally spread
     slope = np.sqrt(np.expm1((2 * lead + np.log(rows)) / rows))  # which gains its price by BIC, and the lead
-    found = sw.discover(pd.DataFrame({"y": slope * push + noise, "push": push}), covariates=["push"], **GAUSSIANS_ONLY)
+    found = brief(pd.DataFrame({"y": slope * push + noise, "push": push}), covariates=["push"], **GAUSSIANS_ONLY)
     assert tried(found, "means on push")["gain"].iloc[0] == pytest.approx(lead, abs=0.1)
     assert answer(found) == (1, "gaussian + means on push" if adopted else "gaussian")
 
 
 def test_a_change_that_saves_parameters_needs_only_to_win():
     """Large Poisson counts are all but Gaussian, so the gain is about the price of one parameter."""
-    found = sw.discover(np.random.default_rng(0).poisson(200, 150))
+    found = brief(np.random.default_rng(0).poisson(200, 150))
     assert answer(found) == (1, "poisson")
     assert 0 < kept(found)["gain"].iloc[-1] < 3
 
@@ -52,14 +55,14 @@ def test_a_change_that_saves_parameters_needs_only_to_win():
 def test_a_lag_that_gains_nothing_within_the_regimes_may_not_replace_them(seed):
     """On these seeds one regime with a lag scores higher than the two true ones."""
     rng = np.random.default_rng(seed)
-    found = sw.discover(rng.normal(2 * path(sticky(2, 0.92), 120, rng)))
+    found = brief(rng.normal(2 * path(sticky(2, 0.92), 120, rng)))
     assert answer(found) == (2, "gaussian")
     assert tried(found, "lag 1").query("n_states == 1")["gain"].max() > 0
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_the_family_that_best_absorbs_outliers_does_not_beat_the_true_one_with_outliers(seed):
-    found = sw.discover(KINDS["outliers"].draw(1500, np.random.default_rng(seed)))
+    found = brief(KINDS["outliers"].draw(1500, np.random.default_rng(seed)))
     alone = found.steps.drop_duplicates("explanation").set_index("explanation")["score"]
     assert alone["log-normal"] > alone["gamma"]
     assert answer(found) == (3, "gamma + outliers")
@@ -70,7 +73,7 @@ def test_states_are_pieces_of_a_mixture_only_if_their_transitions_differ_by_chan
     """On this seed the slight preference for staying is enough for AIC, and too little for BIC."""
     rng, stay, swap = np.random.default_rng(1), 0.45 + preference, 0.45 - preference
     states = path(np.array([[stay, swap, 0.1], [swap, stay, 0.1], [0.05, 0.05, 0.9]]), 1500, rng)
-    assert answer(sw.discover(rng.normal(np.array([0, 4, 12])[states]))) == expected
+    assert answer(brief(rng.normal(np.array([0, 4, 12])[states]))) == expected
 
 
 def two_causes(disguise):
@@ -94,7 +97,7 @@ def two_causes(disguise):
 @pytest.mark.parametrize("disguise", ["outliers", "lag", "per sequence", "proxy"])
 def test_a_refinement_is_undone_once_later_ones_make_it_needless(disguise):
     data, covariates = two_causes(disguise)
-    found = sw.discover(data, covariates=covariates, emission="gaussian", max_states=1)
+    found = brief(data, covariates=covariates, emission="gaussian", max_states=1)
     assert kept(found)["explanation"].str.contains(disguise).any()
     assert answer(found) == (1, "gaussian + means on a, b")
     assert disguise not in " ".join(found.explanation)
@@ -106,12 +109,12 @@ def test_a_refinement_is_undone_once_later_ones_make_it_needless(disguise):
 def test_in_small_units_a_density_at_zero_does_not_beat_a_mass():
     rows = np.random.default_rng(0).gamma(20, 0.001, 500)
     rows[::100] = 0
-    assert answer(sw.discover(rows)) == (1, "gamma")
+    assert answer(brief(rows)) == (1, "gamma")
 
 
 def test_a_lag_gains_nothing_by_leaving_out_the_cells_that_have_no_past():
     """In large units every cell costs several nats, and in short sequences many have no past."""
-    found = sw.discover(list(np.random.default_rng(0).normal(0, 100, (60, 8))))
+    found = brief(list(np.random.default_rng(0).normal(0, 100, (60, 8))))
     assert answer(found) == (1, "gaussian")
     assert -5 < tried(found, "lag 1")["gain"].iloc[0] < 0
 
@@ -120,7 +123,7 @@ def test_what_a_state_wins_by_collapsing_onto_tied_rows_does_not_count():
     """On this seed a mixture finds the four ties."""
     rows = np.random.default_rng(1).normal(size=100)
     rows[30:34] = rows[30]
-    found = sw.discover(rows)
+    found = brief(rows)
     bic = found.steps["log_likelihood"] - found.steps["n_parameters"] * np.log(len(rows)) / 2
     assert bic.max() > bic[0]
     assert answer(found) == (1, "gaussian")
@@ -133,12 +136,12 @@ def test_what_a_state_wins_by_collapsing_onto_tied_rows_does_not_count():
 def test_a_regime_that_the_descent_lost_is_found_by_splitting(seed):
     """On these seeds the first descent ends with eight."""
     rng = np.random.default_rng(seed)
-    assert sw.discover(rng.normal(5 * path(sticky(9, 0.8), 1000, rng)), **GAUSSIANS_ONLY).model.n_states == 9
+    assert brief(rng.normal(5 * path(sticky(9, 0.8), 1000, rng)), **GAUSSIANS_ONLY).model.n_states == 9
 
 
 def test_a_sharp_peak_beyond_ten_regimes_is_reached_and_believed():
     rng = np.random.default_rng(0)
-    found = sw.discover(rng.normal(8 * path(sticky(12, 0.9), 3000, rng)), **GAUSSIANS_ONLY)
+    found = brief(rng.normal(8 * path(sticky(12, 0.9), 3000, rng)), **GAUSSIANS_ONLY)
     assert (found.model.n_states, found.verdict) == (12, "clear")
 
 
@@ -147,7 +150,7 @@ def test_the_sample_of_long_data_holds_an_episode_between_its_even_blocks(episod
     """With many columns, few rows are already too many to search."""
     rows = np.random.default_rng(0).normal(size=(20_000, 25))
     rows[10_600:10_680] += np.tile(episode, 40)[:, None]
-    found = sw.discover(rows, **GAUSSIANS_ONLY)
+    found = brief(rows, **GAUSSIANS_ONLY)
     assert "in blocks" in found.notes[-1]
     assert found.model.n_states == regimes
 
@@ -156,13 +159,13 @@ def test_the_sample_of_long_data_holds_an_episode_between_its_even_blocks(episod
 
 
 def test_short_stays_are_tried_free():
-    found = sw.discover(np.random.default_rng(0).normal(4 * (np.arange(600) // 10 % 2)))
+    found = brief(np.random.default_rng(0).normal(4 * (np.arange(600) // 10 % 2)))
     assert answer(found) == (2, "gaussian + free stays")
 
 
 @pytest.mark.parametrize("levels", [np.arange(3000) // 150 % 2, np.zeros(50)], ids=["long stays", "one regime"])
 def test_free_stays_are_not_tried_where_they_can_save_no_state(levels):
-    assert tried(sw.discover(np.random.default_rng(0).normal(4 * levels)), "free stays").empty
+    assert tried(brief(np.random.default_rng(0).normal(4 * levels)), "free stays").empty
 
 
 def test_long_stays_are_tried_free_where_two_states_emit_alike():
@@ -170,7 +173,7 @@ def test_long_stays_are_tried_free_where_two_states_emit_alike():
     rng, levels = np.random.default_rng(0), np.arange(400) % 2
     high, is_long = rng.geometric(0.2, 400), rng.random(400) < 0.1
     low = np.where(is_long, rng.geometric(1 / 150, 400), rng.geometric(0.5, 400))
-    found = sw.discover(rng.normal(4 * levels.repeat(np.where(levels, high, low))))
+    found = brief(rng.normal(4 * levels.repeat(np.where(levels, high, low))))
     assert found.steps["n_states"][0] == 3
     assert answer(found) == (2, "gaussian + free stays")
 
@@ -182,8 +185,8 @@ def test_a_fixed_order_is_not_searched():
     rng = np.random.default_rng(0)
     rows = rng.normal(4 * np.array([0, 0, 1, 1])[path(0.025 + 0.9 * np.roll(np.eye(4), 1, axis=1), 1000, rng)])
     fixed = {"lag": 0, "stays": "geometric"}
-    assert not tried(sw.discover(rows, **fixed), "memory").empty
-    assert tried(sw.discover(rows, order=1, **fixed), "memory").empty
+    assert not tried(brief(rows, **fixed), "memory").empty
+    assert tried(brief(rows, order=1, **fixed), "memory").empty
 
 
 @pytest.mark.parametrize(
@@ -193,15 +196,15 @@ def test_a_fixed_order_is_not_searched():
 def test_a_keyword_that_is_set_to_nothing_is_not_searched(keyword, words):
     rng = np.random.default_rng(0)
     data = [pd.DataFrame({"y": rng.normal(4 * path(sticky(2, 0.9), 100, rng)), "z": rng.random(100)}) for _ in range(3)]
-    assert not tried(sw.discover(data, covariates=["z"], **GAUSSIANS_ONLY), words).empty
-    assert tried(sw.discover(data, covariates=["z"], **GAUSSIANS_ONLY, **{keyword: []}), words).empty
+    assert not tried(brief(data, covariates=["z"], **GAUSSIANS_ONLY), words).empty
+    assert tried(brief(data, covariates=["z"], **GAUSSIANS_ONLY, **{keyword: []}), words).empty
 
 
 @pytest.mark.parametrize("regimes", [2, 3])
 def test_min_stay_holds_where_transitions_depend_on_a_covariate(regimes):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"y": rng.normal(2 * path(sticky(regimes, 0.9), 1000, rng)), "z": rng.normal(size=1000)})
-    found = sw.discover(frame, transitions_on=["z"], min_stay=15)
+    found = brief(frame, transitions_on=["z"], min_stay=15)
     assert found.model.n_states == regimes
     assert mean_stays(found).min() == pytest.approx(15)
 
@@ -209,5 +212,5 @@ def test_min_stay_holds_where_transitions_depend_on_a_covariate(regimes):
 def test_min_stay_holds_where_stays_are_free():
     """The true stays are 10. The cap is exact only at the typical age."""
     rng = np.random.default_rng(0)
-    found = sw.discover(rng.normal(2 * path(sticky(2, 0.9), 1000, rng)), stays="free", min_stay=15)
+    found = brief(rng.normal(2 * path(sticky(2, 0.9), 1000, rng)), stays="free", min_stay=15)
     assert mean_stays(found) == pytest.approx([15, 15], rel=0.1)

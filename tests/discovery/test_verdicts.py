@@ -1,5 +1,7 @@
 """Each verdict of `discover`, and each doubt that keeps an answer from being clear."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.signal import lfilter
@@ -7,6 +9,7 @@ from scipy.signal import lfilter
 import statewise as sw
 from statewise_studies.misfit.kinds import path, sticky
 
+brief = partial(sw.discover, regimes="brief")
 GAUSSIANS_ONLY = {"emission": "gaussian-diag", "outliers": False, "lag": 0, "stays": "geometric", "order": 1}
 
 
@@ -20,28 +23,28 @@ def outcome(found):
 
 
 def test_distinct_regimes_are_clear():
-    found = sw.discover(regimes([0, 4]))
+    found = brief(regimes([0, 4]))
     assert outcome(found) == (2, "clear")
     assert found.clarity.startswith("2 states is a clear winner")
 
 
 def test_a_lead_of_under_five_is_close():
     """On this seed the two near regimes are only just told apart."""
-    found = sw.discover(regimes([0, 1, 6], seed=2), **GAUSSIANS_ONLY)
+    found = brief(regimes([0, 1, 6], seed=2), **GAUSSIANS_ONLY)
     assert outcome(found) == (3, "close")
     assert 0 < found.margin < 5 and "but" not in found.clarity
 
 
 def test_it_is_close_if_further_states_gain_most_of_their_price():
     """On this seed the two near regimes fall just short of being told apart."""
-    found = sw.discover(regimes([0, 1, 6]))
+    found = brief(regimes([0, 1, 6]))
     assert outcome(found) == (2, "close")
     assert found.margin > 5 and "further states still improve the fit" in found.clarity
 
 
 def test_it_is_close_if_another_explanation_is_just_behind_with_another_size():
     """On this seed another explanation nearly makes up for joining the two near regimes."""
-    found = sw.discover(regimes([0, 1, 6], seed=7))
+    found = brief(regimes([0, 1, 6], seed=7))
     best = found.steps.groupby("n_states")["score"].max()
     assert outcome(found) == (3, "close")
     assert 0 < best[3] - best[2] < 5 < found.margin
@@ -50,24 +53,24 @@ def test_it_is_close_if_another_explanation_is_just_behind_with_another_size():
 
 def test_it_is_close_if_the_lag_is_the_longest_tried_unless_the_user_chose_it():
     rows = lfilter([1, 0.95], [1], np.random.default_rng(0).normal(size=1500))  # which no finite lag describes
-    found = sw.discover(rows)
+    found = brief(rows)
     assert outcome(found) == (1, "close")
     assert "the longest lag tried" in found.clarity
-    assert outcome(sw.discover(rows, lag=4)) == (1, "clear")
+    assert outcome(brief(rows, lag=4)) == (1, "clear")
 
 
 def test_it_is_close_if_all_the_rows_prefer_another_size_than_the_sample():
     """The regimes differ in one column of many, too little for the sample to pay for a state."""
     rng = np.random.default_rng(0)
     shifts = 0.6 * np.outer(path(sticky(2, 0.995), 30_000, rng), np.arange(25) == 0)
-    found = sw.discover(rng.normal(shifts), **GAUSSIANS_ONLY)
+    found = brief(rng.normal(shifts), **GAUSSIANS_ONLY)
     assert outcome(found) == (1, "close")
     assert "the criterion prefers another size" in found.clarity and "behind 2 states" in found.clarity
 
 
 def test_it_is_close_if_signs_of_surplus_states_remain():
     rng = np.random.default_rng(0)
-    found = sw.discover(rng.normal(6 * rng.integers(2, size=600)), **GAUSSIANS_ONLY)
+    found = brief(rng.normal(6 * rng.integers(2, size=600)), **GAUSSIANS_ONLY)
     assert outcome(found) == (2, "close")
     assert "signs of surplus states" in found.clarity and "two pieces of one regime" in found.notes[0]
 
@@ -78,19 +81,19 @@ def test_it_is_close_if_signs_of_surplus_states_remain():
     ids=str,
 )
 def test_it_is_close_if_the_range_hides_a_rival(limits, doubt):
-    found = sw.discover(regimes([0, 4]), **limits, **GAUSSIANS_ONLY)
+    found = brief(regimes([0, 4]), **limits, **GAUSSIANS_ONLY)
     assert found.verdict == "close" and doubt in found.clarity
 
 
 def test_there_is_no_peak_if_the_criterion_rises_to_the_end_of_the_range():
-    found = sw.discover(regimes(8 * np.arange(6)), max_states=4, **GAUSSIANS_ONLY)
+    found = brief(regimes(8 * np.arange(6)), max_states=4, **GAUSSIANS_ONLY)
     assert found.verdict == "no peak"
     assert found.ladder["n_states"].tolist() == [1, 2, 3, 4]
     assert "is the fewest that give 90% of the held-out gain" in found.clarity
 
 
 def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_ladder():
-    found = sw.discover(np.random.default_rng(0).normal(20 * (np.arange(8) // 4)), max_states=2, **GAUSSIANS_ONLY)
+    found = brief(np.random.default_rng(0).normal(20 * (np.arange(8) // 4)), max_states=2, **GAUSSIANS_ONLY)
     assert outcome(found) == (2, "no peak") and found.ladder is None
     assert "the largest size tried" in found.clarity
 
@@ -98,11 +101,11 @@ def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_l
 def test_there_is_no_peak_if_the_gains_only_tail_off_among_many_states():
     """On this seed the best score is at ten bands of the wave, well within the range."""
     wave = np.sin(np.arange(1500) / 20) + np.random.default_rng(0).normal(0, 0.05, 1500)
-    found = sw.discover(wave, **GAUSSIANS_ONLY)
+    found = brief(wave, **GAUSSIANS_ONLY)
     assert found.verdict == "no peak"
     assert found.model.n_states < found.steps["n_states"][0] < found.table["n_states"].max()
 
 
 def test_a_stopped_search_gives_that_as_its_doubt():
-    found = sw.discover(regimes([0, 4]), time_limit=0)
+    found = brief(regimes([0, 4]), time_limit=0)
     assert found.verdict == "stopped" and "the search was stopped early" in found.clarity

@@ -12,7 +12,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from statewise.errors import InputError
 from statewise.tasks.selecting import SELECTION_FILES
-from statewise_studies.frame.archives import ImageFolder
+from statewise_studies.frame.archives import Folder
 from statewise_studies.frame.study import CLASSIFIED
 from statewise_studies.logs import OWN_ENVIRONMENT
 from statewise_studies.own import CLASS_FILES, FINDINGS
@@ -95,7 +95,7 @@ def every_core(wildcards):
 
 
 def is_folder(data):
-    return isinstance(data, ImageFolder)
+    return isinstance(data, Folder)
 
 
 def public_data(wildcards):

@@ -20,7 +20,7 @@ rule download:
         "../scripts/download.py"
 
 
-# The same for a set of loose images.
+# The same for a folder of loose files.
 use rule download as download_folder with:
     output:
         directory(PUBLIC_FILE),

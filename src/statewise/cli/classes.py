@@ -10,8 +10,10 @@ from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
 from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES, MODELLING, READING
 
+OF_CLASSES = [setting for setting in MODELLING if setting.name != "regimes"]
 
-@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, MODELLING)
+
+@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, OF_CLASSES)
 def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
     """Fit one model per class.
 
@@ -80,7 +82,7 @@ def classify(
     terminal.tell_notes(data.notes)
 
 
-@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, MODELLING)
+@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, OF_CLASSES)
 def evaluate(
     items: flags.Items,
     out: flags.OutFolder,

@@ -32,7 +32,7 @@ from statewise.spec import REGIMES, SearchSettings
 LASTING_STAY = 20  # rows
 FEWEST_ROWS = 40
 SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
-CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 2.0, 0.75, 0.95
+CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 4.0, 0.45, 0.97
 OF_EITHER_LEVEL = {"emission", "lag", "min_stay", "max_states", "smoothing", "tolerance", "max_iterations", "restarts"}
 OF_EITHER_LEVEL |= {"time_limit", "seed", "threads", "progress"}
 
@@ -155,7 +155,7 @@ class _Levels:
         if "brief" in vars(self):
             other = f"Taken row by row, the data has {states(self.brief.model.n_states)} that change too often to name"
         else:
-            other = f"Within them lie {counted(len(model.emission), 'brief state')}, which follow the signal from row to row"
+            other = f"Within them, {counted(len(model.emission), 'brief state')} follow the signal from row to row"
         explanation = [
             f"The rows fall into {episodes}, in each of which the data keeps to one way of behaving.",
             differences(model.nesting.traits),

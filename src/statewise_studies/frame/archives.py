@@ -41,12 +41,20 @@ class Archive(PublicData):
 
 
 @dataclass(frozen=True)
-class ImageFolder(Archive):
-    """Loose images, kept in a folder per class. They lie side by side under `url`, and NAME.sha256 lists them."""
+class Folder(PublicData):
+    """Loose files. NAME.sha256 lists each one's checksum, its name and, if that differs, its path under `url`."""
 
     def files(self) -> dict[str, tuple[str | None, str | None]]:
-        listed = map(str.split, Path(__file__).with_name(f"{self.file_name}.sha256").read_text().splitlines())
-        return {f"{self.file_name}/{name}": (f"{self.url}/{Path(name).name}", checksum) for checksum, name in listed}
+        listing = Path(__file__).with_name(f"{Path(self.file_name).name}.sha256").read_text()
+        return {
+            f"{self.file_name}/{name}": (f"{self.url}/{remote[0] if remote else Path(name).name}", checksum)
+            for checksum, name, *remote in map(str.split, listing.splitlines())
+        }
+
+
+@dataclass(frozen=True)
+class ImageFolder(Archive, Folder):
+    """Loose images, kept in a folder per class."""
 
 
 ORL = Archive(
@@ -88,7 +96,7 @@ def download_archive(archive: PublicData, data_dir: PathLike, mirror: str | None
     files = archive.files()
     urls = {name: f"{mirror.rstrip('/')}/{name}" if mirror else url for name, (url, _) in files.items()}
     checksums = {name: checksum for name, (_, checksum) in files.items()}
-    Path(data_dir).mkdir(parents=True, exist_ok=True)
+    Path(data_dir, archive.file_name).parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=data_dir) as scratch:
         fetcher = pooch.Pooch(Path(scratch, "fetched"), "", checksums, urls, retry_if_failed=_RETRIES)
         for name, url in urls.items():
@@ -126,6 +134,10 @@ def read_archive(
 
 
 def verified(data: PublicData, path: Path) -> Path:
+    if isinstance(data, Folder):
+        for name, source in data.files().items():
+            verified(PublicData(name, *source, data.credit), path / Path(name).relative_to(data.file_name))
+        return path
     try:
         checksum = hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError as error:
@@ -140,8 +152,8 @@ def verified(data: PublicData, path: Path) -> Path:
 
 def _verified_members(archive: Archive, path: Path) -> dict[str, bytes]:
     if isinstance(archive, ImageFolder):
-        files = [PublicData(name, *source, archive.credit) for name, source in archive.files().items()]
-        return {file.file_name: verified(file, path.parent / file.file_name).read_bytes() for file in files}
+        folder = verified(archive, path).parent
+        return {name: (folder / name).read_bytes() for name in archive.files()}
     too_large = InputError(
         f"{path} is over the limit for an archive: {MAX_ARCHIVE_BYTES >> 20} MB, packed or unpacked, "
         f"and {MAX_ARCHIVE_MEMBERS:,} files."

@@ -12,6 +12,7 @@ from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
 
 FEWEST_ROWS = 2  # of a cell
+JUMP = 3.0  # times the step that one row in ten exceeds
 MOST_SYMBOLS = 8  # of a column, the most frequent ones
 
 
@@ -24,11 +25,19 @@ class Cells:
         # Short sequences share a cell. Longer ones begin a cell, so that none hides a change between two of them.
         ends = np.union1d([0, data.n_rows], data.offsets[np.append(data.lengths >= size, False)])
         pieces = (np.linspace(a, b, max(int((b - a) / size), 1) + 1) for a, b in pairwise(ends))
-        self.edges: Integers = np.unique(np.concatenate(list(pieces)).astype(np.int64))
+        self.edges = self._at_jumps(np.unique(np.concatenate(list(pieces)).astype(np.int64)))
         self.of_rows = np.arange(len(self)).repeat(np.diff(self.edges))
 
     def __len__(self) -> int:
         return len(self.edges) - 1
+
+    def _at_jumps(self, edges: Integers) -> Integers:
+        """Each edge moves to a jump that lies near it. Inside a cell, a jump would make its regime look like a walk."""
+        steps = np.nan_to_num(abs(np.diff(self.values, axis=0, prepend=np.nan)))
+        sizes = np.where(self.ages == 0, np.inf, (steps / (np.quantile(steps, 0.9, axis=0) + 1e-6)).max(axis=1))
+        largest = np.array([a + sizes[a:b].argmax() for a, b in pairwise((edges[1:] + edges[:-1] + 1) // 2)], np.int64)
+        edges[1:-1] = np.where(sizes[largest] > JUMP, largest, edges[1:-1])
+        return np.unique(edges)
 
 
 class View(Protocol):

@@ -11,8 +11,7 @@ import numpy as np
 from statewise.basics.arrays import Integers
 from statewise.discovery.lasting.cells import Cells, View
 
-GRID = 30  # places at which an episode inside a stretch may begin and end
-TWO_CUTS = 0.7  # the share of its gain that such an episode keeps, since it has more ways to gain by chance
+GRID = 60  # places at which an episode inside a stretch may begin and end
 
 
 class Standards(NamedTuple):
@@ -21,6 +20,7 @@ class Standards(NamedTuple):
     to_cut: tuple[float, float]
     to_stay_apart: tuple[float, float]
     fewest_cells: int  # of an episode
+    two_cuts: float  # the share of its gain that an episode inside a stretch keeps, since it has more ways to gain
 
 
 class Division(NamedTuple):
@@ -41,14 +41,15 @@ class Division(NamedTuple):
 
 def divide(view: View, cells: Cells, standards: Standards, least_rows: float, most_regimes: int) -> Division:
     fewest = max(standards.fewest_cells, round(least_rows * len(cells) / len(cells.of_rows) / 2))
-    first, cuts = best_cut(view, 0, len(cells), fewest)
+    standards = standards._replace(fewest_cells=fewest)
+    first, cuts = best_cut(view, 0, len(cells), standards)
     if first < 1:
         return Division(0 * cells.of_rows, first, refused=first)
     to_cut, to_stay_apart = (max(amount, share * first) for amount, share in standards[:2])
     waiting, refused = list(pairwise([0, *cuts, len(cells)])), 0.0
     while waiting:
         low, high = waiting.pop()
-        gain, more = best_cut(view, low, high, fewest)
+        gain, more = best_cut(view, low, high, standards)
         if gain > to_cut:
             cuts, waiting = cuts + more, [*waiting, *pairwise([low, *more, high])]
         else:
@@ -71,13 +72,13 @@ def divide(view: View, cells: Cells, standards: Standards, least_rows: float, mo
     return Division(labels[cells.of_rows], first, apart(one, other), refused)
 
 
-def best_cut(view: View, low: int, high: int, fewest: int) -> tuple[float, list[int]]:
+def best_cut(view: View, low: int, high: int, standards: Standards) -> tuple[float, list[int]]:
     """Its gain and its places: one cut in the cells from ``low`` up to ``high``, or two around an episode inside."""
-    if (count := high - low) < 2 * fewest:
+    if (count := high - low) < 2 * (fewest := standards.fewest_cells):
         return 0.0, []
     grid = np.unique(np.linspace(0, count, GRID + 1).astype(np.int64))
     inside = [(a, b) for a, b in combinations(grid, 2) if min(a, b - a, count - b) >= fewest]
     firsts, ends = np.transpose([*((0, end) for end in range(fewest, count - fewest + 1)), *inside])
-    gains = view.among(np.arange(low, high)).gains(firsts, ends) * np.where(firsts > 0, TWO_CUTS, 1)
+    gains = view.among(np.arange(low, high)).gains(firsts, ends) * np.where(firsts > 0, standards.two_cuts, 1)
     best = gains.argmax()
     return float(gains[best]), [low + int(cut) for cut in (firsts[best], ends[best]) if cut]

@@ -18,6 +18,7 @@ WILD = 3.0  # standard deviations, past which a row counts less
 FEWEST_BLOCK_ROWS = 8
 PRIOR_ROWS = 2  # of the common variance, in that of each part
 LEAST_GAIN = 16.0  # nats
+DWARFING = 1.15  # nats per row: a step that explains nine tenths of the variance. A trend's halves explain 3/4
 _USUAL_GAIN = 1.68  # the median of half a chi-square with 4 degrees of freedom
 
 
@@ -27,6 +28,7 @@ class Levels:
     rows: Floats  # (cells, columns)
     floors: Floats  # of each column's variance
     blocks: int  # between which a column's usual wandering is measured. Regimes must outlast them
+    least_per_row: float = 0.0  # nats that a column must gain, to count at all
 
     @classmethod
     def of(cls, cells: Cells, blocks: int) -> Levels:
@@ -42,6 +44,15 @@ class Levels:
             floors.append(1e-3 * spread**2 + 1e-10)
         return cls(np.swapaxes(products, 0, 1), np.transpose(rows), np.array(floors), blocks)
 
+    @classmethod
+    def of_steps(cls, cells: Cells, blocks: int) -> Levels:
+        """The level alone. It sees the size of a step that dwarfs all else, which the last value would explain away."""
+        values = np.clip(cells.values, *np.quantile(np.nan_to_num(cells.values), [0.01, 0.99], axis=0))
+        terms = np.zeros((*values.shape, TERMS))
+        terms[..., 0], terms[..., -1] = ~np.isnan(values), np.nan_to_num(values)
+        products = np.array([np.einsum("rca,rcb->cab", part, part) for part in np.split(terms, cells.edges[1:-1])])
+        return cls(products, products[..., 0, 0], np.full(values.shape[1], 1e-4), blocks, DWARFING)
+
     def among(self, cells: Integers) -> Levels:
         return replace(self, products=self.products[cells], rows=self.rows[cells])
 
@@ -50,6 +61,7 @@ class Levels:
         inside, whole = [part[ends] - part[firsts] for part in sums], [part[-1] for part in sums]
         outside = [total - part for total, part in zip(whole, inside, strict=True)]
         ratios = self._likelihood(*inside) + self._likelihood(*outside) - self._likelihood(*whole)
+        ratios *= ratios > self.least_per_row * whole[1]
         return np.maximum(ratios / self._wandering - TERMS / 2, 0).sum(axis=-1) / LEAST_GAIN
 
     @cached_property

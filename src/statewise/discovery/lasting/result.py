@@ -22,7 +22,7 @@ from statewise.selection.results import TABULATED, Selection
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LastingSelection(Selection):
-    """No criterion chose among sizes, so ``table`` has one row. ``margin`` is in units of the least gain that counts."""
+    """No criterion chose among sizes, so ``table`` has one row. ``margin`` is in units of the least gain to count."""
 
     nested: Model
     applied: Applied  # to the training rows

@@ -28,12 +28,12 @@ from statewise.spec import SearchSettings
 CELLS, BLOCKS = 120, 16
 FINE_CELLS, FINE_BLOCKS = 240, 64
 # A signal's level wanders for other reasons too, so a later difference in level must be like the first in size.
-BY_SHAPE = Standards((2, 0), (1, 0), 4)
-BY_LEVEL = Standards((1, 0.4), (1, 0.5), 4)
-BY_FINE_LEVEL = Standards((1, 0.1), (1, 0.2), 3)
+BY_SHAPE = Standards((2, 0), (1, 0), 4, 0.7)
+BY_LEVEL = Standards((1, 0.4), (1, 0.5), 4, 0.85)
+BY_FINE_LEVEL = Standards((1, 0.1), (1, 0.2), 3, 0.85)
 SHAPE_FAVOUR = 1.3  # a change of shape moves the level's view too
 RECURRING = 2.5  # episodes per regime, which wandering does not give
-ZOOM, FEWEST_ZOOMED_ROWS = 6, 600
+ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 6, 4, 600
 SAME = 0.85  # the share of rows on which two labellings agree
 REGULAR, REPEATING = 0.25, 0.25  # of a cycle: the most variation of its stays, and its least correlation
 MOST_REGIMES = 20
@@ -69,7 +69,8 @@ class LastingSearch:
     @cached_property
     def by_level(self) -> Division:
         cells = Cells(self.data, CELLS)
-        return self._inside_sequences(divide(Levels.of(cells, BLOCKS), cells, BY_LEVEL, *self._limits), self.data)
+        view = Either((Levels.of(cells, BLOCKS), Levels.of_steps(cells, BLOCKS)))
+        return self._inside_sequences(divide(view, cells, BY_LEVEL, *self._limits), self.data)
 
     def level_gain(self, data: Sequences) -> float:
         """Of the first cut of other rows, at the scale that `by_level_at_best_scale` takes."""
@@ -77,7 +78,7 @@ class LastingSearch:
             (CELLS, BLOCKS, BY_LEVEL) if self._finely.n_regimes == 1 else (FINE_CELLS, FINE_BLOCKS, BY_FINE_LEVEL)
         )
         cells = Cells(data, count)
-        return best_cut(Levels.of(cells, blocks), 0, len(cells), standards.fewest_cells)[0]
+        return best_cut(Levels.of(cells, blocks), 0, len(cells), standards)[0]
 
     def by_level_at_best_scale(self) -> Division:
         if self._finely.n_regimes == 1:
@@ -104,24 +105,27 @@ class LastingSearch:
         return self._inside_sequences(both._replace(gain=alone.gain), data)
 
     def zoomed(self) -> Division:
-        """Among very many episodes, no cut of the whole gains. So regimes are learnt on the first rows.
+        """Among very many episodes, no cut of the whole gains. So regimes are learnt on short parts.
 
-        They count if the last rows, divided on their own, agree with them, and if they are not the phases of a cycle.
+        They count if two parts lead to the same path through all rows, and if they are not the phases of a cycle.
         """
-        rows, length = np.arange(self.data.n_rows), self.data.n_rows
+        rows, length, paths = np.arange(self.data.n_rows), self.data.n_rows, list[Integers]()
         while (length := length // ZOOM) >= FEWEST_ZOOMED_ROWS and not self.clock.is_up():
-            first, last = (self._by_shape(runs_of(self.data, part)) for part in (rows[:length], rows[-length:]))
-            if min(first.n_regimes, last.n_regimes) > 1:
-                path = self.nested(np.append(first.labels, np.full(len(rows) - length, -1))).path
-                pairs = np.bincount(
-                    last.labels * MOST_REGIMES + path[-length:], minlength=last.n_regimes * MOST_REGIMES
-                )
-                by_pair = pairs.reshape(-1, MOST_REGIMES)
-                if min(by_pair.max(axis=0).sum(), by_pair.max(axis=1).sum()) > SAME * length and not self._is_cycle(
-                    path
-                ):
-                    return first._replace(labels=_compact(path))
+            for first in np.linspace(0, len(rows) - length, ZOOMED_PARTS, dtype=np.int64):
+                part = rows[first : first + length]
+                if (division := self._by_shape(runs_of(self.data, part))).n_regimes == 1:
+                    continue
+                path = self._extended(part, division.labels)
+                if path.any() and any(_agree(path, other) for other in paths) and not self._is_cycle(path):
+                    return division._replace(labels=path)
+                paths.append(path)
         return Division(0 * rows, 0.0)
+
+    def _extended(self, rows: Integers, labels: Integers) -> Integers:
+        """The labels of all rows, from those of a few. The second round learns from them all."""
+        known = np.full(self.data.n_rows, -1)
+        known[rows] = labels
+        return _compact(self.nested(_compact(self.nested(known).path)).path)
 
     def nested(self, labels: Integers) -> Nested:
         """The first model that tells the regimes apart, or else the one that does best."""
@@ -180,6 +184,11 @@ class LastingSearch:
         return any(
             period_of(values)[1] > REPEATING for values in numeric_stretches(self.data)[: len(self.data.columns)]
         )
+
+
+def _agree(one: Integers, other: Integers) -> bool:
+    by_pair = np.bincount(one * MOST_REGIMES + other, minlength=MOST_REGIMES**2).reshape(MOST_REGIMES, -1)
+    return bool(min(by_pair.max(axis=0).sum(), by_pair.max(axis=1).sum()) > SAME * len(one))
 
 
 def _compact(labels: Integers) -> Integers:
