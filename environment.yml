@@ -18,7 +18,7 @@ dependencies:
   - pandas>=2.2.2
   - pillow>=11
   - pooch>=1.8
-  - pyarrow>=18
+  - pyarrow>=23.0.1
   - pyyaml>=6.0.1
   - rich>=13
   - scikit-learn>=1.6

@@ -1,7 +1,8 @@
 # discover on generated data that no Gaussian HMM describes.
 misfit:
   kinds: [plain, outliers, two_chains, own_means, wandering_mean, time_of_day,
-          long_stays, heavy_tails, inertia, counts, five, one]
+          long_stays, heavy_tails, inertia, counts, five, one,
+          many_levels, far_means, own_spreads, short_panels, many_subjects, surplus_zeros, codes]
   rows: [5000, 12000]
   problems: 100  # per kind and length
   select_problems: 20  # the first of those, on which select runs too

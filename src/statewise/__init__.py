@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from statewise.emissions.distributions.von_mises import VonMises
     from statewise.emissions.distributions.weibull import Weibull
     from statewise.emissions.distributions.wrapped_cauchy import WrappedCauchy
+    from statewise.emissions.distributions.zero_inflated_negative_binomial import ZeroInflatedNegativeBinomial
+    from statewise.emissions.distributions.zero_inflated_poisson import ZeroInflatedPoisson
     from statewise.emissions.family import Family
     from statewise.emissions.poisson import Poisson
     from statewise.errors import InputError
@@ -33,7 +35,7 @@ __all__ = [
     "Autoregressive", "Beta", "Categorical", "Family", "FitResult", "Gamma", "Gaussian", "HMMClassifier", "InputError",
     "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Selection", "StudentT", "Variable", "VonMises",
     "Weibull", "WrappedCauchy", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table",
-    "select",
+    "select", "ZeroInflatedNegativeBinomial", "ZeroInflatedPoisson",
 ]  # fmt: skip
 
 _HOMES = {
@@ -49,6 +51,8 @@ _HOMES = {
     "emissions.distributions.von_mises": ("VonMises",),
     "emissions.distributions.weibull": ("Weibull",),
     "emissions.distributions.wrapped_cauchy": ("WrappedCauchy",),
+    "emissions.distributions.zero_inflated_negative_binomial": ("ZeroInflatedNegativeBinomial",),
+    "emissions.distributions.zero_inflated_poisson": ("ZeroInflatedPoisson",),
     "emissions.family": ("Family",),
     "emissions.poisson": ("Poisson",),
     "errors": ("InputError",),

@@ -24,6 +24,13 @@ CAUSES = {
     "inertia": "lag 1",
     "counts": "negative-binomial",
     "one": "log-normal",
+    "many_levels": "gaussian",
+    "far_means": "mean per sequence",
+    "own_spreads": "spread per sequence",
+    "short_panels": "lag 1",
+    "many_subjects": "mean per sequence",
+    "surplus_zeros": "zero-inflated-poisson",
+    "codes": "categorical",
 }
 
 

@@ -51,6 +51,24 @@ def test_several_sequences_and_columns_with_missing_cells_and_a_gap():
     assert_finds(RECURRING, [rows[:900], rows[900:]], least=0.8)
 
 
+def test_a_short_episode_and_whole_trials_count_among_several_sequences():
+    labels = np.repeat([0, 1, 0], [900, 200, 900])
+    assert_finds(labels, np.split(waves(labels), [1500]), least=0.8)
+    labels = np.repeat([0, 1, 0, 1], 400)
+    assert_finds(labels, np.split(waves(labels), 4))
+
+
+def test_small_counts_stay_counts():
+    labels = np.repeat([0, 1, 0], 600)
+    found = assert_finds(labels, np.random.default_rng(0).poisson(np.exp(1 + 1.5 * waves(labels))), least=0.7)
+    assert found.model.sample(500)["x"].min() == 0
+
+
+def test_the_phases_of_a_cycle_are_not_clear():
+    found = sw.discover(np.random.default_rng(0).normal(np.arange(600) // 50 % 2, 0.2))
+    assert (found.model.n_states, found.verdict, "cycle" in found.clarity) == (2, "close", True)
+
+
 def test_symbols_that_differ_only_in_their_order():
     rng, labels = np.random.default_rng(0), np.repeat([0, 1, 0, 1], 600)
     steps = np.where(rng.random(len(labels)) < 0.9, 1 + labels, 0)
@@ -62,7 +80,7 @@ def test_symbols_that_differ_only_in_their_order():
 def test_any_time_scale(episodes, length):
     lengths = np.random.default_rng(0).integers(length // 2, 3 * length // 2, episodes)
     labels = (np.arange(episodes) % 2).repeat(lengths)
-    assert_finds(labels, waves(labels), least=0.65, lag=2)
+    assert_finds(labels, waves(labels), least=0.65, lag=4, emission="gaussian")
 
 
 def test_a_step_that_dwarfs_the_noise_is_no_random_walk():

@@ -82,7 +82,7 @@ def test_values(read, content, expected):
         ("a\nkg\n1\n5\n", "Line 2 .* units"),
         ("a;b\n1,234;2\n5,678;6\n", "line 2: '1,234' may hold a decimal mark"),
         ("a;b\n1,5;2\n2,5;3\n3.5;6\n", "line 4: '3.5' has another decimal mark"),
-        ("a,b\n1.5%,2\n2.5%,6\n", "'a', line 2: '1.5%' is a number with a unit"),
+        ("a,b\n1.5%,2\n2.5 g,6\n", "'a', line 2: '1.5%' has a unit"),
         (b"a,b\n1,2\n\0\0\0", "Line 3 holds a NUL"),
     ],
 )

@@ -1,5 +1,6 @@
 """The two kinds of array that everything passes around, and checks of those that a user or a file gives."""
 
+from copy import deepcopy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +10,13 @@ from statewise.errors import InputError
 
 Floats: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
+
+
+class OwnsItsArrays:
+    """joblib can load arrays as read-only maps of a file, which the kernels do not take."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(deepcopy(state))
 
 
 def sums_by(groups: Integers, values: Floats, count: int = 0) -> Floats:

@@ -70,10 +70,11 @@ def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, setti
 def _select(prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings, clock: Clock) -> Selection:
     if not spec.discover:
         return select_with(prepared, settings, clock, signs=False)
+    from statewise.discovery.problem import CODES
     from statewise.discovery.search import discover_with  # which other classifiers do without
 
-    # A lagged model leaves the first rows unscored, so all classes must have the same lag.
-    return discover_with(prepared, settings, spec.model.chosen() | {"lag"}, clock)
+    # A lagged model leaves the first rows unscored, and symbols have no density, so the classes may differ in neither.
+    return discover_with(prepared, settings, spec.model.chosen() | {"lag", CODES}, clock)
 
 
 def _path_row(result: FitResult) -> dict[Any, Any]:

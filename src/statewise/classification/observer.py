@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from statewise.basics.arrays import Floats
-from statewise.basics.words import counted
 from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.items import Extracted, Items, as_image_set, extract, listed
-from statewise.data.domains import Domain, encoded
+from statewise.data.domains import Domain, unscored, without_outsiders
 from statewise.data.schema import Schema
 from statewise.data.sequences import Alphabet, Sequences, Spare
-from statewise.data.symbols import as_symbols
 from statewise.errors import InputError
 from statewise.features.contour import ContourFeatures
 from statewise.features.registry import Features
+from statewise.inference import ordering
 from statewise.inference.preparation import PreparedData, prepare
 from statewise.model.model import Model
 from statewise.readers.matching import columns_of
 from statewise.readers.pictures import Scale
+
+OUTSIDER = 1e-4  # the probability of a value that a class's family rules out
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,8 @@ class Observer:
         elif self.features is not None and not isinstance(given, Sequences):
             given = extract(as_image_set(given), self.features, threads, self.scale, self.scale is not None).data
         data = columns_of(self.schema, listed(given))
-        values, notes = data.values.copy(), []
-        for c, known in enumerate(self.alphabets):
-            if known:
-                column = as_symbols(data.with_columns([c]))
-                symbols, names = column.alphabets[0] or (), set(map(str, known))
-                unseen = np.isin(column.values[:, 0], [i for i, s in enumerate(symbols) if str(s) not in names])
-                if unseen.any():
-                    row = int(unseen.argmax())
-                    values[unseen, c] = np.nan
-                    notes.append(
-                        f"Column {data.columns[c]!r}, {data.place(row)}: training never met the symbol "
-                        f"{symbols[int(column.values[row, 0])]!r}. Such symbols were taken as missing, "
-                        f"in {counted(int(unseen.sum()), 'cell')}."
-                    )
-        return replace(data, values=values, notes=(*data.notes, *notes))
+        symbolic = [c for c, alphabet in enumerate(self.alphabets) if alphabet]
+        return without_outsiders(data, {c: Domain("symbol", self.alphabets[c]) for c in symbolic})
 
     def views(self, data: Sequences) -> list[Sequences]:
         """What the models score: the sequences and, where the features ask for them, their mirror images."""
@@ -73,7 +60,7 @@ class Observer:
 
     def class_scores(self, models: Sequence[Model], views: Sequence[Sequences]) -> Floats:
         """Each sequence's log-likelihood: the mean over a class's models, with every view equally likely."""
-        score = _log_likelihoods_within_range if self.own_families else Model.log_likelihoods
+        score = _log_likelihoods_with_outsiders if self.own_families else Model.log_likelihoods
         by_view = [np.mean([score(model, view) for model in models], axis=0) for view in views]
         return np.logaddexp.reduce(by_view, axis=0) - np.log(len(views))
 
@@ -121,19 +108,15 @@ def delta_name(column: str) -> str:
     return f"delta({column})"
 
 
-def _log_likelihoods_within_range(model: Model, data: Sequences) -> Floats:
-    """A sequence with a value that the model's families rule out is impossible under it, and is not an error."""
-    domains, scores = model.emission.domains, np.full(len(data), -np.inf)
-    data = columns_of(model.schema, data)
-    encoded(data, [domain if domain.alphabet else Domain("real") for domain in domains])  # refuses what is no number
-    possible = []
-    for index in range(len(data)):
-        with suppress(InputError):
-            encoded(data.take([index]), domains)
-            possible.append(index)
-    if possible:
-        scores[possible] = model.log_likelihoods(data.take(possible))
-    return scores
+def _log_likelihoods_with_outsiders(model: Model, data: Sequences) -> Floats:
+    """Another class may score a value that this one's family rules out, so here it counts as a rare outlier."""
+    applied = model.applied_to(replace(data, as_given={}))
+    scores, outside = applied.log_likelihoods(), unscored(applied.data)
+    if not outside.any():
+        return scores
+    widths = np.maximum(ordering.spreads(model.chain, model.emission).max(axis=0), 1e-100)
+    widths[[domain.discrete for domain in model.emission.domains]] = 1
+    return scores + np.add.reduceat(outside @ np.log(OUTSIDER / widths), data.offsets[:-1])
 
 
 def _slopes(data: Sequences, cyclic: bool) -> Floats:

@@ -180,7 +180,7 @@ def _apply(
         applied = saved.applied_to(data)
         result = answer(saved, applied)
     terminal.deliver(result, out, [file, table, other_input])
-    terminal.tell_notes([*data.notes, *known_state_notes(saved, applied)])
+    terminal.tell_notes([*applied.data.notes, *known_state_notes(saved, applied)])
 
 
 def _covariates(path: Path | None, model: Any) -> Any:

@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.basics.notes import Note
+from statewise.basics.words import counted
 from statewise.data.sequences import Alphabet, Sequences
-from statewise.data.symbols import as_numbers, renumbered
+from statewise.data.symbols import as_numbers, as_symbols, renumbered, spelled
 
 LARGEST_COUNT = 2.0**53
-FULL_TURN = 6.2832  # as tables round it
+RADIANS, DEGREES = 2 * np.pi, 360.0  # in a turn
+ROUNDING = 1 + 3e-6  # tables give a turn as 6.2832
 _RANGES = {"positive": (0.0, np.inf), "unit": (0.0, 1.0), "count": (0.0, np.inf), "symbol": (0.0, np.inf)}
 _OPEN_ENDS = {"positive": (0.0,), "unit": (0.0, 1.0)}
 NUMERIC_SUPPORTS = ("real", "positive", "unit", "circular", "count")
+UNSCORED = (
+    "Column {column!r}, {place}: the model has no probability for {cell}, since training met nothing like it. "
+    "Such values were taken as missing, in {count}."
+)
 
 
 class Domain(NamedTuple):
     support: str  # one of NUMERIC_SUPPORTS, or "symbol"
     alphabet: Alphabet | None = None
     masses: tuple[float, ...] = ()  # the ends of the range that have a probability of their own
+    turn: float = RADIANS  # of an angle
 
     @property
     def discrete(self) -> bool:
@@ -48,12 +56,22 @@ class Domain(NamedTuple):
         if self.support == "unit":
             return np.log(np.maximum(values, edge) / np.maximum(1 - values, edge))
         if self.circular:
-            return np.sin(values)
+            return np.sin(values * (RADIANS / self.turn))
         return np.log1p(values) if self.support == "count" else values
 
 
-def encoded(data: Sequences, domains: Sequence[Domain]) -> Sequences:
-    """The data as these domains count it, or an error that names the first cell that lies outside."""
+def turn_of(angles: Floats) -> float:
+    return DEGREES if np.fmax.reduce(abs(angles), axis=None) > RADIANS * ROUNDING else RADIANS
+
+
+def turns_of(domains: Sequence[Domain]) -> Floats:
+    """NaN for a column that is no angle."""
+    return np.array([domain.turn if domain.circular else np.nan for domain in domains])
+
+
+def encoded(data: Sequences, domains: Sequence[Domain], lenient: Collection[int] = ()) -> Sequences:
+    """The data as these domains count it. A cell outside them is an error, or in the ``lenient`` columns unscored."""
+    data = without_outsiders(data, {c: domains[c] for c in lenient})
     symbolic = [c for c, domain in enumerate(domains) if domain.alphabet is not None]
     if not symbolic:
         return _numbers(data, domains)
@@ -66,6 +84,39 @@ def encoded(data: Sequences, domains: Sequence[Domain]) -> Sequences:
     values[:, symbolic] = symbols.values
     values[:, numeric] = _numbers(data.with_columns(numeric), [domains[c] for c in numeric]).values
     return replace(data, values=values, alphabets=alphabets)
+
+
+def without_outsiders(data: Sequences, domains: Mapping[int, Domain]) -> Sequences:
+    """In these columns, a cell outside the domain becomes missing, with a note."""
+    for c, domain in domains.items():
+        data = _column_without_outsiders(data, c, domain)
+    return data
+
+
+def _column_without_outsiders(data: Sequences, c: int, domain: Domain) -> Sequences:
+    if domain.support == "real" or (domain.alphabet and data.alphabets[c] == domain.alphabet):
+        return data
+    column, name = data.with_columns([c]), data.columns[c]
+    if domain.alphabet is None:
+        values = as_numbers(column).values[:, 0]
+        outside = np.any([bad for bad, _ in _faults(domain, values)], axis=0)
+    else:
+        symbols, known = as_symbols(column), set(map(str, domain.alphabet))
+        unseen = [code for code, symbol in enumerate(symbols.alphabets[0] or ()) if str(symbol) not in known]
+        outside = np.isin(symbols.values[:, 0], unseen)
+    if not outside.any():
+        return data
+    row, values = int(outside.argmax()), data.values.copy()
+    values[outside, c], cell = np.nan, spelled(data, name)[row]
+    shown, count = repr(cell) if isinstance(cell, str) else f"{cell:.15g}", counted(int(outside.sum()), "cell")
+    note = Note(UNSCORED, column=name, place=data.place(row), cell=shown, count=count)
+    return replace(data, values=values, notes=(*data.notes, note), as_given={**data.as_given, name: data.cells(name)})
+
+
+def unscored(data: Sequences) -> np.ndarray:
+    """(rows, columns): the cells that `encoded` took as missing."""
+    given = [data.as_given.get(name, data.cells(name))[0] for name in data.columns]
+    return np.isnan(data.values) & ~np.isnan(np.column_stack(given))
 
 
 def _numbers(data: Sequences, domains: Sequence[Domain]) -> Sequences:
@@ -84,11 +135,8 @@ def _faults(domain: Domain, x: Floats) -> list[tuple[Any, str]]:
             (x > LARGEST_COUNT, "is too large to be an exact count"),
         ]
     if domain.circular:
-        reason = "is more than a full turn in radians"
-        return [
-            (abs(x) > 360, reason),
-            (abs(x) > FULL_TURN, f"{reason}. The angles look like degrees: multiply them by pi / 180"),
-        ]
+        unit = "degrees" if domain.turn == DEGREES else "radians"
+        return [(abs(x) > domain.turn * ROUNDING, f"is more than a full turn, and the column's family needs {unit}")]
     if not domain.open_ends:
         return []
     low, high = domain.range

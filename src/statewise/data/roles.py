@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +71,7 @@ class Roles:
     known_states: Factor | None = None
     sequences: tuple[str, ...] = ()  # those that have parameters of their own
     known_values: tuple[tuple[str, Factor], ...] = ()  # each with the name by which the model asks for it
+    checksums: tuple[str, ...] = ()  # of the rows of ``sequences``, by which they are known where no column names them
 
     @classmethod
     def found(
@@ -104,7 +107,7 @@ class Roles:
         """From encoded data, in which ``first_age`` rows came before each sequence.
 
         An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted. Outside
-        training, only a sequence column tells which sequences the model has seen.
+        training, a name counts only if it comes from a sequence column.
         """
         inputs = Inputs.plain(data.values, past_of(data.values, data.offsets, lag))
         if self.covariates:
@@ -120,9 +123,11 @@ class Roles:
             )
         if self.known_states and self.known_states.column in data.available:
             inputs = inputs._replace(known_state=self.known_states.read(data).values[:, 0])
-        if self.sequences and (training or data.sequence_column):
-            places = {name: place for place, name in enumerate(self.sequences)}
-            groups = np.array([places.get(name, np.nan) for name in _sequence_names(data)], float)
+        if self.sequences:
+            by_name = training or data.sequence_column
+            known_as, names = (self.sequences, _sequence_names(data)) if by_name else (self.checksums, _checksums(data))
+            places = {name: place for place, name in enumerate(known_as)}
+            groups = np.array([places.get(name, np.nan) for name in names], float)
             if training and np.isnan(groups).any():
                 raise InputError(
                     f"The initial model has parameters per sequence, but none for "
@@ -134,14 +139,14 @@ class Roles:
     def with_sequences(self, data: Sequences) -> Roles:
         if len(data) < 2:
             raise InputError("per_sequence needs several sequences. Name the column that tells them apart.")
-        return replace(self, sequences=_sequence_names(data))
+        return replace(self, sequences=_sequence_names(data), checksums=_checksums(data))
 
     def to_plain(self) -> dict[str, Any]:
         factors = {"transitions_on": self.transitions_on, "means_on": self.means_on}
         factors["known_states"] = (self.known_states,) if self.known_states else ()
         plain = {key: [factor._asdict() for factor in listed] for key, listed in factors.items()}
         known = {name: factor.column for name, factor in self.known_values}
-        return plain | {"sequences": list(self.sequences), "known_values": known}
+        return plain | {"sequences": list(self.sequences), "known_values": known, "checksums": list(self.checksums)}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Roles:
@@ -151,7 +156,9 @@ class Roles:
         )
         columns = field(plain, "known_values", dict) if "known_values" in plain else {}
         values = tuple((name, Factor(field(columns, name, str))) for name in columns)
-        return cls(transitions_on, means_on, known[0] if known else None, text_list(plain, "sequences"), values)
+        sequences = text_list(plain, "sequences")
+        checksums = text_list(plain, "checksums")[: len(sequences)] if "checksums" in plain else ()
+        return cls(transitions_on, means_on, known[0] if known else None, sequences, values, checksums)
 
 
 def names_of(factors: Sequence[Factor]) -> tuple[str, ...]:
@@ -160,6 +167,13 @@ def names_of(factors: Sequence[Factor]) -> tuple[str, ...]:
 
 def _sequence_names(data: Sequences) -> tuple[str, ...]:
     return data.names or tuple(map(str, range(len(data))))
+
+
+def _checksums(data: Sequences) -> tuple[str, ...]:
+    """In single precision, which a file's rounding of the last digit seldom changes."""
+    with np.errstate(over="ignore"):
+        cells = np.nan_to_num(data.values.astype(np.float32), nan=np.inf)
+    return tuple(blake2b(cells[a:b].tobytes(), digest_size=8).hexdigest() for a, b in pairwise(data.offsets))
 
 
 def _column(data: Sequences, name: str) -> Sequences:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from statewise.basics import checks
+from statewise.data.missing import checked_markers
 from statewise.data.roles import Roles
 from statewise.data.sequences import Key, Sequences, placeholder_names
 from statewise.errors import InputError
@@ -22,11 +23,14 @@ class Schema:
     sequence_column: Key | None = None
     time_column: Key | None = None
     roles: Roles = field(default_factory=Roles)
+    lenient: tuple[str, ...] = ()  # columns whose family the user did not choose, so that it may refuse no value
+    missing: tuple[str | float, ...] = ()  # as in training
 
     @classmethod
-    def of(cls, data: Sequences, roles: Roles | None = None) -> Schema:
+    def of(cls, data: Sequences, roles: Roles | None = None, lenient: tuple[str, ...] = ()) -> Schema:
         given = data.given_columns or data.columns
-        return cls(data.columns, given, data.named, data.sequence_column, data.time_column, roles or Roles())
+        keys = data.sequence_column, data.time_column
+        return cls(data.columns, given, data.named, *keys, roles or Roles(), lenient, data.missing)
 
     @classmethod
     def by_hand(cls, n_columns: int, names: Sequence[str] | None = None) -> Schema:
@@ -36,6 +40,7 @@ class Schema:
     def to_plain(self) -> dict[str, Any]:
         plain = {"columns": list(self.columns), "given_columns": list(self.given_columns), "named": self.named}
         plain |= {key: getattr(self, key) for key in _KEYS}
+        plain |= {"lenient": list(self.lenient), "missing": list(self.missing)}
         return plain if self.roles == Roles() else plain | {"roles": self.roles.to_plain()}
 
     @classmethod
@@ -45,7 +50,9 @@ class Schema:
             raise InputError("given_columns must include all of columns.")
         roles = Roles.from_plain(plain["roles"]) if "roles" in plain else Roles()
         sequence, time = (_key(plain, key) for key in _KEYS)
-        return cls(columns, given, checks.field(plain, "named", bool), sequence, time, roles)
+        added: dict[str, Any] = {"lenient": [], "missing": []} | plain  # in format 3
+        lenient, missing = checks.text_list(added, "lenient"), checked_markers(checks.field(added, "missing", list))
+        return cls(columns, given, checks.field(plain, "named", bool), sequence, time, roles, lenient, missing)
 
 
 def _key(plain: dict[str, Any], name: str) -> Key | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +12,6 @@ from statewise.data.scales import sampled_rows
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.kernels.summary import OUTLYING
-
-_CODE = re.compile(r"-?9{3,}(\.9+)?|-99(\.9+)?|-32768|32767|65535")  # what loggers write for "missing"
 
 
 def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
@@ -66,16 +63,15 @@ def outlier_notes(data: Sequences, centres: Floats, spreads: Floats) -> tuple[st
     lows, highs = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
     for c, column in enumerate(data.values.T):
         name, reach = data.columns[c], OUTLYING * spreads[c]
-        codes = [end for end in (lows[c], highs[c]) if _is_code(end, column)]
-        if not codes and not max(highs[c] - centres[c], centres[c] - lows[c]) > reach:
+        if not max(highs[c] - centres[c], centres[c] - lows[c]) > reach:
             continue
-        rows = np.flatnonzero((abs(column - centres[c]) > reach) | np.isin(column, codes))
+        rows = np.flatnonzero(abs(column - centres[c]) > reach)
         values, counts = np.unique(column[rows], return_counts=True)
         if counts.max() > max(5, 0.05 * data.n_rows):
             pile = values[counts.argmax()]
             notes.append(
                 f"Column {name!r}: {pile:.6g} fills {counts.max() / data.n_rows:.0%} of the rows, and lies far from "
-                "the other values. If it stands for a missing value, empty those cells."
+                "the other values. If it stands for a missing value, say so (--missing)."
             )
             rows = rows[column[rows] != pile]
         if len(rows):
@@ -86,15 +82,6 @@ def outlier_notes(data: Sequences, centres: Floats, spreads: Floats) -> tuple[st
                 "It stays in the data, and may take a state of its own."
             )
     return tuple(notes)
-
-
-def _is_code(value: float, column: Floats) -> bool:
-    """Whether a column's least or greatest value is a usual code, and further from the rest than they span."""
-    if not _CODE.fullmatch(f"{value:.7g}"):
-        return False
-    distances = abs(column[column != value] - value)
-    distances = distances[~np.isnan(distances)]
-    return len(distances) > 0 and bool(2 * distances.min() > distances.max())
 
 
 def symbol_notes(data: Sequences) -> tuple[str, ...]:

@@ -76,6 +76,8 @@ class Sequences:
     declared: Mapping[str, Floats] = field(default_factory=dict)  # the categories of a Categorical of numbers
     given_columns: tuple[str, ...] | None = None  # before idle columns were left out
     spare: Mapping[str, Cells] = field(default_factory=dict)  # not modelled, but a role may name them
+    as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored
+    missing: tuple[str | float, ...] = ()  # the markers and codes that were read as missing
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -168,6 +170,7 @@ class Sequences:
             times=None if self.times is None else self.times[rows],
             key_cells={name: cells[rows] for name, cells in self.key_cells.items()},
             spare=rows_of(self.spare, rows),
+            as_given=rows_of(self.as_given, rows),
         )
 
     @property

@@ -53,7 +53,7 @@ def renumbered(data: Sequences, alphabets: Sequence[Alphabet], complaint: str) -
 
 def spelled(data: Sequences, name: str) -> np.ndarray:
     """A column's cells as the user wrote them."""
-    values, alphabet = data.cells(name)
+    values, alphabet = data.as_given.get(name) or data.cells(name)
     return (
         values if alphabet is None else np.array([*alphabet, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
     )

@@ -9,13 +9,16 @@ import pandas as pd
 from statewise.basics.notes import Note
 from statewise.basics.words import states
 from statewise.discovery import story
-from statewise.discovery.explanations import EXPLANATIONS
+from statewise.discovery.drift import drifting_spread_score
+from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.ladder import ENOUGH, ladder
-from statewise.discovery.trial import DESCENDING, Trial
+from statewise.discovery.trial import COMPARING, DESCENDING, Trial
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.starts import rare_start
 from statewise.selection.fit_notes import fit_notes
 from statewise.selection.heldout import FEWEST_ROWS
-from statewise.selection.merge import mend_dips
+from statewise.selection.merge import PROBE_ITERATIONS, Path, mend_dips
+from statewise.selection.moves import split_start
 from statewise.selection.ranking import CLEAR, Candidate, Ranking, Work
 from statewise.selection.results import Selection
 from statewise.selection.select import grown_path
@@ -31,10 +34,11 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
     best.fill_in()
     steps, explanation, rungs = story.steps(best, trials), story.reasons(best), _ladder_if_no_peak(best, stopped)
     size = best.best.n_states if rungs is None else int(rungs["n_states"][rungs["chosen"]].iloc[0])
-    trainer, fits = _final_fits(best, size)
+    trainer, fits = _final_fits(best, size, may_grow=rungs is None)
     work = Work.of([trainer, *(trial.trainer for trial in trials)])
     candidates = [Candidate(fit, trainer) for fit in fits.values()]
-    ranking = Ranking(candidates, problem.wanted.criterion, size if _is_own_search(best) else None)
+    is_settled = _is_own_search(best) and (problem.searched_rows is None or rungs is not None)
+    ranking = Ranking(candidates, problem.wanted.criterion, size if is_settled else None)
     if rungs is None:
         signs = surplus_signs(ranking.winner.fit, trainer)
         verdict = ranking.judged(stopped, bool(signs), _doubt(ranking, best, trials))
@@ -70,7 +74,7 @@ def _is_own_search(best: Trial) -> bool:
     )
 
 
-def _final_fits(best: Trial, size: int) -> tuple[Trainer, dict[int, Fit]]:
+def _final_fits(best: Trial, size: int, may_grow: bool) -> tuple[Trainer, dict[int, Fit]]:
     problem, wanted = best.problem, best.problem.wanted
     settings = replace(problem.settings, threads=wanted.threads, progress=wanted.progress, criterion=wanted.criterion)
     if not _is_own_search(best):
@@ -87,9 +91,33 @@ def _final_fits(best: Trial, size: int) -> tuple[Trainer, dict[int, Fit]]:
             fits[other] = trainer.resume(fit)
         elif problem.searched_rows is not None:
             fits[other] = trainer.fit(*fit[:2], rough=DESCENDING, most=REFITTING_ITERATIONS)
+    if best.spec.order == 1 and problem.searched_rows is not None and may_grow:
+        fits = _grown_on_all_rows(trainer, fits, size, problem.most)
     if best.spec.order == 1:
         mend_dips(trainer, fits)
     return trainer, fits
+
+
+def _grown_on_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int, most: int) -> dict[int, Fit]:
+    """All rows may pay for a state that a sample does not, or hold one that it lacks."""
+    path = Path(trainer, min(fits), most)
+    for fit in fits.values():
+        path.offer(fit)
+    size, spec = 0, trainer.spec
+    is_constrained = bool(spec.left_right or spec.known_states or spec.shared or spec.outliers)  # so no state is free
+    while size != (size := path.best_size()) and size < most and not trainer.clock.is_up():
+        trainer.settings.report(f"Looking for more than {states(size)} in all rows")
+        fit = path.fits[size]
+        starts = [
+            rare_start(trainer, fit),
+            split_start(fit, int(fit.occupancy.argmax()), trainer.random(size, 0, 3), 0),
+        ]
+        probes = [trainer.fit(*start, most=PROBE_ITERATIONS) for start in starts[is_constrained:]]
+        leader = max(probes, key=lambda probe: probe.log_likelihood)
+        path.offer(trainer.resume(leader, rough=COMPARING, most=REFITTING_ITERATIONS))
+    if (size := path.best_size()) != finished:
+        path.offer(trainer.resume(path.fits[size]), surely=True)
+    return path.fits
 
 
 def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
@@ -97,10 +125,17 @@ def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
     size = ranking.size
     if ranking.margin < 0:
         return "fitted in full, the criterion prefers another size"
-    for rival in (trial for trial in trials if trial.best.n_states != size and trial.score > best.score - CLEAR):
-        return f"another explanation does as well with {states(rival.best.n_states)}"
+    rivals = [
+        trial for trial in trials if trial.best.n_states != best.best.n_states and trial.score > best.score - CLEAR
+    ]
+    if rival := max(rivals, key=lambda trial: trial.score, default=None):
+        return f"another explanation does as well with {states(rival.best.n_states)} ({name_of(rival.spec)})"
     for doubt in filter(None, (explanation.doubt(best) for explanation in EXPLANATIONS)):
         return doubt
+    if size != best.best.n_states:
+        return "the explanations were compared on a sample of the rows, which has another number of states"
+    if size > 1 and drifting_spread_score(best.trainer.data) > best.score - CLEAR:
+        return "one regime whose spread drifts does as well"
     if not best.has_sharp_peak:
         return "further states still improve the fit by more than chance"
     return None

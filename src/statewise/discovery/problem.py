@@ -9,9 +9,10 @@ import numpy as np
 
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
+from statewise.basics.limits import MAX_STATES
 from statewise.data.inputs import Inputs
 from statewise.data.sequences import Sequences
-from statewise.emissions.candidates import candidates
+from statewise.emissions.candidates import SYMBOLS, candidates
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
@@ -24,7 +25,7 @@ from statewise.spec import ModelSpec, SearchSettings
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
 BLOCKS, EXTREME_BLOCKS = 20, 6
-MOST_REGIMES = 20
+CODES = "codes"  # among what is fixed: whole numbers may not be taken for symbols
 
 
 class Problem:
@@ -39,10 +40,13 @@ class Problem:
         self._scales, named = plain.regularisation.scales, len(plain.template.state_names)
         asked = asked_families(self.data, prepared.spec)
         columns = zip(self.data.columns, self.data.values.T, self.data.alphabets, self._scales.resolutions, strict=True)
-        self.families = {name: candidates(asked[name], x, text is not None, step) for name, x, text, step in columns}
+        self.families = {
+            name: candidates(asked[name], x, text is not None, step, CODES not in fixed)
+            for name, x, text, step in columns
+        }
         self.plainest = replace(prepared.spec, emission={name: own[0] for name, own in self.families.items()}, order=1)
-        most = wanted.max_states or max(MOST_REGIMES, wanted.min_states)
-        self.most = max(replace(prepared, rows=self.sample).most_states(most)[0], named)
+        plainest = replace(prepared, rows=self.sample).remodelled(self.plainest)
+        self.most = max(plainest.most_states(wanted.max_states or MAX_STATES)[0], named)
         self.fewest = max(min(wanted.min_states, self.most), named)
         self.first_most = min(max(FIRST_MOST_STATES, 2 * self.fewest), self.most)
         self.marginal: Fit | None = None  # a model without lags, which scores the cells that have no past
@@ -54,7 +58,7 @@ class Problem:
     def searcher(self, spec: ModelSpec) -> Trainer:
         """For the rows that are searched."""
         trainer = self.trainer(spec, self.settings)
-        return trainer if self.searched_rows is None else trainer.on(self.sample)
+        return trainer if self.searched_rows is None else trainer.on(runs_of(trainer.data, self.searched_rows))
 
     def correction(self, trainer: Trainer) -> float:
         """What to add to the trainer's log-likelihoods, so that all trials account for the same events."""
@@ -70,9 +74,12 @@ class Problem:
         for own, (name, domain) in enumerate(zip(trainer.data.columns, trainer.template.domains, strict=True)):
             c, cells = self.data.columns.index(name), trainer.data.values[:, own]
             if len(self.families[name]) > 1 and self._scales.resolutions[c] != 1:
-                at_ends = np.isin(cells, self._ends(c)) & (unscored[:, own] | ~np.isin(cells, domain.masses))
+                rivalled = np.isin(cells, self._ends(c)) & (unscored[:, own] | ~np.isin(cells, domain.masses))
                 width = max(self._scales.resolutions[c], np.sqrt(2 * np.pi * self._scales.floors[c]))
-                total += np.count_nonzero(at_ends) * np.log(width)
+                if SYMBOLS in self.families[name]:  # which have a mass everywhere
+                    rivalled = ~np.isnan(cells) & (domain.alphabet is None) & ~np.isin(cells, domain.masses)
+                    width = self._scales.resolutions[c] or 1.0
+                total += np.count_nonzero(rivalled) * np.log(width)
         return float(total)
 
     def _has_no_past(self, trainer: Trainer) -> np.ndarray:

@@ -33,6 +33,7 @@ LASTING_STAY = 20  # rows
 FEWEST_ROWS = 40
 SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
 CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 4.0, 0.45, 0.97
+CYCLIC = "they come round so regularly that they may be the phases of one cycle"
 OF_EITHER_LEVEL = {"emission", "lag", "min_stay", "max_states", "smoothing", "tolerance", "max_iterations", "restarts"}
 OF_EITHER_LEVEL |= {"time_limit", "seed", "threads", "progress"}
 
@@ -73,16 +74,23 @@ class _Levels:
         if is_open and search.by_shape.n_regimes > 1 and (found := self._lasting(search.by_shape)):
             return found
         brief, steady = self.brief, self._is_steady()
-        if self._brief_states_last() and not steady:
+        last = self._brief_states_last() and not steady
+        if last and (brief.verdict == "clear" or search.zoomed.n_regimes == 1):
+            if brief.verdict == "clear" and search.is_cycle(brief.model.applied_to(self.data).path):
+                brief = replace(
+                    brief, verdict="close", clarity=f"{states(brief.model.n_states)} is the choice, but {CYCLIC}."
+                )
             return _said(
                 brief, "Its states last, so they are the lasting regimes and the brief states alike.", "lasting"
             )
+        if last and (found := self._lasting(search.zoomed)):
+            return found
         if is_open and not search.clock.is_up():
             level = search.by_level_at_best_scale()
             if level.n_regimes > 1 and not self._arises_by_chance(level) and (found := self._lasting(level)):
                 return found
             may_hide = brief.verdict != "clear" or steady or brief.model.emission.lag
-            if may_hide and (zoomed := search.zoomed()).n_regimes > 1 and (found := self._lasting(zoomed)):
+            if may_hide and search.zoomed.n_regimes > 1 and (found := self._lasting(search.zoomed)):
                 return found
         if steady or (must_last and brief.model.n_states > 1):
             return self._one_regime(steady)
@@ -120,7 +128,7 @@ class _Levels:
             and (self.search.repeats or (lag == MOST_LAG and brief.verdict != "clear"))
         ):
             return True
-        return bool(steady_gain(self.data, lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
+        return bool(steady_gain(brief.model.read(self.data), lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
 
     def _arises_by_chance(self, division: Division) -> bool:
         """Whether a clear model of brief states would give such stretches itself."""
@@ -147,13 +155,16 @@ class _Levels:
             or model.n_states < division.n_regimes,
             "two of them barely differ": division.weakest < CLEAR_LEAD,
             "a further division almost counts": division.refused > CLEAR_REFUSAL,
+            CYCLIC: self.search.is_cycle(path),
             "no more were allowed": model.n_states == self.search.most_regimes,
         }
         doubt, count = next(filter(doubts.get, doubts), None), counted(model.n_states, "lasting regime")
         episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
         clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
         if "brief" in vars(self):
-            other = f"Taken row by row, the data has {states(self.brief.model.n_states)} that change too often to name"
+            other = (
+                f"Row by row, it has {states(self.brief.model.n_states)} in {counted(len(self._stays[0]), 'episode')}"
+            )
         else:
             other = f"Within them, {counted(len(model.emission), 'brief state')} follow the signal from row to row"
         explanation = [

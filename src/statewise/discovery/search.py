@@ -54,6 +54,7 @@ class Discovery:
         plainest.fit_towards(plainest.best[:2], COMPARING, -math.inf)
         problem.marginal = plainest.best
         self._improve(with_families=True)
+        self._widen(plainest)
         self._settle()
         if problem.plainest.left_right or self.best.has_no_peak or self._is_spent():
             return
@@ -68,6 +69,22 @@ class Discovery:
             changed = with_families and self._try_families()
             if not self._adopt(self._offer(self.best, _at(Stage.REFINING))) and not changed:
                 return
+
+    def _widen(self, plainest: Trial) -> None:
+        """While the plainest model is short of states, any explanation can beat it. So it gets more, until hopeless."""
+        gain, size = math.inf, plainest.best.n_states
+        while plainest.is_capped and self.best.score - plainest.score < 2 * gain and not self._is_spent():
+            self.problem.wanted.report(f"Trying more than {states(plainest.path.most)}")
+            before = plainest.score
+            plainest.reach_higher()
+            gain = plainest.score - before
+        if plainest.best.n_states <= size:
+            return
+        if not plainest.is_capped and plainest.has_sharp_peak:
+            plainest.look_around()
+            self.best = plainest  # what beat it so far stood in for the missing states
+        self._adopt([plainest])
+        self._improve(with_families=True)
 
     def _try_families(self) -> bool:
         """Alone, the family that wins is the one that best absorbs any outliers, so the leaders try both ways."""
@@ -126,7 +143,7 @@ class Discovery:
             self.problem.wanted.report(f"Checking the sizes around {states(size)}")
             trial.fill_in()
             trial.look_around()
-            if trial.best.n_states == trial.path.most < self.problem.most:
+            if trial.is_capped:
                 trial.reach_higher()
             if trial.has_no_peak:
                 return

@@ -25,6 +25,7 @@ SHARP = 0.6  # of their price: past a true peak, more states gain less than this
 UNFUSED_COST = 3  # of an emission that works on whole arrays
 FIRST_ITERATIONS, LATER_ITERATIONS, MOST_ITERATIONS = 4, 8, 80  # the first two lie between looks at its pace
 CATCHING_UP = 12  # a fit goes on while this many iterations at its last pace would catch up
+NEAR_THE_TOP = 1  # states; a descent has often lost a real one by then
 SLACK = 10.0  # nats behind its own best size, within which a descent goes on
 
 
@@ -127,9 +128,14 @@ class Trial:
                 return
 
     def reach_higher(self) -> None:
-        """Descend once from the most regimes that are allowed."""
-        self.path.most = self.problem.most
+        """Descend once from twice as many states."""
+        self.path.most = min(2 * self.path.most, self.problem.most)
         self.path.descend(self.trainer.fit(*clustered_start(self.trainer, self.path.most, 0), rough=COARSE), COARSE)
+
+    @property
+    def is_capped(self) -> bool:
+        """Whether only the range that it has searched so far keeps it from more states."""
+        return self.best.n_states >= self.path.most - NEAR_THE_TOP and self.path.most < self.problem.most
 
     @property
     def has_sharp_peak(self) -> bool:

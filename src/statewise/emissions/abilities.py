@@ -1,9 +1,8 @@
 """What only some emissions can do. Ask with ``isinstance``."""
 
 from abc import abstractmethod
-from typing import Self
-
-import numpy as np
+from collections.abc import Callable
+from typing import Any, Self
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.emissions.protocols import Emission
@@ -41,7 +40,13 @@ class Expandable(Emission):
         """A mixture's weights (states, components), and an emission with one state per component."""
 
 
-class Redrawable(Emission):
+class WithOffsets(Emission):
+    """Some of its parameters may vary between sequences."""
+
     @abstractmethod
-    def redrawn(self, rng: np.random.Generator) -> Self:
-        """With fresh draws of the parameters that vary between sequences."""
+    def with_offsets(self, standardised: Callable[[tuple[int, ...]], Any]) -> Self:
+        """With other offsets, which a function of their shape gives in units of their spread."""
+
+    @abstractmethod
+    def step_offsets(self, statistics: Floats) -> Floats:
+        """An M-step of the offsets alone, in place. Returns each sequence's log-prior."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import DEGREES, turn_of
 from statewise.emissions.choices import Mixture, Spec
 from statewise.emissions.combinators.product import Product
 from statewise.emissions.distributions import DISTRIBUTIONS
@@ -14,16 +16,17 @@ from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.protocols import Emission
 
 PLAIN, CORRELATED, SYMBOLS = "gaussian-diag", "gaussian-full", "categorical"
-NEAR_THE_END = 0.35  # radians
+NEAR_THE_END = 0.056  # of a turn
+MOST_CODES, ROWS_PER_CODE = 32, 20
 LARGE_COUNT = 5  # from here on, a density at whole numbers is as good as a mass
 
 
 def looks_circular(values: Floats) -> bool:
-    """The values reach both ends of a turn, and pass neither."""
-    low, high = values.min(), values.max()
-    return not looks_like_counts(abs(values)) and any(
-        -1e-4 <= low - first < NEAR_THE_END and -1e-4 <= first + 2 * np.pi - high < NEAR_THE_END
-        for first in (-np.pi, 0)
+    """The values reach both ends of a turn, in radians or in degrees, and pass neither."""
+    turn = turn_of(values)
+    low, high = np.array([values.min(), values.max()]) / turn
+    return (turn == DEGREES or not looks_like_counts(abs(values))) and any(
+        -2e-5 <= low - first < NEAR_THE_END and -2e-5 <= first + 1 - high < NEAR_THE_END for first in (-0.5, 0)
     )
 
 
@@ -31,8 +34,11 @@ def looks_like_counts(values: Floats) -> bool:
     return bool(values.min() >= 0 and values.max() < 2**53 and not (values % 1).any())
 
 
-def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float) -> tuple[Spec, ...]:
-    """The families to try where the user wrote ``spec``. The first is the plainest."""
+def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float, codes: bool) -> tuple[Spec, ...]:
+    """The families to try where the user wrote ``spec``. The first is the plainest.
+
+    With ``codes``, a few distinct whole numbers may be symbols.
+    """
     values = column[~np.isnan(column)]
     if spec == "gaussian":
         return PLAIN, CORRELATED
@@ -41,8 +47,12 @@ def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float) -> 
     if is_text or np.isin(values, (values.min(), values.max())).all():
         return (SYMBOLS,)
     supports = _supports(values, resolution)
-    built_in = [families()[name] for name in DISTRIBUTIONS if name != "gaussian"]
-    return PLAIN, CORRELATED, *(family.name for family in built_in if family.support in supports and not family.known)
+    built_in = [families()[name]() for name in DISTRIBUTIONS if name != "gaussian"]
+    names = [family.name for family in built_in if family.support in supports and family.is_worth_trying(values)]
+    are_codes = (
+        codes and not (values % 1).any() and len(pd.unique(values)) <= min(MOST_CODES, len(values) / ROWS_PER_CODE)
+    )
+    return PLAIN, CORRELATED, *names, *[SYMBOLS] * are_codes
 
 
 def _supports(values: Floats, resolution: float) -> set[str]:
@@ -51,7 +61,7 @@ def _supports(values: Floats, resolution: float) -> set[str]:
         "real": True,
         "count": counts,
         "positive": values.min() >= (LARGE_COUNT if counts else 0),
-        "unit": values.min() >= 0 and values.max() <= 1,
+        "unit": values.min() >= 0 and 0.5 < values.max() <= 1,  # small amounts are under 1 only by their unit
         "circular": looks_circular(values),
     }
     return {support for support in holds if holds[support]}

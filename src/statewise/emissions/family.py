@@ -19,6 +19,7 @@ from statewise.parameters.links import LINKS
 
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
 _DEFINED: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
+_UNNAMED: list[type[Family]] = []  # cloudpickle makes a class first, and gives it its attributes later
 TAKEN_NAMES = (
     *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
     *("autoregressive", "mixture"),
@@ -64,6 +65,7 @@ class Family:
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
+            _UNNAMED.append(cls)
             return
         if not cls.__module__.startswith("statewise."):
             _check_declaration(cls)
@@ -85,17 +87,25 @@ class Family:
         """
         return {}
 
+    def is_worth_trying(self, x: Floats) -> bool:
+        """For `discover`, on values that lie in the support."""
+        return not self.known
+
     def transforms(self, x: Floats, *_: Any, **known: Any) -> list[Floats]:
         """Functions of the values, computed once. ``kernels`` read these and then the known values: two at most."""
         return []
 
 
-@cache
 def families() -> dict[str, type[Family]]:
     """The registry: the built-in families, and those that the user has defined."""
+    _import_built_in()
+    return _DEFINED | {family.name: family for family in _UNNAMED if "name" in vars(family)} if _UNNAMED else _DEFINED
+
+
+@cache
+def _import_built_in() -> None:
     for name in DISTRIBUTIONS:
         import_module(f"statewise.emissions.distributions.{name.replace('-', '_')}")
-    return _DEFINED
 
 
 def family_named(name: Any) -> Family:
@@ -122,7 +132,9 @@ def _check_declaration(family: type[Family]) -> None:
         raise InputError(f"{title} cannot be named {family.name!r}, which is built in.")
     one_of(f"{title}'s support", family.support, NUMERIC_SUPPORTS)
     for parameter, link in family.parameters.items():
-        one_of(f"{title}'s link for {parameter}", link, [name for name in LINKS if name != "correlation"])
+        one_of(
+            f"{title}'s link for {parameter}", link, [name for name in LINKS if name not in ("correlation", "degrees")]
+        )
     if isinstance(family.known, str) or not all(str(name).isidentifier() for name in family.known):
         raise InputError(f"{title}'s known must be a tuple of names, such as ('trials',).")
     for name in set(family.known) & set(family.parameters):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.data.sequences import placeholder_names
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import full_gaussian
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
@@ -21,10 +23,15 @@ def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
     from hmmlearn import hmm
 
     k, width = len(start), emission.n_columns
-    if isinstance(emission, DiagonalGaussian | LinearGaussian) and emission.name in ("gaussian-diag", "gaussian-full"):
-        diagonal = isinstance(emission, DiagonalGaussian)
-        other = hmm.GaussianHMM(k, "diag" if diagonal else "full", init_params="")
-        other.means_, other.covars_ = emission.means, emission.variances if diagonal else emission.covariances
+    if isinstance(emission, DiagonalGaussian):
+        other = hmm.GaussianHMM(k, "diag", init_params="")
+        other.means_, other.covars_ = emission.means, emission.variances
+    elif isinstance(emission, LinearGaussian) and emission.n_features == width:
+        other = hmm.GaussianHMM(k, "tied" if emission.tied else "full", init_params="")
+        other.means_, other.covars_ = emission.means, emission.covariances[0 if emission.tied else slice(None)]
+    elif (sds := _shared_sds(emission)) is not None:
+        other = hmm.GaussianHMM(k, "tied", init_params="")
+        other.means_, other.covars_ = emission.locations(), np.diag(sds**2)
     elif isinstance(emission, GaussianMixture):
         other = hmm.GMMHMM(k, emission.weights.shape[1], covariance_type="diag", init_params="")
         other.weights_, other.means_, other.covars_ = emission.weights, emission.means, emission.variances
@@ -40,6 +47,14 @@ def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
     return other
 
 
+def _shared_sds(emission: Emission) -> Floats | None:
+    """If the columns are plain Gaussians, each with one standard deviation for all states."""
+    found = emission.quantities(placeholder_names(emission.n_columns))
+    sds = np.array([quantity.values for quantity in found if quantity.parameter == "sd"])
+    is_plain = emission.name == "gaussian" and len(found) == 2 * emission.n_columns == 2 * emission.shared_count
+    return sds[:, 0] if is_plain and (sds == sds[:, :1]).all() else None
+
+
 def imported_emission(other: Any) -> Emission:
     kinds = {kind.__name__ for kind in type(other).__mro__}
     if not kinds & {"GaussianHMM", "GMMHMM", "PoissonHMM", "CategoricalHMM"}:
@@ -52,6 +67,8 @@ def imported_emission(other: Any) -> Emission:
         probabilities = np.asarray(other.emissionprob_)
         return Categorical.over_columns([probabilities], [range(probabilities.shape[1])])
     means, diagonal = np.asarray(other.means_), other.covariance_type in ("diag", "spherical")
+    if other.covariance_type == "spherical" and means.shape[-1] > 1:
+        warnings.warn("The spherical variances become diagonal ones, which a further fit lets differ.", stacklevel=3)
     if "GMMHMM" in kinds:
         if not diagonal:
             raise InputError(f"Mixture components are diagonal here, not {other.covariance_type!r}.")
@@ -60,4 +77,6 @@ def imported_emission(other: Any) -> Emission:
     stored = np.asarray(other._covars_)
     if diagonal:
         return DiagonalGaussian(means, np.broadcast_to(stored.reshape(len(means), -1), means.shape))
-    return full_gaussian(means, np.broadcast_to(stored, (*means.shape, means.shape[1])))
+    return full_gaussian(
+        means, np.broadcast_to(stored, (*means.shape, means.shape[1])), other.covariance_type == "tied"
+    )

@@ -82,11 +82,11 @@ def _shared(recipe: Recipe, c: int, wanted: Sequence[str]) -> tuple[str, ...]:
 
 
 def _varying(recipe: Recipe, c: int, wanted: Sequence[str]) -> tuple[str, ...]:
-    """Any family's first parameter may be called "mean"."""
+    """Any family's first parameter may be called "mean", and its second "spread"."""
     if not wanted or (family := family_of(recipe.specs[c])) is None:
         return ()
-    location, *others = family.parameters
-    return _named({location: [location, "mean"]} | {name: [name] for name in others}, recipe.columns[c], wanted)
+    aliases = dict(zip(family.parameters, ("mean", "spread"), strict=False))
+    return _named({name: [name, aliases.get(name, name)] for name in family.parameters}, recipe.columns[c], wanted)
 
 
 def _named(spellings: dict[str, list[str]], column: str, wanted: Sequence[str]) -> tuple[str, ...]:

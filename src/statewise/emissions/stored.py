@@ -15,6 +15,7 @@ from statewise.data.regressors import Regressors
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import full_gaussian
 from statewise.emissions.column import Column
+from statewise.emissions.combinators.degrees import InDegrees
 from statewise.emissions.combinators.inflated import Inflated
 from statewise.emissions.combinators.outliers import WithOutliers
 from statewise.emissions.combinators.per_sequence import PerSequence
@@ -134,6 +135,12 @@ def _inflated(plain: dict[str, Any]) -> Emission:
     return Inflated(inside, masses.tolist(), field(plain, "shares"))
 
 
+def _in_degrees(plain: dict[str, Any]) -> Emission:
+    if (term := from_plain(field(plain, "in_radians", dict))).domains != (Domain("circular"),):
+        raise InputError("in_radians must be one column of angles.")
+    return InDegrees(term)
+
+
 def _outliers(plain: dict[str, Any]) -> Emission:
     usual, broad = from_plain(field(plain, "usual")), from_plain(field(plain, "broad"))
     return WithOutliers(usual, broad, non_negative("weight", field(plain, "weight")))
@@ -154,6 +161,7 @@ _TERMS: _Readers = {
     "product": _product,
     "inflated": _inflated,
     "outliers": _outliers,
+    "degrees": _in_degrees,
     "tied": lambda plain: _linear_gaussian(field(plain, "untied", dict), tied=True),
     "known-states": KnownStates.from_plain,
 }

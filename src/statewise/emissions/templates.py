@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.limits import MAX_COVARIANCE_WIDTH, MAX_STATES
+from statewise.data.domains import RADIANS
 from statewise.data.inputs import Inputs
 from statewise.data.regressors import Regressors
 from statewise.data.roles import Roles
@@ -15,6 +16,7 @@ from statewise.data.scales import Scales
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import Mixture, Spec, spelled
 from statewise.emissions.column import Column
+from statewise.emissions.combinators.degrees import InDegrees, inputs_in_radians, scales_in_radians
 from statewise.emissions.combinators.inflated import Inflated
 from statewise.emissions.combinators.outliers import WithOutliers
 from statewise.emissions.combinators.per_sequence import PerSequence
@@ -133,6 +135,11 @@ def _column(own: _Columns) -> Emission:
     (request,), inputs = own.requests, own.inputs
     family, domain = family_of(request.spec), request.domain
     assert family is not None
+    if domain.turn != RADIANS:
+        request = request._replace(domain=domain._replace(turn=RADIANS))
+        return InDegrees(
+            _column(_Columns([request], inputs_in_radians(inputs), scales_in_radians(own.scales), own.roles))
+        )
     usable = complete_rows(family, inputs) & ~np.isin(inputs.values[:, 0], domain.masses)
     inside, known = inputs.values[usable, 0], inputs.known_values[usable]
     if not len(inside):

@@ -88,6 +88,14 @@ class Trainer:
         return self.prepared.roles.inputs(self.data, self.template.lag, training=True)
 
     @cached_property
+    def n_scored(self) -> int:
+        """The rows that have a value, and the past that it needs."""
+        has_value = ~np.isnan(self.inputs.values)
+        if self.template.lag:
+            has_value &= ~np.isnan(self.template.mean(np.zeros(self.data.n_rows, np.int64), self.inputs))
+        return max(int(np.count_nonzero(has_value.any(axis=1))), 1)
+
+    @cached_property
     def expectation(self) -> Expectation:
         features = features_of(self.template, self.refinement, self.inputs)
         return Expectation(features, self.data.offsets, thread_count(self.settings.threads))
@@ -100,7 +108,9 @@ class Trainer:
     def changed(self, **attributes: Any) -> Trainer:
         """A twin that shares this one's work."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), inputs=self.inputs, expectation=self.expectation, **attributes)
+        vars(twin).update(
+            vars(self), inputs=self.inputs, expectation=self.expectation, n_scored=self.n_scored, **attributes
+        )
         return twin
 
     def on(self, rows: Sequences, scales: Scales | None = None, settings: SearchSettings | None = None) -> Trainer:

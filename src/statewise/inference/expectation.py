@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -28,12 +30,14 @@ WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread ha
 WORK_PER_CALL = 4_000_000  # rows x nodes x iterations, after which the clock is read again
 KEPT_BUFFERS = 32
 KEPT_ROWS = 100_000  # with fewer, the layout of every margin is kept
+P = ParamSpec("P")
+R = TypeVar("R")
 _NOTHING_BY_ROW = np.empty((0, 0))
 _NO_CALLS = np.empty((0, 8), np.int64)
 
 
 class Expected(NamedTuple):
-    """The arrays are reused by the next E-step."""
+    """The arrays are reused by the thread's next E-step."""
 
     log_likelihood: float
     counts: Floats  # (K + 1, statistics of a node)
@@ -62,11 +66,23 @@ class _Buffers(NamedTuple):
     statistics: Floats
 
 
+def _locked(method: Callable[P, R]) -> Callable[P, R]:
+    @wraps(method)
+    def in_turn(*arguments: P.args, **keywords: P.kwargs) -> R:
+        with arguments[0].lock:  # type: ignore[attr-defined]
+            return method(*arguments, **keywords)
+
+    return in_turn
+
+
 class Expectation:
-    """E-steps on one data set, for models with one kind of emission. Counts its passes over the data."""
+    """E-steps on one data set, for models with one kind of emission. Counts its passes over the data.
+
+    Threads take turns at it, and each has buffers of its own.
+    """
 
     def __init__(self, features: Floats, offsets: Integers, threads: int) -> None:
-        self.features = features
+        self.features, self.lock = features, threading.RLock()
         self._all = _Part(slice(None), slice(None), features, offsets)
         self._threads, self.passes, self._margin = threads, 0, Margin()
         self._layouts: dict[int, Layout] = {}
@@ -74,6 +90,7 @@ class Expectation:
         self._fast: _Part | None = self._all
         self._careful: _Part | None = None
 
+    @_locked
     def relax(self) -> None:
         """A new model may not need log space or a wide margin where the last one did."""
         if layout := self._layouts.get(self._margin.rows):
@@ -81,10 +98,12 @@ class Expectation:
         if self._careful is not None:
             self._divide(np.zeros(len(self._all.offsets) - 1, bool))
 
+    @_locked
     def release(self) -> None:
         """Give back the memory that only makes the next pass quicker."""
         self._layouts, self._buffers = {}, {}
 
+    @_locked
     def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
         """With an ``ascent``, whole iterations may come first, which change the model and the trail."""
         total, buffers, by_row = self._run_lanes(chain, emission, True, 0, ascent)
@@ -102,10 +121,12 @@ class Expectation:
             counts, statistics = counts + buffers.counts, statistics + buffers.statistics
         return Expected(total + smoothed.log_likelihood, counts, statistics)
 
+    @_locked
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
         total = self._run_lanes(chain, emission, False, 0)[0]
         return total + float(_scores(chain, emission, self._careful).sum()) if self._careful else total
 
+    @_locked
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
         (_, buffers, by_row), out = (self._run_lanes(chain, emission, False, 1), np.empty(len(self._all.offsets) - 1))
         if buffers and self._fast:
@@ -114,6 +135,7 @@ class Expectation:
             out[self._careful.sequences] = _scores(chain, emission, self._careful)
         return out
 
+    @_locked
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
         """(emissions, rows), and the log-likelihood."""
         total, buffers, by_row = self._run_lanes(chain, emission, False, 1 + len(emission))
@@ -135,7 +157,13 @@ class Expectation:
         if chain.n_features and not ChainArrays(*chain.arrays).slopes.size:  # the lanes have no kernel for its tables
             self._divide(np.ones(len(self._all.offsets) - 1, bool))
         while self._fast is not None:
-            key = self._margin.rows, chain.table.shape, chain.n_features, emission.parameters.shape
+            key = (
+                self._margin.rows,
+                chain.table.shape,
+                chain.n_features,
+                emission.parameters.shape,
+                threading.get_ident(),
+            )
             buffers = self._buffers.get(key) or self._allocate(key, self._fast, chain, emission)
             if buffers is None:
                 continue

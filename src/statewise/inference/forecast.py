@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats
+from statewise.data.domains import unscored
 from statewise.data.inputs import Inputs
 from statewise.inference import exact, lagged_forecast
 from statewise.inference.applied import Applied
@@ -26,8 +28,9 @@ def one_step(applied: Applied, columns: Sequence[str], level: float) -> pd.DataF
     """In the input's order."""
     tails, emission, predictive = tails_of(level), applied.emission, one_step_distribution(applied)
     interval = predictive.interval(tails) if has_numbers(emission) else None
-    table = {"log_density": applied.filtered.log_densities} | _state_columns(applied, predictive.weights)
+    table: dict[str, Any] = {"log_density": applied.filtered.log_densities} | _state_columns(applied, predictive.weights)
     table |= by_name(emission, predictive.weights, columns, interval, predictive.residuals(applied.data.offsets))
+    table["unscored"] = unscored(applied.data).any(axis=1)
     return pd.DataFrame({name: applied.data.in_input_order(values) for name, values in table.items()})
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import turns_of
 from statewise.data.inputs import Inputs, shifted
 from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
@@ -72,7 +73,7 @@ def _exact_means(chain: Chain, emission: Emission, now: Floats, past: Floats, ah
         rows = now[:, None] * emission.mean(chain.emits, expected)
         moments = shifted(moments, rows.real)
         means.append(rows.sum(axis=0))
-    return real_means(np.array(means), _circular(emission))
+    return real_means(np.array(means), turns_of(emission.domains))
 
 
 def _simulated(
@@ -80,22 +81,22 @@ def _simulated(
     means: Floats | None,
 ) -> Floats:  # fmt: skip
     """(3, steps, columns). A row that is partly seen keeps its cells, and weighs the paths by them."""
-    rng, circular, summary = Recycling(0), _circular(emission), np.empty((3, *ahead.values.shape))
+    rng, turns, summary = Recycling(0), turns_of(emission.domains), np.empty((3, *ahead.values.shape))
     nodes, past = np.arange(len(now)).repeat(rng.multinomial(PATHS, now / now.sum())), past[None].repeat(PATHS, axis=0)
     ranks = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1
     for step, seen in enumerate(ahead.values):
         nodes = walk(chain, ahead.take(slice(step, step + 1)), nodes, rng)[:, 0]
         states, inputs = chain.emits.take(nodes), _repeated(ahead, step, past)
         rows = emission.sample(states, inputs, rng)
-        centre = real_means(emission.mean(states, inputs).mean(axis=0), circular) if means is None else means[step]
+        centre = real_means(emission.mean(states, inputs).mean(axis=0), turns) if means is None else means[step]
         if not (np.isnan(seen).all() and np.isnan(ahead.known_state[step])):
             rows = np.where(np.isnan(seen), rows, seen)
             chosen = rng.choice(PATHS, PATHS, p=_weights(emission, states, inputs, rows))
             nodes, past, rows = nodes[chosen], past[chosen], rows[chosen]
-        unrolled = np.where(circular, centre + wrapped(rows - centre), rows) if circular.any() else rows
+        unrolled = rows if np.isnan(turns).all() else centre + wrapped(rows - centre, turns)
         summary[:, step] = centre, *(np.partition(unrolled.T, rank)[:, rank] for rank in ranks)
         past = shifted(past, rows)
-    return np.where(circular, wrapped(summary), summary)
+    return wrapped(summary, turns)
 
 
 def _weights(emission: Emission, states: Integers, seen: Inputs, rows: Floats) -> Floats:
@@ -103,7 +104,3 @@ def _weights(emission: Emission, states: Integers, seen: Inputs, rows: Floats) -
     drawn = seen._replace(values=np.where(np.isnan(seen.values), rows, np.nan), known_state=np.full(PATHS, np.nan))
     whole, part = (emission.log_densities(as_block(emission.features(i))) for i in (seen.with_values(rows), drawn))
     return softmax(whole[states, np.arange(PATHS)] - part[states, np.arange(PATHS)])
-
-
-def _circular(emission: Emission) -> np.ndarray:
-    return np.array([domain.circular for domain in emission.domains])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import turns_of
 from statewise.data.inputs import Inputs
 from statewise.emissions.protocols import Emission
 from statewise.inference.predictive import Predictive
@@ -42,10 +43,10 @@ def spreads(chain: Chain, emission: Emission) -> Floats:
     """(states, columns): half the range that one standard deviation either way would cover, in a typical row."""
     predictive = Predictive(emission, np.eye(len(emission)), typical_rows(emission))
     _, lower, upper = predictive.interval(ONE_SD)
-    return by_state(chain, np.where(upper < lower, upper - lower + 2 * np.pi, upper - lower) / 2)
+    return by_state(chain, np.where(upper < lower, upper - lower + turns_of(emission.domains), upper - lower) / 2)
 
 
-def matching(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], circular: np.ndarray) -> Integers:
+def matching(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], turns: Floats) -> Integers:
     """The order that brings our states closest to theirs, from the centres and spreads of each. Extra ones go last."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
@@ -54,10 +55,7 @@ def matching(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], circula
     widths, other_widths = widths + least, other_widths + least
     variances = widths**2 + other_widths**2
     # Bhattacharyya's distance between Gaussians of these centres and spreads.
-    costs = (
-        np.where(circular, wrapped(gaps), gaps) ** 2 / (4 * variances)
-        + np.log(variances / (2 * widths * other_widths)) / 2
-    )
+    costs = wrapped(gaps, turns) ** 2 / (4 * variances) + np.log(variances / (2 * widths * other_widths)) / 2
     matched = linear_sum_assignment(costs.sum(axis=2))[1]
     return np.append(matched, np.setdiff1d(np.arange(len(centres)), matched))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import RADIANS, turns_of
 from statewise.data.inputs import Inputs, ages
 from statewise.emissions.family import special
 from statewise.emissions.protocols import Emission
@@ -39,7 +40,8 @@ class Predictive:
     def __init__(self, emission: Emission, weights: Floats, inputs: Inputs) -> None:
         """``weights`` is (rows, emissions)."""
         self.emission, self.weights, self.inputs = emission, weights, inputs
-        self._circular = np.array([domain.circular for domain in emission.domains])
+        self._turns = turns_of(emission.domains)
+        self._circular = ~np.isnan(self._turns)
         self._discrete = np.array([domain.discrete for domain in emission.domains])
 
     def cdf(self, values: Floats, rows: Integers | slice = slice(None)) -> Floats:
@@ -52,16 +54,20 @@ class Predictive:
         means = sum(
             (self.weights[:, [j]] * self.emission.mean(states + j, self.inputs) for j in range(count)), np.zeros(1)
         )
-        return real_means(means, self._circular)
+        return real_means(means, self._turns)
 
     @cached_property
     def _origins(self) -> Floats:
         """Where the distribution function counts from: for an angle, opposite its mean."""
-        return self.cdf(self.mean - np.pi) * self._circular if self._circular.any() else np.zeros(1)
+        return (
+            self.cdf(self.mean - np.nan_to_num(self._turns) / 2) * self._circular
+            if self._circular.any()
+            else np.zeros(1)
+        )
 
     def interval(self, tails: tuple[float, float]) -> Band:
         ends = (self._quantile(tail + self._origins + np.zeros(self.mean.shape)) for tail in tails)
-        return Band(self.mean, *(np.where(self._circular, wrapped(end), end) for end in ends))
+        return Band(self.mean, *(wrapped(end, self._turns) for end in ends))
 
     def _quantile(self, wanted: Floats) -> Floats:
         """The smallest value whose distribution function reaches ``wanted``, by false position within a bracket."""
@@ -95,7 +101,7 @@ class Predictive:
     def _bracket(self, wanted: Floats, least: Floats, most: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Values either side of the quantile, and their distribution function."""
         locations = self.emission.locations()
-        reach = np.where(self._circular, np.pi, np.ptp(locations, axis=0) + 0.1 * abs(locations).max(axis=0))
+        reach = np.where(self._circular, self._turns / 2, np.ptp(locations, axis=0) + 0.1 * abs(locations).max(axis=0))
         reach = np.where(reach > 0, reach, 1.0)
         low = high = np.where(self._discrete, np.round(self.mean), self.mean)
         too_high = too_low = np.ones(low.shape, bool)
@@ -122,9 +128,9 @@ class Predictive:
         return np.where(np.isnan(values), np.nan, _probit(places))
 
 
-def real_means(means: np.ndarray, circular: np.ndarray) -> Floats:
+def real_means(means: np.ndarray, turns: Floats) -> Floats:
     """An angle's complex mean as its direction."""
-    return np.where(circular, np.angle(means), means.real) if circular.any() else means
+    return np.where(np.isnan(turns), means.real, np.angle(means) * turns / RADIANS) if np.iscomplexobj(means) else means
 
 
 def by_name(

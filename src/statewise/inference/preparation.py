@@ -10,9 +10,10 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.notes import column_of
 from statewise.basics.words import counted
-from statewise.data.domains import Domain, encoded
+from statewise.data.domains import Domain, encoded, turn_of
 from statewise.data.roles import Roles
 from statewise.data.scales import SAMPLED_ROWS, measure
+from statewise.data.schema import Schema
 from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
 from statewise.data.sequences import Sequences, find_column
 from statewise.data.symbols import as_symbols, refuse_stray_text
@@ -33,11 +34,16 @@ class PreparedData:
     offered: tuple[str, ...] = ()  # covariates that `discover` may use. They are not modelled in any case
     spreads: Floats | None = None  # in the whole, for a column that is constant in a part
     least_sds: Floats | None = None  # a floor that is wanted for each column, so that it draws no note
+    automatic: tuple[str, ...] = ()  # the columns whose family the user left open
 
     @property
     def families(self) -> dict[str, Spec]:
         """By column, with "auto" decided."""
         return _families(self.rows, self.spec)
+
+    @property
+    def schema(self) -> Schema:
+        return Schema.of(self.rows, self.roles, self.automatic)
 
     def part(self, sequences: Sequence[int] | Integers) -> PreparedData:
         return replace(self, rows=settled(self.rows.take(sequences)))
@@ -79,7 +85,9 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
     notes = symbol_notes(data.with_columns(symbols)) if symbols else ()
     if numbers:
         notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
-    return PreparedData(replace(data, notes=data.notes + notes), spec, roles, domains, offered, scales.spreads)
+    left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
+    rows = replace(data, notes=data.notes + notes)
+    return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
 
 
 def settled(data: Sequences) -> Sequences:
@@ -139,6 +147,8 @@ def _domains(data: Sequences, spec: ModelSpec, earlier: Mapping[str, Domain]) ->
             if asked[name] == "auto" and not data.symbolic:
                 refuse_stray_text(data.with_columns([c]), "Mend the cell, or choose the categorical emission")
             domain = domain._replace(alphabet=as_symbols(data.with_columns([c])).alphabets[0])
+        elif domain.circular:
+            domain = domain._replace(turn=turn_of(data.values[:, c]))
         else:
             domain = domain._replace(masses=tuple(end for end in domain.open_ends if (data.values[:, c] == end).any()))
         domains[name] = domain

@@ -8,6 +8,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.scales import sampled_rows
 from statewise.emissions.protocols import Emission, as_block
+from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.kernels import clustering
 from statewise.transitions.chain import normalised
@@ -15,6 +16,7 @@ from statewise.transitions.matrix import Dense, Independent, checked_mask, topol
 
 CLUSTERED_ROWS = 32_768
 ROUNDS = 20
+RARE = 1000  # one row in so many seeds a rare state
 WINDOW = np.array([1, 1, 2, 3, 4, 3, 2, 1, 1]) / 18
 MIXTURE_GAIN, MIXTURE_ITERATIONS = 1e-3, 100
 
@@ -55,6 +57,21 @@ def slow_start(trainer: Trainer, n_states: int) -> tuple[Dense, Emission]:
     # Windows may differ in spread too, which the mean distance from the centre shows.
     means = np.add.reduceat(np.hstack([points, abs(points - points.mean(axis=0))]), firsts) / lengths[:, None]
     return labelled_start(trainer, inputs, k_means(means, n_states, rng)[0].repeat(lengths), n_states, rng)
+
+
+def rare_start(trainer: Trainer, fit: Fit) -> tuple[Dense, Emission]:
+    """One more state, for the rows that the fit explains worst."""
+    features, count = trainer.expectation.features, fit.n_states
+    best = exact.log_densities(fit.emission, as_block(features))[:, : len(features)].max(axis=0)
+    worst = np.argsort(np.convolve(np.maximum(best, -1e6), WINDOW, "same"))[: max(len(best) // RARE, 2 * len(WINDOW))]
+    emission = fit.emission.take(np.append(np.arange(count), fit.occupancy.argmax()))
+    own = emission.take([count]).fitted_to(
+        trainer.inputs.take(worst), np.ones((1, len(worst))), trainer.regularisation, 3
+    )
+    emission.parameters[count] = own.parameters[0]
+    steps = np.insert(np.pad(fit.chain.state_counts(fit.counts), ((0, 0), (0, 1))), count, 0, axis=0) + 1
+    steps[count, count] = len(WINDOW) * count
+    return Dense.from_counts(steps, False), emission
 
 
 def masked_start(trainer: Trainer, free: Fit, attempt: int) -> tuple[Dense, Emission]:

@@ -18,13 +18,13 @@ from statewise.basics.arrays import Floats
 from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_FREE_VALUES
 from statewise.basics.threads import parallel_map
-from statewise.emissions.abilities import Redrawable
+from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.predictive import tails_of
 from statewise.inference.simulation import simulate
-from statewise.parameters.links import LINKS, wrapped
+from statewise.parameters.links import LINKS
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 
@@ -33,6 +33,7 @@ FLAT = 0.05  # information per unit squared, below which the data hardly bounds 
 PRESSING = 0.25  # standard errors from the unconstrained maximum, beyond which a bound holds a value
 UNIDENTIFIED = 1e-7  # an eigenvalue of the information's correlation matrix
 INVOLVED = 0.1  # the share of a quantity's slope that makes it depend on such a value
+ANGLES = {"angle", "degrees"}
 GIVEN_STRUCTURE = "The intervals take the chosen structure as given: the number of states, families and covariates."
 
 
@@ -56,13 +57,15 @@ class Estimates:
     def of(self, chain: Chain, emission: Emission) -> Floats:
         """The same quantities in another model. Angles are taken within half a turn of the estimates."""
         values = np.concatenate([q.values for q in self._quantities(chain, emission)])[self._kept]
-        return np.where(self.links.get("angle", False), self.values + wrapped(values - self.values), values)
+        for link in self.links.keys() & ANGLES:
+            values = np.where(self.links[link], self.values + LINKS[link].inverse(values - self.values), values)
+        return values
 
     def linked(self, values: Floats, inverse: bool = False) -> Floats:
         out = values.copy()
         with np.errstate(all="ignore"):
             for name, own in self.links.items():
-                if name != "angle":  # an angle's interval stays in one piece, and may pass pi
+                if name not in ANGLES:  # an angle's interval stays in one piece, and may pass pi
                     out[..., own] = (LINKS[name].inverse if inverse else LINKS[name].forward)(values[..., own])
         return out
 
@@ -154,7 +157,7 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
 
     def refit(replicate: int) -> Floats:
         rng = np.random.default_rng([seed, replicate])
-        drawn = emission.redrawn(rng) if isinstance(emission, Redrawable) else emission
+        drawn = emission.with_offsets(rng.standard_normal) if isinstance(emission, WithOffsets) else emission
         states, values = simulate(chain, drawn, trainer.inputs, data.offsets, rng)
         copy = replace(data, values=np.where(np.isnan(data.values), np.nan, values))
         if known:

@@ -12,6 +12,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.checks import one_of, whole_number
 from statewise.basics.limits import MAX_FORECAST_ROWS, MAX_GENERATED_ROWS
+from statewise.data.domains import turns_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import find_column
 from statewise.emissions import hmmlearn_bridge
@@ -51,36 +52,36 @@ class Model(ModelParts):
         self.assemble(chain, emission, Schema.by_hand(emission.n_columns, names))
 
     def log_likelihood(self, data: Any) -> float:
-        return self.applied_to(data).log_likelihood()
+        return self.applied_with_warnings(data).log_likelihood()
 
     def log_likelihoods(self, data: Any) -> Floats:
         """One per sequence."""
-        return self.applied_to(data).log_likelihoods()
+        return self.applied_with_warnings(data).log_likelihoods()
 
     def decode(self, data: Any) -> np.ndarray:
         """(rows,) the most probable path of states (Viterbi). It uses each whole sequence, the future included."""
-        applied = self.applied_to(data)
+        applied = self.applied_with_warnings(data)
         return applied.data.in_input_order(applied.path)
 
     def smooth(self, data: Any) -> Floats:
         """(rows, states) state probabilities given the whole sequence."""
-        applied = self.applied_to(data)
+        applied = self.applied_with_warnings(data)
         return applied.data.in_input_order(applied.by_state(applied.posteriors))
 
     def filter(self, data: Any) -> Floats:
         """(rows, states) state probabilities given the rows so far."""
-        applied = self.applied_to(data)
+        applied = self.applied_with_warnings(data)
         return applied.data.in_input_order(applied.by_state(applied.filtered.filtered))
 
     def segments(self, data: Any) -> pd.DataFrame:
         """The episodes of the most probable path: ``sequence``, ``state``, ``start``, ``end`` (the last row's time,
         or its number), ``length`` in rows, and the state's mean ``probability``."""
-        return segments(self.applied_to(data), self.labels)
+        return segments(self.applied_with_warnings(data), self.labels)
 
     def one_step(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """Each row as predicted from the rows before it: its ``log_density``, ``p_state_0``, ..., and for each column
         ``_mean``, ``_lower`` and ``_upper`` (or each symbol's probability) and a ``_residual``."""
-        return forecast.one_step(self.applied_to(data), self.columns, level)
+        return forecast.one_step(self.applied_with_warnings(data), self.columns, level)
 
     def online(self, sequence: Any = None) -> Online:
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""
@@ -92,7 +93,7 @@ class Model(ModelParts):
 
         A model with covariates needs their future values: ``covariates`` is a table with one row per step.
         """
-        applied = self.applied_to(data)
+        applied = self.applied_with_warnings(data)
         whole_number("steps", steps, 1)
         whole_number("The number of sequences times steps", steps * len(applied.data), 1, MAX_FORECAST_ROWS)
         future = unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
@@ -139,8 +140,8 @@ class Model(ModelParts):
         by_name = set(other.columns) == set(self.columns)
         places = [other.columns.index(name) for name in (self.columns if by_name else other.columns)]
         centres, spreads = (part[:, places] for part in other._centres_and_spreads())
-        circular = np.array([domain.circular for domain in self.emission.domains])
-        return self.reordered(ordering.matching(self._centres_and_spreads(), (centres, spreads), circular))
+        turns = turns_of(self.emission.domains)
+        return self.reordered(ordering.matching(self._centres_and_spreads(), (centres, spreads), turns))
 
     def expand(self) -> Model:
         """The equivalent model with one Gaussian per state: component m of state i becomes i * components + m."""

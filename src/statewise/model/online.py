@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import field, non_negative, whole_number
 from statewise.basics.output import PathLike
 from statewise.data.inputs import shifted
@@ -17,17 +17,18 @@ from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
+from statewise.readers.columns import as_name
 from statewise.readers.packing import are_frames, pack
 
 
-class Online:
+class Online(OwnsItsArrays):
     """What `Model.online` returns. It keeps only the filter and the lags, so every row costs the same.
 
     ``n_rows`` counts the rows so far, and ``log_likelihood`` is theirs.
     """
 
     def __init__(self, model: ModelParts, sequence: str | None = None) -> None:
-        self.model, self.sequence = model, None if sequence is None else str(sequence)
+        self.model, self.sequence = model, None if sequence is None else as_name(sequence)
         self.n_rows, self.log_likelihood = 0, 0.0
         self._log_nodes: Floats | None = None
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
@@ -46,7 +47,6 @@ class Online:
         return applied.by_state(found.filtered)[0]
 
     def _packed(self, row: Any) -> Sequences:
-        schema = self.model.schema
         if isinstance(row, Mapping | pd.Series) and all(isinstance(name, str) for name in dict(row)):
             named = {name: cell for name, cell in dict(row).items() if np.ndim(cell) == 0}
             row = replace(pack(np.array([list(named.values())], object)), columns=tuple(named), named=True)
@@ -55,7 +55,7 @@ class Online:
         data = self.model.read(row)
         if data.n_rows != 1:
             raise InputError(f"update takes one row at a time, not {data.n_rows:,}.")
-        return replace(data, names=(self.sequence or "",), sequence_column=self.sequence and schema.sequence_column)
+        return replace(data, names=(self.sequence or "",), sequence_column="sequence")
 
     def save(self, path: PathLike) -> None:
         """Write the model with the filter's state. `load` gives back a filter that goes on where this one is."""

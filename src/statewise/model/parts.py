@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import fields
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from statewise.basics.arrays import Floats, distributions
+from statewise.basics.arrays import Floats, OwnsItsArrays, distributions
 from statewise.basics.checks import field
-from statewise.data.domains import encoded
+from statewise.basics.notes import kind_of
+from statewise.data.domains import UNSCORED, encoded
 from statewise.data.inputs import Inputs
 from statewise.data.roles import names_of
 from statewise.data.schema import Schema
@@ -19,6 +22,7 @@ from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
 from statewise.inference.nested import NestedApplied, Nesting
+from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
 from statewise.model.stored_nesting import nesting_from_plain, nesting_to_plain
@@ -28,7 +32,7 @@ from statewise.transitions import kinds
 from statewise.transitions.chain import Chain, Context
 
 
-class ModelParts:
+class ModelParts(OwnsItsArrays):
     def assemble(
         self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
         row_shares: Floats | None = None, nesting: Nesting | None = None,
@@ -118,16 +122,31 @@ class ModelParts:
 
     def read(self, data: Any) -> Sequences:
         """The model's columns, as its families count them."""
-        return encoded(columns_of(self.schema, data), self.emission.domains)
+        lenient = [c for c, name in enumerate(self.columns) if name in self.schema.lenient]
+        return encoded(columns_of(self.schema, data), self.emission.domains, lenient)
 
     def applied_to(self, data: Any) -> Applied:
         rows = self.read(data)
         return self.applied(rows, self.schema.roles.inputs(rows, self.emission.lag))
 
+    def applied_with_warnings(self, data: Any) -> Applied:
+        """For a result that has no place for notes."""
+        applied = self.applied_to(data)
+        for note in applied.data.notes:
+            if kind_of(note)[0] == UNSCORED and note not in getattr(data, "notes", ()):
+                warnings.warn(note, stacklevel=3)
+        return applied
+
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
         if self.nesting:
             return NestedApplied(self.chain, self.nesting, self.emission, rows, inputs, log_nodes)
+        if self.schema.roles.sequences and self._has_offsets:
+            return OwnOffsets(len(self.schema.roles.sequences), self.chain, self.emission, rows, inputs, log_nodes)
         return Applied(self.chain, self.emission, rows, inputs, log_nodes)
+
+    @cached_property
+    def _has_offsets(self) -> bool:
+        return any(quantity.between_sequences for quantity in self.emission.quantities(self.columns))
 
     @property
     def flat_chain(self) -> Chain:

@@ -16,9 +16,9 @@ class Link(NamedTuple):
     limit: float  # of the linked value, either way, so that nothing overflows
 
 
-def wrapped(angles: Any) -> Floats:
-    """Into the range from -pi to pi."""
-    return angles - 2 * np.pi * np.round(angles / (2 * np.pi))
+def wrapped(angles: Any, turn: Any = 2 * np.pi) -> Floats:
+    """Into the half turn either side of 0. Where ``turn`` is NaN, a value is no angle and stays."""
+    return angles - np.nan_to_num(turn * np.round(angles / turn))
 
 
 LINKS = {
@@ -26,6 +26,7 @@ LINKS = {
     "log": Link(np.log, np.exp, 235.0),
     "logit": Link(lambda p: np.log(p) - np.log1p(-p), lambda x: 1 / (1 + np.exp(-x)), 30.0),
     "angle": Link(np.asarray, wrapped, np.inf),
+    "degrees": Link(np.asarray, lambda angles: wrapped(angles, 360.0), np.inf),
     "correlation": Link(np.arctanh, np.tanh, 15.0),
 }
 

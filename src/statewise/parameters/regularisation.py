@@ -16,9 +16,6 @@ class Regularisation(NamedTuple):
     min_stay: float = 0.0
     stride: float = 1.0  # the share that is taken of a step that could overshoot
 
-    def of(self, columns: Sequence[int]) -> Regularisation:
-        return self._replace(scales=scales_of(self.scales, columns))
-
 
 def scales_of(scales: Scales, columns: Sequence[int]) -> Scales:
     return Scales(*(scale.take(columns) for scale in scales))

@@ -14,12 +14,14 @@ from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_COLUMNS
 from statewise.basics.notes import Note
 from statewise.basics.words import counted
+from statewise.data.missing import markers_in
 from statewise.data.sequences import Cells, Key, Sequences, Spare, offsets_of, rows_of
 from statewise.errors import InputError
 from statewise.readers import bookkeeping
 from statewise.readers.columns import check_symbols, declared_numbers, holds_dates, holds_times, names_in, observations
+from statewise.readers.pivoting import refuse_unpivoted
 from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, found_columns
-from statewise.readers.times import Rows, Times, check_sorted, check_unsorted, parse_times, sort
+from statewise.readers.times import Rows, Times, check_unsorted, in_time_order, parse_times
 from statewise.readers.wide import HEADER, wide_note
 
 
@@ -41,21 +43,23 @@ def assemble(
     if table.partitioned and (ids or clocks):
         table = replace(table, groups=None)
 
+    if not ids and not labels:
+        refuse_unpivoted(table, chosen)
     codes, names = _group(table, ids)
     rows, notes = Rows.of(codes), list(table.notes)
     offsets = np.concatenate([[0], np.flatnonzero(~rows.inside) + 1, [len(codes)]])
     times, times_name = None, " ".join(clocks)
     if clocks:
         times = parse_times(table, clocks, rows, date_format)
-        rows = sort(times.keys, rows)
-        notes += check_sorted(table, clocks, times, rows)
+        rows, remarks = in_time_order(table, clocks, times, rows)
+        notes += remarks
     packed = rows.order if rows.moved else slice(None)
 
     others = [name for name in table.cells if name not in roles and name not in chosen]
     if columns is None:
-        kept, reasons = _choose(table, others, packed, offsets)
+        kept, reasons = _choose(table, others, packed, offsets, notes)
     else:
-        kept = {name: observations(table, name) for name in chosen}
+        kept = {name: observations(table, name, notes) for name in chosen}
         reasons = {name: bookkeeping.DATES for name in others if not clocks and _is_dated(table, name)}
     if not 1 <= len(kept) <= MAX_COLUMNS:
         hint = f" {WIDE_HINT}" if kept else ""
@@ -92,6 +96,7 @@ def assemble(
         key_cells={name: table.cells[name].to_numpy()[packed] for name in keys},
         declared={name: known for name in kept if (known := declared_numbers(table.cells[name])) is not None},
         spare=rows_of(_spare(table, kept), packed),
+        missing=(*table.missing, *markers_in(notes)),
     )
     data = replace(data, notes=(*notes, *(() if table.long or clocks else wide_note(data))))
     return data, _labels(table, labels[0], codes, rows.order[offsets[:-1]]) if labels else None
@@ -133,7 +138,7 @@ def _group(table: RawTable, ids: Iterable[str]) -> tuple[Integers, tuple[str, ..
 
 
 def _choose(
-    table: RawTable, candidates: list[str], packed: Integers | slice, offsets: Integers
+    table: RawTable, candidates: list[str], packed: Integers | slice, offsets: Integers, notes: list[str]
 ) -> tuple[dict[str, Cells], dict[str, str]]:
     """The columns that hold observations, and why each of the others does not."""
     parsed, reasons = {}, {}
@@ -143,10 +148,12 @@ def _choose(
         elif holds_dates(table.cells[name]):
             reason = bookkeeping.DATES
         else:
-            values, alphabet = parsed[name] = observations(table, name)
+            values, alphabet = parsed[name] = observations(table, name, notes)
             reason = None if table.long else bookkeeping.why_set_aside(name, values[packed], alphabet, offsets)
         if reason := reason or table.aside.get(name):
             reasons[name] = reason
+    numbers = {name: values[packed] for name, (values, text) in parsed.items() if text is None and not table.long}
+    reasons |= bookkeeping.intervals_among(numbers)
     if len(reasons) == len(candidates):  # something was meant to be modelled: take the likeliest
         own = [name for name in candidates if name not in table.aside and reasons[name] != bookkeeping.DATES]
         alone = len(own) == 1 and (len(candidates) == 1 or not bookkeeping.is_named_so(own[0]))

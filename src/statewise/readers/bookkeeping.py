@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,10 @@ EMPTY, DATES, COUNTER, ID, GROUP = (
     "counts rows or time",
     "looks like an id",
     "names groups of rows",
+)
+POSITIONS, DATE_PART = "holds the ends of intervals", "is a part of a date or time"
+_DATE_PART_NAME = re.compile(
+    r"(?i)#?(yy|yyyy|yr|mm|mo|mon|month|dd|dy|day|doy|hh|hr|hour|mi|mn|min|minute|ss|sec|second)"
 )
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid)|subject|participant|seq|sequence|session|utterance)|.*[a-z]I[Dd]")
 _COUNTER_NAME = re.compile(r"(?i)unnamed: \d+|#|row|idx|date|datetime|timestamp|year|frame")
@@ -47,6 +53,8 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
     known = values if present.all() else values[present]
     if alphabet is None and _are_shuffled_counters(values, offsets):
         return COUNTER
+    if alphabet is None and _DATE_PART_NAME.fullmatch(name) and _only_wraps(known):
+        return DATE_PART
     rises, falls = np.count_nonzero(known[1:] > known[:-1]), np.count_nonzero(known[1:] < known[:-1])
     if alphabet is None and min(rises, falls) > len(known) / 4 + len(offsets):
         return None  # as nearly every measurement does, it goes up and down
@@ -70,6 +78,26 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
         return ID
     one_block_each = rises + falls + 1 == n_symbols <= len(known) / 2
     return GROUP if same_in_each_sequence or one_block_each else None
+
+
+def intervals_among(columns: Mapping[str, Floats]) -> dict[str, str]:
+    """Neighbouring columns of whole numbers, in which each row begins and ends after the row before."""
+    found: dict[str, str] = {}
+    for (first, starts), (second, ends) in pairwise(columns.items()):
+        if len(starts) >= 20 and not (starts[:20] % 1).any() and (starts < ends).all() and not (ends % 1).any():
+            found |= dict.fromkeys((first, second) if np.mean(starts[1:] >= ends[:-1]) > 0.95 else (), POSITIONS)
+    return found
+
+
+def _only_wraps(known: Floats) -> bool:
+    """Whether whole numbers count up, and fall only to start again."""
+    steps = np.diff(known)
+    return (
+        not (known % 1).any()
+        and len(np.unique(known)) > 1
+        and (steps >= 0).mean() >= 0.5
+        and bool((steps[steps < 0] <= -0.85 * np.ptp(known)).all())
+    )
 
 
 def _counts(name: str, known: Floats, steps: Floats) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -12,9 +13,12 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.data import cells as spelled
 from statewise.data.cells import MISSING, REAL, TEXT, is_absent, is_date, is_number, matches
+from statewise.data.missing import read_as_missing, without_codes
 from statewise.data.sequences import Alphabet, Cells
 from statewise.errors import InputError
 from statewise.readers.raw_table import RawTable
+
+_AROUND_NUMBER = re.compile(r"([$€£¥]? ?)[+-]?\d[\d.,]*(\D*)")
 
 
 def holds_times(cells: pd.Series) -> bool:
@@ -49,9 +53,22 @@ def _as_symbols(codes: Integers, symbols: Any) -> Cells:
     return np.append(np.where(meanings < 0, np.nan, meanings), np.nan)[codes], tuple(alphabet.to_numpy(dtype=object))
 
 
-def observations(table: RawTable, column: str) -> Cells:
-    """Numbers, or indices into an alphabet if the column has any text."""
-    cells = table.cells[column]
+def observations(table: RawTable, column: str, notes: list[str] | None = None) -> Cells:
+    """Numbers, or indices into an alphabet if the column has any text. What it assumes goes into ``notes``."""
+    notes, cells = [] if notes is None else notes, table.cells[column]
+    if words := [marker for marker in table.missing if isinstance(marker, str) and cells.dtype.kind == "O"]:
+        cells = cells.mask(cells.isin(words), None if table.typed else "")
+    values, alphabet = _parsed(table, column, cells, notes)
+    if alphabet is not None:
+        return values, alphabet
+    if len(table.missing) > len(words):
+        values = np.where(
+            np.isin(values, [code for code in table.missing if not isinstance(code, str)]), np.nan, values
+        )
+    return without_codes(column, values, notes) if table.finds_missing else values, None
+
+
+def _parsed(table: RawTable, column: str, cells: pd.Series, notes: list[str]) -> Cells:
     if holds_times(cells) or cells.dtype.kind == "c":
         raise table.refuse(column, 0, "is neither a real number nor text")
     if cells.dtype.kind in "biuf":
@@ -66,8 +83,13 @@ def observations(table: RawTable, column: str) -> Cells:
         return plain, None
 
     codes, distinct = pd.factorize(cells)
+    distinct = _without_unit(column, distinct, notes)
     numbers = spelled.numbers_in(distinct, table.decimal or _decimal_mark(table, column, codes, distinct))
     other, absent, missing = np.isnan(numbers), is_absent(distinct), distinct.isin(MISSING)
+    marker = table.finds_missing and _own_marker(distinct[other & ~absent], numbers[~other])
+    if marker and (count := int((distinct == marker)[codes].sum())) > 1:  # a single word is more likely a slip
+        notes.append(read_as_missing(column, marker, count))
+        return numbers[codes], None
     if absent[other].all() and (not other.all() or missing.all()):
         return numbers[codes], None
     if (misspelled := other & is_number(distinct)).any():
@@ -78,6 +100,26 @@ def observations(table: RawTable, column: str) -> Cells:
     symbols[respell] = [repr(number) for number in numbers[respell].tolist()]
     symbols[absent if other[codes].mean() < 0.5 else missing] = None
     return _as_symbols(codes, symbols)
+
+
+def _without_unit(column: str, distinct: pd.Index, notes: list[str]) -> pd.Index:
+    """If all measurements have the same one."""
+    present = ~is_absent(distinct[:100])
+    if not present.any() or not (parts := _AROUND_NUMBER.fullmatch(distinct[present.argmax()])):
+        return distinct
+    before, after = parts.groups()
+    bare = distinct.str.removeprefix(before).str.removesuffix(after)
+    has_unit = (bare.str.len() == distinct.str.len() - len(before + after)) & is_number(bare)
+    if not (before + after and (has_unit | is_absent(distinct)).all() and spelled.has_units(distinct.to_numpy(object))):
+        return distinct
+    notes.append(f"In column {column!r}, the unit {(before + after).strip()!r} was taken off every number.")
+    return bare.where(has_unit, distinct)
+
+
+def _own_marker(words: pd.Index, numbers: Floats) -> str | None:
+    """The one word among measurements. A few whole numbers beside a word may all be symbols."""
+    are_measurements = len(numbers) > 20 or (len(numbers) > 2 and (numbers % 1 > 0).any())
+    return words[0] if len(words) == 1 and are_measurements and matches(words, r"[^\d<>]+")[0] else None
 
 
 def _decimal_mark(table: RawTable, column: str, codes: Integers, distinct: pd.Index) -> str:
@@ -105,7 +147,7 @@ def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphab
     symbols = np.array(alphabet, dtype=object)
     if not table.typed and not is_number(symbols).any() and spelled.has_units(symbols):
         row = int(np.isnan(values).argmin())
-        raise table.refuse(column, row, "is a number with a unit or a sign attached. Keep the number alone")
+        raise table.refuse(column, row, "has a unit or a sign that not all numbers share. Keep the number alone")
     notes = _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
     if not table.typed and (table.cells[column] == "NA").any():
         notes.append(f"In column {column!r}, 'NA' was read as a missing value, and not as a symbol.")
@@ -124,13 +166,13 @@ def _slips(column: str, alphabet: Alphabet, simplified: Callable[[str], str]) ->
 def names_in(table: RawTable, column: str, role: str) -> tuple[Integers, np.ndarray]:
     """Each row's index into the column's distinct values, as text, in order of appearance."""
     codes, distinct = pd.factorize(table.cells[column])
-    names = np.array([*map(_name, distinct.tolist()), ""], dtype=object)
+    names = np.array([*map(as_name, distinct.tolist()), ""], dtype=object)
     if (empty := (names == "")[codes]).any():
         raise table.refuse(column, int(empty.argmax()), f"names no {role}. Every row needs one")
     merged, names = pd.factorize(names[:-1])
     return merged[codes].astype(np.int64), names
 
 
-def _name(value: Any) -> str:
+def as_name(value: Any) -> str:
     whole = isinstance(value, REAL) and not isinstance(value, bool | np.bool_) and float(value).is_integer()
     return str(int(value)) if whole else str(value)

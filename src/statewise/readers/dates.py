@@ -36,7 +36,7 @@ def readings(text: pd.Series, date_format: str | None = None) -> tuple[dict[str,
         with suppress(pa.ArrowInvalid):
             cells[:10].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail
             return {"": np.asarray(cells.cast(pa.timestamp("ns", zone)))}, zone is not None
-    if date_format and re.search("%[HIXTRc]", date_format):
+    if date_format and re.search("%[HIMSXTRc]", date_format):
         codes, stamps = np.arange(len(text)), _by_format(text, date_format)
         clock, zoned = (stamps - stamps.normalize()).to_numpy(), "%z" in date_format.lower()
     else:

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +21,7 @@ from statewise.readers.raw_table import RawTable, check_shape
 from statewise.readers.table_layout import HEAD_ROWS, Spelling, read_layout
 
 _SEPARATORS = "\t;|,"  # commas last, since they also stand inside numbers
+_COMMENTED_HEADER = 3  # lines at most
 _BLOCK = 1 << 20
 _NONE = "\x1f"  # for a single column
 _PADDING = re.compile(rb'(?m)(?=[ #"])(?:^# +|^ +| +$|("[^"\n]*")|(?<= ) +)')  # also numpy.savetxt's "# "
@@ -33,15 +34,37 @@ def first_lines(text: bytes) -> list[str]:
 
 
 def read_delimited(text: bytes, spelling: Spelling) -> RawTable:
+    text, first = _past_comments(text)
     if declared := re.match(rb"sep=(.)\n", text):  # Excel's hint
         separator, text = declared[1].decode(), text[declared.end() - 1 :]
     else:
         separator = _find_separator(first_lines(text), spelling)
+    if separator == "\t" and _is_aligned_by_tabs(first_lines(text)):
+        text = re.sub(rb"\t\t+", b"\t", text)
     if separator == " ":
         text = _PADDING.sub(rb"\1", text)
     text = _with_row_names_named(text, separator)
-    top = collect(islice(_rows(text, separator), HEAD_ROWS), spelling.wide)
-    return read_layout(top, partial(_body, text, separator, wide=spelling.wide), spelling, separator)
+    if first > 1:
+        text = b"\n" * (first - 1) + text  # so that lines keep their numbers
+    top = collect(islice(_rows(text, separator, first), HEAD_ROWS), spelling.wide)
+    table = read_layout(top, partial(_body, text, separator, wide=spelling.wide), spelling, separator)
+    return table.noting(f"The comments above line {first} were skipped.") if first > 1 else table
+
+
+def _past_comments(text: bytes) -> tuple[bytes, int]:
+    """The text from the first line that may be a header, and that line's number. A header may be a comment too."""
+    comments = list(takewhile(lambda line: line.startswith(b"#"), io.BytesIO(text)))
+    following = text[sum(map(len, comments)) :][:10_000].decode(errors="ignore").strip().splitlines()[:2]
+    has_values = [bool(re.search(r"(^|[\s,;|])\"?[-+.]?\d", line)) for line in following]
+    skipped = comments if has_values == [False, True] else comments[:-_COMMENTED_HEADER]
+    return text[sum(map(len, skipped)) :] if skipped else text, len(skipped) + 1
+
+
+def _is_aligned_by_tabs(lines: list[str]) -> bool:
+    """Whether lines differ in their number of tabs, but not in their number of cells."""
+    cells = [line.split("\t") for line in lines]
+    is_whole = all(row[0] and row[-1] for row in cells)
+    return is_whole and len({*map(len, cells)}) > 1 and len({sum(map(bool, row)) for row in cells}) == 1
 
 
 def _body(text: bytes, separator: str, line: int, numeric: Collection[int], wide: bool) -> Grid:

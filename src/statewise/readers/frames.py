@@ -18,16 +18,31 @@ IN_INDEX = "is in the index"
 
 
 def is_frame(data: Any) -> bool:
-    return isinstance(data, pd.DataFrame) or (hasattr(data, "__arrow_c_stream__") and hasattr(data, "schema"))
+    is_column = isinstance(data, pa.ChunkedArray) or hasattr(data, "dtype")
+    return isinstance(data, pd.DataFrame) or (hasattr(data, "__arrow_c_stream__") and not is_column)
 
 
 def as_pandas(data: Any) -> Any:
     """A table or a column that offers Arrow's stream interface as pandas has it; anything else as it is."""
     if not hasattr(data, "__arrow_c_stream__") or isinstance(data, pd.DataFrame | pd.Series):
         return data
-    if is_frame(data):
-        return (data if isinstance(data, pa.Table) else pa.table(data)).to_pandas(date_as_object=False)
-    return pa.chunked_array(data).to_pandas(date_as_object=False).rename(getattr(data, "name", None) or None)
+    try:
+        table = pa.table(data) if is_frame(data) and not isinstance(data, pa.Table) else data
+        column = None if is_frame(data) else pa.chunked_array(data)
+    except pa.ArrowException as error:
+        raise InputError(f"Arrow cannot read a column's type ({error}). Cast it to Int64 or Float64.") from None
+    if column is not None:
+        return _decoded(column).to_pandas(date_as_object=False).rename(getattr(data, "name", None) or None)
+    columns = [_decoded(column) for column in table.columns]
+    return pa.Table.from_arrays(columns, table.column_names, metadata=table.schema.metadata).to_pandas(
+        date_as_object=False
+    )
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """pandas has no category for a missing value."""
+    has_null = pa.types.is_dictionary(column.type) and any(chunk.dictionary.null_count for chunk in column.chunks)
+    return column.cast(column.type.value_type) if has_null else column
 
 
 def index_levels(frame: pd.DataFrame | pd.Series) -> dict[str, pd.Index]:

@@ -98,6 +98,8 @@ class Head:
             return False
         if matches(cells, _UNIT).all() and (word.any() or (cells[~valued] == "").any()):
             return True
+        if not self.filled[row, 0] and valued[0] and self.filled[self.lower, 0].all() and word[valued].any():
+            return True
         if word[valued].sum() > 1 and not (word & (self.cells[self.lower[self.lower > row]] == cells)).any():
             return True
         if (np.isin(cells, MISSING) | (~word & self._recurs(row)))[valued].all() or (word & ~valued).any():

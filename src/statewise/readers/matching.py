@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from statewise.basics.words import counted
+from statewise.data.missing import without_markers
 from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences, find_column
 from statewise.errors import InputError
@@ -13,6 +14,11 @@ from statewise.readers.tables import read_frames
 
 def columns_of(schema: Schema, data: Any) -> Sequences:
     """The schema's columns in its order: by name where both sides have names, else by position."""
+    found = _matched(schema, data)
+    return without_markers(found, schema.missing) if schema.missing else found
+
+
+def _matched(schema: Schema, data: Any) -> Sequences:
     if schema.named and are_frames(data):
         return read_frames(data, sequence=schema.sequence_column, time=schema.time_column, columns=schema.columns)
     packed = pack(data)

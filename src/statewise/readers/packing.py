@@ -10,6 +10,7 @@ import pandas as pd
 
 from statewise.basics.limits import MAX_COLUMNS
 from statewise.basics.words import counted
+from statewise.data.missing import screened
 from statewise.data.sequences import Alphabet, Sequences, find_column, offsets_of, placeholder_names
 from statewise.errors import InputError
 from statewise.readers.columns import encode_column
@@ -46,7 +47,7 @@ def pack(data: Any) -> Sequences:
         coded, alphabets = zip(*(encode_column(column) for column in cells.T), strict=True)
         cells = np.column_stack(coded)
     lengths = np.array([len(array) for array in arrays])
-    return Sequences(
+    packed = Sequences(
         values=np.ascontiguousarray(cells, dtype=np.float64),
         offsets=offsets_of(lengths),
         columns=columns or placeholder_names(width),
@@ -54,6 +55,7 @@ def pack(data: Any) -> Sequences:
         named=columns is not None,
         notes=shape_note(lengths, width) + _list_note(parts, arrays[0].shape),
     )
+    return screened(packed)
 
 
 def are_frames(data: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -21,6 +21,7 @@ _WHITE_OF_TYPE = {"b1": 1.0, "u1": WHITE, "u2": 65_535.0}
 _USUAL_WHITES = (1.0, WHITE, 65_535.0, 2.0**32 - 1)
 _OVERSHOOT = 2  # noise and sharpening take levels past white
 _16_TO_8_BITS = 257
+_BITS, _PHOTOMETRIC = 258, 262  # tags of a TIFF
 
 
 class GreyLevels(NamedTuple):
@@ -83,7 +84,7 @@ def read_picture(source: Path | IO[bytes], name: str) -> GreyLevels:
         stream = source.open("rb") if isinstance(source, Path) else source
         with stream, Image.open(stream, formats=_DECODERS) as image:
             if image.width * image.height <= MAX_IMAGE_PIXELS:
-                picture = _in_grey(ImageOps.exif_transpose(image), image.format)
+                picture = _in_grey(ImageOps.exif_transpose(image), image.format, getattr(image, "tag_v2", {}))
                 # The second frame of a camera's JPEG (an MPO) is only a preview.
                 return picture._replace(has_more_pages=image.format != "MPO" and getattr(image, "is_animated", False))
     except Image.DecompressionBombError:
@@ -108,10 +109,13 @@ def is_image(path: Path) -> bool:
         return False
 
 
-def _in_grey(image: Image.Image, file_format: str | None) -> GreyLevels:
+def _in_grey(image: Image.Image, file_format: str | None, tags: Mapping[int, Any]) -> GreyLevels:
     if image.mode.startswith("I"):  # 16 or 32 bits, which Pillow's own conversion would clip
         wide = image.mode == "I" and file_format == "TIFF"
-        return GreyLevels(np.asarray(image, dtype=np.float64) / _16_TO_8_BITS, None if wide else WHITE, _16_TO_8_BITS)
+        divisor = (2**12 - 1) / WHITE if tags.get(_BITS) == (12,) else _16_TO_8_BITS
+        levels = np.asarray(image, dtype=np.float64) / divisor
+        is_negative = tags.get(_PHOTOMETRIC) == 0 and not wide  # Pillow inverts only up to 8 bits
+        return GreyLevels(WHITE - levels if is_negative else levels, None if wide else WHITE, divisor)
     if image.mode == "F":
         return GreyLevels(np.asarray(image, dtype=np.float64))
     if not image.has_transparency_data:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_COLUMNS, MAX_TABLE_CELLS, MAX_WIDE_COLUMNS
+from statewise.data.missing import Markers
 from statewise.data.sequences import find_column
 from statewise.errors import InputError
 
@@ -33,6 +34,9 @@ class RawTable:
     lines: Integers | None = None
     groups: NDArray[Any] | None = None  # each row's sequence, where the format itself says
     partitioned: bool = False  # the groups are only the files that one table was cut into
+    folded: bool = False  # several rows of a wide table made each sequence, so their steps share a time
+    missing: Markers = ()  # besides the usual ones
+    finds_missing: bool = True  # further markers and codes that give themselves away
     notes: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:

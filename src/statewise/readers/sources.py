@@ -29,7 +29,21 @@ from statewise.readers.table_layout import Spelling
 TABLES = (".csv", ".tsv", ".tab")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _BINARY = {b"\x93NUMPY": ".npy", b"PAR1": "Parquet", b"ARROW1": "Arrow", b"PK\x03\x04": ".xlsx"}
-_UNSUPPORTED = (".xls", ".ods", ".json", ".jsonl", ".npz", ".pkl", ".mat", ".html", ".pdf")
+_UNSUPPORTED = (
+    ".xls",
+    ".ods",
+    ".json",
+    ".jsonl",
+    ".npz",
+    ".pkl",
+    ".mat",
+    ".html",
+    ".pdf",
+    ".sav",
+    ".zsav",
+    ".sas7bdat",
+    ".rds",
+)
 _COMMENTS = rb"(?:\s*[#%;].*\n)*+\s*"
 _OTHER_FORMATS = {  # each line of these would pass for a symbol
     "FASTQ": rb"@.*\n[A-Za-z.]+\n\+",
@@ -78,6 +92,9 @@ def load_file(path: Path, spelling: Spelling) -> RawTable:
         content, suffix = _unpacked(path)
         if suffix in _UNSUPPORTED:
             raise InputError(f"{suffix} files are not read. {_SAVE_AS}")
+        if suffix == ".dta":
+            with _expecting("Stata"):
+                return load_frame(pd.read_stata(io.BytesIO(content)), spelling.wide)
         if kind := next(
             (kind for start, kind in _BINARY.items() if content.startswith(start) and b"\0" in content), None
         ):
@@ -159,6 +176,6 @@ def _load_binary(content: bytes, kind: str, spelling: Spelling) -> RawTable:
         return load_frame(as_pandas(pa.ipc.open_file(content).read_all()), spelling.wide)
     from pyarrow import parquet
 
-    file = parquet.ParquetFile(pa.BufferReader(content))
+    file = parquet.ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us")  # or old dates wrap
     check_shape(file.metadata.num_rows, file.metadata.num_columns, spelling.wide)
     return load_frame(as_pandas(file.read()), spelling.wide)

@@ -30,6 +30,7 @@ class Spelling(NamedTuple):
     wide: bool = False
     every_column: bool = False  # none were named, so too many can be refused before the body is read
     keys: Sequence[str] | None = None  # only these columns need their numbers' spelling (007, 1.10); None: all do
+    missing: Any = None
 
 
 def read_layout(

@@ -11,12 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statewise.data.missing import checked_markers
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
 from statewise.readers.folders import data_files, load_files, load_folder
 from statewise.readers.frames import as_pandas, index_levels, load_array, load_cases, load_frame, numbered
 from statewise.readers.packing import are_frames, pack, split_input, stacked
+from statewise.readers.pivoting import pivoted
 from statewise.readers.raw_table import Names, RawTable, holds, listed
 from statewise.readers.sources import load_file
 from statewise.readers.table_layout import Spelling
@@ -36,6 +38,8 @@ def read_table(
     decimal: str | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    missing: Sequence[str | float] | None = None,
+    pivot: str | None = None,
 ) -> Sequences:
     """Read a table, with one row per time step, as data for `fit`, `select` or a model.
 
@@ -50,14 +54,17 @@ def read_table(
         decimal: "." or ",", for a file in which 1,234 could mean either.
         encoding: For text that is not UTF-8, UTF-16 or Windows-1252.
         sheet: For a workbook with data on several sheets.
+        missing: Words and numbers that stand for a missing value. Without it, evident ones do, with a note.
+        pivot: The column that names each row's variable, in a table with one variable per row.
 
     Example:
         data = read_table("machines.csv", sequence="machine", time="hour", columns=["temperature"])
     """
     keys = [*listed(sequence), *listed(time)]
-    table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys))
+    table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys, missing))
+    table = pivoted(table, pivot, keys) if pivot else table
     if wide:
-        table, columns = upright(table, sequence, None, columns), None
+        table, columns = upright(table, sequence, None, columns, time), None
     return assemble(table, sequence=sequence, time=time, columns=columns, date_format=date_format)[0]
 
 
@@ -96,6 +103,7 @@ def read_labelled(
     time: Names = None,
     columns: Sequence[str] | None = None,
     date_format: str | None = None,
+    pivot: str | None = None,
     **spelled: Any,
 ) -> tuple[Sequences, list[str]]:
     """Sequences and the class of each: from a ``label`` column, or from one folder per class."""
@@ -103,12 +111,14 @@ def read_labelled(
     spelling = Spelling(**spelled, every_column=columns is None, keys=keys)
     in_folder = label is None and isinstance(source, str | os.PathLike)
     files = data_files(Path(source), "*/*") if in_folder else []
-    table = load_files(Path(source), files, spelling) if files else load(source, spelling)
+    table = _marked(load_files(Path(source), files, spelling), spelling) if files else load(source, spelling)
     shown = ", ".join(map(repr, table.cells.columns[:20]))
     if not files:
         label = label or next((name for name in table.cells if name.lower() in _USUAL_LABELS), None)
+    if pivot:
+        table = pivoted(table, pivot, [*listed(sequence), *listed(time), *listed(label)])
     if spelling.wide:
-        table, columns = upright(table, sequence, label, columns), None
+        table, columns = upright(table, sequence, label, columns, time), None
         label = label or next((name for name in table.aside if table.aside[name] == CLASS and not files), None)
         shown = ", ".join(map(repr, table.aside))
     if label is None and not files:
@@ -125,6 +135,18 @@ def read_labelled(
 
 def load(source: Any, spelling: Spelling) -> RawTable:
     """The cells of any source."""
+    return _marked(_cells_of(source, spelling), spelling)
+
+
+def _marked(table: RawTable, spelling: Spelling) -> RawTable:
+    return (
+        table
+        if spelling.missing is None
+        else replace(table, missing=checked_markers(spelling.missing), finds_missing=False)
+    )
+
+
+def _cells_of(source: Any, spelling: Spelling) -> RawTable:
     if spelling.decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {spelling.decimal!r}.")
     if isinstance(source, str | os.PathLike):

@@ -19,6 +19,7 @@ from statewise.readers.columns import observations
 from statewise.readers.raw_table import RawTable
 
 _NO_TIME = "is not a time. Give numbers, dates like 2024-01-31 13:00, or the dates' format (--date-format)"
+_FEW_REPEATS = 0.05  # of the rows
 _HOLIDAYS = 2  # working days in a row on which a market or an office may be closed
 
 
@@ -166,14 +167,22 @@ def sort(keys: NDArray[Any], rows: Rows) -> Rows:
     return Rows(rows.order[np.lexsort((keys[rows.order], sequences))], rows.inside, True)
 
 
-def check_sorted(table: RawTable, columns: tuple[str, ...], times: Times, rows: Rows) -> list[str]:
+def in_time_order(table: RawTable, columns: tuple[str, ...], times: Times, given: Rows) -> tuple[Rows, list[str]]:
     """Refuse times that cannot order the rows, and remark on guesses, on rows that moved, and on gaps."""
-    order, steps, label = rows.order, rows.steps(times.keys), " and ".join(map(repr, columns))
-    if (repeated := rows.inside & (steps == 0)).any():
+    rows, label, notes = sort(times.keys, given), " and ".join(map(repr, columns)), []
+    order, steps = rows.order, rows.steps(times.keys)
+    if (repeated := rows.inside & (steps == 0)).any() and not table.folded:
         earlier, later = order[repeated.argmax() :][:2]
-        hint = ". For several sequences, name their column (--sequence)" if rows.inside.all() else ""
-        raise table.refuse(columns[-1], later, f"repeats the time of {table.place(earlier)} in one sequence{hint}")
-    notes = []
+        if repeated.sum() > _FEW_REPEATS * len(order):
+            hint = ". For several sequences, name their column (--sequence)" if rows.inside.all() else ""
+            raise table.refuse(columns[-1], later, f"repeats the time of {table.place(earlier)} in one sequence{hint}")
+        notes.append(
+            f"In {label}, {counted(repeated.sum(), 'time')} came again, first on {table.place(later)}, as when the "
+            "clocks go back. Those rows keep the file's order."
+        )
+        is_late = given.steps(times.keys) < 0
+        if np.isin(times.keys[given.order[1:][is_late]], times.keys[order[1:][repeated]]).all():
+            return given, notes
     if times.guess:
         notes.append(f"In {label}, {times.guess}. If that is wrong, give the dates' format (--date-format).")
     if (moved := rows.inside & (order[1:] < order[:-1])).any():
@@ -181,13 +190,13 @@ def check_sorted(table: RawTable, columns: tuple[str, ...], times: Times, rows: 
             reason = "is out of order and has no date, so it may lie past midnight. Add the dates"
             raise table.refuse(columns[0], order[moved.argmax()], reason)
         notes.append(f"The rows were not in the order of {label}, and were sorted by it.")
-    if rows.inside.any() and (gaps := _gaps(times.keys, steps, rows)).any():
+    if rows.inside.any() and not table.folded and (gaps := _gaps(times.keys, steps, rows)).any():
         notes.append(
             f"Column {label} has {counted(gaps.sum(), 'gap')}, "
             f"the first before {table.place(order[gaps.argmax() + 1])}. "
             "Each row counts as one step; add rows with empty values to keep the gaps."
         )
-    return notes
+    return rows, notes
 
 
 def _gaps(keys: NDArray[Any], steps: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:

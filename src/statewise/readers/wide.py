@@ -15,7 +15,7 @@ from statewise.data.sequences import Sequences, offsets_of
 from statewise.errors import InputError
 from statewise.readers.bookkeeping import COUNTER, ID, why_set_aside
 from statewise.readers.columns import holds_dates, names_in, observations
-from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, distinct_names, found_columns
+from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, distinct_names, found_columns, holds
 
 CLASS, HEADER = "looks like the class of each sequence", "comes from the header"
 _MONTH = rf"(?<![a-z])(?:{'|'.join(MONTHS)})(?:[a-z]*(?:ary|ch|il|ust|ber)|e|y|t)?(?![a-z])"
@@ -26,12 +26,16 @@ _TIMELY = re.compile(
 )
 
 
-def upright(table: RawTable, sequence: Names, label: str | None, columns: Names) -> RawTable:
-    """One row per time step, from one row per sequence. ``columns`` are the steps."""
+def upright(table: RawTable, sequence: Names, label: str | None, columns: Names, time: Names = None) -> RawTable:
+    """One row per time step, from one row per sequence. ``columns`` are the steps.
+
+    If ``time`` names a column of the table, a sequence may go on over several rows.
+    """
     if table.long:
         return table
     available, ids = list(table.cells), list(found_columns(table, sequence))
-    claimed = [*ids, *found_columns(table, label)]
+    clocks = list(found_columns(table, time)) if holds(table, time) else []
+    claimed = [*ids, *clocks, *found_columns(table, label)]
     others = list(found_columns(table, columns)) or [n for n in available if n not in claimed and n not in table.aside]
     channels = _channels(others) if table.named else {}
     if sum(map(len, channels.values())) < max(len(others) * (0.25 if columns is None else 1), 1):
@@ -48,19 +52,23 @@ def upright(table: RawTable, sequence: Names, label: str | None, columns: Names)
         place = table.place(filled.any(axis=0).argmin())
         table = table.noting(f"Left out {counted(n_empty, 'row')} without values, the first on {place}.")
     lengths = len(steps) - filled[::-1, kept].argmax(axis=0)  # the rest is padding
+    if clocks:
+        lengths[:] = len(steps)
     row, step = np.nonzero(np.arange(len(steps)) < lengths[:, None])
 
     used = {name for names in channels.values() for name in names}
     details = replace(table, cells=table.cells[[name for name in available if name not in used]]).with_rows(kept)
-    long = _with_sequences(details, claimed, ids, kept).with_rows(row)
+    long = _with_sequences(details, claimed, ids + clocks, kept).with_rows(row)
     names, _ = distinct_names([*details.cells, *(channels if len(channels) > 1 else ["x"]), "time"])
-    *observed, time = names[details.cells.shape[1] :]
+    *observed, header = names[details.cells.shape[1] :]
     places = step * len(table.cells) + kept[row]
     cells = {name: column.array[places] for name, column in zip(observed, stacked, strict=True)}
     labels, aside = [name if len(channels) == 1 else " ".join(_STEP.findall(name)) for name in steps], dict(long.aside)
     if table.named and (is_number(labels) | is_date(labels)).all():
-        cells[time], aside[time] = pd.array(labels, dtype=TEXT)[step], HEADER
-    return replace(long, cells=long.cells.assign(**cells), aside=aside, named=len(channels) > 1, long=True)
+        cells[header], aside[header] = pd.array(labels, dtype=TEXT)[step], HEADER
+    return replace(
+        long, cells=long.cells.assign(**cells), aside=aside, named=len(channels) > 1, long=True, folded=bool(clocks)
+    )
 
 
 def _channels(names: Sequence[str]) -> dict[str, list[str]]:
@@ -113,7 +121,11 @@ def _with_sequences(details: RawTable, claimed: list[str], ids: list[str], rows:
         aside[classes[0]] = CLASS
     if ids:
         if (again := cells[ids].assign(**{" file": details.groups}).duplicated().to_numpy()).any():
-            raise details.refuse(ids[0], int(again.argmax()), "names a second row, yet each row is a sequence")
+            raise details.refuse(
+                ids[0],
+                int(again.argmax()),
+                "names a second row, yet each row is a sequence. If it goes on there, name --time",
+            )
         return replace(details, aside=aside)
     if unique:
         codes, names = names_in(details, unique[0], "sequence")

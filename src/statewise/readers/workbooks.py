@@ -59,6 +59,7 @@ def _sheet_with_data(sheets: dict[str, Any]) -> str:
     sizes = {
         title: sum(any(cell is not None for cell in row) for row in page.iter_rows(max_row=60, values_only=True))
         for title, page in sheets.items()
+        if page.sheet_state == "visible"
     }
     candidates = [title for title, size in sizes.items() if size > 5] or [t for t in sizes if sizes[t]]
     if len(candidates) > 1:

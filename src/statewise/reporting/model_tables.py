@@ -45,7 +45,7 @@ class ParameterCells:
         self._rows = {} if summary is None else summary.groupby("parameter", sort=False).indices
 
     def cells(self, quantity: Quantity) -> list[Cell]:
-        known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, ())
+        known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, [])
         if self._summary is None or len(rows) != len(known):
             return [Cell(text) for text in map(formatter(quantity), quantity.values)]
         lowers, uppers, boundaries = (self._summary[key].to_numpy()[rows] for key in ("lower", "upper", "boundary"))

@@ -26,7 +26,7 @@ class Criterion(NamedTuple):
 
 
 def bic(fit: Fit, trainer: Trainer) -> float:
-    return fit.log_likelihood - fit.n_parameters * bic_price(trainer.data.n_rows)
+    return fit.log_likelihood - fit.n_parameters * bic_price(trainer.n_scored)
 
 
 def aic(fit: Fit, trainer: Trainer) -> float:
@@ -35,7 +35,7 @@ def aic(fit: Fit, trainer: Trainer) -> float:
 
 def mmdl(fit: Fit, trainer: Trainer) -> float:
     """BIC, but a state's own parameters are charged for the rows it accounts for, and at least for one."""
-    n_rows, counts = trainer.data.n_rows, fit.emission.own_counts
+    n_rows, counts = trainer.n_scored, fit.emission.own_counts
     own = counts @ np.log(np.maximum(n_rows * np.bincount(fit.chain.emits, node_shares(fit)), 1))
     return float(fit.log_likelihood - ((fit.n_parameters - counts.sum()) * math.log(n_rows) + own) / 2)
 

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.words import states
-from statewise.data.schema import Schema
 from statewise.emissions import stored
 from statewise.inference import ordering
 from statewise.inference.baum_welch import Fit, Trainer
@@ -56,7 +55,7 @@ class Candidate:
         (chain, emission, *_), occupancy, prepared = self.fit, self.fit.occupancy, self.trainer.prepared
         order = np.arange(chain.n_states) if self.keep_order else ordering.canonical(chain, emission)
         chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
-        schema, spec = Schema.of(prepared.rows, prepared.roles), prepared.spec
+        schema, spec = prepared.schema, prepared.spec
         if self.initial and (self.initial.schema.named or not prepared.rows.named):
             schema = self.initial.schema
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import one_of, whole_number
 from statewise.basics.words import counted
 from statewise.inference import uncertainty
@@ -23,7 +23,7 @@ STEP_COLUMNS = ["explanation", "n_states", "log_likelihood", "n_parameters", "sc
 TABULATED = ("bic", "mmdl", "aic", "icl")
 
 
-class _Result:
+class _Result(OwnsItsArrays):
     winner: Candidate
     work: Work
 

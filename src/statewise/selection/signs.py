@@ -21,6 +21,7 @@ MOST_ROWS, MOST_CELLS = 50_000, 500_000
 ENOUGH_ROWS = 30  # in a state, to say anything of it
 SMOOTH, SKEWED = 0.2, 0.3  # the least autocorrelation and skewness that matter
 BANDS, STEPWISE = 5, 0.9  # so many levels, with such a share of the switches going to the next one
+WIDER, BRIEF = 1.7, 0.6  # a state's spread over that of one inside it, and its probability of staying
 CHANCE = 4.0  # standard errors
 IMPOSSIBLE_ROWS = 5.0  # expected below zero, in a column that has none there
 ADVICE = "Try discover, which tests whether another family, a lag or outliers can replace some states."
@@ -77,7 +78,8 @@ def _of_columns(fit: Fit, trainer: Trainer) -> Iterator[str]:
     for c in real:
         values = inputs.values[:, c]
         smooth = _is_smooth(residuals[:, c], same_stay) or _is_stepwise(values, posteriors, fit)
-        if sign := _of_column(values, residuals[:, c], np.nansum(negative[:, c]), smooth):
+        tails = "has heavy tails, which a wide and brief state holds" * _has_tail_state(values, posteriors, fit)
+        if sign := _of_column(values, residuals[:, c], np.nansum(negative[:, c]), smooth) or tails:
             found.setdefault(sign, []).append(repr(data.columns[c]))
     for sign, names in found.items():
         more = f" (and {len(names) - 1} more)" if len(names) > 1 else ""
@@ -88,6 +90,15 @@ def _is_smooth(residuals: Floats, same_stay: np.ndarray) -> bool:
     products = (residuals[1:] * residuals[:-1])[same_stay]
     products = products[~np.isnan(products)]
     return len(products) > 0 and products.mean() > max(SMOOTH, CHANCE / np.sqrt(len(products)))
+
+
+def _has_tail_state(values: Floats, posteriors: Floats, fit: Fit) -> bool:
+    seen, steps = ~np.isnan(values), fit.chain.state_counts(fit.counts)[:-1]
+    weights = posteriors[:, seen] / (posteriors[:, seen].sum(axis=1, keepdims=True) + 1e-12)
+    means = weights @ values[seen]
+    sds = np.sqrt((weights * (values[seen] - means[:, None]) ** 2).sum(axis=1))
+    surrounds = (sds[:, None] > WIDER * sds) & (abs(means[:, None] - means) < sds[:, None])
+    return bool((surrounds.any(axis=1) & (steps.diagonal() < BRIEF * steps.sum(axis=1))).any())
 
 
 def _is_stepwise(values: Floats, posteriors: Floats, fit: Fit) -> bool:

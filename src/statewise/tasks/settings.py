@@ -8,6 +8,7 @@ from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.spec import REGIMES, ModelSpec, SearchSettings
 
 _OF_CLASSIFIERS = {setting.name: setting for setting in ClassifierSpec.settings()}
+_MARKERS = NAMES._replace(schema={"type": "array", "items": {"type": ["string", "number"]}})
 KEYWORDS = (*ModelSpec.settings(), *SearchSettings.settings())
 MODELLING = (
     _OF_CLASSIFIERS["discover"],
@@ -31,6 +32,8 @@ READING = (
     Setting("decimal", text("MARK", enum=[".", ","]), "The decimal mark, '.' or ',', where 1,234 could mean either."),
     Setting("encoding", text("NAME"), "The encoding of text that is not Unicode or Windows-1252."),
     Setting("sheet", text("NAME"), "The sheet of a workbook."),
+    Setting("missing", _MARKERS, "Words and numbers that stand for a missing value. Default: those that are evident."),
+    Setting("pivot", text("COL"), "The column that names each row's variable, in a table with one variable per row."),
 )
 CLASSIFYING = (
     Setting("label", text("COL"), "The column of classes. Default: 'label' or 'class'.", in_studies=False),

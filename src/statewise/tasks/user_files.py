@@ -12,6 +12,7 @@ from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences, placeholder_names
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
+from statewise.readers.pivoting import pivoted
 from statewise.readers.raw_table import RawTable, holds, listed
 from statewise.readers.table_layout import Spelling
 from statewise.readers.tables import load, read_labelled, read_table
@@ -43,12 +44,16 @@ def read_for_model(path: PathLike, settings: Settings, schema: Schema) -> Sequen
     """The model's own columns, grouped and ordered as its training data was unless ``settings`` differ."""
     keys = (settings.get("sequence"), settings.get("time"), schema.sequence_column, schema.time_column)
     spelled = [prefix + name for key in keys for name in listed(key) for prefix in ("", "input_")]
-    spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide"), keys=spelled)
+    spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide", "missing"), keys=spelled)
     table = _with_input_names(load(path, spelling), schema)
+    if spelling.missing is None:
+        table = replace(table, missing=schema.missing)
+    if pivot := settings.get("pivot"):
+        table = pivoted(table, pivot, list(dict.fromkeys(name for name in spelled if holds(table, name))))
     roles, notes = given(settings, "sequence", "time", "columns", "date_format"), []
     if settings.get("wide"):
         sequence = roles.get("sequence", schema.sequence_column if holds(table, schema.sequence_column) else None)
-        table = upright(table, sequence, None, roles.pop("columns", None))
+        table = upright(table, sequence, None, roles.pop("columns", None), roles.get("time", schema.time_column))
     remembered = (
         ("sequence", schema.sequence_column, "all rows are one sequence"),
         ("time", schema.time_column, "rows are taken in the order given"),

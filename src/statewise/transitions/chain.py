@@ -68,6 +68,10 @@ class Chain(Automaton, ABC):
         """Starting as it goes on, whatever the start that was fitted."""
         return self.with_rows(np.vstack([self.rows[:-1], normalised(self.state_shares()[None], self.allowed[-1:])]))
 
+    def for_new_sequences(self) -> Self:
+        """Without what belongs to single training sequences."""
+        return self
+
     def made_stationary(self) -> Self:
         """With the start tied to the long-run distribution from now on."""
         return self if self.stationary else self.from_long_run().changed(stationary=True)

@@ -114,6 +114,10 @@ class Logit(Refined):
         other.table = other._table()
         return other
 
+    def for_new_sequences(self) -> Self:
+        is_common = np.arange(self.n_features) < len(self.covariates.regressors.names)
+        return self.changed(covariates=self.covariates._replace(slopes=self.covariates.slopes * is_common))
+
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
         base, emissions = self.base.with_rows(self.rows).relabelled(order)
         sources = [self.contexts.index(tuple(order[list(context)].tolist())) for context in base.contexts]

@@ -108,14 +108,47 @@ def one(rows: int, rng: Random) -> list[Floats]:
     return [rng.lognormal(0, 0.8, rows)]
 
 
+def many_levels(rows: int, rng: Random) -> list[Floats]:
+    return [rng.normal(8 * path(sticky(14, 0.9), rows, rng))]
+
+
+def far_means(rows: int, rng: Random) -> list[Floats]:
+    """The sequences lie about as far apart as the regimes."""
+    return [rng.normal(3 * path(sticky(2, 0.95), rows // 20, rng) + rng.normal(0, 2), 0.7) for _ in range(20)]
+
+
+def own_spreads(rows: int, rng: Random) -> list[Floats]:
+    return [rng.normal(0, rng.lognormal(0, 0.5), rows // 20) for _ in range(20)]
+
+
+def short_panels(rows: int, rng: Random) -> list[Floats]:
+    """One autoregression, cut into pieces of eight rows."""
+    return list(_autoregression(0.6, rng.normal(3 * path(sticky(2, 0.95), rows // 8 * 8, rng))).reshape(-1, 8))
+
+
+def many_subjects(rows: int, rng: Random) -> list[Floats]:
+    return list(rng.normal(rng.normal(size=(rows // 6, 1)), 1, (rows // 6, 6)))
+
+
+def surplus_zeros(rows: int, rng: Random) -> list[Floats]:
+    return [rng.poisson(np.array([4.0, 15.0])[path(sticky(2, 0.95), rows, rng)]) * (rng.random(rows) > 0.3) * 1.0]
+
+
+def codes(rows: int, rng: Random) -> list[Floats]:
+    """Each regime prefers half of twelve arbitrary numbers."""
+    halves = path(sticky(2, 0.95), rows, rng) ^ (rng.random(rows) < 0.1)
+    return [rng.choice(np.arange(1000.0, 10_000), 12, replace=False)[6 * halves + rng.integers(6, size=rows)]]
+
+
 SCENARIOS = ("plain", "outliers", "two_chains", "own_means", "wandering_mean", "time_of_day")
 KINDS = {
     draw.__name__: Misfit(regimes, draw)
     for regimes, draws in (
         (3, (plain, outliers, two_chains, own_means, wandering_mean, time_of_day, long_stays, counts)),
-        (2, (heavy_tails, inertia)),
+        (2, (heavy_tails, inertia, far_means, short_panels, surplus_zeros, codes)),
         (5, (five,)),
-        (1, (one,)),
+        (14, (many_levels,)),
+        (1, (one, own_spreads, many_subjects)),
     )
     for draw in draws
 }

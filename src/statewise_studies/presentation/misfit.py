@@ -25,9 +25,10 @@ def summary(results: Results) -> pd.DataFrame:
     right = {
         name: (problems[name] == problems["regimes"]).where(problems[name].notna()).astype(float) for name in METHODS
     }
-    wrongly_clear = (problems["verdict"] == "clear") & (right["discover"] == 0)
-    groups = problems.assign(**right, wrongly_clear=wrongly_clear).groupby(["kind", "rows", "regimes"], sort=False)
-    table = groups[[*METHODS, "wrongly_clear", "seconds"]].mean().assign(problems=groups.size())
+    clear = problems["verdict"] == "clear"
+    verdicts = {"clear": clear, "wrongly_clear": clear & (right["discover"] == 0), "right_if_clear": right["discover"].where(clear)}
+    groups = problems.assign(**right, **verdicts).groupby(["kind", "rows", "regimes"], sort=False)
+    table = groups[[*METHODS, *verdicts, "seconds"]].mean().assign(problems=groups.size())
     table["warned"] = groups["warned"].agg(lambda warned: warned.dropna().astype(float).mean())
     table = table.reset_index()
     return table.assign(published=list(map(_published, table["kind"], table["rows"])))
@@ -47,7 +48,7 @@ def gaussian_summary(results: Results) -> pd.DataFrame:
 def success_figure(results: Results) -> Figure:
     table = summary(results)
     lengths = list(dict.fromkeys(table["rows"]))
-    figure, axes = panels("The misfit suite (generated problems)", 1, len(lengths), (4.0, 4.2), sharey=True)
+    figure, axes = panels("The misfit suite (generated problems)", 1, len(lengths), (4.0, 5.4), sharey=True)
     for ax, rows in zip(axes.flat, lengths, strict=True):
         own = table[table["rows"] == rows]
         for (name, label), marker in zip(METHODS.items(), "ox+", strict=True):
@@ -83,6 +84,8 @@ SECTIONS = (
                         number(title, name, ".0%")
                         for name, title in zip(METHODS, ("discover", "BIC", "ICL"), strict=True)
                     ),
+                    number("Clear", "clear", ".0%"),
+                    number("Right if clear", "right_if_clear", ".0%"),
                     number("Warned", "warned", ".0%"),
                     text("Published", "published"),
                     number("Seconds", "seconds", ".2f"),

@@ -5,14 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from statewise.basics.arrays import Floats
+from statewise.basics.limits import MAX_OWN_CHAINS
 from statewise.basics.words import counted, in_a_list
 from statewise.discovery.explanation import Explanation, Meaning
-from statewise.discovery.trial import Trial
+from statewise.discovery.explanations.timing import twins
+from statewise.discovery.trial import COMPARING, DESCENDING, SLACK, Trial
 from statewise.emissions.combinators.outliers import outlier_share
+from statewise.inference.starts import clustered_start
+from statewise.selection.merge import COARSE
 from statewise.spec import TRANSITIONS, ModelSpec
 
 MOST_LAG = 4
-MOST_SEQUENCES = 500  # with a mean of their own
+FRESH_STATES = 4
 MOST_CHAIN_WORK = 30_000  # sequences^2 x states^3, with which the cost of their own transitions grows
 
 
@@ -56,9 +60,23 @@ class OwnParameters(Explanation):
     keyword = "per_sequence"
 
     def values(self, parent: Trial) -> list[list[str]]:
-        count, size = len(parent.problem.data), parent.best.n_states
-        affordable = {"mean": count <= MOST_SEQUENCES, TRANSITIONS: count**2 * size**3 <= MOST_CHAIN_WORK}
-        return [sorted(set(parent.spec.per_sequence) ^ {name}) for name, can in affordable.items() if can and count > 1]
+        names = ["mean", "spread", *[TRANSITIONS] * _affords_own_chains(parent)] if len(parent.problem.data) > 1 else []
+        return [sorted(set(parent.spec.per_sequence) ^ {name}) for name in names]
+
+    def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
+        """Where sequences lie far apart, the parent's states are groups of them. So it also starts afresh."""
+        (trial,) = super().trials(parent, spec, posteriors, target)
+        if set(spec.varying_parameters) > set(parent.spec.varying_parameters):
+            for size in range(trial.path.fewest, min(FRESH_STATES, trial.path.most) + 1):
+                trial.fit_towards(clustered_start(trial.trainer, size, 0), DESCENDING, max(trial.score, target))
+            trial.fit_towards(trial.best[:2], COMPARING, target)
+        return [trial]
+
+    def doubt(self, best: Trial) -> str | None:
+        untried = self.is_open(best) and len(best.problem.data) > 1 and not _affords_own_chains(best)
+        if untried and not best.spec.own_transitions and twins(best).max() + 1 < best.best.n_states:
+            return "two states emit alike, and there are too many sequences to try transitions of their own"
+        return None
 
     def label(self, spec: ModelSpec) -> str:
         return f"{in_a_list(spec.per_sequence)} per sequence" if spec.per_sequence else ""
@@ -67,6 +85,11 @@ class OwnParameters(Explanation):
         return [
             Meaning("served only some of the sequences", f"each sequence's own {in_a_list(best.spec.per_sequence)}")
         ]
+
+
+def _affords_own_chains(trial: Trial) -> bool:
+    count = len(trial.problem.data)
+    return count <= MAX_OWN_CHAINS and count**2 * trial.best.n_states**3 <= MOST_CHAIN_WORK
 
 
 class CovariatesOfTransitions(Explanation):

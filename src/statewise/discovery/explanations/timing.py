@@ -25,7 +25,7 @@ class FreeStays(Explanation):
         """Free stays count every age, so long ones are only worth trying where two states emit alike."""
         fit, longest = parent.best, int(parent.trainer.data.lengths.max())
         ages = Stays.geometric(Dense.approximating(fit.chain, fit.counts), longest).longest.sum()
-        return ["free"] if fit.n_states > 1 and (ages <= FEW_AGES or _twins(parent).max() + 1 < fit.n_states) else []
+        return ["free"] if fit.n_states > 1 and (ages <= FEW_AGES or twins(parent).max() + 1 < fit.n_states) else []
 
     def label(self, spec: ModelSpec) -> str:
         return "free stays" * (spec.stays == "free")
@@ -38,12 +38,12 @@ class Memory(Explanation):
     keyword, stage = "order", Stage.LAST
 
     def values(self, parent: Trial) -> list[Variable]:
-        is_smaller = max(parent.problem.fewest, 2) <= _twins(parent).max() + 1 < parent.best.n_states
+        is_smaller = max(parent.problem.fewest, 2) <= twins(parent).max() + 1 < parent.best.n_states
         return [Variable(DEEPEST)] if is_smaller else []
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         """States that emit alike become one, and a context tree remembers what set them apart."""
-        fit, members, trial = parent.best, members_of(_twins(parent)), Trial(parent.problem, spec, parent)
+        fit, members, trial = parent.best, members_of(twins(parent)), Trial(parent.problem, spec, parent)
         start = grouped_chain(fit.chain.state_counts(fit.counts), members), trial.seeded(members @ posteriors)
         trial.path.offer(fit_size(trial.trainer, len(members), 1, lambda *_: start))
         return [trial]
@@ -55,7 +55,8 @@ class Memory(Explanation):
         return [Meaning("remembered earlier states", "a memory of earlier states")]
 
 
-def _twins(trial: Trial) -> Integers:
+def twins(trial: Trial) -> Integers:
+    """Each state's group, among those that emit alike."""
     fit = trial.best
     first, second = np.triu_indices(fit.n_states, 1)
     groups = np.arange(fit.n_states)

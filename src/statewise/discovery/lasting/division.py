@@ -40,7 +40,7 @@ class Division(NamedTuple):
 
 
 def divide(view: View, cells: Cells, standards: Standards, least_rows: float, most_regimes: int) -> Division:
-    fewest = max(standards.fewest_cells, round(least_rows * len(cells) / len(cells.of_rows) / 2))
+    fewest = max(standards.fewest_cells, round(least_rows * len(cells) / len(cells.of_rows)))
     standards = standards._replace(fewest_cells=fewest)
     first, cuts = best_cut(view, 0, len(cells), standards)
     if first < 1:

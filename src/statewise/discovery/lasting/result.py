@@ -74,7 +74,7 @@ class LastingSelection(Selection):
 
     def summary(self, method: str = "information", *, level: float = 0.95, **_: Any) -> pd.DataFrame:
         """The traits of each regime, and its mean stay in rows. Only the stay has an interval, from its episodes."""
-        one_of("method", method, ("information", "bootstrap"))
+        one_of("For lasting regimes, method", method, ("information",))
         model, (low, high) = self.model, tails_of(level)
         parts = [
             pd.DataFrame({"parameter": trait.name, "state": range(model.n_states), "estimate": trait.values})

@@ -7,18 +7,19 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from statewise.basics.arrays import Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.basics.clock import Clock
 from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
-from statewise.discovery.lasting.cells import Cells, Either
+from statewise.discovery.lasting.cells import Cells, Either, View
 from statewise.discovery.lasting.division import Division, Standards, best_cut, divide
 from statewise.discovery.lasting.levels import Levels
 from statewise.discovery.lasting.rhythm import numeric_stretches, period_of
 from statewise.discovery.lasting.shapes import Shapes
 from statewise.discovery.lasting.within import Nested, Nester
-from statewise.emissions.candidates import PLAIN, SYMBOLS
+from statewise.emissions.candidates import LARGE_COUNT, PLAIN, SYMBOLS, looks_like_counts
 from statewise.emissions.choices import Autoregressive, Mixture
 from statewise.inference.preparation import PreparedData, asked_families
 from statewise.selection.heldout import runs_of
@@ -32,10 +33,12 @@ BY_SHAPE = Standards((2, 0), (1, 0), 4, 0.7)
 BY_LEVEL = Standards((1, 0.4), (1, 0.5), 4, 0.85)
 BY_FINE_LEVEL = Standards((1, 0.1), (1, 0.2), 3, 0.85)
 SHAPE_FAVOUR = 1.3  # a change of shape moves the level's view too
+PLAINLY = 4.0  # a gain by shape from which whole sequences are regimes, if it outlasts their levels and spreads
 RECURRING = 2.5  # episodes per regime, which wandering does not give
 ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 6, 4, 600
 SAME = 0.85  # the share of rows on which two labellings agree
 REGULAR, REPEATING = 0.25, 0.25  # of a cycle: the most variation of its stays, and its least correlation
+FEWEST_PHASES = 6
 MOST_REGIMES = 20
 FEWEST_ROWS = 10  # of a regime
 WITHIN = ((4, 4), (4, 8), (1, 4), (0, 4))  # the lags and the most states to try, until the regimes are told apart
@@ -68,17 +71,12 @@ class LastingSearch:
 
     @cached_property
     def by_level(self) -> Division:
-        cells = Cells(self.data, CELLS)
-        view = Either((Levels.of(cells, BLOCKS), Levels.of_steps(cells, BLOCKS)))
-        return self._inside_sequences(divide(view, cells, BY_LEVEL, *self._limits), self.data)
+        return self._inside_sequences(divide(*_coarse(self.data), *self._limits), self.data)
 
     def level_gain(self, data: Sequences) -> float:
         """Of the first cut of other rows, at the scale that `by_level_at_best_scale` takes."""
-        count, blocks, standards = (
-            (CELLS, BLOCKS, BY_LEVEL) if self._finely.n_regimes == 1 else (FINE_CELLS, FINE_BLOCKS, BY_FINE_LEVEL)
-        )
-        cells = Cells(data, count)
-        return best_cut(Levels.of(cells, blocks), 0, len(cells), standards)[0]
+        view, cells, standards = (_coarse if self._finely.n_regimes == 1 else _fine)(data)
+        return best_cut(view, 0, len(cells), standards)[0]
 
     def by_level_at_best_scale(self) -> Division:
         if self._finely.n_regimes == 1:
@@ -90,9 +88,7 @@ class LastingSearch:
 
     @cached_property
     def _finely(self) -> Division:
-        cells = Cells(self.data, FINE_CELLS)
-        found = divide(Levels.of(cells, FINE_BLOCKS), cells, BY_FINE_LEVEL, *self._limits)
-        found = self._inside_sequences(found, self.data)
+        found = self._inside_sequences(divide(*_fine(self.data), *self._limits), self.data)
         counts = found.recurrence >= RECURRING and found.gain > max(self.by_level.gain, 2)
         return found if counts else Division(0 * found.labels, 0.0)
 
@@ -102,8 +98,14 @@ class LastingSearch:
         if (alone := divide(shapes, cells, BY_SHAPE, *self._limits)).n_regimes == 1:
             return alone
         both = divide(Either((shapes, Levels.of(cells, BLOCKS))), cells, BY_SHAPE, *self._limits)
-        return self._inside_sequences(both._replace(gain=alone.gain), data)
+        inside = self._inside_sequences(both := both._replace(gain=alone.gain), data)
+        if inside.n_regimes > 1 or alone.gain < PLAINLY:
+            return inside
+        cells = Cells(_each_standardised(data), CELLS)
+        shapes = Shapes.of(cells, self.settings.seed, self.settings.threads)
+        return both if best_cut(shapes, 0, len(cells), BY_SHAPE)[0] > PLAINLY else inside
 
+    @cached_property
     def zoomed(self) -> Division:
         """Among very many episodes, no cut of the whole gains. So regimes are learnt on short parts.
 
@@ -116,7 +118,7 @@ class LastingSearch:
                 if (division := self._by_shape(runs_of(self.data, part))).n_regimes == 1:
                     continue
                 path = self._extended(part, division.labels)
-                if path.any() and any(_agree(path, other) for other in paths) and not self._is_cycle(path):
+                if path.any() and any(_agree(path, other) for other in paths) and not self.is_cycle(path):
                     return division._replace(labels=path)
                 paths.append(path)
         return Division(0 * rows, 0.0)
@@ -149,9 +151,8 @@ class LastingSearch:
         data, spec = self.data, self.prepared.spec
         families = {name: own for name, own in asked_families(data, spec).items() if name in data.columns}
         for name, values, alphabet in zip(data.columns, data.values.T, data.alphabets, strict=True):
-            is_binary = np.isin(values[~np.isnan(values)], (np.nanmin(values), np.nanmax(values))).all()
             if families[name] in ("auto", "gaussian"):
-                families[name] = SYMBOLS if families[name] == "auto" and (alphabet or is_binary) else PLAIN
+                families[name] = _plainest(values, alphabet is not None) if families[name] == "auto" else PLAIN
         has_no_lag = {*families.values()} == {SYMBOLS} or any(
             isinstance(own, Autoregressive | Mixture) for own in families.values()
         )
@@ -169,14 +170,16 @@ class LastingSearch:
         astray = data.n_rows - counts.reshape(len(data), -1).max(axis=1).sum()
         # A cut within short sequences follows the order of the file, and not any change in them.
         changes = np.count_nonzero((np.diff(division.labels) != 0) & (ages(data.offsets)[1:] > 0))
-        is_real = len(data) == 1 or (changes and astray > (1 - SAME) * data.n_rows)
+        is_real = len(data) == 1 or (changes and astray > np.bincount(division.labels).min() / 2)
         return division if is_real else Division(0 * division.labels, 0.0)
 
-    def _is_cycle(self, path: Integers) -> bool:
+    def is_cycle(self, path: Integers) -> bool:
         edges = np.flatnonzero(np.diff(path)) + 1
         stays, regimes = np.diff(edges), path[edges[:-1]]
+        if len(stays) < FEWEST_PHASES:
+            return False
         variation = [stays[regimes == regime].std() / stays[regimes == regime].mean() for regime in np.unique(regimes)]
-        return max(variation, default=1) < REGULAR and self.repeats
+        return max(variation) < REGULAR and self.repeats
 
     @cached_property
     def repeats(self) -> bool:
@@ -184,6 +187,29 @@ class LastingSearch:
         return any(
             period_of(values)[1] > REPEATING for values in numeric_stretches(self.data)[: len(self.data.columns)]
         )
+
+
+def _each_standardised(data: Sequences) -> Sequences:
+    by_sequence = pd.DataFrame(data.values).groupby(np.arange(len(data)).repeat(data.lengths))
+    scores = (data.values - by_sequence.transform("mean")) / (by_sequence.transform("std") + 1e-300)
+    return replace(data, values=np.where([*map(bool, data.alphabets)], data.values, scores))
+
+
+def _coarse(data: Sequences) -> tuple[View, Cells, Standards]:
+    cells = Cells(data, CELLS)
+    return Either((Levels.of(cells, BLOCKS), Levels.of_steps(cells, BLOCKS))), cells, BY_LEVEL
+
+
+def _fine(data: Sequences) -> tuple[View, Cells, Standards]:
+    cells = Cells(data, FINE_CELLS)
+    return Levels.of(cells, FINE_BLOCKS), cells, BY_FINE_LEVEL
+
+
+def _plainest(values: Floats, is_text: bool) -> str:
+    seen = values[~np.isnan(values)]
+    if is_text or len(np.unique(seen)) == 2:
+        return SYMBOLS
+    return "negative-binomial" if looks_like_counts(seen) and np.median(seen) <= 2 * LARGE_COUNT else PLAIN
 
 
 def _agree(one: Integers, other: Integers) -> bool:

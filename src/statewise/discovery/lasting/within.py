@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from statewise.basics.clock import Clock
 from statewise.basics.threads import parallel_map
 from statewise.data.inputs import ages
 from statewise.data.scales import sampled_rows
-from statewise.data.schema import Schema
 from statewise.emissions import stored
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.nested import NestedApplied, Nesting, regime_path, regime_posteriors, weighted
@@ -61,12 +60,10 @@ class Nester:
         evidence = NestedApplied(upper, nesting, emission, trainer.data, trainer.inputs).evidence
         weight = max(WEIGHTS, key=lambda weight: self._score(upper, weighted(evidence, weight), labels))
         path, rebuilt = regime_path(upper, weighted(evidence, weight), offsets), stored.from_plain(emission.to_plain())
-        model = Model.of(upper, rebuilt, self._schema, trainer.spec, None, replace(nesting, weight=float(weight)))
+        model = Model.of(
+            upper, rebuilt, trainer.prepared.schema, trainer.spec, None, replace(nesting, weight=float(weight))
+        )
         return Nested(model, path, float(np.mean(path[known] == labels[known])))
-
-    @cached_property
-    def _schema(self) -> Schema:
-        return Schema.of(self.trainer.data, self.trainer.prepared.roles)
 
     def _trainer_of(self, members: np.ndarray) -> Trainer:
         rows = np.flatnonzero(members)

@@ -6,10 +6,10 @@ combinator overrides only those that it answers differently.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.data.sequences import offsets_of
-from statewise.emissions.abilities import Redrawable
+from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.kernels.terms import FEATURES
@@ -25,7 +25,7 @@ from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation, scales_of
 
 
-class Combination(Redrawable):
+class Combination(WithOffsets):
     def __init__(self, terms: Sequence[Emission], columns: Sequence[Sequence[int]]) -> None:
         """``columns`` lists the columns of each term."""
         if len({len(term) for term in terms}) != 1:
@@ -59,6 +59,12 @@ class Combination(Redrawable):
 
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
         return zip(self.terms, map(inputs.of, self.columns), strict=True)
+
+    def scales_for(self, scales: Scales, columns: Sequence[int]) -> Scales:
+        return scales_of(scales, columns)
+
+    def _regularising(self, regularisation: Regularisation, columns: Sequence[int]) -> Regularisation:
+        return regularisation._replace(scales=self.scales_for(regularisation.scales, columns))
 
     def _with_statistics(self, statistics: Floats) -> Iterator[tuple[Emission, Floats, list[int]]]:
         return zip(self.terms, (statistics[:, own].copy() for own in self._statistics), self.columns, strict=True)
@@ -108,21 +114,26 @@ class Combination(Redrawable):
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         log_prior = 0.0
         for (term, own, columns), place in zip(self._with_statistics(statistics), self._parameters, strict=True):
-            log_prior += term.m_step(own, regularisation.of(columns))
+            log_prior += term.m_step(own, self._regularising(regularisation, columns))
             self.parameters[:, place] = term.parameters
         return log_prior
 
     def at_floor(self, scales: Scales) -> np.ndarray:
         pairs = zip(self.terms, self.columns, strict=True)
-        return self.by_column([term.at_floor(scales_of(scales, columns)) for term, columns in pairs])
+        return self.by_column([term.at_floor(self.scales_for(scales, columns)) for term, columns in pairs])
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
         parts = zip(self.with_inputs(inputs), self.columns, strict=True)
-        return np.hstack([term.signatures(own, scales_of(scales, columns), attempt) for (term, own), columns in parts])
+        return np.hstack(
+            [term.signatures(own, self.scales_for(scales, columns), attempt) for (term, own), columns in parts]
+        )
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
         parts = zip(self.with_inputs(inputs), self.columns, strict=True)
-        terms = [term.seeded(own, weights, regularisation.of(columns), rng) for (term, own), columns in parts]
+        terms = [
+            term.seeded(own, weights, self._regularising(regularisation, columns), rng)
+            for (term, own), columns in parts
+        ]
         return self.with_parameters(self.joined([term.parameters for term in terms]))
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
@@ -132,7 +143,9 @@ class Combination(Redrawable):
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
         parts = self._with_statistics(statistics)
-        merged = [term.merge(own, first, second, regularisation.of(columns)) for term, own, columns in parts]
+        merged = [
+            term.merge(own, first, second, self._regularising(regularisation, columns)) for term, own, columns in parts
+        ]
         return self.joined([parameters for parameters, _ in merged]), reduce(np.add, [gains for _, gains in merged])
 
     def free(self) -> tuple[Floats, Floats]:
@@ -145,7 +158,9 @@ class Combination(Redrawable):
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
         parts = self._with_statistics(statistics)
-        return np.concatenate([term.gradient(own, regularisation.of(columns)) for term, own, columns in parts])
+        return np.concatenate(
+            [term.gradient(own, self._regularising(regularisation, columns)) for term, own, columns in parts]
+        )
 
     def locations(self) -> Floats:
         return self.by_column([term.locations() for term in self.terms])
@@ -159,9 +174,16 @@ class Combination(Redrawable):
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         return self.by_column([term.sample(states, own, rng) for term, own in self.with_inputs(inputs)])
 
-    def redrawn(self, rng: np.random.Generator) -> Self:
-        terms = [term.redrawn(rng) if isinstance(term, Redrawable) else term for term in self.terms]
+    def with_offsets(self, standardised: Callable[[tuple[int, ...]], Any]) -> Self:
+        terms = [term.with_offsets(standardised) if isinstance(term, WithOffsets) else term for term in self.terms]
         return self.with_parameters(self.joined([term.parameters for term in terms]))
+
+    def step_offsets(self, statistics: Floats) -> Floats:
+        log_priors = np.zeros(1)
+        for (term, own, _), place in zip(self._with_statistics(statistics), self._parameters, strict=True):
+            if isinstance(term, WithOffsets):
+                log_priors, self.parameters[:, place] = log_priors + term.step_offsets(own), term.parameters
+        return log_priors
 
     def symbol_probabilities(self) -> dict[int, Floats]:
         pairs = zip(self.terms, self.columns, strict=True)

@@ -10,15 +10,16 @@ information with each coefficient.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers, sums_by
 from statewise.data.inputs import Inputs
+from statewise.data.scales import Scales
 from statewise.emissions import scoring
-from statewise.emissions.abilities import Redrawable
+from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.column import Column
 from statewise.emissions.protocols import as_block
 from statewise.emissions.regression import Regression
@@ -38,7 +39,7 @@ def _add_by_group(values: Floats, groups: Floats, out: Floats) -> None:
             out[line, np.uint32(groups[r])] += values[line, r]
 
 
-class PerSequence(Regression, Redrawable):
+class PerSequence(Regression, WithOffsets):
     def __init__(self, common: Regression, varying: Sequence[str], n_sequences: int) -> None:
         super().__init__(common, common.slopes, common.regressors, common.lag, common.edge)
         self.varying, self.n_sequences, self._n_common = tuple(varying), n_sequences, common.n_statistics
@@ -71,6 +72,13 @@ class PerSequence(Regression, Redrawable):
     def _groups(self, inputs: Inputs) -> Floats:
         """A new sequence comes after the others, and has no offset."""
         return np.nan_to_num(inputs.groups, nan=self.n_sequences)
+
+    def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        """The first attempts cluster the rows about the mean of their own sequence."""
+        points, groups = super().signatures(inputs, scales, attempt), self._groups(inputs).astype(np.int64)
+        if attempt % 4 < 2 and self._directions[:, 0].any():
+            points[:, 0] -= sums_by(groups, points[:, 0])[groups] / np.bincount(groups)[groups]
+        return points
 
     def _moves(self) -> Floats:
         """(states, parameters, sequences + 1): what the offsets add to the linked parameters."""
@@ -161,10 +169,15 @@ class PerSequence(Regression, Redrawable):
         own += sums_by(self.free_places(), self._integration_gradient(statistics))
         return np.append(own, self._by_sequence(statistics)[0])
 
-    def redrawn(self, rng: np.random.Generator) -> Self:
+    def with_offsets(self, standardised: Callable[[tuple[int, ...]], Any]) -> Self:
         other = self.copy()
-        other.offsets[:] = np.exp(self.log_spreads)[:, :, None] * rng.standard_normal(self.offsets.shape)
+        other.offsets[:] = np.exp(self.log_spreads)[:, :, None] * standardised(self.offsets.shape)
         return other
+
+    def step_offsets(self, statistics: Floats) -> Floats:
+        pulls, precisions, _ = self._by_sequence(statistics)
+        self.offsets[:] += pulls / (precisions + abs(pulls) / self._offset_reach[:, None])
+        return -((self.offsets * np.exp(-self.log_spreads)[:, :, None]) ** 2).sum(axis=(0, 1)) / 2
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         spreads = zip(self.varying, np.exp(self.log_spreads).T, strict=True)

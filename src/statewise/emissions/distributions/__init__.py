@@ -9,6 +9,8 @@ DISTRIBUTIONS = (
     "student-t",
     "poisson",
     "negative-binomial",
+    "zero-inflated-poisson",
+    "zero-inflated-negative-binomial",
     "gamma",
     "log-normal",
     "weibull",

@@ -10,6 +10,7 @@ from statewise.basics.arrays import Floats
 from statewise.data.domains import LARGEST_COUNT
 from statewise.emissions.distributions.poisson import SMALLEST_RATE, PoissonRate, log_factorials
 from statewise.emissions.family import Bounds, Family, special
+from statewise.kernels.compiling import inlined
 from statewise.kernels.family_kernels import FamilyKernels
 from statewise.kernels.special import digamma, log_gamma
 from statewise.kernels.vectors import exp, fill, log
@@ -17,8 +18,8 @@ from statewise.kernels.vectors import exp, fill, log
 SMALLEST_SIZE, LARGEST_SIZE = 1e-3, 1e6
 
 
-@FamilyKernels
-def _negative_binomial(row: Any, linked: Any) -> Any:
+@inlined
+def negative_binomial(row: Any, linked: Any) -> Any:
     (x, log_factorial, _), (log_mean, log_size, _) = row, linked
     mean, size = exp(log_mean), exp(log_size)
     log_total, share = log(mean + size), size / (mean + size)
@@ -33,7 +34,7 @@ def _negative_binomial(row: Any, linked: Any) -> Any:
 class NegativeBinomial(Family):
     """``NegativeBinomial(mean, size)``, with one value per state."""
 
-    name, support, kernels = "negative-binomial", "count", _negative_binomial
+    name, support, kernels = "negative-binomial", "count", FamilyKernels(negative_binomial.py_func)
     parameters = {"mean": "log", "size": "log"}
 
     def transforms(self, x: Floats) -> list[Floats]:

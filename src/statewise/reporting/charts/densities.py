@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from statewise.basics.arrays import Floats
+from statewise.data.domains import RADIANS
 from statewise.parameters.links import wrapped
 from statewise.reporting.charts.chart import GREY, INK, Axis, Boxes, Chart, Label, Line, Polygon
 from statewise.reporting.decoded import Decoded
@@ -30,7 +31,7 @@ def density_chart(decoded: Decoded, column: int) -> Chart:
     if domain.alphabet is not None:
         return _symbols(decoded, column, values)
     if domain.circular:
-        return _rose(decoded, column, wrapped(values))
+        return _rose(decoded, column, wrapped(values * RADIANS / domain.turn), domain.turn)
     logarithmic = domain.support == "positive" and np.quantile(spread, 0.99) > _SKEWED * np.median(spread)
     places = np.log10(spread) if logarithmic else spread
     edges = _edges(places, domain.discrete, decoded.model.n_states)
@@ -116,24 +117,25 @@ def _symbols(decoded: Decoded, column: int, values: Floats) -> Chart:
     return chart
 
 
-def _rose(decoded: Decoded, column: int, angles: Floats) -> Chart:
+def _rose(decoded: Decoded, column: int, angles: Floats, turn: float) -> Chart:
     """Area is in proportion to probability. Zero points right, and angles grow anticlockwise."""
     grid = np.linspace(-np.pi, np.pi, _STEPS_PER_SECTOR * _SECTORS + 1)
     heights = np.histogram(angles, _SECTORS, (-np.pi, np.pi))[0] / len(angles)
-    by_state = np.maximum(np.diff(_cumulative(decoded, column, grid)), 0) * _STEPS_PER_SECTOR
+    by_state = np.maximum(np.diff(_cumulative(decoded, column, grid * turn / RADIANS)), 0) * _STEPS_PER_SECTOR
     top = max(heights.max(), by_state.sum(axis=0).max())
 
     def outline(shares: Floats, at: Floats) -> tuple[Floats, Floats]:
         radii, at = np.sqrt(np.append(shares, shares[0]) / top), np.append(at, at[0])
         return radii * np.cos(at), radii * np.sin(at)
 
-    title = f"{decoded.data.columns[column]}, in radians"
+    unit, (up, back) = ("radians", ("π/2", "π")) if turn == RADIANS else ("degrees", ("90", "180"))
+    title = f"{decoded.data.columns[column]}, in {unit}"
     chart = Chart(
         Axis(title, -1.25, 1.25, "none"), Axis("share of rows, as area", -1.25, 1.25, "none"), [], square=True
     )
     chart.add(Line(*outline(np.full(len(grid), top), grid), GREY, 0.6))
     arcs = sliding_window_view(grid, _STEPS_PER_SECTOR + 1)[::_STEPS_PER_SECTOR].ravel()
     chart.add(Polygon(*outline(heights.repeat(_STEPS_PER_SECTOR + 1), arcs), GREY, _DATA_OPACITY), "data")
-    chart.marks += [Label(1.14, 0, "0"), Label(0, 1.12, "π/2"), Label(-1.17, 0, "±π"), Label(0, -1.12, "-π/2")]
+    chart.marks += [Label(1.14, 0, "0"), Label(0, 1.12, up), Label(-1.17, 0, f"±{back}"), Label(0, -1.12, f"-{up}")]
     centres = (grid[1:] + grid[:-1]) / 2
     return _with_curves(chart, decoded, [outline(curve, centres) for curve in (*by_state, by_state.sum(axis=0))])

@@ -1,0 +1,67 @@
+"""The offsets of sequences that a model was not trained on, estimated from their own rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.emissions.abilities import WithOffsets
+from statewise.inference.applied import Applied, features_of
+from statewise.inference.expectation import Expectation
+
+STARTS = (0.0, -1.0, 1.0, -2.0, 2.0)  # in spreads. From far off, all rows of a sequence would settle in one state
+ITERATIONS = 8
+
+
+class OwnOffsets(Applied):
+    """Its path and posteriors see each whole sequence, so they may use it for offsets. Its filter does not."""
+
+    def __init__(self, n_slots: int, *parts: Any) -> None:
+        """The emission has offsets for ``n_slots`` sequences. The ``parts`` are those of `Applied`."""
+        super().__init__(*parts)
+        self.n_slots = n_slots
+
+    @cached_property
+    def path(self) -> Integers:
+        path = super().path.copy()
+        for rows, own in self._new:
+            path[rows] = own.path
+        return path
+
+    @cached_property
+    def posteriors(self) -> Floats:
+        posteriors = super().posteriors.copy()
+        for rows, own in self._new:
+            posteriors[rows] = own.posteriors
+        return posteriors
+
+    @cached_property
+    def _new(self) -> list[tuple[Integers, Applied]]:
+        new = np.flatnonzero(np.isnan(self.inputs.groups[self.data.offsets[:-1]]))
+        return [
+            part for first in range(0, len(new), self.n_slots) for part in self._fitted(new[first:][: self.n_slots])
+        ]
+
+    def _fitted(self, sequences: Integers) -> Iterator[tuple[Integers, Applied]]:
+        """They borrow the places of the training sequences. Each gets the offsets of its best start."""
+        assert isinstance(self.emission, WithOffsets)
+        data, rows = self.data.take(sequences), self._rows_of(sequences)
+        chain, places = self.chain.for_new_sequences(), np.arange(len(data)).repeat(data.lengths)
+        inputs = self.inputs.take(rows)._replace(groups=places.astype(float))
+        expectation = Expectation(features_of(self.emission, chain, inputs), data.offsets, threads=1)
+        emissions, scores = [self.emission.with_offsets(partial(np.full, fill_value=start)) for start in STARTS], []
+        for emission in emissions:
+            for _ in range(ITERATIONS):
+                log_priors = emission.step_offsets(expectation.expect(chain, emission).statistics)
+            scores.append(expectation.log_likelihoods(chain, emission) + log_priors[: len(data)])
+        best = np.argmax(scores, axis=0)
+        for start in np.unique(best):
+            own, mine = np.flatnonzero(best == start), best[places] == start
+            yield rows[mine], Applied(chain, emissions[start], data.take(own), inputs.take(mine))
+
+    def _rows_of(self, sequences: Integers) -> Integers:
+        return np.concatenate([np.arange(*self.data.offsets[index : index + 2]) for index in sequences])
