@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from statewise import plot
     from statewise.api import discover, fit, load, select
+    from statewise.basics.cycle import Cycle
     from statewise.classification.classifier import HMMClassifier
     from statewise.emissions.categorical import Categorical
     from statewise.emissions.choices import Autoregressive, Gaussian, Mixture
     from statewise.emissions.distributions.beta import Beta
+    from statewise.emissions.distributions.binomial import Binomial
     from statewise.emissions.distributions.gamma import Gamma
     from statewise.emissions.distributions.log_normal import LogNormal
     from statewise.emissions.distributions.negative_binomial import NegativeBinomial
@@ -30,12 +32,13 @@ if TYPE_CHECKING:
     from statewise.readers.tables import read_table
     from statewise.selection.results import FitResult, Selection
     from statewise.spec import Variable
+    from statewise.transitions.continuous import Rates
 
 __all__ = [
-    "Autoregressive", "Beta", "Categorical", "Family", "FitResult", "Gamma", "Gaussian", "HMMClassifier", "InputError",
-    "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Selection", "StudentT", "Variable", "VonMises",
-    "Weibull", "WrappedCauchy", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table",
-    "select", "ZeroInflatedNegativeBinomial", "ZeroInflatedPoisson",
+    "Autoregressive", "Beta", "Binomial", "Categorical", "Cycle", "Family", "FitResult", "Gamma", "Gaussian",
+    "HMMClassifier", "InputError", "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Rates", "Selection",
+    "StudentT", "Variable", "VonMises", "Weibull", "WrappedCauchy", "ZeroInflatedNegativeBinomial",
+    "ZeroInflatedPoisson", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table", "select",
 ]  # fmt: skip
 
 _HOMES = {
@@ -53,6 +56,9 @@ _HOMES = {
     "emissions.distributions.wrapped_cauchy": ("WrappedCauchy",),
     "emissions.distributions.zero_inflated_negative_binomial": ("ZeroInflatedNegativeBinomial",),
     "emissions.distributions.zero_inflated_poisson": ("ZeroInflatedPoisson",),
+    "emissions.distributions.binomial": ("Binomial",),
+    "basics.cycle": ("Cycle",),
+    "transitions.continuous": ("Rates",),
     "emissions.family": ("Family",),
     "emissions.poisson": ("Poisson",),
     "errors": ("InputError",),

@@ -64,7 +64,11 @@ def select(
     seed: int = 0,
     threads: int | None = None,
     transitions_on: Sequence[str] | None = None,
-    means_on: Sequence[str] | None = None,
+    means_on: Any = None,
+    start_on: Sequence[str] | None = None,
+    continuous_time: bool | None = None,
+    exact_entry: Sequence[Any] | None = None,
+    trials: str | None = None,
     lag: int = 0,
     shared: Sequence[str] | None = None,
     start: str = "free",
@@ -105,6 +109,7 @@ def fit(
     n_states: int | None = None,
     *,
     initial: Model | None = None,
+    fixed: Sequence[str] | None = None,
     emission: Any = "auto",
     topology: Any = "ergodic",
     order: int | str | Variable = 1,
@@ -115,7 +120,11 @@ def fit(
     seed: int = 0,
     threads: int | None = None,
     transitions_on: Sequence[str] | None = None,
-    means_on: Sequence[str] | None = None,
+    means_on: Any = None,
+    start_on: Sequence[str] | None = None,
+    continuous_time: bool | None = None,
+    exact_entry: Sequence[Any] | None = None,
+    trials: str | None = None,
     lag: int = 0,
     shared: Sequence[str] | None = None,
     start: str = "free",
@@ -130,19 +139,22 @@ def fit(
     """Fit ``n_states`` states, or go on from an ``initial`` model, keeping its family, structure and order.
 
     The keywords are those of `select`. ``topology`` may also be a square mask of permitted transitions.
+    ``fixed`` holds parts of ``initial``: "emission", "transitions", "start", or parameters such as "sd".
 
     >>> import numpy as np
     >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
     >>> fit(rows, 2).model.emission.means.round().astype(int).tolist()
     [[0], [4]]
     """
-    keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial")}
+    keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial", "fixed")}
     spec, settings = split_keywords(keywords)
     if initial is None:
+        if fixed:
+            raise InputError("fixed holds parameters of an initial model, so give one.")
         return fit_with(prepare(training_data(data), spec), n_states, settings)
     if not isinstance(initial, Model):
         raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
-    return fit_further(initial, data, n_states, spec, settings)
+    return fit_further(initial, data, n_states, spec, settings, listed_names("fixed", fixed))
 
 
 def load(path: PathLike) -> Model | Online | HMMClassifier:

@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from statewise.basics.checks import whole_number
 from statewise.data.roles import Factor
 from statewise.data.sequences import find_column
+from statewise.data.timing import Phase
 from statewise.errors import InputError
 from statewise.model.description import state_labels
 from statewise.model.model import Model
@@ -190,7 +191,7 @@ def _checked(model: Model, data: Any, column: str | int | None) -> Check:
     return decoded.checks[index]
 
 
-def _factor(model: Model, covariate: str | None) -> Factor:
+def _factor(model: Model, covariate: str | None) -> Factor | Phase:
     if not (factors := model.schema.roles.transitions_on):
         raise InputError("The model's transitions depend on no covariate. Fit it with transitions_on.")
     return factors[0 if covariate is None else find_column(covariate, [factor.column for factor in factors])]

@@ -13,6 +13,7 @@ from statewise.basics.checks import one_of, whole_number
 from statewise.basics.keywords import (
     COLUMN,
     COUNT,
+    EITHER,
     KNOWN_VALUE,
     NAMES,
     NON_NEGATIVE,
@@ -21,6 +22,7 @@ from statewise.basics.keywords import (
     Keywords,
     choice,
     keyword,
+    listed_names,
     or_none,
     text,
     whole,
@@ -34,6 +36,7 @@ CRITERIA = ("bic", "mmdl", "aic", "icl", "heldout")
 REGIMES = ("auto", "lasting", "brief")
 TOPOLOGIES = ("ergodic", "left-right")
 SMOOTHING, TOLERANCE, MAX_ITERATIONS = 0.01, 1e-7, 1000
+_STATES = {"type": "array", "items": {"type": ["string", "integer"]}}
 TRANSITIONS = "transitions"  # among `per_sequence`
 
 
@@ -64,7 +67,7 @@ class Variable:
 
 
 class ByColumn(dict[str, Any]):
-    """Each column's family. It can be hashed, so that a spec can."""
+    """Something for each column. It can be hashed, so that a spec can."""
 
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(frozenset(self.items()))
@@ -73,6 +76,18 @@ class ByColumn(dict[str, Any]):
 def _emission(name: str, value: Any) -> Any:
     """The families themselves are checked as the data is prepared."""
     return ByColumn({str(column): own for column, own in value.items()}) if isinstance(value, Mapping) else value
+
+
+def _means_on(name: str, value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return ByColumn({str(column): listed_names(name, own) for column, own in value.items()})
+    return listed_names(name, value)
+
+
+def _states(name: str, value: Any) -> tuple[Any, ...]:
+    """By their names or their numbers."""
+    listed = () if value is None else [value] if isinstance(value, str | int) else value
+    return tuple(state if isinstance(state, str) else whole_number(name, state, 0) for state in listed)
 
 
 def _topology(name: str, value: Any) -> Any:
@@ -101,15 +116,27 @@ class ModelSpec(Keywords):
     emission: Any = keyword(
         "auto",
         text("FAMILY", type=["string", "object"], additionalProperties={"type": "string"})._replace(check=_emission),
-        f"auto (default), {', '.join(DISTRIBUTIONS)}, gaussian-diag, gaussian-full, categorical, "
+        f"auto (default), {', '.join(DISTRIBUTIONS)}, gaussian-diag, gaussian-full, student-t-full, categorical, "
         "observed (the symbols are the states), autoregressive or mixture. "
         "Or one per column: step=gamma,angle=von-mises.",
     )
     lag: int = keyword(
         0, whole(0, MAX_LAG)._replace(check=_lag), "Each column's mean depends on this many of its own earlier rows."
     )
-    means_on: Sequence[str] = keyword((), NAMES, "Covariates that each column's mean depends on.")
+    means_on: Any = keyword(
+        (),
+        NAMES._replace(schema={"anyOf": [NAMES.schema, {"type": "object"}]}, check=_means_on),
+        "Covariates that each column's mean, or its symbols' odds, depend on: x,cycle:1D. For one column only: y=x.",
+    )
     transitions_on: Sequence[str] = keyword((), NAMES, "Covariates that the step into each row depends on.")
+    start_on: Sequence[str] = keyword((), NAMES, "Covariates whose value in a sequence's first row decides its start.")
+    continuous_time: bool | None = keyword(
+        None, EITHER, "Rates in place of steps. Default: they compete with steps where the times are uneven."
+    )
+    exact_entry: Sequence[Any] = keyword(
+        (), NAMES._replace(schema=_STATES, check=_states), "States that are seen at the moment they begin, as death is."
+    )
+    trials: str | None = keyword(None, KNOWN_VALUE, "The column with the number of trials, for a binomial.")
     shared: Sequence[str] = keyword((), NAMES, "Parameters that are the same in all states, such as sd.")
     per_sequence: Sequence[str] = keyword(
         (), NAMES, "Parameters in which sequences may differ, such as mean or transitions."
@@ -162,6 +189,15 @@ class ModelSpec(Keywords):
                 "A left-right chain ends in its last state, so it has no stationary start.",
             ),
             (stationary and varies, "Transitions that vary have no stationary distribution."),
+            (
+                self.timed and self.counts_rows,
+                "Continuous time takes no order, free stays, own transitions or stationary start.",
+            ),
+            (self.exact_entry and self.continuous_time is False, "exact_entry needs continuous time."),
+            (
+                self.start_on and (stationary or self.left_right),
+                "A stationary or left-right start cannot depend on covariates.",
+            ),
             (self.known_states and self.left_right, "Known states cannot be left-right. Give a topology mask."),
         ]
         for message in (message for applies, message in refusals if applies):
@@ -171,6 +207,21 @@ class ModelSpec(Keywords):
     def observed(self) -> bool:
         """Whether the data is the states themselves."""
         return isinstance(self.emission, str) and self.emission == "observed"
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.continuous_time or self.exact_entry)
+
+    @property
+    def counts_rows(self) -> bool:
+        """Whether it asks for something that continuous time does not have."""
+        return self.order != 1 or self.stays == "free" or self.own_transitions or self.start == "stationary"
+
+    @property
+    def mean_covariates(self) -> tuple[str, ...]:
+        """Those of any column."""
+        lists = self.means_on.values() if isinstance(self.means_on, Mapping) else [self.means_on]
+        return tuple(dict.fromkeys(name for names in lists for name in names))
 
     @property
     def masked(self) -> bool:

@@ -36,7 +36,9 @@ def test_a_staircase_of_many_levels_is_not_taken_for_a_lag():
     assert sw.discover(np.random.default_rng(0).normal(50 * (np.arange(1120) % 14), 2)).model.n_states == 14
 
 
-@pytest.mark.parametrize("states", [path(sticky(2, 0.9), 600, np.random.default_rng(0)), np.repeat([0, 1], 19)], ids=len)
+@pytest.mark.parametrize(
+    "states", [path(sticky(2, 0.9), 600, np.random.default_rng(0)), np.repeat([0, 1], 19)], ids=len
+)
 def test_two_numbers_are_two_words(states):
     numbers, words = sw.discover(40.0 + 50 * states), sw.discover(np.array(["low", "high"])[states])
     assert (numbers.model.n_states, numbers.verdict) == (words.model.n_states, words.verdict)
@@ -86,4 +88,7 @@ def test_headings_in_degrees_are_angles(tmp_path):
 
 def test_small_amounts_are_not_taken_for_proportions():
     rng = np.random.default_rng(0)
-    assert sw.discover(rng.gamma(3, np.array([0.003, 0.015])[path(sticky(2, 0.95), 1000, rng)])).model.emission.name == "gamma"
+    assert (
+        sw.discover(rng.gamma(3, np.array([0.003, 0.015])[path(sticky(2, 0.95), 1000, rng)])).model.emission.name
+        == "gamma"
+    )

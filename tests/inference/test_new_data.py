@@ -26,11 +26,15 @@ def test_a_sequence_has_its_own_offsets_through_any_door_and_a_new_one_gets_some
     (training, truth), (new, new_truth) = subjects(2), subjects(3, 30)
     frame = pd.DataFrame({"id": np.arange(12).repeat(200), "x": np.concatenate(training)})
     listed, named = (
-        sw.fit(data, 2, per_sequence=["mean"], **keywords).model for data in (training, sw.read_table(frame, sequence="id"))
+        sw.fit(data, 2, per_sequence=["mean"], **keywords).model
+        for data in (training, sw.read_table(frame, sequence="id"))
     )
     assert listed.log_likelihood(training) == pytest.approx(named.log_likelihood(frame))
     assert np.mean(listed.decode(training) == truth) > 0.98
-    assert np.mean(listed.decode(new) == new_truth) > 0.98 and np.mean(listed.smooth(new).argmax(axis=1) == new_truth) > 0.98
+    assert (
+        np.mean(listed.decode(new) == new_truth) > 0.98
+        and np.mean(listed.smooth(new).argmax(axis=1) == new_truth) > 0.98
+    )
     np.testing.assert_allclose(listed.filter(new[0])[:50], listed.filter(new[0][:50]))  # which never looks ahead
     online = named.online(3.0)
     assert online.update(training[3][0]) == pytest.approx(named.filter(frame[frame["id"] == 3])[0])
@@ -40,7 +44,11 @@ def test_a_sequence_has_its_own_offsets_through_any_door_and_a_new_one_gets_some
 def test_a_family_that_was_chosen_for_the_user_leaves_a_strange_cell_unscored(column, cell):
     rng = np.random.default_rng(0)
     states = path(sticky(2, 0.9), 600, rng)
-    columns = {"flow": rng.gamma(2, 1 + 7 * states), "alarms": (rng.random(600) < 0.1) * 1, "word": rng.choice(["a", "b"], 600)}
+    columns = {
+        "flow": rng.gamma(2, 1 + 7 * states),
+        "alarms": (rng.random(600) < 0.1) * 1,
+        "word": rng.choice(["a", "b"], 600),
+    }
     model, strange, blank = sw.discover(pd.DataFrame(columns)).model, pd.DataFrame(columns), pd.DataFrame(columns)
     strange.loc[20, column], blank[column] = cell, blank[column].mask(blank.index == 20)
     with pytest.warns(UserWarning, match=f"Column '{column}', row 20"):

@@ -34,7 +34,8 @@ def read(tmp_path):
 EXPORTS = {
     "positions": lines("chr1\t{}\t{}\t{}", STARTS, STARTS + 20, VALUES),
     "parts of a date": "DD hh mm WSPD\n" + lines("{0:%d %H %M} {1}", TIMES, VALUES),
-    "annotations": "#group,false,true\n#datatype,time,double\n#default,,\n,_time,_value\n" + lines(",{},{}", TIMES, VALUES),
+    "annotations": "#group,false,true\n#datatype,time,double\n#default,,\n,_time,_value\n"
+    + lines(",{},{}", TIMES, VALUES),
     "long preamble": "# a setting\n" * 400 + '"Time","x"\n' + lines('"{}","{}"', TIMES, VALUES),
     "three header rows": "time,x\nTS,degC\n,mean\n" + ROWS,
     "unit": "time,x\n" + lines("{},{} °C", TIMES, VALUES),

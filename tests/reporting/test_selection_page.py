@@ -139,5 +139,5 @@ def test_a_million_rows_make_a_small_page_in_little_memory():
 def test_a_left_right_chain_with_a_covariate_gets_a_page():
     rng = np.random.default_rng(0)
     frames = [pd.DataFrame({"x": rng.normal(4 * (np.arange(40) > n)), "z": rng.normal(size=40)}) for n in range(10, 30)]
-    data = sw.read_table(pd.concat(frames).assign(id=np.arange(20).repeat(40)), sequence="id")
-    assert "on z" in visible_text(report(sw.select(data, topology="left-right", transitions_on=["z"]), data))
+    frame = pd.concat(frames).assign(id=np.arange(20).repeat(40))
+    assert "on z" in visible_text(report(frame, read={"sequence": "id"}, topology="left-right", transitions_on=["z"]))

@@ -98,7 +98,9 @@ _WORDS = {"type": "array", "minItems": 1, "items": {"type": "string"}}
 COUNT, WHOLE = whole(1), whole(0)
 NON_NEGATIVE = Kind(float, "X", {"type": "number", "minimum": 0}, non_negative)
 SWITCH = Kind(bool, None, {"type": "boolean"}, _switch)
-EITHER = SWITCH._replace(flag_type=bool | None, check=lambda name, value: bool(value))  # --name or --no-name
+EITHER = SWITCH._replace(
+    flag_type=bool | None, check=lambda name, value: None if value is None else bool(value)
+)  # --name or --no-name
 NAMES = Kind(str, "A,B", {"anyOf": [_WORD, _WORDS]}, listed_names, listed=True)
 COLUMN = text("COL")._replace(check=_column)
 KNOWN_VALUE = COLUMN._replace()  # the column's numbers reach the model as `Inputs.known_values[keyword]`

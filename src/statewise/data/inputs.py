@@ -9,6 +9,9 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 
+# Of a state that is seen as it begins, a row says nothing, or that it began if the row names it, or that it may have.
+UNWATCHED, IF_NAMED, ENTRY = 0.0, 1.0, 2.0
+
 
 class Inputs(NamedTuple):
     """NaN is a missing value, a past before the sequence began, an unknown state or a new sequence."""
@@ -17,6 +20,9 @@ class Inputs(NamedTuple):
     past: Floats  # (rows, lag, columns), newest first
     mean_covariates: Floats  # (rows, c), in the user's units
     transition_covariates: Floats  # (rows, c)
+    start_covariates: Floats  # (rows, c), of which only first rows count
+    elapsed: Floats  # (rows,) the time since the row before
+    watched: Floats  # (rows,) one of the three above
     known_values: np.ndarray  # (rows,) with a named field for each value that a family takes as known
     known_state: Floats  # (rows,) the state's place among those that have names
     groups: Floats  # (rows,) the sequence's place among those that the model was trained on
@@ -26,7 +32,7 @@ class Inputs(NamedTuple):
         rows, columns = values.shape
         nothing, unknown = np.empty((rows, 0)), np.broadcast_to(np.nan, rows)
         past = np.empty((rows, 0, columns)) if past is None else past
-        return cls(values, past, nothing, nothing, np.empty(rows, []), unknown, unknown)
+        return cls(values, past, nothing, nothing, nothing, unknown, unknown, np.empty(rows, []), unknown, unknown)
 
     @property
     def n_rows(self) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import pairwise
@@ -10,16 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.basics.arrays import Floats
-from statewise.basics.checks import field, text_list
+from statewise.basics.arrays import Floats, positive_array
+from statewise.basics.checks import field, one_of, text_list, whole_number
+from statewise.basics.cycle import Cycle
 from statewise.basics.limits import MAX_COVARIATES
-from statewise.data.inputs import Inputs, ages, past_of
+from statewise.data.inputs import ENTRY, IF_NAMED, UNWATCHED, Inputs, ages, past_of
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import Alphabet, Sequences, find_column
 from statewise.data.symbols import as_numbers, as_symbols, checked_alphabet, refuse_stray_text, renumbered
+from statewise.data.timing import COUNTED_IN, Phase, elapsed, typical_step
 from statewise.errors import InputError
 
 COLLINEAR = 1e-10  # the share of a covariate's variance that the others may leave unexplained
+_ADDED_IN_FORMAT_3: dict[str, Any] = {"known_values": {}, "checksums": [], "start_on": [], "timed": False, "step": 1.0}
 
 
 class Factor(NamedTuple):
@@ -66,51 +69,65 @@ class Factor(NamedTuple):
 
 @dataclass(frozen=True)
 class Roles:
-    transitions_on: tuple[Factor, ...] = ()
-    means_on: tuple[Factor, ...] = ()
+    transitions_on: tuple[Factor | Phase, ...] = ()
+    means_on: tuple[Factor | Phase, ...] = ()
     known_states: Factor | None = None
     sequences: tuple[str, ...] = ()  # those that have parameters of their own
     known_values: tuple[tuple[str, Factor], ...] = ()  # each with the name by which the model asks for it
     checksums: tuple[str, ...] = ()  # of the rows of ``sequences``, by which they are known where no column names them
+    start_on: tuple[Factor, ...] = ()
+    timed: bool = False  # the chain runs in continuous time
+    step: float = 1.0  # the usual time between rows in training
 
     @classmethod
     def found(
-        cls,
-        data: Sequences,
-        transitions_on: Sequence[str],
-        means_on: Sequence[str],
-        known_states: str | None,
-        known_values: Mapping[str, str],
-    ) -> Roles:
-        steps, means = (tuple(Factor.of(data, name) for name in names) for names in (transitions_on, means_on))
-        known = tuple((name, Factor(_column(data, column).columns[0])) for name, column in known_values.items())
-        roles = cls(steps, means, Factor.of(data, known_states, True) if known_states else None, (), known)
-        if roles.known_states and not roles.known_states.levels:
+        cls, data: Sequences, transitions_on: Sequence[str] = (), means_on: Sequence[str] = (),
+        known_states: str | None = None, known_values: Iterable[tuple[str, str]] = (), start_on: Sequence[str] = (),
+        timed: bool = False,
+    ) -> Roles:  # fmt: skip
+        steps, means = (tuple(_covariate(data, name) for name in names) for names in (transitions_on, means_on))
+        known = tuple((name, Factor(_column(data, column).columns[0])) for name, column in known_values)
+        states, starts = (
+            Factor.of(data, known_states, True) if known_states else None,
+            [Factor.of(data, n) for n in start_on],
+        )
+        if states and not states.levels:
             raise InputError(f"Column {known_states!r} is empty, so it names no states.")
-        for factors in roles.transitions_on, roles.means_on:
+        if timed and (data.clock is None or data.time_column is None):
+            raise InputError("continuous_time needs a column of times. Name it (--time, or time= in read_table).")
+        for factors in steps, means, starts:
             _check_independent(factors, data)
-        return roles
+        roles = cls(steps, means, states, known_values=known, start_on=tuple(starts), timed=timed)
+        return replace(roles, step=typical_step(data)) if roles.reads_the_clock else roles
+
+    @property
+    def phases(self) -> list[Phase]:
+        return [factor for factor in (*self.transitions_on, *self.means_on) if isinstance(factor, Phase)]
+
+    @property
+    def reads_the_clock(self) -> bool:
+        return self.timed or any(phase.counted_in != "rows" for phase in self.phases)
 
     @property
     def covariates(self) -> tuple[str, ...]:
         """The columns that every row must bring, a future one too."""
         factors = *self.transitions_on, *self.means_on, *(factor for _, factor in self.known_values)
-        return tuple(dict.fromkeys(factor.column for factor in factors))
+        return tuple(dict.fromkeys(factor.column for factor in factors if isinstance(factor, Factor)))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (*self.covariates, *([self.known_states.column] if self.known_states else []))
+        return (*self.covariates, *(factor.column for factor in (*self.start_on, self.known_states) if factor))
 
     def inputs(
-        self, data: Sequences, lag: int, *, first_age: int = 0, unseen: bool = False, training: bool = False
-    ) -> Inputs:
-        """From encoded data, in which ``first_age`` rows came before each sequence.
+        self, data: Sequences, lag: int, *, first_age: int = 0, earlier: Floats | None = None, unseen: bool = False,
+        training: bool = False,
+    ) -> Inputs:  # fmt: skip
+        """From encoded data, in which ``first_age`` rows came before each sequence, the last at the time ``earlier``.
 
-        An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted. Outside
-        training, a name counts only if it comes from a sequence column.
+        An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted.
         """
         inputs = Inputs.plain(data.values, past_of(data.values, data.offsets, lag))
-        if self.covariates:
+        if self.covariates or self.phases:
             age = first_age + ages(data.offsets)
             scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))
             known = np.empty(data.n_rows, [(name, float) for name, _ in self.known_values])
@@ -121,20 +138,33 @@ class Roles:
                 mean_covariates=_design(self.means_on, data, scored),
                 transition_covariates=_design(self.transitions_on, data, age > 0),
             )
+        if self.start_on:  # where they are not known, they count as average
+            absent = np.full((data.n_rows, len(names_of(self.start_on))), np.nan)
+            starts = absent if unseen or first_age else _design(self.start_on, data, np.zeros(data.n_rows, bool))
+            inputs = inputs._replace(start_covariates=starts)
+        if self.timed:
+            is_named = self.known_states and self.known_states.column in data.available
+            watched = np.full(
+                data.n_rows,
+                UNWATCHED if unseen or (self.known_states and not is_named) else IF_NAMED if is_named else ENTRY,
+            )
+            inputs = inputs._replace(elapsed=elapsed(data, self.step, earlier), watched=watched)
         if self.known_states and self.known_states.column in data.available:
             inputs = inputs._replace(known_state=self.known_states.read(data).values[:, 0])
-        if self.sequences:
-            by_name = training or data.sequence_column
-            known_as, names = (self.sequences, _sequence_names(data)) if by_name else (self.checksums, _checksums(data))
-            places = {name: place for place, name in enumerate(known_as)}
-            groups = np.array([places.get(name, np.nan) for name in names], float)
-            if training and np.isnan(groups).any():
-                raise InputError(
-                    f"The initial model has parameters per sequence, but none for "
-                    f"{_sequence_names(data)[np.isnan(groups).argmax()]!r}. Fit without initial, and align the result."
-                )
-            inputs = inputs._replace(groups=np.repeat(groups, data.lengths))
-        return inputs
+        return inputs._replace(groups=self._groups(data, training).repeat(data.lengths)) if self.sequences else inputs
+
+    def _groups(self, data: Sequences, training: bool) -> Floats:
+        """Each sequence's place in training. Outside it, a name counts only if it comes from a sequence column."""
+        by_name = training or data.sequence_column
+        known_as, names = (self.sequences, _sequence_names(data)) if by_name else (self.checksums, _checksums(data))
+        places = {name: place for place, name in enumerate(known_as)}
+        groups = np.array([places.get(name, np.nan) for name in names], float)
+        if training and np.isnan(groups).any():
+            raise InputError(
+                f"The initial model has parameters per sequence, but none for {names[np.isnan(groups).argmax()]!r}. "
+                "Fit without initial, and align the result."
+            )
+        return groups
 
     def with_sequences(self, data: Sequences) -> Roles:
         if len(data) < 2:
@@ -142,26 +172,33 @@ class Roles:
         return replace(self, sequences=_sequence_names(data), checksums=_checksums(data))
 
     def to_plain(self) -> dict[str, Any]:
-        factors = {"transitions_on": self.transitions_on, "means_on": self.means_on}
+        factors = {"transitions_on": self.transitions_on, "means_on": self.means_on, "start_on": self.start_on}
         factors["known_states"] = (self.known_states,) if self.known_states else ()
         plain = {key: [factor._asdict() for factor in listed] for key, listed in factors.items()}
         known = {name: factor.column for name, factor in self.known_values}
-        return plain | {"sequences": list(self.sequences), "known_values": known, "checksums": list(self.checksums)}
+        others = {"sequences": list(self.sequences), "checksums": list(self.checksums), "known_values": known}
+        return plain | others | {"timed": self.timed, "step": self.step}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Roles:
-        transitions_on, means_on, known = (
+        plain = _ADDED_IN_FORMAT_3 | field({"roles": plain}, "roles", dict)
+        transitions_on, means_on, known, start_on = (
             tuple(map(_factor_from_plain, field(plain, key, list)))
-            for key in ("transitions_on", "means_on", "known_states")
+            for key in ("transitions_on", "means_on", "known_states", "start_on")
         )
-        columns = field(plain, "known_values", dict) if "known_values" in plain else {}
+        columns, sequences = field(plain, "known_values", dict), text_list(plain, "sequences")
         values = tuple((name, Factor(field(columns, name, str))) for name in columns)
-        sequences = text_list(plain, "sequences")
-        checksums = text_list(plain, "checksums")[: len(sequences)] if "checksums" in plain else ()
-        return cls(transitions_on, means_on, known[0] if known else None, sequences, values, checksums)
+        checksums, step = text_list(plain, "checksums")[: len(sequences)], positive_array("step", plain["step"], ())
+        parts = transitions_on, means_on, known[0] if known else None, sequences, values, checksums, start_on
+        return cls(*parts, field(plain, "timed", bool), float(step))
 
 
-def names_of(factors: Sequence[Factor]) -> tuple[str, ...]:
+def _covariate(data: Sequences, name: str) -> Factor | Phase:
+    cycle = name not in data.available and Cycle.named_by(name)
+    return Phase.of(data, cycle) if cycle else Factor.of(data, name)
+
+
+def names_of(factors: Sequence[Factor | Phase]) -> tuple[str, ...]:
     return tuple(name for factor in factors for name in factor.names)
 
 
@@ -182,17 +219,17 @@ def _column(data: Sequences, name: str) -> Sequences:
     return replace(data, values=values[:, None], columns=(found,), alphabets=(alphabet,))
 
 
-def _design(factors: Sequence[Factor], data: Sequences, needed: np.ndarray) -> Floats:
+def _design(factors: Sequence[Factor | Phase], data: Sequences, needed: np.ndarray) -> Floats:
     return np.hstack([np.empty((data.n_rows, 0)), *(factor.design(data, needed) for factor in factors)])
 
 
-def _check_independent(factors: Sequence[Factor], data: Sequences) -> None:
+def _check_independent(factors: Sequence[Factor | Phase], data: Sequences) -> None:
     names = names_of(factors)
     if len(names) > MAX_COVARIATES:
         raise InputError(
             f"{len(names):,} covariates, with one per level of text, are past the limit of {MAX_COVARIATES}."
         )
-    for factor in factors:
+    for factor in (own for own in factors if isinstance(own, Factor)):
         values = factor.read(data).values[:, 0]
         if not np.fmin.reduce(values) < np.fmax.reduce(values):
             raise InputError(f"The covariate {factor.column!r} is constant or empty, so it can explain nothing.")
@@ -212,6 +249,12 @@ def _check_independent(factors: Sequence[Factor], data: Sequences) -> None:
             )
 
 
-def _factor_from_plain(plain: Any) -> Factor:
+def _factor_from_plain(plain: Any) -> Any:
+    if isinstance(plain, dict) and "counted_in" in plain:
+        cycle, unit = (
+            Cycle(field(plain, "column", str).partition(":")[2]),
+            one_of("counted_in", plain["counted_in"], COUNTED_IN),
+        )
+        return Phase(str(cycle), unit, whole_number("n_terms", field(plain, "n_terms"), 1, MAX_COVARIATES))
     levels = None if field(plain, "levels") is None else checked_alphabet(field(plain, "levels", list))
     return Factor(field(plain, "column", str), levels)

@@ -69,6 +69,10 @@ class Sequences:
     input_rows: Integers | None = None  # where each row stood in the input, if packing moved it
     lines: Integers | None = None  # each row's line in its file, for messages
     times: NDArray[Any] | None = None  # each row's time, for display
+    clock: Floats | None = None  # each row's time as a number. Dates count days since 1970
+    dated: bool = False
+    uneven: bool = False  # the time column has gaps, or steps of really different lengths
+    positions: Floats | None = None  # each row's number, if its sequence does not begin at 0
     times_name: str | None = None  # what to call `times`, which may come from a column that only was in order
     sequence_column: Key | None = None
     time_column: Key | None = None  # what the rows were sorted by
@@ -168,6 +172,8 @@ class Sequences:
             input_rows=None if self.input_rows is None else self.input_rows[rows],
             lines=None if self.lines is None else self.lines[rows],
             times=None if self.times is None else self.times[rows],
+            clock=None if self.clock is None else self.clock[rows],
+            positions=None if self.positions is None else self.positions[rows],
             key_cells={name: cells[rows] for name, cells in self.key_cells.items()},
             spare=rows_of(self.spare, rows),
             as_given=rows_of(self.as_given, rows),

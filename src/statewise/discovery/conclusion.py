@@ -46,7 +46,7 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
         fewest = f"{states(ranking.size)} is the fewest that give{'s' * (ranking.size == 1)}"
         reason = f"No size is best, since more states keep fitting better. {fewest} {ENOUGH:.0%} of the held-out gain."
         signs, verdict = [], ("no peak", reason)
-    notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner)]
+    notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner), *problem.refusals.values()]
     if problem.searched_rows is not None:
         notes.append(Note(SAMPLED, rows=len(problem.searched_rows)))
     if stopped and not problem.clock.cut_short:
@@ -132,6 +132,8 @@ def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
         return f"another explanation does as well with {states(rival.best.n_states)} ({name_of(rival.spec)})"
     for doubt in filter(None, (explanation.doubt(best) for explanation in EXPLANATIONS)):
         return doubt
+    for name in best.problem.refusals:
+        return f"the covariate {name!r} could not be tried"
     if size != best.best.n_states:
         return "the explanations were compared on a sample of the rows, which has another number of states"
     if size > 1 and drifting_spread_score(best.trainer.data) > best.score - CLEAR:

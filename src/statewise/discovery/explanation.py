@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 
 from statewise.basics.arrays import Floats
 from statewise.discovery.trial import Trial
+from statewise.errors import InputError
 from statewise.spec import ModelSpec
 
 
 class Stage(Enum):
     """When the search offers an explanation."""
 
+    FIRST = auto()  # once, to the plainest model
     FAMILIES = auto()  # at the start of each round
     REFINING = auto()  # in each round. It should offer its own undoing too: a later step can make it needless
-    REGROUPING = auto()  # once, to the plainest model
+    REGROUPING = auto()  # once, to the plainest model, after the others have had their turn
     LAST = auto()  # once, to the best model, for what costs most and changes least what the others explain
 
 
@@ -48,6 +50,9 @@ class Explanation(ABC):
     @abstractmethod
     def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
         """Asked only if the two differ in its keyword."""
+
+    def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:  # noqa: B027
+        """Told when the data does not allow a spec that it proposed, as symbols allow no lag."""
 
     def doubt(self, best: Trial) -> str | None:
         """Why it keeps the answer from being clear, if it does."""

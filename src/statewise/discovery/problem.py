@@ -49,6 +49,8 @@ class Problem:
         self.most = max(plainest.most_states(wanted.max_states or MAX_STATES)[0], named)
         self.fewest = max(min(wanted.min_states, self.most), named)
         self.first_most = min(max(FIRST_MOST_STATES, 2 * self.fewest), self.most)
+        self.refusals: dict[str, str] = {}  # why a covariate on offer could not be tried
+        self.periods: dict[str, list[str]] = {}  # that are worth trying, by keyword
         self.marginal: Fit | None = None  # a model without lags, which scores the cells that have no past
 
     def trainer(self, spec: ModelSpec, settings: SearchSettings) -> Trainer:

@@ -21,6 +21,7 @@ from statewise.discovery.lasting.traits import differences, traits_of
 from statewise.discovery.lasting.within import upper_chain
 from statewise.discovery.search import discover_with
 from statewise.errors import InputError
+from statewise.inference.forecast import residuals
 from statewise.inference.nested import Nesting
 from statewise.inference.preparation import PreparedData
 from statewise.inference.simulation import simulate
@@ -69,7 +70,7 @@ class _Levels:
     def answer(self, must_last: bool) -> Selection:
         search = self.search
         search.settings.report("Looking for lasting regimes")
-        is_open = self.data.n_rows >= FEWEST_ROWS and search.settings.max_states != 1
+        is_open = self.data.lengths.max() >= FEWEST_ROWS and search.settings.max_states != 1
         # The search for brief states is slow on a waveform, and finds only its phases.
         if is_open and search.by_shape.n_regimes > 1 and (found := self._lasting(search.by_shape)):
             return found
@@ -128,7 +129,10 @@ class _Levels:
             and (self.search.repeats or (lag == MOST_LAG and brief.verdict != "clear"))
         ):
             return True
-        return bool(steady_gain(brief.model.read(self.data), lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
+        rows = brief.model.read(self.data)
+        if brief.model.schema.roles.means_on:  # a cycle that the model has already is no gain
+            rows, lag = replace(rows, values=residuals(brief.models[1].applied_to(self.data))), 0
+        return bool(steady_gain(rows, lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
 
     def _arises_by_chance(self, division: Division) -> bool:
         """Whether a clear model of brief states would give such stretches itself."""

@@ -53,6 +53,7 @@ class Discovery:
         plainest.path.try_slow_regimes()
         plainest.fit_towards(plainest.best[:2], COMPARING, -math.inf)
         problem.marginal = plainest.best
+        self._adopt(self._offer(plainest, _at(Stage.FIRST)))
         self._improve(with_families=True)
         self._widen(plainest)
         self._settle()
@@ -116,9 +117,11 @@ class Discovery:
         def attempt(spec: ModelSpec) -> list[Trial]:
             so_far = states(self.best.best.n_states)
             self.problem.wanted.report(f"Trying {shortened(name_of(spec), 60)}; the best so far has {so_far}")
-            with suppress(InputError):  # such as a lag for symbols
+            try:
                 return [] if self.problem.clock.is_up() else offers[spec].trials(parent, spec, posteriors, target)
-            return []
+            except InputError as error:
+                offers[spec].refused(parent, spec, error)
+                return []
 
         trials = [trial for found in parallel_map(attempt, new, self.problem.wanted.threads) for trial in found]
         self._tried |= {(spec, size) for spec in new} | {(trial.spec, trial.best.n_states) for trial in trials}
@@ -129,7 +132,9 @@ class Discovery:
         leader = max((trial for trial in trials if trial.eligible), key=lambda trial: trial.score, default=None)
         if leader is None:
             return False
-        if not leader.score > self.best.score + LEAST_LEAD * (leader.best.n_parameters >= self.best.best.n_parameters):
+        if not leader.score + leader.favour > self.best.score + LEAST_LEAD * (
+            leader.best.n_parameters >= self.best.best.n_parameters
+        ):
             return False
         self.best = leader
         return True

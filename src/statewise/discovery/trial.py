@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -26,12 +27,14 @@ UNFUSED_COST = 3  # of an emission that works on whole arrays
 FIRST_ITERATIONS, LATER_ITERATIONS, MOST_ITERATIONS = 4, 8, 80  # the first two lie between looks at its pace
 CATCHING_UP = 12  # a fit goes on while this many iterations at its last pace would catch up
 NEAR_THE_TOP = 1  # states; a descent has often lost a real one by then
+FRESH_STATES = 4
 SLACK = 10.0  # nats behind its own best size, within which a descent goes on
 
 
 def of_emissions(spec: ModelSpec) -> ModelSpec:
     """Without what concerns only the chain."""
-    return replace(spec, stays="geometric", transitions_on=(), order=1, per_sequence=spec.varying_parameters)
+    plain: dict[str, Any] = {"transitions_on": (), "start_on": (), "continuous_time": None, "exact_entry": ()}
+    return replace(spec, stays="geometric", order=1, per_sequence=spec.varying_parameters, **plain)
 
 
 class Trial:
@@ -40,6 +43,7 @@ class Trial:
         self.trainer = problem.searcher(spec)
         self.path: Path = Path(self.trainer, problem.fewest, parent.path.most if parent else problem.first_most)
         self.eligible = True  # to be adopted
+        self.favour = 0.0  # nats that count for it when it is offered
 
     @cached_property
     def _correction(self) -> float:
@@ -98,6 +102,13 @@ class Trial:
             found.n_states == first or self.score_of(found) >= self.score - SLACK
         ):
             found = self.fit_towards(self.path.merged(found), DESCENDING, min(target, self.score))
+        self.fit_towards(self.best[:2], COMPARING, target)
+        return self
+
+    def afresh(self, target: float) -> Trial:
+        """Also from new clusters at the smallest sizes, for where the parent's states stand for something else."""
+        for size in range(self.path.fewest, min(FRESH_STATES, self.path.most) + 1):
+            self.fit_towards(clustered_start(self.trainer, size, 0), DESCENDING, max(self.score, target))
         self.fit_towards(self.best[:2], COMPARING, target)
         return self
 

@@ -47,7 +47,7 @@ class Column(Emission):
         self.parameters, self.unit, self.shared, self.shared_count = coefficients, unit, tuple(shared), len(shared)
         self.links = list(family.parameters.values())
         self.known_medians = dict(zip(family.known, known_medians or [1.0] * len(family.known), strict=True))
-        transforms = family.transforms(np.full(1, 0.5), **known_in(family, self.typical_known_values(1)))
+        transforms = family.transforms(np.full(1, 0.5), **dict.fromkeys(family.known, np.ones(1)))
         self.n_family_features = 1 + len(transforms) + len(family.known)
         self._anchor = coefficients[:, : len(self.links)].mean(axis=0)
         self._limits = np.array([LINKS[link].limit for link in self.links])

@@ -22,8 +22,9 @@ _DEFINED: dict[str, type[Family]] = {}  # by name; defining a subclass registers
 _UNNAMED: list[type[Family]] = []  # cloudpickle makes a class first, and gives it its attributes later
 TAKEN_NAMES = (
     *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
-    *("autoregressive", "mixture"),
+    *("autoregressive", "mixture", "student-t-full"),
 )
+KNOWN_DEFAULTS = {"trials": 1.0}  # for data that has no such column
 
 
 class Family:

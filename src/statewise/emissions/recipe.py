@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from statewise.data.domains import Domain
 from statewise.data.roles import Roles, names_of
+from statewise.data.sequences import find_column
 from statewise.emissions.choices import Autoregressive, Mixture, Spec, known_values_of, spelled
 from statewise.emissions.family import Family, families
 from statewise.emissions.regression import lag_names
@@ -26,6 +27,7 @@ class Recipe(NamedTuple):
     shared: tuple[str, ...] = ()
     per_sequence: tuple[str, ...] = ()
     outliers: bool = False
+    means_on: Mapping[str, Sequence[str]] | None = None  # if columns have covariates of their own
 
     @property
     def longest_lag(self) -> int:
@@ -63,21 +65,34 @@ def family_of(spec: Spec) -> Family | None:
 
 def _request(recipe: Recipe, c: int) -> Request:
     spec, domain = recipe.specs[c], recipe.domains[c]
-    if domain.support == "symbol":  # which has no mean for a lag or a covariate to move
-        return Request(spec, domain)
-    lag = spec.lag if isinstance(spec, Autoregressive) else recipe.lag
     shared, varying = _shared(recipe, c, recipe.shared), _varying(recipe, c, recipe.per_sequence)
-    return Request(spec, domain, lag, names_of(recipe.roles.means_on), shared, varying)
+    if domain.support == "symbol":  # which has no mean for a lag to move
+        return Request(spec, domain, 0, _covariates(recipe, c), shared)
+    lag = spec.lag if isinstance(spec, Autoregressive) else recipe.lag
+    return Request(spec, domain, lag, _covariates(recipe, c), shared, varying)
+
+
+def _covariates(recipe: Recipe, c: int) -> tuple[str, ...]:
+    factors = recipe.roles.means_on
+    if recipe.means_on is None:
+        return names_of(factors)
+    wanted = (
+        name for column, own in recipe.means_on.items() if find_column(column, recipe.columns) == c for name in own
+    )
+    places = {find_column(name, [factor.column for factor in factors]) for name in wanted}
+    return names_of([factors[place] for place in sorted(places)])
 
 
 def _shared(recipe: Recipe, c: int, wanted: Sequence[str]) -> tuple[str, ...]:
     if spelled(recipe.specs[c]) in FULL_COVARIANCES:
         return ("sd",) if "sd" in wanted else ()
-    if not wanted or (family := family_of(recipe.specs[c])) is None:
+    family, own = family_of(recipe.specs[c]), _covariates(recipe, c) if wanted else ()
+    if not wanted or not (family or recipe.specs[c] == "categorical"):
         return ()
-    spellings = {name: [name] for name in family.parameters}
-    spellings |= {name: [name, f"on {name}"] for name in names_of(recipe.roles.means_on)}
-    spellings |= {name: [name, "lag"] for name in lag_names(recipe.lag)}
+    spellings = {name: [name] for name in (family.parameters if family else ())}
+    for factor in recipe.roles.means_on:
+        spellings |= {name: [name, f"on {name}", factor.column] for name in factor.names if name in own}
+    spellings |= {name: [name, "lag"] for name in lag_names(recipe.lag if family else 0)}
     return _named(spellings, recipe.columns[c], wanted)
 
 
@@ -110,8 +125,8 @@ def _check_names(recipe: Recipe) -> None:
 def _check_meaning(recipe: Recipe) -> None:
     if recipe.regressed and any(isinstance(spec, Mixture) for spec in recipe.specs):
         raise InputError("A mixture has no single mean, so it takes neither means_on nor lag.")
-    if recipe.regressed and all(domain.alphabet for domain in recipe.domains):
-        raise InputError("Symbols have no mean, so they take neither means_on nor lag. See transitions_on and order.")
+    if recipe.lag and all(domain.alphabet for domain in recipe.domains):
+        raise InputError("Symbols have no mean, so they take no lag. See order.")
     if recipe.lag and any(isinstance(spec, Autoregressive) for spec in recipe.specs):
         raise InputError("Autoregressive(lag) has a lag of its own, so leave out the keyword lag.")
     for spec in filter(known_values_of, recipe.specs if recipe.outliers else ()):

@@ -14,7 +14,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
-from statewise.emissions.family import Family
+from statewise.emissions.family import KNOWN_DEFAULTS, Family
 from statewise.errors import InputError
 from statewise.parameters.links import LINKS
 
@@ -29,9 +29,10 @@ def natural(family: Family, linked: Sequence[Any] | Floats) -> list[Floats]:
 
 def known_in(family: Family, known_values: np.ndarray) -> dict[str, Floats]:
     """The keyword arguments of the family's methods, from `Inputs.known_values`."""
-    for name in set(family.known) - set(known_values.dtype.names or ()):
+    given = known_values.dtype.names or ()
+    for name in set(family.known) - {*given, *KNOWN_DEFAULTS}:
         raise InputError(f"The family {family.name!r} needs each row's {name!r}.")
-    return {name: known_values[name] for name in family.known}
+    return {n: known_values[n] if n in given else np.full(len(known_values), KNOWN_DEFAULTS[n]) for n in family.known}
 
 
 def complete_rows(family: Family, inputs: Inputs) -> np.ndarray:

@@ -17,9 +17,11 @@ from statewise.emissions.choices import full_gaussian
 from statewise.emissions.column import Column
 from statewise.emissions.combinators.degrees import InDegrees
 from statewise.emissions.combinators.inflated import Inflated
+from statewise.emissions.combinators.joint_student import JointStudent
 from statewise.emissions.combinators.outliers import WithOutliers
 from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.combinators.product import Product, product_of
+from statewise.emissions.combinators.some_covariates import SomeCovariates
 from statewise.emissions.family import Family, family_named
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.joint import checked_width
@@ -29,6 +31,7 @@ from statewise.emissions.known import KnownStates, Observed
 from statewise.emissions.poisson import Poisson
 from statewise.emissions.protocols import Emission
 from statewise.emissions.regression import Regression
+from statewise.emissions.symbol_logits import SymbolLogits
 from statewise.errors import InputError
 from statewise.parameters.links import LINKS
 
@@ -103,7 +106,7 @@ def _column(plain: dict[str, Any]) -> Emission:
     return emission
 
 
-def _linear_gaussian(plain: dict[str, Any], tied: bool = False) -> Emission:
+def _linear_gaussian(plain: dict[str, Any], tied: bool = False) -> LinearGaussian:
     if plain.get("family") == "gaussian-full":
         return full_gaussian(field(plain, "means"), field(plain, "covariances"), tied)
     if plain.get("family") != "autoregressive":
@@ -141,6 +144,17 @@ def _in_degrees(plain: dict[str, Any]) -> Emission:
     return InDegrees(term)
 
 
+def _some_covariates(plain: dict[str, Any]) -> Emission:
+    means = finite_array("means", field(plain, "means"), (None,))
+    places = [whole_number("places", place, 0, len(means) - 1) for place in field(plain, "places", list)]
+    return SomeCovariates(from_plain(field(plain, "inner", dict)), places, means)
+
+
+def _joint_student(plain: dict[str, Any]) -> Emission:
+    gaussian = _linear_gaussian(field(plain, "gaussian", dict))
+    return JointStudent(gaussian, positive_array("df", field(plain, "df"), (len(gaussian),)))
+
+
 def _outliers(plain: dict[str, Any]) -> Emission:
     usual, broad = from_plain(field(plain, "usual")), from_plain(field(plain, "broad"))
     return WithOutliers(usual, broad, non_negative("weight", field(plain, "weight")))
@@ -162,6 +176,9 @@ _TERMS: _Readers = {
     "inflated": _inflated,
     "outliers": _outliers,
     "degrees": _in_degrees,
+    "symbol-logits": SymbolLogits.from_plain,
+    "some-covariates": _some_covariates,
+    "student-t-full": _joint_student,
     "tied": lambda plain: _linear_gaussian(field(plain, "untied", dict), tied=True),
     "known-states": KnownStates.from_plain,
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,16 +11,18 @@ from statewise.basics.limits import MAX_COVARIANCE_WIDTH, MAX_STATES
 from statewise.data.domains import RADIANS
 from statewise.data.inputs import Inputs
 from statewise.data.regressors import Regressors
-from statewise.data.roles import Roles
+from statewise.data.roles import Roles, names_of
 from statewise.data.scales import Scales
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import Mixture, Spec, spelled
 from statewise.emissions.column import Column
 from statewise.emissions.combinators.degrees import InDegrees, inputs_in_radians, scales_in_radians
 from statewise.emissions.combinators.inflated import Inflated
+from statewise.emissions.combinators.joint_student import JointStudent
 from statewise.emissions.combinators.outliers import WithOutliers
 from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.combinators.product import product_of
+from statewise.emissions.combinators.some_covariates import SomeCovariates
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.joint import checked_width
 from statewise.emissions.gaussian.linear import LinearGaussian
@@ -30,7 +32,8 @@ from statewise.emissions.poisson import Poisson
 from statewise.emissions.protocols import Emission
 from statewise.emissions.recipe import FULL_COVARIANCES, Recipe, Request, family_of, requests_of
 from statewise.emissions.regression import Regression, lag_names, regressor_values
-from statewise.emissions.scoring import complete_rows, start_values
+from statewise.emissions.scoring import complete_rows, known_in, start_values
+from statewise.emissions.symbol_logits import SymbolLogits
 from statewise.parameters.regularisation import scales_of
 
 GAUSSIANS = ("gaussian", "gaussian-diag")
@@ -72,12 +75,12 @@ def templates(recipe: Recipe, inputs: Inputs, scales: Scales) -> list[Template]:
 
 def template(recipe: Recipe, inputs: Inputs, scales: Scales) -> Emission:
     requests = requests_of(recipe)
-    groups: dict[tuple[TermKind, Spec | int], list[int]] = {}
+    groups: dict[tuple[TermKind, Any], list[int]] = {}
     for c, request in enumerate(requests):
         kind = next(kind for kind in KINDS if kind.can_serve(request))
-        groups.setdefault((kind, request.spec if kind.joint else c), []).append(c)
+        groups.setdefault((kind, (request.spec, request.covariates) if kind.joint else c), []).append(c)
     terms = [
-        kind.build(_Columns([requests[c] for c in own], inputs.of(own), scales_of(scales, own), recipe.roles))
+        _term(kind, _Columns([requests[c] for c in own], inputs.of(own), scales_of(scales, own), recipe.roles))
         for (kind, _), own in groups.items()
     ]
     emission = product_of(terms, list(groups.values()))
@@ -98,11 +101,20 @@ class _Columns(NamedTuple):
     roles: Roles
 
 
+def _term(kind: TermKind, own: _Columns) -> Emission:
+    request, names, covariates = own.requests[0], names_of(own.roles.means_on), own.inputs.mean_covariates
+    if request.covariates == names or not request.needs:
+        return kind.build(own)
+    places = [*map(names.index, request.covariates)]
+    term = kind.build(own._replace(inputs=own.inputs._replace(mean_covariates=covariates[:, places])))
+    return SomeCovariates(term, places, Regressors.measured(names, covariates).centres)
+
+
 def _diagonal_gaussian(own: _Columns) -> Emission:
     return DiagonalGaussian(own.scales.centres[None], own.scales.spreads[None] ** 2)
 
 
-def _linear_gaussian(own: _Columns) -> Emission:
+def _linear_gaussian(own: _Columns) -> LinearGaussian:
     request, scales = own.requests[0], own.scales
     covariates, count = Regressors.measured(request.covariates, own.inputs.mean_covariates), len(request.covariates)
     checked_width(count + len(scales.centres) * (request.lag + 1))
@@ -127,6 +139,12 @@ def _categorical(own: _Columns) -> Emission:
     return Categorical.uniform([request.domain.alphabet or () for request in own.requests])
 
 
+def _symbol_logits(own: _Columns) -> Emission:
+    (request,) = own.requests
+    regressors = Regressors.measured(request.covariates, own.inputs.mean_covariates)
+    return SymbolLogits(request.domain.alphabet or (), regressors, request.shared)
+
+
 def _observed(own: _Columns) -> Emission:
     return Observed.of(own.requests[0].domain.alphabet or ())
 
@@ -144,7 +162,10 @@ def _column(own: _Columns) -> Emission:
     inside, known = inputs.values[usable, 0], inputs.known_values[usable]
     if not len(inside):
         inside, known = np.array([0.25, 0.75]), np.ones(2, known.dtype)
-    start, medians = start_values(family, inside, known), [float(np.median(known[name])) for name in family.known]
+    start, medians = (
+        start_values(family, inside, known),
+        [float(np.quantile(own, 0.5, method="lower")) for own in known_in(family, known).values()],
+    )
     column = Column(family, start[None], float(own.scales.spreads[0]), request.shared, medians)
     if request.needs - {"shared"}:
         edge = float(min(abs(inside - end).min() for end in domain.open_ends or (0.0,)) / 2)
@@ -170,7 +191,7 @@ class TermKind(NamedTuple):
         return (self.families is None or spelled(request.spec) in self.families) and request.needs <= set(self.serves)
 
 
-# A column gets the first kind that can serve its request. All but the last have an exact M-step.
+# A column gets the first kind that can serve its request. Those with an exact M-step come first.
 KINDS = (
     TermKind(_diagonal_gaussian, GAUSSIANS),
     TermKind(_linear_gaussian, GAUSSIANS, serves=("lag", "covariates"), joint=False),
@@ -178,6 +199,8 @@ KINDS = (
     TermKind(_mixture, ("mixture",)),
     TermKind(_poisson, ("poisson",)),
     TermKind(_categorical, ("categorical",)),
+    TermKind(_symbol_logits, ("categorical",), serves=("covariates", "shared"), joint=False),
+    TermKind(lambda own: JointStudent(_linear_gaussian(own)), ("student-t-full",), serves=("lag", "covariates")),
     TermKind(_observed, ("observed",)),
     TermKind(_column, None, serves=("lag", "covariates", "shared", "per_sequence"), joint=False),
 )

@@ -46,6 +46,7 @@ class Fit(NamedTuple):
     statistics: Floats
     history: list[float]  # the objective after each iteration
     converged: bool
+    n_held: int = 0  # parameters that were not fitted
 
     @property
     def n_states(self) -> int:
@@ -53,7 +54,7 @@ class Fit(NamedTuple):
 
     @property
     def n_parameters(self) -> int:
-        return self.chain.n_parameters + self.emission.n_parameters
+        return self.chain.n_parameters + self.emission.n_parameters - self.n_held
 
     @property
     def occupancy(self) -> Floats:
@@ -81,6 +82,7 @@ class Trainer:
         scales = scales._replace(floors=np.maximum(scales.floors, wanted))
         self.regularisation = Regularisation(scales, settings.smoothing, settings.min_stay or 0.0)
         self.refinement = refinement or refinement_for(self.spec, prepared.roles, self.inputs)
+        self.held = np.empty(0, np.int64)  # the places of free values that stay as they are
         self.iterations: Counter[int] = Counter()  # by number of states
 
     @cached_property
@@ -117,7 +119,9 @@ class Trainer:
         """The same kind of model, for other rows of the same columns."""
         scales, settings = scales or self.regularisation.scales, settings or self.settings
         prepared = replace(self.prepared, rows=rows)
-        return Trainer(prepared, settings, self.clock, self.template, scales, self.refinement, self.most_states)
+        other = type(self)(prepared, settings, self.clock, self.template, scales, self.refinement, self.most_states)
+        other.held = self.held
+        return other
 
     def unrefined(self) -> Trainer:
         """A twin that fits chains just as they are given."""
@@ -144,7 +148,8 @@ class Trainer:
         """
         cap = self.settings.max_iterations if most is None else min(most, self.settings.max_iterations)
         if self.refinement and not chain.refined and chain.n_states > 1:
-            chain, emission, *_ = self._climb(chain, emission, SETTLING_GAIN, min(cap, SETTLING_ITERATIONS))
+            if self.refinement.settles:
+                chain, emission, *_ = self._climb(chain, emission, SETTLING_GAIN, min(cap, SETTLING_ITERATIONS))
             chain = self.refinement.refining(chain, int(self.data.lengths.max()))
         if self.spec.start == "stationary":
             chain = chain.made_stationary()

@@ -67,10 +67,27 @@ def filter_rows(
     shape, resumed, work = (offsets[-1], len(by_row)), log_nodes is not None, np.empty((5, len(chain.emits)))
     log_nodes = np.empty((len(offsets) - 1, len(chain.emits))) if log_nodes is None else log_nodes.copy()
     out = Filtered(np.empty(shape[0]), np.zeros(shape), np.zeros(shape), log_nodes)
+    starts = None if resumed else chain.starts(_of_chain(chain, features[offsets[:-1]]))
+    by_row = by_row if starts is None else _started(chain, by_row, offsets[:-1], starts)
     same = _sequences(offsets), offsets, chain.arrays, work, resumed, log_nodes, *out[:3], kept
     for first, end, tables in tables_by_chunk(chain, features):
         log_space.filter_rows(by_row, tables, first, end, *same)
+    if starts is not None:
+        out.predicted[np.ix_(offsets[:-1], _first_emissions(chain))] = starts
+    if chain.n_features:  # whose tables may hold densities
+        out.predicted[:] /= np.maximum(out.predicted.sum(axis=1, keepdims=True), 1e-300)
     return out
+
+
+def _first_emissions(chain: Chain) -> Integers:
+    return chain.emits[chain.successors[-1]]
+
+
+def _started(chain: Chain, by_row: Floats, firsts: Integers, starts: Floats) -> Floats:
+    """The kernels know one start. So how a sequence's own differs from it goes into the densities of its first row."""
+    by_row = by_row.copy()
+    by_row[np.ix_(_first_emissions(chain), firsts)] += (log_shares(starts) - log_shares(chain.table[-1])).T
+    return by_row
 
 
 def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> Smoothed:
@@ -94,6 +111,10 @@ def _smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integer
         log_space.smooth_rows(tables, first, end, *same, steps := np.zeros(tables.shape))
         counts[:-1] += chain.statistics(_of_chain(chain, features[first:end]), tables, steps)
         log_path += (steps * log_shares(tables)).sum()
+    firsts = offsets[:-1]
+    counts[-1] += chain.start_statistics(
+        _of_chain(chain, features[firsts]), posteriors[np.ix_(_first_emissions(chain), firsts)].T
+    )
     return Smoothed(total, float(log_path + starts @ log_shares(chain.table[-1])), posteriors, counts)
 
 
@@ -111,6 +132,9 @@ def best_path(chain: Chain, emission: Emission, features: Floats, offsets: Integ
         trellis.log_table[-1, : chain.n_states] = np.log(chain.table[-1])
         for first, end, tables in tables_by_chunk(chain, features, DECODED_CHUNK):
             by_row = np.ascontiguousarray(emission.log_densities(as_block(features[first:end, : emission.n_features])))
+            firsts = offsets[slice(*np.searchsorted(offsets, [first, end]))]
+            if len(firsts) and (starts := chain.starts(_of_chain(chain, features[firsts]))) is not None:
+                by_row = _started(chain, by_row, firsts - first, starts)
             chunk = by_row, np.log(tables), first, end - first
             sequence = viterbi.advance(*chunk, sequence, offsets, chain.arrays, tuple(trellis))
     return trellis.path if nodes == chain.n_states else chain.node_states[trellis.path], trellis.scores

@@ -11,7 +11,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats
 from statewise.data.domains import unscored
 from statewise.data.inputs import Inputs
-from statewise.inference import exact, lagged_forecast
+from statewise.inference import exact, paths_ahead
 from statewise.inference.applied import Applied
 from statewise.inference.predictive import Predictive, by_name, has_numbers, tails_of
 
@@ -28,8 +28,10 @@ def one_step(applied: Applied, columns: Sequence[str], level: float) -> pd.DataF
     """In the input's order."""
     tails, emission, predictive = tails_of(level), applied.emission, one_step_distribution(applied)
     interval = predictive.interval(tails) if has_numbers(emission) else None
-    table: dict[str, Any] = {"log_density": applied.filtered.log_densities} | _state_columns(applied, predictive.weights)
-    table |= by_name(emission, predictive.weights, columns, interval, predictive.residuals(applied.data.offsets))
+    table: dict[str, Any] = {"log_density": applied.filtered.log_densities} | _state_columns(
+        applied, predictive.weights
+    )
+    table |= by_name(predictive, columns, interval, predictive.residuals(applied.data.offsets))
     table["unscored"] = unscored(applied.data).any(axis=1)
     return pd.DataFrame({name: applied.data.in_input_order(values) for name, values in table.items()})
 
@@ -40,16 +42,16 @@ def forecast(applied: Applied, future: Inputs, columns: Sequence[str], level: fl
     steps = future.n_rows // len(data)
     nothing, offsets = np.zeros((len(emission), future.n_rows)), steps * np.arange(len(data) + 1)
     weights = exact.filter_rows(chain, nothing, chain.features(future), offsets, applied.filtered.log_nodes).predicted
-    interval = None
+    predictive, interval = Predictive(emission, weights, future), None
     if emission.lag:
-        interval = lagged_forecast.intervals(applied, future, tails)
+        interval = paths_ahead.intervals(applied, future, tails)
     elif has_numbers(emission):
-        interval = Predictive(emission, weights, future).interval(tails)
+        interval = predictive.interval(tails)
     table = {
         "sequence": np.repeat(np.array(data.names, object) if data.names else np.arange(len(data)), steps),
         "step": np.tile(np.arange(1, steps + 1), len(data)),
     }
-    return pd.DataFrame(table | _state_columns(applied, weights) | by_name(emission, weights, columns, interval))
+    return pd.DataFrame(table | _state_columns(applied, weights) | by_name(predictive, columns, interval))
 
 
 def _state_columns(applied: Applied, weights: Floats) -> dict[str, Floats]:

@@ -56,6 +56,16 @@ class Predictive:
         )
         return real_means(means, self._turns)
 
+    def shares(self, column: int) -> Floats:
+        """(symbols, rows)."""
+        table = self.emission.symbol_probabilities()[column]
+        if not self.emission.covariate_means.size:
+            return (self.weights @ table).T
+        below = [
+            self.cdf(np.full(self.inputs.values.shape, code))[:, column] for code in np.arange(table.shape[1] * 1.0)
+        ]
+        return np.diff(below, axis=0, prepend=0)
+
     @cached_property
     def _origins(self) -> Floats:
         """Where the distribution function counts from: for an angle, opposite its mean."""
@@ -134,18 +144,13 @@ def real_means(means: np.ndarray, turns: Floats) -> Floats:
 
 
 def by_name(
-    emission: Emission,
-    weights: Floats,
-    columns: Sequence[str],
-    interval: Band | None,
-    residuals: Floats | None = None,
+    predictive: Predictive, columns: Sequence[str], interval: Band | None, residuals: Floats | None = None
 ) -> dict[str, Floats]:
     """The columns of a table: for symbols their probabilities, and for numbers the interval."""
-    table, symbols = dict[str, Floats](), emission.symbol_probabilities()
-    for c, (column, domain) in enumerate(zip(columns, emission.domains, strict=True)):
+    table = dict[str, Floats]()
+    for c, (column, domain) in enumerate(zip(columns, predictive.emission.domains, strict=True)):
         if domain.alphabet is not None:
-            shares = (weights @ symbols[c]).T
-            table |= {f"P({column} = {symbol})": p for symbol, p in zip(domain.alphabet, shares, strict=True)}
+            table |= {f"P({column} = {s})": p for s, p in zip(domain.alphabet, predictive.shares(c), strict=True)}
         elif interval is not None:
             table |= {f"{column}_{name}": values[:, c] for name, values in interval._asdict().items()}
         if residuals is not None:

@@ -18,6 +18,7 @@ from statewise.data.screening import outlier_notes, symbol_notes, without_idle_c
 from statewise.data.sequences import Sequences, find_column
 from statewise.data.symbols import as_symbols, refuse_stray_text
 from statewise.emissions.choices import Spec, checked_specs, known_values_of
+from statewise.emissions.family import KNOWN_DEFAULTS
 from statewise.emissions.templates import automatic, support_of
 from statewise.errors import InputError
 from statewise.spec import ModelSpec
@@ -45,12 +46,19 @@ class PreparedData:
     def schema(self) -> Schema:
         return Schema.of(self.rows, self.roles, self.automatic)
 
+    @property
+    def may_be_timed(self) -> bool:
+        """Whether the times are uneven, and the spec leaves continuous time open."""
+        return self.rows.uneven and self.spec.continuous_time is None and not (self.spec.timed or self.spec.counts_rows)
+
     def part(self, sequences: Sequence[int] | Integers) -> PreparedData:
         return replace(self, rows=settled(self.rows.take(sequences)))
 
     def remodelled(self, spec: ModelSpec) -> PreparedData:
         """The same columns under another spec."""
         domains = _domains(self.rows, spec, self.domains)
+        if any(not spec.lag or domains[name].alphabet for name in domains.keys() & set(spec.start_on)):
+            raise InputError("The start can depend on a modelled column only if a lag leaves its first row unscored.")
         rows = encoded(self.rows, list(domains.values()))
         return replace(self, rows=rows, spec=spec, roles=_roles(rows, spec), domains=domains)
 
@@ -72,8 +80,8 @@ class PreparedData:
 def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_order: bool = False) -> PreparedData:
     """Columns that say nothing are left out, and the rows get notes on them and on cells that stand out."""
     data, spec = data if keep_order else settled(data), replace(spec, emission=checked_specs(spec.emission))
-    roles, offered = _roles(data, spec), Roles.found(data, offered, (), None, {}).covariates
-    data = _modelled_columns(data, spec, (*roles.columns, *offered))
+    roles, offered = _roles(data, spec), tuple(own.column for own in Roles.found(data, offered).transitions_on)
+    data = _modelled_columns(data, spec, [name for name in (*roles.columns, *offered) if name in data.available])
     domains = _domains(data, spec, {})
     data = encoded(data, list(domains.values()))
     data = without_idle_columns(data, affine=all(domain.support == "real" for domain in domains.values()))
@@ -98,17 +106,27 @@ def settled(data: Sequences) -> Sequences:
 
 
 def asked_families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
-    """For the modelled columns, and any other that the spec names."""
-    if not isinstance(spec.emission, Mapping):
-        return dict.fromkeys(data.columns, spec.emission)
-    named = {data.available[find_column(name, data.available)]: family for name, family in spec.emission.items()}
-    return dict.fromkeys(data.columns, "auto") | named
+    """For the modelled columns, and any other that the spec names. With trials, what could be successes is binomial."""
+    families = dict.fromkeys(data.columns, "auto" if isinstance(spec.emission, Mapping) else spec.emission)
+    for name, family in spec.emission.items() if isinstance(spec.emission, Mapping) else ():
+        families[data.available[find_column(name, data.available)]] = family
+    if spec.trials:
+        trials = data.cells(data.available[find_column(spec.trials, data.available)])[0]
+        for name, x, text in zip(data.columns, data.values.T, data.alphabets, strict=True):
+            if families[name] == "auto" and not text and not ((x % 1 > 0) | (x < 0) | (x > trials)).any():
+                families[name] = "binomial"
+    return families
 
 
 def _roles(data: Sequences, spec: ModelSpec) -> Roles:
-    """A family's known value is in the column of its own name, unless a keyword names another."""
-    known = {name: name for family in asked_families(data, spec).values() for name in known_values_of(family)}
-    return Roles.found(data, spec.transitions_on, spec.means_on, spec.known_states, known | spec.known_values)
+    """A family's known value is in the column of its own name, unless a keyword names another or it has a default."""
+    families = asked_families(data, spec).values()
+    known = {name: name for family in families for name in known_values_of(family)}
+    if spec.trials and "trials" not in known:
+        raise InputError("trials is for a binomial, and no column is one.")
+    known = {name: name for name in known if name in data.available or name not in KNOWN_DEFAULTS} | spec.known_values
+    covariates = spec.transitions_on, spec.mean_covariates
+    return Roles.found(data, *covariates, spec.known_states, known.items(), spec.start_on, spec.timed)
 
 
 def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str]) -> Sequences:

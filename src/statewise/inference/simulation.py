@@ -53,6 +53,7 @@ def walk(chain: Chain, inputs: Inputs, firsts: Integers, rng: np.random.Generato
     """(paths, rows): the nodes that follow each of ``firsts``. The node after the last one is the start."""
     paths = np.empty((len(firsts), inputs.n_rows), np.int64)
     draws, nodes = rng.random(paths.shape), firsts.copy()
+    inputs = inputs._replace(watched=np.zeros(inputs.n_rows), known_state=np.full(inputs.n_rows, np.nan))
     for first, end, tables in tables_by_chunk(chain, chain.features(inputs)):
         chains.walk(chain.arrays, tables, first, end, draws, nodes, paths)
     return paths
@@ -64,7 +65,9 @@ def simulate(
     """New states and values for the rows of ``inputs``. The first rows stay, if lags need them and they are there."""
     nodes, values, start = np.empty(inputs.n_rows, np.int64), inputs.values.copy(), np.array([len(chain.emits)])
     for low, high in pairwise(offsets):
-        nodes[low:high] = walk(chain, inputs.take(slice(low, high)), start, rng)[0]
+        own = chain.starts(chain.features(inputs.take(slice(low, low + 1))))
+        started = chain if own is None else chain.with_rows(np.vstack([chain.rows[:-1], own]))
+        nodes[low:high] = walk(started, inputs.take(slice(low, high)), start, rng)[0]
         first = low if np.isnan(values[low : low + emission.lag]).any() else low + emission.lag
         if emission.lag and first < high:
             values[first:high] = emission.sample_sequence(

@@ -27,6 +27,7 @@ from statewise.inference.simulation import simulate
 from statewise.parameters.links import LINKS
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
+from statewise.transitions.continuous import in_continuous_time
 
 STEP = 1e-5  # of a free value's unit
 FLAT = 0.05  # information per unit squared, below which the data hardly bounds a value: it lies at a limit
@@ -40,19 +41,31 @@ GIVEN_STRUCTURE = "The intervals take the chosen structure as given: the number 
 class Estimates:
     """All that a model reports, as one flat list."""
 
-    def __init__(self, chain: Chain, emission: Emission, columns: Sequence[str], states: Sequence[Any]) -> None:
-        self.chain, self.emission, self._columns, self._states = chain, emission, columns, states
+    def __init__(
+        self,
+        chain: Chain,
+        emission: Emission,
+        columns: Sequence[str],
+        states: Sequence[Any],
+        after: float | None = None,
+    ) -> None:
+        """With ``after``, a chain in continuous time adds the chance of each state after that long."""
+        self.chain, self.emission, self._columns, self._states, self._after = chain, emission, columns, states, after
         contexts = [states[c[0]] if len(c) == 1 else " ".join(str(states[s]) for s in c) for c in chain.contexts]
         quantities = self._quantities(chain, emission)
         owners = [states if len(q.values) == len(states) else contexts for q in quantities]
-        rows = [(q.name, owner, q.link) for q, own in zip(quantities, owners, strict=True) for owner in own]
+        rows = [(q, owner, q.link) for q, own in zip(quantities, owners, strict=True) for owner in own]
         values = np.concatenate([q.values for q in quantities])
         self._kept = ~np.isnan(values)
-        self._names, self._owners, links = zip(*compress(rows, self._kept), strict=True)
+        self.quantities, self._owners, links = zip(*compress(rows, self._kept), strict=True)
         self.values, self.links = values[self._kept], {link: np.array(links) == link for link in links}
 
     def _quantities(self, chain: Chain, emission: Emission) -> list[Quantity]:
-        return [*(emission.quantities(self._columns) if emission.hidden else []), *chain.quantities(self._states)]
+        found = [*(emission.quantities(self._columns) if emission.hidden else []), *chain.quantities(self._states)]
+        if self._after is None:
+            return found
+        chances = zip(in_continuous_time(chain).after(self._after).T, map(str, self._states), strict=True)
+        return found + [Quantity(f"after {self._after:g}", own, "logit", "transition", state) for own, state in chances]
 
     def of(self, chain: Chain, emission: Emission) -> Floats:
         """The same quantities in another model. Angles are taken within half a turn of the estimates."""
@@ -75,12 +88,34 @@ class Estimates:
         boundary = np.broadcast_to(boundary, len(self.values))
         uncertain = {"se": errors, "lower": lower, "upper": upper}
         table = pd.DataFrame(
-            {"parameter": self._names, "state": self._owners, "estimate": self.values}
+            {"parameter": [q.name for q in self.quantities], "state": self._owners, "estimate": self.values}
             | {name: np.where(boundary, np.nan, values) for name, values in uncertain.items()}
             | {"boundary": boundary}
         )
         table.attrs["note"] = GIVEN_STRUCTURE
         return table
+
+
+class FreeValues:
+    """Those of a chain, and then those of an emission. ``units`` is the size of a large change in each."""
+
+    def __init__(self, chain: Chain, emission: Emission) -> None:
+        self._chain, self._emission, self._edge, (own, units) = chain, emission, len(chain.free()), emission.free()
+        self.centre, self.units = np.append(chain.free(), own), np.append(np.ones(self._edge), units)
+
+    def at(self, values: Floats) -> tuple[Chain, Emission]:
+        moved, edge = values != self.centre, self._edge
+        chain = self._chain.with_free(values[:edge]) if moved[:edge].any() else self._chain
+        return chain, self._emission.with_free(values[edge:]) if moved[edge:].any() else self._emission
+
+    def gradient(self, chain: Chain, emission: Emission, trainer: Trainer) -> tuple[float, Floats]:
+        """The log-likelihood, and the gradient per unit, which one E-step gives exactly (Fisher's identity)."""
+        (log_likelihood, counts, statistics), regularisation = (
+            trainer.expectation.expect(chain, emission),
+            trainer.regularisation,
+        )
+        parts = chain.gradient(counts, regularisation.smoothing), emission.gradient(statistics, regularisation)
+        return log_likelihood, np.concatenate(parts) * self.units
 
 
 class _Curvature(NamedTuple):
@@ -100,6 +135,7 @@ def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.D
     z, (gradient, information, slopes) = NormalDist().inv_cdf(tails_of(level)[1]), _curvature(estimates, trainer)
     curvatures = information.diagonal()
     inner = (curvatures > FLAT) & (gradient**2 < PRESSING**2 * curvatures)
+    inner[trainer.held] = False
     roots = np.sqrt(curvatures[inner])
     strengths, directions = np.linalg.eigh(information[np.ix_(inner, inner)] / np.outer(roots, roots))
     along, firm = (slopes[:, inner] / roots) @ directions, strengths > UNIDENTIFIED
@@ -120,10 +156,8 @@ def _size(rows: Floats) -> Floats:
 
 
 def _curvature(estimates: Estimates, trainer: Trainer) -> _Curvature:
-    """By central differences of the gradient, which one E-step gives exactly (Fisher's identity)."""
-    chain, emission, regularisation = estimates.chain, estimates.emission, trainer.regularisation
-    edge, (own, own_units) = len(chain.free()), emission.free()
-    centre, units = np.append(chain.free(), own), np.append(np.ones(edge), own_units)
+    """By central differences of the gradient."""
+    centre = (free := FreeValues(estimates.chain, estimates.emission)).centre
     if len(centre) > MAX_FREE_VALUES:
         raise InputError(
             f"The model has {len(centre):,} free values, past the limit of {MAX_FREE_VALUES:,} for the observed "
@@ -132,21 +166,17 @@ def _curvature(estimates: Estimates, trainer: Trainer) -> _Curvature:
 
     def at(place: int, step: float) -> Floats:
         values = centre.copy()
-        values[place] += step * units[place]
+        values[place] += step * free.units[place]
         try:
-            moved = emission if place < edge else emission.with_free(values[edge:])
+            model = free.at(values)
         except InputError:  # a covariance at the edge of what is positive definite
             return np.zeros(len(centre) + len(estimates.values))
-        steps = chain.with_free(values[:edge]) if place < edge else chain
-        _, counts, statistics = trainer.expectation.expect(steps, moved)
-        by_chain = steps.gradient(counts, regularisation.smoothing)
-        gradient = np.append(by_chain, moved.gradient(statistics, regularisation))
-        return np.append(gradient * units, estimates.linked(estimates.of(steps, moved)))
+        return np.append(free.gradient(*model, trainer)[1], estimates.linked(estimates.of(*model)))
 
     with np.errstate(invalid="ignore"):
         changes = np.column_stack([at(place, STEP) - at(place, -STEP) for place in range(len(centre))]) / (2 * STEP)
     bends, slopes = changes[: len(centre)], np.nan_to_num(changes[len(centre) :], nan=0, posinf=0, neginf=0)
-    slopes[~np.isfinite(estimates.linked(estimates.values))] = 0
+    slopes[~np.isfinite(estimates.linked(estimates.values))] = slopes[:, trainer.held] = 0
     return _Curvature(at(0, 0.0)[: len(centre)], -(bends + bends.T) / 2, slopes)
 
 
@@ -164,7 +194,7 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
             labels = np.where(
                 np.isnan(trainer.inputs.known_state) | (states >= len(emission.state_names)), np.nan, states
             )
-            spare = {name: data.cells(name) for name in trainer.prepared.roles.covariates}
+            spare = {name: data.cells(name) for name in trainer.prepared.roles.columns if name in data.spare}
             copy = replace(copy, spare=spare | {known.column: (labels, known.levels)})
         return estimates.of(
             *trainer.changed(clock=Clock(settings.time_limit)).on(copy, settings=settings).fit(chain, drawn)[:2]

@@ -104,8 +104,9 @@ def emission_quantities(model: ModelParts) -> list[Quantity]:
 
 
 def stay_quantities(model: ModelParts) -> list[Quantity]:
-    """The mean and the spread of free stays."""
-    return [quantity for quantity in model.chain.quantities(model.state_names) if quantity.part == "stay"]
+    """The mean and the spread of stays that are free or in continuous time, and the slopes of the start."""
+    found = model.chain.quantities(model.state_names)
+    return [own for own in found if own.part == "stay" or (own.part == "start" and own.term)]
 
 
 def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
@@ -127,8 +128,8 @@ def structure(model: ModelParts) -> list[str]:
     parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
     parts += [f"{counted(len(model.emission), 'brief state')} within"] * bool(model.nesting)
-    parts += ["free stays"] * chain.free_stays
-    for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on):
+    parts += ["free stays"] * chain.free_stays + ["continuous time"] * roles.timed
+    for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on), ("start", roles.start_on):
         parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
     return parts + ["parameters per sequence"] * bool(roles.sequences)
 
@@ -157,7 +158,9 @@ def _effects_table(model: ModelParts) -> pd.DataFrame:
     sources, names = context_labels(model), state_labels(model)
     steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
     cells = {title: list(column.values()) for title, column in columns.items()}
-    return pd.DataFrame(cells, pd.Index(steps, name="log-odds of a step"))
+    return pd.DataFrame(
+        cells, pd.Index(steps, name="per unit of time" if model.schema.roles.timed else "log-odds of a step")
+    )
 
 
 def _transition_blocks(model: ModelParts) -> list[Block]:
@@ -178,6 +181,9 @@ def _transition_blocks(model: ModelParts) -> list[Block]:
     blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
     blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
     at_means = "Transitions, stays and long-run shares are for the covariates at their means."
+    blocks += [
+        f"These are the chances after the usual step, which is {model.schema.roles.step:.4g}."
+    ] * model.schema.roles.timed
     return blocks + [at_means] * bool(model.schema.roles.transitions_on)
 
 

@@ -10,16 +10,19 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.basics.checks import one_of, whole_number
+from statewise.basics.checks import non_negative, one_of, whole_number
 from statewise.basics.limits import MAX_FORECAST_ROWS, MAX_GENERATED_ROWS
 from statewise.data.domains import turns_of
+from statewise.data.inputs import Inputs
+from statewise.data.roles import Roles
 from statewise.data.schema import Schema
 from statewise.data.sequences import find_column
 from statewise.emissions import hmmlearn_bridge
 from statewise.emissions import stored as stored_emissions
 from statewise.emissions.abilities import Expandable
 from statewise.errors import InputError
-from statewise.inference import forecast, ordering
+from statewise.inference import forecast, ordering, paths_ahead
+from statewise.inference.applied import Applied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
 from statewise.model.description import as_html, as_text, model_blocks
@@ -28,14 +31,16 @@ from statewise.model.online import Online
 from statewise.model.parts import ModelParts
 from statewise.model.scenarios import unseen_rows
 from statewise.transitions import kinds
+from statewise.transitions.continuous import Rates, in_continuous_time
 from statewise.transitions.matrix import Dense
 
 
 class Model(ModelParts):
     """A hidden Markov model. `select`, `fit` and `load` make one; so do parameters given by hand.
 
-    ``start`` is (states,). ``transitions`` is (states, states), where zeros are structural, or a dict like
-    ``contexts``. ``emission`` comes from `Gaussian`, `Poisson`, `Categorical`, a family such as `Gamma`, or the
+    ``start`` is (states,). ``transitions`` is (states, states), where zeros are structural, or `Rates`, or a
+    dict like ``contexts``.
+    ``emission`` comes from `Gaussian`, `Poisson`, `Categorical`, a family such as `Gamma`, or the
     ``from_parameters`` of `Autoregressive` and `Mixture`. It may also be a dict from each column to one of those.
 
     >>> import statewise as sw
@@ -49,7 +54,8 @@ class Model(ModelParts):
     def __init__(self, start: Any, transitions: Any, emission: Any) -> None:
         emission, names = stored_emissions.by_hand(emission)
         chain = kinds.by_hand(start, transitions, len(emission))
-        self.assemble(chain, emission, Schema.by_hand(emission.n_columns, names))
+        schema = Schema.by_hand(emission.n_columns, names)
+        self.assemble(chain, emission, replace(schema, roles=Roles(timed=isinstance(transitions, Rates))))
 
     def log_likelihood(self, data: Any) -> float:
         return self.applied_with_warnings(data).log_likelihood()
@@ -87,17 +93,34 @@ class Model(ModelParts):
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""
         return Online(self, sequence)
 
-    def forecast(self, data: Any, steps: int, *, level: float = 0.95, covariates: Any = None) -> pd.DataFrame:
+    def forecast(
+        self, data: Any, steps: int, *, level: float = 0.95, covariates: Any = None, covariance: bool = False
+    ) -> pd.DataFrame:
         """One row per sequence and step ahead: ``sequence``, ``step``, ``p_state_0``, ..., and for each column
         ``_mean``, ``_lower`` and ``_upper`` (a central interval), or each symbol's probability.
 
         A model with covariates needs their future values: ``covariates`` is a table with one row per step.
+        ``covariance`` adds ``cov(a, b)`` for the columns of numbers, from seeded paths.
         """
-        applied = self.applied_with_warnings(data)
+        applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
+        table = forecast.forecast(applied, future, self.columns, level)
+        return table.assign(**paths_ahead.covariances(applied, future, self.columns)) if covariance else table
+
+    def paths(self, data: Any, steps: int, count: int = 1000, *, seed: int = 0, covariates: Any = None) -> pd.DataFrame:
+        """``count`` draws of each sequence's future: ``sequence``, ``path``, ``step``, ``state`` and the columns."""
+        applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
+        whole_number("count", count, 1, MAX_GENERATED_ROWS // (future.n_rows * len(self.columns)))
+        rng = np.random.default_rng(whole_number("seed", seed, 0))
+        states, values = paths_ahead.drawn(applied, future, count, rng)
+        names = np.array(applied.data.names, object) if applied.data.names else np.arange(len(applied.data))
+        sequence, path, step = np.indices(states.shape).reshape(3, -1)
+        keys = {"sequence": names[sequence], "path": path, "step": step + 1, "state": states.ravel()}
+        return self._table(keys, values.reshape(-1, len(self.columns)))
+
+    def _ahead(self, applied: Applied, steps: int, covariates: Any) -> tuple[Applied, Inputs]:
         whole_number("steps", steps, 1)
         whole_number("The number of sequences times steps", steps * len(applied.data), 1, MAX_FORECAST_ROWS)
-        future = unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
-        return forecast.forecast(applied, future, self.columns, level)
+        return applied, unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
 
     def sample(self, length: int, seed: int = 0, *, covariates: Any = None) -> pd.DataFrame:
         """One generated sequence: ``state``, and the observed columns. ``covariates`` is as for `forecast`."""
@@ -105,15 +128,23 @@ class Model(ModelParts):
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         inputs = unseen_rows(self.emission, self.schema.roles, length, covariates)
         states, values = simulate(self.flat_chain, self.emission, inputs, np.array([0, length]), rng)
-        states = self.nesting.regimes[states] if self.nesting else states
+        return self._table({"state": self.nesting.regimes[states] if self.nesting else states}, values)
+
+    def _table(self, keys: dict[str, Any], values: Floats) -> pd.DataFrame:
+        """A key steps aside for a column of its name."""
         table: dict[str, Any] = {}
+        for key, cells in keys.items():
+            while key in self.columns:
+                key += "_"
+            table[key] = cells
         for name, domain, cells in zip(self.columns, self.emission.domains, values.T, strict=True):
             cells = cells.astype(np.int64) if domain.discrete else cells
             table[name] = cells if domain.alphabet is None else pd.Index(domain.alphabet).take(cells)
-        state = "state"
-        while state in self.columns:
-            state += "_"
-        return pd.DataFrame({state: states, **table})
+        return pd.DataFrame(table)
+
+    def transitions_after(self, time: float) -> Floats:
+        """(states, states), in continuous time: the chance of each state this long after being in each."""
+        return in_continuous_time(self.chain).after(non_negative("time", time))
 
     def within(self, state: int) -> Model:
         """A lasting regime's own model. A state with no brief states inside it gives a model of one state."""
@@ -123,7 +154,7 @@ class Model(ModelParts):
             return Model.of(self.nesting.within[state], own, self.schema)
         if self.chain.context_emissions or self.schema.roles.known_states or not self.emission.hidden:
             raise InputError("A state that the data names, or that has an emission per context, has no model within.")
-        schema = replace(self.schema, roles=replace(self.schema.roles, transitions_on=()))
+        schema = replace(self.schema, roles=replace(self.schema.roles, transitions_on=(), start_on=(), timed=False))
         return Model.of(Dense.by_hand([1.0], [[1.0]]), self.emission.take([state]), schema)
 
     def ordered(self, by: str = "mean", column: str | None = None) -> Model:
@@ -194,7 +225,9 @@ class Model(ModelParts):
             nesting = replace(nesting, within=[nesting.within[regime] for regime in order], traits=traits)
             return Model.of(self.chain.relabelled(order)[0], emission, self.schema, spec, shares, nesting)
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
-        return Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares)
+        return Model.of(
+            chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, None, self.n_held
+        )
 
 
 def from_hmmlearn(other: Any) -> Model:

@@ -31,6 +31,7 @@ class Online(OwnsItsArrays):
         self.model, self.sequence = model, None if sequence is None else as_name(sequence)
         self.n_rows, self.log_likelihood = 0, 0.0
         self._log_nodes: Floats | None = None
+        self._time = np.full(1, np.nan)
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
 
     def update(self, row: Any) -> Floats:
@@ -39,28 +40,36 @@ class Online(OwnsItsArrays):
         ``row`` is a value, a list of values, or a dict, Series or one-row frame that names them.
         """
         model, data = self.model, self._packed(row)
-        inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows)._replace(past=self._past)
+        inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows, earlier=self._time)
+        inputs = inputs._replace(past=self._past)
         applied = model.applied(data, inputs, self._log_nodes)
         found = applied.filtered
         self._log_nodes, self._past = found.log_nodes, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
+        self._time = self._time if data.clock is None else data.clock
         return applied.by_state(found.filtered)[0]
 
     def _packed(self, row: Any) -> Sequences:
         if isinstance(row, Mapping | pd.Series) and all(isinstance(name, str) for name in dict(row)):
             named = {name: cell for name, cell in dict(row).items() if np.ndim(cell) == 0}
-            row = replace(pack(np.array([list(named.values())], object)), columns=tuple(named), named=True)
+            if self.model.schema.roles.reads_the_clock:
+                row = pd.DataFrame([named])
+            else:
+                row = replace(pack(np.array([list(named.values())], object)), columns=tuple(named), named=True)
         elif not are_frames(row):
             row = np.array(row, object).reshape(1, -1)
         data = self.model.read(row)
         if data.n_rows != 1:
             raise InputError(f"update takes one row at a time, not {data.n_rows:,}.")
-        return replace(data, names=(self.sequence or "",), sequence_column="sequence")
+        return replace(
+            data, names=(self.sequence or "",), sequence_column="sequence", positions=np.full(1, float(self.n_rows))
+        )
 
     def save(self, path: PathLike) -> None:
         """Write the model with the filter's state. `load` gives back a filter that goes on where this one is."""
         state = {name: getattr(self, name) for name in ("sequence", "n_rows", "log_likelihood")}
         state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
+        state["time"] = _listed(self._time)
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
@@ -69,6 +78,7 @@ class Online(OwnsItsArrays):
         online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0)
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
         online.log_likelihood, online._past = plain["log_likelihood"], _array(plain, "past", online._past.shape, np.nan)
+        online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
         if online.n_rows:
             online._log_nodes = _array(plain, "log_nodes", (1, len(model.flat_chain.emits)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):

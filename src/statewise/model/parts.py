@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, OwnsItsArrays, distributions
-from statewise.basics.checks import field
+from statewise.basics.checks import field, whole_number
 from statewise.basics.notes import kind_of
 from statewise.data.domains import UNSCORED, encoded
-from statewise.data.inputs import Inputs
+from statewise.data.inputs import Inputs, ages
 from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
@@ -30,12 +30,15 @@ from statewise.readers.matching import columns_of
 from statewise.spec import ModelSpec
 from statewise.transitions import kinds
 from statewise.transitions.chain import Chain, Context
+from statewise.transitions.continuous import in_continuous_time
+
+PHASES, CLEARLY = 32, 5.0  # that are tried, and the nats by which one must win
 
 
 class ModelParts(OwnsItsArrays):
     def assemble(
         self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
-        row_shares: Floats | None = None, nesting: Nesting | None = None,
+        row_shares: Floats | None = None, nesting: Nesting | None = None, n_held: int = 0,
     ) -> Self:  # fmt: skip
         """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows.
 
@@ -47,6 +50,7 @@ class ModelParts(OwnsItsArrays):
         if len(schema.columns) != emission.n_columns:
             raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission.n_columns}.")
         self.chain, self._emission, self.schema, self.spec, self.row_shares = chain, emission, schema, spec, row_shares
+        self.n_held = n_held
         return self
 
     @classmethod
@@ -60,9 +64,9 @@ class ModelParts(OwnsItsArrays):
 
     @property
     def n_parameters(self) -> int:
-        """The free parameters. Structural zeros are not counted."""
+        """The free parameters. Structural zeros are not counted, nor is what a fit held."""
         chains = self.chain, *(self.nesting.within if self.nesting else ())
-        return sum(chain.n_parameters for chain in chains) + self._emission.n_parameters
+        return sum(chain.n_parameters for chain in chains) + self._emission.n_parameters - self.n_held
 
     @property
     def emission(self) -> Emission:
@@ -77,6 +81,11 @@ class ModelParts(OwnsItsArrays):
     def transitions(self) -> Floats:
         """(states, states): the long-run probabilities of one step, with any covariates at their means."""
         return self.chain.one_step()
+
+    @property
+    def rates(self) -> Floats:
+        """(states, states), in continuous time: per unit of the time column, or per day. Each row sums to 0."""
+        return in_continuous_time(self.chain).rates
 
     @property
     def stationary(self) -> Floats:
@@ -127,7 +136,19 @@ class ModelParts(OwnsItsArrays):
 
     def applied_to(self, data: Any) -> Applied:
         rows = self.read(data)
+        return self._applied_to(self._in_phase(rows) if self.schema.lenient and rows.positions is None else rows)
+
+    def _applied_to(self, rows: Sequences) -> Applied:
         return self.applied(rows, self.schema.roles.inputs(rows, self.emission.lag))
+
+    def _in_phase(self, rows: Sequences) -> Sequences:
+        """A sequence may begin anywhere in a cycle that counts rows. That is 0, unless it clearly fits elsewhere."""
+        if not (periods := [phase.period for phase in self.schema.roles.phases if phase.counted_in == "rows"]):
+            return rows
+        shifts, age = np.unique(np.arange(PHASES) * max(periods) // PHASES), ages(rows.offsets)
+        scores = np.array([self._applied_to(replace(rows, positions=age + n)).log_likelihoods() for n in shifts])
+        scores[0] += np.log(len(shifts)) + CLEARLY
+        return replace(rows, positions=age + shifts[scores.argmax(axis=0)].repeat(rows.lengths))
 
     def applied_with_warnings(self, data: Any) -> Applied:
         """For a result that has no place for notes."""
@@ -156,6 +177,7 @@ class ModelParts(OwnsItsArrays):
     def to_plain(self) -> dict[str, Any]:
         plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
+        plain |= {"held": self.n_held} if self.n_held else {}
         plain |= {"nesting": nesting_to_plain(self.nesting)} if self.nesting else {}
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
 
@@ -168,7 +190,7 @@ class ModelParts(OwnsItsArrays):
             spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
         nesting = nesting_from_plain(field(plain, "nesting", dict), chain, schema.roles) if "nesting" in plain else None
-        model = cls.of(chain, emission, schema, spec, shares, nesting)
+        model = cls.of(chain, emission, schema, spec, shares, nesting, whole_number("held", plain.get("held", 0), 0))
         _check_roles(emission, schema)
         return model
 

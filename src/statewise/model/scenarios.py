@@ -13,6 +13,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences, find_column, placeholder_names
 from statewise.data.symbols import spelled
+from statewise.data.timing import positions_of
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.readers.columns import encode_column
@@ -23,7 +24,8 @@ def unseen_rows(
 ) -> Inputs:
     """``steps`` rows for a new sequence, or to follow each sequence of ``after``.
 
-    ``covariates`` has that many rows, which serve every sequence, or that many for each sequence in turn.
+    ``covariates`` has that many rows, which serve every sequence, or that many for each sequence in turn. The rows
+    lie the usual step apart.
     """
     count, width = len(after) if after else 1, emission.n_columns
     data = Sequences(
@@ -34,6 +36,14 @@ def unseen_rows(
         names=after.names if after else None,
         sequence_column=after.sequence_column if after else None,
     )
+    lasts, onward = None if after is None else after.offsets[1:] - 1, np.tile(np.arange(1.0, steps + 1), count)
+    earlier = None if after is None or after.clock is None else after.clock[lasts]
+    data = replace(
+        data,
+        clock=roles.step * (onward - 1) if earlier is None else earlier.repeat(steps) + roles.step * onward,
+        dated=any(phase.counted_in == "dates" for phase in roles.phases),
+        positions=None if after is None else positions_of(after)[lasts].repeat(steps) + onward,
+    )
     if covariates is not None and not roles.covariates:
         raise InputError("The model has no covariates, so leave them out.")
     if roles.covariates:
@@ -42,7 +52,7 @@ def unseen_rows(
             data, spare={name: encode_column(np.resize(frame[name].to_numpy(object), count * steps)) for name in frame}
         )
     return replace(roles, known_states=None).inputs(
-        data, emission.lag, first_age=emission.lag + 1 if after else 0, unseen=True
+        data, emission.lag, first_age=emission.lag + 1 if after else 0, earlier=earlier, unseen=True
     )
 
 

@@ -21,7 +21,7 @@ from statewise.readers import bookkeeping
 from statewise.readers.columns import check_symbols, declared_numbers, holds_dates, holds_times, names_in, observations
 from statewise.readers.pivoting import refuse_unpivoted
 from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, found_columns
-from statewise.readers.times import Rows, Times, check_unsorted, in_time_order, parse_times
+from statewise.readers.times import Rows, Times, check_unsorted, in_time_order, is_uneven, parse_times
 from statewise.readers.wide import HEADER, wide_note
 
 
@@ -78,6 +78,7 @@ def assemble(
         values[:, c] = column[packed]
         notes += [] if alphabet is None else check_symbols(table, name, column, alphabet)
 
+    clock = None if times is None or table.folded else times.clock
     keys = [name for key in (ids, clocks) if len(key) > 1 for name in key]
     data = Sequences(
         values=values,
@@ -90,6 +91,9 @@ def assemble(
         input_rows=rows.order if rows.moved or (table.lines is None and names and not table.long) else None,
         lines=None if table.lines is None else table.lines[packed],
         times=None if times is None else np.asarray(times.shown[packed]),
+        clock=None if clock is None else clock[packed],
+        dated=times is not None and times.keys.dtype.kind in "mM",
+        uneven=bool(clocks and times and clock is not None and is_uneven(times, rows)),
         times_name=times_name or None,
         sequence_column=_key(ids),
         time_column=_key(clocks),

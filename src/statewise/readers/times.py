@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from statewise.basics.arrays import Integers
+from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted
 from statewise.data.cells import CLOCK, TEXT, arrow_text, is_absent, is_date, is_number, matches
 from statewise.errors import InputError
@@ -20,6 +20,7 @@ from statewise.readers.raw_table import RawTable
 
 _NO_TIME = "is not a time. Give numbers, dates like 2024-01-31 13:00, or the dates' format (--date-format)"
 _FEW_REPEATS = 0.05  # of the rows
+_UNEVEN = 1.9  # the ratio of long steps to short ones
 _HOLIDAYS = 2  # working days in a row on which a market or an office may be closed
 
 
@@ -28,6 +29,14 @@ class Times(NamedTuple):
     shown: NDArray[Any]
     wraps: bool = False  # the clock has no date
     guess: str = ""  # how the dates were read, if another reading would order them differently
+    measured: bool = True  # False: the keys are mere ranks
+
+    @property
+    def clock(self) -> Floats | None:
+        if self.keys.dtype.kind in "mM":
+            spans = self.keys - np.datetime64(0, "D") if self.keys.dtype.kind == "M" else self.keys
+            return spans / np.timedelta64(1, "D")
+        return self.keys.astype(np.float64) if self.measured else None
 
 
 class Rows(NamedTuple):
@@ -65,7 +74,7 @@ def parse_times(table: RawTable, columns: tuple[str, ...], rows: Rows, date_form
         return _parse_column(together, name, rows, date_format)
     parts = [_parse_column(table, name, rows, None if i else date_format) for i, name in enumerate(columns)]
     ranks = pd.DataFrame(dict(enumerate(part.keys for part in parts))).groupby([*range(len(parts))]).ngroup()
-    return Times(ranks.to_numpy(), joined.to_numpy(dtype=object), guess=parts[0].guess)
+    return Times(ranks.to_numpy(), joined.to_numpy(dtype=object), guess=parts[0].guess, measured=False)
 
 
 def _text(cells: pd.Series) -> pd.Series:
@@ -193,22 +202,38 @@ def in_time_order(table: RawTable, columns: tuple[str, ...], times: Times, given
     if rows.inside.any() and not table.folded and (gaps := _gaps(times.keys, steps, rows)).any():
         notes.append(
             f"Column {label} has {counted(gaps.sum(), 'gap')}, "
-            f"the first before {table.place(order[gaps.argmax() + 1])}. "
-            "Each row counts as one step; add rows with empty values to keep the gaps."
+            f"the first before {table.place(order[gaps.argmax() + 1])}."
         )
     return rows, notes
+
+
+def is_uneven(times: Times, rows: Rows) -> bool:
+    """Months, working days and a clock with jitter are even."""
+    steps = rows.steps(times.keys)
+    if not times.measured or not (moves := steps[steps > 0]).size or moves.min() == moves.max():
+        return False
+    if _gaps(times.keys, steps, rows).any():
+        return True
+    short, long = np.quantile(moves, [0.05, 0.95])
+    return bool(long >= _UNEVEN * short) and _working_days(times.keys, rows) is None
 
 
 def _gaps(keys: NDArray[Any], steps: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:
     """In a series of working days, weekends and holidays are no gaps."""
     inner = steps[rows.inside]
     gaps = steps > 1.5 * (inner[0] if inner.min() == inner.max() else np.median(inner))
-    if keys.dtype.kind == "M" and len(keys) >= 10 and gaps.any():
+    days = _working_days(keys, rows) if gaps.any() else None
+    return gaps if days is None else gaps & (np.busday_count(days[:-1], days[1:]) > 1 + _HOLIDAYS)
+
+
+def _working_days(keys: NDArray[Any], rows: Rows) -> NDArray[Any] | None:
+    """Each row's day, if every row has a working day of its own."""
+    if keys.dtype.kind == "M" and len(keys) >= 10:
         midnight = keys[rows.order].astype("M8[D]")
         for days in (midnight, midnight + 1):  # east of Greenwich, a day begins on the eve in UTC
             if np.diff(days).astype(bool)[rows.inside].all() and np.is_busday(days).all():
-                return gaps & (np.busday_count(days[:-1], days[1:]) > 1 + _HOLIDAYS)
-    return gaps
+                return days
+    return None
 
 
 def check_unsorted(table: RawTable, column: str, rows: Rows, date_format: str | None) -> tuple[Times | None, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,12 +12,15 @@ from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.words import states
 from statewise.data.scales import measure
+from statewise.data.timing import typical_step
 from statewise.emissions.choices import checked_specs, spelled
 from statewise.emissions.combinators.outliers import outlier_share
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.holding import HoldingTrainer
 from statewise.inference.preparation import PreparedData
 from statewise.inference.starts import masked_start
+from statewise.inference.uncertainty import Estimates
 from statewise.model.model import Model
 from statewise.selection.fit_notes import fit_notes
 from statewise.selection.merge import ROUGH, Path
@@ -27,7 +30,9 @@ from statewise.selection.results import FitResult
 from statewise.selection.select import settled_size
 from statewise.selection.soundness import merit
 from statewise.selection.trainers import trainers_for
+from statewise.selection.uneven_times import rivals_in_time
 from statewise.spec import ModelSpec, SearchSettings
+from statewise.transitions.continuous import Continuous, exact_states
 from statewise.transitions.refined import Refined
 
 FIT_STARTS = 4
@@ -48,6 +53,8 @@ def fit_with(
         for trainer, fits in zip(trainers, found, strict=True)
     ]
     winner = max(bests, key=lambda candidate: candidate.score("bic"))
+    if timed := rivals_in_time([winner], "bic"):
+        return _result(timed[0], [timed[0].fit], [*trainers, timed[0].trainer])
     return _result(winner, found[bests.index(winner)], trainers)
 
 
@@ -75,9 +82,14 @@ def _fits(trainer: Trainer, size: int) -> list[Fit]:
 
 
 def fit_further(
-    initial: Model, data: Any, n_states: int | None, asked: ModelSpec, settings: SearchSettings
+    initial: Model,
+    data: Any,
+    n_states: int | None,
+    asked: ModelSpec,
+    settings: SearchSettings,
+    fixed: Sequence[str] = (),
 ) -> FitResult:
-    """The initial model decides its structure, though a stationary start and free stays can be added to it."""
+    """The initial model decides its structure, though a stationary start, free stays and exact entries can be added."""
     if initial.nesting:
         raise InputError(
             "Lasting regimes cannot be fitted further. Go on from one of them, with initial=model.within(0)."
@@ -87,15 +99,24 @@ def fit_further(
     disagreeing += ["n_states"] * (n_states not in (None, initial.n_states))
     for keyword in disagreeing + ["restarts"] * (settings.restarts not in (None, 1)):
         raise InputError(f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out.")
-    added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays"}}
+    added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays", "exact_entry"}}
     if "stays" in added:  # a variable order may have come out as 1
         added["order"] = 1
     spec = replace(initial.spec or asked, **added)
     rows, schema, chain = initial.read(data), initial.schema, initial.chain
     rows = replace(rows, values=rows.values.copy())
-    prepared = PreparedData(rows, spec, schema.roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
+    roles = schema.roles
+    if isinstance(chain, Continuous):
+        roles = replace(roles, step=typical_step(rows))
+        chain = chain.timed_as(roles.step, exact_states(spec, roles) or chain.exact)
+    prepared = PreparedData(rows, spec, roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
     clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
-    trainer = Trainer(prepared, settings, clock, initial.emission, measure(rows.values), refinement)
+    trainer = (HoldingTrainer if fixed else Trainer)(
+        prepared, settings, clock, initial.emission, measure(rows.values), refinement
+    )
+    if isinstance(trainer, HoldingTrainer):
+        chain, emission, *_ = Trainer.fit(trainer, chain, initial.emission, most=0)  # with what was added
+        trainer.hold(Estimates(chain, emission, initial.columns, initial.state_names), fixed)
     fit = trainer.fit(chain, initial.emission)
     return _result(Candidate(fit, trainer, keep_order=True, initial=initial), [fit], [trainer])
 
@@ -114,13 +135,16 @@ def _agreement(asked: ModelSpec, initial: Model) -> dict[str, Any]:
         "topology": asked.left_right and chain.left_right,
         "order": asked.order == initial.order,
         "transitions_on": set(asked.transitions_on) == {factor.column for factor in roles.transitions_on},
-        "means_on": set(asked.means_on) == {factor.column for factor in roles.means_on},
+        "means_on": set(asked.mean_covariates) == {factor.column for factor in roles.means_on},
+        "start_on": set(asked.start_on) == {factor.column for factor in roles.start_on},
+        "continuous_time": asked.continuous_time == roles.timed,
+        "exact_entry": isinstance(chain, Continuous),
         "lag": asked.lag == emission.lag,
         "known_states": roles.known_states and roles.known_states.column == asked.known_states,
         "shared": emission.shared_count,
         "outliers": outlier_share(emission),
         "per_sequence": roles.sequences,
-        "start": not (chain.left_right or roles.transitions_on),
+        "start": not (chain.left_right or roles.transitions_on or roles.timed or roles.start_on),
         "stays": initial.order == 1 and (chain.free_stays or not chain.refined),
     }
 

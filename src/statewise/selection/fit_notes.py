@@ -14,7 +14,9 @@ from statewise.selection.ranking import Candidate
 AT_CAP = "The fit reached the cap of {cap} iterations before it converged. Raise max_iterations to let it finish."
 AT_DEPTH = "The tree reaches the greatest depth allowed, {depth}. A larger max_depth may find more."
 ABSORBING = "State {state!r} is never left in the data, so it is absorbing."
-NO_MEAN = "Symbols have no mean, so means_on and lag do not act on {columns}."
+IN_TIME = "The times are uneven, so the model has rates in continuous time."
+IN_ROWS = "The times are uneven, yet each row counts as one step. continuous_time=True asks for rates instead."
+NO_MEAN = "Symbols have no mean, so lag does not act on {columns}."
 TWO_VALUES = (
     "Column {column!r} has only two values, so it is categorical rather than a measurement. "
     "Give it that family: emission={{{column!r}: 'categorical'}}."
@@ -35,8 +37,10 @@ def fit_notes(winner: Candidate) -> list[str]:
     notes += fit.chain.notes(fit.counts, settings.smoothing)
     notes += [Note(ABSORBING, state=fit.emission.state_names[state]) for state in never_left(fit)]
     symbols = [name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet]
-    if symbols and (model.emission.lag or model.schema.roles.means_on):
+    if symbols and model.emission.lag:
         notes.append(Note(NO_MEAN, columns=", ".join(map(repr, symbols))))
+    if winner.trainer.data.uneven and winner.trainer.spec.continuous_time is not False and model.n_states > 1:
+        notes.append(IN_TIME if model.schema.roles.timed else IN_ROWS)
     return [*notes, *_floor_notes(winner), *cache_notes()]
 
 

@@ -14,6 +14,7 @@ from statewise.basics.arrays import Integers
 from statewise.data.inputs import ages
 from statewise.data.scales import measure
 from statewise.data.sequences import Sequences
+from statewise.data.timing import positions_of
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.strategies import STRATEGIES, strategy_of
@@ -79,4 +80,4 @@ def runs_of(data: Sequences, rows: Integers) -> Sequences:
     firsts = np.flatnonzero((np.diff(rows, prepend=-2) > 1) | (ages(data.offsets)[rows] == 0))
     sources = np.searchsorted(data.offsets, rows[firsts], side="right") - 1
     names = tuple(data.names[source] if data.names else str(source) for source in sources)
-    return data.with_rows(rows, np.append(firsts, len(rows)), names)
+    return replace(data, positions=positions_of(data)).with_rows(rows, np.append(firsts, len(rows)), names)

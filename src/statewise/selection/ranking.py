@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,10 +57,21 @@ class Candidate:
         chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
         schema, spec = prepared.schema, prepared.spec
         if self.initial and (self.initial.schema.named or not prepared.rows.named):
-            schema = self.initial.schema
+            keys = {
+                key: getattr(self.initial, key) or getattr(schema, key) for key in ("sequence_column", "time_column")
+            }
+            schema = replace(self.initial.schema, roles=prepared.roles, **keys)
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
         emission, shares = stored.from_plain(emission.to_plain()), occupancy[order] / occupancy.sum()
-        return Model.of(chain, emission, schema, None if self.initial and not self.initial.spec else spec, shares)
+        return Model.of(
+            chain,
+            emission,
+            schema,
+            None if self.initial and not self.initial.spec else spec,
+            shares,
+            None,
+            self.fit.n_held,
+        )
 
     @property
     def usual_scores(self) -> dict[str, float]:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, OwnsItsArrays
-from statewise.basics.checks import one_of, whole_number
+from statewise.basics.checks import non_negative, one_of, whole_number
 from statewise.basics.words import counted
 from statewise.inference import uncertainty
 from statewise.model.description import Block, as_html, as_text, model_blocks
@@ -49,23 +49,32 @@ class _Result(OwnsItsArrays):
         return as_html(self.blocks())
 
     def summary(
-        self, method: str = "information", *, level: float = 0.95, replicates: int = 200, seed: int = 0
+        self,
+        method: str = "information",
+        *,
+        level: float = 0.95,
+        replicates: int = 200,
+        seed: int = 0,
+        after: float | None = None,
     ) -> pd.DataFrame:
         """Each ``parameter`` of each ``state``: its ``estimate``, standard error ``se``, ``lower`` and ``upper``.
 
         ``method`` is "information" (the observed information) or "bootstrap" (parametric, on all cores).
         An estimate at a limit of its range is marked as ``boundary``, and has no error. The intervals take the
-        chosen structure as given.
+        chosen structure as given. In continuous time, ``after`` adds the chance of each state after that long.
         """
-        estimates, trainer = self.estimates(), self.winner.trainer
+        estimates, trainer = (
+            self.estimates(None if after is None else non_negative("after", after)),
+            self.winner.trainer,
+        )
         if one_of("method", method, ("information", "bootstrap")) == "information":
             return uncertainty.by_information(estimates, trainer, level)
         replicates, seed = whole_number("replicates", replicates, 2), whole_number("seed", seed, 0)
         return uncertainty.by_bootstrap(estimates, trainer, level, replicates, seed)
 
-    def estimates(self) -> uncertainty.Estimates:
+    def estimates(self, after: float | None = None) -> uncertainty.Estimates:
         model = self.winner.model
-        return uncertainty.Estimates(model.chain, model.emission, model.columns, model.state_names)
+        return uncertainty.Estimates(model.chain, model.emission, model.columns, model.state_names, after)
 
     @property
     def usual_aic(self) -> float:

@@ -19,6 +19,7 @@ from statewise.selection.results import Selection
 from statewise.selection.signs import ADVICE, surplus_signs
 from statewise.selection.strategies import AS_PUBLISHED, STRATEGIES, standard, strategy_of
 from statewise.selection.trainers import trainers_for
+from statewise.selection.uneven_times import rivals_in_time
 from statewise.spec import SearchSettings
 from statewise.transitions.tree import ContextTree
 
@@ -39,6 +40,8 @@ def select_with(
     candidates = [
         Candidate(fit, trainer) for trainer, path in zip(trainers, paths, strict=True) for fit in path.values()
     ]
+    if timed := rivals_in_time(candidates, settings.criterion):
+        candidates, trainers = timed, [*trainers, timed[0].trainer]
     work, ranking = Work.of(trainers), Ranking(candidates, settings.criterion)
     if ranking.at_top and not notes and not clock.cut_short:
         advice = "Raise max_states to see if more do better." if settings.max_states else "More are past the limits."

@@ -38,6 +38,7 @@ def trainers_for(
         tuple(spec.shared),
         spec.varying_parameters,
         spec.outliers,
+        spec.means_on if isinstance(spec.means_on, dict) else None,
     )
     scales = measure(data.values, prepared.spreads, selecting)
     first, *rivals = templates(recipe, prepared.roles.inputs(data, recipe.longest_lag, training=True), scales)

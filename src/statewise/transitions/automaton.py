@@ -29,6 +29,10 @@ class Automaton:
         """(rows, K, S): the step into each of these rows. One table will do if they all have the same."""
         return self.table[None, :-1]
 
+    def starts(self, features: Floats) -> Floats | None:
+        """(sequences, S) from the features of their first rows, or None if all start alike."""
+        return None
+
     @property
     def n_states(self) -> int:
         return self.table.shape[1]

@@ -68,6 +68,11 @@ class Chain(Automaton, ABC):
         """Starting as it goes on, whatever the start that was fitted."""
         return self.with_rows(np.vstack([self.rows[:-1], normalised(self.state_shares()[None], self.allowed[-1:])]))
 
+    @property
+    def stepping(self) -> Chain:
+        """The chain that takes the steps, without any wrapping that decides its start."""
+        return self
+
     def for_new_sequences(self) -> Self:
         """Without what belongs to single training sequences."""
         return self
@@ -86,6 +91,10 @@ class Chain(Automaton, ABC):
     def statistics(self, features: Floats, tables: Floats, steps: Floats) -> Floats:
         """(K, n_statistics), which add up over rows. The expected ``steps`` are shaped like the ``tables``."""
         return steps.sum(axis=0)
+
+    def start_statistics(self, features: Floats, posteriors: Floats) -> Floats:
+        """(n_statistics,) besides the counts, from the first rows and their ``posteriors`` (sequences, S)."""
+        return np.zeros(self.n_statistics)
 
     @property
     def closed_form(self) -> bool:

@@ -12,12 +12,14 @@ from statewise.data.roles import Roles
 from statewise.errors import InputError
 from statewise.spec import ModelSpec
 from statewise.transitions.chain import Chain
+from statewise.transitions.continuous import Continuous, Rates
 from statewise.transitions.logit import Logit
 from statewise.transitions.matrix import Dense
 from statewise.transitions.refined import Refined
+from statewise.transitions.start_covariates import StartCovariates
 from statewise.transitions.tree import ContextTree
 
-REFINED_KINDS: list[type[Refined]] = [Logit]
+REFINED_KINDS: list[type[Refined]] = [Logit, Continuous]
 _ONE_STATE = Dense.from_counts(np.ones((2, 1)), left_right=False)
 
 
@@ -25,10 +27,13 @@ def refinement_for(spec: ModelSpec, roles: Roles, inputs: Inputs) -> Refined | N
     asked = [chain for kind in REFINED_KINDS if (chain := kind.template(_ONE_STATE, spec, roles, inputs))]
     if len(asked) > 1:
         raise InputError(f"A model has one kind of chain, so not both {asked[0].title} and {asked[1].title}.")
-    return asked[0] if asked else None
+    inner = asked[0] if asked else None
+    return StartCovariates.template(inner or _ONE_STATE, spec, roles, inputs) or inner
 
 
 def by_hand(start: Any, transitions: Any, n_emissions: int) -> Chain:
+    if isinstance(transitions, Rates):
+        return Continuous.by_hand(start, transitions)
     if not isinstance(transitions, dict):
         return Dense.by_hand(start, transitions)
     tree = ContextTree.from_contexts(start, transitions)
@@ -45,4 +50,5 @@ def from_plain(plain: dict[str, Any], roles: Roles) -> Chain:
     structure = one_of("structure", field(plain, "structure"), ("matrix", "left-right", "context-tree"))
     base: Chain = ContextTree.from_plain(plain) if structure == "context-tree" else Dense.from_plain(plain)
     chain = next(filter(None, (kind.stored_in(plain, base, roles) for kind in REFINED_KINDS)), base)
+    chain = StartCovariates.stored_in(plain, chain, roles) or chain
     return chain.changed(stationary=True) if "stationary" in plain and field(plain, "stationary", bool) else chain

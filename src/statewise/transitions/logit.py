@@ -55,7 +55,7 @@ class Logit(Refined):
 
     @classmethod
     def template(cls, base: Chain, spec: ModelSpec, roles: Roles, inputs: Inputs) -> Self | None:
-        if not (roles.transitions_on or spec.own_transitions or spec.stays == "free"):
+        if roles.timed or not (roles.transitions_on or spec.own_transitions or spec.stays == "free"):
             return None
         regressors = Regressors.measured(names_of(roles.transitions_on), inputs.transition_covariates)
         covariates = Covariates.without_effect(regressors, len(roles.sequences) * spec.own_transitions, (1, 1))

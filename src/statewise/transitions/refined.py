@@ -20,6 +20,7 @@ class Refined(Chain):
 
     refined = True
     title: str  # what asks for it, for a message
+    settles = True  # a fit first takes a few iterations with the plain chain
 
     def __init__(self, base: Chain) -> None:
         self.base, self.rows, self.table, self.allowed = base, base.rows.copy(), base.table.copy(), base.allowed

@@ -26,7 +26,11 @@ def summary(results: Results) -> pd.DataFrame:
         name: (problems[name] == problems["regimes"]).where(problems[name].notna()).astype(float) for name in METHODS
     }
     clear = problems["verdict"] == "clear"
-    verdicts = {"clear": clear, "wrongly_clear": clear & (right["discover"] == 0), "right_if_clear": right["discover"].where(clear)}
+    verdicts = {
+        "clear": clear,
+        "wrongly_clear": clear & (right["discover"] == 0),
+        "right_if_clear": right["discover"].where(clear),
+    }
     groups = problems.assign(**right, **verdicts).groupby(["kind", "rows", "regimes"], sort=False)
     table = groups[[*METHODS, *verdicts, "seconds"]].mean().assign(problems=groups.size())
     table["warned"] = groups["warned"].agg(lambda warned: warned.dropna().astype(float).mean())

@@ -1,16 +1,18 @@
 """What `discover` tries, in the order in which it names them."""
 
 from statewise.discovery.explanation import Explanation
+from statewise.discovery.explanations.cycles import CycleOfMeans, CycleOfTransitions
 from statewise.discovery.explanations.families import OtherFamilies
 from statewise.discovery.explanations.mixtures import Mixtures
 from statewise.discovery.explanations.refinements import (
     CovariatesOfMeans,
+    CovariatesOfStart,
     CovariatesOfTransitions,
     Lag,
     Outliers,
     OwnParameters,
 )
-from statewise.discovery.explanations.timing import FreeStays, Memory
+from statewise.discovery.explanations.timing import ContinuousTime, FreeStays, Memory
 from statewise.spec import ModelSpec
 
 EXPLANATIONS: list[Explanation] = [
@@ -18,11 +20,15 @@ EXPLANATIONS: list[Explanation] = [
     Mixtures(),
     Outliers(),
     Lag(),
+    ContinuousTime(),
     FreeStays(),
     Memory(),
     OwnParameters(),
     CovariatesOfTransitions(),
     CovariatesOfMeans(),
+    CovariatesOfStart(),
+    CycleOfMeans(),
+    CycleOfTransitions(),
 ]
 
 

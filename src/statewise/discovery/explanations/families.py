@@ -46,6 +46,7 @@ class OtherFamilies(Explanation):
         # Only Gaussians can be correlated: all of the columns, or those that are best as Gaussians anyway.
         gaussians = [name for name, family in picks[0].items() if family == PLAIN]
         picks.append(dict.fromkeys(singly, CORRELATED))
+        picks += [dict.fromkeys(singly, "student-t-full")] * all("student-t" in own for own in singly.values())
         picks.append(picks[0] | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED))
         return [parent.spec.emission | pick for pick in picks]
 

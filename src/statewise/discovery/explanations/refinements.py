@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from statewise.basics.arrays import Floats
+from statewise.basics.cycle import Cycle
 from statewise.basics.limits import MAX_OWN_CHAINS
 from statewise.basics.words import counted, in_a_list
 from statewise.discovery.explanation import Explanation, Meaning
 from statewise.discovery.explanations.timing import twins
-from statewise.discovery.trial import COMPARING, DESCENDING, SLACK, Trial
+from statewise.discovery.trial import Trial
 from statewise.emissions.combinators.outliers import outlier_share
-from statewise.inference.starts import clustered_start
-from statewise.selection.merge import COARSE
+from statewise.errors import InputError
 from statewise.spec import TRANSITIONS, ModelSpec
 
 MOST_LAG = 4
-FRESH_STATES = 4
+MANY_SEQUENCES = 20  # with fewer, their starts say little
 MOST_CHAIN_WORK = 30_000  # sequences^2 x states^3, with which the cost of their own transitions grows
 
 
@@ -43,7 +45,13 @@ class Lag(Explanation):
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         """In a short series a lag and a pair of regimes can pass for each other. A lag must show within them."""
-        return [Trial(parent.problem, spec, parent).inherit(posteriors, target, must_gain=spec.lag > parent.spec.lag)]
+        specs, longer = [spec], spec.lag > parent.spec.lag
+        if (
+            spec.lag == 1 and longer and CovariatesOfStart().is_open(parent)
+        ):  # or first rows would say nothing of states
+            with suppress(InputError):
+                specs.append(replace(spec, start_on=[*spec.start_on, *_numbers(parent)]))
+        return [Trial(parent.problem, own, parent).inherit(posteriors, target, must_gain=longer) for own in specs]
 
     def label(self, spec: ModelSpec) -> str:
         return f"lag {spec.lag}" if spec.lag else ""
@@ -56,6 +64,11 @@ class Lag(Explanation):
         return "the signal remembers at least as far back as the longest lag tried" if at_most else None
 
 
+def _numbers(trial: Trial) -> list[str]:
+    data = trial.trainer.data
+    return [name for name, text in zip(data.columns, data.alphabets, strict=True) if not text]
+
+
 class OwnParameters(Explanation):
     keyword = "per_sequence"
 
@@ -66,11 +79,7 @@ class OwnParameters(Explanation):
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         """Where sequences lie far apart, the parent's states are groups of them. So it also starts afresh."""
         (trial,) = super().trials(parent, spec, posteriors, target)
-        if set(spec.varying_parameters) > set(parent.spec.varying_parameters):
-            for size in range(trial.path.fewest, min(FRESH_STATES, trial.path.most) + 1):
-                trial.fit_towards(clustered_start(trial.trainer, size, 0), DESCENDING, max(trial.score, target))
-            trial.fit_towards(trial.best[:2], COMPARING, target)
-        return [trial]
+        return [trial.afresh(target) if set(spec.varying_parameters) > set(parent.spec.varying_parameters) else trial]
 
     def doubt(self, best: Trial) -> str | None:
         untried = self.is_open(best) and len(best.problem.data) > 1 and not _affords_own_chains(best)
@@ -96,19 +105,43 @@ class CovariatesOfTransitions(Explanation):
     keyword, part, effect = "transitions_on", "transitions", "switching"
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
-        offered, used = parent.problem.prepared.offered, set(self._used(parent.spec))
-        return ([name for name in offered if name in used ^ {changed}] for changed in offered)
+        offered, used = parent.problem.prepared.offered, self._used(parent.spec)
+        others = [name for name in used if name not in offered]
+        return ([name for name in offered if name in set(used) ^ {changed}] + others for changed in offered)
+
+    def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
+        for name in set(self._used(spec)) & set(parent.problem.prepared.offered) - set(self._used(parent.spec)):
+            parent.problem.refusals.setdefault(name, f"{name!r} could not be tried on the {self.part}. {error}")
 
     def label(self, spec: ModelSpec) -> str:
         return f"{self.part} on {', '.join(self._used(spec))}" if self._used(spec) else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        names = in_a_list([*map(repr, self._used(best.spec))])
-        return [Meaning(f"stood in for the effect of {names} on {self.effect}", f"{self.part} that depend on {names}")]
+        names = in_a_list([repr(name) for name in self._used(best.spec) if not isinstance(name, Cycle)] or [""])
+        meaning = Meaning(f"stood in for the effect of {names} on {self.effect}", f"{self.part} that depend on {names}")
+        return [meaning] * bool(names)
 
     def _used(self, spec: ModelSpec) -> Sequence[str]:
-        return getattr(spec, self.keyword)
+        return spec.mean_covariates if self.keyword == "means_on" else getattr(spec, self.keyword)
 
 
 class CovariatesOfMeans(CovariatesOfTransitions):
     keyword, part, effect = "means_on", "means", "the means"
+
+    def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
+        (trial,) = super().trials(parent, spec, posteriors, target)
+        return [trial.afresh(target) if len(spec.means_on) > len(parent.spec.means_on) else trial]
+
+
+class CovariatesOfStart(CovariatesOfTransitions):
+    keyword, part, effect = "start_on", "start", "the start"
+
+    def is_open(self, parent: Trial) -> bool:
+        return super().is_open(parent) and len(parent.problem.data) >= MANY_SEQUENCES and parent.best.n_states > 1
+
+    def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
+        """Many a covariate has no meaning here."""
+
+    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+        names = in_a_list([*map(repr, best.spec.start_on)])
+        return [Meaning("only told how sequences begin", f"a start that depends on the first {names}")]

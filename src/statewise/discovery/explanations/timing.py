@@ -7,8 +7,9 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.explanation import Explanation, Meaning, Stage
 from statewise.discovery.explanations.groups import grouped_chain, joined, members_of
-from statewise.discovery.trial import Trial
+from statewise.discovery.trial import LEAST_LEAD, Trial
 from statewise.selection.one_size import fit_size
+from statewise.selection.uneven_times import FAVOUR
 from statewise.spec import ModelSpec, Variable
 from statewise.transitions.matrix import Dense
 from statewise.transitions.stays import Stays
@@ -16,6 +17,24 @@ from statewise.transitions.stays import Stays
 TWINS = 0.05  # nats per row that two states lose by sharing an emission
 DEEPEST = 4
 FEW_AGES = 250
+
+
+class ContinuousTime(Explanation):
+    keyword, stage = "continuous_time", Stage.FIRST
+
+    def values(self, parent: Trial) -> list[bool]:
+        return [True] * parent.problem.prepared.may_be_timed
+
+    def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
+        (trial,) = super().trials(parent, spec, posteriors, target - FAVOUR)
+        trial.favour = FAVOUR + LEAST_LEAD
+        return [trial]
+
+    def label(self, spec: ModelSpec) -> str:
+        return "continuous time" * spec.timed
+
+    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+        return [Meaning("told long intervals from short ones", "rates in continuous time")]
 
 
 class FreeStays(Explanation):

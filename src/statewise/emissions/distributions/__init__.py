@@ -9,6 +9,7 @@ DISTRIBUTIONS = (
     "student-t",
     "poisson",
     "negative-binomial",
+    "binomial",
     "zero-inflated-poisson",
     "zero-inflated-negative-binomial",
     "gamma",

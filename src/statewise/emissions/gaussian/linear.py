@@ -99,6 +99,11 @@ class LinearGaussian(Pooling):
         p = self._n_given
         return joint.parameter_rows(centres, joint.joined(self._joints[:, :p, :p], slopes, covariances), p)
 
+    def scaled(self, factors: Any) -> Self:
+        """With each state's covariance times its factor."""
+        covariances = self.covariances * np.reshape(factors, (-1, 1, 1))
+        return self.with_parameters(self._rows_from(self._centres, self._slopes, covariances))
+
     def _with_covariance(self, rows: Floats, covariance: Floats) -> Floats:
         states = self.with_parameters(rows)
         return states._rows_from(states._centres, states._slopes, covariance)

@@ -10,9 +10,11 @@ from statewise.basics.arrays import Floats
 from statewise.basics.words import shortened
 from statewise.data.inputs import Inputs
 from statewise.data.roles import Factor
+from statewise.data.timing import Phase
 from statewise.errors import InputError
 from statewise.reporting.charts.chart import GREY, Axis, Chart, Line, Points
 from statewise.reporting.decoded import Decoded
+from statewise.transitions.continuous import Continuous
 from statewise.transitions.logit import Logit
 
 _MOST_STAYS = 6
@@ -60,10 +62,10 @@ def surviving(lengths: np.ndarray, ended: np.ndarray, longest: int) -> Floats:
     return np.where(reached[1:-1] > 0, np.cumprod(1 - hazards), np.nan)
 
 
-def transition_effects(decoded: Decoded, factor: Factor) -> Chart:
+def transition_effects(decoded: Decoded, factor: Factor | Phase) -> Chart:
     """The chance of each change of state against one covariate, with the others at their means."""
     axis, x, settings = _settings(decoded, factor)
-    steps = np.array([decoded.applied.chain.one_step(row) for row in settings])
+    steps = np.array([decoded.applied.chain.stepping.one_step(row) for row in settings])
     count, names = len(decoded.names), [shortened(name, 12) for name in decoded.names]
     change = np.ptp(steps, axis=0) * ~np.eye(count, dtype=bool)
     pairs = sorted(divmod(int(n), count) for n in np.argsort(-change, axis=None)[:_MOST_STEPS] if change.flat[n] > 0)
@@ -77,10 +79,10 @@ def transition_effects(decoded: Decoded, factor: Factor) -> Chart:
     return chart
 
 
-def share_effects(decoded: Decoded, factor: Factor) -> Chart:
+def share_effects(decoded: Decoded, factor: Factor | Phase) -> Chart:
     """Each state's long-run share, if the covariate stayed at one value."""
     axis, x, settings = _settings(decoded, factor)
-    shares = np.array([decoded.applied.chain.state_shares(row) for row in settings])
+    shares = np.array([decoded.applied.chain.stepping.state_shares(row) for row in settings])
     chart = Chart(axis, Axis("long-run share", -0.03, 1.03, "percent"), [])
     for title, colour, curve in zip(decoded.titles, decoded.colours, shares.T, strict=True):
         _add_effect(chart, Line(x, curve, colour, 2), title if len(decoded.names) <= _MOST_IN_LEGEND else None)
@@ -94,13 +96,17 @@ def _add_effect(chart: Chart, line: Line, name: str | None) -> None:
         chart.add(Points(line.x, line.y, line.colour, 8))
 
 
-def _settings(decoded: Decoded, factor: Factor) -> tuple[Axis, Floats, Floats]:
+def _settings(decoded: Decoded, factor: Factor | Phase) -> tuple[Axis, Floats, Floats]:
     """The axis, places along it, and the chain's features at each. The range is that of the data."""
-    if not isinstance(chain := decoded.applied.chain, Logit):
+    chain = decoded.applied.chain.stepping
+    if not isinstance(chain, Logit | Continuous):
         raise InputError("A model of one state has no transitions for a covariate to act on.")
-    covariates = chain.covariates.regressors
+    covariates = chain.covariates.regressors if isinstance(chain, Logit) else chain.regressors
     own = [covariates.names.index(name) for name in factor.names]
-    if factor.levels is None:
+    if isinstance(factor, Phase):
+        x = np.linspace(0, 1, 60)
+        axis, values = Axis(f"share of {factor.cycle.in_words}", 0, 1, "percent"), factor.at(x * factor.period)
+    elif factor.levels is None:
         seen = decoded.applied.inputs.transition_covariates[:, own]
         x = np.linspace(np.nanmin(seen), np.nanmax(seen), 60)
         axis, values = Axis.around(factor.column, x, margin=0.01), x[:, None]

@@ -1,0 +1,51 @@
+"""A cycle, as users name one among the covariates. Nothing here imports NumPy, so that --help is instant."""
+
+from __future__ import annotations
+
+import re
+from typing import Self
+
+from statewise.errors import InputError
+
+PREFIX = "cycle:"
+DAYS = {"s": 1 / 86_400, "min": 1 / 1440, "h": 1 / 24, "D": 1.0, "W": 7.0, "Y": 365.2425}
+NAMED = {"1D": "daily", "1W": "weekly", "1Y": "yearly"}
+_FORM = re.compile(
+    rf"{PREFIX}(?P<count>\d+\.?\d*(?:e[-+]?\d+)?)(?P<unit>{'|'.join(DAYS)}|)(?::(?P<harmonics>[1-9]\d?))?"
+)
+
+
+class Cycle(str):
+    """A covariate that repeats: sines and cosines of the time, for ``means_on`` or ``transitions_on``.
+
+    ``period`` is a duration such as "12h", "1D", "1W" or "1Y", which needs dates. Or it is a number, in the unit of a
+    numeric time column and otherwise in rows. More ``harmonics`` give a finer shape.
+    """
+
+    period: str
+    harmonics: int
+
+    def __new__(cls, period: str | float, harmonics: int = 2) -> Self:
+        spelled = f"{PREFIX}{period}" + f":{harmonics}" * (harmonics != 2)
+        if not (form := _FORM.fullmatch(spelled)) or not float(form["count"]) > 0:
+            raise InputError(f"A cycle takes a period such as 12 or '1D' ({', '.join(DAYS)}), not {spelled!r:.60}.")
+        cycle = super().__new__(cls, spelled)
+        cycle.period, cycle.harmonics = form["count"] + form["unit"], int(form["harmonics"] or 2)
+        return cycle
+
+    def __getnewargs__(self) -> tuple[str, int]:  # type: ignore[override]
+        return self.period, self.harmonics
+
+    @classmethod
+    def named_by(cls, name: str) -> Cycle | None:
+        return cls(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else None
+
+    @property
+    def days(self) -> float | None:
+        """None for a plain number."""
+        form = _FORM.fullmatch(self)
+        return float(form["count"]) * DAYS[form["unit"]] if form and form["unit"] else None
+
+    @property
+    def in_words(self) -> str:
+        return f"a {NAMED[self.period]} cycle" if self.period in NAMED else f"a cycle of {self.period}"

@@ -1,0 +1,146 @@
+"""Paths drawn from the end of the data: for joint forecasts, and for any with lags, where whole paths matter.
+
+They set out from the last rows that are complete, and go through any gap at the end of the sequence.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import turns_of
+from statewise.data.inputs import Inputs, shifted
+from statewise.data.sequences import offsets_of
+from statewise.emissions.protocols import Emission, as_block
+from statewise.errors import InputError
+from statewise.inference.applied import Applied
+from statewise.inference.predictive import Band, real_means
+from statewise.inference.simulation import Recycling, walk
+from statewise.parameters.links import softmax, wrapped
+from statewise.transitions.chain import Chain
+
+PATHS = 20_000
+
+
+class _Origin(NamedTuple):
+    """Where one sequence's paths set out."""
+
+    now: Floats  # the probability of each node
+    past: Floats
+    ahead: Inputs  # the gap, and then the future
+    gap: int
+
+
+def _origins(applied: Applied, future: Inputs) -> Iterator[_Origin]:
+    data, inputs = applied.data, applied.inputs
+    pasts, steps = shifted(inputs.past, inputs.values), future.n_rows // len(data)
+    ends = _complete_ends(applied, pasts)
+    filtered = applied.filtered if (ends == data.offsets[1:]).all() else _up_to(applied, ends).filtered
+    for index, (end, now) in enumerate(zip(ends, np.exp(filtered.log_nodes), strict=True)):
+        gap, own = (
+            inputs.take(slice(end, data.offsets[index + 1])),
+            future.take(slice(index * steps, (index + 1) * steps)),
+        )
+        yield _Origin(now, pasts[end - 1], Inputs(*map(np.concatenate, zip(gap, own, strict=True))), gap.n_rows)
+
+
+def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> Band:
+    """Quantiles of seeded simulations. The means are exact where they are linear in the past."""
+    return Band(*np.concatenate([_band(applied, origin, tails) for origin in _origins(applied, future)], axis=1))
+
+
+def _band(applied: Applied, origin: _Origin, tails: tuple[float, float]) -> Floats:
+    """(3, steps, columns)."""
+    emission, (now, past, ahead, gap), turns = applied.emission, origin, turns_of(applied.emission.domains)
+    is_exact = emission.linear and np.isnan(ahead.values).all() and np.isnan(ahead.known_state).all()
+    means = _exact_means(applied.chain, emission, now, past, ahead)[gap:] if is_exact else None
+    ranks, summary = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1, []
+    for step, (states, inputs, rows) in enumerate(_walked(applied, origin, PATHS, Recycling(0))):
+        centre = real_means(emission.mean(states, inputs).mean(axis=0), turns) if means is None else means[step]
+        unrolled = rows if np.isnan(turns).all() else centre + wrapped(rows - centre, turns)
+        summary.append([centre, *(np.partition(unrolled.T, rank)[:, rank] for rank in ranks)])
+    return wrapped(np.swapaxes(summary, 0, 1), turns)
+
+
+def covariances(applied: Applied, future: Inputs, columns: Sequence[str]) -> dict[str, Floats]:
+    """Of each pair of the columns that are neither symbols nor angles, by sequence and step."""
+    numbers = [c for c, domain in enumerate(applied.emission.domains) if not (domain.alphabet or domain.circular)]
+    walks = (_walked(applied, origin, PATHS, np.random.default_rng(0)) for origin in _origins(applied, future))
+    found = np.array([np.atleast_2d(np.cov(rows.T)) for own in walks for _, _, rows in own])
+    return {f"cov({columns[a]}, {columns[b]})": found[:, a, b] for a, b in combinations_with_replacement(numbers, 2)}
+
+
+def drawn(applied: Applied, future: Inputs, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
+    """The states (sequences, paths, steps), and the rows."""
+    walks = [list(_walked(applied, origin, count, rng)) for origin in _origins(applied, future)]
+    emissions, rows = (np.array([[step[part] for step in own] for own in walks]).swapaxes(1, 2) for part in (0, 2))
+    return applied.emission_states[emissions], rows
+
+
+def _complete_ends(applied: Applied, pasts: Floats) -> Integers:
+    data = applied.data
+    complete = np.where(np.isnan(pasts).any(axis=(1, 2)), 0, np.arange(1, data.n_rows + 1))
+    ends = np.maximum.reduceat(complete, data.offsets[:-1])
+    if not ends.all():
+        raise InputError(
+            f"A forecast with lag {applied.emission.lag} needs that many complete rows in a row, "
+            f"which the sequence that ends at {data.place(data.offsets[ends.argmin() + 1] - 1)} lacks."
+        )
+    return ends
+
+
+def _up_to(applied: Applied, ends: Integers) -> Applied:
+    data = applied.data
+    rows = np.flatnonzero(np.arange(data.n_rows) < ends.repeat(data.lengths))
+    shorter = data.with_rows(rows, offsets_of(ends - data.offsets[:-1]), data.names)
+    return applied.on(shorter, applied.inputs.take(rows))
+
+
+def _repeated(ahead: Inputs, step: int, past: Floats) -> Inputs:
+    row = (np.broadcast_to(part[step], (len(past), *part.shape[1:])) for part in ahead)
+    return Inputs(*row)._replace(past=past)
+
+
+def _exact_means(chain: Chain, emission: Emission, now: Floats, past: Floats, ahead: Inputs) -> Floats:
+    """Carries E[past, and being in a node], which is closed under a step."""
+    moments, means = now[:, None, None] * past, []
+    for step, features in enumerate(chain.features(ahead)):
+        matrix = chain.node_matrix(features)[:-1]
+        now, moments = now @ matrix, np.tensordot(matrix, moments, (0, 0))
+        expected = _repeated(ahead, step, moments / np.maximum(now, 1e-300)[:, None, None])
+        rows = now[:, None] * emission.mean(chain.emits, expected)
+        moments = shifted(moments, rows.real)
+        means.append(rows.sum(axis=0))
+    return real_means(np.array(means), turns_of(emission.domains))
+
+
+def _walked(
+    applied: Applied, origin: _Origin, count: int, rng: np.random.Generator
+) -> Iterator[tuple[Integers, Inputs, Floats]]:
+    """Each future step's emissions, inputs and rows. A row of the gap keeps its cells, and weighs the paths by them."""
+    chain, emission, (now, past, ahead, gap) = applied.chain, applied.emission, origin
+    nodes, past = np.arange(len(now)).repeat(rng.multinomial(count, now / now.sum())), past[None].repeat(count, axis=0)
+    for step, seen in enumerate(ahead.values):
+        nodes = walk(chain, ahead.take(slice(step, step + 1)), nodes, rng)[:, 0]
+        states, inputs = chain.emits.take(nodes), _repeated(ahead, step, past)
+        rows = emission.sample(states, inputs, rng)
+        if step >= gap:
+            yield states, inputs, rows
+        elif not (np.isnan(seen).all() and np.isnan(ahead.known_state[step])):
+            rows = np.where(np.isnan(seen), rows, seen)
+            chosen = rng.choice(count, count, p=_weights(emission, states, inputs, rows))
+            nodes, past, rows = nodes[chosen], past[chosen], rows[chosen]
+        past = shifted(past, rows)
+
+
+def _weights(emission: Emission, states: Integers, seen: Inputs, rows: Floats) -> Floats:
+    """By path: the density of what was seen, given the cells that were drawn to complete the row."""
+    completed = seen._replace(
+        values=np.where(np.isnan(seen.values), rows, np.nan), known_state=np.full(len(rows), np.nan)
+    )
+    whole, part = (emission.log_densities(as_block(emission.features(i))) for i in (seen.with_values(rows), completed))
+    return softmax(whole[states, np.arange(len(rows))] - part[states, np.arange(len(rows))])
