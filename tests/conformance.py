@@ -15,7 +15,7 @@ from statewise.data.domains import Domain
 from statewise.emissions.protocols import as_block, padded
 
 START, TRANSITIONS = np.array([0.3, 0.7]), np.array([[0.9, 0.1], [0.2, 0.8]])
-OUTSIDE = {"real": np.inf, "positive": -1.0, "unit": 1.5, "circular": 90.0, "count": 2.5}
+OUTSIDE = {"real": np.inf, "positive": -1.0, "unit": 1.5, "circular": 400.0, "count": 2.5}
 
 
 def check_family(family, parameters, scipy_version):
@@ -130,7 +130,7 @@ class _Case:
 
     def names_a_cell_outside_its_support(self):
         x = np.append(self.x[:30], OUTSIDE[self.domain.support])
-        message = r"Column 'x', row 30: " + (".*degrees" if self.domain.circular else "")
+        message = r"Column 'x', row 30: " + (".*full turn" if self.domain.circular else "")
         for use in self.model.decode, lambda rows: sw.fit(rows, 2, emission=self.family):
             with pytest.raises(sw.InputError, match=message):
                 use(x)

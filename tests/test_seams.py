@@ -84,7 +84,11 @@ def defaults(*kinds):
     ("function", "added", "left_out"),
     [
         (sw.select, {"progress": None}, ()),
-        (sw.fit, {"progress": None, "initial": None}, ("min_states", "max_states", "strategy", "criterion")),
+        (
+            sw.fit,
+            {"progress": None, "initial": None, "fixed": None},
+            ("min_states", "max_states", "strategy", "criterion"),
+        ),
         (sw.HMMClassifier, defaults(ClassifierSpec), ()),
     ],
 )

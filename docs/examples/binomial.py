@@ -1,4 +1,4 @@
-"""A family that takes a known value from each row: successes out of a number of trials."""
+"""A family that takes a known value from each row. It is a plain version of the built-in binomial."""
 
 import numpy as np
 from scipy.special import betainc, gammaln, xlog1py, xlogy

@@ -15,8 +15,10 @@ from statewise.inference.preparation import prepare
 from statewise.model.files import read_document
 from statewise.model.model import Model
 from statewise.model.online import Online
+from statewise.readers.partitioned import Partitioned
 from statewise.readers.tables import training_data
 from statewise.selection.fit import fit_further, fit_with
+from statewise.selection.in_partitions import HELD, finished_fit, finished_selection, keywords_for_sample
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
 from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE, ModelSpec, SearchSettings, Variable, split_keywords
@@ -42,6 +44,13 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     (2, True)
     """
     inspect.signature(select).bind(data, **fixed)
+    if isinstance(data, Partitioned):
+        if regimes == "lasting":
+            raise InputError("regimes='lasting' does not work on a table in partitions.")
+        keywords = HELD | ({} if covariates else {"means_on": (), "transitions_on": ()}) | fixed
+        found = discover(data.sample, covariates=covariates, regimes="brief", **keywords_for_sample(keywords))
+        keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that it found, if that counts rows
+        return finished_selection(found, data, keywords)
     spec, settings = split_keywords(fixed)
     prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
     return discover_regimes(prepared, settings, fixed, regimes)
@@ -94,7 +103,10 @@ def select(
     >>> select(rows).model.n_states
     2
     """
-    spec, settings = split_keywords({name: value for name, value in locals().items() if name != "data"})
+    keywords = {name: value for name, value in locals().items() if name != "data"}
+    if isinstance(data, Partitioned):
+        return finished_selection(select(data.sample, **keywords_for_sample(keywords)), data, keywords)
+    spec, settings = split_keywords(keywords)
     return select_with(prepare(training_data(data), spec), settings)
 
 
@@ -147,6 +159,13 @@ def fit(
     [[0], [4]]
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial", "fixed")}
+    if isinstance(data, Partitioned):
+        if fixed:
+            raise InputError("fixed does not work on a table in partitions.")
+        on_sample: dict[str, Any] = keywords_for_sample(keywords) | ({"max_iterations": 0} if initial else {})
+        found = fit(data.sample, n_states, initial=initial, **on_sample)
+        keywords_for_sample(vars(found.winner.trainer.spec))  # as an initial model has it
+        return finished_fit(found, data, keywords)
     spec, settings = split_keywords(keywords)
     if initial is None:
         if fixed:

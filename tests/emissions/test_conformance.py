@@ -22,6 +22,13 @@ class WrappedCauchy:
         self.logpdf = lambda x: np.log(self.pdf(x))
 
 
+class SurplusZeros:
+    def __init__(self, counts, zeros):
+        self.logpmf = lambda x: np.log(zeros * (x == 0) + (1 - zeros) * counts.pmf(x))
+        self.cdf = lambda x: zeros * (x >= 0) + (1 - zeros) * counts.cdf(x)
+        self.mean = lambda: (1 - zeros) * counts.mean()
+
+
 # The angles' second state straddles pi.
 CASES = {
     "gaussian": ({"mean": [0, 4], "sd": [1, 2]}, stats.norm),
@@ -34,6 +41,11 @@ CASES = {
     "wrapped-cauchy": ({"mean": [-0.3, 3], "concentration": [0.8, 0.5]}, WrappedCauchy),
     "poisson": ({"rate": [1.5, 9]}, stats.poisson),
     "negative-binomial": ({"mean": [2, 20], "size": [1.5, 6]}, lambda m, r: stats.nbinom(r, r / (r + m))),
+    "zero-inflated-poisson": ({"rate": [3, 12], "zeros": [0.3, 0.1]}, lambda m, z: SurplusZeros(stats.poisson(m), z)),
+    "zero-inflated-negative-binomial": (
+        {"mean": [5, 40], "size": [6, 9], "zeros": [0.3, 0.1]},
+        lambda m, r, z: SurplusZeros(stats.nbinom(r, r / (r + m)), z),
+    ),
 }
 
 
@@ -44,7 +56,7 @@ def example():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("name", DISTRIBUTIONS)
+@pytest.mark.parametrize("name", [name for name in DISTRIBUTIONS if not families()[name].known])
 def test_a_built_in_family_conforms(name):
     check_family(families()[name], *CASES[name])
 

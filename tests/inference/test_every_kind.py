@@ -107,7 +107,7 @@ def test_saving_and_reordering_keep_the_likelihood(kind, tmp_path):
     model.save(tmp_path / "model.json")
     loaded = sw.load(tmp_path / "model.json")
     assert (loaded.log_likelihood(frame), repr(loaded)) == (model.log_likelihood(frame), repr(model))
-    shuffled = model._reordered(np.array([2, 0, 1]))
+    shuffled = model.reordered(np.array([2, 0, 1]))
     np.testing.assert_allclose(shuffled.smooth(frame), model.smooth(frame)[:, [2, 0, 1]], atol=1e-9)
     np.testing.assert_allclose(shuffled.aligned(model).smooth(frame), model.smooth(frame), atol=1e-9)
 

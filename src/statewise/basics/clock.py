@@ -23,6 +23,12 @@ class Clock:
         self._limit, self._deadline = limit, working_seconds() + (limit or 0.0)
         self.cut_short = False  # some work was skipped
 
+    def share(self, share: float) -> Clock:
+        """One that is up after this share of the time that is left."""
+        clock = Clock(self._limit)
+        clock._deadline = working_seconds() + share * (self._deadline - working_seconds())
+        return clock
+
     def is_up(self) -> bool:
         """Ask only where there is work left to skip."""
         if INTERRUPTED.is_set() or (self._limit is not None and working_seconds() > self._deadline):

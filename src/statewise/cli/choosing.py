@@ -18,7 +18,7 @@ Writer = Callable[[Path], object]
 
 
 def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
-    with terminal.progress("Reading") as status:
+    with terminal.progress("Reading") as status, terminal.on_cluster(settings.get("scheduler")):
         from statewise.tasks import selecting
         from statewise.tasks.user_files import read_observations
 
@@ -26,6 +26,9 @@ def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
         certain = [*selecting.SELECTION_FILES, *(selecting.DISCOVERY_TABLES if settings.get("discover") else ())]
         terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], [table])
         settings = terminal.tidy_settings(settings)
+        if settings.get("initial"):
+            settings["initial"], file = terminal.open_saved(Path(settings["initial"]), "model")
+            terminal.check_out_folder(out, selecting.SELECTION_FILES, [file])
         data = read_observations(table, settings)
         status("Fitting")
         try:
@@ -37,8 +40,8 @@ def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
         status("Writing the results")
         writers = outcome.writers() | outcome.optional_writers()
         failures = _write(out, writers, partial(_write_page, table, outcome))
-        for name in set(earlier) - set(writers):  # they would pass for this run's
-            (out / name).unlink()
+        for name in {*earlier, *selecting.BY_ROW} - set(writers):  # they would pass for this run's
+            (out / name).unlink(missing_ok=True)
             with suppress(OSError):
                 (out / selecting.LADDER_FOLDER).rmdir()
 

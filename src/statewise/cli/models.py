@@ -11,7 +11,7 @@ from typer import Option
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
 from statewise.errors import InputError
-from statewise.tasks.settings import MODELLING, READING
+from statewise.tasks.settings import CLUSTER, GOING_ON, MODELLING, READING
 
 
 class Probabilities(StrEnum):
@@ -19,7 +19,7 @@ class Probabilities(StrEnum):
     filter = "filter"
 
 
-@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"])
+@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], CLUSTER)
 def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Find the number of regimes, and say why.
 
@@ -36,7 +36,9 @@ def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     choose(table, out, settings | {"discover": True})
 
 
-@with_flags(READING, [setting for setting in MODELLING if setting.name not in ("discover", "covariates", "regimes")])
+@with_flags(
+    READING, [own for own in MODELLING if own.name not in ("discover", "covariates", "regimes")], GOING_ON, CLUSTER
+)
 def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 
@@ -55,7 +57,7 @@ def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     choose(table, out, settings)
 
 
-@with_flags(READING)
+@with_flags(READING, CLUSTER)
 def decode(
     model: flags.ModelFile,
     table: flags.Table,
@@ -79,8 +81,13 @@ def decode(
       statewise decode run/model.json new.csv > states.csv
       statewise decode run/model.json new.csv --probabilities filter --out states.csv
     """
+    from statewise.cli.partitions import decode_partitions, is_lazy
     from statewise.tasks.row_tables import SEES_THE_FUTURE, decoded_table, segments_table
 
+    if is_lazy(table):
+        return decode_partitions(
+            model, table, out, settings, {"--probabilities": probabilities, "--causal": causal, "--segments": segments}
+        )
     if segments and (causal or probabilities):
         raise InputError(
             "--segments summarises the most probable path, so it takes neither --causal nor --probabilities."
@@ -95,7 +102,7 @@ def decode(
     terminal.tell_notes([SEES_THE_FUTURE] * (probabilities == "filter" and not causal))
 
 
-@with_flags(READING)
+@with_flags(READING, CLUSTER)
 def score(
     model: flags.ModelFile,
     table: flags.Table,
@@ -112,8 +119,11 @@ def score(
       statewise score run/model.json new.csv
       statewise score run/model.json new.csv --rows --out anomalies.csv
     """
+    from statewise.cli.partitions import is_lazy, score_partitions
     from statewise.tasks.row_tables import row_scores_table, scores_table
 
+    if is_lazy(table):
+        return score_partitions(model, table, out, settings, {"--rows": rows})
     _apply(model, table, out, settings, row_scores_table if rows else lambda _, applied: scores_table(applied))
 
 
@@ -122,6 +132,8 @@ def forecast(
     model: flags.ModelFile,
     table: flags.Table,
     steps: Annotated[int, Option(metavar="N", help="How far ahead.")] = 10,
+    covariance: Annotated[bool, Option("--covariance", help="Add the covariance of each pair of columns.")] = False,
+    paths: Annotated[int | None, Option(metavar="N", help="Give this many drawn paths, in place of intervals.")] = None,
     covariates: flags.Covariates = None,
     out: flags.OutFile = None,
     **settings: Any,
@@ -134,14 +146,12 @@ def forecast(
     Example:
       statewise forecast run/model.json machines.csv --steps 24
     """
-    _apply(
-        model,
-        table,
-        out,
-        settings,
-        lambda saved, applied: saved.forecast(applied.data, steps, covariates=_covariates(covariates, saved)),
-        covariates,
-    )
+
+    def ahead(saved: Any, applied: Any) -> Any:
+        method = partial(saved.forecast, covariance=covariance) if paths is None else partial(saved.paths, count=paths)
+        return method(applied.data, steps, covariates=_covariates(covariates, saved))
+
+    _apply(model, table, out, settings, ahead, covariates)
 
 
 def sample(

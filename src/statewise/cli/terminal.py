@@ -8,13 +8,14 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from statewise.basics.clock import INTERRUPTED, working_seconds
 from statewise.basics.output import print_csv, refuse_overwriting, write_csv
 from statewise.errors import InputError
-from statewise.tasks.settings import MODELLING, READING
+from statewise.tasks.settings import GOING_ON, MODELLING, READING
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +27,7 @@ _FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 10.0, 60.0
 def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """Split lists, in which a name that holds a comma is quoted, and read a mask from its file."""
     tidied = dict(settings)
-    for setting in (*READING, *MODELLING):
+    for setting in (*READING, *MODELLING, *GOING_ON):
         if setting.kind.listed and settings.get(setting.name) is not None:
             names = next(csv.reader([settings[setting.name]], skipinitialspace=True), [])
             tidied[setting.name] = [name.strip() for name in names if name.strip()]
@@ -78,6 +79,19 @@ def stopping_on_interrupt() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, before)
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    if address is None:
+        yield
+        return
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask. Install statewise[dask].")
+    from distributed import Client
+
+    with Client(address):
+        yield
 
 
 def tell(message: str) -> None:

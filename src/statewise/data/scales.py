@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.basics.limits import MAX_SYMBOLS
 from statewise.kernels.summary import CENTRE, MOVES, SPREAD, STEP, summarise
 
 SAMPLED_ROWS = 2048
@@ -28,6 +31,20 @@ def sampled_rows(n_rows: int, most: int) -> Integers | slice:
         return slice(None)
     firsts = np.arange(most // RUN) * (n_rows - RUN) // (most // RUN - 1)
     return (firsts[:, None] + np.arange(RUN)).ravel()
+
+
+def telling_rows(columns: Iterable[Floats]) -> Integers:
+    """The first row with each of a column's values if they are few, and otherwise with its least and greatest."""
+    rows = [np.empty(0, np.int64)]
+    for column in map(pd.Series, columns):
+        is_few = column.iloc[sampled_rows(len(column), SAMPLED_ROWS)].nunique() < SAMPLED_ROWS / 4
+        firsts = column.dropna().drop_duplicates() if is_few else column.dropna()
+        rows.append(
+            np.array(
+                firsts.index if is_few and len(firsts) <= MAX_SYMBOLS else [firsts.idxmin(), firsts.idxmax()], np.int64
+            )
+        )
+    return np.unique(np.concatenate(rows))
 
 
 def measure(values: Floats, fallback: Floats | None = None, selecting: bool = False) -> Scales:

@@ -25,7 +25,7 @@ def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
         data = replace(data, notes=(*data.notes, f"Column {data.columns[first]!r} is constant."))
         del reasons[first]
     varied = [c for c in range(len(data.columns)) if c not in reasons]
-    sample = data.values[sampled_rows(data.n_rows, 256)]
+    sample = data.values[sampled_rows(data.n_rows, max(256, data.n_rows // 64))]
     for a, b in _alike(sample[:, varied]) if len(varied) > 1 else ():
         one, other = varied[a], varied[b]
         if not {one, other} & reasons.keys() and _is_copy(data.values[:, one], data.values[:, other], affine):

@@ -190,6 +190,9 @@ class Sequences:
         index = self.columns.index(name)
         return self.values[:, index], self.alphabets[index]
 
+    def with_named(self, names: Iterable[str]) -> Sequences:
+        return self.with_columns([find_column(name, self.available) for name in names])
+
     def with_columns(self, indices: Sequence[int]) -> Sequences:
         """The chosen ones of the ``available`` columns are modelled, in the given order. The rest are spare."""
         if list(indices) == list(range(len(self.columns))):

@@ -29,19 +29,23 @@ REFITTING_ITERATIONS = 10  # on all the rows, for the sizes that were not chosen
 SAMPLED = "The search used {rows:,} rows, in blocks. The models were then fitted to all rows."
 
 
-def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
+def conclude(best: Trial, trials: list[Trial], stopped: bool, is_sketch: bool) -> Selection:
     problem = best.problem
     best.fill_in()
-    steps, explanation, rungs = story.steps(best, trials), story.reasons(best), _ladder_if_no_peak(best, stopped)
+    steps, explanation, rungs = (
+        story.steps(best, trials),
+        story.reasons(best),
+        None if is_sketch else _ladder_if_no_peak(best, stopped),
+    )
     size = best.best.n_states if rungs is None else int(rungs["n_states"][rungs["chosen"]].iloc[0])
-    trainer, fits = _final_fits(best, size, may_grow=rungs is None)
+    trainer, fits = _final_fits(best, size, may_grow=rungs is None and not is_sketch, is_sketch=is_sketch)
     work = Work.of([trainer, *(trial.trainer for trial in trials)])
     candidates = [Candidate(fit, trainer) for fit in fits.values()]
     is_settled = _is_own_search(best) and (problem.searched_rows is None or rungs is not None)
     ranking = Ranking(candidates, problem.wanted.criterion, size if is_settled else None)
     if rungs is None:
         signs = surplus_signs(ranking.winner.fit, trainer)
-        verdict = ranking.judged(stopped, bool(signs), _doubt(ranking, best, trials))
+        verdict = ranking.judged(stopped or trainer.clock.cut_short, bool(signs), _doubt(ranking, best, trials))
     else:
         fewest = f"{states(ranking.size)} is the fewest that give{'s' * (ranking.size == 1)}"
         reason = f"No size is best, since more states keep fitting better. {fewest} {ENOUGH:.0%} of the held-out gain."
@@ -49,6 +53,7 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
     notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner), *problem.refusals.values()]
     if problem.searched_rows is not None:
         notes.append(Note(SAMPLED, rows=len(problem.searched_rows)))
+    notes += [] if trainer.clock.cut_short else problem.clock.notes()
     if stopped and not problem.clock.cut_short:
         notes.append("The search used up its budget of work, so some explanations were not tried.")
     trainer.expectation.release()
@@ -74,7 +79,7 @@ def _is_own_search(best: Trial) -> bool:
     )
 
 
-def _final_fits(best: Trial, size: int, may_grow: bool) -> tuple[Trainer, dict[int, Fit]]:
+def _final_fits(best: Trial, size: int, may_grow: bool, is_sketch: bool) -> tuple[Trainer, dict[int, Fit]]:
     problem, wanted = best.problem, best.problem.wanted
     settings = replace(problem.settings, threads=wanted.threads, progress=wanted.progress, criterion=wanted.criterion)
     if not _is_own_search(best):
@@ -86,14 +91,15 @@ def _final_fits(best: Trial, size: int, may_grow: bool) -> tuple[Trainer, dict[i
         return trainer, grown_path(trainer, strategy_of(spec, settings), problem.most)
     trainer, fits = problem.trainer(best.spec, settings), best.path.in_range()
     wanted.report(f"Finishing {states(size)}")
-    for other, fit in fits.items():
-        if other == size:
-            fits[other] = trainer.resume(fit)
-        elif problem.searched_rows is not None:
+    fits[size] = trainer.resume(fits[size], rough=DESCENDING * is_sketch)
+    for other in sorted(fits.keys() - {size}, key=lambda k: abs(k - size)) if problem.searched_rows is not None else ():
+        fit = fits.pop(other)
+        if not trainer.clock.is_up():
+            wanted.report(f"Fitting {states(other)} to all rows")
             fits[other] = trainer.fit(*fit[:2], rough=DESCENDING, most=REFITTING_ITERATIONS)
     if best.spec.order == 1 and problem.searched_rows is not None and may_grow:
         fits = _grown_on_all_rows(trainer, fits, size, problem.most)
-    if best.spec.order == 1:
+    if best.spec.order == 1 and not trainer.clock.is_up():
         mend_dips(trainer, fits)
     return trainer, fits
 

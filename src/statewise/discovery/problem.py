@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
 from statewise.basics.limits import MAX_STATES
+from statewise.data.domains import encoded
 from statewise.data.inputs import Inputs
+from statewise.data.scales import telling_rows
 from statewise.data.sequences import Sequences
 from statewise.emissions.candidates import SYMBOLS, candidates
 from statewise.emissions.protocols import as_block
@@ -24,14 +27,16 @@ from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec, SearchSettings
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
+SEARCHING = 0.5  # the share of a time limit for the sample, so that there is time left for all rows
 BLOCKS, EXTREME_BLOCKS = 20, 6
 CODES = "codes"  # among what is fixed: whole numbers may not be taken for symbols
 
 
 class Problem:
     def __init__(self, prepared: PreparedData, wanted: SearchSettings, fixed: Collection[str], clock: Clock) -> None:
-        self.prepared, self.data, self.wanted, self.fixed, self.clock = prepared, prepared.rows, wanted, fixed, clock
+        self.prepared, self.data, self.wanted, self.fixed = prepared, prepared.rows, wanted, fixed
         self.searched_rows = _searched_rows(self.data)  # None for all
+        self.clock, self._whole_clock = clock if self.searched_rows is None else clock.share(SEARCHING), clock
         self.sample = self.data if self.searched_rows is None else runs_of(self.data, self.searched_rows)
         # The search itself is of first order, by merging and by a criterion that can compare any two fits.
         criterion = "bic" if CRITERIA[wanted.criterion].stand_in else wanted.criterion
@@ -55,12 +60,28 @@ class Problem:
 
     def trainer(self, spec: ModelSpec, settings: SearchSettings) -> Trainer:
         """For all the rows."""
-        return trainers_for(self.prepared.remodelled(spec), settings, self.clock, selecting=True)[0]
+        return trainers_for(self.prepared.remodelled(spec), settings, self._whole_clock, selecting=True)[0]
 
     def searcher(self, spec: ModelSpec) -> Trainer:
         """For the rows that are searched."""
-        trainer = self.trainer(spec, self.settings)
-        return trainer if self.searched_rows is None else trainer.on(runs_of(trainer.data, self.searched_rows))
+        if self.searched_rows is None:
+            return self.trainer(spec, self.settings)
+        prepared = self._with_extremes.remodelled(spec)
+        if spec.per_sequence:  # each sequence has a place, whether or not it is in the sample
+            prepared = replace(prepared, roles=prepared.roles.with_sequences(self.data))
+        trainer = trainers_for(prepared, self.settings, self.clock, selecting=True)[0]
+        return trainer.on(encoded(self.sample, list(prepared.domains.values())), self._scales)
+
+    @cached_property
+    def _with_extremes(self) -> PreparedData:
+        """The sample, with enough other rows that its symbols, masses and levels are those of all rows."""
+        assert self.searched_rows is not None
+        columns = [
+            self.data.cells(name)[0]
+            for name in (*self.data.columns, *self.prepared.roles.columns, *self.prepared.offered)
+            if name in self.data.available
+        ]
+        return replace(self.prepared, rows=runs_of(self.data, np.union1d(self.searched_rows, telling_rows(columns))))
 
     def correction(self, trainer: Trainer) -> float:
         """What to add to the trainer's log-likelihoods, so that all trials account for the same events."""

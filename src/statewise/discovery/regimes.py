@@ -19,7 +19,7 @@ from statewise.discovery.lasting.rhythm import steady_gain
 from statewise.discovery.lasting.search import LastingSearch
 from statewise.discovery.lasting.traits import differences, traits_of
 from statewise.discovery.lasting.within import upper_chain
-from statewise.discovery.search import discover_with
+from statewise.discovery.search import TRACING_LAG, discover_with
 from statewise.errors import InputError
 from statewise.inference.forecast import residuals
 from statewise.inference.nested import Nesting
@@ -65,7 +65,13 @@ class _Levels:
 
     @cached_property
     def brief(self) -> Selection:
-        return discover_with(self.search.prepared, self.search.settings, self._fixed, self.search.clock)
+        """Enough to judge the levels by."""
+        return discover_with(self.search.prepared, self.search.settings, self._fixed, self.search.clock, sketch=True)
+
+    def _finished(self) -> Selection:
+        search, brief = self.search, self.brief
+        is_sketch = brief.verdict == "stopped" and brief.model.emission.lag >= TRACING_LAG and not search.clock.is_up()
+        return discover_with(search.prepared, search.settings, self._fixed, search.clock) if is_sketch else brief
 
     def answer(self, must_last: bool) -> Selection:
         search = self.search
@@ -77,6 +83,7 @@ class _Levels:
         brief, steady = self.brief, self._is_steady()
         last = self._brief_states_last() and not steady
         if last and (brief.verdict == "clear" or search.zoomed.n_regimes == 1):
+            brief = self._finished()
             if brief.verdict == "clear" and search.is_cycle(brief.model.applied_to(self.data).path):
                 brief = replace(
                     brief, verdict="close", clarity=f"{states(brief.model.n_states)} is the choice, but {CYCLIC}."
@@ -95,7 +102,7 @@ class _Levels:
                 return found
         if steady or (must_last and brief.model.n_states > 1):
             return self._one_regime(steady)
-        if brief.model.n_states == 1:
+        if (brief := self._finished()).model.n_states == 1:
             return _said(
                 brief, "No stretch of the rows behaves in a way of its own.", "lasting" if must_last else "brief"
             )

@@ -23,28 +23,34 @@ from statewise.selection.select import select_with
 from statewise.spec import ModelSpec, SearchSettings
 
 CROSSED_FAMILIES = 2
+TRACING_LAG, TRACING_STATES = 2, 4
 MOST_ROUNDS = 12
 BUDGET = 8e9  # of `Trial.work`: about twenty seconds on one core
 
 
 def discover_with(
-    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], clock: Clock | None = None
-) -> Selection:
-    """``fixed`` names the keywords that must stay as they are."""
+    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], clock: Clock | None = None,
+    sketch: bool = False,
+) -> Selection:  # fmt: skip
+    """``fixed`` names the keywords that must stay as they are. A ``sketch`` stops once its states trace a signal."""
     if prepared.spec.masked or prepared.spec.observed:  # which leave nothing to discover, or are refused
         return select_with(prepared, settings, clock)
-    search = Discovery(Problem(prepared, settings, fixed, clock or Clock(settings.time_limit)))
+    search = Discovery(Problem(prepared, settings, fixed, clock or Clock(settings.time_limit)), sketch)
     search.run()
-    return conclude(search.best, search.trials, search.stopped)
+    return conclude(search.best, search.trials, search.stopped, is_sketch=search.is_sketch)
 
 
 class Discovery:
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.stopped = problem, False
+    def __init__(self, problem: Problem, may_sketch: bool) -> None:
+        self.problem, self.stopped, self._may_sketch = problem, False, may_sketch
         self.best = Trial(problem, problem.plainest)
         self.trials = [self.best]
         self._tried: set[tuple[ModelSpec, int]] = set()
         self._families_tried: set[tuple[ModelSpec, int]] = set()
+
+    @property
+    def is_sketch(self) -> bool:
+        return self._may_sketch and self.best.spec.lag >= TRACING_LAG and self.best.best.n_states >= TRACING_STATES
 
     def run(self) -> None:
         plainest, problem = self.best, self.problem
@@ -158,7 +164,7 @@ class Discovery:
                 return
 
     def _is_spent(self) -> bool:
-        self.stopped = self.problem.clock.is_up() or sum(trial.work for trial in self.trials) > BUDGET
+        self.stopped = self.is_sketch or self.problem.clock.is_up() or sum(trial.work for trial in self.trials) > BUDGET
         return self.stopped
 
 

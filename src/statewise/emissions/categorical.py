@@ -123,6 +123,18 @@ class Categorical(Pooling, CountingSymbols):
     def uniform(cls, alphabets: Sequence[Any]) -> Self:
         return cls.over_columns([np.full((1, len(alphabet)), 1 / len(alphabet)) for alphabet in alphabets], alphabets)
 
+    @classmethod
+    def looking_up(cls, count: int) -> Self:
+        """For the kernels alone: a table of any log-densities, by a code below ``count``."""
+        table = object.__new__(cls)
+        table.domains, table.n_statistics, table.n_codes = (Domain("symbol"),), count + 1, count + 1
+        return table
+
+    def with_log_densities(self, by_code: Floats) -> Self:
+        parameters = np.zeros((len(by_code), 3 * self.n_statistics))
+        parameters[:, self.n_statistics :][:, : by_code.shape[1]] = by_code
+        return self.with_parameters(parameters)
+
     @property
     def symbols(self) -> Alphabet:
         return sum((domain.alphabet or () for domain in self.domains), ())

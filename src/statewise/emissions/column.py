@@ -22,6 +22,8 @@ from statewise.emissions.protocols import Emission
 from statewise.emissions.scoring import complete_rows, known_in, start_values
 from statewise.emissions.signatures import standardised
 from statewise.errors import InputError
+from statewise.kernels.compiling import Callback
+from statewise.kernels.family_kernels import FamilyKernels
 from statewise.kernels.newton import ascend
 from statewise.parameters.links import LINKS, wrapped
 from statewise.parameters.quantities import Quantity
@@ -92,8 +94,11 @@ class Column(Emission):
     def calls(self) -> Integers | None:
         if (kernels := self.family.kernels) is None:
             return None
-        addresses = kernels.densities.address, kernels.statistics.address
+        addresses = [callback.address for callback in self.callbacks_of(kernels)]
         return np.array([[*addresses, 0, self.n_features, 0, self.size, 0, self.n_statistics]])
+
+    def callbacks_of(self, kernels: FamilyKernels) -> tuple[Callback, Callback]:
+        return kernels.densities, kernels.statistics
 
     def log_densities(self, block: Floats) -> Floats:
         if self.calls() is not None:

@@ -19,6 +19,9 @@ from statewise.data.scales import Scales
 from statewise.emissions import scoring
 from statewise.emissions.column import Column
 from statewise.emissions.signatures import regression_signatures
+from statewise.kernels.compiling import Callback
+from statewise.kernels.family_kernels import FamilyKernels
+from statewise.kernels.regressed import regressed
 from statewise.parameters.quantities import Quantity
 
 
@@ -59,7 +62,10 @@ class Regression(Column):
         return block[self.n_family_features :][: 1 + len(self.regressors.names)]
 
     def calls(self) -> Integers | None:
-        return None
+        return None if self.family.stretched else super().calls()
+
+    def callbacks_of(self, kernels: FamilyKernels) -> tuple[Callback, Callback]:
+        return regressed(kernels, len(self.links))
 
     def linked_in(self, block: Floats) -> Floats:
         by_regressor = np.zeros((len(self), len(self.links), 1 + len(self.regressors.names)))

@@ -22,7 +22,9 @@ from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import features_of
 from statewise.inference.expectation import Expectation, Expected
+from statewise.inference.leaps import Leaps
 from statewise.inference.preparation import PreparedData
+from statewise.inference.repeated_rows import expectation_for
 from statewise.kernels.ascent import LOG_PRIOR, PREVIOUS, TAKEN
 from statewise.parameters.regularisation import Regularisation
 from statewise.spec import SearchSettings
@@ -32,6 +34,8 @@ from statewise.transitions.refined import Refined
 
 SETTLING_GAIN, SETTLING_ITERATIONS = 1e-3, 10  # of the plain fit from which a refined chain starts
 SHORTEST_STRIDE = 1e-3
+TWO_LEAPS = 6  # iterations
+STEADY = 10  # iterations, after which a fit without a closed form begins to leap
 LONGEST_TRAIL = 200  # iterations in one call of the kernel
 ROUNDING = 1e-12  # of the objective
 
@@ -62,6 +66,14 @@ class Fit(NamedTuple):
         return self.counts[:, : self.n_states].sum(axis=0)
 
 
+def scored_rows(emission: Emission, inputs: Inputs) -> int:
+    """How many have a value, and the past that it needs."""
+    has_value = ~np.isnan(inputs.values)
+    if emission.lag:
+        has_value &= ~np.isnan(emission.mean(np.zeros(inputs.n_rows, np.int64), inputs))
+    return inputs.n_rows if has_value.all() else int(np.count_nonzero(has_value.any(axis=1)))
+
+
 class Trainer:
     """Fits models of one kind to one data set, and tallies the work.
 
@@ -75,6 +87,7 @@ class Trainer:
         heldout: Callable[[Trainer, int], float] | None = None,
     ) -> None:  # fmt: skip
         self.prepared, self.data, self.spec = prepared, prepared.rows, prepared.spec
+        self.n_rows = self.data.n_rows
         self.settings, self.clock, self.template = settings, clock, template
         self.most_states, self.heldout = most_states, heldout
         wanted = 0.0 if prepared.least_sds is None else prepared.least_sds**2
@@ -91,16 +104,12 @@ class Trainer:
 
     @cached_property
     def n_scored(self) -> int:
-        """The rows that have a value, and the past that it needs."""
-        has_value = ~np.isnan(self.inputs.values)
-        if self.template.lag:
-            has_value &= ~np.isnan(self.template.mean(np.zeros(self.data.n_rows, np.int64), self.inputs))
-        return max(int(np.count_nonzero(has_value.any(axis=1))), 1)
+        return max(scored_rows(self.template, self.inputs), 1)
 
     @cached_property
     def expectation(self) -> Expectation:
         features = features_of(self.template, self.refinement, self.inputs)
-        return Expectation(features, self.data.offsets, thread_count(self.settings.threads))
+        return expectation_for(self.template, features, self.data.offsets, thread_count(self.settings.threads))
 
     def __getstate__(self) -> dict[str, Any]:
         """Buffers, threads and the progress callback stay behind."""
@@ -164,15 +173,24 @@ class Trainer:
         if not expected.log_likelihood > -math.inf:
             raise InputError("The data is impossible under the initial model or the topology.")
         relative = tolerance * self.settings.paper.relative_tolerance
-        absolute = max(tolerance - relative, rough) * self.data.n_rows
+        absolute = max(tolerance - relative, rough) * self.n_rows
         history: list[float] = []
         # The objective includes a prior that only an M-step gives, so it is unknown unless this goes on from a fit.
         goes_on = earlier and earlier.history and math.isclose(earlier.log_likelihood, expected.log_likelihood)
         reached = earlier.history[-1] if earlier and goes_on else -math.inf
         converged, safe = False, chain.closed_form and emission.closed_form
-        compiled = chain.has_plain_update(regularisation) and emission.compiled_update(regularisation)
+        compiled = (
+            self.expectation.ascends
+            and chain.has_plain_update(regularisation)
+            and emission.compiled_update(regularisation)
+        )
+        leaps = Leaps() if tolerance and not safe else None
         while len(history) < cap and not converged and not (history and self.clock.is_up()):
             before = None if safe else (chain.copy(), emission.copy(), expected.copy())
+            ahead = leaps.after(chain, emission) if leaps and len(history) >= STEADY else None
+            if ahead and before:
+                there = self._expect(*ahead)
+                chain, emission, expected = (*ahead, there) if there.log_likelihood > -math.inf else before
             log_prior = chain.m_step(expected.counts, pseudo_counts, regularisation)
             log_prior += emission.m_step(expected.statistics, regularisation)
             previous = history[-1] if history else expected.log_likelihood + log_prior
@@ -187,11 +205,19 @@ class Trainer:
             else:
                 expected = self._expect(chain, emission)
             gain, enough = expected.log_likelihood + log_prior - previous, max(absolute, relative * abs(previous))
-            if before and not previous + gain > reached - ROUNDING * abs(previous):
+            failed = not previous + gain > reached - ROUNDING * abs(previous)
+            if leaps and ahead:
+                leaps.went(well=not failed)
+            if before and failed and ahead:
+                chain, emission, expected = before
+                continue
+            if before and failed:
                 (chain, emission, expected), stride = before, regularisation.stride / 4
                 regularisation, converged = regularisation._replace(stride=stride), stride < SHORTEST_STRIDE
                 continue
             history.append(reached := expected.log_likelihood + log_prior)
+            if leaps and len(history) > STEADY:  # a slow fit gains little in one step long before it is done
+                gain = history[-1] - history[-1 - TWO_LEAPS]
             converged = abs(gain) < enough * regularisation.stride
             if regularisation.stride < 1:
                 regularisation = regularisation._replace(stride=2 * regularisation.stride)

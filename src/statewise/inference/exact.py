@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from statewise.transitions.chain import Chain
 CHUNK = 32_768  # rows at a time, for an emission that works on whole arrays
 DECODED_CHUNK = 8_160  # rows whose log-densities stay in cache; lines a power of two apart would evict each other
 TABLE_CELLS = 100_000  # in a chunk's tables, where they vary by row
+KEPT_CELLS = 5_000_000  # of tables that are kept for the way back
 _NOT_KEPT = np.empty((0, 0))
 
 
@@ -30,7 +31,7 @@ class Filtered(NamedTuple):
 
 class Smoothed(NamedTuple):
     log_likelihood: float
-    log_path: float  # the expected log-probability of the states alone
+    log_path: float  # the expected log-probability of the states alone, if it was asked for
     posteriors: Floats  # (emissions, rows and padding)
     counts: Floats  # (K + 1, statistics of a node)
 
@@ -61,7 +62,7 @@ def tables_by_chunk(
 
 def filter_rows(
     chain: Chain, by_row: Floats, features: Floats, offsets: Integers, log_nodes: Floats | None = None,
-    kept: Floats = _NOT_KEPT,
+    kept: Floats = _NOT_KEPT, chunks: Sequence[tuple[int, int, Floats]] = (),
 ) -> Filtered:  # fmt: skip
     """``by_row`` holds the log-densities. With ``log_nodes``, each sequence goes on from an earlier one."""
     shape, resumed, work = (offsets[-1], len(by_row)), log_nodes is not None, np.empty((5, len(chain.emits)))
@@ -70,7 +71,7 @@ def filter_rows(
     starts = None if resumed else chain.starts(_of_chain(chain, features[offsets[:-1]]))
     by_row = by_row if starts is None else _started(chain, by_row, offsets[:-1], starts)
     same = _sequences(offsets), offsets, chain.arrays, work, resumed, log_nodes, *out[:3], kept
-    for first, end, tables in tables_by_chunk(chain, features):
+    for first, end, tables in chunks or tables_by_chunk(chain, features):
         log_space.filter_rows(by_row, tables, first, end, *same)
     if starts is not None:
         out.predicted[np.ix_(offsets[:-1], _first_emissions(chain))] = starts
@@ -90,27 +91,28 @@ def _started(chain: Chain, by_row: Floats, firsts: Integers, starts: Floats) -> 
     return by_row
 
 
-def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> Smoothed:
+def smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers, with_path: bool = False) -> Smoothed:
     """In batches of whole sequences, as the filter of every row in a batch is kept."""
     edges = np.unique(np.searchsorted(offsets, [*range(0, offsets[-1], CHUNK), offsets[-1]]))
     batches = [
-        _smooth(chain, emission, features[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a])
+        _smooth(chain, emission, features[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a], with_path)
         for a, b in pairwise(edges)
     ]
     totals, log_paths, posteriors, counts = zip(*batches, strict=True)
     return Smoothed(sum(totals), sum(log_paths), padded(np.hstack(posteriors)), np.sum(counts, axis=0))
 
 
-def _smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers) -> Smoothed:
+def _smooth(chain: Chain, emission: Emission, features: Floats, offsets: Integers, with_path: bool = False) -> Smoothed:
     by_row, kept = log_densities(emission, as_block(features)), np.empty((len(features), len(chain.emits)))
-    total = float(filter_rows(chain, by_row, features, offsets, kept=kept).log_densities.sum())
+    chunks = list(tables_by_chunk(chain, features)) if len(features) * chain.table.size < KEPT_CELLS else []
+    total = float(filter_rows(chain, by_row, features, offsets, kept=kept, chunks=chunks).log_densities.sum())
     posteriors, counts = np.zeros((len(emission), len(features))), np.zeros((len(chain.table), chain.n_statistics))
     starts, log_path = counts[-1, : chain.n_states], 0.0
     same = _sequences(offsets), offsets, chain.arrays, np.empty((5, len(chain.emits))), kept, posteriors, starts
-    for first, end, tables in tables_by_chunk(chain, features, backwards=True):
+    for first, end, tables in chunks[::-1] or tables_by_chunk(chain, features, backwards=True):
         log_space.smooth_rows(tables, first, end, *same, steps := np.zeros(tables.shape))
         counts[:-1] += chain.statistics(_of_chain(chain, features[first:end]), tables, steps)
-        log_path += (steps * log_shares(tables)).sum()
+        log_path += (steps * log_shares(tables)).sum() if with_path else 0
     firsts = offsets[:-1]
     counts[-1] += chain.start_statistics(
         _of_chain(chain, features[firsts]), posteriors[np.ix_(_first_emissions(chain), firsts)].T

@@ -81,6 +81,9 @@ class Expectation:
     Threads take turns at it, and each has buffers of its own.
     """
 
+    ascends = True  # whole iterations can run in its kernel
+    by_row = True  # it can give each row's posteriors
+
     def __init__(self, features: Floats, offsets: Integers, threads: int) -> None:
         self.features, self.lock = features, threading.RLock()
         self._all = _Part(slice(None), slice(None), features, offsets)
@@ -254,7 +257,7 @@ class Expectation:
             return self._all if chosen.any() else None
         lengths = np.diff(self._all.offsets)
         rows = np.repeat(chosen, lengths)
-        return _Part(chosen, rows, self.features[rows], offsets_of(lengths[chosen]))
+        return _Part(chosen, rows, self._all.features[rows], offsets_of(lengths[chosen]))
 
 
 def _scores(chain: Chain, emission: Emission, part: _Part) -> Floats:

@@ -13,7 +13,8 @@ from statewise.basics.words import in_a_list
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.inference.uncertainty import STEP, Estimates, FreeValues
+from statewise.inference.free_values import FreeValues
+from statewise.inference.uncertainty import STEP, Estimates
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 
@@ -63,7 +64,7 @@ class HoldingTrainer(Trainer):
 
         def loss(point: Floats) -> tuple[float, Floats]:
             try:
-                log_likelihood, gradient = free.gradient(*model_at(point), self)
+                log_likelihood, gradient = free.gradient(*model_at(point), self.expectation, self.regularisation)
             except InputError:  # a covariance that is not positive definite
                 return 1e30, 0 * point
             return min(-log_likelihood, 1e30), -np.nan_to_num(gradient[loose]) * scale

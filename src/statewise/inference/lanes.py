@@ -21,6 +21,7 @@ from statewise.kernels.vectors import LANES
 LINE = 8  # doubles in a cache line
 WHOLE_STEPS = 400  # the steps of a block of uncut sequences
 MARGINS_PER_STRETCH = 16
+LONG_STRETCH = 100_000  # rows, past which memory counts for more than the overlap
 WORTH_CUTTING = 1.15
 
 
@@ -65,7 +66,7 @@ class Layout:
 
 def _best_plan(offsets: Integers, margin: int) -> _Plan:
     """Whole sequences, unless cutting them saves enough padding or memory."""
-    rows, stretch = int(offsets[-1]), MARGINS_PER_STRETCH * max(margin, FIRST)
+    rows, stretch = int(offsets[-1]), min(MARGINS_PER_STRETCH * max(margin, FIRST), max(2 * margin, LONG_STRETCH))
     whole = _plan(offsets, WHOLE_STEPS, rows, margin)
     if whole.longest <= 1.25 * WHOLE_STEPS and whole.steps <= WORTH_CUTTING * rows / LANES:
         return whole

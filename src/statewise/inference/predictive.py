@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import product
 from numbers import Real
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from statewise.data.inputs import Inputs, ages
 from statewise.emissions.family import special
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
+from statewise.kernels.compiling import kernel
 from statewise.parameters.links import wrapped
 
+TABULATED_FROM, GRID = 20_000, 2048  # rows; and points per state, which give a quantile to 1e-5 of its spread
 WIDENING = 16.0
 MOST_STEPS = 1500  # enough to halve the whole range of doubles
 ROUNDING = 1e-12  # of a probability
@@ -34,6 +37,22 @@ def tails_of(level: float) -> tuple[float, float]:
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, not {level!r}.")
     return (1 - level) / 2, (1 + level) / 2
+
+
+@kernel
+def _invert(grid: Floats, table: Floats, weights: Floats, wanted: float, out: Floats) -> None:
+    """Where each row's mixture of the ``table`` (grid, states) reaches ``wanted``, by bisection and a straight line."""
+    for r in range(len(weights)):
+        low, high, below, above = 0, len(grid) - 1, 0.0, 1.0
+        while high - low > 1:
+            middle, share = (low + high) // 2, 0.0
+            for j in range(table.shape[1]):
+                share += weights[r, j] * table[middle, j]
+            if share < wanted:
+                low, below = middle, share
+            else:
+                high, above = middle, share
+        out[r] = grid[low] + (grid[high] - grid[low]) * (wanted - below) / (above - below)
 
 
 class Predictive:
@@ -76,8 +95,28 @@ class Predictive:
         )
 
     def interval(self, tails: tuple[float, float]) -> Band:
+        if self.inputs.n_rows > TABULATED_FROM and self._is_same_in_every_row:
+            return Band(self.mean, *self._from_tables(tails))
         ends = (self._quantile(tail + self._origins + np.zeros(self.mean.shape)) for tail in tails)
         return Band(self.mean, *(wrapped(end, self._turns) for end in ends))
+
+    @property
+    def _is_same_in_every_row(self) -> bool:
+        """Whether each state has one smooth distribution."""
+        inputs, is_smooth = self.inputs, not any(d.discrete or d.circular or d.masses for d in self.emission.domains)
+        varies = inputs.past.size or inputs.mean_covariates.size or not np.isnan(inputs.groups).all()
+        return is_smooth and not (varies or inputs.known_values.dtype.names)
+
+    def _from_tables(self, tails: tuple[float, float]) -> Floats:
+        """The states' distribution functions are worked out once, at many quantiles of each."""
+        count, first = len(self.emission), self.inputs.take(np.zeros(len(self.emission) * GRID, np.int64))
+        wanted = special().ndtr(np.tile(np.linspace(-6, 6, GRID), count))[:, None] + 0 * self.mean[0]
+        grids = np.sort(Predictive(self.emission, np.eye(count).repeat(GRID, axis=0), first)._quantile(wanted), axis=0)
+        tables = np.stack([self.emission.cdf(j, first.with_values(grids)) for j in range(count)], axis=2)
+        out, weights = np.empty((2, self.emission.n_columns, len(self.weights))), np.ascontiguousarray(self.weights)
+        for (end, tail), c in product(enumerate(tails), range(self.emission.n_columns)):
+            _invert(grids[:, c].copy(), tables[:, c].copy(), weights, tail, out[end, c])
+        return out.swapaxes(1, 2)
 
     def _quantile(self, wanted: Floats) -> Floats:
         """The smallest value whose distribution function reaches ``wanted``, by false position within a bracket."""

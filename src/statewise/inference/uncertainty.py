@@ -22,6 +22,7 @@ from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Trainer
+from statewise.inference.free_values import FreeValues
 from statewise.inference.predictive import tails_of
 from statewise.inference.simulation import simulate
 from statewise.parameters.links import LINKS
@@ -96,28 +97,6 @@ class Estimates:
         return table
 
 
-class FreeValues:
-    """Those of a chain, and then those of an emission. ``units`` is the size of a large change in each."""
-
-    def __init__(self, chain: Chain, emission: Emission) -> None:
-        self._chain, self._emission, self._edge, (own, units) = chain, emission, len(chain.free()), emission.free()
-        self.centre, self.units = np.append(chain.free(), own), np.append(np.ones(self._edge), units)
-
-    def at(self, values: Floats) -> tuple[Chain, Emission]:
-        moved, edge = values != self.centre, self._edge
-        chain = self._chain.with_free(values[:edge]) if moved[:edge].any() else self._chain
-        return chain, self._emission.with_free(values[edge:]) if moved[edge:].any() else self._emission
-
-    def gradient(self, chain: Chain, emission: Emission, trainer: Trainer) -> tuple[float, Floats]:
-        """The log-likelihood, and the gradient per unit, which one E-step gives exactly (Fisher's identity)."""
-        (log_likelihood, counts, statistics), regularisation = (
-            trainer.expectation.expect(chain, emission),
-            trainer.regularisation,
-        )
-        parts = chain.gradient(counts, regularisation.smoothing), emission.gradient(statistics, regularisation)
-        return log_likelihood, np.concatenate(parts) * self.units
-
-
 class _Curvature(NamedTuple):
     """By free values, each in its unit."""
 
@@ -171,7 +150,10 @@ def _curvature(estimates: Estimates, trainer: Trainer) -> _Curvature:
             model = free.at(values)
         except InputError:  # a covariance at the edge of what is positive definite
             return np.zeros(len(centre) + len(estimates.values))
-        return np.append(free.gradient(*model, trainer)[1], estimates.linked(estimates.of(*model)))
+        return np.append(
+            free.gradient(*model, trainer.expectation, trainer.regularisation)[1],
+            estimates.linked(estimates.of(*model)),
+        )
 
     with np.errstate(invalid="ignore"):
         changes = np.column_stack([at(place, STEP) - at(place, -STEP) for place in range(len(centre))]) / (2 * STEP)

@@ -11,7 +11,7 @@ from statewise.basics.arrays import Floats
 from statewise.emissions.protocols import Emission
 from statewise.inference.lanes import Layout, aligned_empty, odd_lines
 from statewise.kernels.buffers import QUAD, TILE, Scratch, Sums
-from statewise.kernels.vectors import LANES
+from statewise.kernels.vectors import LANES, WIDE
 from statewise.transitions.chain import Chain
 
 MOST_SHARES = 16
@@ -21,7 +21,9 @@ _kept = threading.local()
 
 def scratch_shapes(layout: Layout, chain: Chain, emission: Emission) -> list[tuple[int, ...]]:
     counts = len(chain.emits), chain.n_states, chain.n_statistics, len(emission)
-    codes = emission.n_codes if emission.n_codes <= layout.longest else 0  # a longer table would not pay
+    codes = (
+        emission.n_codes if emission.n_codes + WIDE <= layout.longest * LANES / 2 else 0
+    )  # a longer table would not pay
     nodes, states, width, emissions = (-(-count // QUAD) * QUAD for count in counts)
     rows, nodes, width = (odd_lines(count * LANES) for count in (layout.longest, nodes, width))
     return [

@@ -22,6 +22,7 @@ class FamilyKernels:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         label, compiled = function.__name__.strip("_"), inlined(function)
+        self.label, self.function = label, compiled
         self.densities = densities_callback(specialised(_densities, label, family=compiled))
         self.statistics = statistics_callback(specialised(_statistics, label, family=compiled))
         self.log_densities_by_row = kernel(specialised(_log_densities_by_row, label, family=compiled))
@@ -29,7 +30,7 @@ class FamilyKernels:
 
 
 @inlined
-def _triple(lines: Floats, r: int) -> tuple[Vector, Vector, Vector]:
+def triple(lines: Floats, r: int) -> tuple[Vector, Vector, Vector]:
     last = len(lines) - 1
     return load(lines, (0, r)), load(lines, (min(1, last), r)), load(lines, (last, r))
 
@@ -42,7 +43,7 @@ def _constant(own: Floats) -> tuple[Vector, Vector, Vector]:
 def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
     linked = _constant(own)
     for r in range(0, rows.shape[1], LANES):
-        row = _triple(rows, r)
+        row = triple(rows, r)
         store(out, (r,), load(out, (r,)) + where(at_most(row[0], row[0]), family(row, linked)[0], 0.0))
 
 
@@ -51,7 +52,7 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
     linked = _constant(own)
     mass, sums = fill(0.0), zeros_like(family(linked, linked)[1])
     for r in range(0, rows.shape[1], LANES):
-        row, weight = _triple(rows, r), load(weights, (r,))
+        row, weight = triple(rows, r), load(weights, (r,))
         counts = at_most(row[0], row[0]) & ~at_most(weight, 0.0)
         mass, sums = mass + where(counts, weight, 0.0), add_where(counts, sums, weight, family(row, linked)[1])
     out[0] += total(mass)
@@ -64,8 +65,8 @@ def _log_densities_by_row(linked: Floats, rows: Floats, out: Floats) -> None:
     for j in range(len(linked)):
         own = linked[j]
         for r in range(0, rows.shape[1], LANES):
-            row = _triple(rows, r)
-            store(out, (j, r), where(at_most(row[0], row[0]), family(row, _triple(own, r))[0], 0.0))
+            row = triple(rows, r)
+            store(out, (j, r), where(at_most(row[0], row[0]), family(row, triple(own, r))[0], 0.0))
 
 
 def _derivatives_by_row(linked: Floats, rows: Floats, weights: Floats, out: Floats) -> None:
@@ -73,8 +74,8 @@ def _derivatives_by_row(linked: Floats, rows: Floats, weights: Floats, out: Floa
     for j in range(len(linked)):
         own, terms = linked[j], out[j]
         for r in range(0, rows.shape[1], LANES):
-            row, weight = _triple(rows, r), load(weights, (j, r))
-            counts, derivatives = at_most(row[0], row[0]) & ~at_most(weight, 0.0), family(row, _triple(own, r))[1]
+            row, weight = triple(rows, r), load(weights, (j, r))
+            counts, derivatives = at_most(row[0], row[0]) & ~at_most(weight, 0.0), family(row, triple(own, r))[1]
             store(terms, (0, r), where(counts, weight, 0.0))
             for n in range(len(derivatives)):
                 store(terms, (1 + n, r), where(counts, weight * derivatives[n], 0.0))

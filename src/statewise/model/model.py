@@ -25,11 +25,13 @@ from statewise.inference import forecast, ordering, paths_ahead
 from statewise.inference.applied import Applied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
+from statewise.model import in_partitions
 from statewise.model.description import as_html, as_text, model_blocks
 from statewise.model.files import write_document
 from statewise.model.online import Online
 from statewise.model.parts import ModelParts
 from statewise.model.scenarios import unseen_rows
+from statewise.readers.partitioned import Partitioned
 from statewise.transitions import kinds
 from statewise.transitions.continuous import Rates, in_continuous_time
 from statewise.transitions.matrix import Dense
@@ -58,14 +60,21 @@ class Model(ModelParts):
         self.assemble(chain, emission, replace(schema, roles=Roles(timed=isinstance(transitions, Rates))))
 
     def log_likelihood(self, data: Any) -> float:
+        if isinstance(data, Partitioned):
+            return in_partitions.log_likelihood(self, data)
         return self.applied_with_warnings(data).log_likelihood()
 
     def log_likelihoods(self, data: Any) -> Floats:
         """One per sequence."""
         return self.applied_with_warnings(data).log_likelihoods()
 
-    def decode(self, data: Any) -> np.ndarray:
-        """(rows,) the most probable path of states (Viterbi). It uses each whole sequence, the future included."""
+    def decode(self, data: Any) -> Any:
+        """(rows,) the most probable path of states (Viterbi). It uses each whole sequence, the future included.
+
+        For a table in partitions it is a Dask DataFrame, with each row's ``state`` and its ``probability``.
+        """
+        if isinstance(data, Partitioned):
+            return in_partitions.decoded(self, data)
         applied = self.applied_with_warnings(data)
         return applied.data.in_input_order(applied.path)
 

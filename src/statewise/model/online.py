@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import field, non_negative, whole_number
 from statewise.basics.output import PathLike
 from statewise.data.inputs import shifted
+from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
+from statewise.inference.quick_filter import QuickFilter
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
 from statewise.readers.columns import as_name
@@ -39,6 +42,14 @@ class Online(OwnsItsArrays):
 
         ``row`` is a value, a list of values, or a dict, Series or one-row frame that names them.
         """
+        if (
+            self._log_nodes is not None
+            and self._quick
+            and (step := self._quick.update(row, self._log_nodes, self._past))
+        ):
+            self._log_nodes, log_density, shares = step
+            self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
+            return shares
         model, data = self.model, self._packed(row)
         inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows, earlier=self._time)
         inputs = inputs._replace(past=self._past)
@@ -48,6 +59,20 @@ class Online(OwnsItsArrays):
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
         return applied.by_state(found.filtered)[0]
+
+    @cached_property
+    def _quick(self) -> QuickFilter | None:
+        model = self.model
+        is_plain = not (model.nesting or model.schema.missing or model.schema.roles != Roles())
+        return (
+            QuickFilter.of(model.chain, model.emission, model.columns)
+            if is_plain and model.schema.columns == model.schema.given_columns
+            else None
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The quick filter holds addresses in this process."""
+        return {name: value for name, value in vars(self).items() if name != "_quick"}
 
     def _packed(self, row: Any) -> Sequences:
         if isinstance(row, Mapping | pd.Series) and all(isinstance(name, str) for name in dict(row)):

@@ -18,8 +18,8 @@ from statewise.readers.raw_table import RawTable, check_shape
 from statewise.readers.sources import PACKED, TABLES, load_file, naming
 from statewise.readers.table_layout import Spelling
 
-_PARQUET = (".parquet", ".pq")
-_USUAL = (*TABLES, ".txt", ".dat", ".fa", ".fasta", ".npy", *_PARQUET, ".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+_USUAL = (*TABLES, ".txt", ".dat", ".fa", ".fasta", ".npy", *PARQUET, ".xlsx", ".xlsm")
 _RARER = (*PACKED, ".fna", ".faa", ".fas", ".ts", ".arff", ".feather", ".arrow")  # read where there is nothing else
 
 
@@ -58,9 +58,7 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
     for file in files:
         tables.append(table := load_file(file, spelling._replace(keys=None)))
         name = unicodedata.normalize("NFC", os.fsencode(file.relative_to(folder).as_posix()).decode(errors="replace"))
-        parts = [
-            unquote(part).split("=", 1) for part in name.split("/")[:-1] if file.suffix in _PARQUET and "=" in part
-        ]
+        parts = [unquote(part).split("=", 1) for part in name.split("/")[:-1] if file.suffix in PARQUET and "=" in part]
         keys = {key: int(value) if value.isdecimal() and value == str(int(value)) else value for key, value in parts}
         aside |= {key: "comes from the names of folders" for key in keys if key not in table.cells}
         n_rows += (size := len(table.cells))
@@ -79,7 +77,7 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
         aside={**tables[0].aside, **aside},
         usual_decimal=next((table.usual_decimal for table in tables if table.usual_decimal), None),
         groups=np.concatenate(groups),
-        partitioned=bool(aside) or folder.suffix in _PARQUET,
+        partitioned=bool(aside) or folder.suffix in PARQUET,
         lines=np.concatenate(lines),
         notes=tuple(notes),
     )

@@ -6,7 +6,7 @@ from typing import Any
 from statewise.basics.words import counted
 from statewise.data.missing import without_markers
 from statewise.data.schema import Schema
-from statewise.data.sequences import Sequences, find_column
+from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.packing import are_frames, pack
 from statewise.readers.tables import read_frames
@@ -32,4 +32,4 @@ def _matched(schema: Schema, data: Any) -> Sequences:
             f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(schema.columns)}: "
             + " ".join([f"{', '.join(map(repr, schema.columns[:20]))}.", *packed.notes])
         )
-    return packed.with_columns([find_column(name, packed.available) for name in schema.columns])
+    return packed.with_named(schema.columns)

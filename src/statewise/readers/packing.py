@@ -15,6 +15,7 @@ from statewise.data.sequences import Alphabet, Sequences, find_column, offsets_o
 from statewise.errors import InputError
 from statewise.readers.columns import encode_column
 from statewise.readers.frames import as_pandas, is_frame
+from statewise.readers.partitioned import Partitioned, is_dask
 from statewise.readers.raw_table import WIDE_HINT, distinct_names
 from statewise.readers.wide import shape_note
 
@@ -100,6 +101,10 @@ def split_input(data: Any) -> list[Any]:
             raise InputError("There is no data: the list is empty.")
         several = isinstance(data[0], _CONTAINERS) or hasattr(data[0], "__arrow_c_stream__")
         return [*map(as_pandas, data)] if several else [data]
+    if isinstance(data, Partitioned) or is_dask(data):
+        raise InputError(
+            "A table in partitions goes through read_table to fit, select, discover, log_likelihood or decode."
+        )
     data = as_pandas(data)
     if not hasattr(data, "__array__"):
         raise InputError(f"{_ACCEPTED}, not a {type(data).__name__}. statewise.read_table reads files.")

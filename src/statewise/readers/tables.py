@@ -18,6 +18,7 @@ from statewise.readers.assembly import assemble
 from statewise.readers.folders import data_files, load_files, load_folder
 from statewise.readers.frames import as_pandas, index_levels, load_array, load_cases, load_frame, numbered
 from statewise.readers.packing import are_frames, pack, split_input, stacked
+from statewise.readers.partitioned import is_lazy, partitioned
 from statewise.readers.pivoting import pivoted
 from statewise.readers.raw_table import Names, RawTable, holds, listed
 from statewise.readers.sources import load_file
@@ -40,12 +41,13 @@ def read_table(
     sheet: str | None = None,
     missing: Sequence[str | float] | None = None,
     pivot: str | None = None,
-) -> Sequences:
+) -> Any:
     """Read a table, with one row per time step, as data for `fit`, `select` or a model.
 
     Args:
         path_or_frame: A pandas, polars or Arrow table; an array; a CSV, TSV, xlsx, Parquet, .npy, .ts or ARFF file;
-            a text file of symbols; or a folder that holds such a file for each sequence.
+            a text file of symbols; or a folder that holds such a file for each sequence. A Dask DataFrame, or
+            Parquet that is too large for memory, stays where it is and is read in partitions.
         sequence: The column, or columns, that tell sequences apart. Without it, all rows are one sequence.
         time: The column, or columns, of numbers or dates that order the rows. Without it, they keep their order.
         columns: The columns to model. Without it, all but ids, dates and row numbers; `.notes` names those.
@@ -60,6 +62,12 @@ def read_table(
     Example:
         data = read_table("machines.csv", sequence="machine", time="hour", columns=["temperature"])
     """
+    if is_lazy(path_or_frame):
+        for name in (
+            name for name, given in {"wide": wide, "pivot": pivot, "date_format": date_format}.items() if given
+        ):
+            raise InputError(f"{name} does not work on a table in partitions.")
+        return partitioned(path_or_frame, sequence, time, columns, missing)
     keys = [*listed(sequence), *listed(time)]
     table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys, missing))
     table = pivoted(table, pivot, keys) if pivot else table

@@ -72,10 +72,12 @@ def node_shares(fit: Fit) -> np.ndarray:
 
 def path_entropy(fit: Fit, trainer: Trainer) -> float:
     """Of the posterior over whole paths: the log-likelihood less the expected complete one."""
+    if not trainer.expectation.by_row:
+        return math.nan
     chain, features = fit.chain, trainer.expectation.features
     posteriors, log_likelihood = trainer.expectation.posteriors(chain, fit.emission)
     if chain.n_features:
-        expected = exact.smooth(chain, fit.emission, features, trainer.data.offsets).log_path
+        expected = exact.smooth(chain, fit.emission, features, trainer.data.offsets, with_path=True).log_path
     else:
         expected = float((fit.counts * log_shares(chain.table)).sum())
     for first in range(0, len(features), exact.CHUNK):

@@ -26,7 +26,7 @@ def trainers_for(
     data, spec, clock = prepared.rows, prepared.spec, clock or Clock(settings.time_limit)
     if spec.lag >= data.lengths.max():
         raise InputError(f"With lag={spec.lag} no row is modelled: the longest sequence has no more rows than that.")
-    if spec.per_sequence:
+    if spec.per_sequence and not prepared.roles.sequences:
         prepared = replace(prepared, roles=prepared.roles.with_sequences(data))
     families, domains = prepared.families.values(), (prepared.domains[name] for name in data.columns)
     recipe = Recipe(

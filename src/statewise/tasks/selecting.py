@@ -9,25 +9,24 @@ from pathlib import Path
 
 import pandas as pd
 
-from statewise.basics.keywords import listed_names
+from statewise.api import discover, fit, select
 from statewise.basics.output import write_csv
 from statewise.basics.words import states
 from statewise.data.sequences import Sequences
-from statewise.discovery.regimes import discover_regimes
 from statewise.errors import InputError
 from statewise.inference import uncertainty
 from statewise.inference.applied import Applied
-from statewise.inference.preparation import prepare
 from statewise.model.description import as_text, model_blocks
-from statewise.selection.fit import fit_with
+from statewise.readers.partitioned import Partitioned
 from statewise.selection.results import FitResult, Selection
-from statewise.selection.select import select_with
 from statewise.spec import split_keywords
 from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.keywords import Settings, given, model_keywords
 from statewise.tasks.row_tables import decoded_table, segments_table
 
 SELECTION_FILES = ("model.json", "selection.csv", "states.csv", "segments.csv", "parameters.csv")
+BY_ROW = ("states.csv", "segments.csv")
+ONLY_A_SAMPLE = "The page shows a sample of the rows. statewise decode writes the state of every row, as Parquet."
 RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"
 # With how each begins, which tells it from a user's own file of that name.
 DISCOVERY_TABLES = {"steps.csv": b"explanation,n_states,", "ladder.csv": b"n_states,heldout_per_row,"}
@@ -36,23 +35,24 @@ MOST_ERROR_VALUES = 600
 
 
 def run_selection(
-    data: Sequences, settings: Settings, progress: Callable[[str], None] | None = None
+    data: Sequences | Partitioned, settings: Settings, progress: Callable[[str], None] | None = None
 ) -> Selection | FitResult:
     """A mask leaves nothing to select, and gives a single fit."""
     keywords, size = model_keywords(settings), settings.get("states")
-    spec, search = split_keywords(keywords | {"progress": progress})
+    keywords["progress"] = progress
     if settings.get("discover"):
-        offered = listed_names("covariates", settings.get("covariates"))
-        return discover_regimes(prepare(data, spec, offered), search, keywords, settings.get("regimes") or "auto")
+        return discover(data, **given(settings, "covariates", "regimes"), **keywords)
     if settings.get("regimes"):
         raise InputError("The setting 'regimes' is for discover.")
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
-    if spec.masked:
+    if given(settings, "initial", "fixed") or split_keywords(keywords)[0].masked:
         for key in given(settings, "min_states", "max_states", "strategy", "criterion"):
-            raise InputError(f"A mask fixes the number of states, so the setting {key!r} has no meaning.")
-        return fit_with(prepare(data, spec), size, search)
-    selection = select_with(prepare(data, spec), search)
+            cause = "An initial model" if settings.get("initial") else "A mask"
+            raise InputError(f"{cause} fixes the number of states, so the setting {key!r} has no meaning.")
+        of_one_fit = {key: value for key, value in keywords.items() if key not in ("min_states", "max_states")}
+        return fit(data, size, **given(settings, "initial", "fixed"), **of_one_fit)
+    selection = select(data, **keywords)
     if size is not None and size != selection.model.n_states:
         raise InputError(f"{states(size)} cannot be fitted: the data has too few rows or distinct values.")
     return selection
@@ -61,9 +61,14 @@ def run_selection(
 class Outcome:
     """A result with the tables that its files and its page share. Each is worked out once."""
 
-    def __init__(self, result: Selection | FitResult, data: Sequences) -> None:
-        self.result, self.model, self.data = result, result.model, data
-        self.notes = list(result.notes)
+    def __init__(self, result: Selection | FitResult, data: Sequences | Partitioned) -> None:
+        self.result, self.model, self.data = (
+            result,
+            result.model,
+            data.sample if isinstance(data, Partitioned) else data,
+        )
+        self._is_sample = self.data is not data
+        self.notes = [*result.notes, *[ONLY_A_SAMPLE] * self._is_sample]
         chain = self.model.chain
         count = uncertainty.free_count(chain, self.model.emission)
         is_small = count <= MOST_ERROR_VALUES and count * data.n_rows * len(chain.emits) <= MOST_ERROR_WORK
@@ -100,13 +105,14 @@ class Outcome:
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """For `write_together`, by the names in SELECTION_FILES."""
-        return {
+        writers: dict[str, Callable[[Path], object]] = {
             "model.json": self.model.save,
             "selection.csv": lambda path: write_csv(path, self.sizes),
             "states.csv": lambda path: write_csv(path, decoded_table(self.model, self.applied)),
             "segments.csv": lambda path: write_csv(path, self.segments),
             "parameters.csv": lambda path: write_csv(path, self.parameters),
         }
+        return {name: own for name, own in writers.items() if not (self._is_sample and name in BY_ROW)}
 
     def optional_writers(self) -> dict[str, Callable[[Path], object]]:
         """The files that only some results have."""

@@ -23,6 +23,11 @@ MODELLING = (
     Setting("components", COUNT, "Gaussians per state, for a mixture."),
     *SearchSettings.settings(),
 )
+GOING_ON = (
+    Setting("initial", text("MODEL"), "A saved model to go on from, with its structure and size."),
+    Setting("fixed", NAMES, "What of that model to hold: emission, transitions, start, or parameters such as sd."),
+)
+CLUSTER = (Setting("scheduler", text("ADDRESS"), "A Dask scheduler, for Parquet that is too large for memory."),)
 READING = (
     Setting("sequence", NAMES, "The column, or columns, that tell sequences apart."),
     Setting("time", NAMES, "The column, or columns, that order the rows."),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 TABLE_KEYS = names_of(READING)
 
 
-def read_observations(path: PathLike, settings: Settings) -> Sequences:
+def read_observations(path: PathLike, settings: Settings) -> Any:
     return read_table(path, **given(settings, *TABLE_KEYS))
 
 

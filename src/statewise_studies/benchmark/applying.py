@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from statewise.emissions.choices import Autoregressive
-from statewise.inference.lagged_forecast import PATHS
+from statewise.inference.paths_ahead import PATHS
 from statewise.model.model import Model
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 from statewise_studies.benchmark.workloads import MAIN

@@ -131,10 +131,8 @@ def many_subjects(rows: int, rng: Random) -> list[Floats]:
 
 
 def surplus_zeros(rows: int, rng: Random) -> list[Floats]:
-    return [
-        rng.poisson(np.array([4.0, 15.0])[path(sticky(2, 0.95), rows, rng)])
-        * np.where(rng.random(rows) > 0.3, 1.0, 0.0)
-    ]
+    counts = rng.poisson(np.array([4.0, 15.0])[path(sticky(2, 0.95), rows, rng)])
+    return [np.where(rng.random(rows) > 0.3, counts, 0).astype(float)]
 
 
 def codes(rows: int, rng: Random) -> list[Floats]:

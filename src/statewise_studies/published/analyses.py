@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 
 from statewise.api import fit
+from statewise.emissions.categorical import Categorical
+from statewise.model.model import Model
 from statewise.readers.tables import read_table
 from statewise.selection.results import FitResult
+from statewise.transitions.continuous import Rates
 from statewise_studies.frame.archives import PublicData
 
 LIKELIHOOD_TOLERANCE = 0.01
@@ -30,6 +33,10 @@ DATA = {
         "tinnitus": "Bacri et al. 2022",
         "fedfunds": "US quarterly series, as in the tests of statsmodels",
         "mvad": "McVicar & Anyadike-Danes 2002, as in the R package seqHMM",
+        "cav": "Sharples et al. 2003, as in the R package msm",
+        "fev": "Jackson & Sharples 2002, as in the R package msm",
+        "psid": "Panel Study of Income Dynamics, as in the R package LMest",
+        "mouse_choices": "Bolkan, Stone et al. 2022",
         "occupancy_training": "Candanedo & Feldheim 2016",
         "occupancy_test": "Candanedo & Feldheim 2016",
     }.items()
@@ -46,23 +53,31 @@ class Analysis:
     read: Callable[[pd.DataFrame], Any]
     keywords: Mapping[str, Any]
     # By parameter and state: the estimate, and its standard error if one is printed.
-    estimates: Mapping[tuple[str, int], tuple[float, float | None]] = field(default_factory=dict)
+    estimates: Mapping[tuple[str, Any], tuple[float, float | None]] = field(default_factory=dict)
     n_states: int = 2
+    intervals: Mapping[tuple[str, Any], tuple[float, float]] = field(default_factory=dict)
+    after: float | None = None
 
     def fitted(self, locate: Locate, seed: int = 0) -> FitResult:
-        """By plain maximum likelihood, from the default starts."""
+        """By plain maximum likelihood, from the default starts unless the keywords give an initial model."""
         data = self.read(pd.read_csv(locate(DATA[self.data])))
         return fit(data, self.n_states, smoothing=0, seed=seed, threads=1, **self.keywords)
 
     def compared(self, locate: Locate, seed: int = 0) -> list[dict[str, Any]]:
         result = self.fitted(locate, seed)
         rows = [_row("log-likelihood", self.log_likelihood, result.log_likelihood, LIKELIHOOD_TOLERANCE)]
-        summary = result.summary().set_index(["parameter", "state"]) if self.estimates else pd.DataFrame()
+        summary = (
+            result.summary(after=self.after).set_index(["parameter", "state"]) if self.estimates else pd.DataFrame()
+        )
         for (parameter, state), (estimate, error) in self.estimates.items():
             ours, title = summary.loc[parameter].loc[state], f"{parameter}, state {state}"
             rows.append(_row(title, estimate, ours["estimate"], ESTIMATE_TOLERANCE * ours["se"]))
             if error:
                 rows.append(_row(f"{title}: standard error", error, ours["se"], ERROR_TOLERANCE * error))
+        for (parameter, state), ends in self.intervals.items():
+            for end, value in zip(("lower", "upper"), ends, strict=True):
+                ours = summary.loc[parameter].loc[state, end]
+                rows.append(_row(f"{parameter}, state {state}: {end} end", value, ours, ERROR_TOLERANCE * abs(value)))
         return [{"data": self.data, "model": self.model, "source": self.source} | row for row in rows]
 
 
@@ -102,6 +117,50 @@ def _by_state(parameter: str, *values: float | tuple[float, float]) -> dict[tupl
     return {(parameter, s): value if isinstance(value, tuple) else (value, None) for s, value in enumerate(values)}
 
 
+def transplants(frame: pd.DataFrame) -> Any:
+    """Everybody starts in the first state, and is known to, so the first visit's grade says no more."""
+    return read_table(
+        frame.assign(grade=frame["state"].mask(frame["firstobs"] == 1)),
+        sequence="PTNUM",
+        time="years",
+        columns=["grade"],
+    )
+
+
+def _lungs(frame: pd.DataFrame) -> Any:
+    dead, first = frame["fev"] == 999, ~frame["ptnum"].duplicated()
+    frame = frame.assign(fev=frame["fev"].mask(dead), state=np.select([dead, first], ["dead", "clear"], ""))
+    return read_table(frame.replace({"state": {"": None}}), sequence="ptnum", time="days", columns=["fev"])
+
+
+def _panel(frame: pd.DataFrame) -> Any:
+    return read_table(frame, sequence="id", time="time", columns=["Y1Fertility", "Y2Employment"])
+
+
+def _choices(frame: pd.DataFrame) -> Any:
+    return read_table(frame, sequence=["mouse", "session"], columns=["choice"])
+
+
+GRADES = {
+    "initial": Model(
+        [1, 0, 0, 0],
+        Rates([[0, 0.148, 0, 0.0171], [0, 0, 0.202, 0.081], [0, 0, 0, 0.126], [0, 0, 0, 0]]),
+        Categorical([[0.9, 0.1, 0, 0], [0.1, 0.8, 0.1, 0], [0, 0.1, 0.9, 0], [0, 0, 0, 1]], symbols=[1, 2, 3, 4]),
+    ),
+    "exact_entry": [3],
+}
+_OF_WOMEN = [
+    "X1Race",
+    "X2Age",
+    "X3Age2",
+    "X4Education",
+    "X5Child1_2",
+    "X6Child3_5",
+    "X7Child6_13",
+    "X8Child14",
+    "X9Income",
+]
+_OF_MICE = {"emission": "categorical", "means_on": ["cues", "laser", *(f"prev{n}" for n in range(1, 7)), "prevrew"]}
 _MOVEMENT = {"emission": {"step": "gamma", "angle": "von-mises"}}
 _PAY_OFF = {"transitions_on": ["previous_Pacc"]}
 _COUNTS = {"emission": "poisson", "start": "stationary"}
@@ -166,6 +225,34 @@ ANALYSES = {
     "mvad": Analysis(
         "mvad", "5 categorical states", "seqHMM's stored fit", -16250.03,
         lambda frame: read_table(frame, sequence="id", columns=["activity"]), {}, n_states=5,
+    ),
+    "cav": Analysis(
+        "cav", "continuous time, misread grades, exact deaths", "msm", -3933.7379 / 2, transplants, GRADES,
+        _by_state("stay mean", 7.634, 3.425, 3.251) | _by_state("transition to 1 rate", 0.08963)
+        | _by_state("transition to 3 after 5", 0.2331),
+        n_states=4, intervals={("transition to 1 rate", 0): (0.07576, 0.10604)}, after=5,
+    ),
+    "cav-held": Analysis(
+        "cav", "the same, held at its start values", "msm's tests", -4165.84712 / 2, transplants,
+        GRADES | {"fixed": ["emission", "transitions"]}, n_states=4,
+    ),
+    "fev": Analysis(
+        "fev", "continuous time, a shared slope, exact deaths", "msm", -51597.891 / 2, _lungs,
+        {"topology": [[1, 1, 1], [0, 1, 0], [0, 1, 1]], "known_states": "state", "exact_entry": ["dead"],
+         "means_on": ["acute"], "shared": ["acute"]},
+        {("fev on acute", "clear"): (-8.792, None), ("fev sd", "clear"): (16.185, None),
+         ("fev sd", "unnamed 2"): (17.677, None)},
+        n_states=3, intervals={("fev on acute", "clear"): (-9.952, -7.632)},
+    ),
+    "psid": Analysis(
+        "psid", "covariates of the start and the transitions", "LMest's vignette", -6782.13, _panel,
+        {"emission": "categorical", "start_on": _OF_WOMEN, "transitions_on": _OF_WOMEN},
+        {("start on X4Education", 1): (-0.2170, 0.0376)},  # LMest has the states the other way round
+    ),
+    "mice": Analysis("mouse_choices", "a logistic regression per state", REFIT, -30401.33, _choices, _OF_MICE),
+    "mice-3": Analysis(
+        "mouse_choices", "the same, with 3 states", REFIT, -30053.635, _choices, _OF_MICE,
+        _by_state("choice = 1 on cues", 0.684, 0.361, 1.305), n_states=3,
     ),
 }
 # fmt: on

@@ -56,7 +56,7 @@ class CycleOfTransitions(CycleOfMeans):
     keyword, part, most_harmonics = CovariatesOfTransitions.keyword, CovariatesOfTransitions.part, 1
 
     def _periods(self, parent: Trial) -> list[str]:
-        """Of the surprises in the plainest model's states. Such a cycle costs so much that a fainter one may be tried."""
+        """Of the surprises in the plainest model's states. This cycle costs more, so a fainter one may be tried."""
         while parent.parent:
             parent = parent.parent
         fit, data = parent.best, parent.trainer.data

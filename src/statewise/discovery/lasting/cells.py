@@ -9,24 +9,36 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
-from statewise.data.sequences import Sequences
+from statewise.data.sequences import Alphabet, Sequences
 
 FEWEST_ROWS = 2  # of a cell
+MOST_CELLS, SHORTEST_RUN = 400_000, 100
 JUMP = 3.0  # times the step that one row in ten exceeds
 MOST_SYMBOLS = 8  # of a column, the most frequent ones
 
 
 class Cells:
-    """``values`` has a column for each numeric column and for each frequent symbol."""
+    """``values`` has each numeric column and each frequent symbol. Of long data, it has only runs of rows."""
 
     def __init__(self, data: Sequences, count: int) -> None:
-        self.values, self.ages = np.hstack([_numbers(data, c) for c in range(len(data.columns))]), ages(data.offsets)
-        size = max(data.n_rows / count, FEWEST_ROWS)
+        self.n_rows, self._rows = data.n_rows, np.arange(data.n_rows)
+        if self.n_rows > (most := max(MOST_CELLS // len(data.columns), 2 * count * SHORTEST_RUN)):
+            self._rows = (
+                np.linspace(0, self.n_rows - most // count, count, dtype=np.int64)[:, None] + np.arange(most // count)
+            ).ravel()
+        kept, offsets = data.values[self._rows], np.searchsorted(self._rows, data.offsets)
+        self.values = np.hstack([_numbers(x[:, None], text) for x, text in zip(kept.T, data.alphabets, strict=True)])
+        self.ages = ages(np.union1d(offsets, np.flatnonzero(np.diff(self._rows) > 1) + 1))
+        size = max(len(kept) / count, FEWEST_ROWS)
         # Short sequences share a cell. Longer ones begin a cell, so that none hides a change between two of them.
-        ends = np.union1d([0, data.n_rows], data.offsets[np.append(data.lengths >= size, False)])
+        ends = np.union1d([0, len(kept)], offsets[np.append(np.diff(offsets) >= size, False)])
         pieces = (np.linspace(a, b, max(int((b - a) / size), 1) + 1) for a, b in pairwise(ends))
         self.edges = self._at_jumps(np.unique(np.concatenate(list(pieces)).astype(np.int64)))
         self.of_rows = np.arange(len(self)).repeat(np.diff(self.edges))
+
+    def spread(self, by_cell: Integers) -> Integers:
+        """Over all rows of the data."""
+        return by_cell[self.of_rows].repeat(np.diff(self._rows, append=self.n_rows))
 
     def __len__(self) -> int:
         return len(self.edges) - 1
@@ -62,9 +74,8 @@ class Either(NamedTuple):
         return np.max([view.gains(firsts, ends) for view in self.views], axis=0)
 
 
-def _numbers(data: Sequences, c: int) -> Floats:
-    column = data.values[:, [c]]
-    if data.alphabets[c] is not None:
+def _numbers(column: Floats, alphabet: Alphabet | None) -> Floats:
+    if alphabet is not None:
         counts = np.bincount(column[~np.isnan(column)].astype(np.int64))
         frequent = np.argsort(-counts, kind="stable")[: max(min(MOST_SYMBOLS, np.count_nonzero(counts) - 1), 1)]
         column = np.where(np.isnan(column), np.nan, column == frequent)

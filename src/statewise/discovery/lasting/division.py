@@ -40,11 +40,11 @@ class Division(NamedTuple):
 
 
 def divide(view: View, cells: Cells, standards: Standards, least_rows: float, most_regimes: int) -> Division:
-    fewest = max(standards.fewest_cells, round(least_rows * len(cells) / len(cells.of_rows)))
+    fewest = max(standards.fewest_cells, round(least_rows * len(cells) / cells.n_rows))
     standards = standards._replace(fewest_cells=fewest)
     first, cuts = best_cut(view, 0, len(cells), standards)
     if first < 1:
-        return Division(0 * cells.of_rows, first, refused=first)
+        return Division(np.zeros(cells.n_rows, np.int64), first, refused=first)
     to_cut, to_stay_apart = (max(amount, share * first) for amount, share in standards[:2])
     waiting, refused = list(pairwise([0, *cuts, len(cells)])), 0.0
     while waiting:
@@ -69,7 +69,7 @@ def divide(view: View, cells: Cells, standards: Standards, least_rows: float, mo
     labels = np.empty(len(cells), np.int64)
     for label, own in enumerate(regimes):
         labels[list(own)] = label
-    return Division(labels[cells.of_rows], first, apart(one, other), refused)
+    return Division(cells.spread(labels), first, apart(one, other), refused)
 
 
 def best_cut(view: View, low: int, high: int, standards: Standards) -> tuple[float, list[int]]:

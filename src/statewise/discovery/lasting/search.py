@@ -36,6 +36,7 @@ SHAPE_FAVOUR = 1.3  # a change of shape moves the level's view too
 PLAINLY = 4.0  # a gain by shape from which whole sequences are regimes, if it outlasts their levels and spreads
 RECURRING = 2.5  # episodes per regime, which wandering does not give
 ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 6, 4, 600
+MOST_ZOOMED_ROWS = 50_000
 SAME = 0.85  # the share of rows on which two labellings agree
 REGULAR, REPEATING = 0.25, 0.25  # of a cycle: the most variation of its stays, and its least correlation
 FEWEST_PHASES = 6
@@ -112,7 +113,7 @@ class LastingSearch:
         They count if two parts lead to the same path through all rows, and if they are not the phases of a cycle.
         """
         rows, length, paths = np.arange(self.data.n_rows), self.data.n_rows, list[Integers]()
-        while (length := length // ZOOM) >= FEWEST_ZOOMED_ROWS and not self.clock.is_up():
+        while (length := min(length // ZOOM, MOST_ZOOMED_ROWS)) >= FEWEST_ZOOMED_ROWS and not self.clock.is_up():
             for first in np.linspace(0, len(rows) - length, ZOOMED_PARTS, dtype=np.int64):
                 part = rows[first : first + length]
                 if (division := self._by_shape(runs_of(self.data, part))).n_regimes == 1:

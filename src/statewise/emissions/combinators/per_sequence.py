@@ -86,6 +86,9 @@ class PerSequence(Regression, WithOffsets):
         moves[:, :, :-1] = self._directions.T @ self.offsets
         return moves
 
+    def calls(self) -> None:
+        return None
+
     def linked_in(self, block: Floats) -> Floats:
         return super().linked_in(block) + self._moves().take(block[self.n_features - 1].astype(np.int64), axis=2)
 

@@ -1,0 +1,56 @@
+"""Decoding and scoring Parquet that is too large for memory."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from statewise.basics.output import refuse_overwriting
+from statewise.cli import terminal
+from statewise.errors import InputError
+from statewise.readers.partitioned import is_lazy
+from statewise.tasks.user_files import read_observations
+
+__all__ = ["decode_partitions", "is_lazy", "score_partitions"]
+
+
+def decode_partitions(
+    model: Path, table: Path, out: Path | None, settings: dict[str, Any], flags: dict[str, Any]
+) -> None:
+    if out is None or out.exists():
+        raise InputError("So large a table is decoded to a folder of Parquet files. Name a new one (--out).")
+    refuse_overwriting([table], [out])
+    with (
+        _opened(model, table, settings, flags) as (saved, data),
+        tempfile.TemporaryDirectory(dir=out.parent) as scratch,
+    ):
+        saved.decode(data).to_parquet(Path(scratch, "states").resolve(), write_index=False)
+        Path(scratch, "states").rename(out)
+
+
+def score_partitions(
+    model: Path, table: Path, out: Path | None, settings: dict[str, Any], flags: dict[str, Any]
+) -> None:
+    with _opened(model, table, settings, flags) as (saved, data):
+        total = {"rows": data.n_rows, "log_likelihood": saved.log_likelihood(data)}
+    terminal.deliver(
+        pd.DataFrame([total | {"log_likelihood_per_row": total["log_likelihood"] / data.n_rows}]), out, [model, table]
+    )
+
+
+@contextmanager
+def _opened(model: Path, table: Path, settings: dict[str, Any], flags: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
+    for flag in filter(flags.get, flags):
+        raise InputError(f"{flag} does not work on a table in partitions.")
+    with terminal.progress("Working"), terminal.on_cluster(settings.get("scheduler")):
+        saved, given = terminal.open_saved(model, "model")[0], terminal.tidy_settings(settings)
+        remembered = {"sequence": saved.sequence_column, "time": saved.time_column, "columns": saved.columns}
+        yield (
+            saved,
+            read_observations(table, given | {key: own for key, own in remembered.items() if given.get(key) is None}),
+        )

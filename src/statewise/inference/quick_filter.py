@@ -1,0 +1,73 @@
+"""One row of a filter for plain numbers, with all that does not depend on the row made beforehand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+from statewise.basics.limits import MAX_MAGNITUDE
+from statewise.data.inputs import Inputs
+from statewise.emissions.protocols import Emission
+from statewise.kernels import log_space, terms
+from statewise.kernels.vectors import WIDE
+from statewise.transitions.chain import Chain
+
+_RANGES = {"real": (-MAX_MAGNITUDE, MAX_MAGNITUDE), "positive": (0.0, MAX_MAGNITUDE), "unit": (0.0, 1.0)}
+
+
+class QuickFilter:
+    def __init__(self, chain: Chain, emission: Emission, columns: Sequence[str]) -> None:
+        self._emission, self._calls, self._columns = emission, emission.calls(), columns
+        self._ranges = [_RANGES[domain.support] for domain in emission.domains]
+        self._inputs = Inputs.plain(np.empty((1, len(columns))), np.empty((1, emission.lag, len(columns))))
+        self._block, self._by_row = np.empty((emission.n_features, WIDE)), np.empty((len(emission), WIDE))
+        self._tables, self._term, self._unused = (
+            chain.table[None, :-1].copy(),
+            np.empty(1),
+            np.zeros((1, len(emission))),
+        )
+        self._fixed = 0, 1, np.zeros(1, np.int64), np.arange(2), chain.arrays, np.empty((5, len(chain.emits))), True
+        self._none = np.empty((0, 0))
+
+    @classmethod
+    def of(cls, chain: Chain, emission: Emission, columns: Sequence[str]) -> QuickFilter | None:
+        is_open = all(domain.support in _RANGES for domain in emission.domains) and emission.calls() is not None
+        return cls(chain, emission, columns) if is_open and len(emission) == chain.n_states else None
+
+    def _plain(self, row: Any) -> list[float] | None:
+        """The row's numbers, if they need no reading and lie inside their ranges."""
+        if type(row) is dict:
+            row = [row.get(name) for name in self._columns]
+        cells = row.tolist() if type(row) is np.ndarray else row
+        cells = cells if type(cells) in (list, tuple) else [cells]
+        if len(cells) != len(self._ranges):
+            return None
+        pairs = zip(cells, self._ranges, strict=True)
+        return (
+            cells if all(isinstance(cell, float | int) and low < cell < high for cell, (low, high) in pairs) else None
+        )
+
+    def update(self, row: Any, log_nodes: Floats, past: Floats) -> tuple[Floats, float, Floats] | None:
+        """The next ``log_nodes``, the row's log-density and the states' probabilities, for a plain, possible row.
+
+        ``past`` moves on in place.
+        """
+        if not (values := self._plain(row)):
+            return None
+        inputs, log_nodes, filtered = self._inputs, log_nodes.copy(), np.zeros(self._unused.shape)
+        inputs.values[0], inputs.past[:] = values, past
+        self._block[:] = self._emission.features(inputs).T
+        gaps = past.size > 0 and math.isnan(past.sum())
+        terms.fill_log_densities(self._calls, self._emission.parameters, self._block, gaps, self._by_row)
+        log_space.filter_rows(
+            self._by_row, self._tables, *self._fixed, log_nodes, self._term, self._unused, filtered, self._none
+        )
+        if (log_density := self._term.item()) == -math.inf:
+            return None
+        if past.size:
+            past[0, 1:], past[0, 0] = inputs.past[0, :-1], values
+        return log_nodes, log_density, filtered[0]

@@ -1,0 +1,77 @@
+"""A table in partitions is searched on its sample. The fits that could win are then finished on all rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from statewise.basics.clock import Clock
+from statewise.basics.cycle import Cycle
+from statewise.errors import InputError
+from statewise.inference.partitions import PartitionedTrainer
+from statewise.readers.partitioned import Partitioned
+from statewise.selection.fit_notes import fit_notes
+from statewise.selection.merge import ROUGH
+from statewise.selection.ranking import Candidate, Ranking, Work
+from statewise.selection.results import FitResult, Selection
+from statewise.spec import split_keywords
+
+# What needs whole sequences or every row's state. `discover` is held to these values.
+HELD: dict[str, Any] = {"order": 1, "stays": "geometric", "per_sequence": (), "start_on": (), "continuous_time": False}
+SAMPLED = "The search used {rows:,} rows, in blocks from every partition. The models were then fitted to all rows."
+
+
+def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that cannot work in partitions are refused."""
+    spec, settings = split_keywords(keywords)
+    cycles = filter(None, map(Cycle.named_by, (*spec.mean_covariates, *spec.transitions_on)))
+    refused = {name: getattr(spec, name) not in (value, None) for name, value in HELD.items()}
+    refused |= {"exact_entry": bool(spec.exact_entry), "topology='left-right'": spec.left_right}
+    refused |= {f"criterion={settings.criterion!r}": settings.criterion in ("icl", "heldout")}
+    refused |= {f"{cycle!r}, which is no duration,": not cycle.days for cycle in cycles}
+    for name in filter(refused.get, refused):
+        raise InputError(f"{name} does not work on a table in partitions.")
+    return {**keywords, "time_limit": settings.time_limit and settings.time_limit / 2}
+
+
+def finished_fit(found: FitResult, table: Partitioned, keywords: Mapping[str, Any]) -> FitResult:
+    trainer = _trainer(found.winner, table, keywords)
+    winner = replace(found.winner, fit=trainer.fit(*found.winner.fit[:2]), trainer=trainer, _scores={})
+    work = Work(trainer.iterations, trainer.expectation.passes)
+    return replace(found, winner=winner, work=work, notes=[*trainer.data.notes, *fit_notes(winner)])
+
+
+def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
+    trainer, size = _trainer(found.winner, table, keywords), found.model.n_states
+    rivals = [
+        own.fit
+        for own in found.ranking.candidates
+        if own.trainer is found.winner.trainer and abs(own.fit.n_states - size) == 1
+    ]
+    candidates = [Candidate(trainer.fit(*found.winner.fit[:2]), trainer)]
+    candidates += [
+        Candidate(trainer.fit(*fit[:2], rough=ROUGH), trainer) for fit in rivals if not trainer.clock.is_up()
+    ]
+    ranking, is_sample = Ranking(candidates, found.criterion, size), table.sample.n_rows < table.n_rows
+    doubt = (
+        "only a sample of the rows was searched"
+        if is_sample
+        else "the search left a doubt" * (found.verdict != "clear")
+    )
+    doubt = "on all rows, the criterion prefers another size" if ranking.margin < 0 else doubt
+    verdict, clarity = ranking.judged(trainer.clock.cut_short or found.verdict == "stopped", bool(found.signs), doubt)
+    notes = [
+        *trainer.data.notes,
+        *found.signs,
+        *fit_notes(ranking.winner),
+        *[SAMPLED.format(rows=table.sample.n_rows)] * is_sample,
+    ]
+    work = Work(found.work.iterations, found.passes + trainer.expectation.passes)
+    return replace(found, ranking=ranking, work=work, verdict=verdict, clarity=clarity, notes=notes, ladder=None)
+
+
+def _trainer(winner: Candidate, table: Partitioned, keywords: Mapping[str, Any]) -> PartitionedTrainer:
+    trainer, settings = PartitionedTrainer.like(winner.trainer, table), split_keywords(keywords)[1]
+    trainer.settings, trainer.clock = settings, Clock(settings.time_limit and settings.time_limit / 2)
+    return trainer
