@@ -95,7 +95,7 @@ def test_discovered_classes_may_differ_in_family_and_range():
     assert classifier.columns_ == ("x",)
     tested = [frame([0.5, 0.4, -0.1]), frame(rng.gamma(1.5, 1, 100))]
     assert classifier.predict(tested).tolist() == ["symmetric", "skewed"]
-    assert np.isneginf(classifier.log_likelihoods(tested)).tolist() == [[True, False], [False, False]]
+    assert np.isfinite(classifier.log_likelihoods(tested)).all()
 
 
 def test_covariates_are_cross_validated_with_their_sequences():

@@ -65,6 +65,9 @@ def test_causal_decoding_uses_only_the_past(statewise, rows):
     assert "neither" in statewise("decode model.json rows.csv --causal --segments", status=2).err
 
 
-def test_degrees_get_their_message(statewise, rows):
+def test_degrees_give_the_states_that_radians_give(statewise, rows):
+    statewise(SELECT, "--columns angle --emission von-mises")
+    expected = pd.read_csv("run/states.csv")["state"]
     rows.assign(angle=np.degrees(rows["angle"])).to_csv("rows.csv", index=False)
-    assert "look like degrees" in statewise(SELECT, "--columns angle --emission von-mises", status=2).err
+    statewise(SELECT, "--columns angle --emission von-mises")
+    assert pd.read_csv("run/states.csv")["state"].equals(expected)

@@ -76,10 +76,10 @@ def test_one_mean_among_zeros_and_ones_leaves_the_grid():
 def test_a_sentinel_sets_no_scale_wherever_it_lies(row, heights):
     clean = np.zeros(100_000)
     clean[30_100:30_120], clean[70_100:70_120] = heights[:20], heights[20:]
-    marked = np.where(np.arange(len(clean)) == row, -9999, clean)
+    marked = np.where(np.arange(len(clean)) == row, -86420, clean)
     np.testing.assert_allclose(scales(marked).floors, scales(clean).floors, rtol=0.5)
     assert np.sqrt(scales(marked).floors[0]) < heights.min() / 20
-    assert any(f"row {row}: -9999" in note for note in sw.fit(marked, 1, threads=1).notes)
+    assert any(f"row {row}: -86420" in note for note in sw.fit(marked, 1, threads=1).notes)
 
 
 @pytest.mark.parametrize("rows", [1000, 20_000])
@@ -97,9 +97,9 @@ def test_one_huge_value_among_ones_is_remarked():
 
 
 def test_a_sentinel_in_most_rows_is_the_outlier():
-    column = np.where(np.random.default_rng(2).random(len(NOISE)) < 0.6, -9999, 5 * STATES + NOISE)
+    column = np.where(np.random.default_rng(2).random(len(NOISE)) < 0.6, -86420, 5 * STATES + NOISE)
     (note,) = [note for note in sw.fit(column, 1, threads=1).notes if "far from" in note]
-    assert f"-9999 fills {np.mean(column == -9999):.0%} of the rows" in note
+    assert f"-86420 fills {np.mean(column == -86420):.0%} of the rows" in note
     assert 0 < scales(column).centres[0] < 5
 
 
@@ -112,5 +112,5 @@ def test_many_near_unique_symbols_are_remarked():
 def test_two_bursts_among_zeros_are_found_beside_a_sentinel(row):
     column = np.zeros(100_000)
     column[30_100:30_120] = column[70_100:70_120] = 5
-    column[row] = -9999
+    column[row] = -86420
     assert (sw.select(column, threads=1).model.decode(column) == np.sign(column) + 1).all()

@@ -159,7 +159,7 @@ def test_of_the_covariates_on_offer_only_those_that_matter_are_used():
 
 def test_without_a_peak_the_smallest_rung_with_most_of_the_gain_is_returned():
     wave = np.sin(np.arange(ROWS) / 40) + np.random.default_rng(0).normal(0, 0.01, ROWS)
-    found = sw.discover(wave, regimes="brief", lag=0, emission="gaussian")
+    found = sw.discover(wave, regimes="brief", lag=0, emission="gaussian", means_on=[])
     ladder = found.ladder.set_index("n_states")
     assert found.verdict == "no peak" and "clear" not in found.clarity
     assert found.model.n_states == ladder.index[ladder["share_of_gain"] >= 0.9].min() == ladder["chosen"].idxmax()

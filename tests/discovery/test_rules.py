@@ -159,7 +159,8 @@ def test_the_sample_of_long_data_holds_an_episode_between_its_even_blocks(episod
 
 
 def test_short_stays_are_tried_free():
-    found = brief(np.random.default_rng(0).normal(4 * (np.arange(600) // 10 % 2)))
+    rng = np.random.default_rng(0)
+    found = brief(rng.normal(4 * (np.arange(200) % 2).repeat(rng.integers(7, 14, 200))), transitions_on=[])
     assert answer(found) == (2, "gaussian + free stays")
 
 

@@ -59,13 +59,12 @@ def test_it_is_close_if_the_lag_is_the_longest_tried_unless_the_user_chose_it():
     assert outcome(brief(rows, lag=4)) == (1, "clear")
 
 
-def test_it_is_close_if_all_the_rows_prefer_another_size_than_the_sample():
+def test_all_the_rows_may_pay_for_a_state_that_the_sample_does_not():
     """The regimes differ in one column of many, too little for the sample to pay for a state."""
     rng = np.random.default_rng(0)
     shifts = 0.6 * np.outer(path(sticky(2, 0.995), 30_000, rng), np.arange(25) == 0)
     found = brief(rng.normal(shifts), **GAUSSIANS_ONLY)
-    assert outcome(found) == (1, "close")
-    assert "the criterion prefers another size" in found.clarity and "behind 2 states" in found.clarity
+    assert outcome(found) == (2, "close") and "compared on a sample of the rows" in found.clarity
 
 
 def test_it_is_close_if_signs_of_surplus_states_remain():
@@ -101,7 +100,7 @@ def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_l
 def test_there_is_no_peak_if_the_gains_only_tail_off_among_many_states():
     """On this seed the best score is at ten bands of the wave, well within the range."""
     wave = np.sin(np.arange(1500) / 20) + np.random.default_rng(0).normal(0, 0.05, 1500)
-    found = brief(wave, **GAUSSIANS_ONLY)
+    found = brief(wave, means_on=[], transitions_on=[], **GAUSSIANS_ONLY)
     assert found.verdict == "no peak"
     assert found.model.n_states < found.steps["n_states"][0] < found.table["n_states"].max()
 

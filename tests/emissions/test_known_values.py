@@ -2,6 +2,7 @@
 
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from statewise.emissions.candidates import candidates
 from statewise.emissions.choices import known_values_of
 from statewise.emissions.family import families
 from statewise.emissions.protocols import as_block
+from statewise.emissions.scoring import known_in
 from statewise.emissions.templates import Recipe, template
 from statewise.parameters.regularisation import Regularisation
 
@@ -109,8 +111,8 @@ def test_a_row_without_trials_adds_no_density_and_cannot_be_drawn():
 
 def test_what_has_no_meaning_is_refused(binomial):
     inputs = inputs_for(drawn())
-    with pytest.raises(sw.InputError, match="needs each row's 'trials'"):
-        fitted(Inputs.plain(inputs.values))
+    with pytest.raises(sw.InputError, match="needs each row's 'depth'"):
+        known_in(SimpleNamespace(name="deep", known=("depth",)), inputs.known_values)
     with pytest.raises(sw.InputError, match="takes no outliers"):
         fitted(inputs, outliers=True)
     for known, message in ("trials", "tuple of names"), (("p",), "both as a parameter"):
@@ -121,4 +123,4 @@ def test_what_has_no_meaning_is_refused(binomial):
 def test_the_registry_tells_what_it_needs_and_does_not_offer_it(binomial):
     assert known_values_of("my-binomial") == known_values_of(binomial) == ("trials",)
     assert known_values_of("gamma") == known_values_of("auto") == known_values_of(sw.Mixture()) == ()
-    assert "my-binomial" not in candidates("auto", drawn().astype(float), False, 1.0)
+    assert "my-binomial" not in candidates("auto", drawn().astype(float), False, 1.0, False)

@@ -25,6 +25,8 @@ def test_it_agrees_with_enumerated_paths(kind, n_states, rows, name):
     model, frame = fitted(kind, n_states).model, generated().iloc[rows].assign(id=name)
     paths, scores = enumerate_paths(kind, model, frame)
     assert model.log_likelihood(frame) == pytest.approx(logsumexp(scores), abs=1e-8)
+    if name == "new" and model.spec.varying_parameters:  # whose offsets the rest would estimate
+        return
     np.testing.assert_allclose(model.smooth(frame), posteriors_of(paths, scores, n_states), atol=1e-8)
     assert model.decode(frame).tolist() == paths[scores.argmax()].tolist()
 

@@ -46,8 +46,7 @@ class Phase(NamedTuple):
         has_numbers = data.clock is not None and not data.dated and data.time_column is not None
         phase = cls(str(cycle), "dates" if cycle.days else "numbers" if has_numbers else "rows", 0)
         phase.times(data)
-        rows = phase.period / (1 if phase.counted_in == "rows" else typical_step(data))
-        if (n_terms := min(2 * cycle.harmonics, np.inf if data.uneven else round(rows) - 1)) < 1:
+        if (n_terms := min(2 * cycle.harmonics, np.inf if data.uneven else round(phase.rows_in(data)) - 1)) < 1:
             raise InputError(f"{cycle!r} is shorter than two rows, so they cannot show it.")
         return phase._replace(n_terms=int(n_terms))
 
@@ -62,6 +61,10 @@ class Phase(NamedTuple):
     @property
     def names(self) -> list[str]:
         return [f"{('cos', 'sin')[n % 2]} {n // 2 + 1}/{self.cycle.period}" for n in range(self.n_terms)]
+
+    def rows_in(self, data: Sequences) -> float:
+        """Of one period."""
+        return self.period / (1 if self.counted_in == "rows" else typical_step(data))
 
     def times(self, data: Sequences) -> Floats:
         if self.counted_in == "rows":

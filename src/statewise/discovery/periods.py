@@ -49,14 +49,10 @@ def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
 
 def _spectrum(values: Floats) -> tuple[np.ndarray, Floats]:
     """The power at each frequency, without wild values, and that in units of its background."""
-    power = (
-        abs(
-            np.fft.rfft(
-                without_trend(np.clip(values, *pd.Series(values).quantile([0.02, 0.98]))), PADDING * len(values)
-            )
-        )
-        ** 2
-    )
-    background = pd.Series(power[::PADDING]).rolling(NEIGHBOURS, center=True, min_periods=1).median() / np.log(2)
+    tamed = np.clip(values, *pd.Series(values).quantile([0.02, 0.98]))
+    power = abs(np.fft.rfft(without_trend(tamed), PADDING * len(values))) ** 2
+    # A strong period leaks into the frequencies between the usual ones, so the background takes those in too.
+    medians = (pd.Series(power[first::PADDING]).rolling(NEIGHBOURS, 1, True).median() for first in (0, PADDING // 2))
+    background = pd.concat(medians, axis=1).max(axis=1) / np.log(2)
     ratios = power / np.maximum(background.to_numpy().repeat(PADDING)[: len(power)], 1e-9 * power.max() + 1e-300)
     return power, ratios * (np.arange(len(power)) >= PADDING * FEWEST_CYCLES)

@@ -162,12 +162,12 @@ class _Levels:
         model = self._described(model, path)
         assert model.nesting is not None
         doubts = {
+            "no more were allowed": model.n_states == self.search.most_regimes,
             "the model within the regimes does not bear out all of the division": agreement < CLEAR_AGREEMENT
             or model.n_states < division.n_regimes,
             "two of them barely differ": division.weakest < CLEAR_LEAD,
             "a further division almost counts": division.refused > CLEAR_REFUSAL,
             CYCLIC: self.search.is_cycle(path),
-            "no more were allowed": model.n_states == self.search.most_regimes,
         }
         doubt, count = next(filter(doubts.get, doubts), None), counted(model.n_states, "lasting regime")
         episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")

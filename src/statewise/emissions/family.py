@@ -19,7 +19,7 @@ from statewise.parameters.links import LINKS
 
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
 _DEFINED: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
-_UNNAMED: list[type[Family]] = []  # cloudpickle makes a class first, and gives it its attributes later
+_UNNAMED: set[type[Family]] = set()  # cloudpickle makes a class first, and gives it its attributes later
 TAKEN_NAMES = (
     *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
     *("autoregressive", "mixture", "student-t-full"),
@@ -66,7 +66,7 @@ class Family:
 
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
-            _UNNAMED.append(cls)
+            _UNNAMED.add(cls)
             return
         if not cls.__module__.startswith("statewise."):
             _check_declaration(cls)
@@ -100,7 +100,10 @@ class Family:
 def families() -> dict[str, type[Family]]:
     """The registry: the built-in families, and those that the user has defined."""
     _import_built_in()
-    return _DEFINED | {family.name: family for family in _UNNAMED if "name" in vars(family)} if _UNNAMED else _DEFINED
+    for family in [family for family in _UNNAMED.copy() if "name" in vars(family)]:
+        _DEFINED[family.name] = family
+        _UNNAMED.discard(family)
+    return _DEFINED
 
 
 @cache

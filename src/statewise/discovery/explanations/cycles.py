@@ -9,6 +9,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.basics.cycle import Cycle
+from statewise.data.timing import Phase
 from statewise.discovery.explanation import Meaning
 from statewise.discovery.explanations.refinements import CovariatesOfMeans, CovariatesOfTransitions
 from statewise.discovery.periods import periods_in
@@ -23,10 +24,12 @@ class CycleOfMeans(CovariatesOfMeans):
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
         """Each period that shows in the data. One that the model has gets a finer shape, or goes."""
-        used = list(self._used(parent.spec))
+        used, data = list(self.used_in(parent.spec)), parent.problem.data
         if self.keyword not in (known := parent.problem.periods):
             known[self.keyword] = self._periods(parent)
         for period in known[self.keyword]:
+            if 2 * HARMONICS[-1] + 1 < Phase.of(data, Cycle(period)).rows_in(data) <= parent.best.n_states:
+                continue  # each of its rows can have a state of its own, which is finer than any harmonics
             own = [cycle for cycle in self._cycles(parent.spec) if cycle.period == period]
             others, harmonics = [name for name in used if name not in own], own[0].harmonics if own else 0
             finer = [n for n in HARMONICS if harmonics < n <= self.most_harmonics][: 1 if own else 2]
@@ -49,7 +52,7 @@ class CycleOfMeans(CovariatesOfMeans):
         return [Meaning(f"stood for the phases of {words}", f"{words} in the {self.part}") for words in cycles]
 
     def _cycles(self, spec: ModelSpec) -> list[Cycle]:
-        return [name for name in self._used(spec) if isinstance(name, Cycle)]
+        return [name for name in self.used_in(spec) if isinstance(name, Cycle)]
 
 
 class CycleOfTransitions(CycleOfMeans):

@@ -105,23 +105,23 @@ class CovariatesOfTransitions(Explanation):
     keyword, part, effect = "transitions_on", "transitions", "switching"
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
-        offered, used = parent.problem.prepared.offered, self._used(parent.spec)
+        offered, used = parent.problem.prepared.offered, self.used_in(parent.spec)
         others = [name for name in used if name not in offered]
         return ([name for name in offered if name in set(used) ^ {changed}] + others for changed in offered)
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
-        for name in set(self._used(spec)) & set(parent.problem.prepared.offered) - set(self._used(parent.spec)):
+        for name in set(self.used_in(spec)) & set(parent.problem.prepared.offered) - set(self.used_in(parent.spec)):
             parent.problem.refusals.setdefault(name, f"{name!r} could not be tried on the {self.part}. {error}")
 
     def label(self, spec: ModelSpec) -> str:
-        return f"{self.part} on {', '.join(self._used(spec))}" if self._used(spec) else ""
+        return f"{self.part} on {', '.join(self.used_in(spec))}" if self.used_in(spec) else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        names = in_a_list([repr(name) for name in self._used(best.spec) if not isinstance(name, Cycle)] or [""])
+        names = in_a_list([repr(name) for name in self.used_in(best.spec) if not isinstance(name, Cycle)] or [""])
         meaning = Meaning(f"stood in for the effect of {names} on {self.effect}", f"{self.part} that depend on {names}")
         return [meaning] * bool(names)
 
-    def _used(self, spec: ModelSpec) -> Sequence[str]:
+    def used_in(self, spec: ModelSpec) -> Sequence[str]:
         return spec.mean_covariates if self.keyword == "means_on" else getattr(spec, self.keyword)
 
 
