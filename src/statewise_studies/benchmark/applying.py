@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from statewise.emissions.choices import Autoregressive
+from statewise.emissions.choices import Autoregressive, Gaussian
+from statewise.emissions.distributions.gamma import Gamma
 from statewise.inference.paths_ahead import PATHS
 from statewise.model.model import Model
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
@@ -14,6 +16,9 @@ from statewise_studies.benchmark.workloads import MAIN
 from statewise_studies.recovery import drawn
 
 FORECASTS = {"1 sequence, 200 steps": (1, 200), "100 sequences, 10 steps": (100, 10)}
+START, STEPS = [0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]]
+LAGGED = Autoregressive.from_parameters([[0.0], [2.0]], [[[[0.8]]], [[[0.3]]]], [[[1.0]], [[0.25]]])
+CAUSAL_ROWS = 200_000
 
 
 def viterbi() -> list[Row]:
@@ -28,8 +33,7 @@ def viterbi() -> list[Row]:
 def forecasts() -> list[Row]:
     """Per row ahead. No peer forecasts a switching autoregression, so the yardstick is to draw as many normal numbers
     as the simulation has paths."""
-    emission = Autoregressive.from_parameters([[0.0], [2.0]], [[[[0.8]]], [[[0.3]]]], [[[1.0]], [[0.25]]])
-    model, rng, rows = Model([0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]], emission), np.random.default_rng(0), []
+    model, rng, rows = Model(START, STEPS, LAGGED), np.random.default_rng(0), []
     for case, (sequences, steps) in FORECASTS.items():
         runs = {
             OURS: TimedCall(partial(model.forecast, drawn(model, sequences, 50, rng), steps)),
@@ -37,6 +41,28 @@ def forecasts() -> list[Row]:
         }
         rows += compared("autoregressive forecast", case, runs, sequences * steps, same=False)
     return rows
+
+
+def lagged_forecasts() -> list[Row]:
+    emissions: dict[str, Any] = {"no lag": Gaussian([[0.0], [2.0]], [[1.0], [0.25]]), "lag 1": LAGGED}
+    data = drawn(Model(START, STEPS, LAGGED), 300, 50, np.random.default_rng(0))
+    runs = {
+        f"{OURS}, {n}": TimedCall(partial(Model(START, STEPS, own).forecast, data, 10)) for n, own in emissions.items()
+    }
+    return compared("forecast", "300 sequences, 10 steps", runs, 3000, same=False)
+
+
+def causal_output() -> list[Row]:
+    """Predictions with intervals, and updates row by row, beside the filter alone."""
+    model = Model(START, STEPS, Gamma(mean=[1, 6], sd=[1.2, 2]))
+    rows = model.sample(CAUSAL_ROWS)["x"].to_numpy()
+    runs = {f"{OURS}, {call.__name__}": TimedCall(partial(call, rows)) for call in (model.filter, model.one_step)}
+    update, some = Model(START, STEPS, Gaussian([[1.0], [6.0]], [[1.0], [4.0]])).online().update, rows[:2000].tolist()
+    online = {OURS: TimedCall(lambda: [*map(update, some)])}
+    return [
+        *compared("causal output", "a gamma column", runs, len(rows), same=False),
+        *compared("causal output", "online, a Gaussian column", online, len(some), same=False),
+    ]
 
 
 def _draw(rows: int, rng: np.random.Generator) -> None:

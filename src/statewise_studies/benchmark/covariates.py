@@ -1,7 +1,7 @@
-"""Models with covariates beside depmixS4 and statsmodels.
+"""Models with covariates beside depmixS4 and statsmodels, and in continuous time beside msm.
 
 Each tool goes from one start of its own to its own rule of convergence, and they must reach the same log-likelihood.
-None works out standard errors.
+Only the fits in continuous time work out intervals.
 """
 
 from __future__ import annotations
@@ -11,8 +11,9 @@ import subprocess
 import tempfile
 from functools import partial
 from importlib.util import find_spec
+from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from scipy.special import expit
 
 from statewise.api import fit
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared, left_out
+from statewise_studies.published.analyses import GRADES, transplants
 
 LENGTHS = (500, 5000)  # a typical published series, and a longer one
 
@@ -37,17 +39,38 @@ while (sum(times) < 1.5) {
 }
 cat(sprintf("%.10g", c(min(times), logLik(fitted))))
 """
+_MSM = """
+suppressMessages(library(msm))
+rates <- rbind(c(0, 0.148, 0, 0.0171), c(0, 0, 0.202, 0.081), c(0, 0, 0, 0.126), 0)
+misread <- rbind(c(0, 0.1, 0, 0), c(0.1, 0, 0.1, 0), c(0, 0.1, 0, 0), 0)
+spent <- system.time(fitted <- msm(
+    state ~ years, PTNUM, cav, qmatrix = rates, ematrix = misread, deathexact = 4, obstrue = firstobs))
+cat(sprintf("%.10g", c(spent[["user.self"]] + spent[["sys.self"]], logLik(fitted))))
+"""
+
+
+def continuous_time() -> list[Row]:
+    """On the heart transplants that come with msm, from the start values of its manual."""
+    section, case = "continuous time", "cav (public data), with intervals"
+    if not _has_r_package("msm"):
+        return [left_out(section, case, "msm", "Rscript or the package is not installed")]
+    data = transplants(pd.read_csv(StringIO(_rscript("write.csv(msm::cav)").stdout)))
+
+    def with_intervals() -> float:
+        (result := fit(data, 4, smoothing=0, threads=1, **cast(Any, GRADES))).summary()
+        return result.log_likelihood
+
+    return compared(section, case, {OURS: TimedCall(with_intervals, float), "msm": _in_r(_MSM)}, data.n_rows)
 
 
 def covariate_transitions() -> list[Row]:
     section = "covariate transitions"
-    if not shutil.which("Rscript") or _rscript("library(depmixS4)").returncode:
+    if not _has_r_package("depmixS4"):
         return [left_out(section, "all", "depmixS4", "Rscript or the package is not installed")]
     rows = []
     for length in LENGTHS:
         frame = driven_switching(length)
-        theirs = TimedCall(partial(_by_depmix, frame), lambda printed: printed[1], lambda printed: printed[0])
-        runs = {OURS: _ours(frame, transitions_on=["x"]), "depmixS4": theirs}
+        runs = {OURS: _ours(frame, transitions_on=["x"]), "depmixS4": _in_r(_DEPMIX, frame.to_csv(index=False))}
         rows += compared(section, f"{length:,} rows", runs, length)
     return rows
 
@@ -100,11 +123,19 @@ def _by_statsmodels(frame: pd.DataFrame) -> TimedCall:
     return TimedCall(lambda: peer(switching_variance=True).fit(cov_type="none"), lambda result: result.llf)
 
 
-def _by_depmix(frame: pd.DataFrame) -> list[float]:
-    done = _rscript(_DEPMIX, frame.to_csv(index=False))
-    if done.returncode:
-        raise RuntimeError(f"depmixS4 failed: {done.stderr}")
-    return [float(word) for word in done.stdout.split()]
+def _has_r_package(name: str) -> bool:
+    return bool(shutil.which("Rscript")) and not _rscript(f"library({name})").returncode
+
+
+def _in_r(program: str, given: str = "") -> TimedCall:
+    """The program prints its seconds and its log-likelihood."""
+
+    def run() -> list[float]:
+        if (done := _rscript(program, given)).returncode:
+            raise RuntimeError(f"R failed: {done.stderr}")
+        return [float(word) for word in done.stdout.split()]
+
+    return TimedCall(run, lambda printed: printed[1], lambda printed: printed[0])
 
 
 def _rscript(program: str, given: str = "") -> subprocess.CompletedProcess[str]:

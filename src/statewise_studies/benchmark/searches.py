@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 
-from statewise.api import fit, select
+from statewise.api import discover, fit, select
 from statewise_studies import recovery
-from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared, left_out
 from statewise_studies.benchmark.peers import by_hmmlearn
 from statewise_studies.benchmark.workloads import GAPPED
 from statewise_studies.memory import models as memory
@@ -17,6 +18,7 @@ from statewise_studies.memory import models as memory
 SELECTION_PROBLEMS = 30
 PEER_ITERATIONS_A_TREE_SEARCH = 25
 MISSING_SHARE = 0.05
+RECORDING_ROWS = 4000  # about the median of TSSB
 
 
 def selection() -> list[Row]:
@@ -28,6 +30,23 @@ def selection() -> list[Row]:
     return [
         {"section": "selection", "case": "recovery suite", "tool": tool, **means.loc[m]} for m, tool in methods.items()
     ]
+
+
+def recordings() -> list[Row]:
+    """`discover` beside CLaP, on generated waves that change their period and their shape."""
+    section, case = "lasting regimes", f"{RECORDING_ROWS:,} rows"
+    if not find_spec("claspy"):
+        return [left_out(section, case, "CLaP", "claspy is not installed")]
+    from claspy.state_detection import AgglomerativeCLaPDetection
+
+    regimes = np.repeat([0, 1, 0, 2], RECORDING_ROWS // 4)
+    turns = np.cumsum(2 * np.pi / np.array([40, 40, 28])[regimes])
+    wave = np.random.default_rng(0).normal(np.sin(turns) + 0.5 * (regimes == 1) * np.sin(3 * turns), 0.2)
+    theirs = TimedCall(lambda: AgglomerativeCLaPDetection(n_jobs=1).fit_predict(wave))
+    theirs.call()  # compiles
+    return compared(
+        section, case, {OURS: TimedCall(partial(discover, wave, threads=1)), "CLaP": theirs}, len(wave), False
+    )
 
 
 def missing_cells() -> list[Row]:

@@ -7,17 +7,19 @@ from contextlib import nullcontext
 
 import pandas as pd
 
-from statewise_studies.benchmark import applying, commands, covariates, searches, training
+from statewise_studies.benchmark import applying, commands, costs, covariates, partitions, searches, training
 from statewise_studies.benchmark.comparing import Row, one_core
 
 COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]
 Part = Callable[[], list[Row]]
-_ON_ALL_CORES: list[Part] = [training.threads, commands.fresh_processes]
+_ON_ALL_CORES: list[Part] = [training.threads, commands.fresh_processes, partitions.workers, partitions.beyond_memory]
 PARTS: list[Part] = [
     *_ON_ALL_CORES,
     *(training.workloads, training.families, training.growth),
     *(applying.viterbi, searches.tree_search, searches.selection, searches.missing_cells),
     *(covariates.covariate_transitions, covariates.regression, applying.forecasts, commands.large_table),
+    *(covariates.continuous_time, searches.recordings, costs.binary_columns, costs.lags),
+    *(applying.lagged_forecasts, applying.causal_output),
 ]
 
 

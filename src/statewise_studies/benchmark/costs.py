@@ -1,0 +1,43 @@
+"""What the models that `discover` fits cost, beside the simplest work of their kind."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.signal import lfilter
+
+from statewise.api import fit
+from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
+from statewise_studies.misfit.kinds import path, sticky
+
+ROWS, STATES, ITERATIONS = 200_000, 4, 30
+LAGGED: dict[str, dict[str, Any]] = {
+    "Gaussian": {},
+    "Student-t": {"emission": "student-t"},
+    "with outliers": {"outliers": True},
+}
+
+
+def binary_columns() -> list[Row]:
+    rng = np.random.default_rng(0)
+    marks = rng.random((ROWS, 10)) < rng.beta(0.3, 2, (STATES, 10))[path(sticky(STATES, 0.95), ROWS, rng)]
+    forms = {"as one symbol": marks @ 2 ** np.arange(10), "as ten columns": marks.astype(int)}
+    runs = {f"{OURS}, {form}": _iterating(rows, emission="categorical") for form, rows in forms.items()}
+    return compared("cost of an iteration", "ten 0/1 columns", runs, ROWS * ITERATIONS, same=False)
+
+
+def lags() -> list[Row]:
+    rng = np.random.default_rng(0)
+    rows = lfilter([1], [1, -0.5], rng.normal(3 * path(sticky(STATES, 0.95), ROWS, rng)))
+    runs = {f"{OURS}, plain Gaussians": _iterating(rows)}
+    runs |= {f"{OURS}, {name}": _iterating(rows, lag=4, **keywords) for name, keywords in LAGGED.items()}
+    return compared("cost of an iteration", "lag 4", runs, ROWS * ITERATIONS, same=False)
+
+
+def _iterating(rows: np.ndarray, **keywords: Any) -> TimedCall:
+    """The iterations alone, without preparing the rows."""
+    begun = fit(rows, STATES, restarts=1, max_iterations=3, threads=1, **keywords)
+    more = fit(rows, initial=begun.model, max_iterations=ITERATIONS, tolerance=None, threads=1).winner.trainer
+    return TimedCall(partial(more.fit, *begun.winner.fit[:2]))
