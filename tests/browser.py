@@ -14,6 +14,12 @@ import pytest
 
 DESKTOP, PHONE, PAPER = 1280, 360, 703  # in pixels; the last is A4 within the style sheet's margins
 
+_READY = """(async () => {
+  for (let n = 0; document.querySelector('.controls[hidden]'); n++) {
+    if (n > 500) throw Error('The script did not start.');
+    await new Promise(done => setTimeout(done, 10));
+  }
+})()"""
 _FAULTS = """(() => {
   const root = document.documentElement, all = selector => [...document.querySelectorAll(selector)];
   const box = node => node.getBoundingClientRect(), seen = node => box(node).width > 0;
@@ -39,7 +45,7 @@ _FAULTS = """(() => {
     ...named('row labels scroll away', all('.scroll').filter(losesLabels)),
     ...named('labels collide', all('.panel').flatMap(colliding)),
     ...named('broken image', all('img').filter(image => !image.naturalWidth)),
-    ...named('script', all('script')),
+    ...named('script', all('script').slice(1)),
     ...named('dead anchor', all('a[href^="#"]').filter(a => !document.getElementById(a.hash.slice(1)))),
     ...named('repeated id', all('[id]').filter(node => document.getElementById(node.id) !== node)),
     ...performance.getEntriesByType('resource').map(entry => `request: ${entry.name}`),
@@ -60,11 +66,56 @@ class Browser:
         features = [{"name": "prefers-color-scheme", "value": theme}]
         self._call("Emulation.setEmulatedMedia", media="print" if width == PAPER else "", features=features)
         self._call("Page.navigate", until="Page.loadEventFired", url=self._page.as_uri())
+        self.evaluate(_READY)
         if unfolded:
             self.evaluate("document.querySelectorAll('details').forEach(node => node.open = true)")
 
     def evaluate(self, expression):
-        return self._call("Runtime.evaluate", expression=expression, returnByValue=True)["result"].get("value")
+        reply = self._call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
+        assert "exceptionDetails" not in reply, reply
+        return reply["result"].get("value")
+
+    def place_of(self, selector, share=0.5):
+        """On the screen, after scrolling there."""
+        found = f"[...document.querySelectorAll({json.dumps(selector)})].find(node => node.checkVisibility())"
+        self.evaluate(f"{found}.scrollIntoView({{block: 'center'}})")
+        box = self.evaluate(f"{found}.getBoundingClientRect().toJSON()")
+        return {"x": box["left"] + share * box["width"], "y": box["top"] + box["height"] / 2}
+
+    def mouse(self, *places, clicks=1):
+        """Presses at the first place, and lets go at the last."""
+        for kind, place in zip(
+            ["Pressed", *["Moved"] * len(places), "Released"], [places[0], *places, places[-1]], strict=True
+        ):
+            self._call("Input.dispatchMouseEvent", type=f"mouse{kind}", button="left", clickCount=clicks, **place)
+
+    def keys(self, *keys):
+        for key in keys:
+            text = (
+                {"text": "\r", "windowsVirtualKeyCode": 13}
+                if key == "Enter"
+                else {"text": key}
+                if len(key) == 1
+                else {}
+            )
+            self._call("Input.dispatchKeyEvent", type="keyDown", key=key, **text)
+            self._call("Input.dispatchKeyEvent", type="keyUp", key=key)
+
+    def touch(self, *moments):
+        """Each moment lists the places of all fingers."""
+        self._call("Emulation.setTouchEmulationEnabled", enabled=True, maxTouchPoints=2)
+        for kind, places in zip(["Start", *["Move"] * (len(moments) - 1), "End"], [*moments, []], strict=True):
+            self._call(
+                "Input.dispatchTouchEvent",
+                type=f"touch{kind}",
+                touchPoints=[p | {"id": n} for n, p in enumerate(places)],
+            )
+        self._call("Emulation.setTouchEmulationEnabled", enabled=False)
+
+    def picture(self):
+        height = self.evaluate("document.documentElement.scrollHeight")
+        clip = {"x": 0, "y": 0, "width": self.evaluate("innerWidth"), "height": height, "scale": 1}
+        return base64.b64decode(self._call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])
 
     def faults(self):
         links = self.evaluate("[...document.querySelectorAll('a')].map(a => a.getAttribute('href'))")

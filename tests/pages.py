@@ -12,7 +12,9 @@ from statewise.tasks.selecting import Outcome
 
 
 def visible_text(page):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2])).split())
+    return " ".join(
+        html.unescape(re.sub(r"<[^>]*>", " ", page.partition("<body>")[2].partition("<script>")[0])).split()
+    )
 
 
 def plot_labels(page):

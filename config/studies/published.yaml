@@ -1,4 +1,4 @@
-# The coverage of 95% intervals. Each of three designs gets this many generated data sets.
+# The coverage of 95% intervals. Each design gets this many generated data sets.
 coverage:
   simulations: 500
 

@@ -18,10 +18,12 @@ from statewise.data.timing import Phase
 from statewise.errors import InputError
 from statewise.model.description import state_labels
 from statewise.model.model import Model
-from statewise.reporting.charts import contexts, dynamics, matrices, scores
+from statewise.reporting.charts import contexts, matrices, scores
 from statewise.reporting.charts.chart import Chart
 from statewise.reporting.charts.densities import density_chart
+from statewise.reporting.charts.effects import share_effects, transition_effects
 from statewise.reporting.charts.on_axes import draw
+from statewise.reporting.charts.stays import busiest_states, stays_chart
 from statewise.reporting.charts.timeline import Timeline
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check
@@ -93,18 +95,18 @@ def stays(model: Model, data: Any, *, state: Any = None, ax: Axes | None = None)
     decoded = _decoded(model, data)
     if state is not None and state not in model.state_names:
         raise InputError(f"There is no state {state!r}. The states are {', '.join(map(repr, model.state_names))}.")
-    chosen = dynamics.busiest_states(decoded) if state is None else [model.state_names.index(state)]
-    return _drawn(dynamics.stays_chart(decoded, chosen), ax)
+    chosen = busiest_states(decoded) if state is None else [model.state_names.index(state)]
+    return _drawn(stays_chart(decoded, chosen), ax)
 
 
 def effects(model: Model, data: Any, *, covariate: str | None = None, ax: Axes | None = None) -> Axes:
     """The chance of each change of state against a covariate, by default the first, over its range in the data."""
-    return _drawn(dynamics.transition_effects(_decoded(model, data), _factor(model, covariate)), ax)
+    return _drawn(transition_effects(_decoded(model, data), _factor(model, covariate)), ax)
 
 
 def shares(model: Model, data: Any, *, covariate: str | None = None, ax: Axes | None = None) -> Axes:
     """Each state's long-run share against a covariate. As in `effects`, the others are at their means."""
-    return _drawn(dynamics.share_effects(_decoded(model, data), _factor(model, covariate)), ax)
+    return _drawn(share_effects(_decoded(model, data), _factor(model, covariate)), ax)
 
 
 def transitions(model: Model, *, ax: Axes | None = None) -> Axes:

@@ -6,7 +6,8 @@ Each keyword is declared here once. Nothing here imports NumPy, so that --help i
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from statewise.basics.checks import one_of, whole_number
@@ -86,7 +87,7 @@ def _means_on(name: str, value: Any) -> Any:
 
 def _states(name: str, value: Any) -> tuple[Any, ...]:
     """By their names or their numbers."""
-    listed = () if value is None else [value] if isinstance(value, str | int) else value
+    listed = () if value is None else [value] if isinstance(value, str | Integral) else value
     return tuple(state if isinstance(state, str) else whole_number(name, state, 0) for state in listed)
 
 
@@ -134,7 +135,9 @@ class ModelSpec(Keywords):
         None, EITHER, "Rates in place of steps. Default: they compete with steps where the times are uneven."
     )
     exact_entry: Sequence[Any] = keyword(
-        (), NAMES._replace(schema=_STATES, check=_states), "States that are seen at the moment they begin, as death is."
+        (),
+        NAMES._replace(schema=_STATES, check=_states),
+        "Absorbing states that are seen at the moment they begin, as death is.",
     )
     trials: str | None = keyword(None, KNOWN_VALUE, "The column with the number of trials, for a binomial.")
     shared: Sequence[str] = keyword((), NAMES, "Parameters that are the same in all states, such as sd.")
@@ -301,4 +304,5 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettin
     settings = SearchSettings(**{name: value for name, value in keywords.items() if name not in of_spec})
     if spec.order != 1 and settings.strategy in ("merge", "pruning"):
         raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
-    return spec, settings
+    numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not spec.known_states)
+    return spec, replace(settings, min_states=max([settings.min_states, *numbered]))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from browser import DESKTOP, PHONE, assert_printed_whole, assert_sound
-from pages import plot_labels
+from pages import plot_labels, visible_text
 
 pytestmark = pytest.mark.slow
 LONG = "a_very_long_name_" * 5
@@ -31,12 +31,20 @@ def sensors(rng):
 
 
 def ladder(rng):
-    return {"x": rng.normal(9 * rng.integers(0, 8, 80).repeat(10))}, "discover --max-states 3 --emission gaussian-diag"
+    return {
+        "x": rng.normal(9 * rng.integers(0, 8, 80).repeat(10))
+    }, "discover --regimes brief --max-states 3 --emission gaussian-diag"
 
 
 def song(rng):
     phrases = "".join(rng.choice(["1213", "113", "12"], 400))
     return {"phrase": [*phrases]}, "select --emission observed --order variable --max-depth 5"
+
+
+def visits(rng):
+    ill, table = np.arange(600) % 30 // 15, {"who": np.arange(600) // 30, "dose": rng.normal(size=600)}
+    table |= {"year": rng.gamma(2, 0.3, (20, 30)).cumsum(axis=1).ravel(), "marker": rng.normal(4 * ill + table["dose"])}
+    return table, "select --sequence who --time year --continuous-time --means-on dose,cycle:1 --states 2"
 
 
 def seventy_classes(rng):
@@ -45,7 +53,7 @@ def seventy_classes(rng):
     return table, "evaluate --sequence item --label kind --states 1 --folds 2"
 
 
-@pytest.mark.parametrize("case", [thirty_states, tracks, sensors, ladder, song, seventy_classes])
+@pytest.mark.parametrize("case", [thirty_states, tracks, sensors, ladder, song, visits, seventy_classes])
 def test_nothing_is_clipped_or_missing(statewise, browser, tmp_path, case):
     table, command = case(np.random.default_rng(0))
     pd.DataFrame(table).to_csv("t.csv", index=False)
@@ -54,6 +62,8 @@ def test_nothing_is_clipped_or_missing(statewise, browser, tmp_path, case):
     assert page.stat().st_size < 1_000_000
     assert_sound(browser, page)
     assert_printed_whole(browser, page, tmp_path)
+    text = visible_text(page.read_text(encoding="utf-8"))
+    assert {ladder: "Choose the rung", visits: "changes per year", seventy_classes: "mistake"}.get(case, "") in text
     if case is seventy_classes:
         assert {f"class {n}" for n in range(70)} <= plot_labels(page.read_text(encoding="utf-8"))
 

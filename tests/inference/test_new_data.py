@@ -103,3 +103,17 @@ def test_ties_go_to_hmmlearn_and_come_back(emission):
     other = model.to_hmmlearn()
     assert other.covariance_type == "tied" and other.score(rows) == pytest.approx(model.log_likelihood(rows))
     assert sw.from_hmmlearn(other).emission.shared_count == 3
+
+
+def test_a_code_is_missing_in_its_own_column_alone_and_also_in_a_single_row():
+    noise = np.random.default_rng(0).normal(size=300)
+    frame = pd.DataFrame({"a": np.append(999, noise[1:]), "b": np.round(1000 + noise[::-1])})
+    result = sw.fit(frame, 1)
+    assert result.model.log_likelihood(frame) == pytest.approx(result.log_likelihood)
+    live, spoiled = result.model.online(), frame[1:9].to_numpy().copy()
+    spoiled[4, 0] = -9999
+    for row in spoiled.tolist():
+        live.update(row)
+    assert live.log_likelihood == pytest.approx(
+        result.model.log_likelihood(np.where(spoiled == -9999, np.nan, spoiled))
+    )

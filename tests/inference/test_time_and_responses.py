@@ -257,3 +257,41 @@ def test_a_joint_forecast_has_the_covariance_of_its_mixture():
     expected = np.tensordot(shares, covariances, 1) + np.cov(means.T, aweights=shares, bias=True)
     np.testing.assert_allclose(ahead.filter(like="cov(").astype(float), expected[np.triu_indices(2)], atol=0.12)
     np.testing.assert_allclose(paths[["x0", "x1"]].cov(), expected, atol=0.12)
+
+
+def test_an_exact_entry_is_absorbing_so_the_likelihood_is_bounded_and_select_leaves_room_for_it():
+    frame = visits().assign(y=lambda rows: rows["y"] + 20 * (rows.index % 30 == 29))
+    model = sw.select(sw.read_table(frame, columns=["y"], **KEYS), exact_entry=np.int64(2), max_states=3).model
+    assert not model.rates[model.chain.exact].any() and abs(model.rates).max() < 20
+
+
+@pytest.mark.parametrize(("freq", "period", "rows"), [("MS", "1Y", 12), ("B", "1W", 5)])
+def test_a_forecast_keeps_to_the_calendar(freq, period, rows):
+    wave = 3 * np.sin(2 * np.pi * np.arange(840) / rows)
+    past = {
+        "day": pd.date_range("1970-01-05", periods=600, freq=freq),
+        "y": np.random.default_rng(0).normal(wave[:600], 0.1),
+    }
+    data = sw.read_table(pd.DataFrame(past), time="day")
+    ahead = sw.fit(data, 1, means_on=[sw.Cycle(period)]).model.forecast(data, 240)
+    np.testing.assert_allclose(ahead["y_mean"], wave[600:], atol=0.15)
+
+
+def test_no_later_row_sets_the_phase_of_a_prediction():
+    wave = np.random.default_rng(0).normal(np.sin(np.arange(600) * np.pi / 6), 0.1)
+    model = sw.fit(wave, 1, means_on=[sw.Cycle(12)]).model
+    pd.testing.assert_frame_equal(model.one_step(wave[3:])[:3], model.one_step(wave[3:6]))
+
+
+def test_a_stream_in_continuous_time_cannot_go_back():
+    live = fitted("rates").model.online()
+    live.update({"t": 10.0, "y": 0, "z": 0})
+    with pytest.raises(sw.InputError, match="lies before"):
+        live.update({"t": 3.0, "y": 0, "z": 0})
+
+
+def test_a_fit_with_held_parameters_keeps_to_the_floor_of_the_spread():
+    rows = np.append(np.zeros(100), np.random.default_rng(0).normal(3, 1, 100))
+    start = sw.Model([0.5, 0.5], sticky(2, 0.9), sw.Gaussian([0, 3], [1, 1]))
+    held, free = (sw.fit(rows, initial=start, fixed=fixed).model.emission for fixed in (["transitions"], []))
+    np.testing.assert_allclose(held.variances, free.variances, rtol=0.02)

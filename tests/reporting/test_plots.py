@@ -10,7 +10,7 @@ import statewise as sw
 from statewise.reporting.charts.chart import ALARM, Line
 from statewise.reporting.charts.contexts import successors
 from statewise.reporting.charts.densities import density_chart
-from statewise.reporting.charts.dynamics import surviving
+from statewise.reporting.charts.stays import surviving
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check, autocorrelations
 

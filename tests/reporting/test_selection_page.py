@@ -8,6 +8,7 @@ from pages import report, section_of, visible_text
 
 import statewise as sw
 from statewise.reporting.calendar import Calendar
+from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import page
 from statewise.tasks.selecting import Outcome
 
@@ -90,7 +91,7 @@ def test_the_tree_has_the_numbers_of_the_states_and_counts_its_contexts():
     text = visible_text(report(pd.DataFrame({"phrase": [*song]}), emission="observed", order=2))
     assert "symbol state in states.csv" in text and "1 0 49.6%" in text
     after_1_2 = len(re.findall("(?=21.)", song))
-    assert f'1 "2" {after_1_2} 0.00 0.00 1.00' in text
+    assert f"2 {after_1_2} 0.00 0.00 1.00" in text
 
 
 def test_a_close_call_shows_the_runner_up_and_who_disagrees(public_data):
@@ -121,7 +122,9 @@ def test_a_close_call_shows_the_runner_up_and_who_disagrees(public_data):
 @pytest.mark.filterwarnings("error")
 def test_every_kind_of_model_has_a_page_without_holes(frame, keywords):
     html = report(pd.DataFrame(frame), **keywords)
-    assert "Timeline" in html and not re.search(r"\b(nan|inf|None)\b", re.sub(r"base64,[^\"]*", "", html))
+    assert "Timeline" in html and not re.search(
+        r"\b(nan|inf|None)\b", re.sub(r'(base64,|data-packed=")[^"]*', "", html)
+    )
 
 
 @pytest.mark.slow
@@ -132,7 +135,7 @@ def test_a_million_rows_make_a_small_page_in_little_memory():
     section = section_of(outcome)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(section) < 400_000 and peak < 300 * data.n_rows
+    assert len(section) < 600_000 and peak < 300 * data.n_rows
     assert "finds no sizeable flaw." in visible_text(page("Title", section)).replace(" .", ".")
 
 
@@ -141,3 +144,53 @@ def test_a_left_right_chain_with_a_covariate_gets_a_page():
     frames = [pd.DataFrame({"x": rng.normal(4 * (np.arange(40) > n)), "z": rng.normal(size=40)}) for n in range(10, 30)]
     frame = pd.concat(frames).assign(id=np.arange(20).repeat(40))
     assert "on z" in visible_text(report(frame, read={"sequence": "id"}, topology="left-right", transitions_on=["z"]))
+
+
+def test_a_mean_stay_has_its_interval_and_the_observed_stays_beside_it():
+    values = np.random.default_rng(0).normal(9 * (np.arange(40) % 2).repeat([10, 30, 20, 30] * 10))
+    text = visible_text(report(pd.DataFrame({"x": values}), min_states=2, max_states=2))
+    mean, lower, upper = map(float, re.search(r"(\S+) rows (\S+) to (\S+) 15 rows 10 to 20", text).groups())
+    assert mean == pytest.approx(15, abs=0.1) and (lower, upper) == pytest.approx(15 * np.exp([-0.41, 0.43]), rel=0.03)
+
+
+def test_slopes_on_a_log_scale_say_so_and_the_advice_leaves_out_what_the_model_has():
+    rng = np.random.default_rng(0)
+    values = np.exp(np.sin(np.arange(3000) / 3) + rng.standard_t(1.5, 3000).clip(-30, 30) / 30)
+    text = visible_text(report(pd.DataFrame({"x": values}), max_states=1, emission="gamma", lag=1, outliers=True))
+    assert "that sum is the natural logarithm" in text and "an earlier value enters as its logarithm" in text
+    assert "a lag longer than 1" in text and "another family" in text and "--outliers" not in text
+
+
+def test_states_that_differ_in_spread_are_called_calm_and_volatile():
+    values = np.random.default_rng(0).normal(0, np.repeat([1, 8] * 4, 100))
+    assert re.search("calm at .* volatile at", visible_text(report(pd.DataFrame({"x": values}), max_states=2)))
+
+
+def test_the_main_change_shows_among_many_brief_episodes():
+    rng = np.random.default_rng(0)
+    values = rng.normal(9 * (rng.integers(2, size=2000) + 2 * (np.arange(2000) >= 1234)).repeat(2))
+    text = visible_text(report(pd.DataFrame({"x": values}), min_states=4, max_states=4))
+    assert re.search(r"mostly after step 2,468 [01] \d+% of rows [23] \d+% of rows segments.csv", text)
+
+
+def test_a_band_is_as_wide_as_the_interval_of_its_slope():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=600)
+    data = sw.read_table(pd.DataFrame({"x": rng.normal(9 * (np.arange(600) // 20 % 2) + z), "z": z}))
+    outcome = Outcome(sw.fit(data, 2, means_on=["z"]), data)
+    drawn = Decoded(outcome.model, outcome.applied, outcome.findings.draws).plausible[1:]
+    slopes = [emission.describe(["x"])["x on z"] for _, emission in drawn]
+    errors = outcome.parameters.query("parameter == 'x on z'")["se"]
+    np.testing.assert_allclose(np.std(slopes, axis=0), errors, rtol=0.15)
+    assert "The bands are 95% intervals" in visible_text(page("Title", section_of(outcome)))
+
+
+def test_each_gain_names_its_parent_and_a_rival_says_why_it_lost(public_data):
+    data = sw.read_table(public_data / "earthquakes.csv")
+    found = sw.discover(data)
+    steps = found.steps
+    np.testing.assert_allclose(
+        steps["gain"][1:], steps["score"][1:] - steps["score"][steps["parent"][1:] - 1].to_numpy()
+    )
+    text = visible_text(page("Title", section_of(Outcome(found, data))))
+    assert "The other explanation : 1 state" in text and "was not chosen, as it gains too little within" in text

@@ -98,6 +98,7 @@ def decode(
         out,
         settings,
         segments_table if segments else partial(decoded_table, probabilities=probabilities, causal=causal),
+        causal=causal,
     )
     terminal.tell_notes([SEES_THE_FUTURE] * (probabilities == "filter" and not causal))
 
@@ -124,7 +125,9 @@ def score(
 
     if is_lazy(table):
         return score_partitions(model, table, out, settings, {"--rows": rows})
-    _apply(model, table, out, settings, row_scores_table if rows else lambda _, applied: scores_table(applied))
+    _apply(
+        model, table, out, settings, row_scores_table if rows else lambda _, applied: scores_table(applied), causal=rows
+    )
 
 
 @with_flags(READING)
@@ -180,6 +183,7 @@ def _apply(
     settings: dict[str, Any],
     answer: Callable[[Any, Any], Any],
     other_input: Path | None = None,
+    causal: bool = False,
 ) -> None:
     with terminal.progress("Working"):
         from statewise.tasks.row_tables import known_state_notes
@@ -187,7 +191,7 @@ def _apply(
 
         saved, file = terminal.open_saved(model, "model")
         data = read_for_model(table, terminal.tidy_settings(settings), saved.schema)
-        applied = saved.applied_to(data)
+        applied = saved.applied_to(data, causal)
         result = answer(saved, applied)
     terminal.deliver(result, out, [file, table, other_input])
     terminal.tell_notes([*applied.data.notes, *known_state_notes(saved, applied)])

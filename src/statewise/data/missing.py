@@ -17,6 +17,7 @@ from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 
 Markers: TypeAlias = tuple[str | float, ...]
+Ranges: TypeAlias = tuple[tuple[int, float, float], ...]  # a column, with its least and greatest value
 
 _NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.1, 0.01)]
 CODES = frozenset({*(-nines for nines in _NINES), *_NINES[3:], -32768.0, 32767.0, 65535.0})  # as loggers write them
@@ -40,8 +41,10 @@ def read_as_missing(column: str, marker: str | float, count: int) -> Note:
     return Note(READ_AS_MISSING, column=column, marker=marker, shown=shown, count=counted(count, "cell"))
 
 
-def markers_in(notes: Iterable[str]) -> Markers:
-    return tuple(dict.fromkeys(n.fields["marker"] for n in notes if isinstance(n, Note) and n.kind == READ_AS_MISSING))
+def words_in(notes: Iterable[str]) -> Markers:
+    """Those that were read as missing. A code is not among them, since it may be a value in another column."""
+    found = (note.fields["marker"] for note in notes if isinstance(note, Note) and note.kind == READ_AS_MISSING)
+    return tuple(dict.fromkeys(marker for marker in found if isinstance(marker, str)))
 
 
 def without_codes(column: str, values: Floats, notes: list[str]) -> Floats:
@@ -66,7 +69,27 @@ def screened(data: Sequences) -> Sequences:
     ]
     if not notes:
         return data
-    return replace(data, values=np.column_stack(columns), notes=(*data.notes, *notes), missing=markers_in(notes))
+    return replace(data, values=np.column_stack(columns), notes=(*data.notes, *notes))
+
+
+def ranges_of(data: Sequences) -> Ranges:
+    """Of the columns of numbers, unless the user said what is missing."""
+    numeric = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None and data.finds_missing]
+    ends = ((c, *(float(end.reduce(data.values[:, c])) for end in (np.fmin, np.fmax))) for c in numeric)
+    return tuple((int(c), low, high) for c, low, high in ends if low < high)
+
+
+def without_far_codes(data: Sequences, ranges: Ranges) -> Sequences:
+    """By the ranges of the training data, so that one row is enough to tell."""
+    for c, low, high in ranges:
+        far = abs(data.values[:, c] - (low + high) / 2) > 1.5 * (high - low)
+        for code in (
+            CODES.intersection(np.unique(data.values[far, c]).tolist()) if far.any() and not data.alphabets[c] else ()
+        ):
+            marked = (data.values == code) & (np.arange(len(data.columns)) == c)
+            note = read_as_missing(data.columns[c], code, int(marked.sum()))
+            data = replace(data, values=np.where(marked, np.nan, data.values), notes=(*data.notes, note))
+    return data
 
 
 def without_markers(data: Sequences, markers: Markers) -> Sequences:

@@ -81,7 +81,8 @@ class Sequences:
     given_columns: tuple[str, ...] | None = None  # before idle columns were left out
     spare: Mapping[str, Cells] = field(default_factory=dict)  # not modelled, but a role may name them
     as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored
-    missing: tuple[str | float, ...] = ()  # the markers and codes that were read as missing
+    missing: tuple[str | float, ...] = ()  # the markers that were declared, and the words that were found
+    finds_missing: bool = True  # none were declared
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:

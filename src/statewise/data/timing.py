@@ -20,8 +20,18 @@ def positions_of(data: Sequences) -> Floats:
 
 
 def typical_step(data: Sequences) -> float:
+    """Of even times it is the mean, so that months and working days keep pace with the calendar."""
     steps = np.empty(0) if data.clock is None else np.diff(data.clock)[ages(data.offsets)[1:] > 0]
-    return float(np.median(steps[steps > 0])) if (steps > 0).any() else 1.0
+    return float((np.median if data.uneven else np.mean)(steps[steps > 0])) if (steps > 0).any() else 1.0
+
+
+def times_after(data: Sequences, step: float, count: int) -> Floats:
+    """(sequences, count). Working days are followed by working days."""
+    assert data.clock is not None
+    lasts, onward = data.clock[data.offsets[1:] - 1, None], np.arange(1, count + 1)
+    if data.dated and 1.3 < step < 1.5 and np.is_busday(data.clock.astype("M8[D]")).all():
+        return np.busday_offset(lasts.astype("M8[D]"), onward).astype(float) + lasts % 1
+    return lasts + step * onward
 
 
 def elapsed(data: Sequences, step: float, earlier: Floats | None) -> Floats:

@@ -57,7 +57,12 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool, is_sketch: bool) -
     if stopped and not problem.clock.cut_short:
         notes.append("The search used up its budget of work, so some explanations were not tried.")
     trainer.expectation.release()
-    return Selection(ranking, "discover", work, *verdict, notes, signs, explanation, steps, rungs)
+    found = Selection(ranking, "discover", work, *verdict, notes, signs, explanation, steps, rungs)
+    if rungs is not None or not (rival := _rival(best, trials)):
+        return found
+    lost = f"{name_of(rival.spec)} with {states(rival.best.n_states)}, was not chosen, as {story.outcome(rival, best)}"
+    rival_model = Candidate(rival.best, rival.trainer).model
+    return replace(found, rival=rival_model, explanation=[*explanation, f"Its closest rival, {lost}."])
 
 
 def _ladder_if_no_peak(best: Trial, stopped: bool) -> pd.DataFrame | None:
@@ -126,15 +131,17 @@ def _grown_on_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int, mo
     return path.fits
 
 
+def _rival(best: Trial, trials: list[Trial]) -> Trial | None:
+    close = [own for own in trials if own.best.n_states != best.best.n_states and own.score > best.score - CLEAR]
+    return max(close, key=lambda trial: trial.score, default=None)
+
+
 def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
     """Why the answer is not clear, though it may lead the other sizes."""
     size = ranking.size
     if ranking.margin < 0:
         return "fitted in full, the criterion prefers another size"
-    rivals = [
-        trial for trial in trials if trial.best.n_states != best.best.n_states and trial.score > best.score - CLEAR
-    ]
-    if rival := max(rivals, key=lambda trial: trial.score, default=None):
+    if rival := _rival(best, trials):
         return f"another explanation does as well with {states(rival.best.n_states)} ({name_of(rival.spec)})"
     for doubt in filter(None, (explanation.doubt(best) for explanation in EXPLANATIONS)):
         return doubt

@@ -82,7 +82,8 @@ class _Levels:
             return found
         brief, steady = self.brief, self._is_steady()
         last = self._brief_states_last() and not steady
-        if last and (brief.verdict == "clear" or search.zoomed.n_regimes == 1):
+        traces_a_wave = brief.model.emission.lag and search.repeats  # so that even a clear state may be a part of one
+        if last and ((brief.verdict == "clear" and not traces_a_wave) or search.zoomed.n_regimes == 1):
             brief = self._finished()
             if brief.verdict == "clear" and search.is_cycle(brief.model.applied_to(self.data).path):
                 brief = replace(

@@ -135,7 +135,7 @@ class Discovery:
         return trials
 
     def _adopt(self, trials: list[Trial]) -> bool:
-        leader = max((trial for trial in trials if trial.eligible), key=lambda trial: trial.score, default=None)
+        leader = max((trial for trial in trials if not trial.objection), key=lambda trial: trial.score, default=None)
         if leader is None:
             return False
         if not leader.score + leader.favour > self.best.score + LEAST_LEAD * (

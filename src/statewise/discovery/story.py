@@ -10,7 +10,7 @@ from statewise.basics.words import counted, in_a_list
 from statewise.discovery.explanation import Meaning
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.families import name_of_plainest
-from statewise.discovery.trial import Trial
+from statewise.discovery.trial import LEAST_LEAD, Trial
 
 _NUMBERS = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"), start=1))
 
@@ -21,13 +21,29 @@ def lineage(best: Trial) -> list[Trial]:
 
 
 def steps(best: Trial, trials: list[Trial]) -> list[tuple[Any, ...]]:
-    """``gain`` is over the trial that it set out from."""
+    """``gain`` is over the trial that it set out from, which is its ``parent``: a row, counted from 1."""
     kept, rows = lineage(best), []
     for trial in trials:
-        fit, gain = trial.best, trial.score - trial.parent.score if trial.parent else 0.0
-        words = name_of(trial.spec)
-        rows.append((words, fit.n_states, fit.log_likelihood, fit.n_parameters, trial.score, gain, trial in kept))
+        fit, parent = trial.best, trial.parent
+        gain, row = (trial.score - parent.score, trials.index(parent) + 1) if parent else (0.0, 0)
+        scores = fit.log_likelihood, fit.n_parameters, trial.score, gain
+        rows.append((name_of(trial.spec), fit.n_states, *scores, trial in kept, row, outcome(trial, best)))
     return rows
+
+
+def outcome(trial: Trial, best: Trial) -> str:
+    lead, saves = trial.score - best.score, trial.best.n_parameters < best.best.n_parameters
+    if trial in lineage(best):
+        return "it is the answer" if trial is best else "it led to the answer"
+    if lead <= 0:
+        return "the answer scores higher"
+    if trial.objection:
+        return trial.objection
+    if best.spec.timed and not trial.spec.timed:
+        return "uneven times favour rates, unless steps fit clearly better"
+    if lead < LEAST_LEAD and not saves:
+        return f"it leads by less than {LEAST_LEAD:g}, without saving parameters"
+    return "it was passed over while the search still had another number of states"
 
 
 def reasons(best: Trial) -> list[str]:

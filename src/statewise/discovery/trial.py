@@ -28,6 +28,7 @@ FIRST_ITERATIONS, LATER_ITERATIONS, MOST_ITERATIONS = 4, 8, 80  # the first two 
 CATCHING_UP = 12  # a fit goes on while this many iterations at its last pace would catch up
 NEAR_THE_TOP = 1  # states; a descent has often lost a real one by then
 FRESH_STATES = 4
+ONLY_IN_PLACE = "it gains too little within the states, and only stands in for some of them"
 SLACK = 10.0  # nats behind its own best size, within which a descent goes on
 
 
@@ -42,7 +43,7 @@ class Trial:
         self.problem, self.spec, self.parent = problem, spec, parent
         self.trainer = problem.searcher(spec)
         self.path: Path = Path(self.trainer, problem.fewest, parent.path.most if parent else problem.first_most)
-        self.eligible = True  # to be adopted
+        self.objection = ""  # why it cannot be adopted
         self.favour = 0.0  # nats that count for it when it is offered
 
     @cached_property
@@ -97,7 +98,7 @@ class Trial:
         found, first = self.fit_towards(start, DESCENDING, target), fit.n_states
         if must_gain:
             found = self.fit_towards(found[:2], COMPARING, to_beat)
-            self.eligible = self.score_of(found) > to_beat
+            self.objection = "" if self.score_of(found) > to_beat else ONLY_IN_PLACE
         while found.n_states > self.path.fewest and (
             found.n_states == first or self.score_of(found) >= self.score - SLACK
         ):

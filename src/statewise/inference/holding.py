@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 
 _PARTS = {"emission": ("emission", "outliers"), "transitions": ("transition", "stay"), "start": ("start",)}
+FARTHEST = 30.0
 MOVES = 1e-7  # the least slope of a quantity by a free value on which it depends
 
 
@@ -76,13 +78,28 @@ class HoldingTrainer(Trainer):
 
         if len(loose) and (cap := self.settings.max_iterations):
             with np.errstate(all="ignore"):
-                options = {"maxiter": cap, "gtol": 1e-4}
-                found = minimize(loss, np.zeros(len(loose)), jac=True, method="BFGS", callback=note, options=options)
+                bounds = [[self._reach(free, int(place), sign) / scale for sign in (-1, 1)] for place in loose]
+                options = {"maxiter": cap, "gtol": 1e-4, "ftol": 1e-14, "maxcor": 50}
+                found = minimize(loss, np.zeros(len(loose)), jac=True, bounds=bounds, callback=note, options=options)
             chain, emission = model_at(found.x)
         if not (expected := self.expectation.expect(chain, emission).copy()).log_likelihood > -np.inf:
             raise InputError("The data is impossible under the initial model or the topology.")
         converged = len(history) < self.settings.max_iterations and not self.clock.cut_short
         return Fit(chain, emission, *expected, history, converged, self.n_held)
+
+    def _reach(self, free: FreeValues, place: int, sign: int) -> float:
+        """How many units one value can move before a spread falls under its floor."""
+        scales, direction = self.regularisation.scales, free.units * (np.arange(len(free.centre)) == place)
+        scales = scales._replace(floors=0.999 * scales.floors)
+
+        def is_too_far(units: float) -> bool:
+            try:
+                return bool(free.at(free.centre + sign * units * direction)[1].at_floor(scales).any())
+            except InputError:
+                return True
+
+        steps = np.arange(0, FARTHEST, 1e-3)
+        return sign * (steps[max(bisect(steps, False, key=is_too_far) - 1, 0)] if is_too_far(FARTHEST) else np.inf)
 
 
 def _is_called(quantity: Quantity, name: str) -> bool:

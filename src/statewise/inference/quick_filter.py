@@ -11,6 +11,7 @@ import numpy as np
 from statewise.basics.arrays import Floats
 from statewise.basics.limits import MAX_MAGNITUDE
 from statewise.data.inputs import Inputs
+from statewise.data.missing import CODES
 from statewise.emissions.protocols import Emission
 from statewise.kernels import log_space, terms
 from statewise.kernels.vectors import WIDE
@@ -56,7 +57,7 @@ class QuickFilter:
 
         ``past`` moves on in place.
         """
-        if not (values := self._plain(row)):
+        if not (values := self._plain(row)) or not CODES.isdisjoint(values):
             return None
         inputs, log_nodes, filtered = self._inputs, log_nodes.copy(), np.zeros(self._unused.shape)
         inputs.values[0], inputs.past[:] = values, past

@@ -130,6 +130,17 @@ def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.D
     return estimates.summary(errors, lower, upper, np.where(fixed, ~np.isfinite(centres), boundary))
 
 
+def plausible_values(estimates: Estimates, trainer: Trainer, count: int) -> Floats:
+    """Free values, drawn from the normal approximation. A chain's that the data hardly bounds are drawn widely."""
+    information, free = _curvature(estimates, trainer).information, FreeValues(estimates.chain, estimates.emission)
+    varied = (information.diagonal() > FLAT) | (np.arange(len(information)) < len(estimates.chain.free()))
+    varied[trainer.held] = False
+    strengths, directions = np.linalg.eigh(information[np.ix_(varied, varied)])
+    values, shifts = np.tile(free.centre, (count, 1)), np.random.default_rng(0).normal(size=(count, len(strengths)))
+    values[:, varied] += (shifts / np.sqrt(np.maximum(strengths, FLAT))) @ directions.T * free.units[varied]
+    return values
+
+
 def _size(rows: Floats) -> Floats:
     return np.sqrt((rows**2).sum(axis=1))
 

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.words import counted, shortened
-from statewise.data.cells import number_in
 from statewise.model.parts import ModelParts
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Context
@@ -61,12 +60,7 @@ def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], s
 
 
 def state_labels(model: ModelParts) -> list[str]:
-    """Observed symbols that could be taken for the numbers of other states stand beside their own numbers."""
-    names = [str(name) for name in model.state_names]
-    misleading = any(name != str(state) and not np.isnan(number_in(name)) for state, name in enumerate(names))
-    if model.emission.hidden or not misleading:
-        return names
-    return [f'{state} "{name}"' for state, name in enumerate(names)]
+    return [str(name) for name in model.state_names]
 
 
 def branches(contexts: Collection[Context]) -> dict[Context, Context]:

@@ -85,7 +85,7 @@ class Model(ModelParts):
 
     def filter(self, data: Any) -> Floats:
         """(rows, states) state probabilities given the rows so far."""
-        applied = self.applied_with_warnings(data)
+        applied = self.applied_with_warnings(data, causal=True)
         return applied.data.in_input_order(applied.by_state(applied.filtered.filtered))
 
     def segments(self, data: Any) -> pd.DataFrame:
@@ -96,7 +96,7 @@ class Model(ModelParts):
     def one_step(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """Each row as predicted from the rows before it: its ``log_density``, ``p_state_0``, ..., and for each column
         ``_mean``, ``_lower`` and ``_upper`` (or each symbol's probability) and a ``_residual``."""
-        return forecast.one_step(self.applied_with_warnings(data), self.columns, level)
+        return forecast.one_step(self.applied_with_warnings(data, causal=True), self.columns, level)
 
     def online(self, sequence: Any = None) -> Online:
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""

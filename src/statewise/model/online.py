@@ -51,6 +51,8 @@ class Online(OwnsItsArrays):
             self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
             return shares
         model, data = self.model, self._packed(row)
+        if model.schema.roles.timed and data.clock is not None and data.clock[0] < self._time[0]:
+            raise InputError("This row's time lies before that of the last one.")
         inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows, earlier=self._time)
         inputs = inputs._replace(past=self._past)
         applied = model.applied(data, inputs, self._log_nodes)

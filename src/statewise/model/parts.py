@@ -134,9 +134,9 @@ class ModelParts(OwnsItsArrays):
         lenient = [c for c, name in enumerate(self.columns) if name in self.schema.lenient]
         return encoded(columns_of(self.schema, data), self.emission.domains, lenient)
 
-    def applied_to(self, data: Any) -> Applied:
+    def applied_to(self, data: Any, causal: bool = False) -> Applied:
         rows = self.read(data)
-        return self._applied_to(self._in_phase(rows) if self.schema.lenient and rows.positions is None else rows)
+        return self._applied_to(rows if causal or rows.positions is not None else self._in_phase(rows))
 
     def _applied_to(self, rows: Sequences) -> Applied:
         return self.applied(rows, self.schema.roles.inputs(rows, self.emission.lag))
@@ -150,9 +150,9 @@ class ModelParts(OwnsItsArrays):
         scores[0] += np.log(len(shifts)) + CLEARLY
         return replace(rows, positions=age + shifts[scores.argmax(axis=0)].repeat(rows.lengths))
 
-    def applied_with_warnings(self, data: Any) -> Applied:
+    def applied_with_warnings(self, data: Any, causal: bool = False) -> Applied:
         """For a result that has no place for notes."""
-        applied = self.applied_to(data)
+        applied = self.applied_to(data, causal)
         for note in applied.data.notes:
             if kind_of(note)[0] == UNSCORED and note not in getattr(data, "notes", ()):
                 warnings.warn(note, stacklevel=3)

@@ -13,7 +13,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences, find_column, placeholder_names
 from statewise.data.symbols import spelled
-from statewise.data.timing import positions_of
+from statewise.data.timing import positions_of, times_after
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.readers.columns import encode_column
@@ -40,7 +40,9 @@ def unseen_rows(
     earlier = None if after is None or after.clock is None else after.clock[lasts]
     data = replace(
         data,
-        clock=roles.step * (onward - 1) if earlier is None else earlier.repeat(steps) + roles.step * onward,
+        clock=times_after(after, roles.step, steps).ravel()
+        if after and earlier is not None
+        else roles.step * (onward - 1),
         dated=any(phase.counted_in == "dates" for phase in roles.phases),
         positions=None if after is None else positions_of(after)[lasts].repeat(steps) + onward,
     )

@@ -14,7 +14,7 @@ from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_COLUMNS
 from statewise.basics.notes import Note
 from statewise.basics.words import counted
-from statewise.data.missing import markers_in
+from statewise.data.missing import words_in
 from statewise.data.sequences import Cells, Key, Sequences, Spare, offsets_of, rows_of
 from statewise.errors import InputError
 from statewise.readers import bookkeeping
@@ -100,7 +100,8 @@ def assemble(
         key_cells={name: table.cells[name].to_numpy()[packed] for name in keys},
         declared={name: known for name in kept if (known := declared_numbers(table.cells[name])) is not None},
         spare=rows_of(_spare(table, kept), packed),
-        missing=(*table.missing, *markers_in(notes)),
+        missing=(*table.missing, *words_in(notes)),
+        finds_missing=table.finds_missing,
     )
     data = replace(data, notes=(*notes, *(() if table.long or clocks else wide_note(data))))
     return data, _labels(table, labels[0], codes, rows.order[offsets[:-1]]) if labels else None

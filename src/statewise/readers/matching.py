@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from statewise.basics.words import counted
-from statewise.data.missing import without_markers
+from statewise.data.missing import without_far_codes, without_markers
 from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
@@ -14,7 +14,7 @@ from statewise.readers.tables import read_frames
 
 def columns_of(schema: Schema, data: Any) -> Sequences:
     """The schema's columns in its order: by name where both sides have names, else by position."""
-    found = _matched(schema, data)
+    found = without_far_codes(_matched(schema, data), schema.ranges)
     return without_markers(found, schema.missing) if schema.missing else found
 
 

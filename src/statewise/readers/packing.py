@@ -103,7 +103,7 @@ def split_input(data: Any) -> list[Any]:
         return [*map(as_pandas, data)] if several else [data]
     if isinstance(data, Partitioned) or is_dask(data):
         raise InputError(
-            "A table in partitions goes through read_table to fit, select, discover, log_likelihood or decode."
+            "Only fit, select, discover, log_likelihood and decode take a table in partitions, from read_table."
         )
     data = as_pandas(data)
     if not hasattr(data, "__array__"):

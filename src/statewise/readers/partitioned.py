@@ -15,7 +15,7 @@ import pandas as pd
 from statewise.basics.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS
 from statewise.basics.notes import Note
 from statewise.basics.words import counted
-from statewise.data.missing import Markers, checked_markers
+from statewise.data.missing import Markers, Ranges, checked_markers, ranges_of, without_far_codes
 from statewise.data.scales import telling_rows
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
@@ -37,10 +37,12 @@ class Reading:
     time: list[str]
     columns: Sequence[str] | None
     missing: Markers | None
+    ranges: Ranges = ()
 
     def __call__(self, frame: pd.DataFrame) -> Sequences:
         table = replace(load_frame(frame), missing=self.missing or (), finds_missing=self.missing is None)
-        return assemble(table, sequence=self.sequence, time=self.time, columns=self.columns)[0]
+        data = assemble(table, sequence=self.sequence, time=self.time, columns=self.columns)[0]
+        return without_far_codes(data, self.ranges)
 
 
 class Scan(NamedTuple):
@@ -49,6 +51,7 @@ class Scan(NamedTuple):
     n_rows: int
     names: tuple[str, ...]
     sample: pd.DataFrame
+    uneven: bool
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,6 +63,7 @@ class Partitioned:
     continues: list[bool]  # whether each part begins inside the last sequence of the one before
     n_rows: int
     sample: Sequences
+    uneven: bool  # in its times
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -126,8 +130,10 @@ def partitioned(source: Any, sequence: Names, time: Names, columns: Sequence[str
     sample = Reading([RUN, *keys], reading.time, chosen, markers)(runs)
     sample = replace(sample, sequence_column=(keys[0] if len(keys) == 1 else tuple(keys)) or None, uneven=False)
     sample = replace(sample, notes=tuple(note for note in sample.notes if isinstance(note, Note)))
-    reading = replace(reading, columns=sample.columns, missing=sample.missing)
-    return Partitioned(parts, reading, continues, sum(scan.n_rows for scan in scans), sample)
+    reading = replace(reading, columns=sample.columns, missing=sample.missing, ranges=ranges_of(sample))
+    return Partitioned(
+        parts, reading, continues, sum(scan.n_rows for scan in scans), sample, any(s.uneven for s in scans)
+    )
 
 
 def _opened(path: Path, keys: list[str]) -> tuple[Any, list[str]]:
@@ -156,4 +162,4 @@ def _scanned(reading: Reading, rows: int, frame: pd.DataFrame) -> Scan | None:
     even = np.linspace(0, len(frame) - length, -(-rows // length), dtype=np.int64)[:, None] + np.arange(length)
     kept = np.unique(np.append(telling, even).clip(0, len(frame) - 1)) if rows < len(frame) else np.arange(len(frame))
     run = (np.diff(kept, prepend=-2) > 1).cumsum().astype(str)
-    return Scan(len(frame), data.names or ("",), frame.iloc[kept].assign(**{RUN: run}))
+    return Scan(len(frame), data.names or ("",), frame.iloc[kept].assign(**{RUN: run}), data.uneven)

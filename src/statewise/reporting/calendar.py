@@ -67,10 +67,18 @@ class Calendar:
             for span in spans
         ]
 
-    def durations(self, rows: Floats) -> list[str]:
-        """In one unit, so that they can be compared."""
+    def durations(self, rows: Floats, typical: Any = slice(None)) -> list[str]:
+        """In one unit, so that they can be compared. It suits those at the places ``typical``."""
         per_row, unit = self.scale
-        return [_spoken(count * per_row, unit, rows.min() * per_row) for count in rows]
+        return [_spoken(count * per_row, unit, np.nanmin(rows[typical]) * per_row) for count in rows]
+
+    def spans(self, times: Floats, typical: Any = slice(None)) -> list[str]:
+        """The same for lengths of time, as the clock counts them."""
+        return [_spoken(time, self.clock_unit, np.nanmin(times[typical])) for time in times]
+
+    @property
+    def clock_unit(self) -> str:
+        return "day" if self.dated else "time unit" if self._unit == "row" else self._unit
 
     @property
     def scale(self) -> tuple[float, str]:
@@ -87,9 +95,9 @@ class Calendar:
 
 
 def _spoken(count: float, unit: str, least: float | None = None) -> str:
-    """In the largest unit of which ``least``, or else ``count``, has three."""
+    """In the largest unit of which ``least``, or else ``count``, has three. NaN is left blank."""
     if not np.isfinite(count):
-        return "never ends"
+        return "never ends" * bool(count > 0)
     if unit in _WITHIN_DAYS:
         days, fewest = count * _DAYS[unit], (least or count) * _DAYS[unit]
         unit = [unit, *(own for own in _WITHIN_DAYS[_WITHIN_DAYS.index(unit) :] if fewest >= 3 * _DAYS[own])][-1]

@@ -39,16 +39,19 @@ def sizes_table(selection: Choice) -> Markup:
 def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
     table = pd.DataFrame(
         {
+            "no.": np.arange(1, len(steps) + 1),
             "explanation": steps["explanation"],
             "states": steps["n_states"],
-            "gain": ["", *(f"{gain:+,.1f}" if np.isfinite(gain) else "" for gain in steps["gain"][1:])],
-            "kept": steps["kept"],
-            "score": steps["score"].map(_score),
             "parameters": steps["n_parameters"],
-            "number": np.arange(1, len(steps) + 1),
+            "score": steps["score"].map(_score),
+            "gain": [
+                Cell(f"{gain:+,.1f}", f"over no. {parent}") if parent and np.isfinite(gain) else Cell("")
+                for gain, parent in zip(steps["gain"], steps["parent"], strict=True)
+            ],
+            "outcome": steps["outcome"],
         }
     )
-    return html_table(table[steps["kept"]].drop(columns=["kept", "number"]) if only_kept else table, max_rows=200)
+    return html_table(table[steps["kept"]].drop(columns="outcome") if only_kept else table, max_rows=200)
 
 
 def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.emissions.protocols import Emission
+from statewise.errors import InputError
 from statewise.inference import forecast
 from statewise.inference.applied import Applied
+from statewise.inference.free_values import FreeValues
 from statewise.model.description import state_labels
 from statewise.model.model import Model
 from statewise.reporting.calendar import Calendar
 from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.fit_check import Check
-from statewise.transitions.chain import Context
+from statewise.transitions.chain import Chain, Context
 
 
 class Episodes(NamedTuple):
@@ -35,14 +40,24 @@ class Episodes(NamedTuple):
 
 
 class Decoded:
-    def __init__(self, model: Model, applied: Applied) -> None:
-        self.model, self.applied, self.data = model, applied, applied.data
+    def __init__(self, model: Model, applied: Applied, draws: Sequence[Any] = ()) -> None:
+        self.model, self.applied, self.data, self._draws = model, applied, applied.data, draws
         self.names, self.colours = state_labels(model), colours_of_states(model.n_states)
 
     @property
     def titles(self) -> list[str]:
         """For a legend, where a bare number would not say what it counts."""
-        return [f"state {name}" if name[:1].isdigit() else name for name in self.names]
+        kind = "state" if self.model.emission.hidden else "symbol"
+        return [f"{kind} {name}" if name[:1].isdigit() else name for name in self.names]
+
+    @cached_property
+    def plausible(self) -> list[tuple[Chain, Emission]]:
+        """The estimate, and then any models that were drawn from its uncertainty."""
+        found = [(self.model.chain, self.model.emission)]
+        for values in self._draws:
+            with suppress(InputError):  # a covariance that is not positive definite
+                found.append(FreeValues(*found[0]).at(np.array(values)))
+        return found
 
     def sequence_name(self, index: int) -> str:
         return str(self.data.names[index] if self.data.names else index)
@@ -59,6 +74,14 @@ class Decoded:
         firsts = np.flatnonzero(begins)
         lasts = np.append(firsts[1:], len(path)) - 1
         return Episodes(firsts, lasts, path[firsts], np.searchsorted(offsets, firsts, side="right") - 1)
+
+    @property
+    def stays(self) -> np.ndarray:
+        """Of each episode: its rows or, in continuous time, the time until the next one is seen."""
+        (firsts, lasts, *_), clock = self.episodes, self.data.clock
+        if clock is None or not self.model.schema.roles.timed:
+            return self.episodes.lengths
+        return np.asarray(clock[lasts + ~np.isin(lasts + 1, self.data.offsets)] - clock[firsts])
 
     @cached_property
     def shares(self) -> Floats:

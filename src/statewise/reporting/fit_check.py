@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
+from statewise.emissions.combinators.outliers import outlier_share
 from statewise.emissions.family import special
+from statewise.model.model import Model
 from statewise.reporting.charts.chart import ACCENT, ALARM, GREY, INK, Axis, Boxes, Chart, Line, Points, band
 
 CHANCE = 2e-4  # that a right model puts one point or bar beyond one side of its band
@@ -102,6 +105,23 @@ class Check:
         chart.add(Boxes(edges[:-1], edges[1:], 0, density, GREY, 0.4), "data")
         chart.add(Line(grid, np.exp(-(grid**2) / 2) / np.sqrt(2 * np.pi)), "perfect fit")
         return chart
+
+
+def advice(checks: Sequence[Check], model: Model) -> list[str]:
+    """Only what answers a finding, and what the model does not have yet."""
+    lag, hidden = model.emission.lag, model.emission.hidden
+    numeric = any(domain.alphabet is None for domain in model.emission.domains)
+    for_memory = [f"a lag longer than {lag} (--lag)" if lag else "a lag (--lag)"] * (hidden and numeric)
+    for_memory.append("a higher order (--order)" if model.n_states > 1 else "more states")
+    for_shape = [
+        "another family (--emission)",
+        *["a rare wide component (--outliers)"] * (not outlier_share(model.emission)),
+    ]
+    remedies = {
+        "The autocorrelation": for_memory * any(check.correlations.outside.any() for check in checks),
+        "The distribution's shape": for_shape * (hidden and numeric and any(c.quantiles.outside.any() for c in checks)),
+    }
+    return [f"{flaw} may call for {' or '.join(own)}." for flaw, own in remedies.items() if own and not model.nesting]
 
 
 def quantiles(ordered: Floats) -> Banded:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +11,8 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise.basics.words import shortened
+from statewise.basics.arrays import Floats
+from statewise.basics.words import in_a_list, shortened
 from statewise.model import description
 from statewise.model.description import OTHER, formatter
 from statewise.model.model import Model
@@ -20,13 +22,19 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render
 
 MOST_PARAMETERS = 60
-MOST_EPISODES = 100
 RARELY_SEEN = 10
 _MOST_ACROSS = 6
 _MOST_AVERAGES = 5
 _FEW_ROWS = 12
 _MOST_CONTEXTS = 48
 _MOST_TABLE_ROWS = 256
+_LINKED = {
+    "positive": ("the natural logarithm of the location (the mean, median or scale)", "its logarithm"),
+    "count": ("the natural logarithm of the mean (for a binomial, the log-odds)", "the logarithm of one more"),
+    "unit": ("the log-odds of the mean", "its log-odds"),
+    "angle": ("the mean direction", "its sine"),
+    "symbol": ("the log-odds of a symbol against the first", ""),
+}
 
 
 class Folded(NamedTuple):
@@ -43,6 +51,14 @@ class ParameterCells:
     def __init__(self, summary: pd.DataFrame | None = None) -> None:
         self._summary = summary
         self._rows = {} if summary is None else summary.groupby("parameter", sort=False).indices
+
+    def ends(self, quantity: Quantity) -> tuple[Floats, Floats]:
+        """Of its intervals, or NaN."""
+        known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, [])
+        lowers, uppers = np.full((2, len(quantity.values)), np.nan)
+        if self._summary is not None and len(rows) == len(known):
+            lowers[known], uppers[known] = self._summary[["lower", "upper"]].to_numpy(float)[rows].T
+        return lowers, uppers
 
     def cells(self, quantity: Quantity) -> list[Cell]:
         known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, [])
@@ -76,10 +92,45 @@ def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
     if model.n_states > 1:
         columns["episodes"] = np.bincount(decoded.episodes.states, minlength=model.n_states)
     if model.n_states > 1 and description.has_quick_long_run(model):
-        leaving = 1 - model.transitions.diagonal()
-        stays = np.array([1 / chance if chance > 1e-12 else np.inf for chance in leaving])
-        columns["mean stay"] = decoded.calendar.durations(stays)
+        columns["mean stay"], columns["observed stay"] = _stays(decoded, estimates)
     return _with_parameters(model, columns, estimates, _averages(decoded) if has_slopes(model) else [])
+
+
+def _stays(decoded: Decoded, estimates: ParameterCells) -> list[list[Cell]]:
+    """What the model expects, with its interval, and the mean and the range of the episodes."""
+    model, calendar = decoded.model, decoded.calendar
+    seen = pd.Series(decoded.stays).groupby(decoded.episodes.states).agg(["mean", "min", "max"])
+    values = np.array([_expected_stays(model, estimates), seen.reindex(range(model.n_states))], float)
+    in_words = calendar.spans if model.schema.roles.timed else calendar.durations
+    words = np.reshape(in_words(values.ravel(), slice(None, None, 3)), values.shape).tolist()
+    return [[Cell(mean, _range(low, high)) for mean, low, high in own] for own in words]
+
+
+def _expected_stays(model: Model, estimates: ParameterCells) -> Floats:
+    """(states, 3), with the ends of the interval. Unless the chain reports them, they follow from its diagonal."""
+    quantities = model.chain.quantities(model.state_names)
+    for own in (own for own in quantities if (own.part, own.parameter) == ("stay", "mean")):
+        return np.column_stack([np.nan_to_num(own.values, nan=np.inf), *estimates.ends(own)])
+    ends = [np.array(estimates.ends(own))[:, state] for state, own in enumerate(quantities[: model.n_states])]
+    staying = np.column_stack([model.transitions.diagonal(), np.where(model.order == 1, ends, np.nan)])
+    return np.where(staying > 1 - 1e-12, np.inf, 1 / np.maximum(1 - staying, 1e-12))
+
+
+def _range(low: str, high: str) -> str:
+    return f"{low.split()[0]} to {high.split()[0].replace('never', '∞')}" if low and high and low != high else ""
+
+
+def slopes_in_words(model: Model) -> list[str]:
+    """How to work out a mean from the intercept and the slopes, for each kind of column that has a link."""
+    names = defaultdict(list)
+    for name, domain in zip(model.columns, model.emission.domains, strict=True):
+        names["angle" if domain.circular else domain.support].append(repr(name))
+    return [
+        f"For {in_a_list(names[support][:_MOST_ACROSS])}, that sum is {result}"
+        + (f", and an earlier value enters as {earlier}." if model.emission.lag and earlier else ".")
+        for support, (result, earlier) in _LINKED.items()
+        if support in names
+    ]
 
 
 def has_slopes(model: Model) -> bool:
@@ -114,53 +165,25 @@ def _with_parameters(
     cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
     label, *counts = columns.items()  # the counts come last, so that a phone first shows what a state is
     if len(cells) + len(averages) <= _MOST_ACROSS and not by_context:
-        return Folded([_table([label, *averages, *cells, *counts])], [])
+        return Folded([named_table([label, *averages, *cells, *counts])], [])
     owners, title = description.emission_labels(model), "context" if by_context else "state"
     if len(owners) <= min(_MOST_ACROSS, len(cells)):
         across = [(f"{title} {owner}", [own[n] for _, own in cells]) for n, owner in enumerate(owners)]
         across.insert(0, ("parameter", [Cell(name) for name, _ in cells]))
         parts = [[(name, own[rows]) for name, own in across] for rows in (slice(_FEW_ROWS), slice(_FEW_ROWS, None))]
-        tables = [_table(part) for part in parts if part[0][1]]
+        tables = [named_table(part) for part in parts if part[0][1]]
     else:
         first = (title, owners if by_context else columns["state"])
-        tables = [_table([first, *cells[n : n + _MOST_ACROSS]]) for n in range(0, len(cells), _MOST_ACROSS)]
+        tables = [named_table([first, *cells[n : n + _MOST_ACROSS]]) for n in range(0, len(cells), _MOST_ACROSS)]
     in_view = len(owners) <= _FEW_ROWS and not (averages and len(cells) > _FEW_ROWS)
-    overview = _table([label, *averages, *counts])
+    overview = named_table([label, *averages, *counts])
     return Folded([overview, *tables[:in_view]], tables[in_view:], len(quantities) - len(cells))
 
 
-def _table(columns: Sequence[tuple[str, Any]], kind: str = "") -> Markup:
+def named_table(columns: Sequence[tuple[str, Any]], kind: str = "") -> Markup:
     """Names may repeat, since users choose some of them."""
     frame = pd.DataFrame({n: list(cells) for n, (_, cells) in enumerate(columns)})
     return html_table(frame.set_axis([name for name, _ in columns], axis=1), max_rows=_MOST_TABLE_ROWS, kind=kind)
-
-
-def episodes_tables(decoded: Decoded) -> Folded:
-    """All of a few episodes. Of many, the longest of each state are in view."""
-    episodes = decoded.episodes
-    count = len(episodes.firsts)
-    if count <= _FEW_ROWS:
-        return Folded([_episodes_table(decoded, np.arange(count))], [])
-    by_length = np.argsort(-episodes.lengths, kind="stable")
-    ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
-    lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
-    longest = np.sort(by_length[lasting & (ranks < max(1, _FEW_ROWS // decoded.model.n_states))][:_FEW_ROWS])
-    everything = [_episodes_table(decoded, np.arange(count))] if count <= MOST_EPISODES else []
-    return Folded([_episodes_table(decoded, longest)], everything, count - len(longest))
-
-
-def _episodes_table(decoded: Decoded, chosen: np.ndarray) -> Markup:
-    firsts, lasts, states, sequences = decoded.episodes.take(chosen)
-    calendar, applied, cells = decoded.calendar, decoded.applied, state_cells(decoded.model)
-    columns: list[tuple[str, Any]] = [("state", [cells[state] for state in states])]
-    columns += [("sequence", map(decoded.sequence_name, sequences))] * (len(decoded.data) > 1)
-    columns += [("from", calendar.moments(firsts)), ("to", calendar.moments(lasts))]
-    columns.append(("length", calendar.lengths(firsts, lasts)))
-    if decoded.model.emission.hidden:
-        spans = zip(firsts, lasts, states, strict=True)
-        chances = [applied.by_state(applied.posteriors[a : b + 1].mean(axis=0))[state] for a, b, state in spans]
-        columns.append(("probability", [f"{chance:.2f}" for chance in chances]))
-    return _table(columns)
 
 
 def transitions_table(model: Model, estimates: ParameterCells) -> Markup:
@@ -170,7 +193,13 @@ def transitions_table(model: Model, estimates: ParameterCells) -> Markup:
         pairs = zip(estimates.cells(quantity), quantity.values, strict=True)
         cells = [Cell(cell.text, cell.below, shade=np.sqrt(p)) if float(cell.text) else Cell("") for cell, p in pairs]
         columns.append((f"to {shortened(label, 16)}", cells))
-    return _table(columns, "matrix")
+    return named_table(columns, "matrix")
+
+
+def rates_table(model: Model, estimates: ParameterCells) -> Markup:
+    rates = [own for own in model.chain.quantities(model.state_names) if own.parameter == "rate"]
+    columns = [(f"to {shortened(own.subject, 16)}", estimates.cells(own)) for own in rates]
+    return named_table([("from", state_cells(model)), *columns], "matrix")
 
 
 def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
@@ -185,14 +214,14 @@ def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
         ("to", [states[state] for _, state in steps]),
     ]
     columns, across = [(title, column.values()) for title, column in effects], _MOST_ACROSS - 1
-    tables = [_table([*ends, *columns[n : n + across]]) for n in range(0, len(columns), across)]
+    tables = [named_table([*ends, *columns[n : n + across]]) for n in range(0, len(columns), across)]
     in_view = len(steps) <= _FEW_ROWS
     return Folded(tables[:in_view], tables[in_view:])
 
 
 def free_stays_table(model: Model, estimates: ParameterCells) -> Markup | None:
     columns = [(quantity.name, estimates.cells(quantity)) for quantity in description.stay_quantities(model)]
-    return _table([("state", state_cells(model)), *columns]) if columns else None
+    return named_table([("state", state_cells(model)), *columns]) if columns else None
 
 
 def context_tree(decoded: Decoded) -> Markup:

@@ -7,7 +7,9 @@ import io
 import warnings
 from dataclasses import dataclass
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
+from importlib.resources import files
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +36,7 @@ class Cell:
     colour: str = ""  # of a swatch before the text
     shade: float = 0.0  # of the background, from 0 to 1
     link: str = ""
+    rows: tuple[int, ...] = ()  # the first and the last that a click shows in the timeline
 
     @property
     def is_number(self) -> bool:
@@ -118,4 +121,9 @@ def environment() -> jinja2.Environment:
         "table": html_table,
     }
     environment.globals["version"] = version("statewise")
+    script = files("statewise.reporting").joinpath("templates/timeline.js").read_text(encoding="utf-8")
+    environment.globals |= {
+        "script": Markup(script),
+        "script_hash": base64.b64encode(sha256(script.encode()).digest()).decode(),
+    }
     return environment

@@ -6,22 +6,26 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
 from statewise.basics.words import counted
+from statewise.discovery.lasting.traits import differences, traits_of
 from statewise.discovery.trial import LEAST_LEAD
 from statewise.inference.applied import Applied
 from statewise.model import description
-from statewise.reporting import choice_tables, model_tables
-from statewise.reporting.charts import dynamics, scores
+from statewise.reporting import choice_tables, episode_tables, model_tables
+from statewise.reporting.charts import effects, scores
 from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
+from statewise.reporting.charts.stays import busiest_states, stays_chart
 from statewise.reporting.charts.stretches import typical_stretches
 from statewise.reporting.charts.timeline import MOST_POINTS, Timeline
 from statewise.reporting.decoded import Decoded
-from statewise.reporting.fit_check import Check
+from statewise.reporting.fit_check import Check, advice
 from statewise.reporting.page import Cell, embed, html_table, new_figure, render
+from statewise.reporting.zooming import packed_rows
 from statewise.selection.criteria import CRITERIA
 from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.selecting import RUNNER_UP_FILE
@@ -30,8 +34,6 @@ _MOST_COLUMNS_DRAWN = 6
 _MOST_COVARIATES_DRAWN = 6
 _MOST_CHECKS_DRAWN = 2
 _MOST_IN_GRAPH = 12
-_CLOSE_UP_ROWS = 400
-_MOST_CLEAR_BANDS = 150
 _BRIEF_STAY = 1.5  # rows, on average. Briefer stays have no distribution to look at.
 _CHECK_WORK = 1.5e8  # steps of the filter: about a second
 _STEPS_PER_CDF = 20
@@ -49,7 +51,10 @@ _FILES = {
 
 def selection_section(findings: Findings, applied: Applied, level: int = 2, files: Collection[str] = ()) -> Markup:
     """``level`` is that of the headings. ``files`` lie beside the page, which links to them."""
-    decoded, estimates = Decoded(findings.model, applied), model_tables.ParameterCells(findings.parameters)
+    decoded, estimates = (
+        Decoded(findings.model, applied, findings.draws),
+        model_tables.ParameterCells(findings.parameters),
+    )
     selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = findings.model.emission.hidden
@@ -70,7 +75,10 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
         structure=description.structure(findings.model),
         has_slopes=model_tables.has_slopes(findings.model),
-        has_links=any(domain.support not in ("real", "symbol") for domain in findings.model.emission.domains),
+        slopes=model_tables.slopes_in_words(findings.model),
+        differences=_differences(decoded),
+        responses=_responses(decoded),
+        has_bands=bool(findings.draws),
         steps=_steps(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
         fit=_fit(decoded),
@@ -78,20 +86,37 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
     )
 
 
+def _differences(decoded: Decoded) -> str:
+    """Lasting regimes have this in their explanation."""
+    model = decoded.model
+    if model.nesting or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
+        return ""
+    circular = {name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.circular}
+    traits = traits_of(decoded.data, decoded.applied.path)
+    traits = [trait for trait in traits if trait.parameter != "period" and trait.subject not in circular]
+    return differences(traits, decoded.titles) if traits else ""
+
+
+def _responses(decoded: Decoded) -> list[Markup]:
+    if decoded.model.nesting or decoded.model.chain.context_emissions:
+        return []
+    factors = decoded.model.schema.roles.means_on[:_MOST_COVARIATES_DRAWN]
+    return [inline(chart) for factor in factors for chart in effects.responses(decoded, factor)]
+
+
 def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
-    """The whole and, if that is too dense to follow, its first rows."""
-    rows, episodes = decoded.data.n_rows, decoded.episodes
-    dense = rows > 3 * _CLOSE_UP_ROWS and len(episodes.firsts) > _MOST_CLEAR_BANDS
-    whole = Timeline(decoded)
+    whole, episodes, drawn = Timeline(decoded), decoded.episodes, columns if decoded.model.emission.hidden else ()
+    changes, listed = episode_tables.main_changes(decoded), episodes.take(episode_tables.listed_episodes(decoded))
     return {
-        "whole": _panels(whole, columns if decoded.model.emission.hidden else ()),
-        "close_up": _panels(Timeline(decoded, _CLOSE_UP_ROWS), columns[:2]) if dense else None,
-        "close_up_rows": _CLOSE_UP_ROWS,
+        "whole": _panels(whole, drawn),
+        "packed": packed_rows(decoded, whole.x, drawn, np.concatenate([changes, listed.firsts, listed.lasts])),
+        "example": decoded.calendar.moments(listed.firsts[-1:])[0][: len("2000-01-01 00")],
         "banded": whole.banded,
-        "thinned": rows > MOST_POINTS and decoded.model.emission.hidden,
+        "thinned": decoded.data.n_rows > MOST_POINTS and decoded.model.emission.hidden,
         "columns": len(columns),
         "count": len(episodes.firsts),
-        "episodes": model_tables.episodes_tables(decoded) if decoded.model.n_states > 1 else None,
+        "changes": episode_tables.changes_table(decoded, changes) if len(changes) else None,
+        "episodes": episode_tables.episodes_tables(decoded) if decoded.model.n_states > 1 else None,
         "last": (decoded.titles[episodes.states[-1]], *decoded.calendar.moments(episodes.firsts[-1:])),
     }
 
@@ -103,15 +128,19 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
 
 def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
     model, factors = decoded.model, decoded.model.schema.roles.transitions_on
-    effects = [
-        [inline(chart(decoded, factor)) for chart in (dynamics.transition_effects, dynamics.share_effects)]
+    timed = model.schema.roles.timed
+    curves = [
+        [inline(chart(decoded, factor)) for chart in (effects.transition_effects, effects.share_effects)]
         for factor in factors[:_MOST_COVARIATES_DRAWN]
     ]
     found: dict[str, Any] = {
         "tree": None,
         "graph": None,
         "matrix": None,
-        "effects": effects,
+        "effects": curves,
+        "rates": model_tables.rates_table(model, estimates) if timed else None,
+        "unit": decoded.calendar.clock_unit,
+        "usual": decoded.calendar.spans(np.array([model.schema.roles.step]))[0],
         "covariates": len(factors),
         "logits": model_tables.effects_tables(model, estimates),
     }
@@ -122,14 +151,14 @@ def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str
         found["matrix"] = model_tables.transitions_table(model, estimates)
     else:
         found["matrix"] = _large_matrix(decoded)
-    busiest = dynamics.busiest_states(decoded) if description.has_quick_long_run(model) else []
+    busiest = busiest_states(decoded) if description.has_quick_long_run(model) and not timed else []
     lengths, states = decoded.episodes.lengths, decoded.episodes.states
     stays = [_stays_of_one(decoded, state) for state in busiest if lengths[states == state].mean() > _BRIEF_STAY]
     return found | {"stays": stays, "free_stays": model_tables.free_stays_table(model, estimates)}
 
 
 def _stays_of_one(decoded: Decoded, state: int) -> Markup:
-    chart = dynamics.stays_chart(decoded, [state])
+    chart = stays_chart(decoded, [state])
     seen = counted(int((decoded.episodes.states == state).sum()), "episode")
     chart = replace(chart, y=chart.y._replace(title=decoded.titles[state]), legend=[], remark=seen)
     return inline(chart, 90, size="small")
@@ -156,13 +185,17 @@ def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
     steps, ladder, second = selection.steps, selection.ladder, selection.runner_up
     if second is None and not len(steps):
         return None
-    rivals = {"The winner": selection.model, "The runner-up": second} if second else {}
+    rivals = {"The winner": selection.model, "The other explanation": selection.rival, "The runner-up": second}
     return {
         "criterion": CRITERIA[selection.criterion].title,
         "chart": inline(scores.criterion_chart(selection)),
         "picks": choice_tables.picks(selection),
         "sizes": choice_tables.sizes_table(selection),
-        "rivals": [(title, description.headline(m), model_tables.rival_tables(m)) for title, m in rivals.items()],
+        "rivals": [
+            (title, description.headline(m), model_tables.rival_tables(m))
+            for title, m in rivals.items()
+            if m and second
+        ],
         "steps": len(steps)
         and {
             "chart": inline(scores.steps_chart(steps)),
@@ -191,6 +224,7 @@ def _fit(decoded: Decoded) -> dict[str, Any] | None:
         "drawn": len(worst),
         "table": html_table(pd.DataFrame(map(_check_row, checks))),
         "misfits": [check.column for check in checks if check.findings],
+        "advice": advice(checks, decoded.model),
         "lenient": any(check.is_lenient for check in checks),
     }
 

@@ -94,6 +94,8 @@ def fit_further(
         raise InputError(
             "Lasting regimes cannot be fitted further. Go on from one of them, with initial=model.within(0)."
         )
+    if fixed and settings.min_stay:
+        raise InputError("min_stay does not go with fixed.")
     agrees = _agreement(asked, initial)
     disagreeing = [name for name in sorted(asked.chosen()) if not agrees.get(name, _as_asked(name, asked, initial))]
     disagreeing += ["n_states"] * (n_states not in (None, initial.n_states))
@@ -108,7 +110,7 @@ def fit_further(
     roles = schema.roles
     if isinstance(chain, Continuous):
         roles = replace(roles, step=typical_step(rows))
-        chain = chain.timed_as(roles.step, exact_states(spec, roles) or chain.exact)
+        chain = chain.timed_as(roles.step, exact_states(asked, roles) or chain.exact)
     prepared = PreparedData(rows, spec, roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
     clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
     trainer = (HoldingTrainer if fixed else Trainer)(
@@ -135,7 +137,8 @@ def _agreement(asked: ModelSpec, initial: Model) -> dict[str, Any]:
         "topology": asked.left_right and chain.left_right,
         "order": asked.order == initial.order,
         "transitions_on": set(asked.transitions_on) == {factor.column for factor in roles.transitions_on},
-        "means_on": set(asked.mean_covariates) == {factor.column for factor in roles.means_on},
+        "means_on": set(asked.means_on) == {factor.column for factor in roles.means_on}
+        or _as_asked("means_on", asked, initial),
         "start_on": set(asked.start_on) == {factor.column for factor in roles.start_on},
         "continuous_time": asked.continuous_time == roles.timed,
         "exact_entry": isinstance(chain, Continuous),

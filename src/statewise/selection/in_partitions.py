@@ -20,6 +20,7 @@ from statewise.spec import split_keywords
 # What needs whole sequences or every row's state. `discover` is held to these values.
 HELD: dict[str, Any] = {"order": 1, "stays": "geometric", "per_sequence": (), "start_on": (), "continuous_time": False}
 SAMPLED = "The search used {rows:,} rows, in blocks from every partition. The models were then fitted to all rows."
+IN_STEPS = "The times are uneven, but in partitions each row counts as one step."
 
 
 def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,7 +40,9 @@ def finished_fit(found: FitResult, table: Partitioned, keywords: Mapping[str, An
     trainer = _trainer(found.winner, table, keywords)
     winner = replace(found.winner, fit=trainer.fit(*found.winner.fit[:2]), trainer=trainer, _scores={})
     work = Work(trainer.iterations, trainer.expectation.passes)
-    return replace(found, winner=winner, work=work, notes=[*trainer.data.notes, *fit_notes(winner)])
+    return replace(
+        found, winner=winner, work=work, notes=[*trainer.data.notes, *_in_steps(table, keywords), *fit_notes(winner)]
+    )
 
 
 def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
@@ -59,16 +62,23 @@ def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[s
         if is_sample
         else "the search left a doubt" * (found.verdict != "clear")
     )
+    in_steps = _in_steps(table, keywords)
+    doubt = "continuous time could not be tried on the uneven times" if in_steps else doubt
     doubt = "on all rows, the criterion prefers another size" if ranking.margin < 0 else doubt
     verdict, clarity = ranking.judged(trainer.clock.cut_short or found.verdict == "stopped", bool(found.signs), doubt)
     notes = [
         *trainer.data.notes,
+        *in_steps,
         *found.signs,
         *fit_notes(ranking.winner),
         *[SAMPLED.format(rows=table.sample.n_rows)] * is_sample,
     ]
     work = Work(found.work.iterations, found.passes + trainer.expectation.passes)
     return replace(found, ranking=ranking, work=work, verdict=verdict, clarity=clarity, notes=notes, ladder=None)
+
+
+def _in_steps(table: Partitioned, keywords: Mapping[str, Any]) -> list[str]:
+    return [IN_STEPS] * (table.uneven and keywords.get("continuous_time") is None)
 
 
 def _trainer(winner: Candidate, table: Partitioned, keywords: Mapping[str, Any]) -> PartitionedTrainer:

@@ -19,7 +19,17 @@ from statewise.model.model import Model
 from statewise.selection import criteria
 from statewise.selection.ranking import Candidate, Ranking, Work
 
-STEP_COLUMNS = ["explanation", "n_states", "log_likelihood", "n_parameters", "score", "gain", "kept"]
+STEP_COLUMNS = [
+    "explanation",
+    "n_states",
+    "log_likelihood",
+    "n_parameters",
+    "score",
+    "gain",
+    "kept",
+    "parent",
+    "outcome",
+]
 TABULATED = ("bic", "mmdl", "aic", "icl")
 
 
@@ -146,6 +156,7 @@ class Selection(_Result):
     step_rows: Sequence[tuple[Any, ...]] = ()
     ladder: pd.DataFrame | None = None
     regimes: str = "brief"  # or "lasting"
+    rival: Model | None = None  # of another size, under another explanation that scores as well
 
     @property
     def winner(self) -> Candidate:  # type: ignore[override]

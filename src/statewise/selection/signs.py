@@ -93,6 +93,8 @@ def _is_smooth(residuals: Floats, same_stay: np.ndarray) -> bool:
 
 
 def _has_tail_state(values: Floats, posteriors: Floats, fit: Fit) -> bool:
+    if fit.chain.context_emissions:
+        return False
     seen, steps = ~np.isnan(values), fit.chain.state_counts(fit.counts)[:-1]
     weights = posteriors[:, seen] / (posteriors[:, seen].sum(axis=1, keepdims=True) + 1e-12)
     means = weights @ values[seen]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -23,6 +24,7 @@ class Choice(NamedTuple):
     explanation: list[str]
     steps: pd.DataFrame
     ladder: pd.DataFrame | None
+    rival: Model | None
 
     @classmethod
     def of(cls, selection: Selection) -> Choice:
@@ -34,3 +36,4 @@ class Findings(NamedTuple):
     parameters: pd.DataFrame
     notes: list[str]
     choice: Choice | None  # None for a single fit
+    draws: Sequence[Any] = ()  # of plausible free values, for the bands of curves

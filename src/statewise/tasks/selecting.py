@@ -32,6 +32,7 @@ RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"
 DISCOVERY_TABLES = {"steps.csv": b"explanation,n_states,", "ladder.csv": b"n_states,heldout_per_row,"}
 MOST_ERROR_WORK = 5e9  # free values x rows x nodes: about half a minute of E-steps
 MOST_ERROR_VALUES = 600
+DRAWS = 200
 
 
 def run_selection(
@@ -98,10 +99,13 @@ class Outcome:
         keys = "log_likelihood", "iterations", "converged", "usual_aic", "usual_bic"
         return pd.DataFrame([row | {key: getattr(self.result, key) for key in keys}])
 
-    @property
+    @cached_property
     def findings(self) -> Findings:
         choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
-        return Findings(self.model, self.parameters, self.notes, choice)
+        roles, draws = self.model.schema.roles, []
+        if (roles.transitions_on or roles.means_on) and self._has_errors and not self.model.nesting:
+            draws = uncertainty.plausible_values(self.result.estimates(), self.result.winner.trainer, DRAWS).tolist()
+        return Findings(self.model, self.parameters, self.notes, choice, draws)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """For `write_together`, by the names in SELECTION_FILES."""

@@ -12,7 +12,7 @@ from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences, placeholder_names
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
-from statewise.readers.pivoting import pivoted
+from statewise.readers.pivoting import pivoted, refuse_unpivoted
 from statewise.readers.raw_table import RawTable, holds, listed
 from statewise.readers.table_layout import Spelling
 from statewise.readers.tables import load, read_labelled, read_table
@@ -50,6 +50,8 @@ def read_for_model(path: PathLike, settings: Settings, schema: Schema) -> Sequen
         table = replace(table, missing=schema.missing)
     if pivot := settings.get("pivot"):
         table = pivoted(table, pivot, list(dict.fromkeys(name for name in spelled if holds(table, name))))
+    elif schema.named and not holds(table, schema.columns):
+        refuse_unpivoted(table, ())
     roles, notes = given(settings, "sequence", "time", "columns", "date_format"), []
     if settings.get("wide"):
         sequence = roles.get("sequence", schema.sequence_column if holds(table, schema.sequence_column) else None)

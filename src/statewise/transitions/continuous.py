@@ -76,7 +76,8 @@ class Continuous(Refined):
         factors = -np.log1p(-np.clip(leaving, 1e-9, 0.9)) / np.maximum(leaving, 1e-9)
         coefficients[:, :, 0] = np.log(np.maximum(base.rows[:-1] * factors[:, None], 1e-6))
         allowed = base.allowed.copy()
-        allowed[-1, self.exact] = False
+        # They are absorbing. Otherwise the chain could earn the density of an entry at every row, without bound.
+        allowed[-1, self.exact], allowed[self.exact] = False, np.eye(base.n_states, dtype=bool)[self.exact]
         base = Dense(normalised(base.rows, allowed), allowed, base.left_right)
         return type(self)(base, coefficients, self.regressors, self.step, self.exact)
 
@@ -261,7 +262,7 @@ def exact_states(spec: ModelSpec, roles: Roles) -> list[int]:
     """A name among the known states, or else a number."""
     names = [str(name) for name in (roles.known_states and roles.known_states.levels) or ()]
     for state in (own for own in map(str, spec.exact_entry) if own not in names and not own.isdecimal()):
-        raise InputError(f"exact_entry names {state!r}, which is no known state.")
+        raise InputError(f"exact_entry names {state!r}, which is no known state. Give its number, counted from 0.")
     return [
         names.index(state) if isinstance(state, str) and state in names else int(state) for state in spec.exact_entry
     ]

@@ -30,8 +30,8 @@ from statewise.transitions.stays import Stays
 RIDGE = 1e-4  # added to the smoothing, as the precision of slopes and bends: separation then has a finite fit
 SEPARATED_SLOPE, SEPARATED_ERROR = 3.0, 2.0
 SEPARATED = (
-    "The covariate {column!r} separates some transitions perfectly, so its slope has no finite maximum. "
-    "A weak prior keeps it finite: trust its sign, not its size."
+    "The covariate {column!r} separates the step from state {source} to state {target} perfectly, so that slope has no "
+    "finite maximum. A weak prior keeps it finite: trust its sign, not its size."
 )
 
 
@@ -260,5 +260,6 @@ class Logit(Refined):
         information *= self._fitted[:, :, None] & self._fitted[:, None, :]
         information += 1e-9 * np.eye(len(self._penalised))
         errors = self._parts(np.sqrt(abs(np.linalg.inv(information).diagonal(axis1=1, axis2=2))))[1]
-        separated: Any = ((errors > SEPARATED_ERROR) & (abs(self.covariates.slopes) > SEPARATED_SLOPE)).any(axis=(0, 1))
-        return [Note(SEPARATED, column=name) for c, name in enumerate(self.covariates.regressors.names) if separated[c]]
+        separated = np.argwhere((errors > SEPARATED_ERROR) & (abs(self.covariates.slopes) > SEPARATED_SLOPE))
+        names, steps = self.covariates.regressors.names, sorted({(c, self.contexts[n][0], s) for n, s, c in separated})
+        return [Note(SEPARATED, column=names[c], source=int(source), target=int(target)) for c, source, target in steps]

@@ -10,15 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from statewise.api import fit
 from statewise.basics.arrays import Floats, Integers
+from statewise.basics.cycle import Cycle
+from statewise.readers.tables import read_table
 
 ROWS = 1000
+STICKY, STEPS = np.array([[0.05, 0.05]]), {"transition to 1": (0.05, None), "transition to 0": (None, 0.05)}
 
 
 class Design(NamedTuple):
-    draw: Callable[[np.random.Generator], pd.DataFrame]
+    draw: Callable[[np.random.Generator], Any]
     keywords: Mapping[str, Any]
     truth: Mapping[str, tuple[float | None, float | None]]  # by state; None where there is nothing of its own
 
@@ -53,6 +57,50 @@ def _counts(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"count": rng.negative_binomial(size, size / (size + mean))})
 
 
+def _visits(rng: np.random.Generator) -> Any:
+    """Rates are reported at the covariate's mean, so that is made 0."""
+    spans, z = rng.gamma(2, 0.5, ROWS), rng.permutation(np.linspace(-1.7, 1.7, ROWS))
+    rates = np.array([0.2, 0.3]) * np.exp(np.outer(z, [0.5, -0.4]))
+    total = rates.sum(axis=1, keepdims=True)
+    states = _path(rates / total * -np.expm1(-total * spans[:, None]), rng)
+    return read_table(pd.DataFrame({"t": spans.cumsum(), "y": rng.normal(3 * states), "z": z}), time="t")
+
+
+def _successes(rng: np.random.Generator) -> pd.DataFrame:
+    trials = rng.integers(5, 30, ROWS)
+    return pd.DataFrame({"hits": rng.binomial(trials, 0.2 + 0.4 * _path(STICKY, rng)), "n": trials})
+
+
+def _choices(rng: np.random.Generator) -> pd.DataFrame:
+    states, x = _path(STICKY, rng), rng.normal(size=ROWS)
+    return pd.DataFrame(
+        {"side": np.where(rng.random(ROWS) < expit(np.where(states, 2 + 0.3 * x, 2 * x - 2)), "r", "l"), "x": x}
+    )
+
+
+def _zeros(rng: np.random.Generator) -> pd.DataFrame:
+    rate, zeros = np.array([[4, 0.3], [15, 0.2]])[_path(STICKY, rng)].T
+    return pd.DataFrame({"count": rng.poisson(rate) * (rng.random(ROWS) > zeros)})
+
+
+def _returns(rng: np.random.Generator) -> pd.DataFrame:
+    noise = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], ROWS) * np.sqrt(5 / rng.chisquare(5, (ROWS, 1)))
+    return pd.DataFrame(noise + 4 * _path(STICKY, rng)[:, None], columns=["a", "b"])
+
+
+def _seasons(rng: np.random.Generator) -> pd.DataFrame:
+    states, turns = _path(STICKY, rng), 2 * np.pi * np.arange(ROWS) / 12
+    return pd.DataFrame({"y": rng.normal(np.where(states, 5 + 0.5 * np.sin(turns), np.cos(turns)))})
+
+
+def _panel(rng: np.random.Generator) -> Any:
+    """Five rows of each person, whose first state follows ``z``."""
+    z = rng.normal(size=(ROWS // 5, 1))
+    states = np.hstack([rng.random(z.shape) < expit(1.2 * z), rng.random((len(z), 4)) < 0.05]).cumsum(axis=1) % 2
+    rows = {"id": np.arange(ROWS) // 5, "y": rng.normal(3 * states.ravel()), "z": z.repeat(5)}
+    return read_table(pd.DataFrame(rows), sequence="id", columns=["y"])
+
+
 DESIGNS = {
     "tracks": Design(
         _tracks,
@@ -76,6 +124,32 @@ DESIGNS = {
         {"emission": "negative-binomial"},
         {"count mean": (3, 25), "count size": (4, 6), "transition to 1": (0.1, None), "transition to 0": (None, 0.1)},
     ),
+    "continuous time": Design(
+        _visits,
+        {"continuous_time": True, "transitions_on": ["z"]},
+        {
+            **{"transition to 1 rate": (0.2, None), "transition to 1 on z": (0.5, None), "y mean": (0, 3)},
+            **{"transition to 0 rate": (None, 0.3), "transition to 0 on z": (None, -0.4), "stay mean": (5, 1 / 0.3)},
+        },
+    ),
+    "binomial": Design(_successes, {"emission": "binomial", "trials": "n"}, {"hits p": (0.2, 0.6), **STEPS}),
+    "choices": Design(
+        _choices, {"means_on": ["x"]}, {"side = r intercept": (-2, 2), "side = r on x": (2, 0.3), **STEPS}
+    ),
+    "surplus zeros": Design(
+        _zeros, {"emission": "zero-inflated-poisson"}, {"count rate": (4, 15), "count zeros": (0.3, 0.2), **STEPS}
+    ),
+    "joint t": Design(
+        _returns,
+        {"emission": "student-t-full"},
+        {"a mean": (0, 4), "b scale": (1, 1), "a, b correlation": (0.6, 0.6), "df": (5, 5), **STEPS},
+    ),
+    "cycle": Design(
+        _seasons,
+        {"means_on": [Cycle(12, 1)]},
+        {"y intercept": (0, 5), "y on cos 1/12": (1, 0), "y on sin 1/12": (0, 0.5), **STEPS},
+    ),
+    "start": Design(_panel, {"start_on": ["z"]}, {"start on z": (None, 1.2), "y mean": (0, 3), **STEPS}),
 }
 
 

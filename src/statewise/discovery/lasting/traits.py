@@ -58,12 +58,13 @@ def by_size(traits: Sequence[Quantity]) -> list[tuple[float, Quantity]]:
     return sorted(sized, key=lambda pair: -pair[0])
 
 
-def differences(traits: Sequence[Quantity]) -> str:
+def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
+    titles = titles or [f"state {n}" for n in range(len(traits[0].values))]
     sized = by_size(traits)[:MOST_NAMED]
-    named = [_in_words(trait) for size, trait in sized if size > max(sized[0][0] / 3, NOTICEABLE)]
+    named = [_in_words(trait, titles) for size, trait in sized if size > max(sized[0][0] / 3, NOTICEABLE)]
     if not named:
-        return "They have much the same level, spread and pace, and differ in the shape of the signal."
-    return f"They differ most in {in_a_list(named, ', and ')}."
+        return "The states have much the same level, spread and pace, and differ in the shape of the signal."
+    return f"The states differ most in {in_a_list(named, ', and ')}."
 
 
 def _size(trait: Quantity, spreads: Floats) -> float:
@@ -76,9 +77,12 @@ def _size(trait: Quantity, spreads: Floats) -> float:
     return float(np.ptp(values) / (0.4 if trait.link == "logit" else 2 * np.nanmean(spreads) + 1e-300))
 
 
-def _in_words(trait: Quantity) -> str:
+def _in_words(trait: Quantity, titles: Sequence[str]) -> str:
     low, high = int(np.nanargmin(trait.values)), int(np.nanargmax(trait.values))
     what = f"{trait.term!r} in {trait.subject!r}" if trait.term else repr(trait.subject)
     unit = {"step": " per row", "period": " rows"}.get(trait.parameter, "")
-    ends = (f"{number(trait.values[regime], 3)}{unit} in state {regime}" for regime in (low, high))
+    moods = ("calm at ", "volatile at ") if trait.parameter in ("sd", "step") else ("", "")
+    ends = (
+        f"{mood}{number(trait.values[n], 3)}{unit} in {titles[n]}" for mood, n in zip(moods, (low, high), strict=True)
+    )
     return f"the {_WORDS.get(trait.parameter, 'pace')} of {what} ({', '.join(ends)})"

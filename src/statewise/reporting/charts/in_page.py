@@ -53,7 +53,7 @@ def _panel(chart: Chart, height: int) -> dict[str, Any]:
         "title": y.title,
         "remark": chart.remark,
         "height": height,
-        "legend": [(shortened(name, 30), _style(mark)) for name, mark in chart.legend[:_MOST_IN_LEGEND]],
+        "legend": [(shortened(name, 44), _style(mark)) for name, mark in chart.legend[:_MOST_IN_LEGEND]],
         "y_ticks": [(1 - _share(place, y), text) for place, text in _ticks(y, max(2, height // 24))],
         "paths": [path for mark in chart.marks for path in _paths(mark, x, y)],
         "labels": [(_share(m.x, x), 1 - _share(m.y, y), m.text) for m in chart.marks if isinstance(m, Label)],

@@ -21,16 +21,14 @@ _SLICES = 200
 
 
 class Timeline:
-    """Charts of the first ``rows`` that share one x axis. Several sequences stand end to end, under their names."""
+    """Charts that share one x axis. Several sequences stand end to end, under their names."""
 
-    def __init__(self, decoded: Decoded, rows: int | None = None) -> None:
-        self._decoded, self._rows = decoded, min(rows or decoded.data.n_rows, decoded.data.n_rows)
-        offsets = decoded.data.offsets
-        self._starts = offsets[offsets < self._rows]
-        self._episodes = decoded.episodes.take(decoded.episodes.firsts < self._rows)
+    def __init__(self, decoded: Decoded) -> None:
+        self._decoded, self._rows = decoded, decoded.data.n_rows
+        self._starts, self._episodes = decoded.data.offsets[:-1], decoded.episodes
         self.banded = len(self._episodes.firsts) <= MOST_BANDS
         times = decoded.calendar.places if len(self._starts) == 1 else None
-        x = self._x = np.arange(float(self._rows)) if times is None else times[: self._rows]
+        x = self.x = np.arange(float(self._rows)) if times is None else times
         half = (x[-1] - x[0]) / max(1, len(x) - 1) / 2 or 0.5
         self._edges = np.concatenate([[x[0] - half], (x[1:] + x[:-1]) / 2, [x[-1] + half]])
         self._axis = self._x_axis(timed=times is not None)
@@ -44,9 +42,9 @@ class Timeline:
             ticks = [(centres[n], self._decoded.sequence_name(n)) for n in named]
             title = f"{', '.join(data.sequence_labels())}: {len(centres):,} sequences, end to end"
             return Axis(title, *ends, ticks=ticks)
-        title = calendar.title + (f", in sequence {self._decoded.sequence_name(0)}" if len(data) > 1 else "")
+        title = calendar.title
         if timed or data.times is None:
-            return Axis(title, *ends, "date" if calendar.dated else "number" if (self._x[:99] % 1).any() else "whole")
+            return Axis(title, *ends, "date" if calendar.dated else "number" if (self.x[:99] % 1).any() else "whole")
         rows = np.arange(0, self._rows, 1 + self._rows // 12)
         return Axis(title, *ends, ticks=list(zip(rows, calendar.moments(rows), strict=True)))
 
@@ -72,7 +70,7 @@ class Timeline:
 
     def column(self, column: int, legend: bool = False) -> Chart:
         decoded = self._decoded
-        values, alphabet = decoded.data.values[: self._rows, column], decoded.data.alphabets[column]
+        values, alphabet = decoded.data.values[:, column], decoded.data.alphabets[column]
         values, remark = _pulled_in(values) if alphabet is None else (values, "")
         shown = _thinned(values)
         y = Axis.around(decoded.data.columns[column], values[shown], margin=0.08)
@@ -85,18 +83,16 @@ class Timeline:
         if len(self._spans) <= _MOST_TIPS_REPEATED:
             chart.spans = [span._replace(name="") for span in self._spans]
         if len(values) <= (_MOST_JOINED if alphabet is None else _MOST_JOINED // 3):
-            chart.add(
-                Line(np.insert(self._x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, 0.7)
-            )
+            chart.add(Line(np.insert(self.x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, 0.7))
         size = float(np.clip(80 / np.sqrt(len(shown) + 1), 2.2, 5.5))
-        chart.add(Points(self._x[shown], values[shown], decoded.colours[decoded.applied.path[shown]], round(size, 1)))
+        chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.applied.path[shown]], round(size, 1)))
         return self._with_boundaries(chart)
 
     def _legend(self, names: list[str]) -> list[tuple[str, Mark]]:
         return [(name, Boxes(0, 0, 0, 0, colour)) for name, colour in zip(names, self._decoded.colours, strict=True)]
 
     def _band_edges(self) -> tuple[Floats, Floats]:
-        return self._edges[self._episodes.firsts], self._edges[np.minimum(self._episodes.lasts + 1, self._rows)]
+        return self._edges[self._episodes.firsts], self._edges[self._episodes.lasts + 1]
 
     def _bands(self, y: Axis, opacity: float) -> Boxes:
         return Boxes(*self._band_edges(), y.low, y.high, self._decoded.colours[self._episodes.states], opacity)

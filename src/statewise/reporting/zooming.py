@@ -1,0 +1,64 @@
+"""The rows that a page carries for timeline.js."""
+
+from __future__ import annotations
+
+import base64
+import json
+import zlib
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.reporting.decoded import Decoded
+
+MOST_CELLS, SAMPLED_CELLS = 200_000, 60_000  # a row's time counts as one
+DIGITS = 7
+PLACES_A_STEP = 100
+
+
+class Packed(NamedTuple):
+    text: str
+    is_sample: bool
+
+
+def packed_rows(decoded: Decoded, x: Floats, columns: Collection[int], changes: Integers) -> Packed:
+    """All rows, or of a long table those around the ``changes`` and an even sample of the others."""
+    data, cells = decoded.data, len(columns) + 1
+    rows = np.arange(data.n_rows)
+    if is_sample := data.n_rows * cells > MOST_CELLS:
+        half = SAMPLED_CELLS // cells // 2
+        reach = half // (2 * max(1, len(changes)))
+        around = (changes[:, None] + np.arange(-reach, reach)).clip(0, data.n_rows - 1)
+        rows = np.union1d(around, np.linspace(0, data.n_rows - 1, half, dtype=np.int64))
+    step = float(np.median(np.diff(x))) if len(x) > 1 else 1.0
+    unit, half_step = (step or 1.0) / PLACES_A_STEP, (x[-1] - x[0]) / max(1, len(x) - 1) / 2
+    owners = np.searchsorted(data.offsets, rows, side="right") - 1
+    plain = {
+        "row": np.diff(rows, prepend=0).tolist(),  # as steps, which pack better
+        "x": np.diff(np.round((x[rows] - x[0]) / unit).astype(np.int64), prepend=0).tolist(),
+        "step": PLACES_A_STEP,
+        "edges": [-half_step / unit, half_step / unit],
+        "title": decoded.calendar.title,
+        "when": decoded.calendar.moments(rows),
+        "sequence": [*map(decoded.sequence_name, owners)] if len(data) > 1 else None,
+        "state": decoded.applied.path[rows].tolist(),
+        "names": decoded.names,
+        "colours": decoded.colours.tolist(),
+        "columns": [_column(decoded, column, rows) for column in columns],
+        "is_sample": is_sample,
+    }
+    return Packed(base64.b64encode(zlib.compress(json.dumps(plain).encode())).decode(), is_sample)
+
+
+def _column(decoded: Decoded, column: int, rows: Integers) -> dict[str, object]:
+    values, alphabet = decoded.data.values[rows, column], decoded.data.alphabets[column]
+    known = values[~np.isnan(values)]
+    size, spread = abs(known).max(initial=1e-300), np.ptp(known) if len(known) else 0
+    digits = DIGITS + int(np.log10(max(1, size / (spread or size))))
+    return {
+        "name": decoded.data.columns[column],
+        "symbols": alphabet and [*map(str, alphabet)],
+        "values": [float(f"{value:.{digits}g}") if value == value else None for value in values.tolist()],
+    }
