@@ -1,6 +1,6 @@
 # The coverage of 95% intervals. Each design gets this many generated data sets.
 coverage:
-  simulations: 500
+  simulations: 300
 
 # Under `quick: true`.
 quick:

@@ -1,6 +1,6 @@
 """An explanation for `discover`: all states may have the same standard deviation."""
 
-from statewise.discovery.explanation import Explanation, Meaning
+from statewise.discovery.explanation import Explanation
 from statewise.discovery.explanations import EXPLANATIONS
 
 
@@ -14,7 +14,7 @@ class EqualSpreads(Explanation):
         return "equal spreads" if spec.shared else ""
 
     def meanings(self, first, best):
-        return [Meaning("differed only in spread", "one standard deviation for all states")]
+        return ["one standard deviation for all states"]
 
 
 EXPLANATIONS.append(EqualSpreads())

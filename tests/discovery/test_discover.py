@@ -84,7 +84,8 @@ def test_the_sentence_follows_from_the_steps():
     first, shaped, last = kept(found)["n_states"]
     assert (first - shaped, shaped - last) == (1, 1)
     assert found.explanation[0] == (
-        "Gaussians would need 5 states: one traced the shape of 'length' (gamma), and one held about 19 outliers."
+        "With Gaussians alone, the data would need 5 states. "
+        "The search saved one with gamma for 'length', and one with a rare component for about 19 outliers."
     )
     assert (kept(found)["gain"].iloc[1:] > 0).all()
     assert pickle.loads(pickle.dumps(found)).verdict == found.verdict == "clear"

@@ -193,4 +193,4 @@ def test_each_gain_names_its_parent_and_a_rival_says_why_it_lost(public_data):
         steps["gain"][1:], steps["score"][1:] - steps["score"][steps["parent"][1:] - 1].to_numpy()
     )
     text = visible_text(page("Title", section_of(Outcome(found, data))))
-    assert "The other explanation : 1 state" in text and "was not chosen, as it gains too little within" in text
+    assert "The other explanation : 1 state" in text and "was not chosen, as it gains too little at" in text

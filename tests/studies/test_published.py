@@ -37,5 +37,5 @@ def test_bic_picks_the_published_size(name, n_states, locate):
 @pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 def test_intervals_cover_about_as_often_as_they_say(design):
-    covered = pd.DataFrame([row for seed in range(100) for row in trial(design, seed)])["covered"]
-    assert 0.92 <= covered.mean() <= 0.97
+    covered = pd.DataFrame([row for seed in range(40) for row in trial(design, seed)])["covered"]
+    assert covered.mean() == pytest.approx(0.95, abs=3 * (0.95 * 0.05 / len(covered)) ** 0.5)

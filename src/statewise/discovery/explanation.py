@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
 from statewise.basics.arrays import Floats
 from statewise.discovery.trial import Trial
@@ -21,11 +21,6 @@ class Stage(Enum):
     REFINING = auto()  # in each round. It should offer its own undoing too: a later step can make it needless
     REGROUPING = auto()  # once, to the plainest model, after the others have had their turn
     LAST = auto()  # once, to the best model, for what costs most and changes least what the others explain
-
-
-class Meaning(NamedTuple):
-    of_states: str  # completes "two states ...", for the states that it made needless
-    of_gain: str  # completes "The score is higher with ..."
 
 
 class Explanation(ABC):
@@ -48,8 +43,8 @@ class Explanation(ABC):
         """Its part of a model's name, which is empty if the model lacks it."""
 
     @abstractmethod
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        """Asked only if the two differ in its keyword."""
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        """Each completes "The score is higher with". It is asked only if the two differ in its keyword."""
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:  # noqa: B027
         """Told when the data does not allow a spec that it proposed, as symbols allow no lag."""

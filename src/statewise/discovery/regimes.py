@@ -35,6 +35,7 @@ FEWEST_ROWS = 40
 SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
 CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 4.0, 0.45, 0.97
 CYCLIC = "they come round so regularly that they may be the phases of one cycle"
+ALIKE = "The states have much the same level, spread and pace, and differ in the shape of the signal."
 OF_EITHER_LEVEL = {"emission", "lag", "min_stay", "max_states", "smoothing", "tolerance", "max_iterations", "restarts"}
 OF_EITHER_LEVEL |= {"time_limit", "seed", "threads", "progress"}
 
@@ -51,7 +52,7 @@ def discover_regimes(
         return discover_with(prepared, settings, fixed, clock)
     if of_brief:
         found = discover_with(prepared, settings, fixed, clock)
-        return _said(found, f"With {in_a_list(of_brief)} given, no lasting regimes above these states were looked for.")
+        return _said(found, f"With {in_a_list(of_brief)} given, the search did not look for lasting regimes.")
     return _Levels(LastingSearch(prepared, settings, fixed, clock), fixed).answer(must_last=regimes == "lasting")
 
 
@@ -89,9 +90,7 @@ class _Levels:
                 brief = replace(
                     brief, verdict="close", clarity=f"{states(brief.model.n_states)} is the choice, but {CYCLIC}."
                 )
-            return _said(
-                brief, "Its states last, so they are the lasting regimes and the brief states alike.", "lasting"
-            )
+            return _said(brief, "The states last long, so they are also the lasting regimes.", "lasting")
         if last and (found := self._lasting(search.zoomed)):
             return found
         if is_open and not search.clock.is_up():
@@ -107,9 +106,7 @@ class _Levels:
             return _said(
                 brief, "No stretch of the rows behaves in a way of its own.", "lasting" if must_last else "brief"
             )
-        return _said(
-            brief, "These states are brief, and no lasting regimes lie above them: at that level there is one."
-        )
+        return _said(brief, "These states are brief, and they do not group into several lasting regimes.")
 
     @cached_property
     def _stays(self) -> tuple[np.ndarray, np.ndarray]:
@@ -174,14 +171,12 @@ class _Levels:
         episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
         clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
         if "brief" in vars(self):
-            other = (
-                f"Row by row, it has {states(self.brief.model.n_states)} in {counted(len(self._stays[0]), 'episode')}"
-            )
+            other = f"Row by row, the data has {states(self.brief.model.n_states)} in {counted(len(self._stays[0]), 'episode')}"
         else:
             other = f"Within them, {counted(len(model.emission), 'brief state')} follow the signal from row to row"
         explanation = [
             f"The rows fall into {episodes}, in each of which the data keeps to one way of behaving.",
-            differences(model.nesting.traits),
+            differences(model.nesting.traits) or ALIKE,
             f'{other}. regimes="brief" (--regimes brief) searches at that level.',
         ]
         return self._result(model, "close" if doubt else "clear", clarity, explanation, division.weakest)

@@ -7,7 +7,6 @@ from itertools import pairwise
 from typing import Any
 
 from statewise.basics.words import counted, in_a_list
-from statewise.discovery.explanation import Meaning
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.families import name_of_plainest
 from statewise.discovery.trial import LEAST_LEAD, Trial
@@ -61,28 +60,25 @@ def reasons(best: Trial) -> list[str]:
             saved[field], needed = saved[field] + fewer, needed - fewer
             gains[field] += after.score - before.score
     sentences = []
-    if roles := [
-        f"{_NUMBERS.get(count, count)} {meanings[field].of_states}" for field, count in saved.items() if count
-    ]:
+    if savings := [f"{_NUMBERS.get(count, count)} with {meanings[field]}" for field, count in saved.items() if count]:
         count = counted(first.best.n_states, "state") + " or more" * (first.best.n_states >= first.path.most)
-        sentences.append(f"{plain[0].upper()}{plain[1:]} would need {count}: {in_a_list(roles, ', and ')}.")
+        sentences.append(
+            f"With {plain} alone, the data would need {count}. The search saved {in_a_list(savings, ', and ')}."
+        )
     if others := [
-        f"{meanings[field].of_gain} (by {gain:,.0f})" for field, gain in gains.items() if gain > 0 and not saved[field]
+        f"{meanings[field]} (by {gain:,.0f})" for field, gain in gains.items() if gain > 0 and not saved[field]
     ]:
         sentences.append(f"The score is higher with {in_a_list(others)}.")
     return [*sentences, f"The model is {name_of(best.spec)}."]
 
 
-def _meanings(first: Trial, best: Trial) -> dict[str, Meaning]:
+def _meanings(first: Trial, best: Trial) -> dict[str, str]:
     """For each keyword in which the two differ."""
-    found = defaultdict[str, list[Meaning]](list)
+    found = defaultdict[str, list[str]](list)
     for explanation in EXPLANATIONS:
         if _differ(first, best, explanation.keyword):
             found[explanation.keyword] += explanation.meanings(first, best)
-    return {
-        keyword: Meaning(" or ".join(one.of_states for one in own), " and ".join(one.of_gain for one in own))
-        for keyword, own in found.items()
-    }
+    return {keyword: " and ".join(own) for keyword, own in found.items()}
 
 
 def _differ(one: Trial, other: Trial, keyword: str) -> bool:

@@ -28,7 +28,7 @@ FIRST_ITERATIONS, LATER_ITERATIONS, MOST_ITERATIONS = 4, 8, 80  # the first two 
 CATCHING_UP = 12  # a fit goes on while this many iterations at its last pace would catch up
 NEAR_THE_TOP = 1  # states; a descent has often lost a real one by then
 FRESH_STATES = 4
-ONLY_IN_PLACE = "it gains too little within the states, and only stands in for some of them"
+ONLY_IN_PLACE = "it gains too little at the same number of states, so it may only stand in for one"
 SLACK = 10.0  # nats behind its own best size, within which a descent goes on
 
 

@@ -32,6 +32,7 @@ from statewise.transitions.continuous import in_continuous_time
 
 STEP = 1e-5  # of a free value's unit
 FLAT = 0.05  # information per unit squared, below which the data hardly bounds a value: it lies at a limit
+WIDEST = 2.0  # the standard deviation, in units, with which such a value is drawn
 PRESSING = 0.25  # standard errors from the unconstrained maximum, beyond which a bound holds a value
 UNIDENTIFIED = 1e-7  # an eigenvalue of the information's correlation matrix
 INVOLVED = 0.1  # the share of a quantity's slope that makes it depend on such a value
@@ -137,7 +138,7 @@ def plausible_values(estimates: Estimates, trainer: Trainer, count: int) -> Floa
     varied[trainer.held] = False
     strengths, directions = np.linalg.eigh(information[np.ix_(varied, varied)])
     values, shifts = np.tile(free.centre, (count, 1)), np.random.default_rng(0).normal(size=(count, len(strengths)))
-    values[:, varied] += (shifts / np.sqrt(np.maximum(strengths, FLAT))) @ directions.T * free.units[varied]
+    values[:, varied] += (shifts / np.sqrt(np.maximum(strengths, WIDEST**-2))) @ directions.T * free.units[varied]
     return values
 
 

@@ -41,7 +41,10 @@ def _episodes_table(decoded: Decoded, chosen: Integers) -> Markup:
     columns: list[tuple[str, Any]] = [("state", [cells[state] for state in states])]
     columns += [("sequence", map(decoded.sequence_name, sequences))] * (len(decoded.data) > 1)
     columns += [("from", _moments(decoded, firsts)), ("to", _moments(decoded, lasts))]
-    lengths = zip(decoded.calendar.lengths(firsts, lasts), firsts, lasts, strict=True)
+    calendar, timed = decoded.calendar, decoded.model.schema.roles.timed
+    lengths = zip(
+        calendar.spans(decoded.stays[chosen]) if timed else calendar.lengths(firsts, lasts), firsts, lasts, strict=True
+    )
     columns.append(("length", [Cell(length, rows=(first, last)) for length, first, last in lengths]))
     if decoded.model.emission.hidden:
         spans = zip(firsts, lasts, states, strict=True)

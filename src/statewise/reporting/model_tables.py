@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from statewise.basics.arrays import Floats
 from statewise.basics.words import in_a_list, shortened
+from statewise.emissions.family import special
 from statewise.model import description
 from statewise.model.description import OTHER, formatter
 from statewise.model.model import Model
@@ -100,15 +101,20 @@ def _stays(decoded: Decoded, estimates: ParameterCells) -> list[list[Cell]]:
     """What the model expects, with its interval, and the mean and the range of the episodes."""
     model, calendar = decoded.model, decoded.calendar
     seen = pd.Series(decoded.stays).groupby(decoded.episodes.states).agg(["mean", "min", "max"])
-    values = np.array([_expected_stays(model, estimates), seen.reindex(range(model.n_states))], float)
+    values = np.array([_expected_stays(decoded, estimates), seen.reindex(range(model.n_states))], float)
     in_words = calendar.spans if model.schema.roles.timed else calendar.durations
     words = np.reshape(in_words(values.ravel(), slice(None, None, 3)), values.shape).tolist()
     return [[Cell(mean, _range(low, high)) for mean, low, high in own] for own in words]
 
 
-def _expected_stays(model: Model, estimates: ParameterCells) -> Floats:
+def _expected_stays(decoded: Decoded, estimates: ParameterCells) -> Floats:
     """(states, 3), with the ends of the interval. Unless the chain reports them, they follow from its diagonal."""
+    model = decoded.model
     quantities = model.chain.quantities(model.state_names)
+    if model.nesting:  # whose mean stay is the mean of a few geometric ones
+        counts = np.maximum(np.bincount(decoded.episodes.states, minlength=model.n_states), 1)[:, None]
+        factors = np.hstack([counts**0, counts / special().gammaincinv(counts, [0.975, 0.025])])
+        return factors / (1 - model.transitions.diagonal()[:, None])
     for own in (own for own in quantities if (own.part, own.parameter) == ("stay", "mean")):
         return np.column_stack([np.nan_to_num(own.values, nan=np.inf), *estimates.ends(own)])
     ends = [np.array(estimates.ends(own))[:, state] for state, own in enumerate(quantities[: model.n_states])]
@@ -191,7 +197,10 @@ def transitions_table(model: Model, estimates: ParameterCells) -> Markup:
     steps = zip(description.state_labels(model), model.chain.quantities(model.state_names), strict=False)
     for label, quantity in steps:
         pairs = zip(estimates.cells(quantity), quantity.values, strict=True)
-        cells = [Cell(cell.text, cell.below, shade=np.sqrt(p)) if float(cell.text) else Cell("") for cell, p in pairs]
+        cells = [
+            Cell(cell.text, cell.below * bool(p < 1 - 1e-9), shade=np.sqrt(p)) if float(cell.text) else Cell("")
+            for cell, p in pairs
+        ]
         columns.append((f"to {shortened(label, 16)}", cells))
     return named_table(columns, "matrix")
 

@@ -129,10 +129,9 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
 def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
     model, factors = decoded.model, decoded.model.schema.roles.transitions_on
     timed = model.schema.roles.timed
-    curves = [
-        [inline(chart(decoded, factor)) for chart in (effects.transition_effects, effects.share_effects)]
-        for factor in factors[:_MOST_COVARIATES_DRAWN]
-    ]
+    has_long_run = model.n_states > 1 and model.transitions.diagonal().max() < 1 - 1e-9
+    charts = [effects.transition_effects, *[effects.share_effects] * bool(has_long_run)]
+    curves = [[inline(chart(decoded, factor)) for chart in charts] for factor in factors[:_MOST_COVARIATES_DRAWN]]
     found: dict[str, Any] = {
         "tree": None,
         "graph": None,

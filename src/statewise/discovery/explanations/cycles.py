@@ -10,7 +10,6 @@ import numpy as np
 from statewise.basics.arrays import Floats
 from statewise.basics.cycle import Cycle
 from statewise.data.timing import Phase
-from statewise.discovery.explanation import Meaning
 from statewise.discovery.explanations.refinements import CovariatesOfMeans, CovariatesOfTransitions
 from statewise.discovery.periods import periods_in
 from statewise.discovery.trial import Trial
@@ -47,9 +46,9 @@ class CycleOfMeans(CovariatesOfMeans):
         """A cycle is named among the covariates."""
         return ""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         cycles = [cycle.in_words for cycle in self._cycles(best.spec)]
-        return [Meaning(f"stood for the phases of {words}", f"{words} in the {self.part}") for words in cycles]
+        return [f"{words} in the {self.part}" for words in cycles]
 
     def _cycles(self, spec: ModelSpec) -> list[Cycle]:
         return [name for name in self.used_in(spec) if isinstance(name, Cycle)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 from statewise.basics.words import in_a_list
-from statewise.discovery.explanation import Explanation, Meaning, Stage
+from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.trial import Trial, of_emissions
 from statewise.emissions.candidates import CORRELATED, PLAIN
 from statewise.emissions.choices import Mixture, Spec, spelled
@@ -55,12 +55,12 @@ class OtherFamilies(Explanation):
         users = {name: [column for column, own in names.items() if own == name] for name in names.values()}
         return " + ".join(name if len(users) == 1 else f"{name} ({in_a_list(own)})" for name, own in users.items())
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         changed = {name: own for name, own in best.spec.emission.items() if own != first.spec.emission[name]}
         shaped = {name: own for name, own in changed.items() if isinstance(own, str) and own != CORRELATED}
         names, families = in_a_list([*map(repr, shaped)]), in_a_list(list(dict.fromkeys(shaped.values())))
-        shape = Meaning(f"traced the shape of {names} ({families})", f"{families} for {names}")
-        correlation = Meaning("traced the correlation between columns", "correlation between columns")
+        shape = f"{families} for {names}"
+        correlation = "correlation between columns"
         return [shape] * bool(shaped) + [correlation] * (CORRELATED in changed.values())
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.discovery.explanation import Explanation, Meaning, Stage
+from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations.groups import grouped_chain, joined, members_of
 from statewise.discovery.trial import COMPARING, LEAST_LEAD, Trial
 from statewise.emissions.candidates import PLAIN, as_mixtures, regrouped
@@ -42,10 +42,10 @@ class Mixtures(Explanation):
         """A mixture is named among the families."""
         return ""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         pairs = zip(first.spec.emission.values(), best.spec.emission.values(), strict=True)
         is_new = any(old != new and isinstance(new, Mixture) for old, new in pairs)
-        return [Meaning("made up the pieces of a mixture", "a mixture within a regime")] * is_new
+        return ["a mixture within a regime"] * is_new
 
 
 def _best_grouping(parent: Trial, posteriors: Floats, target: float) -> Trial | None:

@@ -10,7 +10,7 @@ from statewise.basics.arrays import Floats
 from statewise.basics.cycle import Cycle
 from statewise.basics.limits import MAX_OWN_CHAINS
 from statewise.basics.words import counted, in_a_list
-from statewise.discovery.explanation import Explanation, Meaning
+from statewise.discovery.explanation import Explanation
 from statewise.discovery.explanations.timing import twins
 from statewise.discovery.trial import Trial
 from statewise.emissions.combinators.outliers import outlier_share
@@ -31,10 +31,10 @@ class Outliers(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return "outliers" * spec.outliers
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         expected = outlier_share(best.best.emission) * best.problem.data.n_rows
         outliers = counted(round(float(f"{expected:.2g}")), "outlier")
-        return [Meaning(f"held about {outliers}", f"a rare component for about {outliers}")]
+        return [f"a rare component for about {outliers}"]
 
 
 class Lag(Explanation):
@@ -56,8 +56,8 @@ class Lag(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return f"lag {spec.lag}" if spec.lag else ""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        return [Meaning("marked bands of a smooth signal", f"a lag of {best.spec.lag}")]
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return [f"a lag of {best.spec.lag}"]
 
     def doubt(self, best: Trial) -> str | None:
         at_most = best.spec.lag == MOST_LAG and self.is_open(best)
@@ -90,10 +90,8 @@ class OwnParameters(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return f"{in_a_list(spec.per_sequence)} per sequence" if spec.per_sequence else ""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        return [
-            Meaning("served only some of the sequences", f"each sequence's own {in_a_list(best.spec.per_sequence)}")
-        ]
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return [f"each sequence's own {in_a_list(best.spec.per_sequence)}"]
 
 
 def _affords_own_chains(trial: Trial) -> bool:
@@ -102,7 +100,7 @@ def _affords_own_chains(trial: Trial) -> bool:
 
 
 class CovariatesOfTransitions(Explanation):
-    keyword, part, effect = "transitions_on", "transitions", "switching"
+    keyword, part = "transitions_on", "transitions"
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
         offered, used = parent.problem.prepared.offered, self.used_in(parent.spec)
@@ -116,9 +114,9 @@ class CovariatesOfTransitions(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return f"{self.part} on {', '.join(self.used_in(spec))}" if self.used_in(spec) else ""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         names = in_a_list([repr(name) for name in self.used_in(best.spec) if not isinstance(name, Cycle)] or [""])
-        meaning = Meaning(f"stood in for the effect of {names} on {self.effect}", f"{self.part} that depend on {names}")
+        meaning = f"{self.part} that depend on {names}"
         return [meaning] * bool(names)
 
     def used_in(self, spec: ModelSpec) -> Sequence[str]:
@@ -126,7 +124,7 @@ class CovariatesOfTransitions(Explanation):
 
 
 class CovariatesOfMeans(CovariatesOfTransitions):
-    keyword, part, effect = "means_on", "means", "the means"
+    keyword, part = "means_on", "means"
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         (trial,) = super().trials(parent, spec, posteriors, target)
@@ -134,7 +132,7 @@ class CovariatesOfMeans(CovariatesOfTransitions):
 
 
 class CovariatesOfStart(CovariatesOfTransitions):
-    keyword, part, effect = "start_on", "start", "the start"
+    keyword, part = "start_on", "start"
 
     def is_open(self, parent: Trial) -> bool:
         return super().is_open(parent) and len(parent.problem.data) >= MANY_SEQUENCES and parent.best.n_states > 1
@@ -142,6 +140,6 @@ class CovariatesOfStart(CovariatesOfTransitions):
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
         """Many a covariate has no meaning here."""
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
         names = in_a_list([*map(repr, best.spec.start_on)])
-        return [Meaning("only told how sequences begin", f"a start that depends on the first {names}")]
+        return [f"a start that depends on the first {names}"]

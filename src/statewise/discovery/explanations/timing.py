@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.discovery.explanation import Explanation, Meaning, Stage
+from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations.groups import grouped_chain, joined, members_of
 from statewise.discovery.trial import LEAST_LEAD, Trial
 from statewise.selection.one_size import fit_size
@@ -33,8 +33,8 @@ class ContinuousTime(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return "continuous time" * spec.timed
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        return [Meaning("told long intervals from short ones", "rates in continuous time")]
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return ["rates in continuous time"]
 
 
 class FreeStays(Explanation):
@@ -49,8 +49,8 @@ class FreeStays(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return "free stays" * (spec.stays == "free")
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        return [Meaning("timed the length of a stay", "stays that are not geometric")]
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return ["stays that are not geometric"]
 
 
 class Memory(Explanation):
@@ -70,8 +70,8 @@ class Memory(Explanation):
     def label(self, spec: ModelSpec) -> str:
         return "memory" * (spec.order != 1)
 
-    def meanings(self, first: Trial, best: Trial) -> list[Meaning]:
-        return [Meaning("remembered earlier states", "a memory of earlier states")]
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return ["a memory of earlier states"]
 
 
 def twins(trial: Trial) -> Integers:

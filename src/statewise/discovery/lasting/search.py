@@ -35,15 +35,15 @@ BY_FINE_LEVEL = Standards((1, 0.1), (1, 0.2), 3, 0.85)
 SHAPE_FAVOUR = 1.3  # a change of shape moves the level's view too
 PLAINLY = 4.0  # a gain by shape from which whole sequences are regimes, if it outlasts their levels and spreads
 RECURRING = 2.5  # episodes per regime, which wandering does not give
-ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 6, 4, 600
+ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 4, 4, 400
 MOST_ZOOMED_ROWS = 50_000
-SAME = 0.85  # the share of rows on which two labellings agree
+SAME = 0.85  # the share of a regime's rows on which two labellings agree
 REGULAR, REPEATING = 0.25, 0.25  # of a cycle: the most variation of its stays, and its least correlation
 FEWEST_PHASES = 6
 MOST_REGIMES = 20
 FEWEST_ROWS = 10  # of a regime
 WITHIN = ((4, 4), (4, 8), (1, 4), (0, 4))  # the lags and the most states to try, until the regimes are told apart
-TOLD_APART = 0.9
+TOLD_APART, SETTLED, MOST_ROUNDS = 0.9, 0.97, 5
 
 
 class LastingSearch:
@@ -125,10 +125,14 @@ class LastingSearch:
         return Division(0 * rows, 0.0)
 
     def _extended(self, rows: Integers, labels: Integers) -> Integers:
-        """The labels of all rows, from those of a few. The second round learns from them all."""
+        """The labels of all rows, from those of a few. Later rounds learn from them all."""
         known = np.full(self.data.n_rows, -1)
         known[rows] = labels
-        return _compact(self.nested(_compact(self.nested(known).path)).path)
+        for _ in range(MOST_ROUNDS):
+            nested, was_whole = self.nested(known), known.min() >= 0
+            if not (known := _compact(nested.path)).any() or (was_whole and nested.agreement > SETTLED):
+                break
+        return known
 
     def nested(self, labels: Integers) -> Nested:
         """The first model that tells the regimes apart, or else the one that does best."""
@@ -215,7 +219,8 @@ def _plainest(values: Floats, is_text: bool) -> str:
 
 def _agree(one: Integers, other: Integers) -> bool:
     by_pair = np.bincount(one * MOST_REGIMES + other, minlength=MOST_REGIMES**2).reshape(MOST_REGIMES, -1)
-    return bool(min(by_pair.max(axis=0).sum(), by_pair.max(axis=1).sum()) > SAME * len(one))
+    by_pair = by_pair[by_pair.any(axis=1)][:, by_pair.any(axis=0)]
+    return all((by_pair.max(axis) / by_pair.sum(axis)).mean() > SAME for axis in (0, 1))
 
 
 def _compact(labels: Integers) -> Integers:

@@ -60,11 +60,11 @@ def by_size(traits: Sequence[Quantity]) -> list[tuple[float, Quantity]]:
 
 def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
     titles = titles or [f"state {n}" for n in range(len(traits[0].values))]
-    sized = by_size(traits)[:MOST_NAMED]
-    named = [_in_words(trait, titles) for size, trait in sized if size > max(sized[0][0] / 3, NOTICEABLE)]
-    if not named:
-        return "The states have much the same level, spread and pace, and differ in the shape of the signal."
-    return f"The states differ most in {in_a_list(named, ', and ')}."
+    sized, kinds = by_size(traits), dict[tuple[str, str], Quantity]()
+    for trait in (trait for size, trait in sized if size > max(sized[0][0] / 5, NOTICEABLE)):
+        kinds.setdefault((trait.subject, trait.parameter.replace("step", "sd")), trait)  # which mostly go together
+    named = [_in_words(trait, titles) for trait in [*kinds.values()][:MOST_NAMED]]
+    return f"The states differ most in {in_a_list(named, ', and ')}." if named else ""
 
 
 def _size(trait: Quantity, spreads: Floats) -> float:

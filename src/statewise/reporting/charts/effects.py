@@ -58,10 +58,10 @@ class Sweep(NamedTuple):
         settings[:, own] = values
         return cls(axis, x, settings, seen)
 
-    def chart(self, y: Axis, remark: str = "") -> Chart:
-        chart, heights = Chart(self.axis, y, [], remark=remark), [y.low, y.low + 0.05 * (y.high - y.low), np.nan]
-        if len(self.seen):
-            chart.add(Line(self.seen.repeat(3), np.tile(heights, len(self.seen)), GREY, 0.8))
+    def marked(self, chart: Chart) -> Chart:
+        """With ticks where the data lies."""
+        heights = [chart.y.low, chart.y.low + 0.05 * (chart.y.high - chart.y.low), np.nan]
+        chart.marks += [Line(self.seen.repeat(3), np.tile(heights, len(self.seen)), GREY, 0.8)] * bool(len(self.seen))
         return chart
 
     def add(self, chart: Chart, curves: Floats, colour: str, name: str | None, dashes: tuple[float, ...] = ()) -> None:
@@ -85,13 +85,13 @@ def transition_effects(decoded: Decoded, factor: Factor | Phase) -> Chart:
     pairs = sorted(divmod(int(n), count) for n in np.argsort(-change, axis=None)[:_MOST_STEPS] if change.flat[n] > 0)
     top = 1.08 * max((np.quantile(steps[:, :, a, b], 0.975, axis=0).max() for a, b in pairs), default=1)
     remark = f"the {len(pairs)} that the covariate moves most" if len(pairs) < np.count_nonzero(change) else ""
-    chart = sweep.chart(Axis("chance of a change", -0.07 * top, top, "percent"), remark)
+    chart = Chart(sweep.axis, Axis("chance of a change", -0.07 * top, top, "percent"), [], remark=remark)
     taken = (count * episodes.states[:-1] + episodes.states[1:])[np.diff(episodes.sequences) == 0]
     for n, (source, target) in enumerate(pairs):
         dashes = _DASHES[sum(earlier == source for earlier, _ in pairs[:n]) % len(_DASHES)]
         name = f"{names[source]} → {names[target]} ({np.count_nonzero(taken == count * source + target):,} seen)"
         sweep.add(chart, steps[:, :, source, target], decoded.colours[source], name, dashes)
-    return chart
+    return sweep.marked(chart)
 
 
 def share_effects(decoded: Decoded, factor: Factor | Phase) -> Chart:
@@ -133,10 +133,10 @@ def _response(emission: Emission, rows: Inputs, column: int) -> Floats:
 
 
 def _by_state(decoded: Decoded, sweep: Sweep, y: Axis, curves: Floats) -> Chart:
-    chart = sweep.chart(y)
+    chart = Chart(sweep.axis, y, [])
     for state, (title, colour) in enumerate(zip(decoded.titles, decoded.colours, strict=True)):
         sweep.add(chart, curves[:, :, state], colour, title if len(decoded.names) <= _MOST_IN_LEGEND else None)
-    return chart
+    return sweep.marked(chart)
 
 
 def _of_chain(decoded: Decoded, factor: Factor | Phase) -> tuple[Sweep, list[Chain], Floats]:
