@@ -171,7 +171,8 @@ class _Levels:
         episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
         clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
         if "brief" in vars(self):
-            other = f"Row by row, the data has {states(self.brief.model.n_states)} in {counted(len(self._stays[0]), 'episode')}"
+            brief_episodes = counted(len(self._stays[0]), "episode")
+            other = f"Row by row, the data has {states(self.brief.model.n_states)} in {brief_episodes}"
         else:
             other = f"Within them, {counted(len(model.emission), 'brief state')} follow the signal from row to row"
         explanation = [
