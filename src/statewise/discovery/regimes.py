@@ -125,7 +125,7 @@ class _Levels:
     def _is_steady(self) -> bool:
         """Whether the brief states are bands of a trend, or the phases of a cycle or a smooth signal."""
         brief, lag = self.brief, self.brief.model.emission.lag
-        likelihoods = brief.table.set_index("n_states")["log_likelihood"]
+        likelihoods = {size: own.fit.log_likelihood for size, own in brief.ranking.by_size.items()}
         if brief.model.n_states == 1 or 1 not in likelihoods:
             return False
         if (

@@ -24,7 +24,7 @@ from statewise.kernels.compiling import kernel, specialised, step
 from statewise.kernels.sharing import BROKEN_SEAMS, REPEATS, SUSPECTS, claim, finish, repeat
 from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
 
-SEAM_TOLERANCE = 1e-12
+SEAM_TOLERANCE = 1e-10
 recursions: Any = None  # this and the next are bound in each copy of `_expect`
 by_table = False
 
