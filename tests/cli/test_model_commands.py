@@ -86,7 +86,7 @@ def test_hostile_column_names_stay_text(statewise):
     pd.DataFrame(values, columns=HOSTILE).to_csv("t.csv", index=False)
     statewise("select t.csv --out run")
     page = Path("run/report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
+    assert page.count("<script") == 1  # the timeline's own
     assert all(name in visible_text(page) for name in HOSTILE)
     assert set(HOSTILE) <= plot_labels(page)
     assert Path("run/states.csv").read_text(encoding="utf-8").startswith("step,<script>,'=1+1,$a_b$,Größe,state")

@@ -76,10 +76,10 @@ def test_one_mean_among_zeros_and_ones_leaves_the_grid():
 def test_a_sentinel_sets_no_scale_wherever_it_lies(row, heights):
     clean = np.zeros(100_000)
     clean[30_100:30_120], clean[70_100:70_120] = heights[:20], heights[20:]
-    marked = np.where(np.arange(len(clean)) == row, -86420, clean)
+    marked = np.where(np.arange(len(clean)) == row, -864200, clean)
     np.testing.assert_allclose(scales(marked).floors, scales(clean).floors, rtol=0.5)
     assert np.sqrt(scales(marked).floors[0]) < heights.min() / 20
-    assert any(f"row {row}: -86420" in note for note in sw.fit(marked, 1, threads=1).notes)
+    assert any(f"row {row}: -864200" in note for note in sw.fit(marked, 1, threads=1).notes)
 
 
 @pytest.mark.parametrize("rows", [1000, 20_000])

@@ -109,7 +109,7 @@ def test_brief_states_are_the_answer_where_nothing_lasts_and_either_level_can_be
     rng = np.random.default_rng(0)
     rows = rng.normal(4 * path(sticky(2, 0.8), 1000, rng))
     found, lasting = sw.discover(rows), sw.discover(rows, regimes="lasting")
-    assert (found.regimes, found.model.n_states, "no lasting regimes" in found.explanation[-1]) == ("brief", 2, True)
+    assert (found.regimes, found.model.n_states, "are brief" in found.explanation[-1]) == ("brief", 2, True)
     assert (lasting.regimes, lasting.model.n_states, lasting.model.within(0).n_states) == ("lasting", 1, 2)
     assert lasting.log_likelihood == pytest.approx(found.log_likelihood)
     assert sw.discover(waves(RECURRING), regimes="brief", lag=0, emission="gaussian").model.nesting is None

@@ -17,6 +17,7 @@ import statewise as sw
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 SAVED = sorted([*FIXTURES.glob("format*/model-*.json"), *FIXTURES.glob("format*/online-*.json")])
 ROWS = pd.read_csv(FIXTURES / "format2/rows.csv")
+LATEST_ROWS = pd.read_csv(FIXTURES / "format3/rows.csv")
 SCORES = json.loads((FIXTURES / "format2/scores.json").read_text())
 
 

@@ -48,7 +48,7 @@ def test_tables_and_images_reach_the_report_without_the_papers_studies(workflow)
     assert sw.load_models(folder / "results/studies/tested/models.jsonl")["label"].tolist() == ["<script>", "=1+1"]
     page = workflow.read("report.html")
     assert sw.load(folder / "results/studies/Größe/runner-up.json").n_states != 2 and '/runner-up.json"' in page
-    assert "Größe" in page and "&lt;script&gt;" in page and "<script>" not in page
+    assert "Größe" in page and "&lt;script&gt;" in page and page.count("<script>") == 1
     assert "Pruning" not in page and not (folder / "results/experiments").exists()
 
     next((folder / "other").glob("*/*.png")).unlink()

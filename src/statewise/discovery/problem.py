@@ -27,7 +27,7 @@ from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec, SearchSettings
 
 MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
-SEARCHING = 0.4  # the share of a time limit for the sample, so that there is time left for all rows
+SEARCHING = 0.5  # the share of a time limit for the sample, so that there is time left for all rows
 BLOCKS, EXTREME_BLOCKS = 20, 6
 CODES = "codes"  # among what is fixed: whole numbers may not be taken for symbols
 

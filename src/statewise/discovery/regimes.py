@@ -81,7 +81,10 @@ class _Levels:
         # The search for brief states is slow on a waveform, and finds only its phases.
         if is_open and search.by_shape.n_regimes > 1 and (found := self._lasting(search.by_shape)):
             return found
-        brief, steady = self.brief, self._is_steady()
+        brief = self.brief
+        if search.clock.is_up() and not must_last:
+            return _said(brief, "The search ended before it could tell whether these states form lasting regimes.")
+        steady = self._is_steady()
         last = self._brief_states_last() and not steady
         traces_a_wave = brief.model.emission.lag and search.repeats  # so that even a clear state may be a part of one
         if last and ((brief.verdict == "clear" and not traces_a_wave) or search.zoomed.n_regimes == 1):
