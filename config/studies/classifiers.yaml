@@ -1,4 +1,4 @@
-# Classifiers with `tune`, scored on items that had no part in any choice (docs/classifiers.md).
+# Classifiers with `tune`, scored on items that had no part in any choice (docs/studies/classifiers.md).
 # In the first two, `classes` and `per_class` narrow the set of images.
 tuned_faces:
   train: 5  # faces per person

@@ -1,4 +1,4 @@
-# The pruning paper's studies, with our choices where its text is silent (docs/paper.md).
+# The pruning paper's studies, with our choices where its text is silent (docs/studies/paper.md).
 
 # The verdicts come from these three studies and `table4`. A reading changes the base reading, {}, which is `protocol`
 # and the study's own settings. It may set `tolerance`, pruning's `start`, `max_states` and its own `repetitions`.
