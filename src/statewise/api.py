@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from statewise.basics.checks import field
 from statewise.basics.keywords import listed_names
 from statewise.basics.output import PathLike
 from statewise.discovery.regimes import discover_regimes
+from statewise.discovery.stages import stages_or
 from statewise.errors import InputError
 from statewise.inference.preparation import prepare
 from statewise.model.files import read_document
@@ -53,7 +55,8 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
         return finished_selection(found, data, keywords)
     spec, settings = split_keywords(fixed)
     prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
-    return discover_regimes(prepared, settings, fixed, regimes)
+    hidden = partial(discover_regimes, prepared, settings, fixed, regimes)
+    return hidden() if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
 
 
 def select(

@@ -304,5 +304,6 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettin
     settings = SearchSettings(**{name: value for name, value in keywords.items() if name not in of_spec})
     if spec.order != 1 and settings.strategy in ("merge", "pruning"):
         raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
-    numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not spec.known_states)
+    is_named = spec.known_states or spec.observed
+    numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not is_named)
     return spec, replace(settings, min_states=max([settings.min_states, *numbered]))

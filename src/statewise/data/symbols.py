@@ -51,6 +51,12 @@ def renumbered(data: Sequences, alphabets: Sequence[Alphabet], complaint: str) -
     return replace(data, values=codes, alphabets=tuple(alphabets))
 
 
+def ending_symbols(data: Sequences) -> list[int]:
+    """The codes of the first column that occur, but only in the last row of a sequence."""
+    codes, lasts = data.values[:, 0], data.offsets[1:] - 1
+    return [int(code) for code in np.setdiff1d(codes[lasts], np.delete(codes, lasts)) if code == code]
+
+
 def spelled(data: Sequences, name: str) -> np.ndarray:
     """A column's cells as the user wrote them."""
     values, alphabet = data.as_given.get(name) or data.cells(name)

@@ -44,8 +44,8 @@ def discover_regimes(
     prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], regimes: str
 ) -> Selection:
     spec, clock = prepared.spec, Clock(settings.time_limit)
-    of_brief = sorted((spec.chosen() | settings.chosen()) - OF_EITHER_LEVEL) + ["covariates"] * bool(prepared.offered)
-    of_brief += ["emission"] * spec.observed
+    of_brief = sorted((spec.chosen() | settings.chosen() & {*fixed}) - OF_EITHER_LEVEL)
+    of_brief += ["covariates"] * bool(prepared.offered) + ["emission"] * spec.observed
     if one_of("regimes", regimes, REGIMES) == "lasting" and of_brief:
         raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
     if regimes == "brief":

@@ -15,6 +15,7 @@ from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.refinements import Outliers
 from statewise.discovery.problem import Problem
+from statewise.discovery.stages import select_observed
 from statewise.discovery.trial import COMPARING, LEAST_LEAD, Trial, of_emissions
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData
@@ -33,7 +34,9 @@ def discover_with(
     sketch: bool = False,
 ) -> Selection:  # fmt: skip
     """``fixed`` names the keywords that must stay as they are. A ``sketch`` stops once its states trace a signal."""
-    if prepared.spec.masked or prepared.spec.observed:  # which leave nothing to discover, or are refused
+    if prepared.spec.observed:
+        return select_observed(prepared, settings, clock)
+    if prepared.spec.masked:  # which it refuses
         return select_with(prepared, settings, clock)
     search = Discovery(Problem(prepared, settings, fixed, clock or Clock(settings.time_limit)), sketch)
     search.run()

@@ -14,6 +14,7 @@ from statewise.data.inputs import Inputs
 from statewise.inference import exact, paths_ahead
 from statewise.inference.applied import Applied
 from statewise.inference.predictive import Predictive, by_name, has_numbers, tails_of
+from statewise.transitions.continuous import Continuous
 
 
 def one_step_distribution(applied: Applied) -> Predictive:
@@ -21,7 +22,16 @@ def one_step_distribution(applied: Applied) -> Predictive:
 
 
 def residuals(applied: Applied) -> Floats:
-    return one_step_distribution(applied).residuals(applied.data.offsets)
+    """An exact entry has a density in time and so no residual. The other rows are judged among the other states."""
+    chain, offsets = applied.chain.stepping, applied.data.offsets
+    if not (isinstance(chain, Continuous) and chain.exact):
+        return one_step_distribution(applied).residuals(offsets)
+    is_other = ~np.isin(chain.emission_states, chain.exact)
+    weights = applied.filtered.predicted * is_other + 1e-300
+    found = Predictive(applied.emission, weights / weights.sum(axis=1, keepdims=True), applied.inputs).residuals(
+        offsets
+    )
+    return np.where((applied.filtered.filtered @ is_other)[:, None] > 0.5, found, np.nan)
 
 
 def one_step(applied: Applied, columns: Sequence[str], level: float) -> pd.DataFrame:
@@ -31,7 +41,7 @@ def one_step(applied: Applied, columns: Sequence[str], level: float) -> pd.DataF
     table: dict[str, Any] = {"log_density": applied.filtered.log_densities} | _state_columns(
         applied, predictive.weights
     )
-    table |= by_name(predictive, columns, interval, predictive.residuals(applied.data.offsets))
+    table |= by_name(predictive, columns, interval, residuals(applied))
     table["unscored"] = unscored(applied.data).any(axis=1)
     return pd.DataFrame({name: applied.data.in_input_order(values) for name, values in table.items()})
 

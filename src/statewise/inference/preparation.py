@@ -9,14 +9,14 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.notes import column_of
-from statewise.basics.words import counted
+from statewise.basics.words import counted, in_a_list
 from statewise.data.domains import Domain, encoded, turn_of
 from statewise.data.roles import Roles
 from statewise.data.scales import SAMPLED_ROWS, measure
 from statewise.data.schema import Schema
 from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
 from statewise.data.sequences import Sequences, find_column
-from statewise.data.symbols import as_symbols, refuse_stray_text
+from statewise.data.symbols import as_symbols, ending_symbols, refuse_stray_text
 from statewise.emissions.choices import Spec, checked_specs, known_values_of
 from statewise.emissions.family import KNOWN_DEFAULTS
 from statewise.emissions.templates import automatic, support_of
@@ -60,6 +60,7 @@ class PreparedData:
         if any(not spec.lag or domains[name].alphabet for name in domains.keys() & set(spec.start_on)):
             raise InputError("The start can depend on a modelled column only if a lag leaves its first row unscored.")
         rows = encoded(self.rows, list(domains.values()))
+        spec = _with_numbered_entries(rows, spec)
         return replace(self, rows=rows, spec=spec, roles=_roles(rows, spec), domains=domains)
 
     def most_states(self, wanted: int) -> tuple[int, str]:
@@ -95,7 +96,9 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
         notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
     left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
     rows = replace(data, notes=data.notes + notes)
-    return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
+    return PreparedData(
+        rows, _with_numbered_entries(rows, spec), roles, domains, offered, scales.spreads, automatic=left_open
+    )
 
 
 def settled(data: Sequences) -> Sequences:
@@ -127,6 +130,18 @@ def _roles(data: Sequences, spec: ModelSpec) -> Roles:
     known = {name: name for name in known if name in data.available or name not in KNOWN_DEFAULTS} | spec.known_values
     covariates = spec.transitions_on, spec.mean_covariates
     return Roles.found(data, *covariates, spec.known_states, known.items(), spec.start_on, spec.timed)
+
+
+def _with_numbered_entries(data: Sequences, spec: ModelSpec) -> ModelSpec:
+    """An observed state goes by its symbol, or else by its number."""
+    if not (spec.observed and spec.exact_entry):
+        return spec
+    symbols, ending = [*map(str, data.alphabets[0] or ())], ending_symbols(data)
+    numbers = [symbols.index(state) if state in symbols else state for state in spec.exact_entry]
+    if not set(numbers) <= set(ending):
+        choices = in_a_list([repr(symbols[code]) for code in ending]) if ending else "none"
+        raise InputError(f"exact_entry takes symbols that only ever end a sequence, and the data has {choices}.")
+    return replace(spec, exact_entry=numbers)
 
 
 def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str]) -> Sequences:

@@ -176,7 +176,7 @@ def _transition_blocks(model: ModelParts) -> list[Block]:
     blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
     at_means = "Transitions, stays and long-run shares are for the covariates at their means."
     blocks += [
-        f"These are the chances after the usual step, which is {model.schema.roles.step:.4g}."
+        f"These are the chances after the usual step, which is {model.schema.roles.step:.4g} (dates count in days)."
     ] * model.schema.roles.timed
     return blocks + [at_means] * bool(model.schema.roles.transitions_on)
 

@@ -113,6 +113,8 @@ class Model(ModelParts):
         """
         applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
         table = forecast.forecast(applied, future, self.columns, level)
+        if self.schema.roles.timed:
+            table["elapsed"] = future.elapsed.reshape(-1, steps).cumsum(axis=1).ravel()
         return table.assign(**paths_ahead.covariances(applied, future, self.columns)) if covariance else table
 
     def paths(self, data: Any, steps: int, count: int = 1000, *, seed: int = 0, covariates: Any = None) -> pd.DataFrame:

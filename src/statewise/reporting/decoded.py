@@ -83,6 +83,12 @@ class Decoded:
             return self.episodes.lengths
         return np.asarray(clock[lasts + ~np.isin(lasts + 1, self.data.offsets)] - clock[firsts])
 
+    def lengths_in_words(self, chosen: Any = slice(None)) -> list[str]:
+        """Of these episodes."""
+        if self.model.schema.roles.timed:
+            return self.calendar.spans(self.stays[chosen])
+        return self.calendar.lengths(*self.episodes.take(chosen)[:2])
+
     @cached_property
     def shares(self) -> Floats:
         return np.bincount(self.applied.path, minlength=self.model.n_states) / self.data.n_rows

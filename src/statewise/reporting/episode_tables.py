@@ -13,20 +13,20 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.model_tables import Folded, named_table, state_cells
 from statewise.reporting.page import Cell
 
-IN_VIEW, MOST_EPISODES = 20, 100
+MOST_LISTED, MOST_EPISODES = 20, 100
 AROUND = 30  # rows on each side of a change that a click shows
-WINDOWS, MAIN = 50, 0.7  # a main change moves this share of the rows to other states, between two windows
+WINDOWS, MOVED = 50, 0.7  # a main change moves this share of the rows to other states, between two windows
 
 
 def listed_episodes(decoded: Decoded) -> Integers:
     """All of a few, and of many the longest of each state."""
     episodes = decoded.episodes
-    if len(episodes.firsts) <= IN_VIEW:
+    if len(episodes.firsts) <= MOST_LISTED:
         return np.arange(len(episodes.firsts))
     by_length = np.argsort(-episodes.lengths, kind="stable")
     ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
     lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
-    return np.sort(by_length[lasting & (ranks < max(1, IN_VIEW // 2 // decoded.model.n_states))][:IN_VIEW])
+    return np.sort(by_length[lasting & (ranks < max(1, MOST_LISTED // 2 // decoded.model.n_states))][:MOST_LISTED])
 
 
 def episodes_tables(decoded: Decoded) -> Folded:
@@ -41,10 +41,7 @@ def _episodes_table(decoded: Decoded, chosen: Integers) -> Markup:
     columns: list[tuple[str, Any]] = [("state", [cells[state] for state in states])]
     columns += [("sequence", map(decoded.sequence_name, sequences))] * (len(decoded.data) > 1)
     columns += [("from", _moments(decoded, firsts)), ("to", _moments(decoded, lasts))]
-    calendar, timed = decoded.calendar, decoded.model.schema.roles.timed
-    lengths = zip(
-        calendar.spans(decoded.stays[chosen]) if timed else calendar.lengths(firsts, lasts), firsts, lasts, strict=True
-    )
+    lengths = zip(decoded.lengths_in_words(chosen), firsts, lasts, strict=True)
     columns.append(("length", [Cell(length, rows=(first, last)) for length, first, last in lengths]))
     if decoded.model.emission.hidden:
         spans = zip(firsts, lasts, states, strict=True)
@@ -60,13 +57,13 @@ def _moments(decoded: Decoded, rows: Integers) -> list[Cell]:
 
 def main_changes(decoded: Decoded) -> Integers:
     """Among very many episodes, the rows at which the mix of states changes most."""
-    firsts, (data, window) = decoded.episodes.firsts, (decoded.data, decoded.data.n_rows // WINDOWS)
+    firsts, data, window = decoded.episodes.firsts, decoded.data, _window(decoded)
     if len(firsts) <= MOST_EPISODES or window < AROUND:
         return firsts[:0]
     owners = decoded.episodes.sequences
     firsts = firsts[(firsts - window >= data.offsets[owners]) & (firsts + window <= data.offsets[owners + 1])]
     moved, found = abs(_shares(decoded, firsts - window) - _shares(decoded, firsts)).sum(axis=1) / 2, list[int]()
-    while len(found) < IN_VIEW and moved.max(initial=0) > MAIN:
+    while len(found) < MOST_LISTED and moved.max(initial=0) > MOVED:
         found.append(firsts[moved.argmax()])
         moved[abs(firsts - found[-1]) < window] = 0
     return np.sort(np.array(found, np.int64))
@@ -79,7 +76,7 @@ def changes_table(decoded: Decoded, rows: Integers) -> Markup:
             Cell(cells[own.argmax()].text, f"{own.max():.0%} of rows", cells[own.argmax()].colour) for own in shares
         ]
 
-    owners, window = np.searchsorted(decoded.data.offsets, rows, side="right") - 1, decoded.data.n_rows // WINDOWS
+    owners, window = np.searchsorted(decoded.data.offsets, rows, side="right") - 1, _window(decoded)
     columns: list[tuple[str, Any]] = [("sequence", map(decoded.sequence_name, owners))] * (len(decoded.data) > 1)
     before, after = (commonest(_shares(decoded, firsts)) for firsts in (rows - window, rows))
     return named_table(
@@ -87,8 +84,12 @@ def changes_table(decoded: Decoded, rows: Integers) -> Markup:
     )
 
 
+def _window(decoded: Decoded) -> int:
+    return decoded.data.n_rows // WINDOWS
+
+
 def _shares(decoded: Decoded, firsts: Integers) -> Floats:
     """(firsts, states), in the window that begins at each."""
-    window = decoded.data.n_rows // WINDOWS
+    window = _window(decoded)
     rows = (np.flatnonzero(decoded.applied.path == state) for state in range(decoded.model.n_states))
     return np.transpose([own.searchsorted(firsts + window) - own.searchsorted(firsts) for own in rows]) / window

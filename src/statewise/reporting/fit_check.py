@@ -112,7 +112,8 @@ def advice(checks: Sequence[Check], model: Model) -> list[str]:
     lag, hidden = model.emission.lag, model.emission.hidden
     numeric = any(domain.alphabet is None for domain in model.emission.domains)
     for_memory = [f"a lag longer than {lag} (--lag)" if lag else "a lag (--lag)"] * (hidden and numeric)
-    for_memory.append("a higher order (--order)" if model.n_states > 1 else "more states")
+    takes_order = model.n_states > 1 and not model.schema.roles.timed
+    for_memory.append("a higher order (--order)" if takes_order else "more states")
     for_shape = [
         "another family (--emission)",
         *["a rare wide component (--outliers)"] * (not outlier_share(model.emission)),

@@ -91,6 +91,8 @@ def _differences(decoded: Decoded) -> str:
     model = decoded.model
     if model.nesting or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
         return ""
+    if model.schema.roles.known_values:  # successes would follow the number of trials, not only the state
+        return ""
     circular = {name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.circular}
     traits = traits_of(decoded.data, decoded.applied.path)
     traits = [trait for trait in traits if trait.parameter != "period" and trait.subject not in circular]

@@ -15,7 +15,10 @@ AT_CAP = "The fit reached the cap of {cap} iterations before it converged. Raise
 AT_DEPTH = "The tree reaches the greatest depth allowed, {depth}. A larger max_depth may find more."
 ABSORBING = "State {state!r} is never left in the data, so it is absorbing."
 IN_TIME = "The times are uneven, so the model has rates in continuous time."
-IN_ROWS = "The times are uneven, yet each row counts as one step. continuous_time=True asks for rates instead."
+IN_ROWS = (
+    "The times are uneven, yet each row counts as one step: rates fit worse, or do not go with this model. "
+    "continuous_time=True (--continuous-time) asks for them."
+)
 NO_MEAN = "Symbols have no mean, so lag does not act on {columns}."
 TWO_VALUES = (
     "Column {column!r} has only two values, so it is categorical rather than a measurement. "

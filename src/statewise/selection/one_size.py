@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from statewise.data.symbols import ending_symbols
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import clustered_start
@@ -25,7 +26,7 @@ def fits_of_size(trainer: Trainer, n_states: int, attempts: int, start: Start = 
     """One per start, unless a search makes one out of them all."""
     trainer.settings.report(f"Fitting {n_states} states")
     if not trainer.template.hidden:
-        return [_absorbing(trainer.fit(_observed_chain(trainer), trainer.template), trainer.settings.smoothing)]
+        return [_absorbing(trainer.fit(observed_chain(trainer), trainer.template), trainer.settings.smoothing)]
     starts = (
         start(trainer, n_states, n) for n in range(attempts if n_states > 1 else 1) if not (n and trainer.clock.is_up())
     )
@@ -56,9 +57,12 @@ def _absorbing(fit: Fit, smoothing: float) -> Fit:
     return fit._replace(chain=fit.chain.with_rows(rows))
 
 
-def _observed_chain(trainer: Trainer) -> Chain:
+def observed_chain(trainer: Trainer) -> Chain:
     n_states = len(trainer.template)
     if trainer.spec.order != 1:
         return vlmm.observed_tree(trainer.data, n_states, trainer.spec.memory, trainer.settings.criterion)
     allowed = checked_mask(trainer.spec.topology) if trainer.spec.masked else np.ones((n_states + 1, n_states), bool)
+    if trainer.spec.timed and not trainer.spec.masked:  # a rate without data would be its prior's
+        ending = ending_symbols(trainer.data)
+        allowed[ending] = np.eye(n_states, dtype=bool)[ending]
     return Dense(normalised(np.ones(allowed.shape), allowed), allowed)

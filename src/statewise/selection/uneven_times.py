@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from statewise.emissions.protocols import Emission
+from statewise.selection.one_size import observed_chain
 from statewise.selection.ranking import Candidate
 from statewise.selection.trainers import trainers_for
+from statewise.transitions.chain import Chain
 from statewise.transitions.matrix import Dense
 
 FAVOUR = 3.0  # nats. A few gaps can hardly show which is right, and time did pass in them
@@ -24,6 +27,9 @@ def rivals_in_time(candidates: list[Candidate], criterion: str) -> list[Candidat
     trainer = next(own for own in trainers if own.template.name == plain.template.name)
     trainer.regularisation = plain.regularisation
     fits = [own.fit for own in candidates if own.trainer is plain and own.fit.n_states <= best.fit.n_states + 1]
-    starts = [(Dense(fit.chain.rows, fit.chain.allowed, fit.chain.left_right), fit.emission) for fit in fits]
+    starts: list[tuple[Chain, Emission]] = [
+        (Dense(fit.chain.rows, fit.chain.allowed, fit.chain.left_right), fit.emission) for fit in fits
+    ]
+    starts = starts if trainer.template.hidden else [(observed_chain(trainer), trainer.template)]
     rivals = [Candidate(trainer.fit(*start), trainer, best.keep_order) for start in starts]
     return rivals if max(rival.score(criterion) for rival in rivals) > best.score(criterion) - FAVOUR else []

@@ -14,6 +14,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers, distributions, finite_array
 from statewise.basics.checks import field, whole_number
 from statewise.basics.limits import MAX_SLOPE
+from statewise.basics.notes import Note
 from statewise.data.inputs import ENTRY, UNWATCHED, Inputs
 from statewise.data.regressors import Regressors
 from statewise.data.roles import Roles, names_of
@@ -30,6 +31,7 @@ from statewise.transitions.matrix import Dense
 from statewise.transitions.refined import Refined
 
 SLOWEST, FASTEST = -30.0, 8.0  # the logarithm of a rate per usual step
+NEVER_ENTERED = "No row enters state {state}, of exact_entry. Name its rows (known_states), or give an initial model."
 
 
 class Rates:
@@ -240,6 +242,9 @@ class Continuous(Refined):
         starts = counts[-1, : self.n_states] + self.pseudo_counts(smoothing)[-1]
         return np.append(self._derivatives(counts, smoothing)[0], softmax_gradient(starts, self.rows[-1]))
 
+    def notes(self, counts: Floats, smoothing: float) -> list[str]:
+        return [Note(NEVER_ENTERED, state=state) for state in self.exact if counts[:-1, state].sum() < 0.5]
+
     def quantities(self, states: Sequence[Any]) -> list[Quantity]:
         """Probabilities are for the usual step. All but the slopes hold where the covariates are at their means."""
         *found, start = super().quantities(states)
@@ -262,7 +267,10 @@ def exact_states(spec: ModelSpec, roles: Roles) -> list[int]:
     """A name among the known states, or else a number."""
     names = [str(name) for name in (roles.known_states and roles.known_states.levels) or ()]
     for state in (own for own in map(str, spec.exact_entry) if own not in names and not own.isdecimal()):
-        raise InputError(f"exact_entry names {state!r}, which is no known state. Give its number, counted from 0.")
+        raise InputError(
+            f"exact_entry names {state!r}, which is no known state. Give its number, counted from 0, "
+            "or take the symbols as the states (--emission observed)."
+        )
     return [
         names.index(state) if isinstance(state, str) and state in names else int(state) for state in spec.exact_entry
     ]

@@ -85,4 +85,4 @@ def _in_words(trait: Quantity, titles: Sequence[str]) -> str:
     ends = (
         f"{mood}{number(trait.values[n], 3)}{unit} in {titles[n]}" for mood, n in zip(moods, (low, high), strict=True)
     )
-    return f"the {_WORDS.get(trait.parameter, 'pace')} of {what} ({', '.join(ends)})"
+    return f"the {_WORDS.get(trait.parameter, 'rate of change')} of {what} ({', '.join(ends)})"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.basics.cycle import DAYS
 from statewise.basics.words import shortened
 from statewise.data.inputs import Inputs
 from statewise.data.roles import Factor, names_of
@@ -25,10 +26,11 @@ _MOST_STEPS = 8
 _MOST_IN_LEGEND = 8
 _MOST_RESPONSES = 2
 _DASHES = ((), (6, 3), (2, 3), (9, 3, 2, 3))
+# By a cycle's days: the axis, its length, and its beginning in days after 1 January 1970, which was a Thursday.
 _CALENDARS = {
-    "1D": ("hour of the day", 24.0),
-    "1W": ("days since Thursday, 00:00", 7.0),
-    "1Y": ("day of the year", 365.0),
+    DAYS["D"]: ("hour of the day", 24.0, 0),
+    DAYS["W"]: ("days since Monday began", 7.0, 4),
+    DAYS["Y"]: ("day of the year", 365.0, 0),
 }
 
 
@@ -44,9 +46,10 @@ class Sweep(NamedTuple):
     def of(cls, factor: Factor | Phase, factors: Sequence[Factor | Phase], design: Floats, means: Floats) -> Sweep:
         own, seen = [names_of(factors).index(name) for name in factor.names], np.empty(0)
         if isinstance(factor, Phase):
-            title, length = _CALENDARS.get(factor.cycle.period, (f"place in {factor.cycle.in_words}", factor.period))
+            plain = f"place in {factor.cycle.in_words}", factor.period, 0
+            title, length, origin = _CALENDARS.get(factor.cycle.days or 0, plain)
             x = np.linspace(0, length, 2 * _POINTS)
-            axis, values = Axis(title, 0, length), factor.at(x / length * factor.period)
+            axis, values = Axis(title, 0, length), factor.at(origin + x / length * factor.period)
         elif factor.levels is None:
             seen = np.nanquantile(design[:, own], np.linspace(0, 1, _RUG_MARKS), method="nearest")
             x = np.linspace(seen[0], seen[-1], _POINTS)

@@ -105,7 +105,7 @@ class Timeline:
     def _episode_spans(self) -> list[Span]:
         decoded, (firsts, lasts, states, _) = self._decoded, self._episodes
         titles, names = decoded.titles, [shortened(name, 16) for name in decoded.names]
-        when = self._places(firsts), decoded.calendar.moments(lasts), decoded.calendar.lengths(firsts, lasts)
+        when = self._places(firsts), decoded.calendar.moments(lasts), decoded.lengths_in_words()
         return [
             Span(left, right, f"{titles[state]}: {start} to {end} ({length})", names[state])
             for left, right, state, start, end, length in zip(*self._band_edges(), states, *when, strict=True)

@@ -19,6 +19,17 @@ function below(sorted, value) {
   return low;
 }
 
+// Of many rows, the first, the lowest and the highest of each slice, so that no spike is lost.
+function thinned(rows, values) {
+  const size = Math.ceil(3 * rows.length / MOST_POINTS), kept = new Set();
+  if (size <= 3) return rows;
+  for (let first = 0; first < rows.length; first += size) {
+    const slice = rows.slice(first, first + size).sort((a, b) => values[a] - values[b]);
+    kept.add(rows[first]).add(slice[0]).add(slice.at(-1));
+  }
+  return [...kept].sort((a, b) => a - b);
+}
+
 async function unpacked(text) {
   const bytes = Uint8Array.from(atob(text), letter => letter.charCodeAt(0));
   const rows = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
@@ -101,13 +112,16 @@ class Timeline {
     this.show(this.low + shift, this.high + shift);
   }
 
-  // The first run of rows whose time begins with the text, or whose sequence has that name.
+  // The first run of rows whose time begins with the text, or whose sequence has that name. Else the next date.
   find(text) {
-    const {when, sequence} = this.rows;
-    const begins = n => when[n].startsWith(text) && !/\d/.test(when[n][text.length] ?? "");
+    const {when, sequence} = this.rows, bare = words => words.replace(/^[a-z]+ |,/g, ""), wanted = bare(text);
+    const begins = n => bare(when[n]).startsWith(wanted) && !/\d/.test(bare(when[n])[wanted.length] ?? "");
     const matches = sequence?.includes(text) ? n => sequence[n] === text : begins;
-    let first = when.findIndex((_, n) => matches(n)), last = first;
-    if (first < 0) return void (this.status.textContent = `No row on this page is at ${text}.`);
+    if (!text) return this.show(...this.ends);
+    let first = when.findIndex((_, n) => matches(n));
+    if (first < 0 && /^\d{4}-/.test(text)) first = when.findIndex((moment, n) => when[n - 1] < text && text < moment);
+    if (first < 0) return void (this.status.textContent = `No row is at ${text}. Write it as in ${when[0]}.`);
+    let last = first;
     while (last + 1 < when.length && matches(last + 1)) last++;
     this.showRows(first, last);
   }
@@ -140,7 +154,7 @@ class Timeline {
 
   draw(seen) {
     const {x, state, colours, columns, when, step, sequence} = this.rows, panels = [...this.live.querySelectorAll(".panel")];
-    const share = place => (place - this.low) / (this.high - this.low), points = seen.filter(() => Math.random() * seen.length < MOST_POINTS);
+    const share = place => (place - this.low) / (this.high - this.low);
     const edge = n => n === 0 ? x[0] - step / 2 : n === x.length ? x[n - 1] + step / 2 : (x[n - 1] + x[n]) / 2;
     const bands = colours.map(() => "");
     for (let n = Math.max(0, (seen[0] ?? 0) - 1), first = n; seen.length && n <= Math.min(seen.at(-1) + 1, x.length - 1); n++) {
@@ -153,7 +167,7 @@ class Timeline {
       const marks = add(panel, "svg", {viewBox: "0 0 1 1", preserveAspectRatio: "none"}), column = columns[p - 1];
       bands.forEach((d, s) => add(marks, "path", {d, fill: colours[s], "fill-opacity": column ? 0.16 : 1}));
       if (!column) return;
-      const known = points.filter(n => column.values[n] !== null), values = known.map(n => column.values[n]);
+      const known = thinned(seen.filter(n => column.values[n] !== null), column.values), values = known.map(n => column.values[n]);
       const low = Math.min(...values), high = Math.max(...values);
       const height = value => high > low ? 0.92 - 0.84 * (value - low) / (high - low) : 0.5;
       const at = n => `${share(x[n])} ${height(column.values[n])}`;
