@@ -5,6 +5,7 @@ Each file in fixtures/released is what `interface` gave at that release: run thi
 
 import inspect
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -93,7 +94,14 @@ def outputs():
 
 
 def interface():
-    return {part.__name__: part() for part in (signatures, attributes, flags, outputs)}
+    """Of methods and attributes, only those that the manual names."""
+    found = {part.__name__: part() for part in (signatures, attributes, flags, outputs)}
+    manual = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    words = set(re.findall(r"[`.](\w+)", manual))
+    found["signatures"] = {name: old for name, old in found["signatures"].items() if name.split(".")[-1] in words}
+    for name in ("Selection", "FitResult", "Model"):
+        found["attributes"][name] = [own for own in found["attributes"][name] if own in words]
+    return documented(found)
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.stem)

@@ -127,7 +127,7 @@ class ModelSpec(Keywords):
     means_on: Any = keyword(
         (),
         NAMES._replace(schema={"anyOf": [NAMES.schema, {"type": "object"}]}, check=_means_on),
-        "Covariates that each column's mean, or its symbols' odds, depend on: x,cycle:1D. For one column only: y=x.",
+        "Covariates that each column's mean, or its symbols' odds, depend on: x,cycle:1D. For one column only: y~x.",
     )
     transitions_on: Sequence[str] = keyword((), NAMES, "Covariates that the step into each row depends on.")
     start_on: Sequence[str] = keyword((), NAMES, "Covariates whose value in a sequence's first row decides its start.")

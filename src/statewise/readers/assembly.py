@@ -184,7 +184,7 @@ def _sequence_hint(table: RawTable, name: str, reason: str, offsets: Integers) -
     grouping = reason in (bookkeeping.ID, bookkeeping.GROUP, table.aside.get(name))
     if grouping and len(offsets) == 2 and 1 < table.cells[name].nunique() <= offsets[-1] / 2:
         return " All rows are one sequence; if it tells sequences apart, say so (--sequence)."
-    return ""
+    return " If it may explain the others, offer it as a covariate." * (reason == bookkeeping.GROUP)
 
 
 def _spare(table: RawTable, kept: Iterable[str]) -> Spare:

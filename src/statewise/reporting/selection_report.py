@@ -186,16 +186,20 @@ def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
     steps, ladder, second = selection.steps, selection.ladder, selection.runner_up
     if second is None and not len(steps):
         return None
-    rivals = {"The winner": selection.model, "The other explanation": selection.rival, "The runner-up": second}
+    rivals = [
+        ("The winner", selection.model, "model.json"),
+        ("The other explanation", selection.rival, None),
+        ("The runner-up", second, "runner-up.json"),
+    ]
     return {
         "criterion": CRITERIA[selection.criterion].title,
         "chart": inline(scores.criterion_chart(selection)),
         "picks": choice_tables.picks(selection),
         "sizes": choice_tables.sizes_table(selection),
         "rivals": [
-            (title, description.headline(m), model_tables.rival_tables(m))
-            for title, m in rivals.items()
-            if m and second
+            (title, description.headline(model), saved, model_tables.rival_tables(model))
+            for title, model, saved in rivals
+            if model and second
         ],
         "steps": len(steps)
         and {

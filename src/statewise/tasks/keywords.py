@@ -42,8 +42,8 @@ def model_keywords(settings: Settings) -> dict[str, Any]:
         lag = keywords.pop("lag", None) if any(map(has_own_lag, families.values())) else None
         specs = {column: spec_from_settings(name, lag, settings.get("components")) for column, name in families.items()}
         keywords["emission"] = specs.get(None, specs)
-    if isinstance(names := keywords.get("means_on"), list) and names and all("=" in name for name in names):
-        pairs = [name.split("=", 1) for name in names]
+    if isinstance(names := keywords.get("means_on"), list) and names and all("~" in name for name in names):
+        pairs = [name.split("~", 1) for name in names]
         keywords["means_on"] = {column: [own for to, own in pairs if to == column] for column, _ in pairs}
     if given(settings, "order") or any(map(settings.get, _OF_CONTEXTS)):
         keywords["order"] = _order(settings)
