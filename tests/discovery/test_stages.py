@@ -35,7 +35,7 @@ def test_an_exact_entry_goes_by_its_symbol_and_an_offered_covariate_is_tried():
     rates = np.maximum(model.rates, 0)[np.ix_(order, order)]
     assert np.allclose(rates[:2], RATES / np.sqrt(3), atol=0.06)
     assert not rates[2].any()
-    assert "treated" in found.summary()
+    assert found.summary()["parameter"].str.contains("on treated").any()
 
 
 def test_death_is_never_clearly_taken_for_a_symbol_that_a_hidden_state_emits():
