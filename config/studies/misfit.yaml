@@ -4,8 +4,8 @@ misfit:
           long_stays, heavy_tails, inertia, counts, five, one,
           many_levels, far_means, own_spreads, short_panels, many_subjects, surplus_zeros, codes]
   rows: [5000, 12000]
-  problems: 50  # per kind and length
-  select_problems: 20  # the first of those, on which select runs too
+  problems: 25  # per kind and length
+  select_problems: 10  # the first of those, on which select runs too
   gaussian_problems: 200  # from the recovery suite, to compare predictions with select's
 
 # Under `quick: true`.

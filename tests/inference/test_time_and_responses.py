@@ -295,3 +295,11 @@ def test_a_fit_with_held_parameters_keeps_to_the_floor_of_the_spread():
     start = sw.Model([0.5, 0.5], sticky(2, 0.9), sw.Gaussian([0, 3], [1, 1]))
     held, free = (sw.fit(rows, initial=start, fixed=fixed).model.emission for fixed in (["transitions"], []))
     np.testing.assert_allclose(held.variances, free.variances, rtol=0.02)
+
+
+def test_a_joint_student_t_keeps_the_floor_of_a_gaussian_however_far_its_rows_are():
+    rows = np.random.default_rng(0).normal(size=(200, 2)) @ [[1, 0, 1], [0, 1, 1]]
+    floor = np.linalg.eigvalsh(sw.fit(rows, 1, emission="gaussian-full").model.emission.covariances).min()
+    narrow = sw.fit(rows / 1000, 1, emission="student-t-full").model
+    emission = sw.fit(rows, initial=narrow, max_iterations=1).model.emission
+    assert np.linalg.eigvalsh(emission.gaussian.covariances).min() > 0.99 * floor

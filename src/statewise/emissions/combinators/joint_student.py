@@ -90,9 +90,10 @@ class JointStudent(Combination):
         return np.column_stack([sums, *((weights * scores**n).sum(axis=1) for n in range(3))])
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        gaussian, (weight, gradient, information) = self.gaussian, statistics[:, -3:].T
+        """Dividing by the lessened weights has the same optimum as by the plain ones, and keeps the floors."""
+        gaussian, (gradient, information) = self.gaussian, statistics[:, -2:].T
         gaussian.m_step(statistics[:, :-3].copy(), regularisation)
-        self.parameters[:, :-1] = gaussian.scaled((statistics[:, 0] + EMPTY) / (weight + EMPTY)).parameters
+        self.parameters[:, :-1] = gaussian.parameters
         step = regularisation.stride * np.clip(gradient / (information + EMPTY), -1, 1)
         self.parameters[:, -1] = np.clip(self.parameters[:, -1] + step, *np.log([FEWEST_DF, MOST_DF]))
         return 0.0
