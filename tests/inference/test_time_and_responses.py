@@ -118,7 +118,7 @@ def test_it_agrees_with_enumerated_paths(kind):
             expm(model.rates * np.exp(slopes * (own - first_z)) * span) for own, span in zip(z, spans, strict=True)
         ]
     paths = np.array(list(product((0, 1), repeat=10)))
-    scores = np.log(start[paths[:, 0]]) + np.log(tables)[np.arange(1, 10), paths[:, :-1], paths[:, 1:]].sum(axis=1)
+    scores = np.log(start[paths[:, 0]]) + np.log(tables[1:])[np.arange(9), paths[:, :-1], paths[:, 1:]].sum(axis=1)
     scores += densities[paths, np.arange(10)].sum(axis=1)
     assert model.log_likelihood(frame) == pytest.approx(logsumexp(scores), abs=1e-8)
     np.testing.assert_allclose(model.smooth(frame), posteriors_of(paths, scores, 2), atol=1e-8)
@@ -145,6 +145,8 @@ def test_it_is_causal_saved_and_forecast(kind, tmp_path):
     )
     future = frame[-1:].assign(t=frame["t"].iloc[-1] + model.schema.roles.step)
     ahead = model.forecast(frame, 1, covariates=future if model.schema.roles.covariates else None).iloc[0, 2:]
+    if KINDS[kind][1]["continuous_time"]:
+        assert ahead.pop("elapsed") == pytest.approx(model.schema.roles.step)
     np.testing.assert_allclose(
         ahead.astype(float), model.one_step(pd.concat([frame, future])).iloc[-1][ahead.index].astype(float), atol=1e-8
     )
