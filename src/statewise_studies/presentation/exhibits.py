@@ -63,7 +63,7 @@ class Table:
     def write(self, name: str, results: Results) -> None:
         numbers, note = self.summarise(results), self.note
         if name != self.name:
-            numbers, note = numbers[[*self.timed_by, "seconds"]], "Mean seconds on one core."
+            numbers, note = numbers[[*self.timed_by, "seconds"]].dropna(), "Mean seconds on one core."
         elif self.timed_by:
             numbers = numbers.drop(columns="seconds")
         write_table(TABLES, name, numbers, lay_out(numbers, self.title, note, self.columns))
