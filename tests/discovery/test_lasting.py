@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import loadmat
 from scipy.signal import lfilter
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
@@ -143,3 +144,10 @@ def test_the_room_gets_a_few_long_regimes_that_tell_when_it_is_occupied(public_d
     occupied = training["Occupancy"].groupby(model.decode(training[columns])).mean().to_numpy() > 0.5
     assert 2 <= model.n_states <= 4 and len(model.segments(training[columns])) < 60
     assert np.mean(occupied[model.decode(test[columns])] == test["Occupancy"]) >= 0.9
+
+
+@pytest.mark.slow
+def test_exercises_that_differ_plainly_in_level_are_not_divided_by_the_shapes_of_one_part(public_data):
+    trials = loadmat(public_data / "mocap6.mat", simplify_cells=True)["DataBySeq"]
+    labels = np.concatenate([trial["TrueZ"] for trial in trials])
+    assert ami(labels, sw.discover([trial["X"] for trial in trials]).applied.path) > 0.7

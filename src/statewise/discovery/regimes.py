@@ -94,7 +94,7 @@ class _Levels:
                     brief, verdict="close", clarity=f"{states(brief.model.n_states)} is the choice, but {CYCLIC}."
                 )
             return _said(brief, "The states last long, so they are also the lasting regimes.", "lasting")
-        if last and (found := self._lasting(search.zoomed)):
+        if last and search.beats_levels(search.zoomed) and (found := self._lasting(search.zoomed)):
             return found
         if is_open and not search.clock.is_up():
             level = search.by_level_at_best_scale()

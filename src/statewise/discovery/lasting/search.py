@@ -65,10 +65,11 @@ class LastingSearch:
 
     @cached_property
     def by_shape(self) -> Division:
-        """Unless the levels differ more."""
         shaped = self._by_shape(self.data)
-        rival = max(self.by_level.gain / SHAPE_FAVOUR, self._finely.gain / 2)
-        return shaped if shaped.gain > rival else Division(0 * shaped.labels, 0.0)
+        return shaped if self.beats_levels(shaped) else Division(0 * shaped.labels, 0.0)
+
+    def beats_levels(self, shaped: Division) -> bool:
+        return shaped.gain > max(self.by_level.gain / SHAPE_FAVOUR, self._finely.gain / 2)
 
     @cached_property
     def by_level(self) -> Division:
