@@ -84,6 +84,27 @@ def test_any_time_scale(episodes, length):
     assert_finds(labels, waves(labels), least=0.65, lag=4, emission="gaussian")
 
 
+@pytest.mark.parametrize("trait", ["period", "level", "size"])
+@pytest.mark.parametrize("seed", [10, 11])
+def test_waves_whose_regimes_often_return(trait, seed):
+    rng = np.random.default_rng(seed)
+    labels = (rng.integers(1, 3, 24).cumsum() % 3).repeat(rng.integers(50, 150, 24))
+    steady = waves(np.ones_like(labels))
+    rows = {"period": waves(labels), "level": steady + 2 * labels, "size": steady * 2.5**labels}[trait]
+    assert_finds(labels, rows, least=0.75)
+
+
+def test_regular_stays_in_no_fixed_order_are_no_cycle():
+    labels = np.repeat([0, 1, 2, 1, 0, 2, 0, 1, 0, 2, 1, 2], 100)
+    assert_finds(labels, waves(labels))
+
+
+def test_more_returning_regimes_than_the_first_search_holds():
+    rng = np.random.default_rng(0)
+    labels = np.concatenate([rng.permutation(10) for _ in range(4)]).repeat(rng.integers(100, 200, 40))
+    assert_finds(labels, waves(np.ones_like(labels)) + 3 * labels)
+
+
 def test_a_step_that_dwarfs_the_noise_is_no_random_walk():
     rng, labels = np.random.default_rng(0), np.repeat([0, 1, 0], [333, 211, 156])
     assert_finds(labels, np.column_stack([rng.normal(200 * labels), rng.normal(size=(700, 2)).cumsum(axis=0)]))
@@ -96,7 +117,9 @@ def without_regimes():
         "cycle": rng.normal(np.sin(time / 5), 0.2),
         "trend": rng.normal(time / 40),
         "walk": rng.normal(size=600).cumsum(),
+        "price": 100 * np.exp(0.03 * np.random.default_rng(3).normal(size=1000).cumsum()),
         "inertia": lfilter([1], [1, -0.95], rng.normal(size=600)),
+        "daylight": np.maximum(np.sin(np.arange(6000) / 40), 0) * np.random.default_rng(0).normal(1, 0.1, 6000),
         "levels": [rng.normal(level, 1, 150) for level in (0, 5, 1, 9, 3, 7)],
     }
 

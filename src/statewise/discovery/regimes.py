@@ -11,9 +11,9 @@ import numpy as np
 from statewise.basics.checks import one_of
 from statewise.basics.clock import Clock
 from statewise.basics.words import counted, in_a_list, states
-from statewise.data.inputs import ages
 from statewise.discovery.explanations.refinements import MOST_LAG
 from statewise.discovery.lasting.division import Division
+from statewise.discovery.lasting.episodes import LASTING_STAY, Episodes
 from statewise.discovery.lasting.result import LastingSelection
 from statewise.discovery.lasting.rhythm import steady_gain
 from statewise.discovery.lasting.search import LastingSearch
@@ -30,7 +30,6 @@ from statewise.selection.ranking import Work
 from statewise.selection.results import Selection
 from statewise.spec import REGIMES, SearchSettings
 
-LASTING_STAY = 20  # rows
 FEWEST_ROWS = 40
 SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
 CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 4.0, 0.45, 0.97
@@ -79,7 +78,8 @@ class _Levels:
         search.settings.report("Looking for lasting regimes")
         is_open = self.data.lengths.max() >= FEWEST_ROWS and search.settings.max_states != 1
         # The search for brief states is slow on a waveform, and finds only its phases.
-        if is_open and search.by_shape.n_regimes > 1 and (found := self._lasting(search.by_shape)):
+        has_shapes = is_open and search.by_shape.n_regimes > 1
+        if has_shapes and (found := self._lasting(search.recurring) or self._lasting(search.by_shape)):
             return found
         brief = self.brief
         if search.clock.is_up() and not must_last:
@@ -87,6 +87,9 @@ class _Levels:
         steady = self._is_steady()
         last = self._brief_states_last() and not steady
         traces_a_wave = brief.model.emission.lag and search.repeats  # so that even a clear state may be a part of one
+        may_recur = brief.model.n_states > 1 and brief.model.emission.lag and (traces_a_wave or not last)
+        if is_open and may_recur and (found := self._lasting(search.recurring)):
+            return found
         if last and ((brief.verdict == "clear" and not traces_a_wave) or search.zoomed.n_regimes == 1):
             brief = self._finished()
             if brief.verdict == "clear" and search.is_cycle(brief.model.applied_to(self.data).path):
@@ -101,7 +104,7 @@ class _Levels:
             if level.n_regimes > 1 and not self._arises_by_chance(level) and (found := self._lasting(level)):
                 return found
             may_hide = brief.verdict != "clear" or steady or brief.model.emission.lag
-            if may_hide and search.zoomed.n_regimes > 1 and (found := self._lasting(search.zoomed)):
+            if may_hide and (found := self._lasting(search.zoomed)):
                 return found
         if steady or (must_last and brief.model.n_states > 1):
             return self._one_regime(steady)
@@ -112,18 +115,14 @@ class _Levels:
         return _said(brief, "These states are brief, and they do not group into several lasting regimes.")
 
     @cached_property
-    def _stays(self) -> tuple[np.ndarray, np.ndarray]:
-        """The state and the length of each episode of the brief model."""
-        path = self.brief.model.applied_to(self.data).path
-        firsts = np.flatnonzero((np.diff(path, prepend=0) != 0) | (ages(self.data.offsets) == 0))
-        return path[firsts], np.diff(firsts, append=len(path))
+    def _episodes(self) -> Episodes:
+        return Episodes.of(self.brief.model.applied_to(self.data).path, self.data.offsets)
 
     def _brief_states_last(self) -> bool:
-        (owners, lengths), brief = self._stays, self.brief
+        episodes, brief = self._episodes, self.brief
         if brief.model.n_states == 1 or brief.verdict == "no peak":
             return False
-        typical = [np.median(lengths[owners == state].repeat(lengths[owners == state])) for state in np.unique(owners)]
-        return bool(min(typical) >= LASTING_STAY and lengths.mean() >= LASTING_STAY / 2)
+        return bool(episodes.typical_stays().min() >= LASTING_STAY and episodes.lengths.mean() >= LASTING_STAY / 2)
 
     def _is_steady(self) -> bool:
         """Whether the brief states are bands of a trend, or the phases of a cycle or a smooth signal."""
@@ -155,7 +154,9 @@ class _Levels:
         return division.gain < BEYOND_SIMULATED * max(*gains, 1)
 
     def _lasting(self, division: Division) -> Selection | None:
-        """None if no model tells the regimes apart."""
+        """None if there is one regime, or no model tells them apart."""
+        if division.n_regimes == 1:
+            return None
         self.search.settings.report(f"Fitting a model within each of {division.n_regimes} regimes")
         model, path, agreement = self.search.settled(division.labels)
         if model.n_states == 1:
@@ -174,7 +175,7 @@ class _Levels:
         episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
         clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
         if "brief" in vars(self):
-            brief_episodes = counted(len(self._stays[0]), "episode")
+            brief_episodes = counted(len(self._episodes.states), "episode")
             other = f"Row by row, the data has {states(self.brief.model.n_states)} in {brief_episodes}"
         else:
             other = f"Within them, {counted(len(model.emission), 'brief state')} follow the signal from row to row"

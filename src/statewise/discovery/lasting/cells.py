@@ -15,6 +15,7 @@ FEWEST_ROWS = 2  # of a cell
 MOST_CELLS, SHORTEST_RUN = 400_000, 100
 JUMP = 3.0  # times the step that one row in ten exceeds
 MOST_SYMBOLS = 8  # of a column, the most frequent ones
+IN_PROPORTION = 0.98  # in a narrow range the logarithms move as the values do, and are not taken
 
 
 class Cells:
@@ -81,6 +82,14 @@ def _numbers(column: Floats, alphabet: Alphabet | None) -> Floats:
         column = np.where(np.isnan(column), np.nan, column == frequent)
     if np.isnan(column).all():
         return column
+    if np.nanmin(column) > 0 and _moves_in_proportion(column[~np.isnan(column)]):
+        column = np.log(column)
     centred = column - np.nanmean(column, axis=0)
     centred /= np.maximum(np.nanmax(abs(centred), axis=0), 1e-300)  # or the squares could overflow
     return centred / np.maximum(np.nanstd(centred, axis=0), 1e-100)
+
+
+def _moves_in_proportion(values: Floats) -> bool:
+    """Whether a walk in the logarithms is likelier than one in the values. A price moves more where it is higher."""
+    logs = np.log(values)
+    return bool(abs(np.diff(logs)).sum() * np.exp(logs.mean()) < IN_PROPORTION * abs(np.diff(values)).sum())

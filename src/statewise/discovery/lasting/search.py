@@ -15,7 +15,9 @@ from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
 from statewise.discovery.lasting.cells import Cells, Either, View
 from statewise.discovery.lasting.division import Division, Standards, best_cut, divide
+from statewise.discovery.lasting.episodes import RECURRING
 from statewise.discovery.lasting.levels import Levels
+from statewise.discovery.lasting.recurring import recurring
 from statewise.discovery.lasting.rhythm import numeric_stretches, period_of
 from statewise.discovery.lasting.shapes import Shapes
 from statewise.discovery.lasting.within import Nested, Nester
@@ -34,7 +36,6 @@ BY_LEVEL = Standards((1, 0.4), (1, 0.5), 4, 0.85)
 BY_FINE_LEVEL = Standards((1, 0.1), (1, 0.2), 3, 0.85)
 SHAPE_FAVOUR = 1.3  # a change of shape moves the level's view too
 PLAINLY = 4.0  # a gain by shape from which whole sequences are regimes, if it outlasts their levels and spreads
-RECURRING = 2.5  # episodes per regime, which wandering does not give
 ZOOM, ZOOMED_PARTS, FEWEST_ZOOMED_ROWS = 4, 4, 400
 MOST_ZOOMED_ROWS = 50_000
 SAME = 0.85  # the share of a regime's rows on which two labellings agree
@@ -106,6 +107,10 @@ class LastingSearch:
         cells = Cells(_each_standardised(data), CELLS)
         shapes = Shapes.of(cells, self.settings.seed, self.settings.threads)
         return both if best_cut(shapes, 0, len(cells), BY_SHAPE)[0] > PLAINLY else inside
+
+    @cached_property
+    def recurring(self) -> Division:
+        return self._inside_sequences(recurring(self._nester(WITHIN[0][0]), *self._limits), self.data)
 
     @cached_property
     def zoomed(self) -> Division:

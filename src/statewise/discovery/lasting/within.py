@@ -50,7 +50,7 @@ class Nester:
     def fitted(self, labels: Integers, most_states: int) -> Nested:
         """Rows with the label -1 are only decoded."""
         trainer, offsets = self.trainer, self.trainer.data.offsets
-        trainers = [self._trainer_of(labels == regime) for regime in range(labels.max() + 1)]
+        trainers = [self.trainer_of(labels == regime) for regime in range(labels.max() + 1)]
         fits = parallel_map(partial(_descended, most_states), trainers, self._settings.threads)
         for _ in range(2 * (len(fits) > 1)):
             fits = parallel_map(partial(_challenged, fits, trainers), range(len(fits)), self._settings.threads)
@@ -65,7 +65,7 @@ class Nester:
         )
         return Nested(model, path, float(np.mean(path[known] == labels[known])))
 
-    def _trainer_of(self, members: np.ndarray) -> Trainer:
+    def trainer_of(self, members: np.ndarray) -> Trainer:
         rows = np.flatnonzero(members)
         self.trainers.append(self.trainer.on(runs_of(self.trainer.data, rows[sampled_rows(len(rows), MOST_ROWS)])))
         return self.trainers[-1]
@@ -81,9 +81,14 @@ class Nester:
         return float(np.log(right + DOUBT).mean() - SURPLUS * max(found / given - 1, 0))
 
 
-def _descended(most_states: int, trainer: Trainer) -> Fit:
+def descent(most_states: int, trainer: Trainer) -> Path:
     path = Path(trainer, 1, trainer.prepared.most_states(most_states)[0])
     path.descend(trainer.fit(*clustered_start(trainer, path.most, 0), rough=COARSE), COARSE)
+    return path
+
+
+def _descended(most_states: int, trainer: Trainer) -> Fit:
+    path = descent(most_states, trainer)
     return trainer.resume(path.fits[path.best_size()], rough=ROUGH)
 
 
