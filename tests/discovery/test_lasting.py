@@ -99,10 +99,11 @@ def test_regular_stays_in_no_fixed_order_are_no_cycle():
     assert_finds(labels, waves(labels))
 
 
-def test_more_returning_regimes_than_the_first_search_holds():
+def test_more_returning_regimes_than_the_search_tells_apart_are_not_clear():
     rng = np.random.default_rng(0)
-    labels = np.concatenate([rng.permutation(10) for _ in range(4)]).repeat(rng.integers(100, 200, 40))
-    assert_finds(labels, waves(np.ones_like(labels)) + 3 * labels)
+    labels = np.concatenate([rng.permutation(9) for _ in range(4)]).repeat(rng.integers(100, 200, 36))
+    found = sw.discover(waves(labels % 3) * 4.0 ** (labels // 3))
+    assert found.model.n_states == 9 or found.verdict == "close"
 
 
 def test_a_step_that_dwarfs_the_noise_is_no_random_walk():

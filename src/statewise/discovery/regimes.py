@@ -168,7 +168,7 @@ class _Levels:
             "the model within the regimes does not bear out all of the division": agreement < CLEAR_AGREEMENT
             or model.n_states < division.n_regimes,
             "two of them barely differ": division.weakest < CLEAR_LEAD,
-            "a further division almost counts": division.refused > CLEAR_REFUSAL,
+            "a further division cannot be ruled out": division.refused > CLEAR_REFUSAL,
             CYCLIC: self.search.is_cycle(path),
         }
         doubt, count = next(filter(doubts.get, doubts), None), counted(model.n_states, "lasting regime")

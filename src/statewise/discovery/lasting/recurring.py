@@ -13,24 +13,22 @@ from statewise.discovery.lasting.rhythm import period_of
 from statewise.discovery.lasting.within import Nester, descent
 from statewise.inference.applied import Applied
 
-MOST_STATES = (8, 24)  # the second is tried where the first are all taken
+MOST_STATES = 8
 MOST_ASTRAY = 0.1  # the share of the rows in brief episodes, such as those after a jump. A waveform's phases have more
 CYCLIC = 0.6  # the correlation of a regime's rows with those one period on, past which it is a phase
 
 
 def recurring(nester: Nester, least_rows: float, most_regimes: int) -> Division:
+    """The search is rough, and may take two regimes for one. So it never rules out a further division."""
     data, stay = nester.trainer.data, max(least_rows, LASTING_STAY)
-    trainer, none = nester.trainer_of(np.ones(data.n_rows, bool)), Division(np.zeros(data.n_rows, np.int64), 0.0)
-    for most in MOST_STATES:
-        sizes = descent(most, trainer)
-        fit = sizes.fits[size := sizes.best_size()]
-        episodes = Episodes.of(Applied(fit.chain, fit.emission, data, nester.trainer.inputs).path, data.offsets)
-        lasting = (episodes.lengths >= stay) & (episodes.typical_stays()[episodes.states] >= stay)
-        if (astray := episodes.lengths[~lasting].sum() / data.n_rows) > MOST_ASTRAY:
-            return none
-        if size < most:
-            break
-    found = Division(_filled(episodes, lasting), 0.0, refused=astray / MOST_ASTRAY)
+    none = Division(np.zeros(data.n_rows, np.int64), 0.0)
+    sizes = descent(MOST_STATES, nester.trainer_of(np.ones(data.n_rows, bool)))
+    fit = sizes.fits[size := sizes.best_size()]
+    episodes = Episodes.of(Applied(fit.chain, fit.emission, data, nester.trainer.inputs).path, data.offsets)
+    lasting = (episodes.lengths >= stay) & (episodes.typical_stays()[episodes.states] >= stay)
+    if episodes.lengths[~lasting].sum() > MOST_ASTRAY * data.n_rows:
+        return none
+    found = Division(_filled(episodes, lasting), 0.0, refused=1.0)
     if not 1 < found.n_regimes <= most_regimes or found.recurrence < RECURRING:
         return none
     if any(period_of(1.0 * (found.labels == regime))[1] > CYCLIC for regime in range(found.n_regimes)):
