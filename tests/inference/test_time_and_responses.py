@@ -305,3 +305,12 @@ def test_a_joint_student_t_keeps_the_floor_of_a_gaussian_however_far_its_rows_ar
     narrow = sw.fit(rows / 1000, 1, emission="student-t-full").model
     emission = sw.fit(rows, initial=narrow, max_iterations=1).model.emission
     assert np.linalg.eigvalsh(emission.gaussian.covariances).min() > 0.99 * floor
+
+
+@pytest.mark.parametrize("distance", [1.0, 1e5, 1e9, 1e11])
+def test_a_joint_student_t_is_exact_far_from_its_mean(distance):
+    rows = np.random.default_rng(0).normal(size=(200, 2))
+    model = sw.fit(rows, 1, emission="student-t-full").model
+    emission, far = model.emission, rows * distance
+    truth = stats.multivariate_t(emission.locations()[0], emission.gaussian.covariances[0], emission.df[0])
+    assert model.log_likelihood(far) == pytest.approx(truth.logpdf(far).sum(), rel=1e-7)

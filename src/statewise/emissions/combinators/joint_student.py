@@ -22,6 +22,7 @@ from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import EMPTY, Regularisation
 
 FIRST_DF = 6.0
+FLAT = 1e30  # times a covariance, under which no row is far
 
 
 class JointStudent(Combination):
@@ -59,9 +60,10 @@ class JointStudent(Combination):
         return None
 
     def _distances(self, block: Floats) -> tuple[Floats, Floats]:
-        """The Gaussian's log-densities, and the squared distances in them, which doubling its covariance lays bare."""
-        own, wide = (self.gaussian.scaled(factor).log_densities(block[:-1]) for factor in (1.0, 2.0))
-        return own, np.maximum(4 * (wide - own) + 2 * np.log(2) * block[-1], 0)
+        """The Gaussian's log-densities at its means, which a flattened copy lays bare, and the squared distances."""
+        own, flat = (self.gaussian.scaled(factor).log_densities(block[:-1]) for factor in (1.0, FLAT))
+        peaks = flat + np.log(FLAT) / 2 * block[-1]
+        return peaks, np.maximum(2 * (peaks - own), 0)
 
     def _by_count(self, function: Any, block: Floats) -> Floats:
         """function((df + cells) / 2) - function(df / 2), by state and row."""
@@ -69,9 +71,9 @@ class JointStudent(Combination):
         return (values - values[:, :1]).take(block[-1].astype(np.int64), axis=1)
 
     def log_densities(self, block: Floats) -> Floats:
-        (gaussian, distances), df, cells = self._distances(block), self.df[:, None], block[-1]
+        (peaks, distances), df, cells = self._distances(block), self.df[:, None], block[-1]
         constant = self._by_count(special().gammaln, block) - cells / 2 * np.log(df / 2)
-        return gaussian + distances / 2 + constant - (df + cells) / 2 * np.log1p(distances / df)
+        return peaks + constant - (df + cells) / 2 * np.log1p(distances / df)
 
     def statistics(self, block: Floats, weights: Floats) -> Floats:
         distances, df, cells, weights = (
