@@ -91,6 +91,12 @@ def test_there_is_no_peak_if_the_criterion_rises_to_the_end_of_the_range():
     assert "is the fewest that give 90% of the held-out gain" in found.clarity
 
 
+def test_what_wins_because_the_plainest_model_may_have_no_more_states_is_not_clear():
+    rng = np.random.default_rng(0)
+    found = brief(rng.normal(9 * rng.integers(0, 8, 80).repeat(10)), max_states=5, emission="gaussian-diag")
+    assert found.verdict == "close" and "more than the 5 states allowed" in found.clarity
+
+
 def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_ladder():
     found = brief(np.random.default_rng(0).normal(20 * (np.arange(8) // 4)), max_states=2, **GAUSSIANS_ONLY)
     assert outcome(found) == (2, "no peak") and found.ladder is None

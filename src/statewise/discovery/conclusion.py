@@ -147,6 +147,8 @@ def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
         return doubt
     for name in best.problem.refusals:
         return f"the covariate {name!r} could not be tried"
+    if size < best.problem.most <= trials[0].best.n_states:
+        return f"the plainest model might win with more than the {states(best.problem.most)} allowed"
     if size != best.best.n_states:
         return "the explanations were compared on a sample of the rows, which has another number of states"
     if size > 1 and drifting_spread_score(best.trainer.data) > best.score - CLEAR:
