@@ -8,8 +8,9 @@ from scipy.signal import lfilter
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import statewise as sw
-from statewise_studies.misfit.kinds import path, sticky
+from statewise_studies.misfit.kinds import own_spreads, path, sticky
 from statewise_studies.recordings.scores import covering, least_squares_segments
+from statewise_studies.recovery import problem
 
 
 def waves(labels, seed=0):
@@ -138,6 +139,12 @@ def test_brief_states_are_the_answer_where_nothing_lasts_and_either_level_can_be
     assert (lasting.regimes, lasting.model.n_states, lasting.model.within(0).n_states) == ("lasting", 1, 2)
     assert lasting.log_likelihood == pytest.approx(found.log_likelihood)
     assert sw.discover(waves(RECURRING), regimes="brief", lag=0, emission="gaussian").model.nesting is None
+
+
+def test_stretches_that_the_brief_model_would_give_itself_are_no_regimes():
+    found = sw.discover(problem(seed := 2577343196)[1], seed=seed)
+    assert (found.regimes, found.verdict, found.model.n_states) == ("brief", "close", 8)
+    assert sw.discover(own_spreads(5000, np.random.default_rng(3795586637))).model.n_states == 1
 
 
 def test_min_stay_sets_the_scale():

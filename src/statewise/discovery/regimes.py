@@ -31,7 +31,7 @@ from statewise.selection.results import Selection
 from statewise.spec import REGIMES, SearchSettings
 
 FEWEST_ROWS = 40
-SIMULATIONS, BEYOND_SIMULATED = 4, 1.5
+SIMULATIONS, BEYOND_SIMULATED = 16, 1.5
 CLEAR_LEAD, CLEAR_REFUSAL, CLEAR_AGREEMENT = 4.0, 0.45, 0.97
 CYCLIC = "they come round so regularly that they may be the phases of one cycle"
 ALIKE = "The states have much the same level, spread and pace, and differ in the shape of the signal."
@@ -142,16 +142,17 @@ class _Levels:
         return bool(steady_gain(rows, lag) >= likelihoods[brief.model.n_states] - likelihoods[1])
 
     def _arises_by_chance(self, division: Division) -> bool:
-        """Whether a clear model of brief states would give such stretches itself."""
-        if self.brief.verdict != "clear" or self.brief.model.n_states == 1:
+        """Whether the brief model would give such stretches itself. A lag can give any, so it needs clear states."""
+        model = self.brief.model
+        if model.emission.lag and (self.brief.verdict != "clear" or model.n_states == 1):
             return False
-        applied, rng = self.brief.model.applied_to(self.data), np.random.default_rng(self.search.settings.seed)
+        applied, rng = model.applied_to(self.data), np.random.default_rng(self.search.settings.seed)
         drawn = (
             simulate(applied.chain, applied.emission, applied.inputs, self.data.offsets, rng)
             for _ in range(SIMULATIONS)
         )
-        gains = [self.search.level_gain(replace(applied.data, values=values)) for _, values in drawn]
-        return division.gain < BEYOND_SIMULATED * max(*gains, 1)
+        gains = (self.search.level_gain(replace(applied.data, values=values)) for _, values in drawn)
+        return any(division.gain < BEYOND_SIMULATED * max(gain, 1) for gain in gains)
 
     def _lasting(self, division: Division) -> Selection | None:
         """None if there is one regime, or no model tells them apart."""
