@@ -35,6 +35,7 @@ from statewise.parameters.regularisation import EMPTY
 RESOLVED = 1e-12  # of a column's variance; less is lost to rounding, so it is a floor too
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
 CHUNK = 16 * WIDE  # rows whose offsets stay in the first-level cache
+EVERY_ROW = (1 << WIDE) - 1
 _lowest_bit: Any = trailing_zeros
 
 
@@ -61,6 +62,15 @@ def _room_for_gaps(own: Floats, width: int, gaps: bool) -> _Gaps:
     return _Gaps(precision, log_roots, np.empty((WIDE, 1 + d), np.int64), np.empty((d, d)), np.empty(d), np.zeros(WIDE))
 
 
+@inlined
+def _has_gaps(offsets: Floats, r: int) -> bool:
+    """Among WIDE rows. All data with a lag has gaps, but most has them only in its first rows."""
+    seen = EVERY_ROW
+    for a in range(len(offsets)):
+        seen &= at_most(load_wide(offsets, (a, r)), math.inf)
+    return seen != EVERY_ROW
+
+
 @step
 def _find_gaps(offsets: Floats, r: int, room: _Gaps) -> int:
     """List each row's missing values, and set their offsets to 0. Returns a bit for each row that can be used."""
@@ -73,7 +83,7 @@ def _find_gaps(offsets: Floats, r: int, room: _Gaps) -> int:
         if a < lags:
             usable &= seen
             continue
-        any_seen, lacking = any_seen | seen, ~seen & ((1 << WIDE) - 1)
+        any_seen, lacking = any_seen | seen, ~seen & EVERY_ROW
         while lacking:
             lane, lacking = _lowest_bit(lacking), lacking & (lacking - 1)
             room.missing[lane, 0] += 1
@@ -160,9 +170,12 @@ def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
     for r in range(0, rows.shape[1], WIDE):
         for a in range(width):
             store(offsets, (a,), load_wide(rows, (a, r)) - peek(own, (a,)))
-        usable = _complete_for_density(offsets, room) if gaps else -1
-        density = load_wide(room.corrections, (0,)) + own[-2] - 0.5 * _distance(own, offsets)
-        store(out, (r,), load_wide(out, (r,)) + where(usable, density, 0.0))
+        if gaps and _has_gaps(offsets, np.int64(0)):
+            usable = _complete_for_density(offsets, room)
+            peaks = load_wide(room.corrections, (0,)) + own[-2]
+        else:
+            usable, peaks = -1, fill_wide(own[-2])
+        store(out, (r,), load_wide(out, (r,)) + where(usable, peaks - 0.5 * _distance(own, offsets), 0.0))
 
 
 @inlined
@@ -194,7 +207,8 @@ def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floa
         for r in range(0, size, WIDE):
             for a in range(width):
                 store(offsets, (a, r), load_wide(rows, (a, first + r)) - peek(own, (a,)))
-            usable = _complete_for_moments(offsets, r, weights[first:], room, out) if gaps else -1
+            is_gapped = gaps and _has_gaps(offsets, r)
+            usable = _complete_for_moments(offsets, r, weights[first:], room, out) if is_gapped else -1
             store(used, (r,), where(usable, load_wide(weights, (first + r,)), 0.0))
             mass += load_wide(used, (r,))
         out[0] += total(mass)
