@@ -147,7 +147,7 @@ def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
         return doubt
     for name in best.problem.refusals:
         return f"the covariate {name!r} could not be tried"
-    if size < best.problem.most <= trials[0].best.n_states:
+    if size < trials[0].best.n_states == best.problem.wanted.max_states:
         return f"the plainest model might win with more than the {states(best.problem.most)} allowed"
     if size != best.best.n_states:
         return "the explanations were compared on a sample of the rows, which has another number of states"
