@@ -103,7 +103,7 @@ class _Levels:
             level = search.by_level_at_best_scale()
             if level.n_regimes > 1 and not self._arises_by_chance(level) and (found := self._lasting(level)):
                 return found
-            may_hide = brief.verdict != "clear" or steady or brief.model.emission.lag
+            may_hide = (brief.verdict != "clear" and level.n_regimes == 1) or steady or brief.model.emission.lag
             if may_hide and (found := self._lasting(search.zoomed)):
                 return found
         if steady or (must_last and brief.model.n_states > 1):
