@@ -13,7 +13,7 @@ from statewise.basics.clock import Clock
 from statewise.basics.words import counted, in_a_list, states
 from statewise.discovery.explanations.refinements import MOST_LAG
 from statewise.discovery.lasting.division import Division
-from statewise.discovery.lasting.episodes import LASTING_STAY, Episodes
+from statewise.discovery.lasting.recurring import LASTING_STAY
 from statewise.discovery.lasting.result import LastingSelection
 from statewise.discovery.lasting.rhythm import steady_gain
 from statewise.discovery.lasting.search import LastingSearch
@@ -24,6 +24,7 @@ from statewise.errors import InputError
 from statewise.inference.forecast import residuals
 from statewise.inference.nested import Nesting
 from statewise.inference.preparation import PreparedData
+from statewise.inference.segments import Episodes
 from statewise.inference.simulation import simulate
 from statewise.model.model import Model
 from statewise.selection.ranking import Work

@@ -2,25 +2,55 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from statewise.basics.arrays import Integers
 from statewise.data.inputs import ages
 from statewise.inference.applied import Applied
+
+
+class Episodes(NamedTuple):
+    """The runs of one state on the most probable path, by packed row."""
+
+    firsts: Integers
+    lasts: Integers
+    states: Integers
+    sequences: Integers
+
+    @classmethod
+    def of(cls, path: Integers, offsets: Integers) -> Episodes:
+        firsts = np.union1d(np.flatnonzero(np.diff(path)) + 1, offsets[:-1])
+        lasts = np.append(firsts[1:], len(path)) - 1
+        return cls(firsts, lasts, path[firsts], np.searchsorted(offsets, firsts, side="right") - 1)
+
+    @property
+    def lengths(self) -> Integers:
+        return self.lasts - self.firsts + 1
+
+    def take(self, chosen: np.ndarray) -> Episodes:
+        return Episodes(*(part[chosen] for part in self))
+
+    def typical_stays(self) -> np.ndarray:
+        """By state, the length of the episode that its median row lies in. It is infinite for a state without rows."""
+        by_row = pd.Series(self.lengths.repeat(self.lengths)).groupby(self.states.repeat(self.lengths))
+        return by_row.median().reindex(range(self.states.max() + 1), fill_value=np.inf).to_numpy()
 
 
 def segments(applied: Applied, labels: np.ndarray) -> pd.DataFrame:
     """``labels`` is what to call each state."""
     data, path, probabilities = applied.data, applied.path, applied.by_state(applied.posteriors)
-    firsts = np.union1d(np.flatnonzero(np.diff(path)) + 1, data.offsets[:-1])
-    lengths, times = np.diff(firsts, append=data.n_rows), ages(data.offsets) if data.times is None else data.times
+    firsts, lasts, states, sequences = episodes = Episodes.of(path, data.offsets)
+    lengths, times = episodes.lengths, ages(data.offsets) if data.times is None else data.times
     names = np.array(data.names, object) if data.names else np.arange(len(data))
     return pd.DataFrame(
         {
-            "sequence": names[np.searchsorted(data.offsets, firsts, side="right") - 1],
-            "state": labels[path[firsts]],
+            "sequence": names[sequences],
+            "state": labels[states],
             "start": times[firsts],
-            "end": times[firsts + lengths - 1],
+            "end": times[lasts],
             "length": lengths,
             "probability": np.add.reduceat(probabilities[np.arange(len(path)), path], firsts) / lengths,
         }

@@ -5,38 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from statewise.basics.arrays import Floats, Integers
+from statewise.basics.arrays import Floats
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference import forecast
 from statewise.inference.applied import Applied
 from statewise.inference.free_values import FreeValues
+from statewise.inference.segments import Episodes
 from statewise.model.description import state_labels
 from statewise.model.model import Model
 from statewise.reporting.calendar import Calendar
 from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.fit_check import Check
 from statewise.transitions.chain import Chain, Context
-
-
-class Episodes(NamedTuple):
-    """The runs of one state on the most probable path, by packed row."""
-
-    firsts: Integers
-    lasts: Integers
-    states: Integers
-    sequences: Integers
-
-    @property
-    def lengths(self) -> Integers:
-        return self.lasts - self.firsts + 1
-
-    def take(self, chosen: np.ndarray) -> Episodes:
-        return Episodes(*(part[chosen] for part in self))
 
 
 class Decoded:
@@ -68,12 +53,7 @@ class Decoded:
 
     @cached_property
     def episodes(self) -> Episodes:
-        path, offsets = self.applied.path, self.data.offsets
-        begins = np.append(True, path[1:] != path[:-1])
-        begins[offsets[:-1]] = True
-        firsts = np.flatnonzero(begins)
-        lasts = np.append(firsts[1:], len(path)) - 1
-        return Episodes(firsts, lasts, path[firsts], np.searchsorted(offsets, firsts, side="right") - 1)
+        return Episodes.of(self.applied.path, self.data.offsets)
 
     @property
     def stays(self) -> np.ndarray:

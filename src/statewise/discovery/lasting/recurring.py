@@ -7,12 +7,14 @@ import pandas as pd
 
 from statewise.basics.arrays import Integers
 from statewise.discovery.lasting.division import Division
-from statewise.discovery.lasting.episodes import LASTING_STAY, RECURRING, Episodes
 from statewise.discovery.lasting.levels import LEAST_GAIN
 from statewise.discovery.lasting.rhythm import period_of
 from statewise.discovery.lasting.within import Nester, descent
 from statewise.inference.applied import Applied
+from statewise.inference.segments import Episodes
 
+LASTING_STAY = 20  # rows
+RECURRING = 2.5  # episodes per regime, which wandering does not give
 MOST_STATES = 8
 MOST_ASTRAY = 0.1  # the share of the rows in brief episodes, such as those after a jump. A waveform's phases have more
 CYCLIC = 0.6  # the correlation of a regime's rows with those one period on, past which it is a phase

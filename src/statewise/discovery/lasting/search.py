@@ -15,9 +15,8 @@ from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
 from statewise.discovery.lasting.cells import Cells, Either, View
 from statewise.discovery.lasting.division import Division, Standards, best_cut, divide
-from statewise.discovery.lasting.episodes import RECURRING
 from statewise.discovery.lasting.levels import Levels
-from statewise.discovery.lasting.recurring import recurring
+from statewise.discovery.lasting.recurring import RECURRING, recurring
 from statewise.discovery.lasting.rhythm import numeric_stretches, period_of
 from statewise.discovery.lasting.shapes import Shapes
 from statewise.discovery.lasting.within import Nested, Nester
