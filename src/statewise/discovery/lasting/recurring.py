@@ -17,7 +17,7 @@ LASTING_STAY = 20  # rows
 RECURRING = 2.5  # episodes per regime, which wandering does not give
 MOST_STATES = 8
 MOST_ASTRAY = 0.1  # the share of the rows in brief episodes, such as those after a jump. A waveform's phases have more
-CYCLIC = 0.6  # the correlation of a regime's rows with those one period on, past which it is a phase
+MOST_REPEATING = 0.6  # the correlation of a regime's rows with those one period on, past which it is a phase
 
 
 def recurring(nester: Nester, least_rows: float, most_regimes: int) -> Division:
@@ -33,7 +33,7 @@ def recurring(nester: Nester, least_rows: float, most_regimes: int) -> Division:
     found = Division(_filled(episodes, lasting), 0.0, refused=1.0)
     if not 1 < found.n_regimes <= most_regimes or found.recurrence < RECURRING:
         return none
-    if any(period_of(1.0 * (found.labels == regime))[1] > CYCLIC for regime in range(found.n_regimes)):
+    if any(period_of(1.0 * (found.labels == regime))[1] > MOST_REPEATING for regime in range(found.n_regimes)):
         return none
     lead = (sizes.score(size) - sizes.score(found.n_regimes - 1)) / LEAST_GAIN
     return found._replace(gain=lead, weakest=lead) if lead > 1 else none

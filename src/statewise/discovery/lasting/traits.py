@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from statewise.basics.words import in_a_list
 from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
 from statewise.discovery.lasting.rhythm import period_of
+from statewise.inference.segments import Episodes
 from statewise.model.description import number
 from statewise.parameters.quantities import Quantity
 
@@ -28,8 +28,9 @@ def traits_of(data: Sequences, path: Integers) -> list[Quantity]:
 
 
 def longest_episodes(data: Sequences, path: Integers) -> list[slice]:
-    edges = np.union1d(np.flatnonzero(np.diff(path)) + 1, data.offsets)
-    longest = {path[a]: slice(a, b) for a, b in sorted(pairwise(edges), key=lambda ends: ends[1] - ends[0])}
+    episodes = Episodes.of(path, data.offsets)
+    by_length = episodes.take(np.argsort(episodes.lengths, kind="stable"))
+    longest = {regime: slice(first, last + 1) for first, last, regime, _ in zip(*by_length, strict=True)}
     return [longest[regime] for regime in sorted(longest)]
 
 
