@@ -53,3 +53,20 @@ def test_each_processor_has_its_own_names_in_the_cache(monkeypatch):
         names.add(kernel.__qualname__)
         monkeypatch.undo()
     assert len(names) == 2
+
+
+def test_a_cached_kernel_of_another_signature_is_compiled_again(tmp_path):
+    program = """
+import numpy as np
+from statewise.kernels import chains
+for kind in np.float64, np.float32:
+    rows, table = np.zeros((2, 1, 2))
+    chains.update_rows(np.array([[1, 3]], kind), np.array([0]), np.zeros((1, 2)), rows, table)
+    print(table.tolist())
+"""
+    expected = run(tmp_path, program)[0]
+    first, second = sorted(tmp_path.rglob("*update_rows*.nbc"))
+    second.write_bytes(first.read_bytes())
+    out, err = run(tmp_path, program)
+    assert (out, "is compiling" in err) == (expected, True)
+    assert run(tmp_path, program) == (expected, "")

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, dispatcher
+from numba.core import caching, dispatcher, sigutils
 
 from statewise.basics.clock import note_compiling, working_seconds
 from statewise.kernels.vectors import PROCESSOR
@@ -47,6 +47,9 @@ class _ForgivingCache(caching.FunctionCache):
         except Exception:  # a damaged file can raise anything while it is unpickled
             found = None
             self._attempt(self.flush)
+        if found is not None and not _was_compiled_for(found, sig):
+            found = None
+            self._attempt(self.flush)
         if found is None:
             _tell("statewise is compiling its kernels. This takes some seconds, and happens once.")
             self._began = working_seconds()
@@ -61,6 +64,12 @@ class _ForgivingCache(caching.FunctionCache):
             write(*arguments)
         except (OSError, EOFError):
             _tell(UNCACHED)
+
+
+def _was_compiled_for(kernel: Any, signature: Any) -> bool:
+    """Numba's index has no lock, so two first runs at once can give one file to two signatures."""
+    arguments, _ = sigutils.normalize_signature(signature)
+    return tuple(kernel.signature.args) == tuple(arguments)
 
 
 class _NoCache(caching.NullCache):
