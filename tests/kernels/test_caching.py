@@ -69,4 +69,5 @@ for kind in np.float64, np.float32:
     second.write_bytes(first.read_bytes())
     out, err = run(tmp_path, program)
     assert (out, "is compiling" in err) == (expected, True)
+    assert run(tmp_path, program)[0] == expected  # the whole index was distrusted, so the first compiles again
     assert run(tmp_path, program) == (expected, "")
