@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,36 @@ from statewise.readers.times import Rows, Times, check_unsorted, in_time_order, 
 from statewise.readers.wide import HEADER, wide_note
 
 
+class Named(NamedTuple):
+    """The columns that the user named, as the table spells them."""
+
+    ids: tuple[str, ...]
+    clocks: tuple[str, ...]
+    labels: tuple[str, ...]
+    chosen: tuple[str, ...]
+
+    @property
+    def roles(self) -> list[str]:
+        """The columns that are named for another purpose than modelling."""
+        return [*self.ids, *self.clocks, *(name for name in self.labels if name not in self.ids)]
+
+
+class Arrangement(NamedTuple):
+    """The rows of a table, grouped into sequences and put in time order."""
+
+    codes: Integers  # each row's sequence
+    names: tuple[str, ...] | None
+    rows: Rows
+    offsets: Integers
+    times: Times | None
+    times_name: str | None
+
+    @property
+    def packed(self) -> Integers | slice:
+        """The index that puts a column in that order."""
+        return self.rows.order if self.rows.moved else slice(None)
+
+
 def assemble(
     table: RawTable,
     *,
@@ -35,76 +66,125 @@ def assemble(
     date_format: str | None = None,
 ) -> tuple[Sequences, list[str] | None]:
     """The sequences, and a label for each if ``label`` names a column."""
-    ids, clocks, labels, chosen = (found_columns(table, names) for names in (sequence, time, label, columns))
-    roles = [*ids, *clocks, *(name for name in labels if name not in ids)]
-    if twice := [name for name in (*roles, *chosen) if (*roles, *chosen).count(name) > 1]:
-        raise InputError(f"Column {twice[0]!r} is named twice among the sequence, time, label and columns.")
-    table = _settle_empty_rows(table, droppable=bool(roles))
-    if table.partitioned and (ids or clocks):
+    named = find_named(table, sequence, time, label, columns)
+    table = _settle_empty_rows(table, droppable=bool(named.roles))
+    if table.partitioned and (named.ids or named.clocks):
         table = replace(table, groups=None)
+    if not named.ids and not named.labels:
+        refuse_unpivoted(table, named.chosen)
 
-    if not ids and not labels:
-        refuse_unpivoted(table, chosen)
-    codes, names = _group(table, ids)
-    rows, notes = Rows.of(codes), list(table.notes)
+    notes = list(table.notes)
+    order = arrange(table, named, date_format, notes)
+    kept, reasons = _columns_to_model(table, named, order, notes, choosing=columns is None)
+    order = _explain_set_aside(table, named, order, reasons, date_format, notes)
+    data = _packed(table, named, order, kept, notes)
+    if not table.long and not named.clocks:
+        notes += wide_note(data)
+    data = replace(data, notes=tuple(notes))
+    if not named.labels:
+        return data, None
+    return data, _labels(table, named.labels[0], order.codes, order.rows.order[order.offsets[:-1]])
+
+
+def find_named(table: RawTable, sequence: Names, time: Names, label: Names, columns: Names) -> Named:
+    """The named columns. None may have two purposes."""
+    named = Named(*(found_columns(table, names) for names in (sequence, time, label, columns)))
+    every = [*named.roles, *named.chosen]
+    for name in every:
+        if every.count(name) > 1:
+            raise InputError(f"Column {name!r} is named twice among the sequence, time, label and columns.")
+    return named
+
+
+def arrange(table: RawTable, named: Named, date_format: str | None, notes: list[str]) -> Arrangement:
+    """The order of the rows. Remarks on it go into ``notes``."""
+    codes, names = _group(table, named.ids)
+    rows = Rows.of(codes)
     offsets = np.concatenate([[0], np.flatnonzero(~rows.inside) + 1, [len(codes)]])
-    times, times_name = None, " ".join(clocks)
-    if clocks:
-        times = parse_times(table, clocks, rows, date_format)
-        rows, remarks = in_time_order(table, clocks, times, rows)
-        notes += remarks
-    packed = rows.order if rows.moved else slice(None)
+    if not named.clocks:
+        return Arrangement(codes, names, rows, offsets, times=None, times_name=None)
+    times = parse_times(table, named.clocks, rows, date_format)
+    rows, remarks = in_time_order(table, named.clocks, times, rows)
+    notes += remarks
+    return Arrangement(codes, names, rows, offsets, times, " ".join(named.clocks))
 
-    others = [name for name in table.cells if name not in roles and name not in chosen]
-    if columns is None:
-        kept, reasons = _choose(table, others, packed, offsets, notes)
+
+def _columns_to_model(
+    table: RawTable, named: Named, order: Arrangement, notes: list[str], choosing: bool
+) -> tuple[dict[str, Cells], dict[str, str]]:
+    """The parsed columns to model, and the reasons for which others are set aside."""
+    taken = {*named.roles, *named.chosen}
+    others = [name for name in table.cells if name not in taken]
+    if choosing:
+        kept, reasons = _choose(table, others, order.packed, order.offsets, notes)
     else:
-        kept = {name: observations(table, name, notes) for name in chosen}
-        reasons = {name: bookkeeping.DATES for name in others if not clocks and _is_dated(table, name)}
+        kept = {name: observations(table, name, notes) for name in named.chosen}
+        reasons = {name: bookkeeping.DATES for name in others if not named.clocks and _is_dated(table, name)}
     if not 1 <= len(kept) <= MAX_COLUMNS:
         hint = f" {WIDE_HINT}" if kept else ""
         raise InputError(f"The table has {len(kept):,} columns to model; the limits are 1 and {MAX_COLUMNS:,}.{hint}")
+    return kept, reasons
+
+
+def _explain_set_aside(
+    table: RawTable,
+    named: Named,
+    order: Arrangement,
+    reasons: dict[str, str],
+    date_format: str | None,
+    notes: list[str],
+) -> Arrangement:
+    """The arrangement, with the first set-aside dates that are in order as times to show. Each column gets a note."""
     for name, reason in reasons.items():
-        found, remark = (None, "") if clocks else _order_of(table, name, reason, rows, date_format)
-        if times is None and found is not None and _is_dated(table, name):
-            times, times_name = found, name  # to show, though it orders nothing
-        if remark or (columns is None and reason != HEADER):
-            remark = remark or _sequence_hint(table, name, reason, offsets)
+        remark = ""
+        if not named.clocks:
+            found, remark = _order_of(table, name, reason, order.rows, date_format)
+            if order.times is None and found is not None and _is_dated(table, name):
+                order = order._replace(times=found, times_name=name)
+        if remark or (not named.chosen and reason != HEADER):
+            remark = remark or _sequence_hint(table, name, reason, order.offsets)
             template = "Column {column!r} {reason}, and is not modelled.{remark}"
             notes.append(Note(template, column=name, reason=reason, remark=remark))
+    return order
 
-    values = np.empty((len(codes), len(kept)))
+
+def _packed(table: RawTable, named: Named, order: Arrangement, kept: dict[str, Cells], notes: list[str]) -> Sequences:
+    """The kept columns as sequences. Remarks on their symbols go into ``notes``."""
+    rows = order.rows
+    times = order.times
+    packed = order.packed
+    values = np.empty((len(order.codes), len(kept)))
     for c, (name, (column, alphabet)) in enumerate(kept.items()):
         values[:, c] = column[packed]
-        notes += [] if alphabet is None else check_symbols(table, name, column, alphabet)
+        if alphabet is not None:
+            notes += check_symbols(table, name, column, alphabet)
 
     clock = None if times is None or table.folded else times.clock
-    keys = [name for key in (ids, clocks) if len(key) > 1 for name in key]
-    data = Sequences(
+    keys = [name for key in (named.ids, named.clocks) if len(key) > 1 for name in key]
+    declared = {name: declared_numbers(table.cells[name]) for name in kept}
+    return Sequences(
         values=values,
-        offsets=offsets,
+        offsets=order.offsets,
         columns=tuple(kept),
         alphabets=tuple(alphabet for _, alphabet in kept.values()),
         named=table.named,
         symbolic=table.symbolic,
-        names=names,
-        input_rows=rows.order if rows.moved or (table.lines is None and names and not table.long) else None,
+        names=order.names,
+        input_rows=rows.order if rows.moved or (table.lines is None and order.names and not table.long) else None,
         lines=None if table.lines is None else table.lines[packed],
         times=None if times is None else np.asarray(times.shown[packed]),
         clock=None if clock is None else clock[packed],
         dated=times is not None and times.keys.dtype.kind in "mM",
-        uneven=bool(clocks and times and clock is not None and is_uneven(times, rows)),
-        times_name=times_name or None,
-        sequence_column=_key(ids),
-        time_column=_key(clocks),
+        uneven=bool(named.clocks and times and clock is not None and is_uneven(times, rows)),
+        times_name=order.times_name,
+        sequence_column=_key(named.ids),
+        time_column=_key(named.clocks),
         key_cells={name: table.cells[name].to_numpy()[packed] for name in keys},
-        declared={name: known for name in kept if (known := declared_numbers(table.cells[name])) is not None},
+        declared={name: known for name, known in declared.items() if known is not None},
         spare=rows_of(_spare(table, kept), packed),
         missing=(*table.missing, *words_in(notes)),
         finds_missing=table.finds_missing,
     )
-    data = replace(data, notes=(*notes, *(() if table.long or clocks else wide_note(data))))
-    return data, _labels(table, labels[0], codes, rows.order[offsets[:-1]]) if labels else None
 
 
 def _key(names: tuple[str, ...]) -> Key | None:
