@@ -25,6 +25,11 @@ def column_of(note: str) -> str | None:
     return note.fields.get("column") if isinstance(note, Note) else None
 
 
+def doubt_of(note: str) -> str | None:
+    """The clause with which a note on the data keeps a verdict from being clear, if it does."""
+    return note.fields.get("doubt") if isinstance(note, Note) else None
+
+
 def kind_of(note: str) -> tuple[str, str | None]:
     """The same for notes that say one thing of one column, whatever their figures."""
     return note.kind if isinstance(note, Note) else note, column_of(note)

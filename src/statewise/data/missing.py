@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from statewise.basics.arrays import Floats
 from statewise.basics.notes import Note
@@ -20,11 +21,20 @@ Markers: TypeAlias = tuple[str | float, ...]
 Ranges: TypeAlias = tuple[tuple[int, float, float], ...]  # a column, with its least and greatest value
 
 _NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.1, 0.01)]
-CODES = frozenset({*(-nines for nines in _NINES), *_NINES[3:], -32768.0, 32767.0, 65535.0})  # as loggers write them
+_USUAL = {*(-nines for nines in _NINES), *_NINES[3:], -32768.0, 32767.0, 65535.0}  # as loggers write them
+# In single precision, the longest codes become round numbers such as a million, which may well be readings.
+_NARROWED = {float(np.float32(code)) for code in _USUAL if abs(np.float32(code)) % 10}
+CODES = frozenset(_USUAL | _NARROWED)
+SATURATED_SHARE = 0.05  # of the rows
+SATURATED_RUN = 20  # rows
 FEWEST_OTHERS = 3  # distinct values; beside fewer, a code may well be a level
 READ_AS_MISSING = (
     "In column {column!r}, {shown} was read as a missing value, in {count}. "
     'To keep such values, pass missing=[] (--missing "").'
+)
+MAY_BE_SATURATED = (
+    "In column {column!r}, {shown} fills {share:.0%} of the rows, up to {run:,} in a row. It may be the end of the "
+    'sensor\'s range, and so a reading. If it is, pass missing=[] (--missing ""); if not, pass --missing {shown}.'
 )
 
 
@@ -47,15 +57,53 @@ def words_in(notes: Iterable[str]) -> Markers:
     return tuple(dict.fromkeys(marker for marker in found if isinstance(marker, str)))
 
 
+def holding(values: Floats, codes: Iterable[str | float]) -> NDArray[np.bool_]:
+    """Which values are one of the numbers among ``codes``, also after a passage through single precision."""
+    found = np.zeros(values.shape, dtype=bool)
+    for code in codes:
+        if isinstance(code, str):
+            continue
+        found |= values == code
+        if abs(code) <= float(np.finfo(np.float32).max) and float(np.float32(code)) != code:
+            found |= np.isclose(values, float(np.float32(code)), rtol=5e-9, atol=0)  # text keeps nine of its digits
+    return found
+
+
+def _usual_code(value: float) -> float | None:
+    """The usual code that a value stands for, as a person would write it."""
+    rounded = float(f"{value:.7g}")
+    if rounded in _USUAL:
+        return rounded
+    return float(value) if value in CODES else None
+
+
 def without_codes(column: str, values: Floats, notes: list[str]) -> Floats:
-    """A column's least or greatest value is missing if it is a usual code, further from the rest than they span."""
-    for end in np.fmin, np.fmax:
-        if float(f"{(code := end.reduce(values)):.7g}") in CODES:
-            distances = np.unique(abs(values[(values != code) & ~np.isnan(values)] - code))
-            if len(distances) >= FEWEST_OTHERS and 2 * distances[0] > distances[-1]:
-                notes.append(read_as_missing(column, float(code), int(np.count_nonzero(values == code))))
-                return without_codes(column, np.where(values == code, np.nan, values), notes)
+    """The values without a least or greatest one that is a usual code, further from the rest than they span."""
+    for end in np.fmin.reduce(values), np.fmax.reduce(values):
+        code = _usual_code(end)
+        if code is None:
+            continue
+        marked = (values == end) | holding(values, [code])
+        distances = np.unique(abs(values[~marked & ~np.isnan(values)] - code))
+        if len(distances) >= FEWEST_OTHERS and 2 * distances[0] > distances[-1]:
+            notes.append(read_as_missing(column, code, int(marked.sum())))
+            notes.extend(_saturation_notes(column, code, marked))
+            return without_codes(column, np.where(marked, np.nan, values), notes)
     return values
+
+
+def _saturation_notes(column: str, code: float, marked: NDArray[np.bool_]) -> list[str]:
+    """A doubt, if a code at which a sensor's range could end fills many rows or a long run of them."""
+    if -code in _NINES:  # no range ends there
+        return []
+    edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+    run = int((edges[1::2] - edges[::2]).max())
+    share = float(marked.mean())
+    if share < SATURATED_SHARE and run < SATURATED_RUN:
+        return []
+    shown = f"{code:.10g}"
+    doubt = f"{shown} in column {column!r} was read as missing, and may be a reading"
+    return [Note(MAY_BE_SATURATED, column=column, shown=shown, share=share, run=run, doubt=doubt)]
 
 
 def screened(data: Sequences) -> Sequences:
@@ -80,20 +128,26 @@ def ranges_of(data: Sequences) -> Ranges:
 
 
 def without_far_codes(data: Sequences, ranges: Ranges) -> Sequences:
-    """By the ranges of the training data, so that one row is enough to tell."""
+    """The data without usual codes that lie far outside the ranges of training, so that one row is enough to tell."""
     for c, low, high in ranges:
-        far = abs(data.values[:, c] - (low + high) / 2) > 1.5 * (high - low)
-        for code in (
-            CODES.intersection(np.unique(data.values[far, c]).tolist()) if far.any() and not data.alphabets[c] else ()
-        ):
-            marked = (data.values == code) & (np.arange(len(data.columns)) == c)
-            note = read_as_missing(data.columns[c], code, int(marked.sum()))
-            data = replace(data, values=np.where(marked, np.nan, data.values), notes=(*data.notes, note))
+        if data.alphabets[c]:
+            continue
+        column = data.values[:, c]
+        far = column[abs(column - (low + high) / 2) > 1.5 * (high - low)]
+        usual = np.isin(far.clip(-1e30, 1e30).astype(np.float32), np.array([*CODES], np.float32))  # a quick first look
+        for value in np.unique(far[usual]).tolist():
+            code = _usual_code(value)
+            if code is not None:
+                marked = column == value
+                values = data.values.copy()
+                values[marked, c] = np.nan
+                note = read_as_missing(data.columns[c], code, int(marked.sum()))
+                data = replace(data, values=values, notes=(*data.notes, note))
     return data
 
 
 def without_markers(data: Sequences, markers: Markers) -> Sequences:
-    """Of the columns of numbers."""
-    marked = np.isin(data.values, [code for code in markers if not isinstance(code, str)])
+    """The data without the numbers among ``markers``, in its columns of numbers."""
+    marked = holding(data.values, markers)
     marked[:, [alphabet is not None for alphabet in data.alphabets]] = False
     return replace(data, values=np.where(marked, np.nan, data.values)) if marked.any() else data

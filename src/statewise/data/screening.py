@@ -7,11 +7,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.notes import Note
+from statewise.data.missing import holding
 from statewise.data.scales import sampled_rows
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.kernels.summary import OUTLYING
+
+PILE_SAMPLE = 20_000  # rows
+FEWEST_DISTINCT = 8  # values in a column; beside fewer, a far one may well be a level
+FEWEST_IN_PILE = 3  # cells
+FAR_PILE = (
+    "Column {column!r}: {shown} fills {share:.0%} of the rows ({count:,} cells), and lies far from the other values. "
+    'If it stands for a missing value, say so (--missing={shown}). If it is a reading, pass missing=[] (--missing "").'
+)
 
 
 def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
@@ -59,29 +69,55 @@ def _is_copy(one: Floats, other: Floats, affine: bool) -> bool:
 
 
 def outlier_notes(data: Sequences, centres: Floats, spreads: Floats) -> tuple[str, ...]:
-    notes = []
-    lows, highs = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
+    """Notes on values far from the rest of their column. One that recurs may be a code, and so casts doubt."""
+    notes: list[str] = []
+    lows = np.fmin.reduce(data.values)
+    highs = np.fmax.reduce(data.values)
+    sample = data.values[sampled_rows(data.n_rows, PILE_SAMPLE)]
+    may_have_codes = data.finds_missing or bool(data.missing)  # missing=[] says that there are none
     for c, column in enumerate(data.values.T):
-        name, reach = data.columns[c], OUTLYING * spreads[c]
-        if not max(highs[c] - centres[c], centres[c] - lows[c]) > reach:
-            continue
-        rows = np.flatnonzero(abs(column - centres[c]) > reach)
-        values, counts = np.unique(column[rows], return_counts=True)
-        if counts.max() > max(5, 0.05 * data.n_rows):
-            pile = values[counts.argmax()]
-            notes.append(
-                f"Column {name!r}: {pile:.6g} fills {counts.max() / data.n_rows:.0%} of the rows, and lies far from "
-                "the other values. If it stands for a missing value, say so (--missing)."
-            )
-            rows = rows[column[rows] != pile]
-        if len(rows):
-            row = int(rows[abs(column[rows] - centres[c]).argmax()])
-            others = f", as do {len(rows) - 1:,} more" if len(rows) > 1 else ""
-            notes.append(
-                f"Column {name!r}, {data.place(row)}: {column[row]:.6g} lies far from the rest{others}. "
-                "It stays in the data, and may take a state of its own."
-            )
+        name = data.columns[c]
+        piles = _far_piles(sample[:, c]) if may_have_codes else []
+        notes += [_pile_note(name, column, pile) for pile in piles]
+        reach = OUTLYING * spreads[c]
+        if max(highs[c] - centres[c], centres[c] - lows[c]) > reach:
+            far = (abs(column - centres[c]) > reach) & ~np.isin(column, piles)
+            if far.any():
+                notes.append(_outlier_note(data, c, np.flatnonzero(far), centres[c]))
     return tuple(notes)
+
+
+def _far_piles(column: Floats) -> list[float]:
+    """The values that recur, further from the bulk of the distinct values than that bulk is wide."""
+    values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+    if len(values) < FEWEST_DISTINCT:
+        return []
+    trimmed = max(2, len(values) // 20)
+    low = values[trimmed]
+    high = values[-1 - trimmed]
+    far = abs(values - (low + high) / 2) > 2 * (high - low)
+    # A far regime spreads over many values, and zero is the ordinary reading of something that is switched off.
+    piled = far & (counts >= max(FEWEST_IN_PILE, counts[far].sum() / 5)) & (values != 0)
+    return list(values[piled].tolist())
+
+
+def _pile_note(name: str, column: Floats, pile: float) -> Note:
+    shown = f"{pile:.7g}"
+    if not holding(np.array(pile), [float(shown)]):  # the flag must find it again
+        shown = repr(pile).removesuffix(".0")
+    count = int(np.count_nonzero(column == pile))
+    doubt = f"{shown} in column {name!r} may stand for a missing value"
+    return Note(FAR_PILE, column=name, shown=shown, share=count / len(column), count=count, doubt=doubt)
+
+
+def _outlier_note(data: Sequences, c: int, rows: Integers, centre: float) -> str:
+    column = data.values[:, c]
+    row = int(rows[abs(column[rows] - centre).argmax()])
+    others = f", as do {len(rows) - 1:,} more" if len(rows) > 1 else ""
+    return (
+        f"Column {data.columns[c]!r}, {data.place(row)}: {column[row]:.6g} lies far from the rest{others}. "
+        "It stays in the data, and may take a state of its own."
+    )
 
 
 def symbol_notes(data: Sequences) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,8 +10,13 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.limits import MAX_MAGNITUDE, MAX_SYMBOLS
+from statewise.basics.words import counted
+from statewise.data.cells import matches
 from statewise.data.sequences import Alphabet, Sequences, number_in
 from statewise.errors import InputError
+
+MOST_WORDS = 5  # that a message lists
+ONE_UNIT = "Write all as plain numbers in one unit, such as 1200 for 1.2K, or name the other columns (--columns)"
 
 
 def as_numbers(data: Sequences) -> Sequences:
@@ -66,11 +72,34 @@ def spelled(data: Sequences, name: str) -> np.ndarray:
 
 
 def refuse_stray_text(column: Sequences, advice: str) -> None:
-    """One word among numbers is a slip more often than a sign that all are symbols."""
-    numeric = np.isfinite([number_in(symbol) for symbol in column.alphabets[0] or ()])
-    if numeric.any() and not numeric.all():
-        codes = np.nan_to_num(column.values, nan=-1).astype(np.int64)
-        column.refuse_cells((codes >= 0) & ~numeric[codes], f"is text in a column that also holds numbers. {advice}")
+    """Refuse a column of both numbers and text, which is a slip more often than a sign that all are symbols."""
+    alphabet = column.alphabets[0] or ()
+    numeric = np.isfinite([number_in(symbol) for symbol in alphabet])
+    if numeric.all() or not numeric.any():
+        return
+    codes = np.nan_to_num(column.values, nan=-1).astype(np.int64)
+    stray = (codes >= 0) & ~numeric[codes]
+    if stray.any():
+        words = [str(alphabet[code]) for code in np.unique(codes[stray])]
+        cause = _cause_of_text(words, int(stray.sum()))
+        column.refuse_cells(stray, f"is text in a column that also holds numbers. {cause}. {advice}")
+
+
+def _cause_of_text(words: list[str], n_cells: int) -> str:
+    """What the distinct texts among a column's numbers seem to be, and what to do about them."""
+    shown = ", ".join(f"{word!r:.30}" for word in words[:MOST_WORDS]) + (", ..." if len(words) > MOST_WORDS else "")
+    found = f"It has text in {counted(n_cells, 'cell')} ({shown})"
+    flag = "--missing"
+    if len(words) <= MOST_WORDS and max(map(len, words)) <= 30:
+        flag = f"--missing {shlex.quote(','.join(words))}"
+    if matches(words, r"[<>≤≥]=? ?[-+.\d].*").any():
+        return (
+            f"{found}. A sign such as < marks a reading beyond the limit of measurement. Write a number in its place, "
+            f"such as the limit, or give up those readings with {flag}"
+        )
+    if matches(words, r"[$€£¥]?[-+]?\d[\d.,]* ?\D{1,8}").all():
+        return f"{found}, which looks like numbers with a unit or a suffix. {ONE_UNIT}"
+    return f"{found}. If that stands for a missing value, pass {flag}"
 
 
 def checked_alphabet(symbols: Iterable[Any]) -> Alphabet:

@@ -21,6 +21,7 @@ EMPTY, DATES, COUNTER, ID, GROUP = (
     "names groups of rows",
 )
 POSITIONS, DATE_PART = "holds the ends of intervals", "is a part of a date or time"
+LONG_BLOCK = 50  # rows, on average
 _DATE_PART_NAME = re.compile(
     r"(?i)#?(yy|yyyy|yr|mm|mo|mon|month|dd|dy|day|doy|hh|hr|hour|mi|mn|min|minute|ss|sec|second)"
 )
@@ -51,33 +52,52 @@ def why_set_aside(name: str, values: Floats, alphabet: Alphabet | None, offsets:
     if _COUNTER_NAME.fullmatch(name):
         return COUNTER
     known = values if present.all() else values[present]
-    if alphabet is None and _are_shuffled_counters(values, offsets):
-        return COUNTER
-    if alphabet is None and _DATE_PART_NAME.fullmatch(name) and _only_wraps(known):
-        return DATE_PART
-    rises, falls = np.count_nonzero(known[1:] > known[:-1]), np.count_nonzero(known[1:] < known[:-1])
-    if alphabet is None and min(rises, falls) > len(known) / 4 + len(offsets):
-        return None  # as nearly every measurement does, it goes up and down
-    inside = np.ones(len(values) - 1, dtype=bool)
-    inside[offsets[1:-1] - 1] = False
-    steps = np.diff(values)[inside]
-    steps = steps[~np.isnan(steps)]
-    same_in_each_sequence = len(offsets) > 2 and len(steps) >= 10 and not steps.any()
     if alphabet is None:
-        if _counts(name, known, steps):
-            return COUNTER
-        numbered_blocks = len(known) >= 10 and not falls and rises == known[-1] - known[0] <= (len(known) - 1) / 2
-        if rises + falls and (same_in_each_sequence or numbered_blocks) and not (known % 1).any():
-            return GROUP
-        return COUNTER if _is_rounded_clock(values, steps, offsets) else None
+        return _why_no_measurement(name, values, known, offsets)
+    return _why_no_symbols(values, known, alphabet, offsets)
+
+
+def _steps_within(values: Floats, offsets: Integers) -> Floats:
+    """The changes from row to row within the sequences, where both cells are there."""
+    steps = np.delete(np.diff(values), offsets[1:-1] - 1)
+    return steps[~np.isnan(steps)]
+
+
+def _is_same_in_each_sequence(steps: Floats, offsets: Integers) -> bool:
+    return len(offsets) > 2 and len(steps) >= 10 and not steps.any()
+
+
+def _why_no_measurement(name: str, values: Floats, known: Floats, offsets: Integers) -> str | None:
+    if _are_shuffled_counters(values, offsets):
+        return COUNTER
+    if _DATE_PART_NAME.fullmatch(name) and _only_wraps(known):
+        return DATE_PART
+    rises = np.count_nonzero(known[1:] > known[:-1])
+    falls = np.count_nonzero(known[1:] < known[:-1])
+    if min(rises, falls) > len(known) / 4 + len(offsets):
+        return None  # as nearly every measurement does, it goes up and down
+    steps = _steps_within(values, offsets)
+    if _counts(name, known, steps):
+        return COUNTER
+    numbered_blocks = len(known) >= 10 and not falls and rises == known[-1] - known[0] <= (len(known) - 1) / 2
+    if rises + falls and (_is_same_in_each_sequence(steps, offsets) or numbered_blocks) and not (known % 1).any():
+        return GROUP
+    return COUNTER if _is_rounded_clock(values, steps, offsets) else None
+
+
+def _why_no_symbols(values: Floats, known: Floats, alphabet: Alphabet, offsets: Integers) -> str | None:
     symbols = np.array(alphabet[:1000], dtype=object)
     if is_number(symbols).mean() > 0.5 or has_units(symbols):
         return None  # measurements with a flaw, which is reported rather than hidden
     n_symbols = np.count_nonzero(np.bincount(known.astype(np.int64)))
     if len(known) >= 10 and n_symbols > 0.9 * len(known):
         return ID
-    one_block_each = rises + falls + 1 == n_symbols <= len(known) / 2
-    return GROUP if same_in_each_sequence or one_block_each else None
+    if _is_same_in_each_sequence(_steps_within(values, offsets), offsets):
+        return GROUP
+    n_blocks = 1 + np.count_nonzero(np.diff(known))
+    one_block_each = n_blocks == n_symbols <= len(known) / 2
+    few_long_blocks = n_blocks < 2 * n_symbols and len(known) >= LONG_BLOCK * n_blocks  # as the marks of a review are
+    return GROUP if one_block_each or few_long_blocks else None
 
 
 def intervals_among(columns: Mapping[str, Floats]) -> dict[str, str]:

@@ -13,8 +13,9 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.data import cells as spelled
 from statewise.data.cells import MISSING, REAL, TEXT, is_absent, is_date, is_number, matches
-from statewise.data.missing import read_as_missing, without_codes
+from statewise.data.missing import holding, read_as_missing, without_codes
 from statewise.data.sequences import Alphabet, Cells
+from statewise.data.symbols import ONE_UNIT
 from statewise.errors import InputError
 from statewise.readers.raw_table import RawTable
 
@@ -55,17 +56,23 @@ def _as_symbols(codes: Integers, symbols: Any) -> Cells:
 
 def observations(table: RawTable, column: str, notes: list[str] | None = None) -> Cells:
     """Numbers, or indices into an alphabet if the column has any text. What it assumes goes into ``notes``."""
-    notes, cells = [] if notes is None else notes, table.cells[column]
-    if words := [marker for marker in table.missing if isinstance(marker, str) and cells.dtype.kind == "O"]:
+    if notes is None:
+        notes = []
+    cells = table.cells[column]
+    words = [marker for marker in table.missing if isinstance(marker, str)]
+    codes = [marker for marker in table.missing if not isinstance(marker, str)]
+    if words and cells.dtype.kind == "O":
         cells = cells.mask(cells.isin(words), None if table.typed else "")
     values, alphabet = _parsed(table, column, cells, notes)
     if alphabet is not None:
         return values, alphabet
-    if len(table.missing) > len(words):
-        values = np.where(
-            np.isin(values, [code for code in table.missing if not isinstance(code, str)]), np.nan, values
-        )
-    return without_codes(column, values, notes) if table.finds_missing else values, None
+    if cells.dtype == np.float16:
+        codes = [float(np.float16(code)) for code in codes if abs(code) <= float(np.finfo(np.float16).max)]
+    if codes:
+        values = np.where(holding(values, codes), np.nan, values)
+    if table.finds_missing:
+        values = without_codes(column, values, notes)
+    return values, None
 
 
 def _parsed(table: RawTable, column: str, cells: pd.Series, notes: list[str]) -> Cells:
@@ -147,7 +154,10 @@ def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphab
     symbols = np.array(alphabet, dtype=object)
     if not table.typed and not is_number(symbols).any() and spelled.has_units(symbols):
         row = int(np.isnan(values).argmin())
-        raise table.refuse(column, row, "has a unit or a sign that not all numbers share. Keep the number alone")
+        units = dict.fromkeys(re.sub(r"[\d.,+-]", "", symbol).strip() for symbol in symbols)
+        shown = ", ".join(map(repr, list(units)[:5]))
+        reason = f"has a unit or a sign that not all numbers share (the column has {shown}). {ONE_UNIT}"
+        raise table.refuse(column, row, reason)
     notes = _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
     if not table.typed and (table.cells[column] == "NA").any():
         notes.append(f"In column {column!r}, 'NA' was read as a missing value, and not as a symbol.")

@@ -24,6 +24,8 @@ _SEPARATORS = "\t;|,"  # commas last, since they also stand inside numbers
 _COMMENTED_HEADER = 3  # lines at most
 _BLOCK = 1 << 20
 _NONE = "\x1f"  # for a single column
+_SETTING = rb'(?!sep=)(?:[\w .-]+|[^=,;|\t"]+ )='
+_REMARK = re.compile(rb"#|\s*$|\[[^],;\t]*\]\s*$|" + _SETTING)  # also a blank line or a [section]
 _PADDING = re.compile(rb'(?m)(?=[ #"])(?:^# +|^ +| +$|("[^"\n]*")|(?<= ) +)')  # also numpy.savetxt's "# "
 
 
@@ -52,12 +54,17 @@ def read_delimited(text: bytes, spelling: Spelling) -> RawTable:
 
 
 def _past_comments(text: bytes) -> tuple[bytes, int]:
-    """The text from the first line that may be a header, and that line's number. A header may be a comment too."""
-    comments = list(takewhile(lambda line: line.startswith(b"#"), io.BytesIO(text)))
-    following = text[sum(map(len, comments)) :][:10_000].decode(errors="ignore").strip().splitlines()[:2]
-    has_values = [bool(re.search(r"(^|[\s,;|])\"?[-+.]?\d", line)) for line in following]
-    skipped = comments if has_values == [False, True] else comments[:-_COMMENTED_HEADER]
-    return text[sum(map(len, skipped)) :] if skipped else text, len(skipped) + 1
+    """The text from the first line that may be a header, and that line's number.
+
+    Comments and settings such as "rate = 100" are passed over. The last few comments may themselves be the header.
+    """
+    skipped = list(takewhile(_REMARK.match, io.BytesIO(text)))
+    following = text[sum(map(len, skipped)) :][:10_000].decode(errors="ignore")
+    has_values = [bool(re.search(r"(^|[\s,;|])\"?[-+.]?\d", line)) for line in re.split("\n+", following)[:2]]
+    if has_values != [False, True] or not any(line.strip() for line in skipped):
+        comments = list(takewhile(lambda line: line.startswith(b"#"), skipped))
+        skipped = comments[:-_COMMENTED_HEADER]
+    return text[sum(map(len, skipped)) :], len(skipped) + 1
 
 
 def _is_aligned_by_tabs(lines: list[str]) -> bool:
@@ -119,7 +126,10 @@ def _rows(text: bytes, separator: str, first: int = 1) -> Iterator[Row]:
             yield line, tuple(cells)  # lists would keep the garbage collector busy
             line = first + reader.line_num
     except csv.Error as error:
-        raise InputError(f"Line {line} has an unmatched quotation mark or an overlong cell ({error}).") from None
+        raise InputError(
+            f"Line {line} has an unmatched quotation mark or an overlong cell ({error}). "
+            "Mend that line or, if it is a remark above the header, delete it."
+        ) from None
 
 
 def _with_row_names_named(text: bytes, separator: str) -> bytes:
@@ -153,6 +163,9 @@ def _find_separator(lines: list[str], spelling: Spelling) -> str:
     best = max(_SEPARATORS, key=share)
     if share(best) >= 0.5:
         return best
+    for separator in _SEPARATORS:  # under a long preamble, quotation marks still show where cells end
+        if all(f'"{separator}' in line for line in lines[-2:]):
+            return separator
     if (spelling.wide or is_number(lines[-1].split()).any()) and share(None) >= 0.5:
         return " "
     return best if best in lines[0] and (share(best) > 0.2 or all(best in line for line in unquoted)) else _NONE

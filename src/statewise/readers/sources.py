@@ -24,6 +24,7 @@ from statewise.readers import symbol_files
 from statewise.readers.delimited import read_delimited
 from statewise.readers.frames import as_pandas, load_array, load_frame
 from statewise.readers.raw_table import RawTable, check_shape
+from statewise.readers.stata import read_stata
 from statewise.readers.table_layout import Spelling
 
 TABLES = (".csv", ".tsv", ".tab")
@@ -94,7 +95,7 @@ def load_file(path: Path, spelling: Spelling) -> RawTable:
             raise InputError(f"{suffix} files are not read. {_SAVE_AS}")
         if suffix == ".dta":
             with _expecting("Stata"):
-                return load_frame(pd.read_stata(io.BytesIO(content)), spelling.wide)
+                return read_stata(content, spelling.wide)
         if kind := next(
             (kind for start, kind in _BINARY.items() if content.startswith(start) and b"\0" in content), None
         ):
