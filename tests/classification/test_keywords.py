@@ -66,7 +66,7 @@ def test_every_keyword_is_saved_and_can_be_evaluated(settings, tmp_path):
     classifier = sw.HMMClassifier(**settings, **QUICK).fit(data, LABELS)
     classifier.save(path)
     loaded = sw.load(path)
-    assert json.loads(path.read_text())["statewise_format"] == 3
+    assert json.loads(path.read_text())["statewise_format"] == 4
     assert (loaded.best_params_, loaded.predict(tested).tolist()) == (classifier.best_params_, LABELS)
     for twin in (loaded, clone(loaded).fit(data, LABELS)):
         np.testing.assert_array_equal(twin.predict_log_proba(tested), classifier.predict_log_proba(tested))

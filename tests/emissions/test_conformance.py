@@ -73,7 +73,7 @@ def test_the_example_in_the_docs_runs(example, capsys):
 
 def test_a_file_names_its_missing_family_and_imports_nothing(example, tmp_path, monkeypatch):
     sw.Model([1], [[1]], example([0], [1])).save(tmp_path / "model.json")
-    assert json.loads((tmp_path / "model.json").read_text())["statewise_format"] == 3
+    assert json.loads((tmp_path / "model.json").read_text())["statewise_format"] == 4
     del families()["gumbel"]
     (tmp_path / "gumbel.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)

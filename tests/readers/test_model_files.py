@@ -14,7 +14,7 @@ def test_content_comes_back_exactly(tmp_path):
     ("text", "message"),
     [
         ('{"statewise_format": 1, "kind": "mo', "cut short"),
-        ('{"statewise_format": 4, "kind": "model"}', "version 4"),
+        ('{"statewise_format": 5, "kind": "model"}', "version 5"),
         ('{"statewise_format": true, "kind": "model"}', "'statewise_format'"),
         ('{"statewise_format": 1, "kind": ["model"]}', "'kind'"),
         ('{"statewise_format": 1, "kind": "model", "start": 1, "start": 2}', "'start' appears twice"),

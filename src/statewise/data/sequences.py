@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted
 from statewise.data.cells import number_in
+from statewise.data.timekeeping import MINUTES_PER_DAY, Timekeeping
 from statewise.errors import InputError
 
 Symbol: TypeAlias = str | int | float
@@ -69,7 +70,9 @@ class Sequences:
     input_rows: Integers | None = None  # where each row stood in the input, if packing moved it
     lines: Integers | None = None  # each row's line in its file, for messages
     times: NDArray[Any] | None = None  # each row's time, for display
-    clock: Floats | None = None  # each row's time as a number. Dates count days since 1970
+    clock: Floats | None = None  # each row's time as a number. Dates count days since 1970, in UTC if zoned
+    utc_offsets: Floats | None = None  # the minutes by which each row's local time is ahead, if the times have a zone
+    timekeeping: Timekeeping | None = None  # of `clock`
     dated: bool = False
     uneven: bool = False  # the time column has gaps, or steps of really different lengths
     positions: Floats | None = None  # each row's number, if its sequence does not begin at 0
@@ -83,6 +86,7 @@ class Sequences:
     as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored
     missing: tuple[str | float, ...] = ()  # the markers that were declared, and the words that were found
     finds_missing: bool = True  # none were declared
+    pivot: str | None = None  # the column that named each row's variable
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -109,6 +113,13 @@ class Sequences:
     @property
     def lengths(self) -> Integers:
         return np.diff(self.offsets)
+
+    @property
+    def wall_clock(self) -> Floats | None:
+        """Each row's time as a clock on the wall showed it, summer time included."""
+        if self.clock is None or self.utc_offsets is None:
+            return self.clock
+        return self.clock + self.utc_offsets / MINUTES_PER_DAY
 
     def sequence_labels(self) -> dict[str, NDArray[Any]]:
         """The columns that name the sequences in a table of results, with a value per sequence."""
@@ -174,6 +185,7 @@ class Sequences:
             lines=None if self.lines is None else self.lines[rows],
             times=None if self.times is None else self.times[rows],
             clock=None if self.clock is None else self.clock[rows],
+            utc_offsets=None if self.utc_offsets is None else self.utc_offsets[rows],
             positions=None if self.positions is None else self.positions[rows],
             key_cells={name: cells[rows] for name, cells in self.key_cells.items()},
             spare=rows_of(self.spare, rows),

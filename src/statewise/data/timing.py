@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,11 @@ from statewise.basics.arrays import Floats
 from statewise.basics.cycle import Cycle
 from statewise.data.inputs import ages
 from statewise.data.sequences import Sequences
+from statewise.data.timekeeping import offsets_in
 from statewise.errors import InputError
 
 COUNTED_IN = ("rows", "numbers", "dates")
+_ABOUT_A_DAY = 0.9
 
 
 def positions_of(data: Sequences) -> Floats:
@@ -26,12 +29,26 @@ def typical_step(data: Sequences) -> float:
 
 
 def times_after(data: Sequences, step: float, count: int) -> Floats:
-    """(sequences, count). Working days are followed by working days."""
-    assert data.clock is not None
-    lasts, onward = data.clock[data.offsets[1:] - 1, None], np.arange(1, count + 1)
-    if data.dated and 1.3 < step < 1.5 and np.is_busday(data.clock.astype("M8[D]")).all():
-        return np.busday_offset(lasts.astype("M8[D]"), onward).astype(float) + lasts % 1
+    """The next ``count`` times of each sequence, as (sequences, count). Working days are followed by working days."""
+    wall = data.wall_clock
+    assert data.clock is not None and wall is not None
+    last_rows = data.offsets[1:] - 1
+    lasts = data.clock[last_rows, None]
+    onward = np.arange(1, count + 1)
+    if data.dated and 1.3 < step < 1.5 and np.is_busday(wall.astype("M8[D]")).all():
+        days = wall[last_rows, None].astype("M8[D]")
+        return lasts + (np.busday_offset(days, onward) - days).astype(float)
     return lasts + step * onward
+
+
+def utc_offsets_after(data: Sequences, step: float, times: Floats) -> Floats | None:
+    """The offsets from UTC at the times that `times_after` gave. Only a zone with a name foretells summer time."""
+    if data.utc_offsets is None or data.timekeeping is None or data.timekeeping.zone is None:
+        return None
+    name = data.timekeeping.zone.name
+    if name and step < _ABOUT_A_DAY:  # longer steps keep their time of day
+        return offsets_in(name, times.ravel())
+    return data.utc_offsets[data.offsets[1:] - 1].repeat(times.shape[1])
 
 
 def elapsed(data: Sequences, step: float, earlier: Floats | None) -> Floats:
@@ -69,6 +86,14 @@ class Phase(NamedTuple):
         return self.cycle.days or float(self.cycle.period)
 
     @property
+    def follows_wall_clock(self) -> bool:
+        """Whether the period is a year, whole days or an even part of a day. Others, such as tides, keep true time."""
+        if self.counted_in != "dates":
+            return False
+        ratio = max(self.period, 1 / self.period)
+        return self.cycle.period.endswith("Y") or math.isclose(ratio, round(ratio), rel_tol=1e-6)
+
+    @property
     def names(self) -> list[str]:
         return [f"{('cos', 'sin')[n % 2]} {n // 2 + 1}/{self.cycle.period}" for n in range(self.n_terms)]
 
@@ -79,9 +104,10 @@ class Phase(NamedTuple):
     def times(self, data: Sequences) -> Floats:
         if self.counted_in == "rows":
             return positions_of(data)
-        if data.clock is None or data.dated != (self.counted_in == "dates"):
+        clock = data.wall_clock if self.follows_wall_clock else data.clock
+        if clock is None or data.dated != (self.counted_in == "dates"):
             raise InputError(f"{self.column!r} needs a time column of {self.counted_in}. Name it (--time).")
-        return data.clock
+        return clock
 
     def at(self, times: Floats) -> Floats:
         terms = np.arange(self.n_terms)

@@ -10,7 +10,7 @@ from statewise.basics.limits import MAX_MODEL_FILE_BYTES
 from statewise.basics.output import PathLike, write_text
 from statewise.errors import InputError
 
-FORMAT = 3  # what is written. Formats 1 and 2 lack only fields that have defaults
+FORMAT = 4  # what is written. Formats 1 to 3 lack only fields that have defaults
 KINDS = ("model", "classifier", "online")
 FORMAT_FIELD = "statewise_format"
 

@@ -14,6 +14,7 @@ from statewise.basics.checks import field, whole_number
 from statewise.basics.notes import kind_of
 from statewise.data.domains import UNSCORED, encoded
 from statewise.data.inputs import Inputs, ages
+from statewise.data.model_clock import SUMMER_TIME
 from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
@@ -154,7 +155,7 @@ class ModelParts(OwnsItsArrays):
         """For a result that has no place for notes."""
         applied = self.applied_to(data, causal)
         for note in applied.data.notes:
-            if kind_of(note)[0] == UNSCORED and note not in getattr(data, "notes", ()):
+            if kind_of(note)[0] in (UNSCORED, SUMMER_TIME) and note not in getattr(data, "notes", ()):
                 warnings.warn(note, stacklevel=3)
         return applied
 

@@ -13,7 +13,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences, find_column, placeholder_names
 from statewise.data.symbols import spelled
-from statewise.data.timing import positions_of, times_after
+from statewise.data.timing import positions_of, times_after, utc_offsets_after
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.readers.columns import encode_column
@@ -36,16 +36,18 @@ def unseen_rows(
         names=after.names if after else None,
         sequence_column=after.sequence_column if after else None,
     )
-    lasts, onward = None if after is None else after.offsets[1:] - 1, np.tile(np.arange(1.0, steps + 1), count)
-    earlier = None if after is None or after.clock is None else after.clock[lasts]
+    onward = np.tile(np.arange(1.0, steps + 1), count)
     data = replace(
-        data,
-        clock=times_after(after, roles.step, steps).ravel()
-        if after and earlier is not None
-        else roles.step * (onward - 1),
-        dated=any(phase.counted_in == "dates" for phase in roles.phases),
-        positions=None if after is None else positions_of(after)[lasts].repeat(steps) + onward,
+        data, clock=roles.step * (onward - 1), dated=any(phase.counted_in == "dates" for phase in roles.phases)
     )
+    earlier = None
+    if after is not None:
+        lasts = after.offsets[1:] - 1
+        data = replace(data, positions=positions_of(after)[lasts].repeat(steps) + onward)
+        if after.clock is not None:
+            earlier = after.clock[lasts]
+            times = times_after(after, roles.step, steps)
+            data = replace(data, clock=times.ravel(), utc_offsets=utc_offsets_after(after, roles.step, times))
     if covariates is not None and not roles.covariates:
         raise InputError("The model has no covariates, so leave them out.")
     if roles.covariates:

@@ -174,6 +174,8 @@ def _packed(table: RawTable, named: Named, order: Arrangement, kept: dict[str, C
         lines=None if table.lines is None else table.lines[packed],
         times=None if times is None else np.asarray(times.shown[packed]),
         clock=None if clock is None else clock[packed],
+        utc_offsets=None if times is None or times.utc_offsets is None else times.utc_offsets[packed],
+        timekeeping=None if times is None or clock is None else times.timekeeping,
         dated=times is not None and times.keys.dtype.kind in "mM",
         uneven=bool(named.clocks and times and clock is not None and is_uneven(times, rows)),
         times_name=order.times_name,
@@ -184,6 +186,7 @@ def _packed(table: RawTable, named: Named, order: Arrangement, kept: dict[str, C
         spare=rows_of(_spare(table, kept), packed),
         missing=(*table.missing, *words_in(notes)),
         finds_missing=table.finds_missing,
+        pivot=table.pivot,
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,49 +19,111 @@ from statewise.errors import InputError
 NO_YEAR = "md"
 _ORDERS = ("dmy", "mdy", "ymd", NO_YEAR)
 _LAST_YEAR = 2049  # of those written with two digits
+_ZONE = r"(?P<zone>z|utc|(?P<sign>[+-])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)"
 _PARTS = (
     r"(?i)^(?P<day>.*?)(?:(?:^|t|,? )(?P<hours>\d+):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|(?P<sign>[+-])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)?)?$"
+    rf" ?(?P<half>[ap]m)? ?{_ZONE}?)?$"
 )
+_ZONE_AFTER_CLOCK = rf"(?i)(?:[:t]\d\d|\d{{4}})(?:[.,]\d+)? ?(?:[ap]m)? ?(?:gmt|utc)?{_ZONE}(?:$|[^-\d])"
+_LONGEST_ZONE = len("+01:00")
 _NO_DAY = (np.nan, np.nan, np.nan)
 
 
-def readings(text: pd.Series, date_format: str | None = None) -> tuple[dict[str, NDArray[Any]], bool]:
-    """The readings, with NaT where one fails; and whether the text says more than they do, such as a zone.
+class Offsets(NamedTuple):
+    """What times with a zone say about it."""
 
-    Clock times alone give durations.
-    """
-    cells = arrow_text(text)
-    for zone in () if date_format else (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            cells[:10].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail
-            return {"": np.asarray(cells.cast(pa.timestamp("ns", zone)))}, zone is not None
+    minutes: Floats  # by which each is ahead of UTC
+    zone_name: str | None
+
+
+class Readings(NamedTuple):
+    by_order: dict[str, NDArray[Any]]  # in UTC where there is a zone, and NaT where a reading fails
+    offsets: Offsets | None = None
+
+
+def readings(text: pd.Series, date_format: str | None = None) -> Readings:
+    """Every reading of the text as dates. Clock times alone give durations."""
     if date_format and re.search("%[HIMSXTRc]", date_format):
-        codes, stamps = np.arange(len(text)), _by_format(text, date_format)
-        clock, zoned = (stamps - stamps.normalize()).to_numpy(), "%z" in date_format.lower()
-    else:
-        parts = pc.extract_regex(cells, _PARTS)
-        codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas(), use_na_sentinel=False)
-        clock, zoned = _clock(parts), bool(_given(parts, "zone").any())
-        stamps = _by_format(days, date_format) if date_format else None
-    if stamps is not None:
-        years = stamps.year % 100 if "%y" in str(date_format) else stamps.year
-        fields = {"": np.column_stack([years, stamps.month, stamps.day]).astype(float)}
+        stamps = _by_format(text, date_format)
+        clock = (stamps - stamps.normalize()).to_numpy()
+        by_order = _moments({"": _fields_of(stamps, date_format)}, np.arange(len(text)), clock)
+        return Readings(by_order, _offsets_by_format(text, stamps, date_format))
+    cells = arrow_text(text)
+    standard = None if date_format else _as_iso(cells)
+    if standard:
+        return standard
+    parts = pc.extract_regex(cells, _PARTS)
+    codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas(), use_na_sentinel=False)
+    clock = _clock(parts)
+    if date_format:
+        fields = {"": _fields_of(_by_format(days, date_format), date_format)}
     else:
         clock[~is_date(cells)] = np.timedelta64("NaT")
         if list(days) == [""]:
-            return {"": clock}, True
-        # Excel shows a time past 24 hours as a date in 1900.
-        eve = "1899-12-31" if all(str(day)[:5] in ("", "1900-") for day in days) else ""
-        tokens = [re.findall(r"\d+|[a-z]{3,}|q", str(day or eve).lower()) for day in days]
-        dotted = days.str.match(r"\d+\.\d+\.").all()  # nobody writes the month first with dots
-        orders = [order for order in _ORDERS if not (dotted and order == "mdy")]
-        fields = {order: np.array([_fields(day, order) for day in tokens], dtype=float) for order in orders}
+            return Readings({"": clock}, _offsets(parts))
+        fields = _fields_by_order(days)
+    return Readings(_moments(fields, codes, clock), _offsets(parts))
+
+
+def fits(text: pd.Series, date_format: str) -> bool:
+    """Whether the first cell has this format."""
+    return not all(np.isnat(own[0]) for own in readings(text.head(1), date_format).by_order.values())
+
+
+def order_in(date_format: str) -> str | None:
+    """The order of day and month in a format that begins with one of them, as numbers."""
+    return {"dm": "dmy", "md": "mdy"}.get("".join(re.findall("%([dmyY])", date_format)[:2]))
+
+
+def _as_iso(cells: Any) -> Readings | None:
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            cells[:10].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail
+            by_order = {"": np.asarray(cells.cast(pa.timestamp("ns", zone)))}
+            if zone is None:
+                return Readings(by_order)
+            endings = pc.utf8_slice_codeunits(cells, -_LONGEST_ZONE)
+            return Readings(by_order, _offsets(pc.extract_regex(endings, f"(?i){_ZONE}$")))
+    return None
+
+
+def _fields_of(stamps: pd.DatetimeIndex, date_format: str) -> Floats:
+    years = stamps.year % 100 if "%y" in date_format else stamps.year
+    return np.column_stack([years, stamps.month, stamps.day]).astype(float)
+
+
+def _fields_by_order(days: pd.Index) -> dict[str, Floats]:
+    # Excel shows a time past 24 hours as a date in 1900.
+    eve = "1899-12-31" if all(str(day)[:5] in ("", "1900-") for day in days) else ""
+    tokens = [re.findall(r"\d+|[a-z]{3,}|q", str(day or eve).lower()) for day in days]
+    dotted = days.str.match(r"\d+\.\d+\.").all()  # nobody writes the month first with dots
+    orders = [order for order in _ORDERS if not (dotted and order == "mdy")]
+    return {order: np.array([_fields(day, order) for day in tokens], dtype=float) for order in orders}
+
+
+def _moments(fields: dict[str, Floats], codes: NDArray[Any], clock: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The times under each order. One with a second choice of centuries comes again, with a prime after its name."""
     return {
         order + "'" * i: _days(years, *day.T[1:])[codes] + clock
         for order, day in fields.items()
         for i, years in enumerate(_centuries(day[:, 0]))
-    }, zoned
+    }
+
+
+def _offsets(parts: Any) -> Offsets | None:
+    if not _given(parts, "zone").any():
+        return None
+    return Offsets(_minutes_ahead(parts), None if _given(parts, "sign").any() else "UTC")
+
+
+def _offsets_by_format(text: pd.Series, stamps: pd.DatetimeIndex, date_format: str) -> Offsets | None:
+    if "%z" not in date_format.lower():
+        return None
+    if not date_format.lower().endswith("%z"):
+        return _offsets(pc.extract_regex(arrow_text(text), _ZONE_AFTER_CLOCK))
+    wall = pd.to_datetime(text, format=date_format[:-2].rstrip(), exact=False, errors="coerce", utc=True)
+    minutes = (pd.DatetimeIndex(wall) - stamps).to_numpy() / np.timedelta64(1, "m")
+    return Offsets(minutes, "UTC" if text.str.contains(r"(?i)(?:\dz|utc)$").all() else None)
 
 
 def _by_format(text: Any, date_format: str) -> pd.DatetimeIndex:
@@ -76,15 +138,22 @@ def _given(parts: Any, name: str, value: str | None = None) -> np.ndarray:
     return np.asarray((pc.equal(part, value) if value else pc.not_equal(part, "")).fill_null(False))
 
 
+def _number(parts: Any, name: str) -> Floats:
+    padded = pc.ascii_lpad(pc.struct_field(parts, name), 1, "0")
+    return np.asarray(pc.replace_substring(padded, ",", ".").cast("f8"))
+
+
+def _minutes_ahead(parts: Any) -> Floats:
+    minutes = 60 * _number(parts, "ahead") + _number(parts, "ahead_minutes")
+    return np.nan_to_num(np.where(_given(parts, "sign", "-"), -minutes, minutes))
+
+
 def _clock(parts: Any) -> NDArray[np.timedelta64]:
     """The time since midnight, in UTC where there is a zone."""
-    hours, minutes, seconds, ahead, ahead_minutes = (
-        np.asarray(pc.replace_substring(pc.ascii_lpad(pc.struct_field(parts, name), 1, "0"), ",", ".").cast("f8"))
-        for name in ("hours", "minutes", "seconds", "ahead", "ahead_minutes")
-    )
+    hours, minutes, seconds = (_number(parts, name) for name in ("hours", "minutes", "seconds"))
     possible = (minutes < 60) & (seconds < 61) & (hours <= np.where(_given(parts, "day"), 24, 1e6))
     hours = np.where(_given(parts, "half"), hours % 12 + 12 * _given(parts, "half", "pm"), hours)
-    minutes = 60 * hours + minutes - np.where(_given(parts, "sign", "-"), -1, 1) * (60 * ahead + ahead_minutes)
+    minutes = 60 * hours + minutes - _minutes_ahead(parts)
     return np.where(possible, np.round(1e6 * (60 * minutes + seconds)), np.nan).astype("m8[us]")
 
 

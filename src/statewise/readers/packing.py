@@ -23,7 +23,7 @@ _CONTAINERS = (np.ndarray, list, tuple, pd.Series, pd.DataFrame)
 _ACCEPTED = "Give an array (T,) or (T, d), a Series, a DataFrame, or a list of these"
 
 
-def pack(data: Any) -> Sequences:
+def pack(data: Any, finds_missing: bool = True) -> Sequences:
     """One array, Series or DataFrame, or a list of them, with every column kept."""
     if isinstance(data, Sequences):
         return data
@@ -55,8 +55,9 @@ def pack(data: Any) -> Sequences:
         alphabets=alphabets,
         named=columns is not None,
         notes=shape_note(lengths, width) + _list_note(parts, arrays[0].shape),
+        finds_missing=finds_missing,
     )
-    return screened(packed)
+    return screened(packed) if finds_missing else packed
 
 
 def are_frames(data: Any) -> bool:

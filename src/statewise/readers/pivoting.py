@@ -36,7 +36,8 @@ def pivoted(table: RawTable, variable: str, keys: Sequence[str]) -> RawTable:
     by_variable = by_variable.set_axis(distinct_names([*keys, *names])[0][len(keys) :], axis=1)
     if not table.typed:
         by_variable = by_variable.apply(lambda column: column if column.dtype.kind == "f" else column.fillna(""))
-    return replace(wide, cells=pd.concat([wide.cells[keys], by_variable.reset_index(drop=True)], axis=1))
+    cells = pd.concat([wide.cells[keys], by_variable.reset_index(drop=True)], axis=1)
+    return replace(wide, cells=cells, pivot=variable)
 
 
 def refuse_unpivoted(table: RawTable, chosen: Sequence[str]) -> None:

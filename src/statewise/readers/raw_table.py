@@ -14,6 +14,7 @@ from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_COLUMNS, MAX_TABLE_CELLS, MAX_WIDE_COLUMNS
 from statewise.data.missing import Markers
 from statewise.data.sequences import find_column
+from statewise.data.timekeeping import Timekeeping
 from statewise.errors import InputError
 
 Names: TypeAlias = str | Sequence[str] | None
@@ -37,6 +38,8 @@ class RawTable:
     folded: bool = False  # several rows of a wide table made each sequence, so their steps share a time
     missing: Markers = ()  # besides the usual ones
     finds_missing: bool = True  # further markers and codes that give themselves away
+    usual_times: Timekeeping | None = None  # a model's, whose spelling of dates holds wherever it fits
+    pivot: str | None = None  # the column that named each row's variable, before each got a column
     notes: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.data.missing import checked_markers
+from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
@@ -76,31 +77,52 @@ def read_table(
     return assemble(table, sequence=sequence, time=time, columns=columns, date_format=date_format)[0]
 
 
-def read_frames(frames: Any, *, sequence: Names = None, time: Names = None, columns: Names = None) -> Sequences:
-    """A frame or a list of them, each of which is at least one sequence. Absent roles are passed over."""
-    several, parts = isinstance(frames, list | tuple), split_input(frames)
+def read_frames(frames: Any, *, columns: Names = None, schema: Schema | None = None) -> Sequences:
+    """A frame or a list of them, each of which is at least one sequence.
+
+    With a model's ``schema``, they are read as its training data was. Keys that they lack are passed over.
+    """
+    several = isinstance(frames, list | tuple)
+    parts = split_input(frames)
     table = load_frame(stacked(parts) if several else parts[0])
     if several:
         table = replace(table, groups=numbered([*map(len, parts)]))
-    sequence, time = (names if holds(table, names) else None for names in (sequence, time))
+    sequence = time = None
+    if schema:
+        sequence = schema.sequence_column if holds(table, schema.sequence_column) else None
+        time = schema.time_column if holds(table, schema.time_column) else None
+        table = as_in_training(table, schema, [*listed(sequence), *listed(time)])
     data = assemble(table, sequence=sequence, time=time, columns=columns)[0]
     if several and len(data) == len(parts):  # then, as in any list, sequences and their rows go by number
         return replace(data, names=None, input_rows=data.input_rows if time else None)
     return data
 
 
+def as_in_training(table: RawTable, schema: Schema, keys: Sequence[str], pivot: str | None = None) -> RawTable:
+    """The table with a model's missing values, spelling of dates and pivot, unless it has been given its own."""
+    table = replace(table, usual_times=schema.timekeeping)
+    if table.finds_missing:
+        table = replace(table, missing=schema.missing, finds_missing=schema.finds_missing)
+    if pivot is None and holds(table, schema.pivot) and not holds(table, schema.columns):
+        pivot = schema.pivot
+    return pivoted(table, pivot, keys) if pivot else table
+
+
 def training_data(data: Any) -> Sequences:
     """Frames go through the table reader, which sets aside ids, dates and row numbers."""
-    if are_frames(data):
-        return read_frames(data)
-    packed = pack(data)
+    return read_frames(data) if are_frames(data) else pack_with_index(data)
+
+
+def pack_with_index(data: Any, schema: Schema | None = None) -> Sequences:
+    """Every column of the data, with any dates in a pandas index and any declared categories."""
+    packed = pack(data, schema is None or schema.finds_missing)
     parts = [] if packed is data else split_input(data)
     if not parts or not all(isinstance(part, pd.Series | pd.DataFrame) for part in parts):
         return packed
     frames = [pd.DataFrame(part).set_axis(packed.columns, axis=1) for part in parts]
     if not index_levels(frames[0]) and frames[0].select_dtypes("category").empty:
         return packed
-    return replace(read_frames(frames, columns=packed.columns), named=packed.named)  # with its dates and categories
+    return replace(read_frames(frames, columns=packed.columns, schema=schema), named=packed.named)
 
 
 def read_labelled(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted
 from statewise.data.cells import CLOCK, TEXT, arrow_text, is_absent, is_date, is_number, matches
+from statewise.data.timekeeping import DATE_ORDERS, Timekeeping, Zone, offsets_of_dates, zone_name
 from statewise.errors import InputError
 from statewise.readers import dates
 from statewise.readers.columns import observations
@@ -30,6 +32,18 @@ class Times(NamedTuple):
     wraps: bool = False  # the clock has no date
     guess: str = ""  # how the dates were read, if another reading would order them differently
     measured: bool = True  # False: the keys are mere ranks
+    utc_offsets: Floats | None = None  # in minutes, if the times have a zone
+    zone_name: str | None = None
+    date_format: str | None = None
+    date_order: str | None = None
+
+    @property
+    def timekeeping(self) -> Timekeeping:
+        kind = {"M": "dates", "m": "durations"}.get(self.keys.dtype.kind, "numbers")
+        zone = None
+        if self.utc_offsets is not None:
+            zone = Zone.of(self.zone_name, np.asarray(self.clock), self.utc_offsets)
+        return Timekeeping(kind, zone, self.date_format, self.date_order)
 
     @property
     def clock(self) -> Floats | None:
@@ -68,10 +82,10 @@ def parse_times(table: RawTable, columns: tuple[str, ...], rows: Rows, date_form
         return _parse_column(table, columns[0], rows, date_format)
     first, *others = texts = [_text(table.cells[name]) for name in columns]
     joined = first.str.cat(others, sep=" ")
-    if len(columns) == 2 and matches(texts[1].head(1), CLOCK + ".*")[0] and (date_format or is_date(first.head(1))[0]):
+    ends_in_clock = len(columns) == 2 and matches(texts[1].head(1), CLOCK + ".*")[0]
+    if ends_in_clock and (date_format or _usual_format(table, joined) or is_date(first.head(1))[0]):
         name = " ".join(columns)
-        together = RawTable(joined.to_frame(name), typed=False, lines=table.lines, groups=table.groups)
-        return _parse_column(together, name, rows, date_format)
+        return _parse_column(replace(table, cells=joined.to_frame(name), typed=False), name, rows, date_format)
     parts = [_parse_column(table, name, rows, None if i else date_format) for i, name in enumerate(columns)]
     ranks = pd.DataFrame(dict(enumerate(part.keys for part in parts))).groupby([*range(len(parts))]).ngroup()
     return Times(ranks.to_numpy(), joined.to_numpy(dtype=object), guess=parts[0].guess, measured=False)
@@ -79,6 +93,12 @@ def parse_times(table: RawTable, columns: tuple[str, ...], rows: Rows, date_form
 
 def _text(cells: pd.Series) -> pd.Series:
     return (cells if cells.dtype == TEXT else cells.astype(str).astype(TEXT)).str.strip().fillna("")
+
+
+def _usual_format(table: RawTable, cells: pd.Series) -> str | None:
+    """The format of a model's dates, if these cells have it. They may also be spelled anew, as in its own results."""
+    date_format = table.usual_times.date_format if table.usual_times else None
+    return date_format if date_format and dates.fits(_text(cells.head(1)), date_format) else None
 
 
 def _refuse_any(table: RawTable, column: str, bad: NDArray[np.bool_], reason: str = _NO_TIME) -> None:
@@ -90,12 +110,19 @@ def _parse_column(table: RawTable, column: str, rows: Rows, date_format: str | N
     cells = table.cells[column]
     if isinstance(cells.dtype, pd.PeriodDtype):
         cells = cells.dt.to_timestamp()
+    date_format = date_format or _usual_format(table, cells)
     if cells.dtype.kind in "mM" or (cells.dtype.kind in "iuf" and not (date_format and table.typed)):
         _refuse_any(table, column, cells.isna().to_numpy())
-        zoned = isinstance(cells.dtype, pd.DatetimeTZDtype)
-        keys = (cells.dt.tz_convert(None) if zoned else cells).to_numpy()
+        if isinstance(cells.dtype, pd.DatetimeTZDtype):
+            return Times(
+                keys=cells.dt.tz_convert(None).to_numpy(),
+                shown=cells.array,
+                utc_offsets=offsets_of_dates(pd.DatetimeIndex(cells)),
+                zone_name=zone_name(cells.dtype.tz),
+            )
+        keys = cells.to_numpy()
         years = not table.typed and (keys == keys.round()).all() and abs(keys).max() < 1e15
-        return Times(keys, cells.array if zoned else keys.astype(np.int64) if years else keys)
+        return Times(keys, keys.astype(np.int64) if years else keys)
     text = _text(cells) if table.typed else cells
     if not date_format and is_number(text.head(100)).mean() > 0.5:
         with suppress(pa.ArrowInvalid):  # as floats, nanosecond stamps would collide
@@ -110,14 +137,13 @@ def _parse_column(table: RawTable, column: str, rows: Rows, date_format: str | N
 
 
 def _parse_dates(table: RawTable, column: str, text: pd.Series, rows: Rows, date_format: str | None) -> Times:
-    readings, says_more = dates.readings(text, date_format)
+    readings, offsets = dates.readings(text, date_format)
     fewest = min((np.isnat(reading) for reading in readings.values()), key=np.sum)
     _refuse_any(table, column, fewest, f"does not have the date format {date_format!r}" if date_format else _NO_TIME)
-    possible: dict[str, NDArray[Any]] = {}
-    for name, reading in readings.items():
-        if not np.isnat(reading).any() and not any(np.array_equal(reading, other) for other in possible.values()):
-            possible[name] = reading
-    likely, every = _in_order(possible, rows, bool(date_format)), list(possible.values())
+    usual_order = table.usual_times.date_order if table.usual_times else None
+    possible = _possible(readings, usual_order)
+    likely = _in_order(possible, rows, bool(date_format))
+    every = list(possible.values())
     row = int(np.argmax(every[0] != every[-1]))
     meanings = {name: str(reading[row])[5 * (name == dates.NO_YEAR) : 10] for name, reading in possible.items()}
     if not likely or not _sort_alike([possible[name] for name in likely], rows):
@@ -125,12 +151,35 @@ def _parse_dates(table: RawTable, column: str, text: pd.Series, rows: Rows, date
         advice = "Give the dates' format, such as --date-format %d/%m/%y"
         raise table.refuse(column, row, f"may mean {choices}, and the order of the rows depends on which. {advice}")
     keys = possible[likely[0]]
+    says_more = offsets is not None or keys.dtype.kind == "m"
     return Times(
         keys,
         text.to_numpy(dtype=object) if says_more or len(likely) > 1 or likely[0] == dates.NO_YEAR else keys,
         wraps=keys.dtype.kind == "m" and keys.max() < np.timedelta64(1, "D"),
         guess="" if _sort_alike(every, rows) else f"{text.iloc[row]!r} was read as {meanings[likely[0]]}",
+        utc_offsets=offsets.minutes if offsets else None,
+        zone_name=offsets.zone_name if offsets else None,
+        date_format=date_format,
+        date_order=dates.order_in(date_format) if date_format else _settled_order(readings, likely),
     )
+
+
+def _possible(readings: dict[str, NDArray[Any]], usual_order: str | None) -> dict[str, NDArray[Any]]:
+    """The distinct readings that give every row a time. Those in a model's own order of day and month prevail."""
+    whole = {name: reading for name, reading in readings.items() if not np.isnat(reading).any()}
+    usual = {name: reading for name, reading in whole.items() if name.rstrip("'") == usual_order}
+    distinct: dict[str, NDArray[Any]] = {}
+    for name, reading in (usual or whole).items():
+        if not any(np.array_equal(reading, other) for other in distinct.values()):
+            distinct[name] = reading
+    return distinct
+
+
+def _settled_order(readings: dict[str, NDArray[Any]], likely: list[str]) -> str | None:
+    """The order of year, month and day, if the dates show one. Those that read alike in several show none."""
+    keys = readings[likely[0]]
+    orders = {name.rstrip("'") for name, own in readings.items() if name in likely or np.array_equal(own, keys)}
+    return orders.pop() if len(orders) == 1 and orders <= set(DATE_ORDERS) else None
 
 
 def _in_order(readings: dict[str, NDArray[Any]], rows: Rows, told: bool) -> list[str]:

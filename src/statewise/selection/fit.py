@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,8 +13,6 @@ from statewise.basics.limits import MAX_STATES
 from statewise.basics.words import states
 from statewise.data.scales import measure
 from statewise.data.timing import typical_step
-from statewise.emissions.choices import checked_specs, spelled
-from statewise.emissions.combinators.outliers import outlier_share
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.holding import HoldingTrainer
@@ -22,6 +20,7 @@ from statewise.inference.preparation import PreparedData
 from statewise.inference.starts import masked_start
 from statewise.inference.uncertainty import Estimates
 from statewise.model.model import Model
+from statewise.selection.agreement import check_agreement
 from statewise.selection.fit_notes import fit_notes
 from statewise.selection.merge import ROUGH, Path
 from statewise.selection.one_size import fits_of_size
@@ -96,11 +95,7 @@ def fit_further(
         )
     if fixed and settings.min_stay:
         raise InputError("min_stay does not go with fixed.")
-    agrees = _agreement(asked, initial)
-    disagreeing = [name for name in sorted(asked.chosen()) if not agrees.get(name, _as_asked(name, asked, initial))]
-    disagreeing += ["n_states"] * (n_states not in (None, initial.n_states))
-    for keyword in disagreeing + ["restarts"] * (settings.restarts not in (None, 1)):
-        raise InputError(f"{keyword} disagrees with the initial model, which decides it. Leave {keyword} out.")
+    check_agreement(asked, initial, n_states, settings.restarts)
     added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays", "exact_entry"}}
     if "stays" in added:  # a variable order may have come out as 1
         added["order"] = 1
@@ -121,35 +116,6 @@ def fit_further(
         trainer.hold(Estimates(chain, emission, initial.columns, initial.state_names), fixed)
     fit = trainer.fit(chain, initial.emission)
     return _result(Candidate(fit, trainer, keep_order=True, initial=initial), [fit], [trainer])
-
-
-def _as_asked(keyword: str, asked: ModelSpec, initial: Model) -> bool:
-    return bool(getattr(asked, keyword) == getattr(initial.spec, keyword, None))
-
-
-def _agreement(asked: ModelSpec, initial: Model) -> dict[str, Any]:
-    """For the keywords that a model's parts show, since one that was made by hand or saved by 1.1.0 has no spec."""
-    chain, emission, roles = initial.chain, initial.emission, initial.schema.roles
-    families = checked_specs(asked.emission)
-    names = {spelled(own) for own in (families.values() if isinstance(families, Mapping) else [families])}
-    return {
-        "emission": all(name in emission.name for name in names - {"auto"}) or _as_asked("emission", asked, initial),
-        "topology": asked.left_right and chain.left_right,
-        "order": asked.order == initial.order,
-        "transitions_on": set(asked.transitions_on) == {factor.column for factor in roles.transitions_on},
-        "means_on": set(asked.means_on) == {factor.column for factor in roles.means_on}
-        or _as_asked("means_on", asked, initial),
-        "start_on": set(asked.start_on) == {factor.column for factor in roles.start_on},
-        "continuous_time": asked.continuous_time == roles.timed,
-        "exact_entry": isinstance(chain, Continuous),
-        "lag": asked.lag == emission.lag,
-        "known_states": roles.known_states and roles.known_states.column == asked.known_states,
-        "shared": emission.shared_count,
-        "outliers": outlier_share(emission),
-        "per_sequence": roles.sequences,
-        "start": not (chain.left_right or roles.transitions_on or roles.timed or roles.start_on),
-        "stays": initial.order == 1 and (chain.free_stays or not chain.refined),
-    }
 
 
 def _size(trainer: Trainer, n_states: int | None) -> int:

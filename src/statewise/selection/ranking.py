@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -56,11 +56,8 @@ class Candidate:
         order = np.arange(chain.n_states) if self.keep_order else ordering.canonical(chain, emission)
         chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
         schema, spec = prepared.schema, prepared.spec
-        if self.initial and (self.initial.schema.named or not prepared.rows.named):
-            keys = {
-                key: getattr(self.initial, key) or getattr(schema, key) for key in ("sequence_column", "time_column")
-            }
-            schema = replace(self.initial.schema, roles=prepared.roles, **keys)
+        if self.initial:
+            schema = self.initial.schema.continued(schema)
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
         emission, shares = stored.from_plain(emission.to_plain()), occupancy[order] / occupancy.sum()
         return Model.of(

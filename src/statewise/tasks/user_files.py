@@ -12,10 +12,11 @@ from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences, placeholder_names
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
-from statewise.readers.pivoting import pivoted, refuse_unpivoted
+from statewise.readers.partitioned import is_lazy
+from statewise.readers.pivoting import refuse_unpivoted
 from statewise.readers.raw_table import RawTable, holds, listed
 from statewise.readers.table_layout import Spelling
-from statewise.readers.tables import load, read_labelled, read_table
+from statewise.readers.tables import as_in_training, load, read_labelled, read_table
 from statewise.readers.wide import upright
 from statewise.tasks.keywords import Settings, given
 from statewise.tasks.settings import READING
@@ -27,7 +28,26 @@ TABLE_KEYS = names_of(READING)
 
 
 def read_observations(path: PathLike, settings: Settings) -> Any:
-    return read_table(path, **given(settings, *TABLE_KEYS))
+    """The table to fit. If the settings hold an initial model, it is read as that model's own data was."""
+    keywords = given(settings, *TABLE_KEYS)
+    initial = settings.get("initial")
+    if initial is None:
+        return read_table(path, **keywords)
+    if is_lazy(path):
+        return read_table(path, **_remembered(initial.schema) | keywords)
+    if not initial.schema.named and not initial.spec:  # a model by hand knows nothing of a table
+        return read_table(path, **keywords)
+    return read_for_model(path, settings, initial.schema)
+
+
+def _remembered(schema: Schema) -> dict[str, Any]:
+    """The keywords with which a table in partitions is read for a model."""
+    return {
+        "sequence": schema.sequence_column,
+        "time": schema.time_column,
+        "columns": schema.columns if schema.named else None,
+        "missing": None if schema.finds_missing else schema.missing,
+    }
 
 
 def read_classes(path: PathLike, settings: Settings) -> tuple[Sequences, list[str]]:
@@ -46,11 +66,9 @@ def read_for_model(path: PathLike, settings: Settings, schema: Schema) -> Sequen
     spelled = [prefix + name for key in keys for name in listed(key) for prefix in ("", "input_")]
     spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide", "missing"), keys=spelled)
     table = _with_input_names(load(path, spelling), schema)
-    if spelling.missing is None:
-        table = replace(table, missing=schema.missing)
-    if pivot := settings.get("pivot"):
-        table = pivoted(table, pivot, list(dict.fromkeys(name for name in spelled if holds(table, name))))
-    elif schema.named and not holds(table, schema.columns):
+    held = list(dict.fromkeys(name for name in spelled if holds(table, name)))
+    table = as_in_training(table, schema, held, settings.get("pivot"))
+    if not table.pivot and schema.named and not holds(table, schema.columns):
         refuse_unpivoted(table, ())
     roles, notes = given(settings, "sequence", "time", "columns", "date_format"), []
     if settings.get("wide"):
