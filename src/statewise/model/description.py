@@ -53,8 +53,12 @@ def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], s
     def shown(value: float) -> str:
         if not 1e-4 <= size <= 1e15:
             return number(value, 2 + int(np.log10(size / step)))
-        lost = quantity.link == "log" and value < 10.0**-decimals  # a spread or a rate must not read as zero
-        return f"{value:z,.{max(0, decimals)}f}" if abs(value) < 1e3 * max(1, size) and not lost else number(value, 2)
+        if not abs(value) < 1e3 * max(1, size):
+            return number(value, 2)
+        # Beside far larger values, a small one would keep a single digit or read as zero.
+        if (quantity.link == "log" or decimals <= 0) and abs(value) < 10.0 ** (1 - max(0, decimals)):
+            return number(value + 0.0, 3 if abs(value) >= 1 else 2)
+        return f"{value:z,.{max(0, decimals)}f}"
 
     return shown
 
