@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from statewise.basics.checks import field
+from statewise.basics.checks import field, one_of
 from statewise.basics.keywords import listed_names
 from statewise.basics.output import PathLike
 from statewise.discovery.regimes import discover_regimes
@@ -23,7 +23,16 @@ from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.in_partitions import HELD, finished_fit, finished_selection, keywords_for_sample
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
-from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE, ModelSpec, SearchSettings, Variable, split_keywords
+from statewise.spec import (
+    MAX_ITERATIONS,
+    REGIMES,
+    SMOOTHING,
+    TOLERANCE,
+    ModelSpec,
+    SearchSettings,
+    Variable,
+    split_keywords,
+)
 
 if TYPE_CHECKING:
     from statewise.classification.classifier import HMMClassifier
@@ -46,6 +55,7 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     (2, True)
     """
     inspect.signature(select).bind(data, **fixed)
+    one_of("regimes", regimes, REGIMES)
     if isinstance(data, Partitioned):
         if regimes == "lasting":
             raise InputError("regimes='lasting' does not work on a table in partitions.")
@@ -55,8 +65,10 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
         return finished_selection(found, data, keywords)
     spec, settings = split_keywords(fixed)
     prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
-    hidden = partial(discover_regimes, prepared, settings, fixed, regimes)
-    return hidden() if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
+    hidden = partial(discover_regimes, settings=settings, fixed=fixed, regimes=regimes)
+    if regimes == "lasting":
+        return hidden(prepared)
+    return stages_or(hidden, prepared, settings, fixed)
 
 
 def select(

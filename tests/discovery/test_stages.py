@@ -13,7 +13,7 @@ RATES = np.array([[0, 0.4, 0.05], [0.2, 0, 0.5]])
 
 
 @cache
-def visits():
+def frame_of_visits():
     rng, rows = np.random.default_rng(0), []
     for patient in range(300):
         stage, now, visit, pace = 0, 0.0, 0.0, 3.0 ** (treated := patient % 2)
@@ -24,8 +24,27 @@ def visits():
                 visit += rng.uniform(0.1, 1)
             stage = rng.choice(3, p=RATES[stage] / RATES[stage].sum())
         rows += [(patient, now, "dead", treated)] * (now < 5)
-    frame = pd.DataFrame(rows, columns=["patient", "years", "stage", "treated"])
-    return sw.read_table(frame, sequence="patient", time="years", columns=["stage"])
+    return pd.DataFrame(rows, columns=["patient", "years", "stage", "treated"])
+
+
+def read(frame, **keywords):
+    return sw.read_table(frame, sequence="patient", time="years", columns=["stage"], **keywords)
+
+
+def visits():
+    return read(frame_of_visits())
+
+
+def coded(codes):
+    frame = frame_of_visits()
+    return read(frame.assign(stage=frame["stage"].map(dict(zip(STAGES, codes, strict=True)))))
+
+
+def censored():
+    """The last visit of each survivor says only that they are alive."""
+    frame = frame_of_visits()
+    is_last = ~frame["patient"].duplicated(keep="last") & frame["patient"].duplicated()
+    return frame.assign(stage=frame["stage"].mask(is_last & (frame["stage"] != "dead"), "alive"))
 
 
 def test_an_exact_entry_goes_by_its_symbol_and_an_offered_covariate_is_tried():
@@ -54,3 +73,53 @@ def test_a_forecast_says_how_far_it_looks():
     elapsed = model.forecast(visits(), 3)["elapsed"].to_numpy()[:3]
     assert np.allclose(elapsed / elapsed[0], [1, 2, 3])
     assert 0.4 < elapsed[0] < 0.7
+
+
+def test_codes_give_what_words_give():
+    words, numbers = sw.discover(coded(["a", "b", "c"])), sw.discover(coded([1, 2, 3]))
+    assert (numbers.model.n_states, numbers.verdict) == (words.model.n_states, words.verdict)
+    assert numbers.log_likelihood == pytest.approx(words.log_likelihood)
+    assert numbers.model.log_likelihood(coded([1, 2, 3])) == pytest.approx(numbers.log_likelihood, abs=0.01)
+
+
+@pytest.mark.parametrize(("codes", "named"), [([1, 2, 3], 3), ([1, 2, 3], "3"), ([5, 2, 1], 1), ([0, 0.5, 10], 10)])
+def test_a_coded_exact_entry_goes_by_its_code(codes, named):
+    expected = sw.select(visits(), emission="observed", exact_entry=["dead"]).log_likelihood
+    found = sw.discover(coded(codes), exact_entry=[named])
+    assert found.log_likelihood == pytest.approx(expected, abs=1e-3)
+    assert list(found.model.spec.exact_entry) == [named]
+
+
+def test_a_known_state_goes_by_its_code():
+    frame = frame_of_visits()
+    codes = frame["stage"].map({"mild": 2, "severe": 3, "dead": 1})
+    frame = frame.assign(known=codes, stage=codes + np.random.default_rng(0).normal(size=len(frame)))
+    model = sw.fit(read(frame), known_states="known", exact_entry=[1], restarts=1).model
+    assert [str(model.state_names[state]) for state in model.chain.exact] == ["1"]
+
+
+def test_a_range_of_sizes_that_holds_the_stages_keeps_them():
+    assert sw.discover(coded([1, 2, 3]), exact_entry=[3], max_states=6).model.emission.name == "observed"
+
+
+@pytest.mark.parametrize("keywords", [{}, {"exact_entry": ["dead"]}])
+def test_an_ending_that_may_be_no_stage_is_named_with_its_remedy(keywords):
+    notes = sw.discover(read(censored()), **keywords).notes
+    assert any("'alive'" in note and "--missing" in note for note in notes)
+
+
+def test_that_remedy_gives_the_stages():
+    found = sw.discover(read(censored(), missing=["alive"]), exact_entry=["dead"])
+    assert sorted(found.model.state_names) == sorted(STAGES)
+
+
+def test_a_misspelt_level_is_refused():
+    with pytest.raises(sw.InputError, match="lastng"):
+        sw.discover(visits(), exact_entry=["dead"], regimes="lastng")
+
+
+def test_a_code_names_the_exact_entry_that_is_added_to_an_initial_model():
+    data = coded([1, 2, 3])
+    initial = sw.fit(data, emission="observed", continuous_time=True).model
+    expected = sw.fit(data, emission="observed", exact_entry=[3]).log_likelihood
+    assert sw.fit(data, initial=initial, exact_entry=[3]).log_likelihood == pytest.approx(expected, abs=0.05)

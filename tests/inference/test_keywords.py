@@ -152,6 +152,18 @@ def test_perfect_separation_gets_a_finite_fit_and_a_note():
     assert not fitted("transitions-on").notes
 
 
+@pytest.mark.parametrize("levels", [(0, 6, 12), (0, 12, 6), (6, 0, 12), (6, 12, 0), (12, 0, 6), (12, 6, 0)])
+def test_the_note_on_separation_numbers_the_states_as_the_model_does(levels):
+    rng = np.random.default_rng(0)
+    push, states = rng.normal(size=900), np.zeros(900, int)
+    for t in range(1, 900):
+        leaves = push[t] > 1 if states[t - 1] == 0 else rng.random() < 0.2
+        states[t] = (states[t - 1] + leaves) % 3
+    frame = pd.DataFrame({"x": rng.normal(np.take(levels, states)), "push": push})
+    (note,) = [note for note in sw.fit(frame, 3, transitions_on=["push"], smoothing=0).notes if "separates" in note]
+    assert f"from state {levels[0] // 6} to state {levels[1] // 6} " in note
+
+
 @pytest.mark.parametrize(
     ("change", "keywords", "message"),
     [

@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 
-from statewise.basics.checks import one_of
 from statewise.basics.clock import Clock
 from statewise.basics.words import counted, in_a_list, states
 from statewise.discovery.explanations.refinements import MOST_LAG
@@ -29,7 +28,7 @@ from statewise.inference.simulation import simulate
 from statewise.model.model import Model
 from statewise.selection.ranking import Work
 from statewise.selection.results import Selection
-from statewise.spec import REGIMES, SearchSettings
+from statewise.spec import SearchSettings
 
 FEWEST_ROWS = 40
 SIMULATIONS, BEYOND_SIMULATED = 16, 1.5
@@ -46,7 +45,7 @@ def discover_regimes(
     spec, clock = prepared.spec, Clock(settings.time_limit)
     of_brief = sorted((spec.chosen() | settings.chosen() & {*fixed}) - OF_EITHER_LEVEL)
     of_brief += ["covariates"] * bool(prepared.offered) + ["emission"] * spec.observed
-    if one_of("regimes", regimes, REGIMES) == "lasting" and of_brief:
+    if regimes == "lasting" and of_brief:
         raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
     if regimes == "brief":
         return discover_with(prepared, settings, fixed, clock)
@@ -174,7 +173,7 @@ class _Levels:
             CYCLIC: self.search.is_cycle(path),
         }
         doubt, count = next(filter(doubts.get, doubts), None), counted(model.n_states, "lasting regime")
-        episodes = counted(1 + int(np.count_nonzero(np.diff(path))), "episode")
+        episodes = counted(len(Episodes.of(path, self.data.offsets).states), "episode")
         clarity = f"{count} are the choice, but {doubt}." if doubt else f"{count} stand out clearly."
         if "brief" in vars(self):
             brief_episodes = counted(len(self._episodes.states), "episode")

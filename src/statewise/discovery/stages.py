@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from statewise.basics.clock import Clock
+from statewise.basics.notes import Note
 from statewise.basics.words import in_a_list
-from statewise.data.symbols import ending_symbols
+from statewise.data.symbols import as_symbols, ending_symbols
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData
 from statewise.selection.results import Selection
@@ -18,8 +20,13 @@ from statewise.selection.select import select_with
 from statewise.spec import SearchSettings
 
 FEWEST_ENDINGS = 5  # with fewer, a rare symbol may come last by chance
+MOST_NUMBERED_STAGES = 20  # a column with more distinct numbers is a measurement
 OF_STAGES = {"continuous_time", "exact_entry", "transitions_on", "start_on"}
 EXACT = "If such a row has its exact time, as a death has, name the symbol in exact_entry (--exact-entry)."
+ENDING = (
+    "No row ever follows {symbols}. If such a symbol only marks the end of follow-up, and is no stage, "
+    "have it read as missing, with missing= (--missing)."
+)
 
 
 def select_observed(prepared: PreparedData, settings: SearchSettings, clock: Clock | None) -> Selection:
@@ -35,22 +42,60 @@ def select_observed(prepared: PreparedData, settings: SearchSettings, clock: Clo
 
 
 def stages_or(
-    hidden: Callable[[], Selection], prepared: PreparedData, settings: SearchSettings, fixed: Collection[str]
+    hidden: Callable[[PreparedData], Selection],
+    prepared: PreparedData,
+    settings: SearchSettings,
+    fixed: Mapping[str, Any],
 ) -> Selection:
-    """A hidden state gains little by holding a symbol that comes only once, so the search would take it for noise."""
-    data, spec = prepared.rows, prepared.spec
-    alphabet = data.alphabets[0] if len(data.columns) == 1 else None
-    if alphabet is None or not spec.chosen() <= OF_STAGES or {"min_states", "max_states"} & {*fixed}:
-        return hidden()
-    codes = [code for code in ending_symbols(data) if np.count_nonzero(data.values == code) >= FEWEST_ENDINGS]
-    if not codes:
-        return hidden()
+    """The symbols as the states, if some only end a sequence and that fits best. Otherwise what ``hidden`` finds.
+
+    A hidden state gains little by holding a symbol that comes only once, so its search would take that for noise.
+    """
+    if not _may_be_stages(prepared, fixed):
+        return hidden(prepared)
+    spec = prepared.spec
     observed = prepared.remodelled(replace(spec, emission="observed"))
+    symbols = observed.rows.alphabets[0] or ()
+    endings = [symbols[code] for code in ending_symbols(observed.rows)]
+    ends = f"No row ever follows {_either(endings)}"
+    exact = {str(state) for state in spec.exact_entry}
+    unexplained = [symbol for symbol in endings if str(symbol) not in exact]
+    notes = [Note(ENDING, symbols=_either(unexplained))] if unexplained else []
     stages = select_observed(observed, replace(settings, min_states=1), None)
-    ends = f"No row ever follows {in_a_list([repr(alphabet[code]) for code in codes], ' or ')}"
-    if not spec.exact_entry and (found := hidden()).usual_bic < stages.usual_bic:
-        doubt = f"{ends}, which these hidden states do not know. emission='observed' gives an absorbing state. {EXACT}"
-        return replace(found, verdict="close", clarity=doubt) if found.verdict == "clear" else found
-    said = [f"{ends}, so the symbols were tried as the states themselves."]
-    said += [] if spec.exact_entry else [f"That fits best. {EXACT}"]
-    return replace(stages, explanation=said)
+    explanation = [f"{ends}, so the symbols were tried as the states themselves."]
+    if not exact:
+        # Codes count as symbols here too, or a density would be compared with a probability.
+        found = hidden(prepared.remodelled(replace(spec, emission="categorical")))
+        if found.usual_bic < stages.usual_bic:
+            doubt = f"{ends}, which these hidden states do not know. emission='observed' gives an absorbing state."
+            return _doubted(replace(found, notes=[*found.notes, *notes]), f"{doubt} {EXACT}")
+        explanation.append(f"That fits best. {EXACT}")
+    return replace(stages, explanation=explanation, notes=[*stages.notes, *notes])
+
+
+def _may_be_stages(prepared: PreparedData, fixed: Mapping[str, Any]) -> bool:
+    """Whether the table is one column of words or codes, of which one only ever ends a sequence."""
+    data, spec = prepared.rows, prepared.spec
+    if len(data.columns) > 1 or not spec.chosen() <= OF_STAGES:
+        return False
+    if data.alphabets[0] is None and len(np.unique(data.values[~np.isnan(data.values)])) > MOST_NUMBERED_STAGES:
+        return False
+    data = as_symbols(data)
+    symbols = data.alphabets[0] or ()
+    if not fixed.get("min_states", 1) <= len(symbols) <= (fixed.get("max_states") or len(symbols)):
+        return False
+    exact = {str(state) for state in spec.exact_entry}
+    return any(
+        str(symbols[code]) in exact or np.count_nonzero(data.values == code) >= FEWEST_ENDINGS
+        for code in ending_symbols(data)
+    )
+
+
+def _either(symbols: Sequence[Any]) -> str:
+    return in_a_list([repr(symbol) for symbol in symbols], " or ")
+
+
+def _doubted(found: Selection, doubt: str) -> Selection:
+    if found.verdict == "clear":
+        return replace(found, verdict="close", clarity=doubt)
+    return replace(found, notes=[*found.notes, doubt])

@@ -94,7 +94,7 @@ class Trainer:
         self.has_wanted_floor = wanted >= scales.floors  # by column
         scales = scales._replace(floors=np.maximum(scales.floors, wanted))
         self.regularisation = Regularisation(scales, settings.smoothing, settings.min_stay or 0.0)
-        self.refinement = refinement or refinement_for(self.spec, prepared.roles, self.inputs)
+        self.refinement = refinement or refinement_for(prepared.chain_spec, prepared.roles, self.inputs)
         self.held = np.empty(0, np.int64)  # the places of free values that stay as they are
         self.iterations: Counter[int] = Counter()  # by number of states
 

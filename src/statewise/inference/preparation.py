@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +44,13 @@ class PreparedData:
         return _families(self.rows, self.spec)
 
     @property
+    def chain_spec(self) -> ModelSpec:
+        """The spec as a chain reads it, which knows observed states only by their places."""
+        if not self.spec.observed:
+            return self.spec
+        return with_numbered_entries(self.spec, self.rows.alphabets[0] or ())
+
+    @property
     def schema(self) -> Schema:
         return Schema.of(self.rows, self.roles, self.automatic)
 
@@ -60,7 +68,7 @@ class PreparedData:
         if any(not spec.lag or domains[name].alphabet for name in domains.keys() & set(spec.start_on)):
             raise InputError("The start can depend on a modelled column only if a lag leaves its first row unscored.")
         rows = encoded(self.rows, list(domains.values()))
-        spec = _with_numbered_entries(rows, spec)
+        _check_exact_entries(rows, spec)
         return replace(self, rows=rows, spec=spec, roles=_roles(rows, spec), domains=domains)
 
     def most_states(self, wanted: int) -> tuple[int, str]:
@@ -88,6 +96,7 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
     data = without_idle_columns(data, affine=all(domain.support == "real" for domain in domains.values()))
     if spec.observed and len(data.columns) > 1:
         raise InputError(f"emission='observed' takes one column of symbols, not {len(data.columns)}.")
+    _check_exact_entries(data, spec)
     scales = measure(data.values)
     numbers = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None]
     symbols = [c for c, alphabet in enumerate(data.alphabets) if alphabet is not None]
@@ -96,9 +105,7 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
         notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
     left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
     rows = replace(data, notes=data.notes + notes)
-    return PreparedData(
-        rows, _with_numbered_entries(rows, spec), roles, domains, offered, scales.spreads, automatic=left_open
-    )
+    return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
 
 
 def settled(data: Sequences) -> Sequences:
@@ -132,16 +139,20 @@ def _roles(data: Sequences, spec: ModelSpec) -> Roles:
     return Roles.found(data, *covariates, spec.known_states, known.items(), spec.start_on, spec.timed)
 
 
-def _with_numbered_entries(data: Sequences, spec: ModelSpec) -> ModelSpec:
-    """An observed state goes by its symbol, or else by its number."""
+def with_numbered_entries(spec: ModelSpec, symbols: Sequence[Any]) -> ModelSpec:
+    """The spec with each exact entry as its place among these observed states, where the user gave its symbol."""
+    places = {str(symbol): place for place, symbol in enumerate(symbols)}
+    return replace(spec, exact_entry=[places.get(str(state), state) for state in spec.exact_entry])
+
+
+def _check_exact_entries(data: Sequences, spec: ModelSpec) -> None:
     if not (spec.observed and spec.exact_entry):
-        return spec
-    symbols, ending = [*map(str, data.alphabets[0] or ())], ending_symbols(data)
-    numbers = [symbols.index(state) if state in symbols else state for state in spec.exact_entry]
-    if not set(numbers) <= set(ending):
-        choices = in_a_list([repr(symbols[code]) for code in ending]) if ending else "none"
+        return
+    ending = ending_symbols(data)
+    symbols = data.alphabets[0] or ()
+    if not set(with_numbered_entries(spec, symbols).exact_entry) <= set(ending):
+        choices = in_a_list([repr(symbols[code]) for code in ending]) or "none"
         raise InputError(f"exact_entry takes symbols that only ever end a sequence, and the data has {choices}.")
-    return replace(spec, exact_entry=numbers)
 
 
 def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str]) -> Sequences:

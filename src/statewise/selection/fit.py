@@ -16,7 +16,7 @@ from statewise.data.timing import typical_step
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.holding import HoldingTrainer
-from statewise.inference.preparation import PreparedData
+from statewise.inference.preparation import PreparedData, with_numbered_entries
 from statewise.inference.starts import masked_start
 from statewise.inference.uncertainty import Estimates
 from statewise.model.model import Model
@@ -95,7 +95,8 @@ def fit_further(
         )
     if fixed and settings.min_stay:
         raise InputError("min_stay does not go with fixed.")
-    check_agreement(asked, initial, n_states, settings.restarts)
+    numbered = asked if initial.emission.hidden else with_numbered_entries(asked, initial.state_names)
+    check_agreement(numbered, initial, n_states, settings.restarts)
     added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays", "exact_entry"}}
     if "stays" in added:  # a variable order may have come out as 1
         added["order"] = 1
@@ -105,7 +106,7 @@ def fit_further(
     roles = schema.roles
     if isinstance(chain, Continuous):
         roles = replace(roles, step=typical_step(rows))
-        chain = chain.timed_as(roles.step, exact_states(asked, roles) or chain.exact)
+        chain = chain.timed_as(roles.step, exact_states(numbered, roles) or chain.exact)
     prepared = PreparedData(rows, spec, roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
     clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
     trainer = (HoldingTrainer if fixed else Trainer)(

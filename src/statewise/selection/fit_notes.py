@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from statewise.basics.notes import Note
+from statewise.inference import ordering
 from statewise.kernels.caching import cache_notes
 from statewise.selection.one_size import never_left
 from statewise.selection.ranking import Candidate
@@ -37,7 +39,7 @@ def fit_notes(winner: Candidate) -> list[str]:
         notes.append(Note(AT_CAP, cap=settings.max_iterations))
     if not memory.fixed_order and model.order == memory.max_depth > 1:
         notes.append(Note(AT_DEPTH, depth=model.order))
-    notes += fit.chain.notes(fit.counts, settings.smoothing)
+    notes += fit.chain.notes(fit.counts, settings.smoothing, _names_in_model(winner))
     notes += [Note(ABSORBING, state=fit.emission.state_names[state]) for state in never_left(fit)]
     symbols = [name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet]
     if symbols and model.emission.lag:
@@ -45,6 +47,15 @@ def fit_notes(winner: Candidate) -> list[str]:
     if winner.trainer.data.uneven and winner.trainer.spec.continuous_time is not False and model.n_states > 1:
         notes.append(IN_TIME if model.schema.roles.timed else IN_ROWS)
     return [*notes, *_floor_notes(winner), *cache_notes()]
+
+
+def _names_in_model(winner: Candidate) -> list[Any]:
+    """What the model calls each state of the fit, since it may have put them in another order."""
+    names = list(winner.model.state_names)
+    if winner.keep_order:
+        return names
+    order = ordering.canonical(winner.fit.chain, winner.fit.emission)
+    return [names[place] for place in np.argsort(order)]
 
 
 def _floor_notes(winner: Candidate) -> Iterator[Note]:

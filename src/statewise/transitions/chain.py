@@ -173,8 +173,8 @@ class Chain(Automaton, ABC):
             Quantity("probability", self.rows[-1], "logit", "start"),
         ]
 
-    def notes(self, counts: Floats, smoothing: float) -> list[str]:
-        """What a user should be told about a fit that ended with these counts."""
+    def notes(self, counts: Floats, smoothing: float, states: Sequence[Any]) -> list[str]:
+        """What a user should be told about a fit that ended with these counts. ``states`` names each state."""
         return []
 
 

@@ -31,7 +31,7 @@ from statewise.transitions.matrix import Dense
 from statewise.transitions.refined import Refined
 
 SLOWEST, FASTEST = -30.0, 8.0  # the logarithm of a rate per usual step
-NEVER_ENTERED = "No row enters state {state}, of exact_entry. Name its rows (known_states), or give an initial model."
+NEVER_ENTERED = "No row enters state {state!r}, of exact_entry. Name its rows (known_states), or give an initial model."
 
 
 class Rates:
@@ -121,6 +121,8 @@ class Continuous(Refined):
 
     def timed_as(self, step: float, exact: Sequence[int]) -> Self:
         """The same rates, for data with another usual step."""
+        for state in exact:
+            whole_number("A state of exact_entry", state, 0, self.n_states - 1)
         shift = np.log(step / self.step) * (np.arange(self.coefficients.shape[2]) == 0)
         return type(self)(self._started_base(), self.coefficients + shift, self.regressors, step, exact)
 
@@ -242,8 +244,8 @@ class Continuous(Refined):
         starts = counts[-1, : self.n_states] + self.pseudo_counts(smoothing)[-1]
         return np.append(self._derivatives(counts, smoothing)[0], softmax_gradient(starts, self.rows[-1]))
 
-    def notes(self, counts: Floats, smoothing: float) -> list[str]:
-        return [Note(NEVER_ENTERED, state=state) for state in self.exact if counts[:-1, state].sum() < 0.5]
+    def notes(self, counts: Floats, smoothing: float, states: Sequence[Any]) -> list[str]:
+        return [Note(NEVER_ENTERED, state=states[state]) for state in self.exact if counts[:-1, state].sum() < 0.5]
 
     def quantities(self, states: Sequence[Any]) -> list[Quantity]:
         """Probabilities are for the usual step. All but the slopes hold where the covariates are at their means."""
@@ -264,13 +266,17 @@ def in_continuous_time(chain: Chain) -> Continuous:
 
 
 def exact_states(spec: ModelSpec, roles: Roles) -> list[int]:
-    """A name among the known states, or else a number."""
+    """The place of each exact entry. It is a name among the known states, or else a number from 0."""
     names = [str(name) for name in (roles.known_states and roles.known_states.levels) or ()]
-    for state in (own for own in map(str, spec.exact_entry) if own not in names and not own.isdecimal()):
-        raise InputError(
-            f"exact_entry names {state!r}, which is no known state. Give its number, counted from 0, "
-            "or take the symbols as the states (--emission observed)."
-        )
-    return [
-        names.index(state) if isinstance(state, str) and state in names else int(state) for state in spec.exact_entry
-    ]
+    places = []
+    for state in map(str, spec.exact_entry):
+        if state in names:
+            places.append(names.index(state))
+        elif state.isdecimal():
+            places.append(int(state))
+        else:
+            raise InputError(
+                f"exact_entry names {state!r}, which is no known state. Give its number, counted from 0, "
+                "or take the symbols as the states (--emission observed)."
+            )
+    return places

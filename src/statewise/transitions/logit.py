@@ -30,8 +30,8 @@ from statewise.transitions.stays import Stays
 RIDGE = 1e-4  # added to the smoothing, as the precision of slopes and bends: separation then has a finite fit
 SEPARATED_SLOPE, SEPARATED_ERROR = 3.0, 2.0
 SEPARATED = (
-    "The covariate {column!r} separates the step from state {source} to state {target} perfectly, so that slope has no "
-    "finite maximum. A weak prior keeps it finite: trust its sign, not its size."
+    "The covariate {column!r} separates the step from state {source!r} to state {target!r} perfectly, so that slope "
+    "has no finite maximum. A weak prior keeps it finite: trust its sign, not its size."
 )
 
 
@@ -254,12 +254,16 @@ class Logit(Refined):
         effects = self.covariates.effects(self._parts(self._coefficients())[0], self._moving, states)
         return [*steps, *effects, start, *self.covariates.spreads(self._moving, states)]
 
-    def notes(self, counts: Floats, smoothing: float) -> list[str]:
+    def notes(self, counts: Floats, smoothing: float, states: Sequence[Any]) -> list[str]:
         """On covariates with a steep slope that only the prior holds back."""
         information = self._derivatives(counts, self.pseudo_counts(smoothing), smoothing)[1]
         information *= self._fitted[:, :, None] & self._fitted[:, None, :]
         information += 1e-9 * np.eye(len(self._penalised))
         errors = self._parts(np.sqrt(abs(np.linalg.inv(information).diagonal(axis1=1, axis2=2))))[1]
-        separated = np.argwhere((errors > SEPARATED_ERROR) & (abs(self.covariates.slopes) > SEPARATED_SLOPE))
-        names, steps = self.covariates.regressors.names, sorted({(c, self.contexts[n][0], s) for n, s, c in separated})
-        return [Note(SEPARATED, column=names[c], source=int(source), target=int(target)) for c, source, target in steps]
+        separated = (errors > SEPARATED_ERROR) & (abs(self.covariates.slopes) > SEPARATED_SLOPE)
+        notes: list[str] = []
+        for c, name in enumerate(self.covariates.regressors.names):
+            for context, target in np.argwhere(separated[:, :, c]):
+                source = self.contexts[context][0]
+                notes.append(Note(SEPARATED, column=name, source=states[source], target=states[target]))
+        return sorted(set(notes))

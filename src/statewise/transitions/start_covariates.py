@@ -183,5 +183,5 @@ class StartCovariates(Refined):
         own = [Quantity("slope", slopes[:, c], part="start", term=name) for c, name in enumerate(self.regressors.names)]
         return [*self.base.quantities(states), *own]
 
-    def notes(self, counts: Floats, smoothing: float) -> list[str]:
-        return self.base.notes(self._split(counts)[0], smoothing)
+    def notes(self, counts: Floats, smoothing: float, states: Sequence[Any]) -> list[str]:
+        return self.base.notes(self._split(counts)[0], smoothing, states)
