@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.linalg import expm
 from scipy.special import expit, log_softmax
 
 import statewise as sw
@@ -41,8 +42,22 @@ def generated(sequences=6, length=120, seed=0):
     return frame.assign(id=names, temp=temp, dose=dose, shift=shift, label=label, regime=states)
 
 
-def table(frame, columns):
-    return sw.read_table(frame, sequence="id", columns=list(columns))
+@cache
+def extended(sequences=6, length=120):
+    """The generated table with uneven times, successes out of trials, and two columns with heavy tails."""
+    frame = generated(sequences, length)
+    rng = np.random.default_rng(1)
+    n, states = len(frame), frame["regime"].to_numpy()
+    tries = rng.integers(10, 30, n)
+    hits = np.where(rng.random(n) < 0.03, np.nan, rng.binomial(tries, 0.2 + 0.5 * states))
+    pair = stats.multivariate_t.rvs(shape=[[0.3, 0.1], [0.1, 0.2]], df=4, size=n, random_state=rng)
+    pair = np.where(rng.random((n, 2)) < 0.03, np.nan, pair + 2.0 * states[:, None])
+    times = np.cumsum(rng.choice([0.5, 1, 1, 2], n))
+    return frame.assign(t=times, tries=tries, hits=hits, east=pair[:, 0], north=pair[:, 1])
+
+
+def table(frame, columns, time=None):
+    return sw.read_table(frame, sequence="id", time=time, columns=list(columns))
 
 
 _STEPS, _MEANS = {"transitions_on": ["temp", "shift"]}, {"means_on": ["dose", "shift"]}
@@ -71,24 +86,57 @@ KINDS = {
         | {"lag": 1, "stays": "free", "outliers": True, "per_sequence": ["mean"], "known_states": "label"},
     ),
 }
+_JOINT_T = {"east": "student-t-full", "north": "student-t-full"}
+_CYCLES = {"means_on": [sw.Cycle(12)], "transitions_on": [sw.Cycle(30, 1)]}
+# With those that came after format 2, and so have no file among its fixtures. They need the extended table.
+EVERY_KIND = KINDS | {
+    "rates": ({"other": "gaussian"}, {"continuous_time": True}),
+    "rates-on": ({"size": "gamma"}, {"continuous_time": True} | _STEPS),
+    "start-on": ({"other": "gaussian"}, {"start_on": ["temp"]}),
+    "rates-start-on": ({"other": "gaussian"}, {"continuous_time": True, "start_on": ["temp"]}),
+    "cycles-of-rows": ({"other": "gaussian"}, _CYCLES),
+    "cycles-of-time": ({"other": "gaussian"}, {"continuous_time": False} | _CYCLES),
+    "binomial": ({"hits": "binomial"}, {"trials": "tries"}),
+    "joint-t": (_JOINT_T, {}),
+}
+
+
+def training_table(kind):
+    families, keywords = EVERY_KIND[kind]
+    frame = generated() if kind in KINDS else extended()
+    return table(frame, families, "t" if "continuous_time" in keywords else None)
 
 
 @cache
 def fitted(kind, n_states=2):
-    families, keywords = KINDS[kind]
-    return sw.fit(table(generated(), families), n_states, emission=families, restarts=2, threads=1, **keywords)
+    families, keywords = EVERY_KIND[kind]
+    return sw.fit(training_table(kind), n_states, emission=families, restarts=2, threads=1, **keywords)
 
 
 def enumerate_paths(kind, model, frame):
     """Every path through one sequence, and its joint log-probability with the rows."""
     paths, plain = np.array(list(product(range(model.n_states), repeat=len(frame)))), model.to_plain()
     densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
-    scores = np.log(model.start[paths[:, 0]]) + densities[paths, np.arange(len(frame))].sum(axis=1)
     effects = {q.name: q.values for q in model.chain.quantities(range(model.n_states))}
-    contexts, covariates = list(model.contexts), _design(frame)
+    contexts, covariates = list(model.contexts), _design(kind, frame)
+    start = np.log(model.start)
+    for name, centre in _centres(plain.get("start_on")).items():
+        start = log_softmax(start + np.nan_to_num(effects[f"start on {name}"]) * (covariates[name][0] - centre))
+    scores = start[paths[:, 0]] + densities[paths, np.arange(len(frame))].sum(axis=1)
+
+    @cache
+    def log_step_in_time(state, t):
+        rates = np.maximum(model.rates, 0)
+        for name, centre in _centres(plain["rates"]["covariates"]).items():
+            slopes = np.column_stack([effects[f"transition to {to} on {name}"] for to in range(model.n_states)])
+            rates = rates * np.exp(np.nan_to_num(slopes) * (covariates[name][t] - centre))
+        elapsed = frame["t"].iloc[t] - frame["t"].iloc[t - 1]
+        return np.log(expm((rates - np.diag(rates.sum(axis=1))) * elapsed)[state])
 
     @cache
     def log_step(context, age, t):
+        if "rates" in plain:
+            return log_step_in_time(context[0], t)
         row, state = contexts.index(context), context[0]
         logits, moving = np.log(model.chain.rows[row]), np.arange(model.n_states) != state
         if "slopes" in plain:  # from what the user is shown
@@ -111,17 +159,30 @@ def enumerate_paths(kind, model, frame):
     return paths, scores
 
 
-def _design(frame):
+def _centres(stored_covariates):
+    if stored_covariates is None:
+        return {}
+    return dict(zip(stored_covariates["names"], stored_covariates["centres"], strict=True))
+
+
+def _design(kind, frame):
     numbers = {name: frame[name].to_numpy() for name in ("temp", "dose")}
+    times = frame["t"].to_numpy() if kind == "cycles-of-time" else np.arange(len(frame))
+    for harmonic, period in (1, 12), (2, 12), (1, 30):
+        numbers[f"cos {harmonic}/{period}"] = np.cos(2 * np.pi * harmonic * times / period)
+        numbers[f"sin {harmonic}/{period}"] = np.sin(2 * np.pi * harmonic * times / period)
     return numbers | {f"shift = {level}": (frame["shift"] == level).to_numpy() for level in ("late", "night")}
 
 
 def _log_densities(kind, model, state, frame):
     """From the table that `describe` gives, but for the offsets of sequences."""
-    families, keywords = KINDS[kind]
+    families, keywords = EVERY_KIND[kind]
     shown = model.emission.describe(model.columns).iloc[state]
     if families is _FULL:
         return _joint(shown, frame[list(families)], keywords.get("lag", 0))
+    if families is _JOINT_T:
+        return _joint_t(shown, frame[list(families)])
+    frame = frame.assign(**_design(kind, frame))
     usual, broad = np.zeros((2, len(frame)))
     for c, (column, family) in enumerate(families.items()):
         own = _column(shown, column, family, frame, _term(model.emission.to_plain(), c), state, keywords.get("lag", 0))
@@ -149,7 +210,8 @@ def _column(shown, column, family, frame, stored, state, lag):
     x, own = frame[column].to_numpy(float), shown.filter(regex=f"^{column} ").rename(lambda n: n[len(column) + 1 :])
     logged = family in ("gamma", "log-normal", "poisson", "negative-binomial")
     past = np.log(np.maximum(x, stored.get("edge") or 1)) if logged else x
-    regressors = _design(frame) | {f"{column} lag {n}": pd.Series(past).shift(n).to_numpy() for n in range(1, lag + 1)}
+    regressors = {name: frame[name].to_numpy() for name in frame}
+    regressors |= {f"{column} lag {n}": pd.Series(past).shift(n).to_numpy() for n in range(1, lag + 1)}
     linked = own["intercept"] if "intercept" in own else np.log(own.iloc[0]) if logged else own.iloc[0]
     linked = linked + sum(own[f"on {name}"] * values for name, values in regressors.items() if f"on {name}" in own)
     if "offsets" in stored and frame["id"].iloc[0] != "new":
@@ -164,12 +226,27 @@ def _column(shown, column, family, frame, stored, state, lag):
         "log-normal": lambda: stats.lognorm.logpdf(x, own["sigma"], scale=m),
         "poisson": lambda: stats.poisson.logpmf(x, m),
         "negative-binomial": lambda: stats.nbinom.logpmf(x, own["size"], own["size"] / (own["size"] + m)),
+        "binomial": lambda: stats.binom.logpmf(x, frame["tries"], m),
         "von-mises": lambda: stats.vonmises.logpdf(x, own["concentration"], m),
     }[family]()
     mass = shown.get(f"P({column} = 0)")
     if mass is None:
         return density
     return np.where(np.isnan(x + m), np.nan, np.where(x == 0, np.log(mass), np.log1p(-mass) + density))
+
+
+def _joint_t(shown, frame):
+    a, b = frame.columns
+    means = shown[[f"{a} mean", f"{b} mean"]].to_numpy()
+    scales = shown[[f"{a} scale", f"{b} scale"]].to_numpy()
+    rho = shown[f"{a}, {b} correlation"]
+    shape = np.outer(scales, scales) * [[1, rho], [rho, 1]]
+    out = np.zeros(len(frame))
+    for t, row in enumerate(frame.to_numpy()):
+        seen = ~np.isnan(row)
+        if seen.any():
+            out[t] = stats.multivariate_t.logpdf(row[seen], means[seen], shape[np.ix_(seen, seen)], shown["df"])
+    return out
 
 
 def _joint(shown, frame, lag):

@@ -8,21 +8,22 @@ import pytest
 from reference import assert_lanes_match_log_space, assert_never_falls, posteriors_of
 from scipy import stats
 from scipy.special import logsumexp
-from structures import COVARIATES, KINDS, enumerate_paths, fitted, generated, table
+from structures import EVERY_KIND, enumerate_paths, extended, fitted, training_table
 
 import statewise as sw
 from statewise.emissions.combinators.per_sequence import PerSequence
 
-pytestmark = [pytest.mark.parametrize("kind", KINDS), pytest.mark.filterwarnings("error")]
+pytestmark = [pytest.mark.parametrize("kind", EVERY_KIND), pytest.mark.filterwarnings("error")]
 
 
 def covariates_for(model, rows):
-    return rows[COVARIATES] if model.schema.roles.covariates else None
+    names = list(model.schema.roles.covariates)
+    return rows[names] if names else None
 
 
 @pytest.mark.parametrize(("n_states", "rows", "name"), [(2, slice(0, 9), "s0"), (3, slice(150, 156), "new")])
 def test_it_agrees_with_enumerated_paths(kind, n_states, rows, name):
-    model, frame = fitted(kind, n_states).model, generated().iloc[rows].assign(id=name)
+    model, frame = fitted(kind, n_states).model, extended().iloc[rows].assign(id=name)
     paths, scores = enumerate_paths(kind, model, frame)
     assert model.log_likelihood(frame) == pytest.approx(logsumexp(scores), abs=1e-8)
     if name == "new" and model.spec.varying_parameters:  # whose offsets the rest would estimate
@@ -32,14 +33,14 @@ def test_it_agrees_with_enumerated_paths(kind, n_states, rows, name):
 
 
 def test_lanes_agree_with_log_space(kind):
-    assert_lanes_match_log_space(fitted(kind, 3).model, generated())
-    assert_lanes_match_log_space(fitted(kind).model, generated().assign(id="one long sequence"))
+    assert_lanes_match_log_space(fitted(kind, 3).model, extended())
+    assert_lanes_match_log_space(fitted(kind).model, extended().assign(id="one long sequence"))
 
 
 def test_the_fit_climbs_to_the_regimes(kind):
     result = fitted(kind)
     assert_never_falls(result.history)
-    right = (result.model.decode(generated()) == generated()["regime"]).mean()
+    right = (result.model.decode(extended()) == extended()["regime"]).mean()
     assert result.converged and max(right, 1 - right) > 0.9
 
 
@@ -66,16 +67,16 @@ def test_the_gradient_is_that_of_the_likelihood(kind, monkeypatch):
 
 
 def test_one_step_sums_to_the_likelihood_and_ignores_later_rows(kind):
-    model, frame = fitted(kind).model, generated().iloc[:150]
+    model, frame = fitted(kind).model, extended().iloc[:150]
     rows = model.one_step(frame)
     assert rows["log_density"].sum() == pytest.approx(model.log_likelihood(frame), abs=1e-8)
-    changed = pd.concat([frame.iloc[:130], generated().iloc[300:600].assign(id="s1")])
+    changed = pd.concat([frame.iloc[:130], extended().iloc[300:600].assign(id="s1")])
     pd.testing.assert_frame_equal(model.one_step(changed)[:130], rows[:130], rtol=1e-8)
     np.testing.assert_allclose(model.filter(changed)[:130], model.filter(frame)[:130], atol=1e-12)
 
 
 def test_online_equals_filter_and_resumes(kind, tmp_path):
-    model, frame = fitted(kind).model, generated().iloc[:12]
+    model, frame = fitted(kind).model, extended().iloc[:12]
     live, found = model.online("s0"), []
     for t, row in enumerate(frame.to_dict("records")):
         found.append(live.update([row, pd.Series(row), frame.iloc[[t]]][t % 3]))
@@ -87,25 +88,27 @@ def test_online_equals_filter_and_resumes(kind, tmp_path):
 
 
 def test_a_forecast_is_the_prediction_of_the_next_row(kind):
-    model, frame = fitted(kind).model, generated().iloc[120:160]
+    model, frame = fitted(kind).model, extended().iloc[120:160]
     last = frame[list(model.columns)].notna().all(axis=1).rolling(2).min().to_numpy().nonzero()[0][-2]
-    ahead = model.forecast(frame[: last + 1], 3, covariates=covariates_for(model, generated()[121 + last :][:3]))
+    frame = frame[: last + 2].copy()
+    frame.loc[frame.index[-1], "t"] = frame["t"].iloc[-2] + 1  # the usual step
+    ahead = model.forecast(frame[: last + 1], 3, covariates=covariates_for(model, extended()[121 + last :][:3]))
     expected = model.one_step(frame).iloc[last + 1]
-    for name, value in ahead.drop(columns=["sequence", "step"]).iloc[0].items():
+    for name, value in ahead.drop(columns=["sequence", "step", "elapsed"], errors="ignore").iloc[0].items():
         simulated = model.emission.lag and not name.startswith("p_state")
         assert value == pytest.approx(expected[name], **({"rel": 0.1, "abs": 0.1} if simulated else {"abs": 1e-8}))
 
 
 def test_samples_have_standard_normal_residuals(kind):
-    model, scenario = fitted(kind).model, generated(sequences=1, length=1500)[COVARIATES]
+    model, scenario = fitted(kind).model, extended(sequences=1, length=1500)[["temp", "dose", "shift", "tries"]]
     sample = model.sample(1500, seed=3, covariates=covariates_for(model, scenario))
-    residuals = model.one_step(sample.join(scenario).assign(id="new")).filter(like="_residual").dropna()
+    residuals = model.one_step(sample.join(scenario).assign(id="new", t=range(1500))).filter(like="_residual").dropna()
     assert len(residuals) >= 1498
     assert min(stats.kstest(residuals[name], "norm").pvalue for name in residuals) > 1e-3
 
 
 def test_saving_and_reordering_keep_the_likelihood(kind, tmp_path):
-    model, frame = fitted(kind, 3).model, generated()
+    model, frame = fitted(kind, 3).model, extended()
     model.save(tmp_path / "model.json")
     loaded = sw.load(tmp_path / "model.json")
     assert (loaded.log_likelihood(frame), repr(loaded)) == (model.log_likelihood(frame), repr(model))
@@ -130,8 +133,8 @@ def test_the_bootstrap_agrees_with_the_information(kind):
 @pytest.mark.slow
 @pytest.mark.parametrize("criterion", ["bic", "heldout"])
 def test_select_does_as_well_as_fit(kind, criterion):
-    families, keywords = KINDS[kind]
-    data = table(generated(), families)
+    families, keywords = EVERY_KIND[kind]
+    data = training_table(kind)
     selection = sw.select(data, emission=families, max_states=3, criterion=criterion, threads=1, **keywords)
     sizes = selection.table.set_index("n_states")
     assert selection.model.n_states > 1 and np.isfinite(sizes[criterion]).all()
