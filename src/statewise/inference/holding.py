@@ -14,8 +14,9 @@ from statewise.basics.words import in_a_list
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.curvature import STEP
 from statewise.inference.free_values import FreeValues
-from statewise.inference.uncertainty import STEP, Estimates
+from statewise.inference.uncertainty import Estimates
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 

@@ -9,19 +9,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats
 from statewise.basics.clock import Clock
-from statewise.basics.limits import MAX_FREE_VALUES
 from statewise.basics.threads import parallel_map
 from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
-from statewise.errors import InputError
 from statewise.inference.baum_welch import Trainer
+from statewise.inference.curvature import FLAT, Curvature, Layout, curvature
 from statewise.inference.free_values import FreeValues
 from statewise.inference.predictive import tails_of
 from statewise.inference.simulation import simulate
@@ -30,8 +29,6 @@ from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 from statewise.transitions.continuous import in_continuous_time
 
-STEP = 1e-5  # of a free value's unit
-FLAT = 0.05  # information per unit squared, below which the data hardly bounds a value: it lies at a limit
 WIDEST = 2.0  # the standard deviation, in units, with which such a value is drawn
 PRESSING = 0.25  # standard errors from the unconstrained maximum, beyond which a bound holds a value
 UNIDENTIFIED = 1e-7  # an eigenvalue of the information's correlation matrix
@@ -98,24 +95,16 @@ class Estimates:
         return table
 
 
-class _Curvature(NamedTuple):
-    """By free values, each in its unit."""
-
-    gradient: Floats
-    information: Floats
-    slopes: Floats  # (quantities, free values), of the linked quantities
-
-
 def free_count(chain: Chain, emission: Emission) -> int:
-    return len(chain.free()) + len(emission.free()[0])
+    """How many changes of the model the observed information takes."""
+    return Layout.of(chain, emission).n_directions
 
 
 def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.DataFrame:
     """Wald intervals on the scale of each link. Values on a boundary are held fixed, so they spoil no others."""
-    z, (gradient, information, slopes) = NormalDist().inv_cdf(tails_of(level)[1]), _curvature(estimates, trainer)
-    curvatures = information.diagonal()
-    inner = (curvatures > FLAT) & (gradient**2 < PRESSING**2 * curvatures)
-    inner[trainer.held] = False
+    z = NormalDist().inv_cdf(tails_of(level)[1])
+    places, gradient, curvatures, information, slopes = _curvature(estimates, trainer)
+    inner = (curvatures > FLAT) & (gradient**2 < PRESSING**2 * curvatures) & ~np.isin(places, trainer.held)
     roots = np.sqrt(curvatures[inner])
     strengths, directions = np.linalg.eigh(information[np.ix_(inner, inner)] / np.outer(roots, roots))
     along, firm = (slopes[:, inner] / roots) @ directions, strengths > UNIDENTIFIED
@@ -133,12 +122,15 @@ def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.D
 
 def plausible_values(estimates: Estimates, trainer: Trainer, count: int) -> Floats:
     """Free values, drawn from the normal approximation. A chain's that the data hardly bounds are drawn widely."""
-    information, free = _curvature(estimates, trainer).information, FreeValues(estimates.chain, estimates.emission)
-    varied = (information.diagonal() > FLAT) | (np.arange(len(information)) < len(estimates.chain.free()))
-    varied[trainer.held] = False
-    strengths, directions = np.linalg.eigh(information[np.ix_(varied, varied)])
-    values, shifts = np.tile(free.centre, (count, 1)), np.random.default_rng(0).normal(size=(count, len(strengths)))
-    values[:, varied] += (shifts / np.sqrt(np.maximum(strengths, WIDEST**-2))) @ directions.T * free.units[varied]
+    found = _curvature(estimates, trainer)
+    free = FreeValues(estimates.chain, estimates.emission)
+    varied = (found.curvatures > FLAT) | (found.places < len(estimates.chain.free()))
+    varied &= ~np.isin(found.places, trainer.held)
+    strengths, directions = np.linalg.eigh(found.information[np.ix_(varied, varied)])
+    shifts = np.random.default_rng(0).normal(size=(count, len(strengths)))
+    places = found.places[varied]
+    values = np.tile(free.centre, (count, 1))
+    values[:, places] += (shifts / np.sqrt(np.maximum(strengths, WIDEST**-2))) @ directions.T * free.units[places]
     return values
 
 
@@ -146,32 +138,13 @@ def _size(rows: Floats) -> Floats:
     return np.sqrt((rows**2).sum(axis=1))
 
 
-def _curvature(estimates: Estimates, trainer: Trainer) -> _Curvature:
-    """By central differences of the gradient."""
-    centre = (free := FreeValues(estimates.chain, estimates.emission)).centre
-    if len(centre) > MAX_FREE_VALUES:
-        raise InputError(
-            f"The model has {len(centre):,} free values, past the limit of {MAX_FREE_VALUES:,} for the observed "
-            "information. Use method='bootstrap'."
-        )
+def _curvature(estimates: Estimates, trainer: Trainer) -> Curvature:
+    def reported(chain: Chain, emission: Emission) -> Floats:
+        return estimates.linked(estimates.of(chain, emission))
 
-    def at(place: int, step: float) -> Floats:
-        values = centre.copy()
-        values[place] += step * free.units[place]
-        try:
-            model = free.at(values)
-        except InputError:  # a covariance at the edge of what is positive definite
-            return np.zeros(len(centre) + len(estimates.values))
-        return np.append(
-            free.gradient(*model, trainer.expectation, trainer.regularisation)[1],
-            estimates.linked(estimates.of(*model)),
-        )
-
-    with np.errstate(invalid="ignore"):
-        changes = np.column_stack([at(place, STEP) - at(place, -STEP) for place in range(len(centre))]) / (2 * STEP)
-    bends, slopes = changes[: len(centre)], np.nan_to_num(changes[len(centre) :], nan=0, posinf=0, neginf=0)
-    slopes[~np.isfinite(estimates.linked(estimates.values))] = slopes[:, trainer.held] = 0
-    return _Curvature(at(0, 0.0)[: len(centre)], -(bends + bends.T) / 2, slopes)
+    found = curvature(estimates.chain, estimates.emission, trainer, reported)
+    found.slopes[~np.isfinite(estimates.linked(estimates.values))] = 0
+    return found
 
 
 def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicates: int, seed: int) -> pd.DataFrame:
