@@ -17,6 +17,7 @@ from statewise.data.scales import SAMPLED_ROWS, measure
 from statewise.data.schema import Schema
 from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
 from statewise.data.sequences import Sequences, find_column
+from statewise.data.suspects import suspect_notes
 from statewise.data.symbols import as_symbols, ending_symbols, refuse_stray_text
 from statewise.emissions.choices import Spec, checked_specs, known_values_of
 from statewise.emissions.family import KNOWN_DEFAULTS
@@ -93,6 +94,7 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
     data = _modelled_columns(data, spec, [name for name in (*roles.columns, *offered) if name in data.available])
     domains = _domains(data, spec, {})
     data = encoded(data, list(domains.values()))
+    with_idle = data  # a constant column may be a number of trials
     data = without_idle_columns(data, affine=all(domain.support == "real" for domain in domains.values()))
     if spec.observed and len(data.columns) > 1:
         raise InputError(f"emission='observed' takes one column of symbols, not {len(data.columns)}.")
@@ -104,6 +106,7 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
     if numbers:
         notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
     left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
+    notes += suspect_notes(with_idle, left_open)
     rows = replace(data, notes=data.notes + notes)
     return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
 
