@@ -56,12 +56,7 @@ def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Se
     accuracy = outcomes.groupby(TRIAL, sort=False)[[name for name in shares if name in outcomes]].mean()
     sized = selections.assign(largest_size=selections["n_states"] == protocol["max_states"])
     costs = sized.groupby(TRIAL, sort=False)[["n_states", "iterations", "passes", "largest_size"]].mean()
-    return with_later_columns_last(accuracy.rename(columns=shares).join(costs).reset_index())
-
-
-def with_later_columns_last(table: pd.DataFrame) -> pd.DataFrame:
-    """The columns of release 1.0.0 keep their positions, for readers that count them."""
-    return table[sorted(table, key=lambda column: column in ("ceiling", "largest_size"))]
+    return accuracy.rename(columns=shares).join(costs).reset_index()
 
 
 def random_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
-from statewise_studies.paper.protocol import with_later_columns_last
 from statewise_studies.presentation.exhibits import Row, TableColumn, number, text
 from statewise_studies.presentation.paper.published import PAPER_TABLES, published
 
@@ -42,14 +41,14 @@ def methods(results: Results) -> pd.DataFrame:
     table["origin"] = np.where(table["strategy"].isin(["standard", "pruning"]), "paper", "ours")
     if name in PAPER_TABLES:
         table = table.merge(published(name), on=METHOD_KEYS, how="left")
-    return with_later_columns_last(table)
+    return table
 
 
 def methods_with_settings(results: Results) -> pd.DataFrame:
     features, protocol = results.source["features"], results.settings["protocol"]
     words = ", ".join(f"{key} {value}" for key, value in features.items() if key != "kind")
     sizes = f"{protocol['min_states']} to {protocol['max_states']} states"
-    return with_later_columns_last(methods(results).assign(settings=f"{words}, {sizes}"))
+    return methods(results).assign(settings=f"{words}, {sizes}")
 
 
 def methods_by_reading(results: Results) -> pd.DataFrame:
