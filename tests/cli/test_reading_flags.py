@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import statewise as sw
+
 LEVELS = (np.repeat([0, 6, 0, 6], 15) + np.random.default_rng(0).normal(size=60)).round(2)
 
 
@@ -52,3 +54,12 @@ def test_years_in_order_follow_the_results(statewise):
     lines = Path("run/states.csv").read_text().splitlines()
     assert (lines[0], lines[1][-5:]) == ("step,level,state,probability,year", ",1900")
     assert statewise("decode run t.csv").out.splitlines() == lines
+
+
+def test_an_initial_model_reads_the_table_as_it_read_its_own(statewise):
+    minutes = pd.date_range("2024", periods=60, freq="10min").strftime("%d_%m_%Y_%H%M")
+    pd.DataFrame({"at": minutes, "level": LEVELS, "other": LEVELS[::-1]}).to_csv("t.csv", index=False)
+    statewise("select t.csv --time at --date-format %d_%m_%Y_%H%M --columns level --states 2 --continuous-time --out a")
+    statewise("select t.csv --initial a/model.json --out b")
+    assert np.allclose(sw.load("b/model.json").rates, sw.load("a/model.json").rates, rtol=0.01)
+    assert statewise("decode b t.csv").out == Path("b/states.csv").read_text()

@@ -97,7 +97,8 @@ def _terms(emission: Emission) -> list[Emission]:
         return [emission] * emission.n_columns
     by_column: dict[int, Emission] = {}
     for term, columns in zip(emission.terms, emission.columns, strict=True):
-        by_column.update(zip(columns, _terms(term), strict=True))
+        for c, own in zip(columns, _terms(term), strict=True):
+            by_column.setdefault(c, own)  # a later term of the same column holds only its point masses
     return [by_column[c] for c in range(emission.n_columns)]
 
 
