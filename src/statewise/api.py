@@ -19,6 +19,7 @@ from statewise.model.model import Model
 from statewise.model.online import Online
 from statewise.readers.partitioned import Partitioned
 from statewise.readers.tables import training_data
+from statewise.selection.doubts import with_doubts_on_data
 from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.in_partitions import HELD, finished_fit, finished_selection, keywords_for_sample
 from statewise.selection.results import FitResult, Selection
@@ -62,13 +63,13 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
         keywords = HELD | ({} if covariates else {"means_on": (), "transitions_on": ()}) | fixed
         found = discover(data.sample, covariates=covariates, regimes="brief", **keywords_for_sample(keywords))
         keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that it found, if that counts rows
-        return finished_selection(found, data, keywords)
+        return with_doubts_on_data(finished_selection(found, data, keywords))
     spec, settings = split_keywords(fixed)
     prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
     hidden = partial(discover_regimes, settings=settings, fixed=fixed, regimes=regimes)
     if regimes == "lasting":
-        return hidden(prepared)
-    return stages_or(hidden, prepared, settings, fixed)
+        return with_doubts_on_data(hidden(prepared))
+    return with_doubts_on_data(stages_or(hidden, prepared, settings, fixed))
 
 
 def select(
@@ -120,9 +121,10 @@ def select(
     """
     keywords = {name: value for name, value in locals().items() if name != "data"}
     if isinstance(data, Partitioned):
-        return finished_selection(select(data.sample, **keywords_for_sample(keywords)), data, keywords)
+        found = select(data.sample, **keywords_for_sample(keywords))
+        return with_doubts_on_data(finished_selection(found, data, keywords))
     spec, settings = split_keywords(keywords)
-    return select_with(prepare(training_data(data), spec), settings)
+    return with_doubts_on_data(select_with(prepare(training_data(data), spec), settings))
 
 
 if select.__doc__:

@@ -97,8 +97,10 @@ def _cause_of_text(words: list[str], n_cells: int) -> str:
             f"{found}. A sign such as < marks a reading beyond the limit of measurement. Write a number in its place, "
             f"such as the limit, or give up those readings with {flag}"
         )
-    if matches(words, r"[$€£¥]?[-+]?\d[\d.,]* ?\D{1,8}").all():
+    if matches(words, r"[$€£¥]?[-+]?\d[\d.,]* ?[^\d-]{1,8}").all():
         return f"{found}, which looks like numbers with a unit or a suffix. {ONE_UNIT}"
+    if matches(words, r".*\p{Nd}.*").all():
+        return f"{found}, which looks like numbers in another spelling. Write them plainly, such as -1.5 for (1.5)"
     return f"{found}. If that stands for a missing value, pass {flag}"
 
 
