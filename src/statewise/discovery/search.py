@@ -18,6 +18,7 @@ from statewise.discovery.problem import Problem
 from statewise.discovery.stages import select_observed
 from statewise.discovery.trial import COMPARING, LEAST_LEAD, Trial, of_emissions
 from statewise.errors import InputError
+from statewise.inference.breakdown import watched
 from statewise.inference.preparation import PreparedData
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
@@ -126,8 +127,11 @@ class Discovery:
         def attempt(spec: ModelSpec) -> list[Trial]:
             so_far = states(self.best.best.n_states)
             self.problem.wanted.report(f"Trying {shortened(name_of(spec), 60)}; the best so far has {so_far}")
+            if self.problem.clock.is_up():
+                return []
             try:
-                return [] if self.problem.clock.is_up() else offers[spec].trials(parent, spec, posteriors, target)
+                with watched():
+                    return offers[spec].trials(parent, spec, posteriors, target)
             except InputError as error:
                 offers[spec].refused(parent, spec, error)
                 return []

@@ -12,6 +12,7 @@ from statewise.basics.arrays import Floats
 from statewise.discovery.problem import Problem
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit
+from statewise.inference.breakdown import may_lose
 from statewise.inference.starts import clustered_start
 from statewise.selection.criteria import CRITERIA, score
 from statewise.selection.merge import COARSE, Path
@@ -109,7 +110,8 @@ class Trial:
     def afresh(self, target: float) -> Trial:
         """Also from new clusters at the smallest sizes, for where the parent's states stand for something else."""
         for size in range(self.path.fewest, min(FRESH_STATES, self.path.most) + 1):
-            self.fit_towards(clustered_start(self.trainer, size, 0), DESCENDING, max(self.score, target))
+            with may_lose():
+                self.fit_towards(clustered_start(self.trainer, size, 0), DESCENDING, max(self.score, target))
         self.fit_towards(self.best[:2], COMPARING, target)
         return self
 
@@ -139,6 +141,7 @@ class Trial:
             if self.score < before + 1:
                 return
 
+    @may_lose()
     def reach_higher(self) -> None:
         """Descend once from twice as many states."""
         self.path.most = min(2 * self.path.most, self.problem.most)
@@ -167,6 +170,7 @@ class Trial:
             return False
         return size == self.path.most or (size >= problem.first_most and not self.has_sharp_peak)
 
+    @may_lose()
     def fill_in(self) -> None:
         """Fit every size below the best, where the descent may have given up too soon, and the one above."""
         if self.spec.order != 1:

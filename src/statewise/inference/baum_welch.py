@@ -19,8 +19,8 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission
-from statewise.errors import InputError
 from statewise.inference.applied import features_of
+from statewise.inference.breakdown import BreakdownError, watched
 from statewise.inference.expectation import Expectation, Expected
 from statewise.inference.leaps import Leaps
 from statewise.inference.preparation import PreparedData
@@ -72,6 +72,10 @@ def scored_rows(emission: Emission, inputs: Inputs) -> int:
     if emission.lag:
         has_value &= ~np.isnan(emission.mean(np.zeros(inputs.n_rows, np.int64), inputs))
     return inputs.n_rows if has_value.all() else int(np.count_nonzero(has_value.any(axis=1)))
+
+
+def _is_sound(expected: Expected) -> bool:
+    return math.isfinite(expected.log_likelihood) and bool(np.isfinite(expected.statistics).all())
 
 
 class Trainer:
@@ -164,6 +168,7 @@ class Trainer:
             chain = chain.made_stationary()
         return self._climb(chain, emission, rough, cap, earlier)
 
+    @watched()
     def _climb(self, chain: Chain, emission: Emission, rough: float, cap: int, earlier: Fit | None = None) -> Fit:
         """An M-step without a closed form can overshoot. It is then taken back, and tried with a shorter stride."""
         tolerance, regularisation = self.settings.tolerance or 0.0, self.regularisation
@@ -171,7 +176,7 @@ class Trainer:
         self.expectation.relax()
         expected = self._expect(chain, emission)
         if not expected.log_likelihood > -math.inf:
-            raise InputError("The data is impossible under the initial model or the topology.")
+            raise BreakdownError("The data is impossible under the initial model or the topology.")
         relative = tolerance * self.settings.paper.relative_tolerance
         absolute = max(tolerance - relative, rough) * self.n_rows
         history: list[float] = []
@@ -205,7 +210,7 @@ class Trainer:
             else:
                 expected = self._expect(chain, emission)
             gain, enough = expected.log_likelihood + log_prior - previous, max(absolute, relative * abs(previous))
-            failed = not previous + gain > reached - ROUNDING * abs(previous)
+            failed = not (previous + gain > reached - ROUNDING * abs(previous) and (safe or _is_sound(expected)))
             if leaps and ahead:
                 leaps.went(well=not failed)
             if before and failed and ahead:
@@ -222,6 +227,8 @@ class Trainer:
             if regularisation.stride < 1:
                 regularisation = regularisation._replace(stride=2 * regularisation.stride)
         self.iterations[chain.n_states] += len(history)
+        if not _is_sound(expected):
+            raise BreakdownError("The fit broke down, as its numbers overflowed. Try fewer states or another family.")
         return Fit(chain, emission, *expected.copy(), history, converged)
 
     def _expect(self, chain: Chain, emission: Emission) -> Expected:

@@ -7,6 +7,7 @@ import numpy as np
 from statewise.basics.limits import MAX_STATES
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.breakdown import BreakdownError, may_lose
 from statewise.inference.starts import clustered_start, slow_start
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
@@ -86,12 +87,20 @@ class Path:
         trainer, top = self.trainer, self.most
         if self.most < self.fewest + HEADROOM and self.most > 1:
             top = max(trainer.prepared.most_states(min(self.fewest + HEADROOM, MAX_STATES))[0], top)
-        for attempt in range(trainer.settings.restarts or self.descents):
-            if attempt and self._clock.is_up():
+        attempts = trainer.settings.restarts or self.descents
+        for attempt in range(attempts):
+            if self.fits and self._clock.is_up():
                 return
             self._report(f"Fitting {top} states")
-            self.descend(trainer.fit(*clustered_start(trainer, top, attempt), rough=self.coarse), self.coarse)
+            try:
+                first = trainer.fit(*clustered_start(trainer, top, attempt), rough=self.coarse)
+            except BreakdownError:
+                if not self.fits and attempt + 1 == attempts:
+                    raise
+            else:
+                self.descend(first, self.coarse)
 
+    @may_lose()
     def descend(self, fit: Fit, rough: float) -> None:
         """Merge down from a fit, until the range ends or the descent has nothing new below the best size."""
         lead = self.offer(fit)
@@ -115,10 +124,15 @@ class Path:
         if trainer.spec.left_right or trainer.template.state_names or self._clock.is_up():
             return
         for size in sorted({*SLOW_SIZES, self.best_size()} & self.in_range().keys() - {1}):
-            probe = trainer.fit(*slow_start(trainer, size), most=PROBE_ITERATIONS)
-            pace = probe.history[-1] - probe.history[0] if probe.history else 0.0
-            if merit(probe, trainer) + 5 * pace > self._merits[size] or trainer.settings.min_stay:
-                self.descend(trainer.resume(probe, rough=self.rough), self.rough)
+            with may_lose():
+                probe = trainer.fit(*slow_start(trainer, size), most=PROBE_ITERATIONS)
+                pace = probe.history[-1] - probe.history[0] if probe.history else 0.0
+                if merit(probe, trainer) + 5 * pace > self._merits[size] or trainer.settings.min_stay:
+                    self._pursue(probe)
+
+    @may_lose()
+    def _pursue(self, probe: Fit) -> None:
+        self.descend(self.trainer.resume(probe, rough=self.rough), self.rough)
 
     def split_around_best(self) -> None:
         """A descent can lose a real state early, or never have had it. Splits bring it back."""
@@ -145,6 +159,7 @@ class Path:
         price = criteria.CRITERIA[self.trainer.settings.criterion].price(max(self.trainer.data.n_rows, 2))
         return (self.score(best) - self.score(size)) / (parameters * price)
 
+    @may_lose()
     def split(self, fit: Fit, round_: int, fully: bool) -> None:
         """Splits by predecessor are always tried: states that emit alike may pay only in pairs."""
         trainer, rng = self.trainer, self.trainer.random(fit.n_states, round_, 1)
@@ -153,10 +168,14 @@ class Path:
         starts = [split_start(fit, state, rng, attempt) for state in busiest for attempt in range(2)]
         starts += memory_split_starts(trainer, fit, MEMORY_SPLITS)
         plain = trainer.unrefined() if fit.chain.refined else trainer
-        probes = [plain.fit(*start, most=PROBE_ITERATIONS) for start in starts if not self._clock.is_up()]
+        probes = []
+        for start in starts:
+            if not self._clock.is_up():
+                with may_lose():
+                    probes.append(plain.fit(*start, most=PROBE_ITERATIONS))
         probes.sort(key=lambda probe: -probe.log_likelihood)
         for probe in probes if self.thorough else probes[: PURSUED_SPLITS if fully else 1]:
-            self.descend(trainer.resume(probe, rough=self.rough), self.rough)
+            self._pursue(probe)
 
     def finish(self) -> None:
         """Fit to the full tolerance the sizes that could win, and nearly so those below."""
@@ -189,10 +208,9 @@ def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:
     for size in sorted(fits):
         fit, busiest = fits[size], int(fits[size].occupancy.argmax())
         if size + 1 in fits and fits[size + 1].log_likelihood < fit.log_likelihood:
-            larger = trainer.fit(*split_start(fit, busiest, trainer.random(size, 0, 2), 1), rough=COARSE)
-            if (
-                min(larger.log_likelihood - fit.log_likelihood, merit(larger, trainer) - merit(fits[size + 1], trainer))
-                < 0
-            ):
-                larger = trainer.fit(*twin_start(fit, busiest), most=0)
-            fits[size + 1] = max(larger, fits[size + 1], key=lambda found: found.log_likelihood)
+            with may_lose():
+                larger = trainer.fit(*split_start(fit, busiest, trainer.random(size, 0, 2), 1), rough=COARSE)
+                is_worse = merit(larger, trainer) < merit(fits[size + 1], trainer)
+                if is_worse or larger.log_likelihood < fit.log_likelihood:
+                    larger = trainer.fit(*twin_start(fit, busiest), most=0)
+                fits[size + 1] = max(larger, fits[size + 1], key=lambda found: found.log_likelihood)

@@ -152,9 +152,19 @@ class PerSequence(Regression, WithOffsets):
         informations -= np.einsum("kvqg,kvrg->kqr", cross, cross / damped[:, :, None])
         self.newton_step(gradients, informations, regularisation)
         self.offsets[:] += (stride * pulls - np.einsum("kvqg,kq->kvg", cross, self.coefficients - before)) / damped
+        self._bound_offsets(regularisation.scales)
         least = LEAST_SPREAD * self._offset_units
         self.log_spreads[:] = stepped_log_spreads(self.log_spreads, self.offsets, precisions, least, stride)
         return 0.0
+
+    def _bound_offsets(self, scales: Scales) -> None:
+        """Hold each sequence to the state's own bounds. A constant one's spread would otherwise shrink for ever."""
+        low, high = self._bounds(scales)
+        for offsets, name in zip(self.offsets.swapaxes(0, 1), self.varying, strict=True):
+            place = list(self.family.parameters).index(name)
+            if place:  # a location cannot run away from the data
+                own = self.coefficients[:, [place]]
+                np.clip(offsets, low[:, [place]] - own, high[:, [place]] - own, out=offsets)
 
     def free(self) -> tuple[Floats, Floats]:
         """Standard errors take the spreads as given."""
