@@ -18,6 +18,7 @@ class Inputs(NamedTuple):
 
     values: Floats  # (rows, columns)
     past: Floats  # (rows, lag, columns), newest first
+    last_seen: Floats  # (rows, columns) each column's latest value before all of that past
     mean_covariates: Floats  # (rows, c), in the user's units
     transition_covariates: Floats  # (rows, c)
     start_covariates: Floats  # (rows, c), of which only first rows count
@@ -32,7 +33,27 @@ class Inputs(NamedTuple):
         rows, columns = values.shape
         nothing, unknown = np.empty((rows, 0)), np.broadcast_to(np.nan, rows)
         past = np.empty((rows, 0, columns)) if past is None else past
-        return cls(values, past, nothing, nothing, nothing, unknown, unknown, np.empty(rows, []), unknown, unknown)
+        return cls(
+            values=values,
+            past=past,
+            last_seen=np.broadcast_to(np.nan, values.shape),
+            mean_covariates=nothing,
+            transition_covariates=nothing,
+            start_covariates=nothing,
+            elapsed=unknown,
+            watched=unknown,
+            known_values=np.empty(rows, []),
+            known_state=unknown,
+            groups=unknown,
+        )
+
+    @classmethod
+    def of_sequences(cls, values: Floats, offsets: Integers, lag: int) -> Inputs:
+        """The rows of whole sequences, each with the past that a lag needs."""
+        inputs = cls.plain(values, past_of(values, offsets, lag))
+        if lag and np.isnan(values).any():
+            return inputs._replace(last_seen=_last_seen(values, offsets, lag))
+        return inputs
 
     @property
     def n_rows(self) -> int:
@@ -42,7 +63,27 @@ class Inputs(NamedTuple):
         return Inputs(*(part[rows] for part in self))
 
     def of(self, columns: Sequence[int]) -> Inputs:
-        return self._replace(values=self.values.take(columns, axis=1), past=self.past.take(columns, axis=2))
+        return self._replace(
+            values=self.values.take(columns, axis=1),
+            past=self.past.take(columns, axis=2),
+            last_seen=self.last_seen.take(columns, axis=1),
+        )
+
+    def carried_past(self, lag: int) -> Floats:
+        """The past, with each missing cell replaced by the latest value before it. NaN where there is none."""
+        carried = self.past.copy()
+        earlier = self.last_seen
+        for n in reversed(range(carried.shape[1])):
+            earlier = np.where(np.isnan(carried[:, n]), earlier, carried[:, n])
+            carried[:, n] = earlier
+        return carried[:, :lag]
+
+    def is_opening(self, lag: int) -> np.ndarray:
+        """Whether each row comes before, or among, the ``lag`` rows from its sequence's first value.
+
+        Those rows only serve as the past of later ones, and have no density.
+        """
+        return np.isnan(self.carried_past(lag)).all(axis=2).any(axis=1)
 
     def with_values(self, values: Floats) -> Inputs:
         return self._replace(values=values)
@@ -59,6 +100,23 @@ def past_of(values: Floats, offsets: Integers, lag: int) -> Floats:
         later = np.flatnonzero(ages(offsets) > n)
         past[later, n] = values[later - n - 1]
     return past
+
+
+def _last_seen(values: Floats, offsets: Integers, lag: int) -> Floats:
+    """For each row, each column's latest value in the same sequence that lies more than ``lag`` rows back."""
+    rows = np.arange(len(values))
+    latest = np.maximum.accumulate(np.where(np.isnan(values), -1, rows[:, None]), axis=0)
+    sources = np.full(values.shape, -1)
+    sources[lag + 1 :] = latest[: -lag - 1]
+    is_own = sources >= (rows - ages(offsets))[:, None]
+    return np.where(is_own, np.take_along_axis(values, sources, axis=0), np.nan)
+
+
+def last_seen_after(past: Floats, last_seen: Floats) -> Floats:
+    """`Inputs.last_seen` of the rows after these, for which the oldest row of this past is out of reach."""
+    if not past.shape[1]:
+        return last_seen
+    return np.where(np.isnan(past[:, -1]), last_seen, past[:, -1])
 
 
 def shifted(past: Floats, values: Floats) -> Floats:

@@ -14,7 +14,7 @@ from statewise.basics.arrays import Floats, positive_array
 from statewise.basics.checks import field, one_of, text_list, whole_number
 from statewise.basics.cycle import Cycle
 from statewise.basics.limits import MAX_COVARIATES
-from statewise.data.inputs import ENTRY, IF_NAMED, UNWATCHED, Inputs, ages, past_of
+from statewise.data.inputs import ENTRY, IF_NAMED, UNWATCHED, Inputs, ages
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import Alphabet, Sequences, find_column
 from statewise.data.symbols import as_numbers, as_symbols, checked_alphabet, refuse_stray_text, renumbered
@@ -126,7 +126,7 @@ class Roles:
 
         An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted.
         """
-        inputs = Inputs.plain(data.values, past_of(data.values, data.offsets, lag))
+        inputs = Inputs.of_sequences(data.values, data.offsets, lag)
         if self.covariates or self.phases:
             age = first_age + ages(data.offsets)
             scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))

@@ -13,7 +13,7 @@ from statewise.basics.checks import one_of, whole_number
 from statewise.basics.limits import MAX_COMPONENTS, MAX_COVARIANCE_WIDTH
 from statewise.emissions.family import TAKEN_NAMES, Family, families
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
-from statewise.emissions.gaussian.joint import checked_width, joined
+from statewise.emissions.gaussian.joint import checked_width, joined, settled_lags
 from statewise.emissions.gaussian.linear import LinearGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.protocols import Emission
@@ -56,8 +56,10 @@ class Autoregressive:
         lag = coefficients.shape[1]
         p = checked_width(d * (lag + 1)) - d
         slopes = coefficients.transpose(0, 2, 1, 3).reshape(k, d, p)
-        lags = np.tile(noise.variances, lag)[:, :, None] * np.eye(p)  # any would do; this has the right units
-        return LinearGaussian(np.hstack([np.zeros((k, p)), noise.means]), joined(lags, slopes, noise.covariances), lag)
+        settled = [settled_lags(*state) for state in zip(noise.means, slopes, noise.covariances, strict=True)]
+        lag_means, lag_covariances = map(np.array, zip(*settled, strict=True))
+        centres = np.hstack([lag_means, noise.means + np.einsum("kdp,kp->kd", slopes, lag_means)])
+        return LinearGaussian(centres, joined(lag_covariances, slopes, noise.covariances), lag)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A column whose location, through its link, depends on covariates and on the column's own past.
 
-After the family's parameters, a state's coefficients hold a slope for each standardised regressor. A row that
-has a lag missing adds no density.
+After the family's parameters, a state's coefficients hold a slope for each standardised regressor. A missing
+cell of the past counts as the latest value before it.
 """
 
 from __future__ import annotations
@@ -119,7 +119,7 @@ class Regression(Column):
 
 
 def regressor_values(inputs: Inputs, domain: Domain, lag: int, edge: float) -> Floats:
-    return np.hstack([inputs.mean_covariates, domain.straightened(inputs.past[:, :lag, 0], edge)])
+    return np.hstack([inputs.mean_covariates, domain.straightened(inputs.carried_past(lag)[:, :, 0], edge)])
 
 
 def lag_names(lag: int) -> list[str]:

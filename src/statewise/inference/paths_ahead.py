@@ -1,6 +1,7 @@
 """Paths drawn from the end of the data: for joint forecasts, and for any with lags, where whole paths matter.
 
-They set out from the last rows that are complete, and go through any gap at the end of the sequence.
+They set out from the last rows that are complete, and go through any gap at the end of the sequence. If those rows
+lie far back, the paths set out later, with each missing cell of their past replaced by the value before it.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import turns_of
-from statewise.data.inputs import Inputs, shifted
+from statewise.data.inputs import Inputs, last_seen_after, shifted
 from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
@@ -24,6 +25,7 @@ from statewise.parameters.links import softmax, wrapped
 from statewise.transitions.chain import Chain
 
 PATHS = 20_000
+RUN_IN = 50  # rows, over which paths forget that they set out from carried values
 
 
 class _Origin(NamedTuple):
@@ -38,14 +40,16 @@ class _Origin(NamedTuple):
 def _origins(applied: Applied, future: Inputs) -> Iterator[_Origin]:
     data, inputs = applied.data, applied.inputs
     pasts, steps = shifted(inputs.past, inputs.values), future.n_rows // len(data)
-    ends = _complete_ends(applied, pasts)
+    after = inputs._replace(past=pasts, last_seen=last_seen_after(inputs.past, inputs.last_seen))
+    carried = after.carried_past(applied.emission.lag)
+    ends = _starting_ends(applied, pasts, carried)
     filtered = applied.filtered if (ends == data.offsets[1:]).all() else _up_to(applied, ends).filtered
     for index, (end, now) in enumerate(zip(ends, np.exp(filtered.log_nodes), strict=True)):
         gap, own = (
             inputs.take(slice(end, data.offsets[index + 1])),
             future.take(slice(index * steps, (index + 1) * steps)),
         )
-        yield _Origin(now, pasts[end - 1], Inputs(*map(np.concatenate, zip(gap, own, strict=True))), gap.n_rows)
+        yield _Origin(now, carried[end - 1], Inputs(*map(np.concatenate, zip(gap, own, strict=True))), gap.n_rows)
 
 
 def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> Band:
@@ -81,16 +85,23 @@ def drawn(applied: Applied, future: Inputs, count: int, rng: np.random.Generator
     return applied.emission_states[emissions], rows
 
 
-def _complete_ends(applied: Applied, pasts: Floats) -> Integers:
+def _starting_ends(applied: Applied, pasts: Floats, carried: Floats) -> Integers:
+    """For each sequence, the end of the rows from which its paths set out. ``pasts`` are those after each row."""
     data = applied.data
-    complete = np.where(np.isnan(pasts).any(axis=(1, 2)), 0, np.arange(1, data.n_rows + 1))
-    ends = np.maximum.reduceat(complete, data.offsets[:-1])
-    if not ends.all():
+    firsts = data.offsets[:-1]
+    row_ends = np.arange(1, data.n_rows + 1)
+    can_start = ~np.isnan(carried).any(axis=(1, 2))
+    earliest = np.minimum.reduceat(np.where(can_start, row_ends, data.n_rows + 1), firsts)
+    lacking = earliest > data.offsets[1:]
+    if lacking.any():
         raise InputError(
-            f"A forecast with lag {applied.emission.lag} needs that many complete rows in a row, "
-            f"which the sequence that ends at {data.place(data.offsets[ends.argmin() + 1] - 1)} lacks."
+            f"A forecast with lag {applied.emission.lag} needs that many rows from each column's first value on, "
+            f"which the sequence that ends at {data.place(data.offsets[lacking.argmax() + 1] - 1)} lacks."
         )
-    return ends
+    last_complete = np.maximum.reduceat(np.where(np.isnan(pasts).any(axis=(1, 2)), 0, row_ends), firsts)
+    last_values = np.maximum.reduceat(np.where(np.isnan(applied.inputs.values), 0, row_ends[:, None]), firsts)
+    run_in = last_values.min(axis=1) - applied.emission.lag - RUN_IN
+    return np.maximum(last_complete, np.maximum(earliest, run_in))
 
 
 def _up_to(applied: Applied, ends: Integers) -> Applied:

@@ -55,15 +55,16 @@ class QuickFilter:
     def update(self, row: Any, log_nodes: Floats, past: Floats) -> tuple[Floats, float, Floats] | None:
         """The next ``log_nodes``, the row's log-density and the states' probabilities, for a plain, possible row.
 
-        ``past`` moves on in place.
+        ``past`` must be complete, and moves on in place.
         """
         if not (values := self._plain(row)) or not CODES.isdisjoint(values):
+            return None
+        if math.isnan(past.sum()):
             return None
         inputs, log_nodes, filtered = self._inputs, log_nodes.copy(), np.zeros(self._unused.shape)
         inputs.values[0], inputs.past[:] = values, past
         self._block[:] = self._emission.features(inputs).T
-        gaps = past.size > 0 and math.isnan(past.sum())
-        terms.fill_log_densities(self._calls, self._emission.parameters, self._block, gaps, self._by_row)
+        terms.fill_log_densities(self._calls, self._emission.parameters, self._block, False, self._by_row)
         log_space.filter_rows(
             self._by_row, self._tables, *self._fixed, log_nodes, self._term, self._unused, filtered, self._none
         )

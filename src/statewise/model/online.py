@@ -13,7 +13,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import field, non_negative, whole_number
 from statewise.basics.output import PathLike
-from statewise.data.inputs import shifted
+from statewise.data.inputs import last_seen_after, shifted
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
@@ -36,6 +36,7 @@ class Online(OwnsItsArrays):
         self._log_nodes: Floats | None = None
         self._time = np.full(1, np.nan)
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
+        self._last_seen = np.full((1, len(model.columns)), np.nan)
 
     def update(self, row: Any) -> Floats:
         """The probability of each state, given this row and those before. A refused row changes nothing.
@@ -54,9 +55,10 @@ class Online(OwnsItsArrays):
         if model.schema.roles.timed and data.clock is not None and data.clock[0] < self._time[0]:
             raise InputError("This row's time lies before that of the last one.")
         inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows, earlier=self._time)
-        inputs = inputs._replace(past=self._past)
+        inputs = inputs._replace(past=self._past, last_seen=self._last_seen)
         applied = model.applied(data, inputs, self._log_nodes)
         found = applied.filtered
+        self._last_seen = last_seen_after(self._past, self._last_seen)
         self._log_nodes, self._past = found.log_nodes, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
@@ -97,6 +99,7 @@ class Online(OwnsItsArrays):
         state = {name: getattr(self, name) for name in ("sequence", "n_rows", "log_likelihood")}
         state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
         state["time"] = _listed(self._time)
+        state["last_seen"] = _listed(self._last_seen)
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
@@ -106,6 +109,8 @@ class Online(OwnsItsArrays):
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
         online.log_likelihood, online._past = plain["log_likelihood"], _array(plain, "past", online._past.shape, np.nan)
         online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
+        if "last_seen" in plain:  # from format 4 on
+            online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
         if online.n_rows:
             online._log_nodes = _array(plain, "log_nodes", (1, len(model.flat_chain.emits)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):

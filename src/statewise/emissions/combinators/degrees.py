@@ -19,7 +19,9 @@ DEGREE = RADIANS / DEGREES
 
 
 def inputs_in_radians(inputs: Inputs) -> Inputs:
-    return inputs._replace(values=inputs.values * DEGREE, past=inputs.past * DEGREE)
+    return inputs._replace(
+        values=inputs.values * DEGREE, past=inputs.past * DEGREE, last_seen=inputs.last_seen * DEGREE
+    )
 
 
 def scales_in_radians(scales: Scales) -> Scales:

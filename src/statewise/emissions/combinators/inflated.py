@@ -26,7 +26,7 @@ class Inflated(Combination):
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
         places = np.where(np.isnan(inputs.values), np.nan, (inputs.values == self.masses) @ self._places[:, None])
         inside = np.where(places > 0, np.nan, inputs.values)
-        places[np.isnan(inputs.past[:, : self.lag]).any(axis=(1, 2))] = np.nan  # such a row adds no density at all
+        places[inputs.is_opening(self.lag)] = np.nan  # such a row adds no density at all
         return zip(self.terms, map(inputs.with_values, (inside, places)), strict=True)
 
     @property

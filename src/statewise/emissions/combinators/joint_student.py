@@ -114,8 +114,7 @@ class JointStudent(Combination):
         return np.append(self.gaussian.gradient(sums, regularisation), statistics[:, -2])
 
     def cdf(self, state: int, inputs: Inputs) -> Floats:
-        errors = inputs.values - self.mean(np.full(inputs.n_rows, state), inputs)
-        return special().stdtr(self.df[state], errors / np.sqrt(self.gaussian.variances[state]))
+        return special().stdtr(self.df[state], self.gaussian.standard_scores(state, inputs))
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         inputs = inputs._replace(past=np.where(np.isnan(inputs.past), self.locations()[states, None], inputs.past))

@@ -14,6 +14,9 @@ from statewise.errors import InputError
 
 LAG_RIDGE = 1e-6  # of the floor: only keeps the lags of a collapsed state invertible
 VAST = 1e9  # a variance over its floor, past which rounding can spoil a floored update
+SETTLING = 0.9999  # the largest root of a state that has a long-run level
+DOUBLINGS = 20  # of the length of a stay, after which even such a state has settled
+UNSETTLED = 1e4  # times the noise's variance
 
 
 def checked_width(width: int) -> int:
@@ -48,6 +51,35 @@ def regression(covariances: Floats, p: int) -> tuple[Floats, Floats]:
     """The slopes (states, columns, p) and the covariances of what they leave."""
     slopes: Any = np.linalg.solve(covariances[:, :p, :p], covariances[:, :p, p:]).mT
     return slopes, covariances[:, p:, p:] - slopes @ covariances[:, :p, p:]
+
+
+def given_seen(centre: Floats, covariance: Floats, given: Floats) -> tuple[Floats, Floats]:
+    """One state's means and variances (rows, columns), given those cells of ``given`` (rows, p) that are not NaN."""
+    p = given.shape[1]
+    means, variances = np.empty((2, len(given), len(centre) - p))
+    patterns, pattern_of_row = np.unique(~np.isnan(given), axis=0, return_inverse=True)
+    for number, pattern in enumerate(patterns):
+        rows = np.flatnonzero(pattern_of_row.ravel() == number)
+        seen = np.flatnonzero(pattern)
+        kept = np.append(seen, np.arange(p, len(centre)))
+        (slopes,), (residual,) = regression(covariance[np.ix_(kept, kept)][None], len(seen))
+        means[rows] = centre[p:] + (given[np.ix_(rows, seen)] - centre[seen]) @ slopes.T
+        variances[rows] = residual.diagonal()
+    return means, variances
+
+
+def settled_lags(intercept: Floats, slopes: Floats, noise: Floats) -> tuple[Floats, Floats]:
+    """The mean and covariance of one state's lags after a long stay. They are broad if the state never settles."""
+    d, p = slopes.shape
+    companion = np.vstack([slopes, np.eye(p)])[:p]
+    if not p or abs(np.linalg.eigvals(companion)).max() > SETTLING:
+        return np.zeros(p), np.diag(np.tile(noise.diagonal(), p // d)) * UNSETTLED
+    covariance = np.pad(noise, (0, p - d))
+    power = companion
+    for _ in range(DOUBLINGS):
+        covariance = covariance + power @ covariance @ power.T
+        power = power @ power
+    return np.linalg.solve(np.eye(p) - companion, np.pad(intercept, (0, p - d))), symmetric(covariance)
 
 
 def joined(given: Floats, slopes: Floats, residual: Floats) -> Floats:

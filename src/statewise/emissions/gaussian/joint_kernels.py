@@ -3,7 +3,8 @@
 A row has D features: those that are given, here all called lags, then the d values that are modelled.
 Parameters: the centre (D), the joint covariance (D * D), the last d rows of the inverse of its Cholesky
 factor (d * D), the log normaliser, and d. Statistics, about the centre: weight, first moments (D), and
-second moments (D * D, lower triangle). A row that has a lag missing, or all its values, is left out.
+second moments (D * D, lower triangle). Missing lags are integrated out
+under the joint Gaussian, so a row's density is that of its values given the lags that are there.
 """
 
 import math
@@ -48,6 +49,9 @@ class _Gaps(NamedTuple):
     factor: Floats  # (d, d)
     solution: Floats  # (d,)
     corrections: Floats  # (WIDE,)
+    order: Integers  # (D,): the features of a row that lacks lags, with those that it has first
+    root: Floats  # (D, D): the Cholesky factor of the joint covariance, in that order
+    whitened: Floats  # (D,)
 
 
 @njit(error_model="numpy")
@@ -59,7 +63,18 @@ def _room_for_gaps(own: Floats, width: int, gaps: bool) -> _Gaps:
             for b in range(width - d + a + 1):
                 precision[c, b] += whitening[a * width + width - d + c] * whitening[a * width + b]
         log_roots[c] = 0.5 * math.log(precision[c, width - d + c])
-    return _Gaps(precision, log_roots, np.empty((WIDE, 1 + d), np.int64), np.empty((d, d)), np.empty(d), np.zeros(WIDE))
+    size = width if gaps else 0
+    return _Gaps(
+        precision,
+        log_roots,
+        np.empty((WIDE, 1 + d), np.int64),
+        np.empty((d, d)),
+        np.empty(d),
+        np.zeros(WIDE),
+        np.empty(size, np.int64),
+        np.empty((size, size)),
+        np.empty(size),
+    )
 
 
 @inlined
@@ -73,7 +88,7 @@ def _has_gaps(offsets: Floats, r: int) -> bool:
 
 @step
 def _find_gaps(offsets: Floats, r: int, room: _Gaps) -> int:
-    """List each row's missing values, and set their offsets to 0. Returns a bit for each row that can be used."""
+    """List each row's missing values, and zero them. Returns a bit for each row with all its lags and a value."""
     d, lags, usable, any_seen = len(room.precision), len(offsets) - len(room.precision), -1, 0
     room.missing[:, 0] = 0
     for a in range(len(offsets)):
@@ -151,6 +166,89 @@ def _complete_for_moments(offsets: Floats, r: int, weights: Floats, room: _Gaps,
 
 
 @inlined
+def _is_partial(row: Floats, d: int) -> bool:
+    """Whether a row lacks a lag or all of its ``d`` values, and yet has something."""
+    lags = len(row) - d
+    n_lags = 0
+    for a in range(lags):
+        n_lags += not math.isnan(row[a])
+    n_values = 0
+    for a in range(lags, len(row)):
+        n_values += not math.isnan(row[a])
+    return (n_lags < lags or n_values == 0) and n_lags + n_values > 0
+
+
+@step
+def _whiten_seen(own: Floats, row: Floats, room: _Gaps) -> int:
+    """Fill in ``order`` and ``root`` for this row, and whiten the features that it has. Returns how many it has."""
+    width = len(row)
+    order, root = room.order, room.root
+    n_seen = 0
+    first_missing = width
+    for a in range(width):
+        if math.isnan(row[a]):
+            first_missing -= 1
+            order[first_missing] = a
+        else:
+            order[n_seen] = a
+            n_seen += 1
+    for a in range(width):
+        line = width * (1 + order[a])
+        for b in range(a + 1):
+            rest = own[line + order[b]]
+            for c in range(b):
+                rest -= root[a, c] * root[b, c]
+            if b < a:
+                root[a, b] = rest / root[b, b]
+            else:
+                root[a, a] = math.sqrt(max(rest, RESOLVED * own[line + order[a]]))
+    for a in range(n_seen):
+        rest = row[order[a]] - own[order[a]]
+        for b in range(a):
+            rest -= root[a, b] * room.whitened[b]
+        room.whitened[a] = rest / root[a, a]
+    return n_seen
+
+
+@step
+def _add_partial_densities(own: Floats, rows: Floats, first: int, room: _Gaps, out: Floats) -> None:
+    """Add the log-densities of the partial rows among WIDE."""
+    d = len(room.precision)
+    for r in range(first, first + WIDE):
+        if _is_partial(rows[:, r], d):
+            for a in range(_whiten_seen(own, rows[:, r], room)):
+                if room.order[a] >= len(rows) - d:
+                    out[r] -= LOG_ROOT_TWO_PI + math.log(room.root[a, a]) + 0.5 * room.whitened[a] ** 2
+
+
+@step
+def _add_partial_moments(own: Floats, rows: Floats, first: int, weights: Floats, room: _Gaps, out: Floats) -> None:
+    """Add the statistics of the partial rows among WIDE, as they are expected given what each row has.
+
+    A row without values still shows how the lags go together, which regular gaps would otherwise hide.
+    """
+    width = len(rows)
+    order, root, offsets = room.order, room.root, room.whitened
+    for r in range(first, first + WIDE):
+        if not (weights[r] > 0 and _is_partial(rows[:, r], len(room.precision))):
+            continue
+        n_seen = _whiten_seen(own, rows[:, r], room)
+        for a in range(width - 1, -1, -1):  # backwards, so that the offsets can replace the whitened features
+            offset = 0.0
+            for b in range(min(a + 1, n_seen)):
+                offset += root[a, b] * room.whitened[b]
+            offsets[a] = offset
+        out[0] += weights[r]
+        for a in range(width):
+            out[1 + order[a]] += weights[r] * offsets[a]
+            for b in range(a + 1):
+                moment = offsets[a] * offsets[b]
+                for c in range(n_seen, b + 1):
+                    moment += root[a, c] * root[b, c]
+                out[1 + width * (1 + max(order[a], order[b])) + min(order[a], order[b])] += weights[r] * moment
+
+
+@inlined
 def _distance(own: Floats, offsets: Floats) -> Vector:
     """|whitening @ offsets|^2 for WIDE rows. Two rows of the whitening at a time share their loads."""
     width, d, distance = len(offsets), int(own[-1]), fill_wide(0.0)
@@ -172,6 +270,8 @@ def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
             store(offsets, (a,), load_wide(rows, (a, r)) - peek(own, (a,)))
         if gaps and _has_gaps(offsets, np.int64(0)):
             usable = _complete_for_density(offsets, room)
+            if usable != EVERY_ROW:
+                _add_partial_densities(own, rows, r, room, out)
             peaks = load_wide(room.corrections, (0,)) + own[-2]
         else:
             usable, peaks = -1, fill_wide(own[-2])
@@ -207,8 +307,11 @@ def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floa
         for r in range(0, size, WIDE):
             for a in range(width):
                 store(offsets, (a, r), load_wide(rows, (a, first + r)) - peek(own, (a,)))
-            is_gapped = gaps and _has_gaps(offsets, r)
-            usable = _complete_for_moments(offsets, r, weights[first:], room, out) if is_gapped else -1
+            usable = -1
+            if gaps and _has_gaps(offsets, r):
+                usable = _complete_for_moments(offsets, r, weights[first:], room, out)
+                if usable != EVERY_ROW:
+                    _add_partial_moments(own, rows, first + r, weights, room, out)
             store(used, (r,), where(usable, load_wide(weights, (first + r,)), 0.0))
             mass += load_wide(used, (r,))
         out[0] += total(mass)

@@ -4,7 +4,7 @@ row = intercepts[state] + the sum over n of coefficients[state, n] @ (the row n 
     + slopes @ covariates + noise
 
 A state holds the joint Gaussian of what is given and of the row, and uses the row's conditional. What is given is the
-standardised covariates, and then the lags, newest first.
+standardised covariates, and then the lags, newest first. Where lags are missing, the conditional is on the others.
 """
 
 from __future__ import annotations
@@ -99,10 +99,9 @@ class LinearGaussian(Pooling):
         p = self._n_given
         return joint.parameter_rows(centres, joint.joined(self._joints[:, :p, :p], slopes, covariances), p)
 
-    def scaled(self, factors: Any) -> Self:
-        """With each state's covariance times its factor."""
-        covariances = self.covariances * np.reshape(factors, (-1, 1, 1))
-        return self.with_parameters(self._rows_from(self._centres, self._slopes, covariances))
+    def scaled(self, factor: float) -> Self:
+        """The same regressions, with all their covariances times a factor."""
+        return self.with_parameters(joint.parameter_rows(self._centres, self._joints * factor, self._n_given))
 
     def _with_covariance(self, rows: Floats, covariance: Floats) -> Floats:
         states = self.with_parameters(rows)
@@ -119,7 +118,19 @@ class LinearGaussian(Pooling):
         return np.hstack([self.covariates.standardised(inputs.mean_covariates), lags]) if self._first_lag else lags
 
     def features(self, inputs: Inputs) -> Floats:
-        return np.hstack([self._given(inputs), inputs.values]) if self._n_given else inputs.values
+        if not self._n_given:
+            return inputs.values
+        features = np.hstack([self._given(inputs), inputs.values])
+        is_empty = np.isnan(features[:, self._first_lag :]).all(axis=1)
+        features[is_empty | self._is_unscored(inputs)] = np.nan
+        return features
+
+    def _is_unscored(self, inputs: Inputs) -> np.ndarray:
+        """Whether each row opens its sequence, or lacks a covariate."""
+        unscored = inputs.is_opening(self.lag)
+        if self._first_lag:
+            unscored |= np.isnan(inputs.mean_covariates).any(axis=1)
+        return unscored
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         """Means and slopes are fitted as if nothing were tied, which leaves their maximum where it is."""
@@ -234,12 +245,29 @@ class LinearGaussian(Pooling):
     def locations(self) -> Floats:
         return self._centres[:, self._n_given :].copy()
 
+    def _moments(self, states: Any, inputs: Inputs) -> tuple[Floats, Floats]:
+        """The means and variances of the rows, in one state or with one state per row. Missing lags widen them."""
+        given = self._given(inputs)
+        means = self._predicted(states, given)
+        states = np.broadcast_to(states, inputs.n_rows)
+        variances = self.variances[states]
+        gapped = np.flatnonzero(np.isnan(means[:, 0]))
+        gapped = gapped[~self._is_unscored(inputs.take(gapped))]
+        for state in np.unique(states[gapped]):
+            rows = gapped[states[gapped] == state]
+            means[rows], variances[rows] = joint.given_seen(self._centres[state], self._joints[state], given[rows])
+        return means, variances
+
     def mean(self, states: Integers, inputs: Inputs) -> Floats:
-        return self._predicted(states, self._given(inputs))
+        return self._moments(states, inputs)[0]
+
+    def standard_scores(self, state: int, inputs: Inputs) -> Floats:
+        """How many standard deviations each cell lies from its mean in this state."""
+        means, variances = self._moments(state, inputs)
+        return (inputs.values - means) / np.sqrt(variances)
 
     def cdf(self, state: int, inputs: Inputs) -> Floats:
-        errors = inputs.values - self._predicted(state, self._given(inputs))
-        return special().ndtr(errors / np.sqrt(self.variances[state]))
+        return special().ndtr(self.standard_scores(state, inputs))
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         return self._drawn(states, self._given(inputs), rng)
