@@ -13,8 +13,10 @@ from statewise.classification.folds import HoldoutScheme
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.images import holds_images
+from statewise.readers.partitioned import Partitioned
 from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers
 from statewise.tasks.keywords import given
+from statewise.tasks.large_tables import row_writers
 from statewise.tasks.selecting import Outcome, optional_files_in, run_selection
 from statewise.tasks.settings import CLASSIFYING, MODELLING, READING
 from statewise.tasks.user_files import read_observations
@@ -89,7 +91,7 @@ def _refuse_idle_keys(name: str, entry: Settings, has_images: bool, classifies: 
             raise InputError(f"studies.{name}: `{key}` has a meaning only for {need}.")
 
 
-def observations(case: Case) -> Sequences:
+def observations(case: Case) -> Sequences | Partitioned:
     return read_observations(case.settings["input"], case.settings)
 
 
@@ -98,8 +100,10 @@ def select_model(case: Case) -> None:
     outcome = Outcome(run_selection(data, _model_settings(case.settings)), data)
     _remove_optional_files(case)
     findings = outcome.findings._asdict() | {"choice": (choice := outcome.findings.choice) and choice._asdict()}
-    writers = {FINDINGS: partial(write_json, value=findings)}
-    write_together(case.path, outcome.writers() | outcome.optional_writers() | writers)
+    writers = outcome.writers() | outcome.optional_writers() | {FINDINGS: partial(write_json, value=findings)}
+    if isinstance(data, Partitioned):  # the rule promises the states of all rows
+        writers |= row_writers(outcome.model, data)
+    write_together(case.path, writers)
 
 
 def select_class_models(case: Case, part: int, parts: int) -> Iterator[Record]:

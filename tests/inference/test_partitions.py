@@ -1,8 +1,11 @@
 """A table in partitions gives what it gives in memory, however the partitions fall."""
 
+import socket
 import subprocess
 import sys
+import threading
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -11,8 +14,13 @@ from dask import delayed
 from distributed import Client, LocalCluster
 
 import statewise as sw
-from statewise.readers import partitioned
+from statewise.cli.terminal import on_cluster
+from statewise.readers import parquet_parts, partitioned
+from statewise.tasks.selecting import SELECTION_FILES
+from statewise.tasks.user_files import read_large_for_model
 from statewise_studies.misfit.kinds import path, sticky
+from statewise_studies.own import own_case, select_model
+from statewise_studies.presentation.own import own_section
 
 KEYS = {"sequence": "id", "time": "t"}
 
@@ -107,3 +115,59 @@ def test_the_commands_read_large_parquet_lazily_and_decode_to_parquet(tmp_path):
         pd.read_parquet(tmp_path / "states")["state"].tolist()
         == sw.load(tmp_path / "run/model.json").decode(frame).tolist()
     )
+
+
+def test_a_summary_needs_no_client_that_has_closed():
+    frame = generated(2000)[["x"]]
+    keywords = {"initial": sw.fit(frame, 2, restarts=1).model, "max_iterations": 2, "tolerance": None}
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **local) as cluster, Client(cluster):
+        found = sw.fit(sw.read_table(cut(frame, [900])), **keywords)
+    np.testing.assert_allclose(found.summary()["se"], sw.fit(frame, **keywords).summary()["se"], rtol=1e-4)
+
+
+def test_one_thread_reads_all_partitions_when_one_is_asked_for():
+    readers = set()
+
+    def noted(part):
+        readers.add(threading.get_ident())
+        return part
+
+    frame = generated(2000)[["x"]]
+    lazy = sw.read_table(cut(frame, range(100, 2000, 100)).map_partitions(noted, meta=frame[:0]))
+    readers.clear()
+    with dask.config.set(num_workers=4):
+        sw.fit(lazy, 2, threads=1, restarts=1, max_iterations=2)
+    assert len(readers) == 1
+
+
+def test_a_scheduler_that_does_not_answer_is_named():
+    with socket.socket() as closed, dask.config.set({"distributed.comm.timeouts.connect": "0.2s"}):
+        closed.bind(("127.0.0.1", 0))  # ours, and never listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(sw.InputError, match=f"No Dask scheduler answers at {address}"), on_cluster(address):
+            pass
+
+
+def test_a_large_table_is_read_with_the_models_date_format_and_codes(tmp_path):
+    frame = generated(2000)[["x"]].fillna(-7.0)
+    frame["t"] = pd.date_range("2024-01-01", periods=2000, freq="h").strftime("%Hh %d.%m.%y")
+    frame.to_parquet(tmp_path / "t.parquet")
+    found = sw.fit(sw.read_table(frame, time="t", date_format="%Hh %d.%m.%y", missing=[-7]), 2, restarts=1)
+    lazy = read_large_for_model(tmp_path / "t.parquet", {}, found.model.schema)
+    assert found.model.log_likelihood(lazy) == pytest.approx(found.log_likelihood, rel=1e-9)
+
+
+def test_a_study_of_a_large_table_has_all_its_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(parquet_parts, "MAX_TABLE_CELLS", 0)
+    monkeypatch.setattr(parquet_parts, "PART_ROWS", 700)
+    frame = generated(2000)[["id", "t", "x"]]
+    frame.to_parquet("big.parquet")
+    study = {"input": "big.parquet", **KEYS, "options": {"max_states": 2}}
+    case = own_case({"studies": {"big": study}, "seed": 0, "jobs_per_study": 1}, "big")
+    select_model(case)
+    assert set(SELECTION_FILES) <= {file.name for file in case.path.iterdir()}
+    expected = sw.load(case.path / "model.json").decode(frame)
+    assert pd.read_csv(case.path / "states.csv")["state"].tolist() == expected.tolist()
+    assert "sample of the rows" in own_section(case)

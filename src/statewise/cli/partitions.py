@@ -14,7 +14,7 @@ from statewise.basics.output import refuse_overwriting
 from statewise.cli import terminal
 from statewise.errors import InputError
 from statewise.readers.partitioned import is_lazy
-from statewise.tasks.user_files import read_observations
+from statewise.tasks.user_files import read_large_for_model
 
 __all__ = ["decode_partitions", "is_lazy", "score_partitions"]
 
@@ -45,12 +45,9 @@ def score_partitions(
 
 @contextmanager
 def _opened(model: Path, table: Path, settings: dict[str, Any], flags: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
-    for flag in filter(flags.get, flags):
-        raise InputError(f"{flag} does not work on a table in partitions.")
+    for flag, is_given in flags.items():
+        if is_given:
+            raise InputError(f"{flag} does not work on a table in partitions.")
     with terminal.progress("Working"), terminal.on_cluster(settings.get("scheduler")):
-        saved, given = terminal.open_saved(model, "model")[0], terminal.tidy_settings(settings)
-        remembered = {"sequence": saved.sequence_column, "time": saved.time_column, "columns": saved.columns}
-        yield (
-            saved,
-            read_observations(table, given | {key: own for key, own in remembered.items() if given.get(key) is None}),
-        )
+        saved = terminal.open_saved(model, "model")[0]
+        yield saved, read_large_for_model(table, terminal.tidy_settings(settings), saved.schema)

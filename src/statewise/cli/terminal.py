@@ -90,7 +90,13 @@ def on_cluster(address: str | None) -> Iterator[None]:
         raise InputError("--scheduler needs Dask. Install statewise[dask].")
     from distributed import Client
 
-    with Client(address):
+    try:
+        client = Client(address)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address} ({error}). Check the address (--scheduler)."
+        ) from None
+    with client:
         yield
 
 

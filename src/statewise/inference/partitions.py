@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.basics.clock import Clock
+from statewise.basics.threads import thread_count
 from statewise.data.domains import encoded
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
@@ -23,7 +25,9 @@ from statewise.inference.baum_welch import Trainer, scored_rows
 from statewise.inference.expectation import Expected
 from statewise.inference.preparation import PreparedData
 from statewise.inference.repeated_rows import expectation_for
-from statewise.readers.partitioned import Partitioned, Reading
+from statewise.readers.part_reading import Reading
+from statewise.readers.partitioned import Partitioned
+from statewise.spec import SearchSettings
 from statewise.transitions.chain import Chain
 
 FIRST_MARGIN, WIDEST_MARGIN = 1024, 262_144  # rows on each side of a seam
@@ -33,22 +37,43 @@ Rows = tuple[Floats, Integers, int]  # the features, the offsets, and how many r
 
 
 class PartitionSum:
-    """``prepare`` turns a frame into what a sum is taken of. A cluster keeps that between sums."""
+    """Sums over all rows. ``prepare`` turns a frame into what a sum is taken of.
 
-    def __init__(self, table: Partitioned, prepare: Callable[[pd.DataFrame], Any], keep: bool = False) -> None:
-        import dask
+    With ``keep``, that stays ready between sums where there is room. ``threads`` counts only without a cluster.
+    """
 
-        self.table, self._prepare, self.margin = table, prepare, FIRST_MARGIN
-        self._parts = [*map(dask.delayed(prepare), table.parts)]
-        has_cluster = dask.config.get("scheduler", None) == "dask.distributed"
-        if keep and (has_cluster or table.n_rows * len(table.columns) <= KEPT_CELLS):
-            self._parts = list(dask.persist(*self._parts))
+    def __init__(
+        self, table: Partitioned, prepare: Callable[[pd.DataFrame], Any], keep: bool = False, threads: int | None = None
+    ) -> None:
+        self.table = table
+        self.margin = FIRST_MARGIN
+        self._prepare = prepare
+        self._keep = keep
+        self._threads = thread_count(threads)
+        self._parts: list[Any] = []
+        self._scheduler: Any = None  # which holds the kept parts
 
     def of(self, function: Callable[[Any], Floats]) -> Floats:
-        """Added in the order of the partitions, so any number of workers gives the same bits."""
+        """The sum, added in the order of the partitions, so that any number of workers gives the same bits."""
         import dask
 
-        return np.sum(dask.compute(*map(dask.delayed(function), self._parts)), axis=0) + self.at_seams(function)
+        with dask.config.set(num_workers=self._threads):
+            sums = dask.compute(*map(dask.delayed(function), self._prepared()))
+            return np.sum(sums, axis=0) + self.at_seams(function)
+
+    def _prepared(self) -> list[Any]:
+        """The prepared partitions. What a cluster kept is gone with its client, and is then prepared anew."""
+        import dask
+        from dask.base import get_scheduler
+
+        scheduler = get_scheduler()
+        if not self._parts or scheduler != self._scheduler:
+            self._scheduler = scheduler
+            self._parts = [*map(dask.delayed(self._prepare), self.table.parts)]
+            has_cluster = dask.config.get("scheduler", None) == "dask.distributed"
+            if self._keep and (has_cluster or self.table.n_rows * len(self.table.columns) <= KEPT_CELLS):
+                self._parts = list(dask.persist(*self._parts))
+        return self._parts
 
     def at_seams(self, function: Callable[[Any], Floats]) -> Any:
         while True:
@@ -72,7 +97,8 @@ class PartitionSum:
 
     def before(self) -> list[pd.DataFrame | None]:
         """For each partition that goes on with a sequence, that sequence's latest rows."""
-        found, latest = list[pd.DataFrame | None](), pd.DataFrame()
+        found: list[pd.DataFrame | None] = []
+        latest = pd.DataFrame()
         for goes_on, (_, tail) in zip(self.table.continues, self.ends, strict=True):
             found.append(latest if goes_on else None)
             latest = _ends(self.table.reading, self.margin, pd.concat([latest, tail]) if goes_on else tail)[1]
@@ -80,7 +106,8 @@ class PartitionSum:
 
     def after(self) -> list[pd.DataFrame | None]:
         """Likewise the next rows, for each partition whose last sequence goes on."""
-        found, coming = list[pd.DataFrame | None](), None
+        found: list[pd.DataFrame | None] = []
+        coming = None
         for goes_on, (head, _) in zip(self.table.continues[::-1], self.ends[::-1], strict=True):
             found.insert(0, coming)
             coming = _ends(self.table.reading, self.margin, pd.concat([head, coming]))[0] if goes_on else None
@@ -90,37 +117,44 @@ class PartitionSum:
     def _seams(self) -> list[list[list[Any]]]:
         """At the margin and at half of it: the rows of both sides, of the left and of the right."""
         sides = [(left, head) for left, (head, _) in zip(self.before(), self.ends, strict=True) if left is not None]
-        for left, right in sides:
-            if (order := self.table.reading(pd.concat([left[-1:], right[:1]])).input_rows) is not None and order[0]:
-                raise InputError("The time runs backwards from one partition to the next. Sort the table.")
         cut = ([(left[-n:], right[:n]) for left, right in sides] for n in (self.margin, self.margin // 2))
         return [[[*map(self._prepare, (pd.concat(pair), *pair))] for pair in pairs] for pairs in cut]
 
 
 def _ends(reading: Reading, margin: int, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    head, tail, keys = frame.iloc[:margin], frame.iloc[-margin:], reading.sequence
-    return head[(head[keys] == head[keys].iloc[0]).all(axis=1)].copy(), tail[
-        (tail[keys] == tail[keys].iloc[-1]).all(axis=1)
-    ].copy()
+    head = _in_sequence_of(reading, frame.iloc[:margin], row=0)
+    tail = _in_sequence_of(reading, frame.iloc[-margin:], row=-1)
+    return head, tail
+
+
+def _in_sequence_of(reading: Reading, frame: pd.DataFrame, row: int) -> pd.DataFrame:
+    keys = reading.keys(frame)
+    return frame[(keys == keys.iloc[row]).all(axis=1).to_numpy(dtype=bool)].copy()
 
 
 class PartitionedTrainer(Trainer):
     """Its ``data`` is only the sample, which gave the scales."""
 
-    table: Partitioned
-
-    @classmethod
-    def like(cls, trainer: Trainer, table: Partitioned) -> PartitionedTrainer:
-        other = object.__new__(cls)
-        vars(other).update(trainer.__getstate__(), settings=trainer.settings, table=table, n_rows=table.n_rows)
-        vars(other).pop("n_scored", None)
-        return other
+    def __init__(self, sampled: Trainer, table: Partitioned, settings: SearchSettings, clock: Clock) -> None:
+        """It fits the kind of model that ``sampled`` fits to the table's sample."""
+        scales = sampled.regularisation.scales
+        super().__init__(
+            sampled.prepared, settings, clock, sampled.template, scales, sampled.refinement, sampled.most_states
+        )
+        self.table = table
+        self.n_rows = table.n_rows
+        self.spec = sampled.spec
+        self.regularisation = sampled.regularisation
+        self.has_wanted_floor = sampled.has_wanted_floor
+        self.held = sampled.held
+        self.iterations = sampled.iterations
 
     @cached_property
     def expectation(self) -> Any:
         prepared = replace(self.prepared, rows=self.prepared.rows.take([0]))
         rows = partial(_rows, self.table.reading, prepared, self.template, self.refinement)
-        return PartitionedExpectation(PartitionSum(self.table, rows, keep=True), self.settings.report)
+        total = PartitionSum(self.table, rows, keep=True, threads=self.settings.threads)
+        return PartitionedExpectation(total, self.settings.report)
 
     @cached_property
     def n_scored(self) -> int:

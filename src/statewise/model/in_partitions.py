@@ -12,7 +12,9 @@ from statewise.basics.arrays import Floats
 from statewise.errors import InputError
 from statewise.inference.partitions import PartitionSum
 from statewise.model.parts import ModelParts
-from statewise.readers.partitioned import Partitioned, Reading
+from statewise.readers.parquet_parts import FILE
+from statewise.readers.part_reading import Reading
+from statewise.readers.partitioned import Partitioned
 
 
 def log_likelihood(model: ModelParts, table: Partitioned) -> float:
@@ -20,17 +22,34 @@ def log_likelihood(model: ModelParts, table: Partitioned) -> float:
 
 
 def decoded(model: ModelParts, table: Partitioned) -> Any:
-    """A Dask DataFrame. Each partition is decoded with as many of its neighbours' rows as the chain remembers."""
+    """A Dask DataFrame of the rows with their states, in which a folder's rows also name their file."""
     import dask
     import dask.dataframe as dd
+
+    from statewise.model.ordered_frame import OrderedFrame
+
+    parts = [*map(dask.delayed(partial(with_file_shown, table.reading)), decoded_parts(model, table))]
+    return OrderedFrame(dd.from_delayed(parts, meta=parts[0].iloc[:0].compute(), verify_meta=False).expr)
+
+
+def decoded_parts(model: ModelParts, table: Partitioned) -> list[Any]:
+    """Delayed frames. Each partition is decoded with as many of its neighbours' rows as the chain remembers."""
+    import dask
 
     total = _sum(model, table)
     total.at_seams(partial(_scored, model))
     decode = dask.delayed(partial(_decoded, model, table.reading))
-    parts = [decode(*own) for own in zip(total.before(), table.parts, total.after(), strict=True)]
-    return dd.from_delayed(
-        parts, meta=_decoded(model, table.reading, None, total.ends[0][0], None)[:0], verify_meta=False
-    )
+    return [decode(*own) for own in zip(total.before(), table.parts, total.after(), strict=True)]
+
+
+def with_file_shown(reading: Reading, part: pd.DataFrame) -> pd.DataFrame:
+    """The rows with their file's name if that is their sequence, under a heading that no other column has."""
+    if not reading.by_file:
+        return part.drop(columns=FILE, errors="ignore")
+    name = "file"
+    while name in part:
+        name = f"source_{name}"
+    return part.rename(columns={FILE: name})
 
 
 def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:
@@ -47,8 +66,9 @@ def _scored(model: ModelParts, rows: Any) -> Floats:
 def _decoded(
     model: ModelParts, reading: Reading, before: pd.DataFrame | None, part: pd.DataFrame, after: pd.DataFrame | None
 ) -> pd.DataFrame:
-    applied, first = model.applied_to(reading(pd.concat([before, part, after]))), 0 if before is None else len(before)
-    rows = np.arange(first, first + len(part))
-    states, part = applied.path[rows], part.rename(columns={name: f"input_{name}" for name in ("state", "probability")})
+    applied = model.applied_to(reading(pd.concat([before, part, after])))
+    rows = np.arange(len(part)) + (0 if before is None else len(before))
+    states = applied.path[rows]
     names = np.array(model.labels.tolist())
-    return part.assign(state=names[states], probability=applied.by_state(applied.posteriors)[rows, states])
+    inputs = part.rename(columns={name: f"input_{name}" for name in ("state", "probability")})
+    return inputs.assign(state=names[states], probability=applied.by_state(applied.posteriors)[rows, states])

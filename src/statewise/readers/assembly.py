@@ -96,17 +96,37 @@ def find_named(table: RawTable, sequence: Names, time: Names, label: Names, colu
     return named
 
 
-def arrange(table: RawTable, named: Named, date_format: str | None, notes: list[str]) -> Arrangement:
-    """The order of the rows. Remarks on it go into ``notes``."""
+def assemble_part(table: RawTable, named: Named, date_format: str | None, times_name: str | None) -> Sequences:
+    """A part of a larger table, whose columns have been chosen and whose order has been checked as a whole.
+
+    ``times_name`` is the column that gives the times, which need not have been named.
+    """
+    order = as_given(table, named, date_format)
+    if times_name and not named.clocks:
+        order = order._replace(times=parse_times(table, (times_name,), order.rows), times_name=times_name)
+    kept = {name: observations(table, name) for name in named.chosen}
+    return _packed(table, named, order, kept, notes=[])
+
+
+def as_given(table: RawTable, named: Named, date_format: str | None) -> Arrangement:
+    """The sequences and their times, with each one's rows in the table's own order."""
     codes, names = _group(table, named.ids)
     rows = Rows.of(codes)
     offsets = np.concatenate([[0], np.flatnonzero(~rows.inside) + 1, [len(codes)]])
     if not named.clocks:
         return Arrangement(codes, names, rows, offsets, times=None, times_name=None)
     times = parse_times(table, named.clocks, rows, date_format)
-    rows, remarks = in_time_order(table, named.clocks, times, rows)
-    notes += remarks
     return Arrangement(codes, names, rows, offsets, times, " ".join(named.clocks))
+
+
+def arrange(table: RawTable, named: Named, date_format: str | None, notes: list[str]) -> Arrangement:
+    """The sequences, each in time order. Remarks on that order go into ``notes``."""
+    order = as_given(table, named, date_format)
+    if order.times is None:
+        return order
+    rows, remarks = in_time_order(table, named.clocks, order.times, order.rows)
+    notes += remarks
+    return order._replace(rows=rows)
 
 
 def _columns_to_model(

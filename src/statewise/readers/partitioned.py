@@ -1,4 +1,7 @@
-"""A table that stays on disk or on a cluster, as the partitions of a Dask DataFrame."""
+"""A table that stays on disk or on a cluster, as the partitions of a Dask DataFrame.
+
+The reader of tables in memory reads a sample of all partitions, and its decisions are applied to each.
+"""
 
 from __future__ import annotations
 
@@ -12,46 +15,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from statewise.basics.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS
-from statewise.basics.notes import Note
+from statewise.basics.arrays import Integers
 from statewise.basics.words import counted
-from statewise.data.missing import Markers, Ranges, checked_markers, ranges_of, without_far_codes
-from statewise.data.scales import telling_rows
-from statewise.data.sequences import Sequences
+from statewise.data.missing import checked_markers
+from statewise.data.sequences import Sequences, offsets_of
+from statewise.data.timekeeping import Timekeeping
 from statewise.errors import InputError
-from statewise.readers.assembly import assemble
-from statewise.readers.folders import PARQUET, data_files
+from statewise.readers import parquet_parts
+from statewise.readers.assembly import arrange, assemble, find_named
 from statewise.readers.frames import load_frame
-from statewise.readers.raw_table import Names, listed
+from statewise.readers.part_reading import Reading
+from statewise.readers.part_survey import ROWS_BEFORE, Rowset, order_notes, recounted, refuse_scattered, surveyed
+from statewise.readers.raw_table import Names, RawTable
+from statewise.readers.sampling import sampled_rows
 
-SAMPLED_CELLS, BLOCK = 1_000_000, 2000  # of the sample that searches run on; the rows of one of its runs
-MOST_TELLING_ROWS = 200  # of one partition
-FILE, RUN = "file", "\0run"
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How every part of the table is read."""
-
-    sequence: list[str]
-    time: list[str]
-    columns: Sequence[str] | None
-    missing: Markers | None
-    ranges: Ranges = ()
-
-    def __call__(self, frame: pd.DataFrame) -> Sequences:
-        table = replace(load_frame(frame), missing=self.missing or (), finds_missing=self.missing is None)
-        data = assemble(table, sequence=self.sequence, time=self.time, columns=self.columns)[0]
-        return without_far_codes(data, self.ranges)
-
-
-class Scan(NamedTuple):
-    """Of one partition."""
-
-    n_rows: int
-    names: tuple[str, ...]
-    sample: pd.DataFrame
-    uneven: bool
+SAMPLED_CELLS = 1_000_000  # of the sample that the reader decides on and that searches run on
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,88 +56,162 @@ class Partitioned:
         return f"Partitioned({size}, columns {list(self.columns)})"
 
 
+class Source(NamedTuple):
+    """A table's partitions, before any has been read."""
+
+    parts: list[Any]
+    blank: RawTable  # without rows
+    first_lines: list[int] | None  # in a folder, the line of its file on which each partition begins
+
+
+class Draw(NamedTuple):
+    """What the first pass takes from a partition. Its rows are numbered from 0."""
+
+    n_rows: int
+    sample: Rowset
+    tail: Rowset
+
+
 def is_dask(source: Any) -> bool:
     return hasattr(source, "__dask_graph__")
 
 
 def is_lazy(source: Any) -> bool:
-    """A Dask DataFrame, or Parquet past the limits of memory."""
-    if not isinstance(source, str | Path):
-        return is_dask(source)
-    if not (files := _parquet_files(Path(source).expanduser())):
-        return False
-    from pyarrow import ArrowException, parquet
-
-    try:
-        cells = sum(own.num_rows * own.num_columns for own in map(parquet.read_metadata, files))
-    except (ArrowException, OSError):  # which the reader will name
-        return False
-    return cells > MAX_TABLE_CELLS or sum(file.stat().st_size for file in files) > MAX_TABLE_BYTES
+    """Whether it is a Dask DataFrame, or Parquet past the limits of memory."""
+    if isinstance(source, str | Path):
+        return parquet_parts.is_large(Path(source).expanduser())
+    return is_dask(source)
 
 
-def _parquet_files(path: Path) -> list[Path]:
-    files = (data_files(path, "*") or data_files(path, "*=*/**/*")) if path.is_dir() else [path] * path.is_file()
-    return files if all(file.suffix in PARQUET for file in files) else []
+def refuse_reshaping(wide: bool | None, pivot: str | None) -> None:
+    if wide or pivot:
+        raise InputError(f"{'wide' if wide else 'pivot'} does not work on a table in partitions.")
 
 
-def partitioned(source: Any, sequence: Names, time: Names, columns: Sequence[str] | None, missing: Any) -> Partitioned:
-    """One pass finds the sequences, and draws the sample."""
+def partitioned(
+    table: Any,
+    *,
+    sequence: Names = None,
+    time: Names = None,
+    columns: Names = None,
+    missing: Any = None,
+    date_format: str | None = None,
+    usual_times: Timekeeping | None = None,
+) -> Partitioned:
+    """The table, after one pass that draws the sample and one that checks the order of all rows."""
     if not find_spec("dask"):
         raise InputError("The table is too large for memory. To work on it in partitions, install statewise[dask].")
     import dask
 
-    frame, keys = (
-        _opened(Path(source).expanduser(), listed(sequence))
-        if isinstance(source, str | Path)
-        else (source, listed(sequence))
-    )
-    parts, markers = frame.to_delayed(), None if missing is None else checked_markers(missing)
-    reading, rows = Reading(keys, listed(time), None, ()), SAMPLED_CELLS // (len(parts) * len(frame.columns))
-    scans = dask.compute(*map(dask.delayed(partial(_scanned, replace(reading, columns=columns), rows)), parts))
-    parts, scans = [part for part, scan in zip(parts, scans, strict=True) if scan], [scan for scan in scans if scan]
-    if not scans:
+    source = _opened(table)
+    source = source._replace(blank=replace(source.blank, usual_times=usual_times))
+    reading = _first_reading(source, sequence, time, columns, missing, date_format)
+    wanted = SAMPLED_CELLS // max(len(source.parts) * source.blank.cells.shape[1], 1)
+    every_draw = dask.compute(*map(dask.delayed(partial(_drawn, reading, wanted)), source.parts))
+    filled = [n for n, draw in enumerate(every_draw) if draw]
+    if not filled:
         raise InputError("The table has no rows.")
-    continues = [n > 0 and scan.names[0] == scans[n - 1].names[-1] for n, scan in enumerate(scans)]
-    names = pd.Index([name for scan, goes_on in zip(scans, continues, strict=True) for name in scan.names[goes_on:]])
-    if names.has_duplicates:
-        raise InputError(
-            f"The rows of sequence {names[names.duplicated()][0]!r} lie apart. Sort the table by sequence."
-        )
-    runs = pd.concat([scan.sample.assign(**{RUN: scan.sample[RUN] + f" in {n}"}) for n, scan in enumerate(scans)])
-    chosen = columns or reading(scans[0].sample.drop(columns=RUN)).columns
-    sample = Reading([RUN, *keys], reading.time, chosen, markers)(runs)
-    sample = replace(sample, sequence_column=(keys[0] if len(keys) == 1 else tuple(keys)) or None, uneven=False)
-    sample = replace(sample, notes=tuple(note for note in sample.notes if isinstance(note, Note)))
-    reading = replace(reading, columns=sample.columns, missing=sample.missing, ranges=ranges_of(sample))
+    parts = [source.parts[n] for n in filled]
+    draws = [every_draw[n] for n in filled]
+    starts = offsets_of([draw.n_rows for draw in draws])
+    firsts = starts[:-1].tolist() if source.first_lines is None else [source.first_lines[n] for n in filled]
+
+    samples = [_renumbered(draw.sample, first) for draw, first in zip(draws, firsts, strict=True)]
+    excerpt = reading.table(*Rowset.joined(samples))
+    positions = np.concatenate([start + draw.sample.numbers for draw, start in zip(draws, starts[:-1], strict=True)])
+    sample = assemble(excerpt, sequence=sequence, time=time, columns=columns, date_format=date_format)[0]
+    usual_step, of_sample_alone = _times_of(excerpt, reading, positions)
+    reading = reading.as_decided(excerpt, sample)
+
+    tasks = zip(_rows_before(draws, firsts), firsts, parts, strict=True)
+    surveys = dask.compute(
+        *(dask.delayed(partial(surveyed, reading, usual_step, before, first))(part) for before, first, part in tasks)
+    )
+    refuse_scattered(surveys)
+    notes = [recounted(note, surveys) for note in sample.notes if note not in of_sample_alone]
+    notes[len(excerpt.notes) : len(excerpt.notes)] = order_notes(reading.named.clocks, surveys)
     return Partitioned(
-        parts, reading, continues, sum(scan.n_rows for scan in scans), sample, any(s.uneven for s in scans)
+        parts=parts,
+        reading=reading,
+        continues=[survey.continues for survey in surveys],
+        n_rows=int(starts[-1]),
+        sample=replace(_in_runs(sample, positions), notes=tuple(notes), uneven=False),
+        uneven=any(survey.uneven for survey in surveys),
     )
 
 
-def _opened(path: Path, keys: list[str]) -> tuple[Any, list[str]]:
-    """As in a small folder, each file is a sequence, unless the folders' names say that they make one table."""
-    import dask.dataframe as dd
+def _opened(table: Any) -> Source:
+    import dask
+    from dask.dataframe.utils import meta_nonempty
 
-    files = _parquet_files(path)
-    if path.suffix in PARQUET or files[0].parent != path:
-        return dd.read_parquet(path), keys
-    return dd.concat([dd.read_parquet(file).assign(**{FILE: file.name}) for file in files]), [
-        FILE,
-        *(key for key in keys if key != FILE),
-    ]
+    if is_dask(table):
+        frame = table.to_frame() if table.ndim == 1 else table
+        return Source(frame.to_delayed(), _without_rows(load_frame(meta_nonempty(frame._meta))), first_lines=None)
+    path = Path(table).expanduser()
+    blank = _without_rows(parquet_parts.first_row(path))
+    pieces = parquet_parts.pieces_of(path)
+    first_lines = [piece.start + 1 for piece in pieces] if path.is_dir() else None
+    return Source([dask.delayed(piece.read)() for piece in pieces], blank, first_lines)
 
 
-def _scanned(reading: Reading, rows: int, frame: pd.DataFrame) -> Scan | None:
-    """The sample has runs at even spaces, and each rare symbol and extreme value with the rows after it."""
-    if not len(frame):
+def _without_rows(table: RawTable) -> RawTable:
+    return table.with_rows(np.empty(0, np.int64))
+
+
+def _first_reading(
+    source: Source, sequence: Names, time: Names, columns: Names, missing: Any, date_format: str | None
+) -> Reading:
+    """The reading that follows from the user's words and the columns' names alone."""
+    blank = source.blank
+    if missing is not None:
+        blank = replace(blank, missing=checked_markers(missing), finds_missing=False)
+    named = find_named(blank, sequence, time, None, columns)
+    in_folder = source.first_lines is not None
+    by_file = in_folder and not (blank.partitioned and named.roles)
+    return Reading(blank, named, by_file=by_file, counts_lines=in_folder, date_format=date_format)
+
+
+def _drawn(reading: Reading, wanted: int, frame: pd.DataFrame) -> Draw | None:
+    if len(frame) == 0:
         return None
-    data = reading(frame)
-    if data.input_rows is not None and (np.diff(data.input_rows) < 0).any():
-        raise InputError("In partitions, the rows must stand in order. Sort the table by sequence and time.")
-    spare = [data.cells(name)[0] for name in data.spare if name not in (*reading.sequence, *reading.time)]
-    telling = telling_rows([*data.values.T, *spare])[:MOST_TELLING_ROWS, None] + np.arange(-8, 24)
-    length = max(min(BLOCK, rows), 100)
-    even = np.linspace(0, len(frame) - length, -(-rows // length), dtype=np.int64)[:, None] + np.arange(length)
-    kept = np.unique(np.append(telling, even).clip(0, len(frame) - 1)) if rows < len(frame) else np.arange(len(frame))
-    run = (np.diff(kept, prepend=-2) > 1).cumsum().astype(str)
-    return Scan(len(frame), data.names or ("",), frame.iloc[kept].assign(**{RUN: run}), data.uneven)
+    every = Rowset(frame, np.arange(len(frame)))
+    rows = sampled_rows(reading.table(frame).cells, reading.named.roles, wanted)
+    return Draw(len(frame), sample=every.take(rows), tail=every.take(slice(-ROWS_BEFORE, None)))
+
+
+def _renumbered(rows: Rowset, first: int) -> Rowset:
+    return rows._replace(numbers=first + rows.numbers)
+
+
+def _rows_before(draws: Sequence[Draw], firsts: Sequence[int]) -> list[Rowset | None]:
+    """For each partition, the last rows of the table that precede it."""
+    found: list[Rowset | None] = [None]
+    for draw, first in zip(draws[:-1], firsts[:-1], strict=True):
+        tail = _renumbered(draw.tail, first)
+        earlier = found[-1]
+        found.append(tail if earlier is None else Rowset.joined([earlier, tail]).take(slice(-ROWS_BEFORE, None)))
+    return found
+
+
+def _times_of(excerpt: RawTable, reading: Reading, positions: Integers) -> tuple[float | None, list[str]]:
+    """The usual step between neighbouring rows, and the remarks on order that hold for the sample alone."""
+    remarks: list[str] = []
+    order = arrange(excerpt, reading.named, reading.date_format, remarks)
+    if order.times is None:
+        return None, []
+    if order.times.guess:
+        remarks = [remark for remark in remarks if order.times.guess not in remark]
+    steps = order.rows.steps(order.times.keys)[order.rows.inside & (np.diff(positions) == 1)]
+    return float(np.median(steps)) if len(steps) else None, remarks
+
+
+def _in_runs(sample: Sequences, positions: Integers) -> Sequences:
+    """The sample, cut into further sequences wherever rows were left out. ``positions`` are those in the table."""
+    offsets = np.union1d(sample.offsets, np.flatnonzero(np.diff(positions) > 1) + 1)
+    if len(offsets) > len(sample.offsets):
+        names = sample.names or ("",)
+        owners = np.searchsorted(sample.offsets, offsets[:-1], side="right") - 1
+        runs = zip(owners, positions[offsets[:-1]], strict=True)
+        labels = tuple(f"{names[owner]} from row {row}".strip() for owner, row in runs)
+        sample = sample.with_rows(np.arange(sample.n_rows), offsets, labels)
+    return sample if sample.lines is not None else replace(sample, input_rows=positions)

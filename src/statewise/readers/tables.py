@@ -19,7 +19,7 @@ from statewise.readers.assembly import assemble
 from statewise.readers.folders import data_files, load_files, load_folder
 from statewise.readers.frames import as_pandas, index_levels, load_array, load_cases, load_frame, numbered
 from statewise.readers.packing import are_frames, pack, split_input, stacked
-from statewise.readers.partitioned import is_lazy, partitioned
+from statewise.readers.partitioned import is_lazy, partitioned, refuse_reshaping
 from statewise.readers.pivoting import pivoted
 from statewise.readers.raw_table import Names, RawTable, holds, listed
 from statewise.readers.sources import load_file
@@ -64,11 +64,10 @@ def read_table(
         data = read_table("machines.csv", sequence="machine", time="hour", columns=["temperature"])
     """
     if is_lazy(path_or_frame):
-        for name in (
-            name for name, given in {"wide": wide, "pivot": pivot, "date_format": date_format}.items() if given
-        ):
-            raise InputError(f"{name} does not work on a table in partitions.")
-        return partitioned(path_or_frame, sequence, time, columns, missing)
+        refuse_reshaping(wide, pivot)
+        return partitioned(
+            path_or_frame, sequence=sequence, time=time, columns=columns, missing=missing, date_format=date_format
+        )
     keys = [*listed(sequence), *listed(time)]
     table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys, missing))
     table = pivoted(table, pivot, keys) if pivot else table

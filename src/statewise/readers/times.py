@@ -234,10 +234,7 @@ def in_time_order(table: RawTable, columns: tuple[str, ...], times: Times, given
         if repeated.sum() > _FEW_REPEATS * len(order):
             hint = ". For several sequences, name their column (--sequence)" if rows.inside.all() else ""
             raise table.refuse(columns[-1], later, f"repeats the time of {table.place(earlier)} in one sequence{hint}")
-        notes.append(
-            f"In {label}, {counted(repeated.sum(), 'time')} came again, first on {table.place(later)}, as when the "
-            "clocks go back. Those rows keep the file's order."
-        )
+        notes.append(repeat_note(columns, int(repeated.sum()), table.place(later)))
         is_late = given.steps(times.keys) < 0
         if np.isin(times.keys[given.order[1:][is_late]], times.keys[order[1:][repeated]]).all():
             return given, notes
@@ -248,12 +245,22 @@ def in_time_order(table: RawTable, columns: tuple[str, ...], times: Times, given
             reason = "is out of order and has no date, so it may lie past midnight. Add the dates"
             raise table.refuse(columns[0], order[moved.argmax()], reason)
         notes.append(f"The rows were not in the order of {label}, and were sorted by it.")
-    if rows.inside.any() and not table.folded and (gaps := _gaps(times.keys, steps, rows)).any():
-        notes.append(
-            f"Column {label} has {counted(gaps.sum(), 'gap')}, "
-            f"the first before {table.place(order[gaps.argmax() + 1])}."
-        )
+    if rows.inside.any() and not table.folded:
+        gaps = gaps_in(times.keys, steps, rows)
+        if gaps.any():
+            notes.append(gap_note(columns, int(gaps.sum()), table.place(order[gaps.argmax() + 1])))
     return rows, notes
+
+
+def repeat_note(columns: tuple[str, ...], count: int, first: str) -> str:
+    return (
+        f"In {' and '.join(map(repr, columns))}, {counted(count, 'time')} came again, first on {first}, as when the "
+        "clocks go back. Those rows keep the file's order."
+    )
+
+
+def gap_note(columns: tuple[str, ...], count: int, first: str) -> str:
+    return f"Column {' and '.join(map(repr, columns))} has {counted(count, 'gap')}, the first before {first}."
 
 
 def is_uneven(times: Times, rows: Rows) -> bool:
@@ -261,16 +268,18 @@ def is_uneven(times: Times, rows: Rows) -> bool:
     steps = rows.steps(times.keys)
     if not times.measured or not (moves := steps[steps > 0]).size or moves.min() == moves.max():
         return False
-    if _gaps(times.keys, steps, rows).any():
+    if gaps_in(times.keys, steps, rows).any():
         return True
     short, long = np.quantile(moves, [0.05, 0.95])
     return bool(long >= _UNEVEN * short) and _working_days(times.keys, rows) is None
 
 
-def _gaps(keys: NDArray[Any], steps: NDArray[Any], rows: Rows) -> NDArray[np.bool_]:
-    """In a series of working days, weekends and holidays are no gaps."""
-    inner = steps[rows.inside]
-    gaps = steps > 1.5 * (inner[0] if inner.min() == inner.max() else np.median(inner))
+def gaps_in(keys: NDArray[Any], steps: NDArray[Any], rows: Rows, usual: float | None = None) -> NDArray[np.bool_]:
+    """Which steps are far longer than the usual one. In a series of working days, weekends and holidays are not."""
+    if usual is None:
+        inner = steps[rows.inside]
+        usual = float(inner[0] if inner.min() == inner.max() else np.median(inner))
+    gaps = steps > 1.5 * usual
     days = _working_days(keys, rows) if gaps.any() else None
     return gaps if days is None else gaps & (np.busday_count(days[:-1], days[1:]) > 1 + _HOLIDAYS)
 

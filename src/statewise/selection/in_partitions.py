@@ -31,8 +31,9 @@ def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
     refused |= {"exact_entry": bool(spec.exact_entry), "topology='left-right'": spec.left_right}
     refused |= {f"criterion={settings.criterion!r}": settings.criterion in ("icl", "heldout")}
     refused |= {f"{cycle!r}, which is no duration,": not cycle.days for cycle in cycles}
-    for name in filter(refused.get, refused):
-        raise InputError(f"{name} does not work on a table in partitions.")
+    for name, is_refused in refused.items():
+        if is_refused:
+            raise InputError(f"{name} does not work on a table in partitions.")
     return {**keywords, "time_limit": settings.time_limit and settings.time_limit / 2}
 
 
@@ -78,10 +79,11 @@ def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[s
 
 
 def _in_steps(table: Partitioned, keywords: Mapping[str, Any]) -> list[str]:
-    return [IN_STEPS] * (table.uneven and keywords.get("continuous_time") is None)
+    return [IN_STEPS] if table.uneven and keywords.get("continuous_time") is None else []
 
 
 def _trainer(winner: Candidate, table: Partitioned, keywords: Mapping[str, Any]) -> PartitionedTrainer:
-    trainer, settings = PartitionedTrainer.like(winner.trainer, table), split_keywords(keywords)[1]
-    trainer.settings, trainer.clock = settings, Clock(settings.time_limit and settings.time_limit / 2)
-    return trainer
+    """The trainer for all rows. It has the half of the time limit that the search did not get."""
+    settings = split_keywords(keywords)[1]
+    clock = Clock(settings.time_limit and settings.time_limit / 2)
+    return PartitionedTrainer(winner.trainer, table, settings, clock)

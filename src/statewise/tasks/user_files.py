@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences, placeholder_names
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
-from statewise.readers.partitioned import is_lazy
+from statewise.readers.parquet_parts import first_row
+from statewise.readers.partitioned import Partitioned, is_lazy, partitioned, refuse_reshaping
 from statewise.readers.pivoting import refuse_unpivoted
 from statewise.readers.raw_table import RawTable, holds, listed
 from statewise.readers.table_layout import Spelling
@@ -34,20 +36,26 @@ def read_observations(path: PathLike, settings: Settings) -> Any:
     if initial is None:
         return read_table(path, **keywords)
     if is_lazy(path):
-        return read_table(path, **_remembered(initial.schema) | keywords)
+        return read_large_for_model(path, settings, initial.schema)
     if not initial.schema.named and not initial.spec:  # a model by hand knows nothing of a table
         return read_table(path, **keywords)
     return read_for_model(path, settings, initial.schema)
 
 
-def _remembered(schema: Schema) -> dict[str, Any]:
-    """The keywords with which a table in partitions is read for a model."""
-    return {
-        "sequence": schema.sequence_column,
+def read_large_for_model(path: PathLike, settings: Settings, schema: Schema) -> Partitioned:
+    """Parquet in partitions, read as the model's training data was unless ``settings`` differ."""
+    refuse_reshaping(settings.get("wide"), settings.get("pivot"))
+    sequence = listed(schema.sequence_column)
+    if not holds(first_row(Path(path).expanduser()), "file"):  # older models call the files of a folder so
+        sequence = [name for name in sequence if name != "file"]
+    remembered: dict[str, Any] = {
+        "sequence": sequence,
         "time": schema.time_column,
         "columns": schema.columns if schema.named else None,
         "missing": None if schema.finds_missing else schema.missing,
     }
+    chosen = given(settings, "sequence", "time", "columns", "missing", "date_format")
+    return partitioned(Path(path), **remembered | chosen, usual_times=schema.timekeeping)
 
 
 def read_classes(path: PathLike, settings: Settings) -> tuple[Sequences, list[str]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from statewise.classification.evaluation import Evaluation
+from statewise.readers.partitioned import Partitioned
 from statewise.reporting.classifier_report import evaluation_section
 from statewise.reporting.selection_report import selection_section
 from statewise.tasks.findings import Choice, Findings
@@ -17,4 +18,6 @@ def own_section(case: Case) -> str:
         protocol = plain.pop("protocol")
         return evaluation_section(Evaluation(**plain), protocol, level=3)
     findings = Findings(**plain | {"choice": plain["choice"] and Choice(**plain["choice"])})
-    return selection_section(findings, findings.model.applied_to(observations(case)), level=3)
+    data = observations(case)
+    shown = data.sample if isinstance(data, Partitioned) else data
+    return selection_section(findings, findings.model.applied_to(shown), level=3)
