@@ -86,7 +86,7 @@ class Problem:
     def correction(self, trainer: Trainer) -> float:
         """What to add to the trainer's log-likelihoods, so that all trials account for the same events."""
         without_past = np.where(self._has_no_past(trainer), trainer.data.values, np.nan)
-        return self._marginal_log_density(without_past, trainer.inputs) + self.width_correction(trainer)
+        return self._marginal_log_density(without_past) + self.width_correction(trainer)
 
     def width_correction(self, trainer: Trainer) -> float:
         """Where one family has a mass and another a density, the density counts over the width of a cell.
@@ -116,11 +116,16 @@ class Problem:
         column = self.data.values[:, c]
         return [] if np.fmin.reduce(column) < 0 else [0.0, 1.0] if np.fmax.reduce(column) <= 1 else [0.0]
 
-    def _marginal_log_density(self, values: np.ndarray, inputs: Inputs) -> float:
+    @cached_property
+    def _marginal_inputs(self) -> Inputs:
+        """Without the covariates that later trials add, for which the marginal model has no slopes."""
+        return self.searcher(self.plainest).inputs
+
+    def _marginal_log_density(self, values: np.ndarray) -> float:
         if self.marginal is None or not len(rows := np.flatnonzero(~np.isnan(values).all(axis=1))):
             return 0.0
         emission = self.marginal.emission
-        own = inputs.with_values(values).take(rows)._replace(known_state=np.full(len(rows), np.nan))
+        own = self._marginal_inputs.with_values(values).take(rows)._replace(known_state=np.full(len(rows), np.nan))
         by_state = exact.log_densities(emission, as_block(emission.features(own)))[:, : len(rows)]
         shares = (self.marginal.occupancy + 1e-9) / self.marginal.occupancy.sum()
         return float(np.logaddexp.reduce(by_state + np.log(shares)[:, None], axis=0).sum())
