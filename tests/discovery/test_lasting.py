@@ -36,6 +36,12 @@ def test_regimes_of_a_waveform_recur_and_are_described_in_its_units():
     assert sorted(periods) == pytest.approx(2 * np.pi / np.array([0.9, 0.45, 0.2]), abs=1)
 
 
+def test_the_count_of_episodes_is_that_of_the_segments():
+    data = np.split(waves(RECURRING), [200, 900])  # each cut lies within an episode
+    found = sw.discover(data, regimes="lasting")
+    assert f"into {len(found.model.segments(data))} episodes" in found.explanation[0]
+
+
 def test_they_hold_in_new_data_and_in_any_units():
     found, later = sw.discover(1e6 + 1e3 * waves(RECURRING)), RECURRING[::-1]
     new = 1e6 + 1e3 * waves(later, seed=1)

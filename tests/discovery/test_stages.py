@@ -121,5 +121,5 @@ def test_a_misspelt_level_is_refused():
 def test_a_code_names_the_exact_entry_that_is_added_to_an_initial_model():
     data = coded([1, 2, 3])
     initial = sw.fit(data, emission="observed", continuous_time=True).model
-    expected = sw.fit(data, emission="observed", exact_entry=[3]).log_likelihood
-    assert sw.fit(data, initial=initial, exact_entry=[3]).log_likelihood == pytest.approx(expected, abs=0.05)
+    expected = sw.fit(data, emission="observed", exact_entry=[3]).model.rates
+    assert sw.fit(data, initial=initial, exact_entry=[3]).model.rates == pytest.approx(expected, abs=1e-3)

@@ -1,7 +1,7 @@
 """The observed information of a fit, by central differences of its gradient.
 
-The offsets of one sequence do not meet those of another. So one change moves an offset of every sequence at once, and
-the offsets are then eliminated sequence by sequence. The work does not grow with the square of their number.
+The offsets of one sequence do not meet those of another, so one change moves an offset of every sequence at once. That
+shows how they follow the shared values, whose information is then taken with the offsets following.
 """
 
 from __future__ import annotations
@@ -75,39 +75,39 @@ def curvature(
         )
     count = len(free.centre)
 
-    def at(places: Integers, step: float) -> Floats:
-        values = free.centre.copy()
-        values[places] += step * free.units[places]
+    def at(shift: Floats) -> Floats:
         try:
-            model = free.at(values)
+            model = free.at(free.centre + shift * free.units)
         except InputError:  # a covariance at the edge of what is positive definite
             return np.zeros(count + len(reported(chain, emission)))
         return np.append(free.gradient(*model, trainer.expectation, trainer.regularisation)[1], reported(*model))
 
-    directions = [*shared[:, None], *offsets.T]
-    with np.errstate(invalid="ignore"):
-        changes = np.column_stack([at(places, STEP) - at(places, -STEP) for places in directions]) / (2 * STEP)
-    by_shared, by_offsets = np.hsplit(changes, [len(shared)])
-    information = -_symmetric(by_shared[shared])
-    is_fitted = ~np.isin(offsets, trainer.held)
-    own = -_symmetric(by_offsets[offsets]) * is_fitted[:, :, None] * is_fitted[:, None, :]
-    lost = _lost_to_offsets(own, -by_shared[offsets])
-    slopes = np.nan_to_num(by_shared[count:], nan=0, posinf=0, neginf=0)
+    def change(places: Integers, followers: Floats | float = 0.0) -> Floats:
+        """Of the gradient and the reported quantities, as these values move by a unit and the offsets follow."""
+        shift = np.zeros(count)
+        shift[offsets] = STEP * followers
+        shift[places] = STEP
+        with np.errstate(invalid="ignore"):
+            return (at(shift) - at(-shift)) / (2 * STEP)
+
+    changes = np.column_stack([change(place) for place in shared])
+    curvatures = -changes[shared].diagonal()
+    if offsets.size:
+        is_fitted = ~np.isin(offsets, trainer.held)
+        own = -np.column_stack([change(places) for places in offsets.T])[offsets]
+        following = _inverse(_symmetric(own) * is_fitted[:, :, None] * is_fitted[:, None, :]) @ changes[offsets]
+        changes = np.column_stack([change(place, following[:, :, n]) for n, place in enumerate(shared)])
+    slopes = np.nan_to_num(changes[count:], nan=0, posinf=0, neginf=0)
     slopes[:, np.isin(shared, trainer.held)] = 0
-    return Curvature(shared, at(shared, 0.0)[shared], information.diagonal(), information - lost, slopes)
+    return Curvature(shared, at(np.zeros(count))[shared], curvatures, -_symmetric(changes[shared]), slopes)
 
 
 def _symmetric(matrices: Floats) -> Floats:
     return (matrices + matrices.mT) / 2
 
 
-def _lost_to_offsets(own: Floats, cross: Floats) -> Floats:
-    """What the Schur complement takes off the information of the shared values.
-
-    ``own`` (sequences, offsets, offsets) is each sequence's information, and ``cross`` (sequences, offsets, shared)
-    that with the shared values.
-    """
-    strengths, directions = np.linalg.eigh(own)
-    weights = np.divide(1, strengths, out=np.zeros(strengths.shape), where=strengths > FLAT)
-    along = (directions.mT @ cross) * np.sqrt(weights)[:, :, None]
-    return np.tensordot(along, along, ((0, 1), (0, 1)))
+def _inverse(informations: Floats) -> Floats:
+    """The inverse of each matrix, in the directions that it bounds."""
+    strengths, directions = np.linalg.eigh(informations)
+    variances = np.divide(1, strengths, out=np.zeros(strengths.shape), where=strengths > FLAT)
+    return (directions * variances[:, None, :]) @ directions.mT
