@@ -2,6 +2,7 @@
 
 import json
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,6 +112,14 @@ def test_the_online_filter_and_a_further_fit_keep_the_zone():
     assert live.log_likelihood == pytest.approx(model.log_likelihood(frame[235:250]))
     further = sw.fit(in_zone(frame, "Asia/Tokyo"), initial=model).model
     assert further.log_likelihood(frame) == pytest.approx(model.log_likelihood(frame), abs=0.01)
+
+
+def test_partitions_are_put_on_the_models_clock():
+    frame = hourly()
+    model = daily(frame)
+    parts = sw.read_table(dd.from_pandas(in_zone(frame, "Asia/Tokyo"), npartitions=3), time="t")
+    assert model.log_likelihood(parts) == pytest.approx(model.log_likelihood(frame))
+    assert largest_error(sw.fit(parts, initial=model).model, frame) < 0.5
 
 
 def test_a_series_brings_its_dates_in_its_index():

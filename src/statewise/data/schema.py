@@ -90,8 +90,8 @@ class Schema:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Schema:
+        columns = checks.text_list(plain, "columns")  # which also refuses what is no object
         plain = _ADDED_IN_FORMAT_3 | _ADDED_IN_FORMAT_4 | plain
-        columns = checks.text_list(plain, "columns")
         given = checks.text_list(plain, "given_columns")
         if not set(columns) <= set(given):
             raise InputError("given_columns must include all of columns.")

@@ -18,6 +18,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.basics.clock import Clock
 from statewise.basics.threads import thread_count
 from statewise.data.domains import encoded
+from statewise.data.model_clock import on_clock_of
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import features_of
@@ -190,7 +191,8 @@ class PartitionedExpectation:
 def _rows(
     reading: Reading, prepared: PreparedData, emission: Emission, chain: Chain | None, frame: pd.DataFrame
 ) -> Rows:
-    data = encoded(reading(frame).with_named(prepared.rows.columns), emission.domains)
+    data = on_clock_of(prepared.schema, reading(frame))
+    data = encoded(data.with_named(prepared.rows.columns), emission.domains)
     inputs = prepared.roles.inputs(data, emission.lag)
     return features_of(emission, chain, inputs), data.offsets, scored_rows(emission, inputs)
 
