@@ -197,3 +197,9 @@ def test_a_daily_cycle_runs_on_the_same_clock(keywords):
     model = sw.fit(whole, 2, means_on=[sw.Cycle("1D")], restarts=1, max_iterations=5, threads=1).model
     lazy = sw.read_table(cut(frame, 0), **keywords)
     assert model.log_likelihood(lazy) == pytest.approx(model.log_likelihood(whole), rel=1e-9)
+
+
+def test_dates_that_a_partition_would_put_in_another_century_are_refused():
+    frame = table(t=pd.date_range("1940-01-13", periods=ROWS, freq="20D").strftime("%d/%m/%y"))
+    with pytest.raises(sw.InputError, match="four digits"):
+        sw.read_table(cut(frame, 0), time="t")

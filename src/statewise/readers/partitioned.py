@@ -128,6 +128,7 @@ def partitioned(
         *(dask.delayed(partial(surveyed, reading, usual_step, before, first))(part) for before, first, part in tasks)
     )
     refuse_scattered(surveys)
+    _check_dates(reading, samples, sample)
     notes = [recounted(note, surveys) for note in sample.notes if note not in of_sample_alone]
     notes[len(excerpt.notes) : len(excerpt.notes)] = order_notes(reading.named.clocks, surveys)
     return Partitioned(
@@ -203,6 +204,18 @@ def _times_of(excerpt: RawTable, reading: Reading, positions: Integers) -> tuple
         remarks = [remark for remark in remarks if order.times.guess not in remark]
     steps = order.rows.steps(order.times.keys)[order.rows.inside & (np.diff(positions) == 1)]
     return float(np.median(steps)) if len(steps) else None, remarks
+
+
+def _check_dates(reading: Reading, samples: Sequence[Rowset], whole: Sequences) -> None:
+    """Refuse dates that a partition alone would read otherwise than the table does, such as in another century."""
+    if whole.clock is None or not whole.dated:
+        return
+    alone = np.concatenate([np.asarray(reading(own.frame).clock) for own in samples])
+    if not np.allclose(alone, whole.clock, rtol=0, atol=1e-6):
+        raise InputError(
+            f"The dates in {whole.times_name!r} can be read in several ways, and the partitions do not agree on one. "
+            "Give years four digits, and give the dates' format (--date-format)."
+        )
 
 
 def _in_runs(sample: Sequences, positions: Integers) -> Sequences:
