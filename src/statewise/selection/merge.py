@@ -11,6 +11,7 @@ from statewise.inference.breakdown import BreakdownError, may_lose
 from statewise.inference.starts import clustered_start, slow_start
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
+from statewise.selection.sequence_offsets import fits_with_new_offsets
 from statewise.selection.soundness import lasts, merit
 from statewise.transitions.matrix import Dense
 
@@ -45,6 +46,7 @@ class Path:
         self.fits: dict[int, Fit] = {}
         self._merits: dict[int, float] = {}
         self._scores: dict[int, float] = {}
+        self._renewed: set[int] = set()  # the sizes that have had new offsets
         self._clock = trainer.clock
         # Little data has many optima and costs little. Some families need both kinds of start values.
         self.thorough = trainer.data.values.size <= LITTLE_DATA
@@ -176,6 +178,16 @@ class Path:
         probes.sort(key=lambda probe: -probe.log_likelihood)
         for probe in probes if self.thorough else probes[: PURSUED_SPLITS if fully else 1]:
             self._pursue(probe)
+        if trainer.spec.varying_parameters:
+            self._renew_offsets(fit.n_states)
+
+    def _renew_offsets(self, around: int) -> None:
+        """Give a size and its neighbours new offsets of the sequences, once each."""
+        for size in sorted({around - 1, around, around + 1} & self.fits.keys() - self._renewed - {1}):
+            self._renewed.add(size)
+            with may_lose():
+                for fit in fits_with_new_offsets(self.trainer, self.fits[size], self.rough):
+                    self.offer(fit)
 
     def finish(self) -> None:
         """Fit to the full tolerance the sizes that could win, and nearly so those below."""
@@ -205,6 +217,7 @@ class Path:
 
 def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:
     """A larger model can always match a smaller one, so a dip in the likelihood is a poor fit."""
+    has_offsets = bool(trainer.spec.varying_parameters)
     for size in sorted(fits):
         fit, busiest = fits[size], int(fits[size].occupancy.argmax())
         if size + 1 in fits and fits[size + 1].log_likelihood < fit.log_likelihood:
@@ -212,5 +225,5 @@ def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:
                 larger = trainer.fit(*split_start(fit, busiest, trainer.random(size, 0, 2), 1), rough=COARSE)
                 is_worse = merit(larger, trainer) < merit(fits[size + 1], trainer)
                 if is_worse or larger.log_likelihood < fit.log_likelihood:
-                    larger = trainer.fit(*twin_start(fit, busiest), most=0)
+                    larger = trainer.fit(*twin_start(fit, busiest, has_offsets), most=0)
                 fits[size + 1] = max(larger, fits[size + 1], key=lambda found: found.log_likelihood)

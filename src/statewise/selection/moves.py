@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.kernels import chains
@@ -15,6 +16,7 @@ from statewise.transitions.matrix import Dense, all_but, doubled
 from statewise.transitions.tree import ContextTree
 
 MOST_REMEMBERED_STATES = 12  # counting pairs of states costs as much as this many iterations
+UNUSED = 1e-14  # the share of its state's visits that a twin takes, if it must change nothing
 POOLED_DOUBLES = 4_000_000  # pairs are pooled in batches of about this size
 
 
@@ -51,15 +53,20 @@ def split_start(fit: Fit, state: int, rng: np.random.Generator, attempt: int) ->
     return Dense.approximating(fit.chain, fit.counts).split(state, rng), emission
 
 
-def twin_start(fit: Fit, state: int) -> tuple[Dense, Emission]:
+def twin_start(fit: Fit, state: int, has_offsets: bool = False) -> tuple[Dense, Emission]:
     """The same model with one more state. Only the last of a left-right chain can have a twin, and no named one."""
     chain = Dense.approximating(fit.chain, fit.counts)
     state = fit.n_states - 1 if chain.left_right else state
+    if fit.emission.labels[state] < 0 and isinstance(fit.emission, WithOffsets) and has_offsets:
+        # A twin in use would pay for its offsets a second time.
+        emission = fit.emission.take(doubled(state, fit.n_states))
+        emission.parameters[state + 1] = fit.emission.with_offsets(np.zeros).parameters[state]
+        return chain.with_twin(state, UNUSED), emission
     if fit.emission.labels[state] < 0:
         return chain.with_twin(state, 0.5), fit.emission.take(doubled(state, fit.n_states))
     emission = fit.emission.take(doubled(state, fit.n_states))
     emission.parameters[state + 1] = fit.emission.split(state, fit.statistics, np.random.default_rng(0), 0)[1]
-    return chain.with_twin(state, 1e-14), emission
+    return chain.with_twin(state, UNUSED), emission
 
 
 def memory_split_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, Emission]]:
