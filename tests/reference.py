@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import statewise as sw
+from statewise.data.inputs import Inputs
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.applied import features_of
@@ -68,12 +69,31 @@ def log_density(emission, j, rows, t):
         return logsumexp(parts.sum(axis=1), b=emission.weights[j])
     if emission.name == "autoregressive":
         lag = emission.coefficients.shape[1]
-        if t < lag or np.isnan(rows[t - lag : t]).any():
+        if t < lag or np.isnan(rows[: t - lag + 1]).all():
             return 0.0
+        if np.isnan(rows[t - lag : t]).any():
+            lags = rows[t - lag : t][::-1].ravel()
+            return _joint_log_density(emission, j, np.append(lags, rows[t])) - _joint_log_density(emission, j, lags)
         mean = emission.intercepts[j] + sum(emission.coefficients[j, n] @ rows[t - n - 1] for n in range(lag))
     else:
         mean = emission.means[j]
     return stats.multivariate_normal.logpdf(row, mean[seen], emission.covariances[j][np.ix_(seen, seen)])
+
+
+def _joint_log_density(emission, j, cells):
+    """Of those cells that are there, among the first of a state's lags and values."""
+    plain = emission.to_plain()
+    seen = np.flatnonzero(~np.isnan(cells))
+    if not len(seen):
+        return 0.0
+    covariance = np.array(plain["joint_covariances"][j])[np.ix_(seen, seen)]
+    return stats.multivariate_normal.logpdf(cells[seen], np.array(plain["joint_means"][j])[seen], covariance)
+
+
+def skip_cells_after_gaps(monkeypatch):
+    """Leave out each cell whose past has a gap, as the releases did that recorded the scores of formats 2 and 3."""
+    monkeypatch.setattr(Inputs, "carried_past", lambda inputs, lag: inputs.past[:, :lag])
+    monkeypatch.setattr(Inputs, "is_opening", lambda inputs, lag: np.isnan(inputs.past[:, :lag]).any(axis=(1, 2)))
 
 
 def enumerate_paths(model, rows):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from reference import skip_cells_after_gaps
 from structures import KINDS, generated
 
 import statewise as sw
@@ -38,7 +39,8 @@ def scores(saved, rows):
     "name",
     [*(f"model-{kind}" for kind in [*MODELS, "held", "lasting"]), "online-rates", "online-lasting", "classifier"],
 )
-def test_they_always_open(name):
+def test_they_always_open(name, monkeypatch):
+    skip_cells_after_gaps(monkeypatch)
     path, recorded = FOLDER / f"{name}.json", json.loads((FOLDER / "scores.json").read_text())[name]
     assert json.loads(path.read_text())["statewise_format"] == 3
     assert scores(sw.load(path), pd.read_csv(FOLDER / "rows.csv")) == pytest.approx(recorded, rel=1e-9, abs=1e-12)

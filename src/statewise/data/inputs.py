@@ -83,7 +83,8 @@ class Inputs(NamedTuple):
 
         Those rows only serve as the past of later ones, and have no density.
         """
-        return np.isnan(self.carried_past(lag)).all(axis=2).any(axis=1)
+        is_blank = np.asarray(np.isnan(self.carried_past(lag)).all(axis=2))
+        return np.asarray(is_blank.any(axis=1))
 
     def with_values(self, values: Floats) -> Inputs:
         return self._replace(values=values)
