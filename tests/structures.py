@@ -179,13 +179,15 @@ def _log_densities(kind, model, state, frame):
     families, keywords = EVERY_KIND[kind]
     shown = model.emission.describe(model.columns).iloc[state]
     if families is _FULL:
-        return _joint(shown, frame[list(families)], keywords.get("lag", 0))
+        found = _joint(shown, frame[list(families)], keywords.get("lag", 0))
+        return _after_gaps(found, _term(model.emission.to_plain(), 0)["untied"], state, frame[list(families)])
     if families is _JOINT_T:
         return _joint_t(shown, frame[list(families)])
     frame = frame.assign(**_design(kind, frame))
     usual, broad = np.zeros((2, len(frame)))
     for c, (column, family) in enumerate(families.items()):
         own = _column(shown, column, family, frame, _term(model.emission.to_plain(), c), state, keywords.get("lag", 0))
+        own = _after_gaps(own, _term(model.emission.to_plain(), c), state, frame[[column]])
         usual += np.nan_to_num(own)
         if keywords.get("outliers"):
             outlying = shown.filter(like="outliers: ").rename(lambda name: name.removeprefix("outliers: "))
@@ -204,14 +206,14 @@ def _term(plain, c):
 
 
 def _column(shown, column, family, frame, stored, state, lag):
-    """NaN where the cell or one of its lags is missing."""
+    """NaN where the cell is missing or has no past. A missing lag is the value before it."""
     if family == "categorical":
         return np.log([shown.get(f"P({column} = {symbol})", np.nan) for symbol in frame[column]])
     x, own = frame[column].to_numpy(float), shown.filter(regex=f"^{column} ").rename(lambda n: n[len(column) + 1 :])
     logged = family in ("gamma", "log-normal", "poisson", "negative-binomial")
     past = np.log(np.maximum(x, stored.get("edge") or 1)) if logged else x
     regressors = {name: frame[name].to_numpy() for name in frame}
-    regressors |= {f"{column} lag {n}": pd.Series(past).shift(n).to_numpy() for n in range(1, lag + 1)}
+    regressors |= {f"{column} lag {n}": pd.Series(past).ffill().shift(n).to_numpy() for n in range(1, lag + 1)}
     linked = own["intercept"] if "intercept" in own else np.log(own.iloc[0]) if logged else own.iloc[0]
     linked = linked + sum(own[f"on {name}"] * values for name, values in regressors.items() if f"on {name}" in own)
     if "offsets" in stored and frame["id"].iloc[0] != "new":
@@ -233,6 +235,26 @@ def _column(shown, column, family, frame, stored, state, lag):
     if mass is None:
         return density
     return np.where(np.isnan(x + m), np.nan, np.where(x == 0, np.log(mass), np.log1p(-mass) + density))
+
+
+def _after_gaps(log_densities, stored, state, frame):
+    """With the rows that lack a lag scored given the other lags, if the stored term is a linear Gaussian."""
+    if stored.get("family") != "autoregressive":
+        return log_densities
+    centre, covariance = np.array(stored["joint_means"][state]), np.array(stored["joint_covariances"][state])
+
+    def of_seen(cells):
+        seen = np.flatnonzero(~np.isnan(cells))
+        if not len(seen):
+            return 0.0
+        return stats.multivariate_normal.logpdf(cells[seen], centre[seen], covariance[np.ix_(seen, seen)])
+
+    rows, lag, out = frame.to_numpy(), stored["lag"], log_densities.copy()
+    for t in range(lag, len(rows)):
+        lags = rows[t - lag : t][::-1].ravel()
+        if np.isnan(lags).any() and not np.isnan(rows[: t - lag + 1]).all():
+            out[t] = of_seen(np.append(lags, rows[t])) - of_seen(lags)
+    return out
 
 
 def _joint_t(shown, frame):
