@@ -7,7 +7,6 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import statewise as sw
-from statewise.data.inputs import Inputs
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.applied import features_of
@@ -88,12 +87,6 @@ def _joint_log_density(emission, j, cells):
         return 0.0
     covariance = np.array(plain["joint_covariances"][j])[np.ix_(seen, seen)]
     return stats.multivariate_normal.logpdf(cells[seen], np.array(plain["joint_means"][j])[seen], covariance)
-
-
-def skip_cells_after_gaps(monkeypatch):
-    """Leave out each cell whose past has a gap, as the releases did that recorded the scores of formats 2 and 3."""
-    monkeypatch.setattr(Inputs, "carried_past", lambda inputs, lag: inputs.past[:, :lag])
-    monkeypatch.setattr(Inputs, "is_opening", lambda inputs, lag: np.isnan(inputs.past[:, :lag]).any(axis=(1, 2)))
 
 
 def enumerate_paths(model, rows):

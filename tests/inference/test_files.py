@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import skip_cells_after_gaps
 from structures import COVARIATES, KINDS, generated, table
 
 import statewise as sw
@@ -23,15 +22,13 @@ SCORES = json.loads((FIXTURES / "format2/scores.json").read_text())
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "families"])
-def test_format_2_models_always_open(kind, monkeypatch):
-    skip_cells_after_gaps(monkeypatch)
+def test_format_2_models_always_open(kind):
     path = FIXTURES / f"format2/model-{kind}.json"
     assert json.loads(path.read_text())["statewise_format"] == 2
     assert sw.load(path).log_likelihood(ROWS) == pytest.approx(SCORES[kind], rel=1e-11)
 
 
-def test_a_format_2_filter_always_goes_on(monkeypatch):
-    skip_cells_after_gaps(monkeypatch)
+def test_a_format_2_filter_always_goes_on():
     live = sw.load(FIXTURES / "format2/online-everything.json")
     for row in ROWS[live.n_rows :].to_dict("records"):
         live.update(row)

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from reference import skip_cells_after_gaps
 from structures import KINDS, generated
 
 import statewise as sw
@@ -39,8 +38,7 @@ def scores(saved, rows):
     "name",
     [*(f"model-{kind}" for kind in [*MODELS, "held", "lasting"]), "online-rates", "online-lasting", "classifier"],
 )
-def test_they_always_open(name, monkeypatch):
-    skip_cells_after_gaps(monkeypatch)
+def test_they_always_open(name):
     path, recorded = FOLDER / f"{name}.json", json.loads((FOLDER / "scores.json").read_text())[name]
     assert json.loads(path.read_text())["statewise_format"] == 3
     assert scores(sw.load(path), pd.read_csv(FOLDER / "rows.csv")) == pytest.approx(recorded, rel=1e-9, abs=1e-12)
@@ -72,3 +70,14 @@ if __name__ == "__main__":
     for name, saved in objects.items():
         saved.save(FOLDER / f"{name}.json")
     (FOLDER / "scores.json").write_text(json.dumps({n: scores(own, rows) for n, own in objects.items()}, indent=1))
+
+
+def test_an_old_model_with_a_lag_warns_of_gaps_until_it_is_fitted_further(tmp_path):
+    rows = generated()
+    sw.load(FOLDER / "model-lag.json").save(tmp_path / "again.json")
+    old = sw.load(tmp_path / "again.json")
+    with pytest.warns(UserWarning, match="follows a missing cell"):
+        skipped = old.one_step(rows)["other_residual"].isna().sum()
+    new = sw.fit(rows, initial=old, max_iterations=0).model
+    openings = 2 * rows["id"].nunique()
+    assert new.one_step(rows)["other_residual"].isna().sum() <= rows["other"].isna().sum() + openings < skipped

@@ -19,6 +19,7 @@ class Inputs(NamedTuple):
     values: Floats  # (rows, columns)
     past: Floats  # (rows, lag, columns), newest first
     last_seen: Floats  # (rows, columns) each column's latest value before all of that past
+    needs_whole_past: np.ndarray  # (rows,) whether a gap in its past leaves it unscored
     mean_covariates: Floats  # (rows, c), in the user's units
     transition_covariates: Floats  # (rows, c)
     start_covariates: Floats  # (rows, c), of which only first rows count
@@ -37,6 +38,7 @@ class Inputs(NamedTuple):
             values=values,
             past=past,
             last_seen=np.broadcast_to(np.nan, values.shape),
+            needs_whole_past=np.broadcast_to(False, rows),
             mean_covariates=nothing,
             transition_covariates=nothing,
             start_covariates=nothing,
@@ -76,6 +78,7 @@ class Inputs(NamedTuple):
         for n in reversed(range(carried.shape[1])):
             earlier = np.where(np.isnan(carried[:, n]), earlier, carried[:, n])
             carried[:, n] = earlier
+        carried[self.needs_whole_past] = self.past[self.needs_whole_past]
         return carried[:, :lag]
 
     def is_opening(self, lag: int) -> np.ndarray:
@@ -83,8 +86,9 @@ class Inputs(NamedTuple):
 
         Those rows only serve as the past of later ones, and have no density.
         """
-        is_blank = np.asarray(np.isnan(self.carried_past(lag)).all(axis=2))
-        return np.asarray(is_blank.any(axis=1))
+        is_missing = np.isnan(self.carried_past(lag))
+        has_blank_row = np.any(is_missing.all(axis=2), axis=1)
+        return np.where(self.needs_whole_past, is_missing.any(axis=(1, 2)), has_blank_row)
 
     def with_values(self, values: Floats) -> Inputs:
         return self._replace(values=values)

@@ -78,6 +78,7 @@ class Roles:
     start_on: tuple[Factor, ...] = ()
     timed: bool = False  # the chain runs in continuous time
     step: float = 1.0  # the usual time between rows in training
+    needs_whole_past: bool = False  # a lag scores no row whose past has a gap, as in files of formats 1 to 3
 
     @classmethod
     def found(
@@ -127,6 +128,8 @@ class Roles:
         An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted.
         """
         inputs = Inputs.of_sequences(data.values, data.offsets, lag)
+        if self.needs_whole_past:
+            inputs = inputs._replace(needs_whole_past=np.broadcast_to(True, data.n_rows))
         if self.covariates or self.phases:
             age = first_age + ages(data.offsets)
             scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))

@@ -34,6 +34,11 @@ from statewise.transitions.chain import Chain, Context
 from statewise.transitions.continuous import in_continuous_time
 
 PHASES, CLEARLY = 32, 5.0  # that are tried, and the nats by which one must win
+SKIPS_AFTER_GAPS = (
+    "This model comes from statewise 1.2.0 or earlier, and leaves out each row that follows a missing cell. "
+    "To count those rows, fit it further with initial= (--initial)."
+)
+_BEFORE_FORMAT_4 = {"needs_whole_past": True}
 
 
 class ModelParts(OwnsItsArrays):
@@ -157,6 +162,8 @@ class ModelParts(OwnsItsArrays):
         for note in applied.data.notes:
             if kind_of(note)[0] in (UNSCORED, SUMMER_TIME) and note not in getattr(data, "notes", ()):
                 warnings.warn(note, stacklevel=3)
+        if self.schema.roles.needs_whole_past and np.isnan(applied.data.values).any():
+            warnings.warn(SKIPS_AFTER_GAPS, stacklevel=3)
         return applied
 
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
@@ -178,6 +185,7 @@ class ModelParts(OwnsItsArrays):
     def to_plain(self) -> dict[str, Any]:
         plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
+        plain["needs_whole_past"] = self.schema.roles.needs_whole_past
         plain |= {"held": self.n_held} if self.n_held else {}
         plain |= {"nesting": nesting_to_plain(self.nesting)} if self.nesting else {}
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
@@ -187,6 +195,8 @@ class ModelParts(OwnsItsArrays):
         schema, spec = Schema.from_plain(plain), None
         chain = kinds.from_plain(plain, schema.roles)
         emission = stored_emissions.from_plain(field(plain, "emission", dict))
+        if emission.lag and field(_BEFORE_FORMAT_4 | plain, "needs_whole_past", bool):
+            schema = replace(schema, roles=replace(schema.roles, needs_whole_past=True))
         if "spec" in plain:
             spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None

@@ -103,7 +103,7 @@ def fit_further(
     spec = replace(initial.spec or asked, **added)
     rows, schema, chain = initial.read(data), initial.schema, initial.chain
     rows = replace(rows, values=rows.values.copy())
-    roles = schema.roles
+    roles = replace(schema.roles, needs_whole_past=False)
     if isinstance(chain, Continuous):
         roles = replace(roles, step=typical_step(rows))
         chain = chain.timed_as(roles.step, exact_states(numbered, roles) or chain.exact)
