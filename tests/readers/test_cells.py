@@ -124,6 +124,22 @@ def test_a_role_or_a_family_settles_the_doubt_and_unrelated_counts_raise_none():
     assert "--trials" not in notes_of(pd.DataFrame({"few": TRIALS % 4, "many": np.round(10 * LEVELS)}))
 
 
+def test_the_highest_stage_so_far_is_no_number_of_trials():
+    highest = 1 + np.arange(600) // 150
+    stage = np.where(CODED, 1, highest)
+    assert "--trials" not in notes_of(pd.DataFrame({"stage": stage, "highest": highest}))
+    seeds = 1 + TRIALS % 3
+    assert "--trials" in notes_of(pd.DataFrame({"seeds": seeds, "grown": seeds - CODED}))
+
+
+def test_a_doubt_on_the_data_is_named_in_partitions_too():
+    dd = pytest.importorskip("dask.dataframe")
+    table = sw.read_table(dd.from_pandas(with_code(-200), npartitions=2))
+    found = sw.select(table, max_states=4, threads=1)
+    assert found.verdict != "clear"
+    assert "-200 in column 'x' may stand for a missing value" in found.clarity
+
+
 def test_stata_labels_apply_only_where_they_cover_every_value(tmp_path):
     hours = np.where(CODED, 99, 20 + TRIALS)
     frame = pd.DataFrame({"hours": hours, "answer": 1 + TRIALS % 3, "word": np.array(["", "a", "b"])[TRIALS % 3]})

@@ -105,6 +105,9 @@ def _is_bounded_by(part: Floats, whole: Floats, name_of_whole: str) -> bool:
         return True
     if part.max() < 2:  # a switch, which is off whenever the other count is zero
         return False
+    rises = np.flatnonzero(np.diff(whole) > 0) + 1
+    if len(rises) and (part[rises] == whole[rises]).all():  # the whole is the highest value so far
+        return False
     exceeding_by_chance = np.searchsorted(np.sort(whole), part).sum() / len(part)
     moving_together = np.sign(np.diff(part)) @ np.sign(np.diff(whole)) / np.sqrt(len(part))
     return bool(exceeding_by_chance >= 5 or moving_together >= 5)

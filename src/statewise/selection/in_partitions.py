@@ -11,6 +11,7 @@ from statewise.basics.cycle import Cycle
 from statewise.errors import InputError
 from statewise.inference.partitions import PartitionedTrainer
 from statewise.readers.partitioned import Partitioned
+from statewise.selection.doubts import doubt_on_data
 from statewise.selection.fit_notes import fit_notes
 from statewise.selection.merge import ROUGH
 from statewise.selection.ranking import Candidate, Ranking, Work
@@ -58,14 +59,8 @@ def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[s
         Candidate(trainer.fit(*fit[:2], rough=ROUGH), trainer) for fit in rivals if not trainer.clock.is_up()
     ]
     ranking, is_sample = Ranking(candidates, found.criterion, size), table.sample.n_rows < table.n_rows
-    doubt = (
-        "only a sample of the rows was searched"
-        if is_sample
-        else "the search left a doubt" * (found.verdict != "clear")
-    )
     in_steps = _in_steps(table, keywords)
-    doubt = "continuous time could not be tried on the uneven times" if in_steps else doubt
-    doubt = "on all rows, the criterion prefers another size" if ranking.margin < 0 else doubt
+    doubt = _doubt(found, ranking, is_sample, bool(in_steps))
     verdict, clarity = ranking.judged(trainer.clock.cut_short or found.verdict == "stopped", bool(found.signs), doubt)
     notes = [
         *trainer.data.notes,
@@ -76,6 +71,20 @@ def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[s
     ]
     work = Work(found.work.iterations, found.passes + trainer.expectation.passes)
     return replace(found, ranking=ranking, work=work, verdict=verdict, clarity=clarity, notes=notes, ladder=None)
+
+
+def _doubt(found: Selection, ranking: Ranking, is_sample: bool, is_in_steps: bool) -> str:
+    """The weightiest reason why the answer on all rows is not clear, or nothing."""
+    if ranking.margin < 0:
+        return "on all rows, the criterion prefers another size"
+    if is_in_steps:
+        return "continuous time could not be tried on the uneven times"
+    on_data = doubt_on_data(found)
+    if on_data:
+        return on_data
+    if is_sample:
+        return "only a sample of the rows was searched"
+    return "" if found.verdict == "clear" else "the search left a doubt"
 
 
 def _in_steps(table: Partitioned, keywords: Mapping[str, Any]) -> list[str]:
