@@ -124,6 +124,14 @@ def test_a_role_or_a_family_settles_the_doubt_and_unrelated_counts_raise_none():
     assert "--trials" not in notes_of(pd.DataFrame({"few": TRIALS % 4, "many": np.round(10 * LEVELS)}))
 
 
+@pytest.mark.parametrize("kind", ["numbered marks", "a position"])
+def test_naming_a_column_settles_that_it_is_a_measurement(kind):
+    columns, _, flag = SUSPECTS[kind]
+    frame = pd.DataFrame(columns)
+    assert flag in notes_of(sw.read_table(frame))
+    assert flag not in notes_of(sw.read_table(frame, columns=list(columns)))
+
+
 def test_the_highest_stage_so_far_is_no_number_of_trials():
     highest = 1 + np.arange(600) // 150
     stage = np.where(CODED, 1, highest)

@@ -81,6 +81,7 @@ class Sequences:
     time_column: Key | None = None  # what the rows were sorted by
     key_cells: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # by row, for keys of several columns
     declared: Mapping[str, Floats] = field(default_factory=dict)  # the categories of a Categorical of numbers
+    asked_for: tuple[str, ...] = ()  # the columns that the user named as measurements
     given_columns: tuple[str, ...] | None = None  # before idle columns were left out
     spare: Mapping[str, Cells] = field(default_factory=dict)  # not modelled, but a role may name them
     as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored

@@ -20,7 +20,7 @@ SAMPLE = 5000  # rows
 
 _MARK_NAME = re.compile(r"(?i)(.*[ _.-])?(flag|qc|qa|qualifier|remark|comment)s?([ _.-].*)?")
 _TRIALS_NAME = re.compile(r"(?i)(.*[ _.-])?(n|total|trials|attempts|tested|size|coverage|depth)")
-_KEEP = " If it is a measurement, name its family (--emission)."
+_KEEP = " If it is a measurement, name it too."
 MARKS = (
     "Column {column!r} may mark the quality of other cells, and would then add states of its own. "
     "To leave it out, name the other columns (--columns)." + _KEEP
@@ -42,7 +42,7 @@ def suspect_notes(data: Sequences, left_open: Collection[str]) -> tuple[str, ...
     sample = data.values[sampled_rows(data.n_rows, SAMPLE)]
     notes = []
     for c, name in enumerate(data.columns):
-        if name not in left_open:
+        if name not in left_open or name in data.asked_for:
             continue
         if _is_named_as_marks(data, c) and 1 < len(np.unique(sample[~np.isnan(sample[:, c]), c])) <= MOST_MARKS:
             notes.append(Note(MARKS, column=name, doubt=f"column {name!r} may hold marks of quality"))

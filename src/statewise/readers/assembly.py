@@ -80,7 +80,7 @@ def assemble(
     data = _packed(table, named, order, kept, notes)
     if not table.long and not named.clocks:
         notes += wide_note(data)
-    data = replace(data, notes=tuple(notes))
+    data = replace(data, asked_for=named.chosen, notes=tuple(notes))
     if not named.labels:
         return data, None
     return data, _labels(table, named.labels[0], order.codes, order.rows.order[order.offsets[:-1]])
