@@ -11,7 +11,7 @@ from statewise.inference.breakdown import BreakdownError, may_lose
 from statewise.inference.starts import clustered_start, slow_start
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
-from statewise.selection.sequence_offsets import fits_with_new_offsets
+from statewise.selection.sequence_offsets import with_new_offsets
 from statewise.selection.soundness import lasts, merit
 from statewise.transitions.matrix import Dense
 
@@ -186,8 +186,7 @@ class Path:
         for size in sorted({around - 1, around, around + 1} & self.fits.keys() - self._renewed - {1}):
             self._renewed.add(size)
             with may_lose():
-                for fit in fits_with_new_offsets(self.trainer, self.fits[size], self.rough):
-                    self.offer(fit)
+                self.offer(with_new_offsets(self.trainer, self.fits[size], self.rough))
 
     def finish(self) -> None:
         """Fit to the full tolerance the sizes that could win, and nearly so those below."""
@@ -225,5 +224,7 @@ def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:
                 larger = trainer.fit(*split_start(fit, busiest, trainer.random(size, 0, 2), 1), rough=COARSE)
                 is_worse = merit(larger, trainer) < merit(fits[size + 1], trainer)
                 if is_worse or larger.log_likelihood < fit.log_likelihood:
-                    larger = trainer.fit(*twin_start(fit, busiest, has_offsets), most=0)
+                    # A twin has a plain chain, so whatever else the chain had must be fitted again.
+                    most = None if fit.chain.refined and trainer.spec.per_sequence else 0
+                    larger = trainer.fit(*twin_start(fit, busiest, has_offsets), most=most)
                 fits[size + 1] = max(larger, fits[size + 1], key=lambda found: found.log_likelihood)

@@ -6,34 +6,57 @@ merged or split from such a one inherits the mistake.
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from statewise.emissions.abilities import WithOffsets
+from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
+from statewise.inference.curvature import Layout
+from statewise.inference.new_sequences import ITERATIONS, STARTS
 from statewise.inference.starts import clustered_start
+from statewise.selection.soundness import merit
 
-MOST_RESETS = 5
+MOST_RESETS = 3
 WORTHWHILE = 0.5  # nats
 CENTRED, AS_THEY_ARE = 0, 2  # the attempts that cluster rows about their sequence's mean, and without regard to it
 
 
-def fits_with_new_offsets(trainer: Trainer, fit: Fit, rough: float) -> list[Fit]:
-    """Rivals of this fit at its size: from its own shared parameters, and from new clusters."""
-    fits = [_reset(trainer, fit, rough)]
+def with_new_offsets(trainer: Trainer, fit: Fit, rough: float) -> Fit:
+    """The best of this fit and of some from new clusters, with each sequence's offsets sought again."""
+    fits = [fit]
     for attempt in CENTRED, AS_THEY_ARE:
         if not trainer.clock.is_up():
-            fresh = trainer.fit(*clustered_start(trainer, fit.n_states, attempt), rough=rough)
-            fits.append(_reset(trainer, fresh, rough))
-    return fits
+            fits.append(trainer.fit(*clustered_start(trainer, fit.n_states, attempt), rough=rough))
+    return _reset(trainer, max(fits, key=partial(merit, trainer=trainer)), rough)
 
 
 def _reset(trainer: Trainer, fit: Fit, rough: float) -> Fit:
-    """Fitted again from offsets of zero, for as long as that gains."""
+    """Fitted again from each sequence's best offsets, for as long as that gains."""
     for _ in range(MOST_RESETS):
-        if trainer.clock.is_up() or not isinstance(fit.emission, WithOffsets):
+        if trainer.clock.is_up():
             break
-        again = trainer.fit(fit.chain, fit.emission.with_offsets(np.zeros), rough=rough)
+        again = trainer.fit(fit.chain, _with_best_offsets(trainer, fit), rough=rough)
         if not again.log_likelihood > fit.log_likelihood + WORTHWHILE:
             break
         fit = again
     return fit
+
+
+def _with_best_offsets(trainer: Trainer, fit: Fit) -> Emission:
+    """With the shared parameters held, each sequence can choose among several starts for itself."""
+    assert isinstance(fit.emission, WithOffsets)
+    places = Layout.of(fit.chain, fit.emission).offsets - len(fit.chain.free())
+    owners = trainer.inputs.groups[trainer.data.offsets[:-1]].astype(np.int64)
+    values = fit.emission.free()[0].copy()
+    best_scores = np.full(len(places), -np.inf)
+    starts = [fit.emission.with_offsets(partial(np.full, fill_value=start)) for start in STARTS]
+    for emission in (fit.emission.copy(), *starts):
+        for _ in range(ITERATIONS):
+            log_priors = emission.step_offsets(trainer.expectation.expect(fit.chain, emission).statistics)
+        scores = log_priors + np.bincount(owners, trainer.expectation.log_likelihoods(fit.chain, emission), len(places))
+        is_better = scores > best_scores
+        best_scores[is_better] = scores[is_better]
+        values[places[is_better]] = emission.free()[0][places[is_better]]
+    return fit.emission.with_free(values)
