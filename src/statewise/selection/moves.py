@@ -59,7 +59,7 @@ def twin_start(fit: Fit, state: int, has_offsets: bool = False) -> tuple[Dense, 
     state = fit.n_states - 1 if chain.left_right else state
     if fit.emission.labels[state] < 0 and isinstance(fit.emission, WithOffsets) and has_offsets:
         # A twin in use would pay for its offsets a second time.
-        emission = fit.emission.take(doubled(state, fit.n_states))
+        emission: Emission = fit.emission.take(doubled(state, fit.n_states))
         emission.parameters[state + 1] = fit.emission.with_offsets(np.zeros).parameters[state]
         return chain.with_twin(state, UNUSED), emission
     if fit.emission.labels[state] < 0:
