@@ -24,14 +24,14 @@ STEP = 1e-5  # of a free value's unit
 FLAT = 0.05  # information per unit squared, below which the data hardly bounds a value: it lies at a limit
 
 
-class Layout(NamedTuple):
+class ValuePlaces(NamedTuple):
     """Places among a model's free values."""
 
     shared: Integers
     offsets: Integers  # (sequences, offsets of each), of the emission
 
     @classmethod
-    def of(cls, chain: Chain, emission: Emission) -> Layout:
+    def of(cls, chain: Chain, emission: Emission) -> ValuePlaces:
         owners = np.append(np.zeros(len(chain.free())), _owners(emission))
         by_owner = np.argsort(owners, kind="stable")
         shared, offsets = np.split(by_owner, [np.count_nonzero(owners == 0)])
@@ -67,7 +67,7 @@ def curvature(
 ) -> Curvature:
     """The curvature at this model, with the slopes of what ``reported`` gives."""
     free = FreeValues(chain, emission)
-    shared, offsets = layout = Layout.of(chain, emission)
+    shared, offsets = layout = ValuePlaces.of(chain, emission)
     if layout.n_directions > MAX_FREE_VALUES:
         raise InputError(
             f"The model has {layout.n_directions:,} free values, past the limit of {MAX_FREE_VALUES:,} for the "

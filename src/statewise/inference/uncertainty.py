@@ -20,7 +20,7 @@ from statewise.basics.threads import parallel_map
 from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Trainer
-from statewise.inference.curvature import FLAT, Curvature, Layout, curvature
+from statewise.inference.curvature import FLAT, Curvature, ValuePlaces, curvature
 from statewise.inference.free_values import FreeValues
 from statewise.inference.predictive import tails_of
 from statewise.inference.simulation import simulate
@@ -97,7 +97,7 @@ class Estimates:
 
 def free_count(chain: Chain, emission: Emission) -> int:
     """How many changes of the model the observed information takes."""
-    return Layout.of(chain, emission).n_directions
+    return ValuePlaces.of(chain, emission).n_directions
 
 
 def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.DataFrame:

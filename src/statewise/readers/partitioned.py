@@ -143,11 +143,11 @@ def partitioned(
 
 def _opened(table: Any) -> Source:
     import dask
-    from dask.dataframe.utils import meta_nonempty
+    from dask.dataframe.utils import make_meta, meta_nonempty
 
     if is_dask(table):
         frame = table.to_frame() if table.ndim == 1 else table
-        return Source(frame.to_delayed(), _without_rows(load_frame(meta_nonempty(frame._meta))), first_lines=None)
+        return Source(frame.to_delayed(), _without_rows(load_frame(meta_nonempty(make_meta(frame)))), first_lines=None)
     path = Path(table).expanduser()
     blank = _without_rows(parquet_parts.first_row(path))
     pieces = parquet_parts.pieces_of(path)

@@ -13,7 +13,7 @@ import numpy as np
 from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.inference.curvature import Layout
+from statewise.inference.curvature import ValuePlaces
 from statewise.inference.new_sequences import ITERATIONS, STARTS
 from statewise.inference.starts import clustered_start
 from statewise.selection.soundness import merit
@@ -47,7 +47,7 @@ def _reset(trainer: Trainer, fit: Fit, rough: float) -> Fit:
 def _with_best_offsets(trainer: Trainer, fit: Fit) -> Emission:
     """With the shared parameters held, each sequence can choose among several starts for itself."""
     assert isinstance(fit.emission, WithOffsets)
-    places = Layout.of(fit.chain, fit.emission).offsets - len(fit.chain.free())
+    places = ValuePlaces.of(fit.chain, fit.emission).offsets - len(fit.chain.free())
     owners = trainer.inputs.groups[trainer.data.offsets[:-1]].astype(np.int64)
     values = fit.emission.free()[0].copy()
     best_scores = np.full(len(places), -np.inf)
