@@ -117,6 +117,20 @@ def test_a_column_that_may_be_no_measurement_is_named_with_its_flag(columns, sus
     assert found.verdict != "clear"
 
 
+def test_a_position_is_not_offered_as_the_time_when_there_is_one():
+    frame = pd.DataFrame({"t": np.arange(600), **SUSPECTS["a position"][0]})
+    notes = notes_of(sw.read_table(frame, time="t"))
+    assert "'bp' rises throughout" in notes
+    assert "--time" not in notes
+
+
+def test_a_stage_that_only_advances_is_no_clock():
+    moves = np.random.default_rng(0).choice([0, 1, 3], size=(60, 4), p=[0.8, 0.17, 0.03])
+    stages = np.minimum(1 + moves.cumsum(axis=1), 4).ravel()
+    frame = pd.DataFrame({"id": np.arange(240) // 4, "stage": stages, "x": LEVELS[:240]})
+    assert sw.read_table(frame, sequence="id").columns == ("stage", "x")
+
+
 def test_a_role_or_a_family_settles_the_doubt_and_unrelated_counts_raise_none():
     frame = pd.DataFrame({"seeds": TRIALS, "grown": SUCCESSES})
     assert "--trials" not in notes_of(frame, trials="seeds")

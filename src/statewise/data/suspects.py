@@ -13,10 +13,15 @@ from statewise.basics.notes import Note
 from statewise.data.scales import sampled_rows
 from statewise.data.sequences import Sequences
 
-FEWEST_STEPS = 30
-MOST_MARKS = 12  # distinct values in a column of marks
+FEWEST_STEPS = 30  # with fewer, a measurement may keep to one direction or under another by chance
+MOST_MARKS = 12  # distinct values; schemes of quality have a handful of grades, and measurements have more
 MOST_COUNTS = 12  # columns; among more, some pair is in order by chance
-SAMPLE = 5000  # rows
+SAMPLE = 5000  # rows, which show any of these patterns and keep the look at all pairs quick
+FIRST_ROWS = 100_000  # a direction shows only in neighbouring rows, so these stand in for a sample
+MOVING_SHARE = 0.5  # of the steps; a column that mostly stands still is a stage or a level, and no position
+RESTART_SHARE = 0.01  # of the moves may go back, as at a new lap; noise goes back far more often
+BY_CHANCE = 5  # rows in which unrelated counts would break the bound; that none does then has a chance below 1%
+TOGETHER = 5  # standard errors by which the steps of two counts agree, which none of the pairs reaches by chance
 
 _MARK_NAME = re.compile(r"(?i)(.*[ _.-])?(flag|qc|qa|qualifier|remark|comment)s?([ _.-].*)?")
 _TRIALS_NAME = re.compile(r"(?i)(.*[ _.-])?(n|total|trials|attempts|tested|size|coverage|depth)")
@@ -26,8 +31,8 @@ MARKS = (
     "To leave it out, name the other columns (--columns)." + _KEEP
 )
 ONE_WAY = (
-    "Column {column!r} {direction} throughout, as a position or a running total does. To leave it out, make it "
-    "the time (--time) or name the other columns (--columns)." + _KEEP
+    "Column {column!r} {direction} throughout, as a position or a running total does. To leave it out, {as_time}"
+    "name the other columns (--columns)." + _KEEP
 )
 SUCCESSES = (
     "Column {column!r} never exceeds column {trials!r}. If it counts the successes in that many trials, "
@@ -47,7 +52,9 @@ def suspect_notes(data: Sequences, left_open: Collection[str]) -> tuple[str, ...
         if _is_named_as_marks(data, c) and 1 < len(np.unique(sample[~np.isnan(sample[:, c]), c])) <= MOST_MARKS:
             notes.append(Note(MARKS, column=name, doubt=f"column {name!r} may hold marks of quality"))
         elif direction := _only_direction(data, c):
-            notes.append(Note(ONE_WAY, column=name, direction=direction, doubt=f"column {name!r} may be a position"))
+            as_time = "" if data.time_column else "make it the time (--time) or "
+            doubt = f"column {name!r} may be a position"
+            notes.append(Note(ONE_WAY, column=name, direction=direction, as_time=as_time, doubt=doubt))
     return (*notes, *_trials_notes(data, sample, left_open))
 
 
@@ -66,13 +73,14 @@ def _only_direction(data: Sequences, c: int) -> str | None:
     """The way in which a column of numbers nearly always moves. It may start again now and then."""
     if data.alphabets[c] is not None:
         return None
-    column = data.values[: 20 * SAMPLE, c]
+    column = data.values[:FIRST_ROWS, c]
     borders = data.offsets[1:-1]
     steps = np.delete(np.diff(column), borders[borders < len(column)] - 1)
     rises = np.count_nonzero(steps > 0)
     falls = np.count_nonzero(steps < 0)
     usual = max(rises, falls)
-    if usual < max(FEWEST_STEPS, np.count_nonzero(~np.isnan(steps)) / 2) or min(rises, falls) > usual / 100:
+    fewest_moves = max(FEWEST_STEPS, MOVING_SHARE * np.count_nonzero(~np.isnan(steps)))
+    if usual < fewest_moves or min(rises, falls) > RESTART_SHARE * usual:
         return None
     return "rises" if rises > falls else "falls"
 
@@ -110,4 +118,4 @@ def _is_bounded_by(part: Floats, whole: Floats, name_of_whole: str) -> bool:
         return False
     exceeding_by_chance = np.searchsorted(np.sort(whole), part).sum() / len(part)
     moving_together = np.sign(np.diff(part)) @ np.sign(np.diff(whole)) / np.sqrt(len(part))
-    return bool(exceeding_by_chance >= 5 or moving_together >= 5)
+    return bool(exceeding_by_chance >= BY_CHANCE or moving_together >= TOGETHER)

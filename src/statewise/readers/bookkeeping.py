@@ -22,6 +22,7 @@ EMPTY, DATES, COUNTER, ID, GROUP = (
 )
 POSITIONS, DATE_PART = "holds the ends of intervals", "is a part of a date or time"
 LONG_BLOCK = 50  # rows, on average
+FEWEST_TICKS = 5  # steps within one sequence; a column that moves seldom and less far is a stage, and no clock
 _DATE_PART_NAME = re.compile(
     r"(?i)#?(yy|yyyy|yr|mm|mo|mon|month|dd|dy|day|doy|hh|hr|hour|mi|mn|min|minute|ss|sec|second)"
 )
@@ -150,6 +151,8 @@ def _is_rounded_clock(values: Floats, steps: Floats, offsets: Integers) -> bool:
         return False
     firsts = np.repeat(offsets[:-1], np.diff(offsets))
     elapsed, position = values - values[firsts], np.arange(len(values)) - firsts
+    if np.count_nonzero(steps) < len(steps) / 2 and np.nanmax(abs(elapsed)) < FEWEST_TICKS * largest:
+        return False
     slope = np.nansum(elapsed * position) / np.nansum(position**2.0 * ~np.isnan(elapsed))
     return bool(np.nanmax(abs(elapsed - slope * position)) <= largest)
 
