@@ -63,6 +63,9 @@ TABLES = {
     "a narrow code": (table(y=CODED.astype("float32")), {}),
     "a declared narrow code": (table(y=CODED.astype("float32")), {"missing": [-999.9]}),
     "a code that is kept": (table(y=CODED), {"missing": []}),
+    "a rare code beside another": (table(y=np.select([STEP == 777, STEP % 40 == 0], [-999, -9999], noise(1))), {}),
+    "a code in one cell": (table(y=np.where(STEP == 777, 9999, noise(1))), {}),
+    "a rare declared word": (table(y=np.select([STEP == 777, noise(1) > 0], ["?", "a"], "b")), {"missing": "?"}),
     "a code in one column only": (table(y=np.where(STEP % 97, noise(1), 9999), z=9999 + (9 * noise(2)).round()), {}),
     "names in another case": (table(id=IDS, t=STEP), {"sequence": "ID", "time": "T", "columns": ["X"]}),
     "a time in the index": (table(t=HOURS).set_index("t"), {"time": "t"}),
@@ -111,13 +114,45 @@ def test_a_search_sees_a_column_that_begins_late():
 
 def test_a_partition_does_not_choose_its_own_order_of_day_and_month():
     lazy = sw.read_table(cut(TABLES["the day first"][0], 0), time="t")
-    times = np.concatenate([lazy.reading(part.compute()).clock for part in lazy.parts])
+    times = np.concatenate([lazy.reading(*part.compute()).clock for part in lazy.parts])
     np.testing.assert_allclose(times, (HOURS - pd.Timestamp(0)) / pd.Timedelta(days=1), rtol=1e-12)
 
 
 def test_a_refusal_cites_the_row_of_the_whole_table():
     with pytest.raises(sw.InputError, match=f"backwards at row {SEAM}"):
         sw.read_table(cut(table(t=STEP - 10.5 * (STEP >= SEAM)), 0), time="t")
+
+
+def refusal(use, data):
+    with pytest.raises(sw.InputError) as caught:
+        dask.compute(use(data))
+    return str(caught.value)
+
+
+@pytest.mark.parametrize("row", [450, SEAM + 1, ROWS - 1])
+@pytest.mark.parametrize("door", ["frame", "file", "folder"])
+def test_a_model_refuses_a_cell_by_its_place_in_the_whole_table(door, row, tmp_path, monkeypatch):
+    counts = pd.DataFrame({"x": np.random.default_rng(0).poisson(2 + 6 * REGIME)})
+    model = sw.fit(counts, 2, emission="poisson", restarts=1, max_iterations=5, threads=1).model
+    counts.loc[row, "x"] = -2
+    counts.to_parquet(tmp_path / "t.parquet")
+    (tmp_path / "files").mkdir()
+    counts[:400].to_parquet(tmp_path / "files/a.parquet", index=False)
+    counts[400:].to_parquet(tmp_path / "files/b.parquet", index=False)
+    if door == "frame":
+        lazy, whole = sw.read_table(cut(counts, 0)), sw.read_table(counts)
+    else:
+        lazy, whole = through_both(tmp_path / ("t.parquet" if door == "file" else "files"), monkeypatch)
+    for use in model.log_likelihood, model.decode, lambda data: sw.fit(data, 2, emission="poisson"):
+        assert refusal(use, lazy) == refusal(use, whole)
+
+
+def test_a_stray_word_outside_the_sample_is_refused_unless_declared(monkeypatch):
+    monkeypatch.setattr(partitioned, "SAMPLED_CELLS", 600)
+    frame = table(y=np.where(STEP == 777, "lost", noise(1).astype(object)))
+    for data in frame, cut(frame, 0):
+        assert "'y', row 777: 'lost'" in refusal(lambda own: sw.fit(sw.read_table(own), 2, restarts=1), data)
+    assert_alike(sw.read_table(cut(frame, 0), missing="lost"), sw.read_table(frame, missing="lost"))
 
 
 @pytest.mark.parametrize(("folder", "keywords"), [("files", {}), ("t.parquet", {}), ("t.parquet", {"time": "t"})])

@@ -69,6 +69,7 @@ class Sequences:
     names: tuple[str, ...] | None = None  # one per sequence
     input_rows: Integers | None = None  # where each row stood in the input, if packing moved it
     lines: Integers | None = None  # each row's line in its file, for messages
+    is_part: bool = False  # of a larger table, which may have further sequences
     times: NDArray[Any] | None = None  # each row's time, for display
     clock: Floats | None = None  # each row's time as a number. Dates count days since 1970, in UTC if zoned
     utc_offsets: Floats | None = None  # the minutes by which each row's local time is ahead, if the times have a zone
@@ -140,7 +141,7 @@ class Sequences:
         index = int(np.searchsorted(self.offsets, row, side="right")) - 1
         name = f"sequence {self.names[index]!r}" if self.names else f"sequence {index}"
         if self.lines is not None:
-            return f"line {self.lines[row]}" + (f" ({name})" if len(self) > 1 else "")
+            return f"line {self.lines[row]}" + (f" ({name})" if len(self) > 1 or (self.is_part and self.names) else "")
         if self.input_rows is not None:
             return f"row {self.input_rows[row]}"
         return f"row {row - self.offsets[index]}" + (f" of {name}" if len(self) > 1 else "")

@@ -12,7 +12,6 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.clock import Clock
@@ -26,7 +25,7 @@ from statewise.inference.baum_welch import Trainer, scored_rows
 from statewise.inference.expectation import Expected
 from statewise.inference.preparation import PreparedData
 from statewise.inference.repeated_rows import expectation_for
-from statewise.readers.part_reading import Reading
+from statewise.readers.part_reading import Reading, Rowset
 from statewise.readers.partitioned import Partitioned
 from statewise.spec import SearchSettings
 from statewise.transitions.chain import Chain
@@ -38,13 +37,13 @@ Rows = tuple[Floats, Integers, int]  # the features, the offsets, and how many r
 
 
 class PartitionSum:
-    """Sums over all rows. ``prepare`` turns a frame into what a sum is taken of.
+    """Sums over all rows. ``prepare`` turns some rows into what a sum is taken of.
 
     With ``keep``, that stays ready between sums where there is room. ``threads`` counts only without a cluster.
     """
 
     def __init__(
-        self, table: Partitioned, prepare: Callable[[pd.DataFrame], Any], keep: bool = False, threads: int | None = None
+        self, table: Partitioned, prepare: Callable[[Rowset], Any], keep: bool = False, threads: int | None = None
     ) -> None:
         self.table = table
         self.margin = FIRST_MARGIN
@@ -90,47 +89,53 @@ class PartitionSum:
             del self._seams, self.ends
 
     @cached_property
-    def ends(self) -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    def ends(self) -> list[tuple[Rowset, Rowset]]:
         """The first rows of each partition's first sequence, and the last rows of its last."""
         import dask
 
         return list(dask.compute(*map(dask.delayed(partial(_ends, self.table.reading, self.margin)), self.table.parts)))
 
-    def before(self) -> list[pd.DataFrame | None]:
+    def before(self) -> list[Rowset | None]:
         """For each partition that goes on with a sequence, that sequence's latest rows."""
-        found: list[pd.DataFrame | None] = []
-        latest = pd.DataFrame()
+        found: list[Rowset | None] = []
+        latest = None
         for goes_on, (_, tail) in zip(self.table.continues, self.ends, strict=True):
-            found.append(latest if goes_on else None)
-            latest = _ends(self.table.reading, self.margin, pd.concat([latest, tail]) if goes_on else tail)[1]
+            earlier = latest if goes_on else None
+            found.append(earlier)
+            latest = _ends(self.table.reading, self.margin, Rowset.joined([earlier, tail]))[1]
         return found
 
-    def after(self) -> list[pd.DataFrame | None]:
+    def after(self) -> list[Rowset | None]:
         """Likewise the next rows, for each partition whose last sequence goes on."""
-        found: list[pd.DataFrame | None] = []
+        found: list[Rowset | None] = []
         coming = None
         for goes_on, (head, _) in zip(self.table.continues[::-1], self.ends[::-1], strict=True):
             found.insert(0, coming)
-            coming = _ends(self.table.reading, self.margin, pd.concat([head, coming]))[0] if goes_on else None
+            coming = _ends(self.table.reading, self.margin, Rowset.joined([head, coming]))[0] if goes_on else None
         return found
 
     @cached_property
     def _seams(self) -> list[list[list[Any]]]:
         """At the margin and at half of it: the rows of both sides, of the left and of the right."""
         sides = [(left, head) for left, (head, _) in zip(self.before(), self.ends, strict=True) if left is not None]
-        cut = ([(left[-n:], right[:n]) for left, right in sides] for n in (self.margin, self.margin // 2))
-        return [[[*map(self._prepare, (pd.concat(pair), *pair))] for pair in pairs] for pairs in cut]
+        return [
+            [self._seam(left.take(slice(-n, None)), right.take(slice(n))) for left, right in sides]
+            for n in (self.margin, self.margin // 2)
+        ]
+
+    def _seam(self, left: Rowset, right: Rowset) -> list[Any]:
+        return [self._prepare(rows) for rows in (Rowset.joined([left, right]), left, right)]
 
 
-def _ends(reading: Reading, margin: int, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    head = _in_sequence_of(reading, frame.iloc[:margin], row=0)
-    tail = _in_sequence_of(reading, frame.iloc[-margin:], row=-1)
+def _ends(reading: Reading, margin: int, rows: Rowset) -> tuple[Rowset, Rowset]:
+    head = _in_sequence_of(reading, rows.take(slice(margin)), row=0)
+    tail = _in_sequence_of(reading, rows.take(slice(-margin, None)), row=-1)
     return head, tail
 
 
-def _in_sequence_of(reading: Reading, frame: pd.DataFrame, row: int) -> pd.DataFrame:
-    keys = reading.keys(frame)
-    return frame[(keys == keys.iloc[row]).all(axis=1).to_numpy(dtype=bool)].copy()
+def _in_sequence_of(reading: Reading, rows: Rowset, row: int) -> Rowset:
+    keys = reading.keys(rows.frame)
+    return rows.take(np.flatnonzero((keys == keys.iloc[row]).all(axis=1).to_numpy(dtype=bool)))
 
 
 class PartitionedTrainer(Trainer):
@@ -188,10 +193,8 @@ class PartitionedExpectation:
         """Dask frees the partitions along with the result."""
 
 
-def _rows(
-    reading: Reading, prepared: PreparedData, emission: Emission, chain: Chain | None, frame: pd.DataFrame
-) -> Rows:
-    data = on_clock_of(prepared.schema, reading(frame))
+def _rows(reading: Reading, prepared: PreparedData, emission: Emission, chain: Chain | None, rows: Rowset) -> Rows:
+    data = on_clock_of(prepared.schema, reading(*rows))
     data = encoded(data.with_named(prepared.rows.columns), emission.domains)
     inputs = prepared.roles.inputs(data, emission.lag)
     return features_of(emission, chain, inputs), data.offsets, scored_rows(emission, inputs)

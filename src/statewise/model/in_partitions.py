@@ -13,7 +13,7 @@ from statewise.errors import InputError
 from statewise.inference.partitions import PartitionSum
 from statewise.model.parts import ModelParts
 from statewise.readers.parquet_parts import FILE
-from statewise.readers.part_reading import Reading
+from statewise.readers.part_reading import Reading, Rowset
 from statewise.readers.partitioned import Partitioned
 
 
@@ -56,7 +56,8 @@ def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:
     roles = model.schema.roles
     if roles.sequences or any(phase.counted_in == "rows" for phase in roles.phases):
         raise InputError("A model with per_sequence, or with a cycle that counts rows, does not work in partitions.")
-    return PartitionSum(table, table.reading)
+    reading = table.reading
+    return PartitionSum(table, lambda rows: reading(*rows))
 
 
 def _scored(model: ModelParts, rows: Any) -> Floats:
@@ -64,11 +65,11 @@ def _scored(model: ModelParts, rows: Any) -> Floats:
 
 
 def _decoded(
-    model: ModelParts, reading: Reading, before: pd.DataFrame | None, part: pd.DataFrame, after: pd.DataFrame | None
+    model: ModelParts, reading: Reading, before: Rowset | None, part: Rowset, after: Rowset | None
 ) -> pd.DataFrame:
-    applied = model.applied_to(reading(pd.concat([before, part, after])))
-    rows = np.arange(len(part)) + (0 if before is None else len(before))
+    applied = model.applied_to(reading(*Rowset.joined([before, part, after])))
+    rows = np.arange(len(part.frame)) + (0 if before is None else len(before.frame))
     states = applied.path[rows]
     names = np.array(model.labels.tolist())
-    inputs = part.rename(columns={name: f"input_{name}" for name in ("state", "probability")})
+    inputs = part.frame.rename(columns={name: f"input_{name}" for name in ("state", "probability")})
     return inputs.assign(state=names[states], probability=applied.by_state(applied.posteriors)[rows, states])

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,25 @@ from statewise.readers.columns import observations
 from statewise.readers.frames import load_frame
 from statewise.readers.parquet_parts import FILE
 from statewise.readers.raw_table import RawTable
+
+
+class Rowset(NamedTuple):
+    """Some rows, and what messages call them."""
+
+    frame: pd.DataFrame
+    numbers: Integers
+
+    @classmethod
+    def counted_from(cls, first: int, frame: pd.DataFrame) -> Rowset:
+        return cls(frame, first + np.arange(len(frame)))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Rowset | None]) -> Rowset:
+        given = [own for own in parts if own is not None]
+        return cls(pd.concat([own.frame for own in given]), np.concatenate([own.numbers for own in given]))
+
+    def take(self, rows: Integers | slice) -> Rowset:
+        return Rowset(self.frame.iloc[rows].copy(), self.numbers[rows].copy())
 
 
 @dataclass(frozen=True)
@@ -46,12 +65,13 @@ class Reading:
     ranges: Ranges = ()
     times_name: str | None = None
 
-    def __call__(self, frame: pd.DataFrame) -> Sequences:
-        table = self.table(frame)
+    def __call__(self, frame: pd.DataFrame, numbers: Integers | None = None) -> Sequences:
+        """Some rows as sequences. ``numbers`` is what messages call those rows."""
+        table = self.table(frame, numbers)
         masked = {name: table.cells[name].mask(table.cells[name].isin(own)) for name, own in self.codes.items()}
         table = replace(table, cells=table.cells.assign(**masked))
         data = assemble_part(table, self.named, self.date_format, self.times_name)
-        return without_far_codes(data, self.ranges)
+        return without_far_codes(replace(data, input_rows=numbers, is_part=True), self.ranges)
 
     def table(self, frame: pd.DataFrame, numbers: Integers | None = None) -> RawTable:
         """The cells of some rows. ``numbers`` is what messages call those rows."""

@@ -14,26 +14,12 @@ from statewise.basics.notes import Note
 from statewise.data.missing import READ_AS_MISSING, read_as_missing
 from statewise.errors import InputError
 from statewise.readers.assembly import as_given
-from statewise.readers.part_reading import Reading
+from statewise.readers.part_reading import Reading, Rowset
 from statewise.readers.raw_table import RawTable
 from statewise.readers.times import Rows, Times, gap_note, gaps_in, is_uneven, repeat_note, sort
 
 ROWS_BEFORE = 100  # with which a partition is surveyed, so that nothing hides at a seam
 _SORT = "In partitions, the rows must stand in order. Sort the table by sequence and time."
-
-
-class Rowset(NamedTuple):
-    """Some rows, and what messages call them."""
-
-    frame: pd.DataFrame
-    numbers: Integers
-
-    @classmethod
-    def joined(cls, parts: Sequence[Rowset]) -> Rowset:
-        return cls(pd.concat([own.frame for own in parts]), np.concatenate([own.numbers for own in parts]))
-
-    def take(self, rows: Integers | slice) -> Rowset:
-        return Rowset(self.frame.iloc[rows].copy(), self.numbers[rows].copy())
 
 
 class Tally(NamedTuple):
@@ -63,11 +49,8 @@ class Survey(NamedTuple):
     uneven: bool = False
 
 
-def surveyed(
-    reading: Reading, usual_step: float | None, before: Rowset | None, first_number: int, frame: pd.DataFrame
-) -> Survey:
+def surveyed(reading: Reading, usual_step: float | None, before: Rowset | None, own: Rowset) -> Survey:
     """The survey of a partition, which follows the rows ``before``. Rows out of order are refused."""
-    own = Rowset(frame, first_number + np.arange(len(frame)))
     first = 0 if before is None else len(before.frame)
     table = reading.table(*(own if before is None else Rowset.joined([before, own])))
     order = as_given(table, reading.named, reading.date_format)

@@ -24,8 +24,8 @@ from statewise.errors import InputError
 from statewise.readers import parquet_parts
 from statewise.readers.assembly import arrange, assemble, find_named
 from statewise.readers.frames import load_frame
-from statewise.readers.part_reading import Reading
-from statewise.readers.part_survey import ROWS_BEFORE, Rowset, order_notes, recounted, refuse_scattered, surveyed
+from statewise.readers.part_reading import Reading, Rowset
+from statewise.readers.part_survey import ROWS_BEFORE, order_notes, recounted, refuse_scattered, surveyed
 from statewise.readers.raw_table import Names, RawTable
 from statewise.readers.sampling import sampled_rows
 
@@ -36,7 +36,7 @@ SAMPLED_CELLS = 1_000_000  # of the sample that the reader decides on and that s
 class Partitioned:
     """What `read_table` returns for a large table. Its rows must stand in order, one sequence after the other."""
 
-    parts: list[Any]  # delayed frames, none of them empty
+    parts: list[Any]  # a delayed `Rowset` each, none of them empty
     reading: Reading
     continues: list[bool]  # whether each part begins inside the last sequence of the one before
     n_rows: int
@@ -111,10 +111,10 @@ def partitioned(
     filled = [n for n, draw in enumerate(every_draw) if draw]
     if not filled:
         raise InputError("The table has no rows.")
-    parts = [source.parts[n] for n in filled]
     draws = [every_draw[n] for n in filled]
     starts = offsets_of([draw.n_rows for draw in draws])
     firsts = starts[:-1].tolist() if source.first_lines is None else [source.first_lines[n] for n in filled]
+    parts = [dask.delayed(Rowset.counted_from)(first, source.parts[n]) for first, n in zip(firsts, filled, strict=True)]
 
     samples = [_renumbered(draw.sample, first) for draw, first in zip(draws, firsts, strict=True)]
     excerpt = reading.table(*Rowset.joined(samples))
@@ -123,9 +123,9 @@ def partitioned(
     usual_step, of_sample_alone = _times_of(excerpt, reading, positions)
     reading = reading.as_decided(excerpt, sample)
 
-    tasks = zip(_rows_before(draws, firsts), firsts, parts, strict=True)
+    tasks = zip(_rows_before(draws, firsts), parts, strict=True)
     surveys = dask.compute(
-        *(dask.delayed(partial(surveyed, reading, usual_step, before, first))(part) for before, first, part in tasks)
+        *(dask.delayed(partial(surveyed, reading, usual_step, before))(part) for before, part in tasks)
     )
     refuse_scattered(surveys)
     _check_dates(reading, samples, sample)
@@ -175,7 +175,7 @@ def _first_reading(
 def _drawn(reading: Reading, wanted: int, frame: pd.DataFrame) -> Draw | None:
     if len(frame) == 0:
         return None
-    every = Rowset(frame, np.arange(len(frame)))
+    every = Rowset.counted_from(0, frame)
     rows = sampled_rows(reading.table(frame).cells, reading.named.roles, wanted)
     return Draw(len(frame), sample=every.take(rows), tail=every.take(slice(-ROWS_BEFORE, None)))
 
@@ -210,7 +210,7 @@ def _check_dates(reading: Reading, samples: Sequence[Rowset], whole: Sequences) 
     """Refuse dates that a partition alone would read otherwise than the table does, such as in another century."""
     if whole.clock is None or not whole.dated:
         return
-    alone = np.concatenate([np.asarray(reading(own.frame).clock) for own in samples])
+    alone = np.concatenate([np.asarray(reading(*own).clock) for own in samples])
     if not np.allclose(alone, whole.clock, rtol=0, atol=1e-6):
         raise InputError(
             f"The dates in {whole.times_name!r} can be read in several ways, and the partitions do not agree on one. "

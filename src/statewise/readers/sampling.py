@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.missing import CODES
 from statewise.data.scales import telling_rows
 from statewise.readers.columns import holds_dates
 
@@ -36,9 +37,20 @@ def _telling(cells: pd.DataFrame, keys: Collection[str]) -> Integers:
             continue
         values = _as_numbers(cells[name])
         if not np.isnan(values).all():
-            extremes += [int(np.nanargmin(values)), int(np.nanargmax(values))]
+            extremes += _extremes(values)
             firsts.append(telling_rows([values]))
     return np.append(extremes, np.concatenate(sorted(firsts, key=len))[:MOST_TELLING_ROWS])
+
+
+def _extremes(values: Floats) -> list[int]:
+    """The first row of each usual missing code, and the ends of the other values, by which a code is judged."""
+    is_code = np.isin(values, list(CODES))
+    coded = np.flatnonzero(is_code)
+    rows: list[int] = coded[np.unique(values[coded], return_index=True)[1]].tolist()
+    others = np.where(is_code, np.nan, values)
+    if not np.isnan(others).all():
+        rows += [int(np.nanargmin(others)), int(np.nanargmax(others))]
+    return rows
 
 
 def _as_numbers(cells: pd.Series) -> Floats:
