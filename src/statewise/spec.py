@@ -28,7 +28,7 @@ from statewise.basics.keywords import (
     text,
     whole,
 )
-from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_STATES
+from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_NOISE_LAG, MAX_STATES
 from statewise.emissions.distributions import DISTRIBUTIONS
 from statewise.errors import InputError
 
@@ -124,6 +124,9 @@ class ModelSpec(Keywords):
     lag: int = keyword(
         0, whole(0, MAX_LAG)._replace(check=_lag), "Each column's mean depends on this many of its own earlier rows."
     )
+    noise_lag: int = keyword(
+        0, whole(0, MAX_NOISE_LAG), "Each state has a level, and the noise around it is autoregressive with this lag."
+    )
     means_on: Any = keyword(
         (),
         NAMES._replace(schema={"anyOf": [NAMES.schema, {"type": "object"}]}, check=_means_on),
@@ -205,6 +208,24 @@ class ModelSpec(Keywords):
         ]
         for message in (message for applies, message in refusals if applies):
             raise InputError(message)
+        if self.noise_lag:
+            self._check_noise_lag()
+
+    def _check_noise_lag(self) -> None:
+        others = {
+            "lag": self.lag,
+            "means_on": self.means_on,
+            "transitions_on": self.transitions_on,
+            "start_on": self.start_on,
+            "continuous time": self.timed,
+            "per_sequence": self.per_sequence,
+            "known_states": self.known_states,
+            "free stays": self.stays == "free",
+            "a higher order": self.order != 1,
+        }
+        for name, is_asked in others.items():
+            if is_asked:
+                raise InputError(f"noise_lag does not go with {name}. Choose one.")
 
     @property
     def observed(self) -> bool:
@@ -218,6 +239,8 @@ class ModelSpec(Keywords):
     @property
     def counts_rows(self) -> bool:
         """Whether it asks for something that continuous time does not have."""
+        if self.noise_lag:
+            return True
         return self.order != 1 or self.stays == "free" or self.own_transitions or self.start == "stationary"
 
     @property

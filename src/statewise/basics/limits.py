@@ -9,6 +9,7 @@ MAX_COVARIANCE_WIDTH = 256  # columns x (lag + 1) under one full covariance matr
 MAX_FREE_VALUES = 2_000  # for standard errors from the observed information
 MAX_OWN_CHAINS = 50  # sequences whose transitions may differ
 MAX_LAG = 255
+MAX_NOISE_LAG = 8
 MAX_DEPTH = 16
 MAX_AUTOMATON_STATES = 4_096
 MAX_GENERATED_ROWS = 50_000_000

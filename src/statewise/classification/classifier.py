@@ -81,6 +81,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         exact_entry: Sequence[Any] | None = None,
         trials: str | None = None,
         lag: int = 0,
+        noise_lag: int = 0,
         shared: Sequence[str] | None = None,
         start: str = "free",
         known_states: str | None = None,

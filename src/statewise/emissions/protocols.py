@@ -31,6 +31,7 @@ class States(ABC):
 
     domains: tuple[Domain, ...]  # one per column
     parameters: Floats
+    noise_lag = 0  # how many earlier states a row's density depends on
 
     def __len__(self) -> int:
         return len(self.parameters)
@@ -49,6 +50,10 @@ class States(ABC):
 
     def copy(self) -> Self:
         return self.with_parameters(self.parameters.copy())
+
+    def by_history(self) -> Self:
+        """The emission of each run of ``noise_lag`` + 1 states, for `inference.histories`."""
+        return self
 
 
 class Fitting(States):

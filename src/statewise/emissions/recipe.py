@@ -13,6 +13,7 @@ from statewise.emissions.family import Family, families
 from statewise.emissions.regression import lag_names
 from statewise.errors import InputError
 
+GAUSSIANS = ("gaussian", "gaussian-diag")
 FULL_COVARIANCES = ("gaussian-full", "autoregressive")  # under which sharing "sd" shares the whole matrix
 
 
@@ -28,14 +29,15 @@ class Recipe(NamedTuple):
     per_sequence: tuple[str, ...] = ()
     outliers: bool = False
     means_on: Mapping[str, Sequence[str]] | None = None  # if columns have covariates of their own
+    noise_lag: int = 0
 
     @property
     def longest_lag(self) -> int:
-        return max([self.lag, *(spec.lag for spec in self.specs if isinstance(spec, Autoregressive))])
+        return max([self.lag, self.noise_lag, *(spec.lag for spec in self.specs if isinstance(spec, Autoregressive))])
 
     @property
     def regressed(self) -> bool:
-        return bool(self.lag or self.roles.means_on)
+        return bool(self.lag or self.noise_lag or self.roles.means_on)
 
 
 class Request(NamedTuple):
@@ -45,10 +47,11 @@ class Request(NamedTuple):
     covariates: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()  # the coefficients that all states share
     per_sequence: tuple[str, ...] = ()  # the parameters that vary between sequences
+    noise_lag: int = 0
 
     @property
     def needs(self) -> set[str]:
-        return {name for name in ("lag", "covariates", "shared", "per_sequence") if getattr(self, name)}
+        return {name for name in ("lag", "covariates", "shared", "per_sequence", "noise_lag") if getattr(self, name)}
 
 
 def requests_of(recipe: Recipe) -> list[Request]:
@@ -68,6 +71,8 @@ def _request(recipe: Recipe, c: int) -> Request:
     shared, varying = _shared(recipe, c, recipe.shared), _varying(recipe, c, recipe.per_sequence)
     if domain.support == "symbol":  # which has no mean for a lag to move
         return Request(spec, domain, 0, _covariates(recipe, c), shared)
+    if recipe.noise_lag:  # all columns are one term, however their family is spelled
+        return Request("gaussian", domain, shared=shared, noise_lag=recipe.noise_lag)
     lag = spec.lag if isinstance(spec, Autoregressive) else recipe.lag
     return Request(spec, domain, lag, _covariates(recipe, c), shared, varying)
 
@@ -122,7 +127,20 @@ def _check_names(recipe: Recipe) -> None:
                 )
 
 
+def _check_noise(recipe: Recipe) -> None:
+    for column, spec in zip(recipe.columns, recipe.specs, strict=True):
+        if spec not in GAUSSIANS:
+            raise InputError(
+                f"noise_lag needs the family 'gaussian' in every column, but {column!r} is {spelled(spec)!r}."
+            )
+    shared = {_shared(recipe, c, recipe.shared) for c in range(len(recipe.specs))}
+    if shared not in ({()}, {("sd",)}):
+        raise InputError("With noise_lag, shared can only be 'sd', for all columns. The lags are always shared.")
+
+
 def _check_meaning(recipe: Recipe) -> None:
+    if recipe.noise_lag:
+        _check_noise(recipe)
     if recipe.regressed and any(isinstance(spec, Mixture) for spec in recipe.specs):
         raise InputError("A mixture has no single mean, so it takes neither means_on nor lag.")
     if recipe.lag and all(domain.alphabet for domain in recipe.domains):

@@ -23,6 +23,7 @@ from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.combinators.product import Product, product_of
 from statewise.emissions.combinators.some_covariates import SomeCovariates
 from statewise.emissions.family import Family, family_named
+from statewise.emissions.gaussian.coloured_noise import ColouredNoise
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.joint import checked_width
 from statewise.emissions.gaussian.linear import LinearGaussian
@@ -172,6 +173,7 @@ _FAMILIES: _Readers = {
 }
 _TERMS: _Readers = {
     "column": _column,
+    "coloured-noise": ColouredNoise.from_plain,
     "product": _product,
     "inflated": _inflated,
     "outliers": _outliers,

@@ -23,6 +23,7 @@ from statewise.emissions.combinators.outliers import WithOutliers
 from statewise.emissions.combinators.per_sequence import PerSequence
 from statewise.emissions.combinators.product import product_of
 from statewise.emissions.combinators.some_covariates import SomeCovariates
+from statewise.emissions.gaussian.coloured_noise import ColouredNoise
 from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.joint import checked_width
 from statewise.emissions.gaussian.linear import LinearGaussian
@@ -30,13 +31,12 @@ from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.known import KnownStates, Observed
 from statewise.emissions.poisson import Poisson
 from statewise.emissions.protocols import Emission
-from statewise.emissions.recipe import FULL_COVARIANCES, Recipe, Request, family_of, requests_of
+from statewise.emissions.recipe import FULL_COVARIANCES, GAUSSIANS, Recipe, Request, family_of, requests_of
 from statewise.emissions.regression import Regression, lag_names, regressor_values
 from statewise.emissions.scoring import complete_rows, known_in, start_values
 from statewise.emissions.symbol_logits import SymbolLogits
 from statewise.parameters.regularisation import scales_of
 
-GAUSSIANS = ("gaussian", "gaussian-diag")
 # For each support, the family that outliers follow, and that a column gets when the user names none.
 BROAD = {"real": "gaussian", "positive": "gamma", "unit": "beta", "circular": "von-mises", "count": "negative-binomial"}
 
@@ -77,7 +77,7 @@ def template(recipe: Recipe, inputs: Inputs, scales: Scales) -> Emission:
     requests = requests_of(recipe)
     groups: dict[tuple[TermKind, Any], list[int]] = {}
     for c, request in enumerate(requests):
-        kind = next(kind for kind in KINDS if kind.can_serve(request))
+        kind = COLOURED_NOISE if request.noise_lag else next(kind for kind in KINDS if kind.can_serve(request))
         groups.setdefault((kind, (request.spec, request.covariates) if kind.joint else c), []).append(c)
     terms = [
         _term(kind, _Columns([requests[c] for c in own], inputs.of(own), scales_of(scales, own), recipe.roles))
@@ -112,6 +112,12 @@ def _term(kind: TermKind, own: _Columns) -> Emission:
 
 def _diagonal_gaussian(own: _Columns) -> Emission:
     return DiagonalGaussian(own.scales.centres[None], own.scales.spreads[None] ** 2)
+
+
+def _coloured_noise(own: _Columns) -> Emission:
+    request, scales = own.requests[0], own.scales
+    partials = np.zeros((len(own.requests), request.noise_lag))
+    return ColouredNoise(scales.centres[None], scales.spreads[None] ** 2, partials, tied=bool(request.shared))
 
 
 def _linear_gaussian(own: _Columns) -> LinearGaussian:
@@ -191,6 +197,7 @@ class TermKind(NamedTuple):
         return (self.families is None or spelled(request.spec) in self.families) and request.needs <= set(self.serves)
 
 
+COLOURED_NOISE = TermKind(_coloured_noise, GAUSSIANS)
 # A column gets the first kind that can serve its request. Those with an exact M-step come first.
 KINDS = (
     TermKind(_diagonal_gaussian, GAUSSIANS),

@@ -13,6 +13,7 @@ from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
 from statewise.inference import exact
 from statewise.inference.expectation import Expectation
+from statewise.inference.histories import unfolded
 from statewise.transitions.chain import Chain
 
 
@@ -21,6 +22,7 @@ class Applied:
         self, chain: Chain, emission: Emission, data: Sequences, inputs: Inputs, log_nodes: Floats | None = None
     ) -> None:
         """With ``log_nodes``, `filtered` goes on from an earlier filter's."""
+        chain, emission = unfolded(chain, emission)
         self.chain, self.emission, self.data, self.inputs, self.log_nodes = chain, emission, data, inputs, log_nodes
         self.features = features_of(emission, chain, inputs)
         self.emission_states = chain.emission_states

@@ -23,6 +23,7 @@ from statewise.emissions.choices import Spec, checked_specs, known_values_of
 from statewise.emissions.family import KNOWN_DEFAULTS
 from statewise.emissions.templates import automatic, support_of
 from statewise.errors import InputError
+from statewise.inference.histories import most_states_with
 from statewise.spec import ModelSpec
 
 
@@ -84,6 +85,9 @@ class PreparedData:
             seen = data.values[~np.isnan(data.values).all(axis=1)]
             distinct = len(np.unique(np.nan_to_num(seen, nan=np.inf), axis=0))
             limit, cause = (distinct, counted(distinct, "distinct value")) if distinct < limit else (limit, cause)
+        if self.spec.noise_lag and most_states_with(self.spec.noise_lag) < limit:
+            limit = most_states_with(self.spec.noise_lag)
+            cause = f"room for {limit} states with noise_lag={self.spec.noise_lag}"
         return max(min(limit, wanted), 1), cause
 
 

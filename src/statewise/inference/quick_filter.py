@@ -36,6 +36,8 @@ class QuickFilter:
 
     @classmethod
     def of(cls, chain: Chain, emission: Emission, columns: Sequence[str]) -> QuickFilter | None:
+        if emission.noise_lag:
+            return None
         is_open = all(domain.support in _RANGES for domain in emission.domains) and emission.calls() is not None
         return cls(chain, emission, columns) if is_open and len(emission) == chain.n_states else None
 

@@ -13,6 +13,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.emissions.protocols import Emission
 from statewise.inference.exact import tables_by_chunk
+from statewise.inference.histories import unfolded
 from statewise.kernels import chains
 from statewise.transitions.chain import Chain
 
@@ -63,6 +64,7 @@ def simulate(
     chain: Chain, emission: Emission, inputs: Inputs, offsets: Integers, rng: np.random.Generator
 ) -> tuple[Integers, Floats]:
     """New states and values for the rows of ``inputs``. The first rows stay, if lags need them and they are there."""
+    chain, emission = unfolded(chain, emission)
     nodes, values, start = np.empty(inputs.n_rows, np.int64), inputs.values.copy(), np.array([len(chain.emits)])
     for low, high in pairwise(offsets):
         own = chain.starts(chain.features(inputs.take(slice(low, low + 1))))

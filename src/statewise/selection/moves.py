@@ -74,6 +74,8 @@ def memory_split_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[De
     k, chain = fit.n_states, Dense.approximating(fit.chain, fit.counts)
     if chain.left_right or fit.emission.state_names or not 1 < k <= MOST_REMEMBERED_STATES:
         return []
+    if fit.emission.noise_lag:  # whose recursions take no second order
+        return []
     second_order = _second_order(k).with_rows(np.vstack([chain.rows[:-1].repeat(k, axis=0), chain.rows[-1]]))
     triples = trainer.expectation.expect(second_order, fit.emission).counts[:-1].reshape(k, k, k) + 1e-6
     # Correspondence analysis of each state's table of predecessor against successor.

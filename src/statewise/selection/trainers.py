@@ -24,8 +24,9 @@ def trainers_for(
 ) -> list[Trainer]:
     """One for each template to try with ``fewest`` states or more. Without a ``clock``, the time limit starts now."""
     data, spec, clock = prepared.rows, prepared.spec, clock or Clock(settings.time_limit)
-    if spec.lag >= data.lengths.max():
-        raise InputError(f"With lag={spec.lag} no row is modelled: the longest sequence has no more rows than that.")
+    for name, lag in ("lag", spec.lag), ("noise_lag", spec.noise_lag):
+        if lag >= data.lengths.max():
+            raise InputError(f"With {name}={lag} no row is modelled: the longest sequence has no more rows than that.")
     if spec.per_sequence and not prepared.roles.sequences:
         prepared = replace(prepared, roles=prepared.roles.with_sequences(data))
     families, domains = prepared.families.values(), (prepared.domains[name] for name in data.columns)
@@ -39,6 +40,7 @@ def trainers_for(
         spec.varying_parameters,
         spec.outliers,
         spec.means_on if isinstance(spec.means_on, dict) else None,
+        spec.noise_lag,
     )
     scales = measure(data.values, prepared.spreads, selecting)
     first, *rivals = templates(recipe, prepared.roles.inputs(data, recipe.longest_lag, training=True), scales)

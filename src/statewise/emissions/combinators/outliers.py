@@ -49,6 +49,7 @@ class WithOutliers(Combination):
         super().__init__([usual], [range(usual.n_columns)])
         self._usual, self._broad, self._width = usual, broad, usual.parameters.shape[1]
         self.name, self.closed_form = f"{usual.name} with outliers", False
+        self.noise_lag = usual.noise_lag
         self.n_statistics += broad.n_statistics + 2
         self.shared_count += broad.n_parameters + 1
         self.parameters = np.pad(usual.parameters, ((0, 0), (0, broad.parameters.shape[1] + 1)))
@@ -72,6 +73,9 @@ class WithOutliers(Combination):
     @property
     def weight(self) -> float:
         return float(self.parameters[0, -1])
+
+    def by_history(self) -> Self:
+        return type(self)(self.usual.by_history(), self.broad, self.weight)
 
     def _broad_statistics(self, statistics: Floats) -> Floats:
         return statistics[:1, self._usual.n_statistics : -2].copy()

@@ -1,0 +1,132 @@
+"""The expected log-density of levels under autoregressive noise, as a function of its parameters.
+
+In the subscripts, c is a column, s a state, h a history, k an order, n and m are lags, and i and j are partials.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.emissions.gaussian import noise_kernels
+
+MOST_PARTIAL = 0.999  # nearer to 1, the data would no longer hold the levels in place
+HALVINGS = 12
+RIDGE = 1e-9  # in rows: it keeps in place what no row says anything about
+ROUNDING = 1e-12
+
+
+@cache
+def histories_of(n_states: int, lag: int) -> Integers:
+    """(histories, lag + 1): every run of states, newest first, in rising order."""
+    return np.indices((n_states,) * (lag + 1)).reshape(lag + 1, -1).T.copy()
+
+
+@cache
+def _memberships(n_states: int, lag: int) -> Floats:
+    """(lag + 1, histories x states): 1 where the history was in the state so many rows ago."""
+    return np.eye(n_states)[histories_of(n_states, lag).T].reshape(lag + 1, -1)
+
+
+def filters_of(partials: Floats) -> tuple[Floats, Floats]:
+    """The filters (rows, orders, lag + 1) and the widenings (rows, orders) of `noise_kernels.fill_filters`."""
+    count, size = len(partials), partials.shape[1] + 1
+    filters, widenings = np.zeros((count, size, size)), np.empty((count, size))
+    noise_kernels.fill_filters(np.ascontiguousarray(partials), filters, widenings)
+    return filters, widenings
+
+
+class Moments:
+    """The statistics by history, which were gathered about the present levels."""
+
+    def __init__(self, statistics: Floats, variances: Floats, lag: int) -> None:
+        n_states, columns = variances.shape
+        self.variances, self.lag = variances, lag
+        self._by_history = statistics.reshape(len(statistics), columns, lag + 1, lag + 2, lag + 2)
+        upper = self._by_history.reshape(n_states, -1, *self._by_history.shape[1:]).sum(axis=1)
+        self._weights = upper[..., 0, 0]
+        self._products = (upper[..., 1:, 1:] + upper[..., 1:, 1:].mT) * (1 - np.eye(lag + 1) / 2)
+        self._order_weights = self._weights.sum(axis=0)
+        self._pooled = np.einsum("scknm,sc->cknm", self._products, 1 / variances)
+
+    def _loss(self, partials: Floats) -> Floats:
+        """By column, twice the negative expected log-density, but for what the partials leave alone."""
+        filters, widenings = filters_of(partials)
+        squares = np.einsum("ckn,cknm,ckm->ck", filters, self._pooled, filters)
+        return (self._order_weights * np.log(widenings) + squares / widenings).sum(axis=1)
+
+    def slopes(self, partials: Floats) -> tuple[Floats, Floats]:
+        """The gradient by the partials (columns, lag), and their information (columns, lag, lag)."""
+        lag = self.lag
+        filters, widenings = filters_of(partials)
+        # A filter is linear in each partial, so a whole step gives its exact derivative.
+        stepped = filters_of((partials[:, None] + np.eye(lag)).reshape(-1, lag))[0]
+        changes = stepped.reshape(len(partials), lag, lag + 1, lag + 1) - filters[:, None]
+        of_log_widening = (2 * partials / (1 - partials**2))[:, :, None] * np.tri(lag, lag + 1)
+        pooled = self._pooled / widenings[:, :, None, None]
+        pulled = np.einsum("cknm,ckm->ckn", pooled, filters)
+        excess = (pulled * filters).sum(axis=2) - self._order_weights
+        gradient = np.einsum("cik,ck->ci", of_log_widening, excess) / 2 - np.einsum("cikn,ckn->ci", changes, pulled)
+        information = np.einsum("cikn,cknm,cjkm->cij", changes, pooled, changes)
+        information += (of_log_widening * self._order_weights[:, None]) @ of_log_widening.mT / 2
+        return gradient, information
+
+    def better_partials(self, partials: Floats) -> Floats:
+        """One step of Fisher scoring, halved in each column until it gains."""
+        gradient, information = self.slopes(partials)
+        is_free = (abs(partials) < MOST_PARTIAL) | (gradient * partials < 0)
+        information = information * is_free[:, :, None] * is_free[:, None, :] + RIDGE * np.eye(self.lag)
+        step = np.linalg.solve(information, (gradient * is_free)[:, :, None])[:, :, 0]
+        loss = self._loss(partials)
+        for _ in range(HALVINGS):
+            moved = np.clip(partials + step, -MOST_PARTIAL, MOST_PARTIAL)
+            gains = self._loss(moved) <= loss * (1 + ROUNDING)
+            if gains.all():
+                return moved
+            step[~gains] /= 2
+        return np.where(gains[:, None], moved, partials)
+
+    def errors(self, partials: Floats) -> Errors:
+        filters, widenings = filters_of(partials)
+        n_states, columns = self.variances.shape
+        by_state = columns, self.lag + 1, n_states, -1
+        # How far each history's error falls as each level rises.
+        design = (filters @ _memberships(n_states, self.lag)).reshape(*by_state, n_states)
+        weights = (self._by_history[..., 0, 0] / widenings).transpose(1, 2, 0).reshape(by_state)
+        scaled = filters / widenings[:, :, None]
+        sums = np.einsum("hckn,ckn->ckh", self._by_history[..., 0, 1:], scaled).reshape(by_state)
+        return Errors(
+            self.variances,
+            weights_by_state=self._weights.sum(axis=2),
+            constant=np.einsum("ckn,scknm,ckm->sc", scaled, self._products, filters),
+            linear=(sums[..., None, :] @ design).sum(axis=1)[:, :, 0],
+            quadratic=((design * weights[..., None]).mT @ design).sum(axis=1),
+        )
+
+
+class Errors(NamedTuple):
+    """Each state's sum of squared errors, as a quadratic function of shifts in all states' levels."""
+
+    variances: Floats  # (states, columns), as are the next two
+    weights_by_state: Floats
+    constant: Floats
+    linear: Floats  # (columns, states, shifted states)
+    quadratic: Floats  # (columns, states, shifted states, shifted states)
+
+    def squares(self, shifts: Floats) -> Floats:
+        """The sums after these shifts. Both are (..., states, columns)."""
+        slopes = np.einsum("csab,...bc->...csa", self.quadratic, shifts) - 2 * self.linear
+        return self.constant + np.einsum("...csa,...ac->...sc", slopes, shifts)
+
+    def by_level(self) -> Floats:
+        """(states, columns): the gradient of the expected log-density."""
+        return np.einsum("csa,sc->ac", self.linear, 1 / self.variances)
+
+    def best_shifts(self) -> Floats:
+        precisions = 1 / self.variances
+        information = np.einsum("csab,sc->cab", self.quadratic, precisions)
+        information += RIDGE * precisions.T[:, :, None] * np.eye(len(precisions))
+        return np.linalg.solve(information, self.by_level().T[:, :, None])[:, :, 0].T
