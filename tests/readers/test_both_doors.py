@@ -147,6 +147,17 @@ def test_a_model_refuses_a_cell_by_its_place_in_the_whole_table(door, row, tmp_p
         assert refusal(use, lazy) == refusal(use, whole)
 
 
+def test_cells_that_a_model_cannot_score_get_the_same_warning():
+    frame = pd.DataFrame({"y": np.where(noise(1) > REGIME, "up", "down")})
+    model = sw.fit(frame, 2, restarts=1, max_iterations=5, threads=1).model
+    frame.loc[[450, SEAM, 900], "y"] = "aside"
+    for use in model.log_likelihood, model.decode:
+        for data in frame, sw.read_table(cut(frame, 0)):
+            with pytest.warns(UserWarning, match="row 450: .* 'aside', .* in 3 cells") as caught:
+                use(data)
+            assert len(caught) == 1
+
+
 def test_a_stray_word_outside_the_sample_is_refused_unless_declared(monkeypatch):
     monkeypatch.setattr(partitioned, "SAMPLED_CELLS", 600)
     frame = table(y=np.where(STEP == 777, "lost", noise(1).astype(object)))

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.notes import Note, kind_of
+from statewise.basics.words import counted
+from statewise.data.domains import UNSCORED, unscored
 from statewise.errors import InputError
 from statewise.inference.partitions import PartitionSum
 from statewise.model.parts import ModelParts
@@ -56,8 +60,36 @@ def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:
     roles = model.schema.roles
     if roles.sequences or any(phase.counted_in == "rows" for phase in roles.phases):
         raise InputError("A model with per_sequence, or with a cycle that counts rows, does not work in partitions.")
+    _warn_as_in_memory(model, table)
     reading = table.reading
     return PartitionSum(table, lambda rows: reading(*rows))
+
+
+def _warn_as_in_memory(model: ModelParts, table: Partitioned) -> None:
+    """Give each warning once, with its first place and its count in all partitions."""
+    import dask
+
+    roles = model.schema.roles
+    takes_any_number = all(domain.support == "real" for domain in model.emission.domains)
+    if takes_any_number and not roles.reads_the_clock and not roles.needs_whole_past:
+        return  # there is nothing to warn of, so the pass over all rows is spared
+    found = dask.compute(*map(dask.delayed(partial(_warnings, model, table.reading)), table.parts))
+    counts = dict(zip(model.columns, np.sum([own for _, own in found], axis=0), strict=True))
+    firsts: dict[Any, str] = {}
+    for notes, _ in found:
+        for note in notes:
+            firsts.setdefault(kind_of(note), note)
+    for note in firsts.values():
+        if isinstance(note, Note) and note.kind == UNSCORED:
+            count = counted(int(counts[note.fields["column"]]), "cell")
+            note = Note(UNSCORED, **(note.fields | {"count": count}))
+        warnings.warn(note, stacklevel=5)
+
+
+def _warnings(model: ModelParts, reading: Reading, part: Rowset) -> tuple[list[str], Integers]:
+    """The warnings on one partition, and each column's number of unscored cells."""
+    rows = model.read(reading(*part))
+    return model.warnings_on(rows), unscored(rows).sum(axis=0)
 
 
 def _scored(model: ModelParts, rows: Any) -> Floats:

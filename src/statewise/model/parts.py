@@ -159,12 +159,17 @@ class ModelParts(OwnsItsArrays):
     def applied_with_warnings(self, data: Any, causal: bool = False) -> Applied:
         """For a result that has no place for notes."""
         applied = self.applied_to(data, causal)
-        for note in applied.data.notes:
-            if kind_of(note)[0] in (UNSCORED, SUMMER_TIME) and note not in getattr(data, "notes", ()):
+        for note in self.warnings_on(applied.data):
+            if note not in getattr(data, "notes", ()):
                 warnings.warn(note, stacklevel=3)
-        if self.schema.roles.needs_whole_past and np.isnan(applied.data.values).any():
-            warnings.warn(SKIPS_AFTER_GAPS, stacklevel=3)
         return applied
+
+    def warnings_on(self, rows: Sequences) -> list[str]:
+        """What a user must hear of the rows that `read` gave."""
+        found = [note for note in rows.notes if kind_of(note)[0] in (UNSCORED, SUMMER_TIME)]
+        if self.schema.roles.needs_whole_past and np.isnan(rows.values).any():
+            found.append(SKIPS_AFTER_GAPS)
+        return found
 
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
         if self.nesting:
