@@ -127,6 +127,7 @@ class ModelSpec(Keywords):
     noise_lag: int = keyword(
         0, whole(0, MAX_NOISE_LAG), "Each state has a level, and the noise around it is autoregressive with this lag."
     )
+    baseline: bool = keyword(False, SWITCH, "Add a slow drift under all states' levels, as smooth as the data says.")
     means_on: Any = keyword(
         (),
         NAMES._replace(schema={"anyOf": [NAMES.schema, {"type": "object"}]}, check=_means_on),
@@ -210,6 +211,24 @@ class ModelSpec(Keywords):
             raise InputError(message)
         if self.noise_lag:
             self._check_noise_lag()
+        if self.baseline:
+            self._check_baseline()
+
+    def _check_baseline(self) -> None:
+        others = {
+            "lag": self.lag,
+            "noise_lag": self.noise_lag,
+            "means_on": self.means_on,
+            "start_on": self.start_on,
+            "continuous time": self.timed,
+            "shared": self.shared,
+            "per_sequence": self.per_sequence,
+            "outliers": self.outliers,
+            "known_states": self.known_states,
+        }
+        for name, is_asked in others.items():
+            if is_asked:
+                raise InputError(f"baseline does not go with {name}. Choose one.")
 
     def _check_noise_lag(self) -> None:
         others = {
@@ -327,6 +346,8 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettin
     settings = SearchSettings(**{name: value for name, value in keywords.items() if name not in of_spec})
     if spec.order != 1 and settings.strategy in ("merge", "pruning"):
         raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
+    if spec.baseline and settings.criterion == "icl":
+        raise InputError("The criterion 'icl' does not work with a baseline. Use 'bic' or 'heldout'.")
     is_named = spec.known_states or spec.observed
     numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not is_named)
     return spec, replace(settings, min_states=max([settings.min_states, *numbered]))

@@ -82,6 +82,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         trials: str | None = None,
         lag: int = 0,
         noise_lag: int = 0,
+        baseline: bool = False,
         shared: Sequence[str] | None = None,
         start: str = "free",
         known_states: str | None = None,

@@ -30,6 +30,7 @@ class Recipe(NamedTuple):
     outliers: bool = False
     means_on: Mapping[str, Sequence[str]] | None = None  # if columns have covariates of their own
     noise_lag: int = 0
+    baseline: bool = False
 
     @property
     def longest_lag(self) -> int:

@@ -12,6 +12,7 @@ from statewise.basics.checks import field, non_negative, one_of, text_list, whol
 from statewise.basics.limits import MAX_MAGNITUDE
 from statewise.data.domains import Domain
 from statewise.data.regressors import Regressors
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import full_gaussian
 from statewise.emissions.column import Column
@@ -168,6 +169,7 @@ _FAMILIES: _Readers = {
     "autoregressive": _linear_gaussian,
     "mixture": GaussianMixture.from_plain,
     "poisson": Poisson.from_plain,
+    "over-baseline": OverBaseline.from_plain,
     "categorical": Categorical.from_plain,
     "observed": Observed.from_plain,
 }

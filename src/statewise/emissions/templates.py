@@ -13,6 +13,7 @@ from statewise.data.inputs import Inputs
 from statewise.data.regressors import Regressors
 from statewise.data.roles import Roles, names_of
 from statewise.data.scales import Scales
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.choices import Mixture, Spec, spelled
 from statewise.emissions.column import Column
@@ -35,6 +36,7 @@ from statewise.emissions.recipe import FULL_COVARIANCES, GAUSSIANS, Recipe, Requ
 from statewise.emissions.regression import Regression, lag_names, regressor_values
 from statewise.emissions.scoring import complete_rows, known_in, start_values
 from statewise.emissions.symbol_logits import SymbolLogits
+from statewise.errors import InputError
 from statewise.parameters.regularisation import scales_of
 
 # For each support, the family that outliers follow, and that a column gets when the user names none.
@@ -63,6 +65,8 @@ def covariance_choices(emission: object) -> tuple[str, ...]:
 
 def templates(recipe: Recipe, inputs: Inputs, scales: Scales) -> list[Template]:
     """Several "gaussian" columns try both kinds of covariance."""
+    if recipe.baseline:
+        return [Template(_over_baseline(recipe, inputs, scales))]
     found = [Template(template(recipe, inputs, scales))]
     plain = not (recipe.regressed or set(recipe.shared) - {"sd"} or recipe.per_sequence)
     if plain and 1 < recipe.specs.count("gaussian") <= MAX_COVARIANCE_WIDTH:
@@ -71,6 +75,14 @@ def templates(recipe: Recipe, inputs: Inputs, scales: Scales) -> list[Template]:
         # Full covariance competes only with two rows per parameter: with fewer, BIC flatters it.
         found.append(Template(rival, inputs.n_rows // (2 * int(rival.own_counts[0]))))
     return found
+
+
+def _over_baseline(recipe: Recipe, inputs: Inputs, scales: Scales) -> Emission:
+    for column, spec in zip(recipe.columns, recipe.specs, strict=True):
+        if spec not in (*GAUSSIANS, "poisson"):
+            raise InputError(f"baseline needs the family 'gaussian' or 'poisson', but {column!r} is {spelled(spec)!r}.")
+    families = ["poisson" if spec == "poisson" else "gaussian" for spec in recipe.specs]
+    return OverBaseline.template(families, inputs.values, scales)
 
 
 def template(recipe: Recipe, inputs: Inputs, scales: Scales) -> Emission:

@@ -61,6 +61,20 @@ class Applied:
             raise self._impossible(found)
         return found
 
+    @property
+    def endings(self) -> Floats:
+        """What a later filter takes as ``log_nodes``, to go on after each sequence's last row."""
+        return self.filtered.log_nodes
+
+    @property
+    def inputs_in_hindsight(self) -> Inputs:
+        """The inputs that go with the posteriors, which have seen each whole sequence."""
+        return self.inputs
+
+    def ahead(self, future: Inputs) -> Inputs:
+        """The empty rows that follow each sequence, with anything that the data tells of them besides their states."""
+        return future
+
     def by_state(self, by_emission: Floats) -> Floats:
         if by_emission.shape[-1] == (count := self.emission_states.max() + 1):
             return np.ascontiguousarray(by_emission)

@@ -104,7 +104,10 @@ class Trainer:
 
     @cached_property
     def inputs(self) -> Inputs:
-        return self.prepared.roles.inputs(self.data, self.template.lag, training=True)
+        inputs = self.prepared.roles.inputs(self.data, self.template.lag, training=True)
+        if self.spec.baseline:  # whose start values must tell the sequences apart
+            return inputs._replace(groups=np.arange(len(self.data), dtype=float).repeat(self.data.lengths))
+        return inputs
 
     @cached_property
     def n_scored(self) -> int:

@@ -52,7 +52,7 @@ def forecast(applied: Applied, future: Inputs, columns: Sequence[str], level: fl
     steps = future.n_rows // len(data)
     nothing, offsets = np.zeros((len(emission), future.n_rows)), steps * np.arange(len(data) + 1)
     weights = exact.filter_rows(chain, nothing, chain.features(future), offsets, applied.filtered.log_nodes).predicted
-    predictive, interval = Predictive(emission, weights, future), None
+    predictive, interval = Predictive(emission, weights, applied.ahead(future)), None
     if emission.lag:
         interval = paths_ahead.intervals(applied, future, tails)
     elif has_numbers(emission):

@@ -19,6 +19,7 @@ from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.inference.baseline import BaselineApplied
 from statewise.inference.predictive import Band, real_means
 from statewise.inference.simulation import Recycling, walk
 from statewise.parameters.links import softmax, wrapped
@@ -73,13 +74,25 @@ def _band(applied: Applied, origin: _Origin, tails: tuple[float, float]) -> Floa
 def covariances(applied: Applied, future: Inputs, columns: Sequence[str]) -> dict[str, Floats]:
     """Of each pair of the columns that are neither symbols nor angles, by sequence and step."""
     numbers = [c for c, domain in enumerate(applied.emission.domains) if not (domain.alphabet or domain.circular)]
-    walks = (_walked(applied, origin, PATHS, np.random.default_rng(0)) for origin in _origins(applied, future))
-    found = np.array([np.atleast_2d(np.cov(rows.T)) for own in walks for _, _, rows in own])
+    found = np.array([np.atleast_2d(np.cov(rows.T)) for rows in _draws_by_step(applied, future)])
     return {f"cov({columns[a]}, {columns[b]})": found[:, a, b] for a, b in combinations_with_replacement(numbers, 2)}
+
+
+def _draws_by_step(applied: Applied, future: Inputs) -> Iterator[Floats]:
+    """The rows of seeded paths, for each step of each sequence in turn."""
+    if isinstance(applied, BaselineApplied):
+        for _, rows in applied.futures(future, PATHS, np.random.default_rng(0)):
+            yield rows
+        return
+    for origin in _origins(applied, future):
+        for _, _, rows in _walked(applied, origin, PATHS, np.random.default_rng(0)):
+            yield rows
 
 
 def drawn(applied: Applied, future: Inputs, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
     """The states (sequences, paths, steps), and the rows."""
+    if isinstance(applied, BaselineApplied):
+        return applied.drawn(future, count, rng)
     walks = [list(_walked(applied, origin, count, rng)) for origin in _origins(applied, future)]
     emissions, rows = (np.array([[step[part] for step in own] for own in walks]).swapaxes(1, 2) for part in (0, 2))
     return applied.emission_states[emissions], rows

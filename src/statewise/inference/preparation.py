@@ -59,6 +59,8 @@ class PreparedData:
     @property
     def may_be_timed(self) -> bool:
         """Whether the times are uneven, and the spec leaves continuous time open."""
+        if self.spec.baseline:
+            return False
         return self.rows.uneven and self.spec.continuous_time is None and not (self.spec.timed or self.spec.counts_rows)
 
     def part(self, sequences: Sequence[int] | Integers) -> PreparedData:

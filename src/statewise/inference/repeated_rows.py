@@ -7,8 +7,10 @@ import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.scales import sampled_rows
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.categorical import Categorical
 from statewise.emissions.protocols import Emission, as_block, padded
+from statewise.inference.baseline import BaselineExpectation
 from statewise.inference.expectation import Expectation, Expected
 from statewise.inference.histories import OverHistories
 from statewise.kernels.ascent import NO_ASCENT
@@ -21,6 +23,8 @@ def expectation_for(emission: Emission, features: Floats, offsets: Integers, thr
     """A single symbol or a few plain Gaussians are as quick as a table."""
     if emission.noise_lag:
         return OverHistories(features, offsets, threads)
+    if isinstance(emission, OverBaseline):
+        return BaselineExpectation(features, offsets, threads)
     is_quick = emission.n_codes or (emission.closed_form and emission.n_features < 3)
     if len(features) >= FEWEST_ROWS and features.shape[1] == emission.n_features and not is_quick:
         sample = _keys(features[sampled_rows(len(features), SAMPLED)])

@@ -11,6 +11,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.protocols import Emission
 from statewise.inference.exact import tables_by_chunk
 from statewise.inference.histories import unfolded
@@ -65,6 +66,8 @@ def simulate(
 ) -> tuple[Integers, Floats]:
     """New states and values for the rows of ``inputs``. The first rows stay, if lags need them and they are there."""
     chain, emission = unfolded(chain, emission)
+    if isinstance(emission, OverBaseline):
+        inputs = emission.with_drawn_baseline(inputs, offsets, rng)
     nodes, values, start = np.empty(inputs.n_rows, np.int64), inputs.values.copy(), np.array([len(chain.emits)])
     for low, high in pairwise(offsets):
         own = chain.starts(chain.features(inputs.take(slice(low, low + 1))))

@@ -7,6 +7,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import Inputs
 from statewise.data.scales import sampled_rows
+from statewise.emissions.detrending import ATTEMPTS
 from statewise.emissions.protocols import Emission, as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
@@ -43,7 +44,13 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
 
 
 def slow_start(trainer: Trainer, n_states: int) -> tuple[Dense, Emission]:
-    """Cluster long windows, in whose means a small but lasting difference stands out."""
+    """Cluster long windows, in whose means a small but lasting difference stands out.
+
+    A drift would hide it there. So with a baseline, this is the best start among all ways to take the drift off.
+    """
+    if trainer.spec.baseline:
+        starts = [clustered_start(trainer, n_states, attempt) for attempt in range(len(ATTEMPTS))]
+        return max(starts, key=lambda start: trainer.expectation.log_likelihood(*start))
     rng, inputs = (
         trainer.random(n_states, 0, 6),
         trainer.inputs.take(sampled_rows(trainer.data.n_rows, 4 * CLUSTERED_ROWS)),

@@ -60,6 +60,8 @@ def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:
     roles = model.schema.roles
     if roles.sequences or any(phase.counted_in == "rows" for phase in roles.phases):
         raise InputError("A model with per_sequence, or with a cycle that counts rows, does not work in partitions.")
+    if model.has_baseline:
+        raise InputError("A model with a baseline does not work in partitions.")
     _warn_as_in_memory(model, table)
     reading = table.reading
     return PartitionSum(table, lambda rows: reading(*rows))

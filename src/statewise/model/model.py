@@ -23,6 +23,7 @@ from statewise.emissions.abilities import Expandable
 from statewise.errors import InputError
 from statewise.inference import forecast, ordering, paths_ahead
 from statewise.inference.applied import Applied
+from statewise.inference.baseline import BaselineApplied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
 from statewise.model import in_partitions
@@ -87,6 +88,13 @@ class Model(ModelParts):
         """(rows, states) state probabilities given the rows so far."""
         applied = self.applied_with_warnings(data, causal=True)
         return applied.data.in_input_order(applied.by_state(applied.filtered.filtered))
+
+    def baseline(self, data: Any) -> Floats:
+        """(rows, columns) the drift under the states' levels, given the whole sequence. For counts it is a log-rate."""
+        applied = self.applied_with_warnings(data)
+        if not isinstance(applied, BaselineApplied):
+            raise InputError("This model has no baseline. Fit one with baseline=True (--baseline).")
+        return applied.data.in_input_order(applied.smoothed.baseline)
 
     def segments(self, data: Any) -> pd.DataFrame:
         """The episodes of the most probable path: ``sequence``, ``state``, ``start``, ``end`` (the last row's time,

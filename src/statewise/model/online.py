@@ -17,6 +17,7 @@ from statewise.data.inputs import last_seen_after, shifted
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
+from statewise.inference.baseline import checked_beliefs
 from statewise.inference.quick_filter import QuickFilter
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
@@ -59,7 +60,7 @@ class Online(OwnsItsArrays):
         applied = model.applied(data, inputs, self._log_nodes)
         found = applied.filtered
         self._last_seen = last_seen_after(self._past, self._last_seen)
-        self._log_nodes, self._past = found.log_nodes, shifted(self._past, data.values)
+        self._log_nodes, self._past = applied.endings, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
         return applied.by_state(found.filtered)[0]
@@ -111,7 +112,10 @@ class Online(OwnsItsArrays):
         online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
         if "last_seen" in plain:  # from format 4 on
             online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
-        if online.n_rows:
+        if online.n_rows and model.has_baseline:
+            shape = (1, len(model.chain.table), 1 + 2 * len(model.columns))
+            online._log_nodes = checked_beliefs(_array(plain, "log_nodes", shape, np.nan))
+        elif online.n_rows:
             online._log_nodes = _array(plain, "log_nodes", (1, len(model.flat_chain.emits)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):
                 raise InputError("log_nodes must hold the logarithms of probabilities that sum to 1.")

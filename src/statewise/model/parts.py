@@ -19,9 +19,11 @@ from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
 from statewise.emissions import stored as stored_emissions
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.inference.baseline import BaselineApplied
 from statewise.inference.nested import NestedApplied, Nesting
 from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
@@ -174,9 +176,15 @@ class ModelParts(OwnsItsArrays):
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
         if self.nesting:
             return NestedApplied(self.chain, self.nesting, self.emission, rows, inputs, log_nodes)
+        if self.has_baseline:
+            return BaselineApplied(self.chain, self.emission, rows, inputs, log_nodes)
         if self.schema.roles.sequences and self._has_offsets:
             return OwnOffsets(len(self.schema.roles.sequences), self.chain, self.emission, rows, inputs, log_nodes)
         return Applied(self.chain, self.emission, rows, inputs, log_nodes)
+
+    @property
+    def has_baseline(self) -> bool:
+        return isinstance(self.emission, OverBaseline)
 
     @cached_property
     def _has_offsets(self) -> bool:

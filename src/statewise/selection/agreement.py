@@ -8,6 +8,7 @@ from typing import Any
 from statewise.data.roles import Factor
 from statewise.data.sequences import find_column, loosely
 from statewise.data.timing import Phase
+from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.choices import Autoregressive, Mixture, Spec, checked_specs
 from statewise.emissions.column import Column
 from statewise.emissions.combinators.combination import Combination
@@ -63,6 +64,7 @@ def _simple_agreements(asked: ModelSpec, initial: Model) -> dict[str, bool]:
         "order": asked.order == initial.order,
         "lag": asked.lag == initial.emission.lag and not initial.emission.noise_lag,
         "noise_lag": asked.noise_lag == initial.emission.noise_lag,
+        "baseline": isinstance(initial.emission, OverBaseline),
         "outliers": outlier_share(initial.emission) > 0,
         "continuous_time": asked.continuous_time == roles.timed,
         "means_on": _by_column(asked.means_on, initial) == _by_column(means_on, initial),
@@ -105,6 +107,8 @@ def _terms(emission: Emission) -> list[Emission]:
 
 def _spellings(term: Emission) -> list[Spec]:
     """The values of ``emission`` that describe a term, with the closest first."""
+    if isinstance(term, OverBaseline):
+        return ["poisson"] if term.counted.all() else ["gaussian", "gaussian-diag"]
     if isinstance(term, GaussianMixture):
         return [Mixture(term.weights.shape[1])]
     if isinstance(term, LinearGaussian):

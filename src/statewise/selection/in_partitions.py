@@ -29,6 +29,7 @@ def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
     spec, settings = split_keywords(keywords)
     cycles = filter(None, map(Cycle.named_by, (*spec.mean_covariates, *spec.transitions_on)))
     refused = {name: getattr(spec, name) not in (value, None) for name, value in HELD.items()}
+    refused["baseline"] = spec.baseline
     refused |= {"exact_entry": bool(spec.exact_entry), "topology='left-right'": spec.left_right}
     refused |= {f"criterion={settings.criterion!r}": settings.criterion in ("icl", "heldout")}
     refused |= {f"{cycle!r}, which is no duration,": not cycle.days for cycle in cycles}

@@ -14,6 +14,7 @@ from statewise.data.inputs import ages
 from statewise.emissions.candidates import looks_circular, looks_like_counts
 from statewise.emissions.family import special
 from statewise.inference import ordering
+from statewise.inference.baseline import BaselineExpectation
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.history_counts import log_likelihood
 
@@ -65,6 +66,9 @@ def _of_columns(fit: Fit, trainer: Trainer) -> Iterator[str]:
         return
     rows = slice(min(MOST_ROWS, MOST_CELLS // len(data.columns)))
     posteriors, inputs = trainer.expectation.posteriors(fit.chain, emission)[0][:, rows], trainer.inputs.take(rows)
+    if isinstance(trainer.expectation, BaselineExpectation):
+        baseline = trainer.expectation.smoothed(fit.chain, emission).baseline[rows]
+        inputs = inputs.with_values(inputs.values - baseline)
     # States are drawn, since the most probable one would cut off the tails where states overlap.
     states = (posteriors.cumsum(axis=0)[:-1] < trainer.random(0, 0, 8).random(inputs.n_rows)).sum(axis=0)
     places, negative = np.empty((2, *inputs.values.shape))

@@ -41,6 +41,7 @@ def trainers_for(
         spec.outliers,
         spec.means_on if isinstance(spec.means_on, dict) else None,
         spec.noise_lag,
+        spec.baseline,
     )
     scales = measure(data.values, prepared.spreads, selecting)
     first, *rivals = templates(recipe, prepared.roles.inputs(data, recipe.longest_lag, training=True), scales)

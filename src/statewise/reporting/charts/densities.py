@@ -64,7 +64,9 @@ def _edges(values: Floats, whole: bool, n_states: int) -> Floats:
 
 
 def _moves(decoded: Decoded) -> bool:
-    """Whether a state's distribution changes with the past, with covariates or with the sequence."""
+    """Whether a state's distribution changes with the past, with covariates, with the sequence or with a baseline."""
+    if decoded.model.has_baseline:
+        return True
     inputs = decoded.applied.inputs
     return bool(inputs.past.size or inputs.mean_covariates.size or not np.isnan(inputs.groups).all())
 
@@ -74,7 +76,9 @@ def _cumulative(decoded: Decoded, column: int, grid: Floats) -> Floats:
 
     A distribution that moves is averaged over the state's own rows.
     """
-    emission, inputs, posteriors = decoded.applied.emission, decoded.applied.inputs, decoded.applied.posteriors
+    emission = decoded.applied.emission
+    inputs = decoded.applied.inputs_in_hindsight
+    posteriors = decoded.applied.posteriors
     known = ~np.isnan(inputs.values[:, column])
     count = _ROWS_AVERAGED if _moves(decoded) else 1
     out = np.zeros((decoded.model.n_states, len(grid)))

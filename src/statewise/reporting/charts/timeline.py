@@ -86,7 +86,20 @@ class Timeline:
             chart.add(Line(np.insert(self.x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, 0.7))
         size = float(np.clip(80 / np.sqrt(len(shown) + 1), 2.2, 5.5))
         chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.applied.path[shown]], round(size, 1)))
+        if decoded.model.has_baseline:
+            self._add_levels(chart, column)
         return self._with_boundaries(chart)
+
+    def _add_levels(self, chart: Chart, column: int) -> None:
+        """Each state's level as a line, which the baseline carries along."""
+        applied = self._decoded.applied
+        rows = np.arange(0, self._rows, 1 + self._rows // _MOST_JOINED)
+        inputs, breaks = applied.inputs_in_hindsight.take(rows), np.searchsorted(rows, self._starts)
+        x = np.insert(self.x[rows], breaks, np.nan)
+        for index, state in enumerate(applied.emission_states):
+            levels = applied.emission.mean(np.full(len(rows), index), inputs)[:, column]
+            levels = np.where((levels < chart.y.low) | (levels > chart.y.high), np.nan, levels)
+            chart.add(Line(x, np.insert(levels, breaks, np.nan), self._decoded.colours[state], 1.5))
 
     def _legend(self, names: list[str]) -> list[tuple[str, Mark]]:
         return [(name, Boxes(0, 0, 0, 0, colour)) for name, colour in zip(names, self._decoded.colours, strict=True)]
