@@ -132,7 +132,8 @@ def assert_never_falls(history):
 
 
 def assert_lanes_match_log_space(model, data):
-    applied, chain, emission = model.applied_to(data), model.chain, model.emission
+    applied = model.applied_to(data)
+    chain, emission = applied.chain, applied.emission
     features, offsets = features_of(emission, chain, applied.inputs), applied.data.offsets
     expected = Expectation(features, offsets, 1).expect(chain, emission)
     smoothed = exact.smooth(chain, emission, features, offsets)

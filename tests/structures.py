@@ -1,12 +1,12 @@
 """Generated tables, a fit of each kind of model, and the likelihood of such a model worked out the slow way."""
 
 from functools import cache
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.linalg import expm
+from scipy.linalg import expm, solve_discrete_lyapunov
 from scipy.special import expit, log_softmax
 
 import statewise as sw
@@ -98,6 +98,8 @@ EVERY_KIND = KINDS | {
     "cycles-of-time": ({"other": "gaussian"}, {"continuous_time": False} | _CYCLES),
     "binomial": ({"hits": "binomial"}, {"trials": "tries"}),
     "joint-t": (_JOINT_T, {}),
+    "noise": ({"other": "gaussian", "east": "gaussian"}, {"noise_lag": 2}),
+    "noise-outliers": ({"real": "gaussian"}, {"noise_lag": 1, "outliers": True, "shared": ["sd"]}),
 }
 
 
@@ -116,13 +118,12 @@ def fitted(kind, n_states=2):
 def enumerate_paths(kind, model, frame):
     """Every path through one sequence, and its joint log-probability with the rows."""
     paths, plain = np.array(list(product(range(model.n_states), repeat=len(frame)))), model.to_plain()
-    densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
     effects = {q.name: q.values for q in model.chain.quantities(range(model.n_states))}
     contexts, covariates = list(model.contexts), _design(kind, frame)
     start = np.log(model.start)
     for name, centre in _centres(plain.get("start_on")).items():
         start = log_softmax(start + np.nan_to_num(effects[f"start on {name}"]) * (covariates[name][0] - centre))
-    scores = start[paths[:, 0]] + densities[paths, np.arange(len(frame))].sum(axis=1)
+    scores = start[paths[:, 0]] + _along_paths(kind, model, frame, paths).sum(axis=1)
 
     @cache
     def log_step_in_time(state, t):
@@ -157,6 +158,38 @@ def enumerate_paths(kind, model, frame):
             scores[index] += log_step(context, age, t)[path[t]]
             age = age + 1 if path[t] == path[t - 1] else 1
     return paths, scores
+
+
+def _along_paths(kind, model, frame, paths):
+    """(paths, rows) log-densities."""
+    if model.spec and model.spec.noise_lag:
+        return _under_coloured_noise(model, frame, paths)
+    densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
+    return densities[paths, np.arange(len(frame))]
+
+
+def _under_coloured_noise(model, frame, paths):
+    """A cell is predicted from the lags since the latest gap, by the noise's stationary covariances."""
+    lag, shown = model.spec.noise_lag, model.emission.describe(model.columns)
+    first_scored = lag + frame[list(model.columns)].notna().any(axis=1).to_numpy().argmax()
+    usual, broad = np.zeros((2, *paths.shape))
+    for column in model.columns:
+        x = frame[column].to_numpy()
+        noise = x - shown[f"{column} mean"].to_numpy()[paths]
+        companion = np.eye(lag + 1, k=-1)
+        companion[0, :lag] = shown.filter(like=f"{column} on noise lag").iloc[0]
+        covariance = solve_discrete_lyapunov(companion, np.diag(np.eye(lag + 1)[0]))
+        for t in np.flatnonzero(~np.isnan(x) & (np.arange(len(x)) >= first_scored)):
+            lags = list(takewhile(lambda n, t=t, x=x: not np.isnan(x[t - n]), range(1, lag + 1)))
+            slopes = np.linalg.solve(covariance[np.ix_(lags, lags)], covariance[0, lags])
+            sds = shown[f"{column} sd"].to_numpy() * np.sqrt(covariance[0, 0] - slopes @ covariance[0, lags])
+            usual[:, t] += stats.norm.logpdf(noise[:, t], noise[:, [t - n for n in lags]] @ slopes, sds[paths[:, t]])
+            if model.spec.outliers:
+                broad[:, t] += stats.norm.logpdf(x[t], *shown.filter(like=f"outliers: {column}").iloc[0])
+    if not model.spec.outliers:
+        return usual
+    weight = shown["outliers: share"].iloc[0]
+    return np.logaddexp(np.log1p(-weight) + usual, np.log(weight) + broad)
 
 
 def _centres(stored_covariates):

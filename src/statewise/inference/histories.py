@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import cache, reduce
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.limits import MAX_AUTOMATON_STATES
-from statewise.emissions.protocols import Emission
+from statewise.data.inputs import ages
+from statewise.emissions.protocols import Emission, as_block
+from statewise.inference import exact
 from statewise.inference.breakdown import BreakdownError
 from statewise.inference.expectation import Expectation, Expected
+from statewise.inference.history_sweeps import Sweep, UnderflowError
 from statewise.kernels.ascent import NO_ASCENT
 from statewise.transitions.chain import Chain
+
+R = TypeVar("R")
+Chunks = Iterable[tuple[Floats, Floats]]  # blocks of rows and their posteriors by history, the last first
 
 
 def most_states_with(noise_lag: int) -> int:
@@ -53,22 +62,66 @@ def _automaton(n_states: int, lag: int) -> tuple[Integers, Integers]:
     return np.append(nodes // newest_digit, n_states), np.vstack([successors, starts])
 
 
+class _Summed(NamedTuple):
+    """What a pass gives besides the posteriors."""
+
+    log_likelihoods: Floats  # by sequence
+    counts: Floats  # (S + 1, S)
+
+
 class OverHistories(Expectation):
     """Its counts and posteriors are by state, and its statistics by history."""
 
     ascends = False
 
+    def __init__(self, features: Floats, offsets: Integers, threads: int) -> None:
+        super().__init__(features, offsets, threads)
+        self._offsets = offsets
+        self._block = as_block(features)
+        self._is_first = (ages(offsets) == 0).astype(np.int64)
+
+    def _pass(self, chain: Chain, emission: Emission, use: Callable[[Emission, Chunks], R]) -> tuple[_Summed, R]:
+        """``use`` gets the emission by history, and must go through all the chunks."""
+        self.passes += 1
+        nodes, by_history = unfolded(chain, emission)
+        try:
+            sweep = Sweep(chain, by_history, self._block, self._is_first)
+            result = use(by_history, sweep.posteriors())
+            log_densities, counts = sweep.log_densities, sweep.counts
+        except UnderflowError:
+            smoothed = exact.smooth(nodes, by_history, self.features, self._offsets)
+            result = use(by_history, [(self._block, smoothed.posteriors)])
+            by_row = exact.log_densities(by_history, self._block)
+            log_densities = exact.filter_rows(nodes, by_row, self.features, self._offsets).log_densities
+            counts = nodes.state_counts(smoothed.counts)
+        return _Summed(np.add.reduceat(log_densities, self._offsets[:-1]), counts), result
+
     def expect(self, chain: Chain, emission: Emission, ascent: object = NO_ASCENT) -> Expected:
-        expected = super().expect(*unfolded(chain, emission))
-        steps = expected.counts[:-1].reshape(chain.n_states, -1, chain.n_states).sum(axis=1)
-        return expected._replace(counts=np.concatenate([steps, expected.counts[-1:]]))
+        def statistics(by_history: Emission, chunks: Chunks) -> Floats:
+            return reduce(np.add, (by_history.statistics(block, weights) for block, weights in chunks))
+
+        summed, found = self._pass(chain, emission, statistics)
+        return Expected(float(summed.log_likelihoods.sum()), summed.counts, found)
 
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
-        return super().log_likelihood(*unfolded(chain, emission))
+        return float(self.log_likelihoods(chain, emission).sum())
 
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        return super().log_likelihoods(*unfolded(chain, emission))
+        """The way back is still taken, as it is what vouches for the filter."""
+        return self._pass(chain, emission, lambda _, chunks: deque(chunks, maxlen=0))[0].log_likelihoods
 
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
-        by_history, log_likelihood = super().posteriors(*unfolded(chain, emission))
-        return by_history.reshape(len(emission), -1, by_history.shape[1]).sum(axis=1), log_likelihood
+        def by_state(_: Emission, chunks: Chunks) -> Floats:
+            parts = [weights.reshape(len(emission), -1, block.shape[1]).sum(axis=1) for block, weights in chunks]
+            return np.hstack(parts[::-1])[:, : len(self.features)]
+
+        summed, found = self._pass(chain, emission, by_state)
+        return found, float(summed.log_likelihoods.sum())
+
+    def expected_log_density(self, chain: Chain, emission: Emission) -> float:
+        """That of all rows given the states, averaged over the posterior."""
+
+        def averaged(by_history: Emission, chunks: Chunks) -> float:
+            return float(sum(np.vdot(weights, by_history.log_densities(block)) for block, weights in chunks))
+
+        return self._pass(chain, emission, averaged)[1]

@@ -183,7 +183,7 @@ class PartitionedExpectation:
             self.total.of(partial(_expected, chain, emission)), [1, 1 + len(chain.table) * chain.n_statistics]
         )
         return Expected(
-            float(log_likelihood), counts.reshape(len(chain.table), -1), statistics.reshape(len(emission), -1)
+            float(log_likelihood), counts.reshape(len(chain.table), -1), statistics.reshape(-1, emission.n_statistics)
         )
 
     def relax(self) -> None:

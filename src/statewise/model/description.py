@@ -123,7 +123,9 @@ def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) 
 def structure(model: ModelParts) -> list[str]:
     """The family, and all else that the model has beyond states and constant transitions."""
     chain, roles, lag = model.chain, model.schema.roles, model.emission.lag
-    parts = [model.emission.name, *[f"lag {lag}"] * bool(lag)]
+    parts = [model.emission.name]
+    if lag:
+        parts.append(f"noise lag {lag}" if model.emission.noise_lag else f"lag {lag}")
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
     parts += [f"{counted(len(model.emission), 'brief state')} within"] * bool(model.nesting)
     parts += ["free stays"] * chain.free_stays + ["continuous time"] * roles.timed

@@ -18,6 +18,7 @@ from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.baseline import checked_beliefs
+from statewise.inference.histories import unfolded
 from statewise.inference.quick_filter import QuickFilter
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
@@ -116,7 +117,8 @@ class Online(OwnsItsArrays):
             shape = (1, len(model.chain.table), 1 + 2 * len(model.columns))
             online._log_nodes = checked_beliefs(_array(plain, "log_nodes", shape, np.nan))
         elif online.n_rows:
-            online._log_nodes = _array(plain, "log_nodes", (1, len(model.flat_chain.emits)), -np.inf)
+            nodes = unfolded(model.flat_chain, model.emission)[0].emits
+            online._log_nodes = _array(plain, "log_nodes", (1, len(nodes)), -np.inf)
             if not np.isclose(np.exp(np.minimum(online._log_nodes, 1)).sum(), 1):
                 raise InputError("log_nodes must hold the logarithms of probabilities that sum to 1.")
         return online

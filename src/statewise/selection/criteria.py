@@ -11,7 +11,7 @@ import numpy as np
 from statewise.emissions.protocols import as_block
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
-from statewise.inference.histories import unfolded
+from statewise.inference.histories import OverHistories
 from statewise.parameters.links import log_shares
 
 
@@ -76,14 +76,16 @@ def path_entropy(fit: Fit, trainer: Trainer) -> float:
     if not trainer.expectation.by_row:
         return math.nan
     chain, features = fit.chain, trainer.expectation.features
-    nodes, emission = unfolded(chain, fit.emission)
-    posteriors, log_likelihood = trainer.expectation.posteriors(nodes, emission)
+    if isinstance(trainer.expectation, OverHistories):
+        of_rows = trainer.expectation.expected_log_density(chain, fit.emission)
+        return max(fit.log_likelihood - float((fit.counts * log_shares(chain.table)).sum()) - of_rows, 0.0)
+    posteriors, log_likelihood = trainer.expectation.posteriors(chain, fit.emission)
     if chain.n_features:
         expected = exact.smooth(chain, fit.emission, features, trainer.data.offsets, with_path=True).log_path
     else:
         expected = float((fit.counts * log_shares(chain.table)).sum())
     for first in range(0, len(features), exact.CHUNK):
         own = posteriors[:, first : first + exact.CHUNK]
-        log_densities = exact.log_densities(emission, as_block(features[first : first + exact.CHUNK]))
+        log_densities = exact.log_densities(fit.emission, as_block(features[first : first + exact.CHUNK]))
         expected += np.einsum("jt,jt", own, np.maximum(log_densities[:, : own.shape[1]], -1e300))
     return max(log_likelihood - expected, 0.0)

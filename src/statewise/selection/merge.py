@@ -18,6 +18,7 @@ from statewise.transitions.matrix import Dense
 COARSE, ROUGH = 1e-3, 1e-4  # the gains per row at which a fit stops: far from the best size, and near it
 LITTLE_DATA = 500  # cells
 HEADROOM = 3  # states above a narrow range, from which its descent begins
+CHEAP_NOISE_LAG = 2  # with a longer one, each further state multiplies the work
 SCORED_MERGES = 3
 SLOW_SIZES = (2, 3, 4)
 MOST_SPLIT_STATES = 8
@@ -88,7 +89,8 @@ class Path:
     def descend_from_starts(self) -> None:
         trainer, top = self.trainer, self.most
         if self.most < self.fewest + HEADROOM and self.most > 1:
-            top = max(trainer.prepared.most_states(min(self.fewest + HEADROOM, MAX_STATES))[0], top)
+            headroom = 1 if trainer.spec.noise_lag > CHEAP_NOISE_LAG else HEADROOM
+            top = max(trainer.prepared.most_states(min(self.fewest + headroom, MAX_STATES))[0], top)
         attempts = trainer.settings.restarts or self.descents
         for attempt in range(attempts):
             if self.fits and self._clock.is_up():

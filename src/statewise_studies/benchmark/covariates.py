@@ -86,6 +86,22 @@ def regression() -> list[Row]:
     return rows
 
 
+def coloured_noise() -> list[Row]:
+    """Hamilton's model of US output, whose series comes with statsmodels."""
+    section, case = "autoregressive noise", "Hamilton's GNP (public data)"
+    if not find_spec("statsmodels"):
+        return [left_out(section, case, "statsmodels", "it is not installed")]
+    from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
+    from statsmodels.tsa.regime_switching.tests.test_markov_autoregression import rgnp
+
+    peer = partial(MarkovAutoregression, np.array(rgnp), 2, order=4, switching_ar=False)
+    runs = {
+        OURS: _ours(pd.DataFrame({"rgnp": rgnp}), noise_lag=4, shared=["sd"], start="stationary"),
+        "statsmodels": TimedCall(lambda: peer().fit(cov_type="none"), lambda result: result.llf),
+    }
+    return compared(section, case, runs, len(rgnp))
+
+
 def driven_switching(length: int) -> pd.DataFrame:
     """Two states, between which ``x`` drives the switches."""
     rng = np.random.default_rng(length)

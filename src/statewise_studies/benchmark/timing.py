@@ -19,7 +19,7 @@ PARTS: list[Part] = [
     *(applying.viterbi, searches.tree_search, searches.selection, searches.missing_cells),
     *(covariates.covariate_transitions, covariates.regression, applying.forecasts, commands.large_table),
     *(covariates.continuous_time, searches.recordings, costs.binary_columns, costs.lags),
-    *(applying.lagged_forecasts, applying.causal_output),
+    *(applying.lagged_forecasts, applying.causal_output, covariates.coloured_noise),
 ]
 
 

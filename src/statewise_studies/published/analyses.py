@@ -32,6 +32,7 @@ DATA = {
         "earthquakes": "Zucchini & MacDonald, as in the R package astsa",
         "tinnitus": "Bacri et al. 2022",
         "fedfunds": "US quarterly series, as in the tests of statsmodels",
+        "hamilton_gnp": "Hamilton 1989, as in the tests of statsmodels",
         "mvad": "McVicar & Anyadike-Danes 2002, as in the R package seqHMM",
         "cav": "Sharples et al. 2003, as in the R package msm",
         "fev": "Jackson & Sharples 2002, as in the R package msm",
@@ -221,6 +222,14 @@ ANALYSES = {
         "fedfunds", "the same, also on ogap and inf", _STATA, -229.25614, _column("fedfunds", first_row=3),
         _SWITCHING | {"lag": 1, "means_on": ["ogap", "inf"]},
         _by_state("fedfunds on ogap", (0.1355, 0.0294), (0.0343, 0.0240)),
+    ),
+    "hamilton": Analysis(
+        "hamilton_gnp", "noise with 4 lags, shared sd, stationary", "Hamilton, through statsmodels", -181.26339,
+        _column("rgnp"), _SWITCHING | {"noise_lag": 4},
+        _by_state("rgnp mean", (-0.3588, 0.2645), (1.1635, 0.0745)) | _by_state("rgnp sd", 0.5914**0.5)
+        | _by_state("rgnp on noise lag 1", (0.0135, 0.1200)) | _by_state("rgnp on noise lag 2", (-0.0575, 0.1377))
+        | _by_state("rgnp on noise lag 3", (-0.2470, 0.1069)) | _by_state("rgnp on noise lag 4", (-0.2129, 0.1105))
+        | {("transition to 0", 0): (0.7547, 0.0965), ("transition to 0", 1): (0.0959, 0.0377)},
     ),
     "mvad": Analysis(
         "mvad", "5 categorical states", "seqHMM's stored fit", -16250.03,

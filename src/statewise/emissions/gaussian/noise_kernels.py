@@ -15,7 +15,7 @@ from statewise.kernels.compiling import densities_callback, inlined, kernel, sta
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
 
 UNSCORED = -1.0  # in place of an order
-NEGLIGIBLE = 1e-12  # of a row's weight
+NEGLIGIBLE = 1e-14  # rows
 INTERCEPT, PRECISION, NORMALISER, FILTER = range(4)  # the places in a predictor
 
 
@@ -109,21 +109,43 @@ def _add_row(levels: Floats, values: Floats, order: int, weight: float, out: Flo
             out[(n + 1) * size + m + 1] += weighted * (values[m] - levels[m])
 
 
+@inlined
+def _add_whole_rows(levels: Floats, rows: Floats, weights: Floats, out: Floats) -> None:
+    """Those of one column that have all their lags."""
+    lag = len(rows) - 2
+    for n in range(-1, lag + 1):  # -1 stands for the constant
+        for m in range(n, lag + 1):
+            summed = fill_wide(0.0)
+            for r in range(0, rows.shape[1], WIDE):
+                is_whole = at_most(fill_wide(float(lag)), load_wide(rows, (lag + 1, r)))
+                term = where(is_whole, load_wide(weights, (r,)), 0.0)
+                if n >= 0:
+                    term *= load_wide(rows, (n, r)) - peek(levels, (n,))
+                if m >= 0:
+                    term *= load_wide(rows, (m, r)) - peek(levels, (m,))
+                summed += term
+            out[(n + 1) * (lag + 2) + m + 1] += total(summed)
+
+
 @statistics_callback
 def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    """Most histories have no weight in most rows, which are skipped."""
-    lag = int(own[0])
-    for low in range(0, rows.shape[1], WIDE):
-        if total(load_wide(weights, (low,))) < NEGLIGIBLE:
-            continue
-        for c in range(len(rows) // (lag + 2)):
-            levels = own[1 + c * _predictor_place(lag, lag + 1) :]
-            first = c * (lag + 2)
+    lag, mass = int(own[0]), fill_wide(0.0)
+    for r in range(0, rows.shape[1], WIDE):
+        mass += load_wide(weights, (r,))
+    if total(mass) < NEGLIGIBLE:  # as for most histories in most places
+        return
+    for c in range(len(rows) // (lag + 2)):
+        levels = own[1 + c * _predictor_place(lag, lag + 1) :]
+        column = rows[c * (lag + 2) : (c + 1) * (lag + 2)]
+        sums = out[c * (lag + 1) * (lag + 2) ** 2 :]
+        _add_whole_rows(levels, column, weights, sums[lag * (lag + 2) ** 2 :])
+        for low in range(0, rows.shape[1], WIDE):
+            if total(load_wide(column, (lag + 1, low))) == WIDE * lag:
+                continue
             for r in range(low, low + WIDE):
-                order = int(rows[first + lag + 1, r])
-                if order >= 0 and weights[r] >= NEGLIGIBLE:
-                    sums = out[(c * (lag + 1) + order) * (lag + 2) ** 2 :]
-                    _add_row(levels, rows[first : first + lag + 1, r], order, weights[r], sums)
+                order = int(column[lag + 1, r])
+                if 0 <= order < lag:
+                    _add_row(levels, column[: lag + 1, r], order, weights[r], sums[order * (lag + 2) ** 2 :])
 
 
 @kernel
