@@ -62,6 +62,13 @@ def test_the_noise_is_stationary_even_if_the_data_explodes(lag):
     assert abs(np.roots(np.append(1, -model.emission.coefficients[:, 0]))).max() < 1
 
 
+@pytest.mark.parametrize("lag", [1, 2])
+def test_a_trend_does_not_carry_the_levels_away(lag):
+    x = np.arange(2000) + np.random.default_rng(0).normal(size=2000)
+    model = sw.fit(x, 4, noise_lag=lag, restarts=1, threads=1).model
+    assert abs(model.sample(5000).iloc[:, 1]).max() < 2 * x.max()
+
+
 def test_a_fit_goes_on_from_a_saved_model(tmp_path):
     x = levels(3, seed=1)[1]
     sw.fit(x[:700], 3, noise_lag=2, threads=1).model.save(tmp_path / "model.json")

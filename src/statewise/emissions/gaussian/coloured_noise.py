@@ -106,7 +106,7 @@ class ColouredNoise(Emission):
         moments = Moments(statistics, self.variances, self.lag)
         partials = moments.better_partials(self._partials)
         errors = moments.errors(partials)
-        shifts = errors.best_shifts()
+        shifts = errors.best_shifts(regularisation.scales.spreads)
         variances = self._fitted_variances(errors.weights_by_state, errors.squares(shifts), regularisation)
         self.parameters[:] = self._rows(self.means + shifts, variances, partials)
         return 0.0

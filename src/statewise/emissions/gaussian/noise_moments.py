@@ -14,6 +14,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.emissions.gaussian import noise_kernels
 
 MOST_PARTIAL = 0.999  # nearer to 1, the data would no longer hold the levels in place
+FARTHEST = 2.0  # spreads of a column, by which its levels may on average miss its rows
 HALVINGS = 12
 RIDGE = 1e-9  # in rows: it keeps in place what no row says anything about
 ROUNDING = 1e-12
@@ -49,6 +50,7 @@ class Moments:
         upper = self._by_history.reshape(n_states, -1, *self._by_history.shape[1:]).sum(axis=1)
         self._weights = upper[..., 0, 0]
         self._products = (upper[..., 1:, 1:] + upper[..., 1:, 1:].mT) * (1 - np.eye(lag + 1) / 2)
+        self._noise_sums = upper[..., 0, 1].sum(axis=(0, 2))
         self._order_weights = self._weights.sum(axis=0)
         self._pooled = np.einsum("scknm,sc->cknm", self._products, 1 / variances)
 
@@ -101,6 +103,7 @@ class Moments:
         return Errors(
             self.variances,
             weights_by_state=self._weights.sum(axis=2),
+            noise_sums=self._noise_sums,
             constant=np.einsum("ckn,scknm,ckm->sc", scaled, self._products, filters),
             linear=(sums[..., None, :] @ design).sum(axis=1)[:, :, 0],
             quadratic=((design * weights[..., None]).mT @ design).sum(axis=1),
@@ -113,6 +116,7 @@ class Errors(NamedTuple):
     variances: Floats  # (states, columns), as are the next two
     weights_by_state: Floats
     constant: Floats
+    noise_sums: Floats  # (columns,) of all rows less their levels
     linear: Floats  # (columns, states, shifted states)
     quadratic: Floats  # (columns, states, shifted states, shifted states)
 
@@ -125,8 +129,16 @@ class Errors(NamedTuple):
         """(states, columns): the gradient of the expected log-density."""
         return np.einsum("csa,sc->ac", self.linear, 1 / self.variances)
 
-    def best_shifts(self) -> Floats:
+    def best_shifts(self, spreads: Floats) -> Floats:
+        """The best that keep the levels near the data. One far away would mimic a trend, and run off with it."""
         precisions = 1 / self.variances
         information = np.einsum("csab,sc->cab", self.quadratic, precisions)
         information += RIDGE * precisions.T[:, :, None] * np.eye(len(precisions))
-        return np.linalg.solve(information, self.by_level().T[:, :, None])[:, :, 0].T
+        rows = self.weights_by_state.sum(axis=0) + RIDGE
+        shares = self.weights_by_state / rows + RIDGE
+        best, cheapest = np.linalg.solve(information, np.stack([self.by_level().T, shares.T], axis=2)).T
+        miss = self.noise_sums / rows
+        allowed = np.maximum(FARTHEST * spreads, abs(miss))
+        new_miss = miss - (shares * best).sum(axis=0)
+        excess = new_miss - np.clip(new_miss, -allowed, allowed)
+        return best + cheapest * excess / (shares * cheapest).sum(axis=0)
