@@ -54,7 +54,7 @@ def test_no_import_runs_in_a_circle():
 
 
 def test_no_module_uses_the_private_names_of_another():
-    of_other_packages = {"_replace", "_asdict", "_fields", "_covars_", "_get_param_names"}
+    of_other_packages = {"_replace", "_asdict", "_fields", "_covars_", "_get_param_names", "_lbllist"}
     for module, tree in MODULES.items():
         own = {node.name for node in nodes(tree, ast.FunctionDef)}
         own |= {getattr(n, "attr", None) or n.id for n in nodes(tree, ast.Attribute | ast.Name) if is_assigned(n)}

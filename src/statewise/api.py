@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from statewise.basics.checks import field, one_of
+from statewise.basics.checks import field, one_of, whole_number
 from statewise.basics.keywords import listed_names
+from statewise.basics.limits import MAX_STATES
 from statewise.basics.output import PathLike
+from statewise.discovery.answers import Modeller
+from statewise.discovery.lasting import fit_lasting, select_lasting
 from statewise.discovery.regimes import discover_regimes
 from statewise.discovery.stages import stages_or
 from statewise.errors import InputError
 from statewise.inference.preparation import prepare
 from statewise.model.files import read_document
+from statewise.model.lasting import model_from_plain
 from statewise.model.model import Model
 from statewise.model.online import Online
 from statewise.readers.partitioned import Partitioned
@@ -22,6 +26,7 @@ from statewise.readers.tables import training_data
 from statewise.selection.doubts import with_doubts_on_data
 from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.in_partitions import HELD, finished_fit, finished_selection, keywords_for_sample
+from statewise.selection.lasting_fit import fit_lasting_further
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
 from statewise.spec import (
@@ -57,6 +62,8 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     """
     inspect.signature(select).bind(data, **fixed)
     one_of("regimes", regimes, REGIMES)
+    if regimes == "lasting":
+        return select(data, regimes=regimes, **fixed)
     if isinstance(data, Partitioned):
         if regimes == "lasting":
             raise InputError("regimes='lasting' does not work on a table in partitions.")
@@ -97,6 +104,7 @@ def select(
     lag: int = 0,
     noise_lag: int = 0,
     baseline: bool = False,
+    regimes: str = "auto",
     shared: Sequence[str] | None = None,
     start: str = "free",
     known_states: str | None = None,
@@ -122,6 +130,8 @@ def select(
     2
     """
     keywords = {name: value for name, value in locals().items() if name != "data"}
+    if regimes == "lasting":
+        return with_doubts_on_data(select_lasting(_modeller(data, keywords)))
     if isinstance(data, Partitioned):
         found = select(data.sample, **keywords_for_sample(keywords))
         return with_doubts_on_data(finished_selection(found, data, keywords))
@@ -159,6 +169,7 @@ def fit(
     lag: int = 0,
     noise_lag: int = 0,
     baseline: bool = False,
+    regimes: str = "auto",
     shared: Sequence[str] | None = None,
     start: str = "free",
     known_states: str | None = None,
@@ -180,6 +191,14 @@ def fit(
     [[0], [4]]
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial", "fixed")}
+    if initial is None and fixed:
+        raise InputError("fixed holds parameters of an initial model, so give one.")
+    if initial is not None and not isinstance(initial, Model):
+        raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
+    if initial is None and regimes == "lasting":
+        return fit_lasting(_modeller(data, keywords | _exactly(n_states)))
+    if initial is not None and initial.regimes == "lasting":
+        return fit_lasting_further(initial, data, n_states, *split_keywords(keywords), listed_names("fixed", fixed))
     if isinstance(data, Partitioned):
         if fixed:
             raise InputError("fixed does not work on a table in partitions.")
@@ -189,12 +208,21 @@ def fit(
         return finished_fit(found, data, keywords)
     spec, settings = split_keywords(keywords)
     if initial is None:
-        if fixed:
-            raise InputError("fixed holds parameters of an initial model, so give one.")
         return fit_with(prepare(training_data(data), spec), n_states, settings)
-    if not isinstance(initial, Model):
-        raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
     return fit_further(initial, data, n_states, spec, settings, listed_names("fixed", fixed))
+
+
+def _exactly(n_states: int | None) -> dict[str, int]:
+    if n_states is None:
+        raise InputError("Give n_states or an initial model, or let select find the number of states.")
+    return dict.fromkeys(("min_states", "max_states"), whole_number("n_states", n_states, 1, MAX_STATES))
+
+
+def _modeller(data: Any, keywords: Mapping[str, Any]) -> Modeller:
+    spec, settings = split_keywords(keywords)
+    if isinstance(data, Partitioned):
+        return Modeller(prepare(data.sample, spec), settings, spec.chosen(), data)
+    return Modeller(prepare(training_data(data), spec), settings, spec.chosen(), None)
 
 
 def load(path: PathLike) -> Model | Online | HMMClassifier:
@@ -202,9 +230,9 @@ def load(path: PathLike) -> Model | Online | HMMClassifier:
     kind, content = read_document(path)
     try:
         if kind == "model":
-            return Model.from_plain(content)
+            return model_from_plain(content)
         if kind == "online":
-            return Online.from_plain(content, Model.from_plain(field(content, "model", dict)))
+            return Online.from_plain(content, model_from_plain(field(content, "model", dict)))
         from statewise.classification.classifier import HMMClassifier  # scikit-learn is slow to import
 
         return HMMClassifier.from_plain(content)

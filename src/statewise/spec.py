@@ -29,6 +29,7 @@ from statewise.basics.keywords import (
     whole,
 )
 from statewise.basics.limits import MAX_DEPTH, MAX_LAG, MAX_NOISE_LAG, MAX_STATES
+from statewise.basics.words import in_a_list
 from statewise.emissions.distributions import DISTRIBUTIONS
 from statewise.errors import InputError
 
@@ -38,6 +39,7 @@ REGIMES = ("auto", "lasting", "brief")
 TOPOLOGIES = ("ergodic", "left-right")
 SMOOTHING, TOLERANCE, MAX_ITERATIONS = 0.01, 1e-7, 1000
 _STATES = {"type": "array", "items": {"type": ["string", "integer"]}}
+_OF_LASTING = {"regimes", "emission", "lag", "means_on", "trials", "continuous_time"}
 TRANSITIONS = "transitions"  # among `per_sequence`
 
 
@@ -128,6 +130,12 @@ class ModelSpec(Keywords):
         0, whole(0, MAX_NOISE_LAG), "Each state has a level, and the noise around it is autoregressive with this lag."
     )
     baseline: bool = keyword(False, SWITCH, "Add a slow drift under all states' levels, as smooth as the data says.")
+    regimes: str = keyword(
+        "auto",
+        choice(*REGIMES),
+        "lasting: each state is a stretch with a model of its own within. brief: ordinary states. "
+        "auto (default): discover decides, while select gives brief states.",
+    )
     means_on: Any = keyword(
         (),
         NAMES._replace(schema={"anyOf": [NAMES.schema, {"type": "object"}]}, check=_means_on),
@@ -213,6 +221,23 @@ class ModelSpec(Keywords):
             self._check_noise_lag()
         if self.baseline:
             self._check_baseline()
+        if self.lasting and self.of_brief_states:
+            words = in_a_list(self.of_brief_states)
+            raise InputError(f"{words} can only describe brief states, so leave out regimes='lasting'.")
+
+    @property
+    def lasting(self) -> bool:
+        return self.regimes == "lasting"
+
+    @property
+    def of_brief_states(self) -> list[str]:
+        """The keywords that were given and that lasting regimes do not take."""
+        given = self.chosen() - _OF_LASTING
+        if self.observed:
+            given.add("emission")
+        if self.continuous_time:
+            given.add("continuous_time")
+        return sorted(given)
 
     def _check_baseline(self) -> None:
         others = {
@@ -348,6 +373,10 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettin
         raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
     if spec.baseline and settings.criterion == "icl":
         raise InputError("The criterion 'icl' does not work with a baseline. Use 'bic' or 'heldout'.")
+    if spec.lasting and settings.chosen() & {"strategy", "criterion"}:
+        raise InputError(
+            "Lasting regimes are counted by how well they separate, so they take no strategy or criterion."
+        )
     is_named = spec.known_states or spec.observed
     numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not is_named)
     return spec, replace(settings, min_states=max([settings.min_states, *numbered]))

@@ -83,6 +83,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         lag: int = 0,
         noise_lag: int = 0,
         baseline: bool = False,
+        regimes: str = "auto",
         shared: Sequence[str] | None = None,
         start: str = "free",
         known_states: str | None = None,

@@ -74,6 +74,8 @@ class ClassifierSpec(Keywords):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.model.lasting:
+            raise InputError("A classifier's models have brief states, so leave out regimes='lasting'.")
         if self.covariates and not self.discover:
             raise InputError("covariates offers columns to discover. Without it, use transitions_on or means_on.")
         if self.discover and (self.n_states is not None or self.ensemble != 1):

@@ -7,10 +7,12 @@ import pandas as pd
 
 from statewise.basics.arrays import Floats
 from statewise.basics.cycle import NAMED, Cycle
+from statewise.data.rhythm import FEWEST_CYCLES, MOST_ROWS, without_trend
 from statewise.data.sequences import Sequences
 from statewise.data.timing import typical_step
-from statewise.discovery.lasting.rhythm import FEWEST_CYCLES, FEWEST_ROWS, MOST_ROWS, PADDING, without_trend
 
+SHORTEST = 30  # rows, in which a period can show
+PADDING = 16  # of a spectrum, so that the frequency is right to a small part of one cycle
 NEIGHBOURS = 41  # frequencies, whose median is the background of a spectrum
 MOST_COLUMNS = 12
 
@@ -26,7 +28,7 @@ def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
     if data.uneven:  # which has no spectrum
         span = np.ptp(data.clock) / step if data.clock is not None else 0
         return [name for name, rows in named.items() if 2 <= rows <= span / FEWEST_CYCLES]
-    if count < FEWEST_ROWS:
+    if count < SHORTEST:
         return []
     spectra = [_spectrum(values) for values in data.values[first : first + count].T[:MOST_COLUMNS]]
     power, surprise = max(spectra, key=lambda pair: pair[1].max())

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import DEGREES, turn_of
+from statewise.data.sequences import Sequences
 from statewise.emissions.choices import Mixture, Spec
 from statewise.emissions.combinators.product import Product
 from statewise.emissions.distributions import DISTRIBUTIONS
@@ -53,6 +56,22 @@ def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float, cod
         codes and not (values % 1).any() and len(pd.unique(values)) <= min(MOST_CODES, len(values) / ROWS_PER_CODE)
     )
     return PLAIN, CORRELATED, *names, *[SYMBOLS] * are_codes
+
+
+def plain_families(data: Sequences, asked: Mapping[str, Spec]) -> dict[str, Spec]:
+    """For each column, the family that the user asked for, or else the simplest that suits its values."""
+    chosen = {}
+    for name, column, alphabet in zip(data.columns, data.values.T, data.alphabets, strict=True):
+        values = column[~np.isnan(column)]
+        if asked[name] != "auto":
+            chosen[name] = PLAIN if asked[name] == "gaussian" else asked[name]
+        elif alphabet is not None or len(np.unique(values)) == 2:
+            chosen[name] = SYMBOLS
+        elif looks_like_counts(values) and np.median(values) <= 2 * LARGE_COUNT:
+            chosen[name] = "negative-binomial"
+        else:
+            chosen[name] = PLAIN
+    return chosen
 
 
 def _supports(values: Floats, resolution: float) -> set[str]:

@@ -19,7 +19,6 @@ from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission, as_block
 from statewise.inference import exact
 from statewise.inference.applied import Applied
-from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 from statewise.transitions.matrix import Dense
 
@@ -33,7 +32,6 @@ class Nesting:
 
     within: Sequence[Chain]
     weight: float  # of a row's evidence
-    traits: Sequence[Quantity] = ()  # of each regime's rows in training
     most_evidence: float = MOST_EVIDENCE
 
     @cached_property
@@ -61,7 +59,7 @@ class NestedApplied(Applied):
         super().__init__(nesting.flat(upper), emission, data, inputs, log_nodes)
         self.upper, self.nesting, self.emission_states = upper, nesting, nesting.regimes
 
-    def on(self, data: Sequences, inputs: Inputs) -> Applied:
+    def on(self, data: Sequences, inputs: Inputs) -> NestedApplied:
         return NestedApplied(self.upper, self.nesting, self.emission, data, inputs)
 
     def log_likelihood(self) -> float:
@@ -105,8 +103,11 @@ class NestedApplied(Applied):
     @property
     def _nodes(self) -> list[Any]:
         """Each regime's part of ``log_nodes``."""
+        return [None] * self.upper.n_states if self.log_nodes is None else self.by_regime(self.log_nodes)
+
+    def by_regime(self, log_nodes: Floats) -> list[Floats]:
         ends = np.cumsum([len(chain.emits) for chain in self.nesting.within])
-        return [None] * len(ends) if self.log_nodes is None else np.split(self.log_nodes, ends[:-1], axis=1)
+        return np.split(log_nodes, ends[:-1], axis=1)
 
     @cached_property
     def _within(self) -> list[exact.Filtered]:
@@ -121,6 +122,26 @@ class NestedApplied(Applied):
             )
             for regime, (chain, nodes) in enumerate(zip(self.nesting.within, self._nodes, strict=True))
         ]
+
+
+class Ahead(Applied):
+    """For the rows after the last: the chain over the regimes, with an emission of one state for each."""
+
+    def __init__(self, seen: NestedApplied, emission: Emission) -> None:
+        super().__init__(seen.upper, emission, seen.data, seen.inputs)
+        self._seen = seen
+
+    def on(self, data: Sequences, inputs: Inputs) -> Applied:
+        return Ahead(self._seen.on(data, inputs), self.emission)
+
+    def unchecked_filter(self) -> exact.Filtered:
+        """The nested model's filter, by regime."""
+        seen = self._seen
+        found = seen.unchecked_filter()
+        log_nodes = np.column_stack([_total(own) for own in seen.by_regime(found.log_nodes)])
+        return exact.Filtered(
+            found.log_densities, seen.by_state(found.predicted), seen.by_state(found.filtered), log_nodes
+        )
 
 
 def _total(log_nodes: Floats) -> Floats:

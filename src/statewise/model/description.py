@@ -94,19 +94,6 @@ def has_quick_long_run(model: ModelParts) -> bool:
     return len(model.chain.emits) <= _MOST_NODES_SOLVED
 
 
-def emission_quantities(model: ModelParts) -> list[Quantity]:
-    """A lasting regime is described by its rows, as the parameters within it would say little."""
-    if model.nesting:
-        return list(model.nesting.traits)
-    return model.emission.quantities(model.columns) if model.emission.hidden else []
-
-
-def stay_quantities(model: ModelParts) -> list[Quantity]:
-    """The mean and the spread of stays that are free or in continuous time, and the slopes of the start."""
-    found = model.chain.quantities(model.state_names)
-    return [own for own in found if own.part == "stay" or (own.part == "start" and own.term)]
-
-
 def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
     """The transitions' intercepts, slopes and spreads between sequences, each by context and next state."""
     columns: dict[str, dict[tuple[int, int], T]] = {}
@@ -127,7 +114,7 @@ def structure(model: ModelParts) -> list[str]:
     if lag:
         parts.append(f"noise lag {lag}" if model.emission.noise_lag else f"lag {lag}")
     parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
-    parts += [f"{counted(len(model.emission), 'brief state')} within"] * bool(model.nesting)
+    parts += model.own_structure()
     parts += ["free stays"] * chain.free_stays + ["continuous time"] * roles.timed
     for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on), ("start", roles.start_on):
         parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
@@ -143,13 +130,13 @@ def model_blocks(model: ModelParts) -> list[Block]:
     shares = [] if model.row_shares is None else [Quantity("expected share", model.row_shares, "logit")]
     if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
         shares.append(Quantity("long-run share", model.stationary, "logit"))
-    own = emission_quantities(model)
+    own = model.state_quantities()
     blocks: list[Block] = [f"Model: {headline(model)}"]
     if chain.context_emissions:
         blocks += [_table("state", names, shares), _table("context", emission_labels(model), own)]
     else:
-        blocks.append(_table("state", names, shares + own + stay_quantities(model)))
-    blocks += [*_transition_blocks(model), _effects_table(model)]
+        blocks.append(_table("state", names, shares + own + model.stay_quantities()))
+    blocks += [*_transition_blocks(model), _effects_table(model), *model.remarks()]
     return [block for block in blocks if isinstance(block, str) or block.size]
 
 

@@ -139,15 +139,23 @@ class Model(ModelParts):
     def _ahead(self, applied: Applied, steps: int, covariates: Any) -> tuple[Applied, Inputs]:
         whole_number("steps", steps, 1)
         whole_number("The number of sequences times steps", steps * len(applied.data), 1, MAX_FORECAST_ROWS)
-        return applied, unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
+        future = unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
+        return self._looking_ahead(applied), future
+
+    def _looking_ahead(self, applied: Applied) -> Applied:
+        """The model that carries on from the end of these rows."""
+        return applied
 
     def sample(self, length: int, seed: int = 0, *, covariates: Any = None) -> pd.DataFrame:
         """One generated sequence: ``state``, and the observed columns. ``covariates`` is as for `forecast`."""
         whole_number("length", length, 1, MAX_GENERATED_ROWS // len(self.columns))
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         inputs = unseen_rows(self.emission, self.schema.roles, length, covariates)
-        states, values = simulate(self.flat_chain, self.emission, inputs, np.array([0, length]), rng)
-        return self._table({"state": self.nesting.regimes[states] if self.nesting else states}, values)
+        states, values = self._simulated(inputs, rng)
+        return self._table({"state": states}, values)
+
+    def _simulated(self, inputs: Inputs, rng: np.random.Generator) -> tuple[Integers, Floats]:
+        return simulate(self.chain, self.emission, inputs, np.array([0, inputs.n_rows]), rng)
 
     def _table(self, keys: dict[str, Any], values: Floats) -> pd.DataFrame:
         """A key steps aside for a column of its name."""
@@ -168,9 +176,6 @@ class Model(ModelParts):
     def within(self, state: int) -> Model:
         """A lasting regime's own model. A state with no brief states inside it gives a model of one state."""
         whole_number("state", state, 0, self.n_states - 1)
-        if self.nesting:
-            own = self.emission.take(np.flatnonzero(self.nesting.regimes == state))
-            return Model.of(self.nesting.within[state], own, self.schema)
         if self.chain.context_emissions or self.schema.roles.known_states or not self.emission.hidden:
             raise InputError("A state that the data names, or that has an emission per context, has no model within.")
         schema = replace(self.schema, roles=replace(self.schema.roles, transitions_on=(), start_on=(), timed=False))
@@ -178,7 +183,7 @@ class Model(ModelParts):
 
     def ordered(self, by: str = "mean", column: str | None = None) -> Model:
         """The same model with its states in rising order of a column's "mean" or "spread", by default the first's."""
-        centres, spreads = self._centres_and_spreads()
+        centres, spreads = self.centres_and_spreads()
         keys = spreads if one_of("by", by, ("mean", "spread")) == "spread" else centres
         place = 0 if column is None else find_column(column, self.columns)
         return self.reordered(np.argsort(keys[:, place], kind="stable"))
@@ -189,9 +194,9 @@ class Model(ModelParts):
             raise InputError("aligned takes a Model of the same columns.")
         by_name = set(other.columns) == set(self.columns)
         places = [other.columns.index(name) for name in (self.columns if by_name else other.columns)]
-        centres, spreads = (part[:, places] for part in other._centres_and_spreads())
+        centres, spreads = (part[:, places] for part in other.centres_and_spreads())
         turns = turns_of(self.emission.domains)
-        return self.reordered(ordering.matching(self._centres_and_spreads(), (centres, spreads), turns))
+        return self.reordered(ordering.matching(self.centres_and_spreads(), (centres, spreads), turns))
 
     def expand(self) -> Model:
         """The equivalent model with one Gaussian per state: component m of state i becomes i * components + m."""
@@ -219,34 +224,22 @@ class Model(ModelParts):
         return as_html(model_blocks(self))
 
     def starting_in_long_run(self) -> Model:
-        return Model.of(
-            self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares, self.nesting
-        )
+        return Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
 
     @property
     def _is_first_order(self) -> bool:
-        return self.order == 1 and not self.chain.refined and not self.nesting
+        return self.order == 1 and not self.chain.refined and self.is_plain
 
-    def _centres_and_spreads(self) -> tuple[Floats, Floats]:
-        if self.nesting:
-            inner = [(own.stationary, own._centres_and_spreads()) for own in map(self.within, range(self.n_states))]
-            centres, spreads = np.array([[shares @ part for part in parts] for shares, parts in inner]).swapaxes(0, 1)
-            return centres, spreads
+    def centres_and_spreads(self) -> tuple[Floats, Floats]:
+        """(states, columns) each: a typical value, and a typical distance from it."""
         return ordering.by_state(self.chain, self.emission.locations()), ordering.spreads(self.chain, self.emission)
 
     def reordered(self, order: Integers) -> Model:
         if not self.emission.hidden:
             raise InputError("The states of an observed chain are its symbols, and keep their order.")
         shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
-        if nesting := self.nesting:
-            emission = self.emission.take(np.argsort(np.argsort(order)[nesting.regimes], kind="stable"))
-            traits = [trait._replace(values=trait.values[order]) for trait in nesting.traits]
-            nesting = replace(nesting, within=[nesting.within[regime] for regime in order], traits=traits)
-            return Model.of(self.chain.relabelled(order)[0], emission, self.schema, spec, shares, nesting)
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
-        return Model.of(
-            chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, None, self.n_held
-        )
+        return Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
 
 
 def from_hmmlearn(other: Any) -> Model:

@@ -69,7 +69,7 @@ class Online(OwnsItsArrays):
     @cached_property
     def _quick(self) -> QuickFilter | None:
         model = self.model
-        is_plain = not (model.nesting or model.schema.missing or model.schema.roles != Roles())
+        is_plain = model.is_plain and not model.schema.missing and model.schema.roles == Roles()
         return (
             QuickFilter.of(model.chain, model.emission, model.columns)
             if is_plain and model.schema.columns == model.schema.given_columns

@@ -24,11 +24,10 @@ from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
-from statewise.inference.nested import NestedApplied, Nesting
 from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
-from statewise.model.stored_nesting import nesting_from_plain, nesting_to_plain
+from statewise.parameters.quantities import Quantity
 from statewise.readers.matching import columns_of
 from statewise.spec import ModelSpec
 from statewise.transitions import kinds
@@ -44,21 +43,30 @@ _BEFORE_FORMAT_4 = {"needs_whole_past": True}
 
 
 class ModelParts(OwnsItsArrays):
-    def assemble(
-        self, chain: Chain, emission: Emission, schema: Schema, spec: ModelSpec | None = None,
-        row_shares: Floats | None = None, nesting: Nesting | None = None, n_held: int = 0,
-    ) -> Self:  # fmt: skip
-        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows.
+    regimes = "brief"  # the kind of its states, as the keyword spells it
+    traits: tuple[Quantity, ...] = ()  # of each state's rows in training, where parameters would not describe it
 
-        With a ``nesting``, ``chain`` runs over the regimes and ``emission`` has the states within them.
-        """
-        self.nesting, needed = nesting, len(nesting.regimes if nesting else chain.emission_states)
+    def assemble(
+        self,
+        chain: Chain,
+        emission: Emission,
+        schema: Schema,
+        spec: ModelSpec | None = None,
+        row_shares: Floats | None = None,
+        n_held: int = 0,
+    ) -> Self:
+        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows."""
+        self.chain = chain
+        self._emission = emission
+        self.schema = schema
+        self.spec = spec
+        self.row_shares = row_shares
+        self.n_held = n_held
+        needed = len(self.flat_chain.emission_states)
         if len(emission) != needed:
             raise InputError(f"emission has {len(emission)} states, but transitions need {needed}.")
         if len(schema.columns) != emission.n_columns:
             raise InputError(f"columns names {len(schema.columns)} columns, but emission has {emission.n_columns}.")
-        self.chain, self._emission, self.schema, self.spec, self.row_shares = chain, emission, schema, spec, row_shares
-        self.n_held = n_held
         return self
 
     @classmethod
@@ -73,8 +81,7 @@ class ModelParts(OwnsItsArrays):
     @property
     def n_parameters(self) -> int:
         """The free parameters. Structural zeros are not counted, nor is what a fit held."""
-        chains = self.chain, *(self.nesting.within if self.nesting else ())
-        return sum(chain.n_parameters for chain in chains) + self._emission.n_parameters - self.n_held
+        return self.chain.n_parameters + self._emission.n_parameters - self.n_held
 
     @property
     def emission(self) -> Emission:
@@ -124,9 +131,37 @@ class ModelParts(OwnsItsArrays):
         return self.schema.time_column
 
     @property
+    def names_in_data(self) -> tuple[Any, ...]:
+        """The names of the states that the training data named."""
+        return self._emission.state_names
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether ``chain`` and ``emission`` alone say how likely each row is."""
+        return not self.has_baseline
+
+    def state_quantities(self) -> list[Quantity]:
+        """What describes each state."""
+        return self.emission.quantities(self.columns) if self.emission.hidden else []
+
+    def stay_quantities(self) -> list[Quantity]:
+        """The mean and the spread of stays that are free or in continuous time, and the slopes of the start."""
+        found = self.chain.quantities(self.state_names)
+        return [own for own in found if own.part == "stay" or (own.part == "start" and own.term)]
+
+    def own_structure(self) -> list[str]:
+        """Words for what a subclass adds."""
+        return []
+
+    def remarks(self) -> list[str]:
+        """What a user must know of this kind of model."""
+        return []
+
+    @property
     def state_names(self) -> tuple[Any, ...]:
         """The states' numbers, unless the data named them."""
-        if self.nesting or not (names := self._emission.state_names):
+        names = self.names_in_data
+        if not names:
             return tuple(range(self.n_states))
         labels = np.empty(self.n_states, np.int64)
         labels[self.chain.emission_states] = self._emission.labels
@@ -174,8 +209,6 @@ class ModelParts(OwnsItsArrays):
         return found
 
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
-        if self.nesting:
-            return NestedApplied(self.chain, self.nesting, self.emission, rows, inputs, log_nodes)
         if self.has_baseline:
             return BaselineApplied(self.chain, self.emission, rows, inputs, log_nodes)
         if self.schema.roles.sequences and self._has_offsets:
@@ -193,14 +226,13 @@ class ModelParts(OwnsItsArrays):
     @property
     def flat_chain(self) -> Chain:
         """The chain that picks among the states of ``emission``."""
-        return self.nesting.flat(self.chain) if self.nesting else self.chain
+        return self.chain
 
     def to_plain(self) -> dict[str, Any]:
         plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
         plain["needs_whole_past"] = self.schema.roles.needs_whole_past
         plain |= {"held": self.n_held} if self.n_held else {}
-        plain |= {"nesting": nesting_to_plain(self.nesting)} if self.nesting else {}
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
 
     @classmethod
@@ -213,10 +245,22 @@ class ModelParts(OwnsItsArrays):
         if "spec" in plain:
             spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
-        nesting = nesting_from_plain(field(plain, "nesting", dict), chain, schema.roles) if "nesting" in plain else None
-        model = cls.of(chain, emission, schema, spec, shares, nesting, whole_number("held", plain.get("held", 0), 0))
+        model = cls._from_parts(plain, chain, emission, schema, spec, shares)
         _check_roles(emission, schema)
         return model
+
+    @classmethod
+    def _from_parts(
+        cls,
+        plain: dict[str, Any],
+        chain: Chain,
+        emission: Emission,
+        schema: Schema,
+        spec: ModelSpec | None,
+        row_shares: Floats | None,
+    ) -> Self:
+        """From the parts that every stored model has, and what else its file holds."""
+        return cls.of(chain, emission, schema, spec, row_shares, whole_number("held", plain.get("held", 0), 0))
 
 
 def _check_roles(emission: Emission, schema: Schema) -> None:

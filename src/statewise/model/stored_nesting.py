@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,14 +21,14 @@ from statewise.transitions.matrix import Dense
 _WORDS = ("parameter", "link", "subject", "term")
 
 
-def nesting_to_plain(nesting: Nesting) -> dict[str, Any]:
-    traits = [
+def nesting_to_plain(nesting: Nesting, traits: Sequence[Quantity]) -> dict[str, Any]:
+    listed = [
         {name: getattr(trait, name) for name in _WORDS}
         | {"values": [None if np.isnan(value) else value for value in trait.values.tolist()]}
-        for trait in nesting.traits
+        for trait in traits
     ]
     chains = list(map(kinds.to_plain, nesting.within))
-    return {"within": chains, "weight": nesting.weight, "most_evidence": nesting.most_evidence, "traits": traits}
+    return {"within": chains, "weight": nesting.weight, "most_evidence": nesting.most_evidence, "traits": listed}
 
 
 def nesting_from_plain(plain: dict[str, Any], upper: Chain, roles: Roles) -> Nesting:
@@ -36,7 +37,11 @@ def nesting_from_plain(plain: dict[str, Any], upper: Chain, roles: Roles) -> Nes
     if len(within) != upper.n_states or not all(isinstance(chain, Dense) for chain in several):
         raise InputError("within must hold a first-order chain for each regime.")
     weight, most = (float(non_negative(name, field(plain, name))) for name in ("weight", "most_evidence"))
-    return Nesting(within, weight, [_trait(own, len(within)) for own in field(plain, "traits", list)], most)
+    return Nesting(within, weight, most)
+
+
+def traits_from_plain(plain: dict[str, Any], n_regimes: int) -> list[Quantity]:
+    return [_trait(own, n_regimes) for own in field(plain, "traits", list)]
 
 
 def _trait(plain: Any, count: int) -> Quantity:

@@ -109,6 +109,8 @@ class Check:
 
 def advice(checks: Sequence[Check], model: Model) -> list[str]:
     """Only what answers a finding, and what the model does not have yet."""
+    if model.traits:  # the remedies act on parameters, which do not describe these states
+        return []
     lag, hidden = model.emission.lag, model.emission.hidden
     numeric = any(domain.alphabet is None for domain in model.emission.domains)
     for_memory = [f"a lag longer than {lag} (--lag)" if lag else "a lag (--lag)"] * (hidden and numeric)
@@ -122,7 +124,7 @@ def advice(checks: Sequence[Check], model: Model) -> list[str]:
         "The autocorrelation": for_memory * any(check.correlations.outside.any() for check in checks),
         "The distribution's shape": for_shape * (hidden and numeric and any(c.quantiles.outside.any() for c in checks)),
     }
-    return [f"{flaw} may call for {' or '.join(own)}." for flaw, own in remedies.items() if own and not model.nesting]
+    return [f"{flaw} may call for {' or '.join(own)}." for flaw, own in remedies.items() if own]
 
 
 def quantiles(ordered: Floats) -> Banded:

@@ -13,7 +13,6 @@ from markupsafe import Markup
 
 from statewise.basics.arrays import Floats
 from statewise.basics.words import in_a_list, shortened
-from statewise.emissions.family import special
 from statewise.model import description
 from statewise.model.description import OTHER, formatter
 from statewise.model.model import Model
@@ -111,11 +110,7 @@ def _expected_stays(decoded: Decoded, estimates: ParameterCells) -> Floats:
     """(states, 3), with the ends of the interval. Unless the chain reports them, they follow from its diagonal."""
     model = decoded.model
     quantities = model.chain.quantities(model.state_names)
-    if model.nesting:  # whose mean stay is the mean of a few geometric ones
-        counts = np.maximum(np.bincount(decoded.episodes.states, minlength=model.n_states), 1)[:, None]
-        factors = np.hstack([counts**0, counts / special().gammaincinv(counts, [0.975, 0.025])])
-        return factors / (1 - model.transitions.diagonal()[:, None])
-    for own in (own for own in quantities if (own.part, own.parameter) == ("stay", "mean")):
+    for own in (own for own in model.stay_quantities() if (own.part, own.parameter) == ("stay", "mean")):
         return np.column_stack([np.nan_to_num(own.values, nan=np.inf), *estimates.ends(own)])
     ends = [np.array(estimates.ends(own))[:, state] for state, own in enumerate(quantities[: model.n_states])]
     staying = np.column_stack([model.transitions.diagonal(), np.where(model.order == 1, ends, np.nan)])
@@ -140,7 +135,7 @@ def slopes_in_words(model: Model) -> list[str]:
 
 
 def has_slopes(model: Model) -> bool:
-    return not model.nesting and bool(model.emission.lag or model.schema.roles.means_on)
+    return any(quantity.parameter == "intercept" for quantity in model.state_quantities())
 
 
 def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
@@ -167,7 +162,7 @@ def _with_parameters(
     model: Model, columns: dict[str, Any], estimates: ParameterCells, averages: Sequence[tuple[str, Any]] = ()
 ) -> Folded:
     """A few parameters join the table of states. Many get tables of their own, with the longer side running down."""
-    quantities, by_context = description.emission_quantities(model), model.chain.context_emissions
+    quantities, by_context = model.state_quantities(), model.chain.context_emissions
     cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
     label, *counts = columns.items()  # the counts come last, so that a phone first shows what a state is
     if len(cells) + len(averages) <= _MOST_ACROSS and not by_context:
@@ -229,7 +224,7 @@ def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
 
 
 def free_stays_table(model: Model, estimates: ParameterCells) -> Markup | None:
-    columns = [(quantity.name, estimates.cells(quantity)) for quantity in description.stay_quantities(model)]
+    columns = [(quantity.name, estimates.cells(quantity)) for quantity in model.stay_quantities()]
     return named_table([("state", state_cells(model)), *columns]) if columns else None
 
 

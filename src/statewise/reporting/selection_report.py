@@ -11,10 +11,10 @@ import pandas as pd
 from markupsafe import Markup
 
 from statewise.basics.words import counted
-from statewise.discovery.lasting.traits import differences, traits_of
 from statewise.discovery.trial import LEAST_LEAD
 from statewise.inference.applied import Applied
 from statewise.model import description
+from statewise.model.traits import differences, traits_of
 from statewise.reporting import choice_tables, episode_tables, model_tables
 from statewise.reporting.charts import effects, scores
 from statewise.reporting.charts.densities import density_chart
@@ -26,7 +26,7 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check, advice
 from statewise.reporting.page import Cell, embed, html_table, new_figure, render
 from statewise.reporting.zooming import packed_rows
-from statewise.selection.criteria import CRITERIA
+from statewise.selection.criteria import title_of
 from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.selecting import RUNNER_UP_FILE
 
@@ -87,20 +87,20 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
 
 
 def _differences(decoded: Decoded) -> str:
-    """Lasting regimes have this in their explanation."""
+    """A model that keeps its traits has this in its explanation."""
     model = decoded.model
-    if model.nesting or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
+    if model.traits or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
         return ""
     if model.schema.roles.known_values:  # successes would follow the number of trials, not only the state
         return ""
     circular = {name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.circular}
-    traits = traits_of(decoded.data, decoded.applied.path)
+    traits = traits_of(decoded.data, decoded.applied.path, model.n_states)
     traits = [trait for trait in traits if trait.parameter != "period" and trait.subject not in circular]
     return differences(traits, decoded.titles) if traits else ""
 
 
 def _responses(decoded: Decoded) -> list[Markup]:
-    if decoded.model.nesting or decoded.model.chain.context_emissions:
+    if decoded.model.traits or decoded.model.chain.context_emissions:
         return []
     factors = decoded.model.schema.roles.means_on[:_MOST_COVARIATES_DRAWN]
     return [inline(chart) for factor in factors for chart in effects.responses(decoded, factor)]
@@ -192,7 +192,7 @@ def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
         ("The runner-up", second, "runner-up.json"),
     ]
     return {
-        "criterion": CRITERIA[selection.criterion].title,
+        "criterion": title_of(selection.criterion),
         "chart": inline(scores.criterion_chart(selection)),
         "picks": choice_tables.picks(selection),
         "sizes": choice_tables.sizes_table(selection),

@@ -65,6 +65,7 @@ def _simple_agreements(asked: ModelSpec, initial: Model) -> dict[str, bool]:
         "lag": asked.lag == initial.emission.lag and not initial.emission.noise_lag,
         "noise_lag": asked.noise_lag == initial.emission.noise_lag,
         "baseline": isinstance(initial.emission, OverBaseline),
+        "regimes": asked.regimes == initial.regimes,
         "outliers": outlier_share(initial.emission) > 0,
         "continuous_time": asked.continuous_time == roles.timed,
         "means_on": _by_column(asked.means_on, initial) == _by_column(means_on, initial),

@@ -59,6 +59,13 @@ CRITERIA = {
 }
 
 
+SEPARATION = "separation"  # the score by which `discover`'s chooser weighs counts, where no likelihood can
+
+
+def title_of(criterion: str) -> str:
+    return CRITERIA[criterion].title if criterion in CRITERIA else criterion
+
+
 def score(criterion: str, fit: Fit, trainer: Trainer) -> float:
     return CRITERIA[criterion].score(fit, trainer)
 

@@ -89,10 +89,6 @@ def fit_further(
     fixed: Sequence[str] = (),
 ) -> FitResult:
     """The initial model decides its structure, though a stationary start, free stays and exact entries can be added."""
-    if initial.nesting:
-        raise InputError(
-            "Lasting regimes cannot be fitted further. Go on from one of them, with initial=model.within(0)."
-        )
     if fixed and settings.min_stay:
         raise InputError("min_stay does not go with fixed.")
     numbered = asked if initial.emission.hidden else with_numbered_entries(asked, initial.state_names)

@@ -7,21 +7,26 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.words import states
 from statewise.emissions import stored
-from statewise.inference import ordering
+from statewise.inference import ordering, uncertainty
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.model.model import Model
 from statewise.selection import criteria
+from statewise.selection.fitted import Fitted
 from statewise.selection.soundness import lasts
 
 # Kass and Raftery's scale for a log Bayes factor, which a difference in BIC approximates.
 CLEAR = 5.0
 _LEADS = ((CLEAR, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slight favourite"))
+MOST_ERROR_WORK = 5e9  # free values x rows x nodes: about half a minute of E-steps
+MOST_ERROR_VALUES = 600
+F = TypeVar("F", bound=Fitted)
 
 
 class Work(NamedTuple):
@@ -36,7 +41,7 @@ class Work(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Fitted):
     """A fit, with the data that it was fitted to. Its scores are worked out when they are first asked for."""
 
     fit: Fit
@@ -44,6 +49,34 @@ class Candidate:
     keep_order: bool = False
     initial: Model | None = None  # that it went on from
     _scores: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def n_states(self) -> int:
+        return self.fit.n_states
+
+    @property
+    def n_parameters(self) -> int:
+        return self.fit.n_parameters
+
+    @property
+    def emission_name(self) -> str:
+        return self.fit.emission.name
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.fit.log_likelihood
+
+    @property
+    def history(self) -> list[float]:
+        return self.fit.history
+
+    @property
+    def converged(self) -> bool:
+        return self.fit.converged
+
+    @property
+    def keeps_stays(self) -> bool:
+        return lasts(self.fit, self.trainer)
 
     def score(self, criterion: str) -> float:
         if criterion not in self._scores:
@@ -66,25 +99,41 @@ class Candidate:
             schema,
             None if self.initial and not self.initial.spec else spec,
             shares,
-            None,
             self.fit.n_held,
         )
 
-    @property
-    def usual_scores(self) -> dict[str, float]:
-        """AIC and BIC as R and statsmodels give them, where smaller is better."""
-        return {f"usual_{name}": -2 * self.score(name) for name in ("aic", "bic")}
+    def remarks_on_likelihood(self) -> list[str]:
+        smoothing = self.trainer.settings.smoothing
+        return [f"The fit has smoothing {smoothing:g}; with 0 it is plain maximum likelihood."] if smoothing else []
+
+    def summary(self, method: str, level: float, replicates: int, seed: int, after: float | None) -> pd.DataFrame:
+        if method == "information":
+            return uncertainty.by_information(self._estimates(after), self.trainer, level)
+        return uncertainty.by_bootstrap(self._estimates(after), self.trainer, level, replicates, seed)
+
+    def estimates_if_errors_are_slow(self) -> pd.DataFrame | None:
+        count = uncertainty.free_count(self.fit.chain, self.fit.emission)
+        if count <= MOST_ERROR_VALUES and count * self.trainer.n_rows * len(self.fit.chain.emits) <= MOST_ERROR_WORK:
+            return None
+        return self._estimates().summary()
+
+    def plausible_values(self, count: int) -> list[Any]:
+        return list(uncertainty.plausible_values(self._estimates(), self.trainer, count).tolist())
+
+    def _estimates(self, after: float | None = None) -> uncertainty.Estimates:
+        model = self.model
+        return uncertainty.Estimates(model.chain, model.emission, model.columns, model.state_names, after)
 
 
-class Ranking:
-    def __init__(self, candidates: Iterable[Candidate], criterion: str, size: int | None = None) -> None:
+class Ranking(Generic[F]):
+    def __init__(self, candidates: Iterable[F], criterion: str, size: int | None = None) -> None:
         """The winner is the best candidate, or the best of the ``size`` that a search has decided on."""
-        self.candidates, self.criterion = sorted(candidates, key=lambda c: c.fit.n_states), criterion
-        ranked = sorted(self.candidates, key=lambda c: (not lasts(c.fit, c.trainer), -c.score(criterion)))
-        self.by_size = dict(sorted({c.fit.n_states: c for c in reversed(ranked)}.items()))
-        self.size = size or ranked[0].fit.n_states
+        self.candidates, self.criterion = sorted(candidates, key=lambda c: c.n_states), criterion
+        ranked = sorted(self.candidates, key=lambda c: (not c.keeps_stays, -c.score(criterion)))
+        self.by_size = dict(sorted({c.n_states: c for c in reversed(ranked)}.items()))
+        self.size = size or ranked[0].n_states
         self.winner = self.by_size[self.size]
-        self.runner_up = next((c for c in ranked if c.fit.n_states != self.size and lasts(c.fit, c.trainer)), None)
+        self.runner_up = next((c for c in ranked if c.n_states != self.size and c.keeps_stays), None)
 
     @property
     def margin(self) -> float:
@@ -95,7 +144,7 @@ class Ranking:
     def at_top(self) -> bool:
         return self.size == max(self.by_size) > min(self.by_size)
 
-    def judged(self, stopped: bool, has_signs: bool, doubt: str | None = None) -> tuple[str, str]:
+    def judged(self: Ranking[Candidate], stopped: bool, has_signs: bool, doubt: str | None = None) -> tuple[str, str]:
         """The verdict, and its reason in words. Only a lead that nothing casts doubt on is clear."""
         doubts = {
             "the search was stopped early": stopped,
@@ -113,7 +162,7 @@ class Ranking:
             return verdict, f"The symbols are the states, so there are {size}."
         if self.runner_up is None:
             return verdict, f"Only {size} could be tried, so no other size was compared."
-        title, second = criteria.CRITERIA[self.criterion].title, states(self.runner_up.fit.n_states)
+        title, second = criteria.title_of(self.criterion), states(self.runner_up.fit.n_states)
         lead = f"{title} puts it {abs(self.margin):,.1f} {'ahead of' if self.margin >= 0 else 'behind'} {second}"
         if doubt:
             return verdict, f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ import pandas as pd
 from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import non_negative, one_of, whole_number
 from statewise.basics.words import counted
-from statewise.inference import uncertainty
+from statewise.errors import InputError
 from statewise.model.description import Block, as_html, as_text, model_blocks
 from statewise.model.model import Model
 from statewise.selection import criteria
-from statewise.selection.ranking import Candidate, Ranking, Work
+from statewise.selection.ranking import F, Ranking, Work
 
 STEP_COLUMNS = [
     "explanation",
@@ -33,8 +33,8 @@ STEP_COLUMNS = [
 TABULATED = ("bic", "mmdl", "aic", "icl")
 
 
-class _Result(OwnsItsArrays):
-    winner: Candidate
+class _Result(OwnsItsArrays, Generic[F]):
+    winner: F
     work: Work
 
     @property
@@ -43,7 +43,7 @@ class _Result(OwnsItsArrays):
 
     @property
     def log_likelihood(self) -> float:
-        return self.winner.fit.log_likelihood
+        return self.winner.log_likelihood
 
     @property
     def passes(self) -> int:
@@ -73,18 +73,13 @@ class _Result(OwnsItsArrays):
         An estimate at a limit of its range is marked as ``boundary``, and has no error. The intervals take the
         chosen structure as given. In continuous time, ``after`` adds the chance of each state after that long.
         """
-        estimates, trainer = (
-            self.estimates(None if after is None else non_negative("after", after)),
-            self.winner.trainer,
+        return self.winner.summary(
+            one_of("method", method, ("information", "bootstrap")),
+            level,
+            whole_number("replicates", replicates, 2),
+            whole_number("seed", seed, 0),
+            None if after is None else non_negative("after", after),
         )
-        if one_of("method", method, ("information", "bootstrap")) == "information":
-            return uncertainty.by_information(estimates, trainer, level)
-        replicates, seed = whole_number("replicates", replicates, 2), whole_number("seed", seed, 0)
-        return uncertainty.by_bootstrap(estimates, trainer, level, replicates, seed)
-
-    def estimates(self, after: float | None = None) -> uncertainty.Estimates:
-        model = self.winner.model
-        return uncertainty.Estimates(model.chain, model.emission, model.columns, model.state_names, after)
 
     @property
     def usual_aic(self) -> float:
@@ -98,21 +93,18 @@ class _Result(OwnsItsArrays):
 
     def likelihood_lines(self) -> list[str]:
         scores = f"AIC {self.usual_aic:,.1f}, BIC {self.usual_bic:,.1f} (lower is better)"
-        lines = [f"Log-likelihood {self.winner.fit.log_likelihood:,.2f}; {scores}."]
-        if smoothing := self.winner.trainer.settings.smoothing:
-            lines.append(f"The fit has smoothing {smoothing:g}; with 0 it is plain maximum likelihood.")
-        return lines
+        return [f"Log-likelihood {self.log_likelihood:,.2f}; {scores}.", *self.winner.remarks_on_likelihood()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FitResult(_Result):
+class FitResult(_Result[F]):
     """``history`` is the objective, smoothing included, after each of the ``iterations``.
 
     ``passes`` counts every pass over the data, those of other starts included. Of the ``starts`` that were
     tried, ``agreeing_starts`` reached the same likelihood.
     """
 
-    winner: Candidate
+    winner: F
     work: Work
     notes: list[str]
     starts: int
@@ -120,15 +112,15 @@ class FitResult(_Result):
 
     @property
     def history(self) -> Floats:
-        return np.array(self.winner.fit.history)
+        return np.array(self.winner.history)
 
     @property
     def iterations(self) -> int:
-        return len(self.winner.fit.history)
+        return len(self.winner.history)
 
     @property
     def converged(self) -> bool:
-        return self.winner.fit.converged
+        return self.winner.converged
 
     def blocks(self) -> list[Block]:
         head = f"Fit: {'converged' if self.converged else 'stopped'} after {counted(self.iterations, 'iteration')}"
@@ -137,7 +129,7 @@ class FitResult(_Result):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(_Result):
+class Selection(_Result[F]):
     """The outcome of `select` or `discover`: the best ``model``, a ``table`` of the sizes tried, and their ``models``.
 
     ``verdict`` is "clear", "close", "no peak" or "stopped", and ``clarity`` says why. ``notes`` include the ``signs``
@@ -145,7 +137,7 @@ class Selection(_Result):
     ``iterations`` counts Baum-Welch iterations, and ``passes`` every pass over the data, trials included.
     """
 
-    ranking: Ranking
+    ranking: Ranking[F]
     strategy: str
     work: Work
     verdict: str
@@ -159,7 +151,7 @@ class Selection(_Result):
     rival: Model | None = None  # of another size, under another explanation that scores as well
 
     @property
-    def winner(self) -> Candidate:  # type: ignore[override]
+    def winner(self) -> F:  # type: ignore[override]
         return self.ranking.winner
 
     @property
@@ -187,12 +179,12 @@ class Selection(_Result):
         return pd.DataFrame(
             {
                 "n_states": size,
-                "emission": candidate.fit.emission.name,
-                "log_likelihood": candidate.fit.log_likelihood,
-                "n_parameters": candidate.fit.n_parameters,
+                "emission": candidate.emission_name,
+                "log_likelihood": candidate.log_likelihood,
+                "n_parameters": candidate.n_parameters,
                 **{name: candidate.score(name) for name in TABULATED},
                 "iterations": self.work.iterations.get(size, 0),
-                "converged": candidate.fit.converged,
+                "converged": candidate.converged,
                 **candidate.usual_scores,
                 self.criterion: candidate.score(self.criterion),
             }
@@ -207,10 +199,13 @@ class Selection(_Result):
     def best(self, criterion: str) -> Model:
         """The model that another criterion picks from the same fits."""
         one_of("criterion", criterion, criteria.CRITERIA)
+        if np.isnan(self.winner.score(criterion)):
+            raise InputError(f"The criterion {criterion!r} cannot judge this kind of model. Use 'bic' or 'aic'.")
         return max(self.ranking.candidates, key=lambda candidate: candidate.score(criterion)).model
 
     def blocks(self) -> list[Block]:
         table = self.table.set_index("n_states").drop(columns=[*self.winner.usual_scores, "iterations", "converged"])
+        table = table.dropna(axis=1, how="all")
         scores = table.select_dtypes(float).map("{:.1f}".format)
         sizes = table.assign(**scores).rename(columns={"log_likelihood": "log L", "n_parameters": "parameters"})
         head = f"Selection by {self.strategy}. {self.clarity}"

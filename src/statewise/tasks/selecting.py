@@ -14,7 +14,6 @@ from statewise.basics.output import write_csv
 from statewise.basics.words import states
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.inference import uncertainty
 from statewise.inference.applied import Applied
 from statewise.model.description import as_text, model_blocks
 from statewise.readers.partitioned import Partitioned
@@ -30,8 +29,6 @@ ONLY_A_SAMPLE = "The page shows a sample of the rows. statewise decode writes th
 RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"
 # With how each begins, which tells it from a user's own file of that name.
 DISCOVERY_TABLES = {"steps.csv": b"explanation,n_states,", "ladder.csv": b"n_states,heldout_per_row,"}
-MOST_ERROR_WORK = 5e9  # free values x rows x nodes: about half a minute of E-steps
-MOST_ERROR_VALUES = 600
 DRAWS = 200
 
 
@@ -42,9 +39,7 @@ def run_selection(
     keywords, size = model_keywords(settings), settings.get("states")
     keywords["progress"] = progress
     if settings.get("discover"):
-        return discover(data, **given(settings, "covariates", "regimes"), **keywords)
-    if settings.get("regimes"):
-        raise InputError("The setting 'regimes' is for discover.")
+        return discover(data, **given(settings, "covariates"), **keywords)
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
     if given(settings, "initial", "fixed") or split_keywords(keywords)[0].masked:
@@ -70,11 +65,8 @@ class Outcome:
         )
         self._is_sample = self.data is not data
         self.notes = [*result.notes, *[ONLY_A_SAMPLE] * self._is_sample]
-        chain = self.model.chain
-        count = uncertainty.free_count(chain, self.model.emission)
-        is_small = count <= MOST_ERROR_VALUES and count * data.n_rows * len(chain.emits) <= MOST_ERROR_WORK
-        self._has_errors = is_small or self.model.nesting is not None
-        if not self._has_errors:
+        self._without_errors = result.winner.estimates_if_errors_are_slow()
+        if self._without_errors is not None:
             self.notes.append(
                 "The model is large, so parameters.csv has no standard errors. summary() gives them in Python."
             )
@@ -85,7 +77,7 @@ class Outcome:
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
-        return self.result.summary() if self._has_errors else self.result.estimates().summary()
+        return self.result.summary() if self._without_errors is None else self._without_errors
 
     @cached_property
     def segments(self) -> pd.DataFrame:
@@ -103,8 +95,8 @@ class Outcome:
     def findings(self) -> Findings:
         choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
         roles, draws = self.model.schema.roles, []
-        if (roles.transitions_on or roles.means_on) and self._has_errors and not self.model.nesting:
-            draws = uncertainty.plausible_values(self.result.estimates(), self.result.winner.trainer, DRAWS).tolist()
+        if (roles.transitions_on or roles.means_on) and self._without_errors is None:
+            draws = self.result.winner.plausible_values(DRAWS)
         return Findings(self.model, self.parameters, self.notes, choice, draws)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
@@ -136,7 +128,7 @@ class Outcome:
         """The answer for a terminal."""
         result, answer = self.result, []
         if isinstance(result, Selection):
-            answer = [result.clarity] * (len(result.table) > 1 or result.regimes == "lasting") + result.explanation
+            answer = [result.clarity, *result.explanation] if result.runner_up else result.explanation
         return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines()])
 
 

@@ -5,7 +5,7 @@ Nothing here imports NumPy, so that --help is instant.
 
 from statewise.basics.keywords import COUNT, EITHER, NAMES, NON_NEGATIVE, SWITCH, Setting, choice, text
 from statewise.classification.classifier_spec import ClassifierSpec
-from statewise.spec import REGIMES, ModelSpec, SearchSettings
+from statewise.spec import ModelSpec, SearchSettings
 
 _OF_CLASSIFIERS = {setting.name: setting for setting in ClassifierSpec.settings()}
 _MARKERS = NAMES._replace(schema={"type": "array", "items": {"type": ["string", "number"]}})
@@ -13,7 +13,6 @@ KEYWORDS = (*ModelSpec.settings(), *SearchSettings.settings())
 MODELLING = (
     _OF_CLASSIFIERS["discover"],
     _OF_CLASSIFIERS["covariates"],
-    Setting("regimes", choice(*REGIMES), "lasting, brief, or auto (default): lasting ones where there are some."),
     _OF_CLASSIFIERS["n_states"]._replace(name="states"),
     *ModelSpec.settings(),
     Setting("max_depth", COUNT, "The longest context of a variable order."),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.output import PathLike, write_text
+from statewise.model.lasting import model_from_plain
 from statewise.model.model import Model
 
 
@@ -30,4 +31,4 @@ def to_plain(value: Any) -> Any:
 def _from_plain(plain: dict[str, Any]) -> Any:
     if "table_by_column" in plain:
         return pd.DataFrame(plain["table_by_column"])
-    return Model.from_plain(plain["statewise_model"]) if "statewise_model" in plain else plain
+    return model_from_plain(plain["statewise_model"]) if "statewise_model" in plain else plain

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from statewise.reporting.charts.chart import ACCENT, ALARM, GREY, Axis, Chart, Line, Points
-from statewise.selection.criteria import CRITERIA
+from statewise.selection.criteria import title_of
 from statewise.selection.results import Selection
 from statewise.tasks.findings import Choice
 
 
 def criterion_chart(selection: Selection | Choice) -> Chart:
     curve = selection.table.set_index("n_states")[selection.criterion].sort_index()
-    y = Axis.around(f"{CRITERIA[selection.criterion].title} (higher is better)", curve.to_numpy(), margin=0.1)
+    y = Axis.around(f"{title_of(selection.criterion)} (higher is better)", curve.to_numpy(), margin=0.1)
     return _by_size(curve.index.to_numpy(), curve.to_numpy(), curve.index == selection.model.n_states, y)
 
 

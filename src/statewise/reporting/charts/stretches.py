@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from statewise.discovery.lasting.traits import by_size, longest_episodes
+from statewise.model.traits import by_size, longest_episodes
 from statewise.reporting.charts.chart import Axis, Chart, Line
 from statewise.reporting.decoded import Decoded
 
@@ -13,17 +13,18 @@ MOST_COLUMNS, USUAL_ROWS, MOST_ROWS, PERIODS = 3, 150, 600, 4
 
 def typical_stretches(decoded: Decoded) -> list[list[Chart]]:
     """A chart for each regime, in a row for each column."""
-    if not (nesting := decoded.model.nesting) or decoded.model.n_states == 1:
+    traits = decoded.model.traits
+    if not traits or decoded.model.n_states == 1:
         return []
     data, path = decoded.data, decoded.applied.path
-    periods = [np.nanmax(trait.values) for trait in nesting.traits if trait.parameter == "period"]
+    periods = [np.nanmax(trait.values) for trait in traits if trait.parameter == "period"]
     episodes = longest_episodes(data, path)
     length = min(max([USUAL_ROWS, *(PERIODS * period for period in periods)]), MOST_ROWS)
     middles = [np.arange(rows.start, rows.stop) for rows in episodes]
     stretches = [rows[abs(rows - rows.mean()) <= length / 2] for rows in middles]
     x = Axis("rows", 0, max(map(len, stretches)), "whole")
     charts = []
-    for name in list(dict.fromkeys(trait.subject for _, trait in by_size(nesting.traits)))[:MOST_COLUMNS]:
+    for name in list(dict.fromkeys(trait.subject for _, trait in by_size(traits)))[:MOST_COLUMNS]:
         values, alphabet = data.cells(name)
         y = Axis.around(name, values[np.concatenate(stretches)])
         y = y._replace(ticks=list(enumerate(map(str, alphabet)))[:6]) if alphabet else y

@@ -12,15 +12,22 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.threads import parallel_map
-from statewise.discovery.lasting.cells import Cells
+from statewise.discovery.proposers.cells import Cells
+from statewise.discovery.proposers.cuts import cut_and_join
+from statewise.discovery.proposers.ladder import Ladder, Request
 from statewise.kernels.compiling import kernel
 
 POINTS = 8  # of a window, each the mean of `dilation` rows
 DILATIONS = (1, 2, 4, 8, 16, 32, 128)
 FEWEST_WINDOWS = 10
 NEIGHBOURS, MOST_QUERIES, MOST_CANDIDATES = 3, 1200, 5000
-MOST_COLUMNS = 4  # past this, the leading principal components stand in for them
 LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
+
+
+def propose(request: Request) -> Ladder:
+    cells = Cells(request.signal)
+    shapes = Shapes.of(cells, request.settings.seed, request.settings.threads)
+    return cut_and_join(shapes, cells, request, "the shape of the signal")
 
 
 @dataclass(frozen=True)
@@ -30,9 +37,7 @@ class Shapes:
 
     @classmethod
     def of(cls, cells: Cells, seed: int, threads: int | None) -> Shapes:
-        values = np.nan_to_num(cells.values)
-        if values.shape[1] > MOST_COLUMNS:
-            values = values @ np.linalg.eigh(values.T @ values)[1][:, -MOST_COLUMNS:]
+        values = np.nan_to_num(cells.signal.components)
         # A trace of noise breaks ties, which would otherwise all go to the first rows.
         sums = (values + np.random.default_rng(seed).normal(0, 1e-3, values.shape)).cumsum(axis=0)
         sums = np.vstack([0 * sums[:1], sums])
@@ -65,8 +70,10 @@ def _kept_and_sent(links: Floats, firsts: Integers, ends: Integers) -> tuple[Flo
 
 def _whole_windows(cells: Cells, width: int) -> Integers:
     """The first rows of the windows that lie in one sequence and are mostly there."""
-    missing = np.append(0, np.isnan(cells.values).all(axis=1).cumsum())
-    return np.flatnonzero((cells.ages[width - 1 :] >= width - 1) & (missing[width:] - missing[:-width] <= width // 2))
+    missing = np.append(0, np.isnan(cells.signal.values).all(axis=1).cumsum())
+    return np.flatnonzero(
+        (cells.signal.ages[width - 1 :] >= width - 1) & (missing[width:] - missing[:-width] <= width // 2)
+    )
 
 
 def _links(cells: Cells, sums: Floats, scale: tuple[int, Integers]) -> tuple[Floats, Floats]:

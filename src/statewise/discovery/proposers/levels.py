@@ -11,15 +11,26 @@ from functools import cached_property
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.discovery.lasting.cells import Cells
+from statewise.discovery.proposers.cells import Cells, Either
+from statewise.discovery.proposers.cuts import cut_and_join
+from statewise.discovery.proposers.ladder import Ladder, Request
 
 TERMS = 4  # a constant, the time, the last value, and the value itself
 WILD = 3.0  # standard deviations, past which a row counts less
+BLOCKS = 16  # between which a column's usual wandering is measured. Regimes must outlast them
 FEWEST_BLOCK_ROWS = 8
+DISCOUNT = 0.4  # of evidence beyond 1, since any change of shape moves the level's view too
 PRIOR_ROWS = 2  # of the common variance, in that of each part
 LEAST_GAIN = 16.0  # nats
 DWARFING = 1.15  # nats per row: a step that explains nine tenths of the variance. A trend's halves explain 3/4
 _USUAL_GAIN = 1.68  # the median of half a chi-square with 4 degrees of freedom
+
+
+def propose(request: Request) -> Ladder:
+    cells = Cells(request.signal)
+    view = Either((Levels.of(cells), Levels.of_steps(cells)))
+    ladder = cut_and_join(view, cells, request, "their level, spread or trend")
+    return ladder._replace(evidence=min(ladder.evidence, 1 + DISCOUNT * (ladder.evidence - 1)))
 
 
 @dataclass(frozen=True)
@@ -27,31 +38,30 @@ class Levels:
     products: Floats  # (cells, columns, TERMS, TERMS)
     rows: Floats  # (cells, columns)
     floors: Floats  # of each column's variance
-    blocks: int  # between which a column's usual wandering is measured. Regimes must outlast them
     least_per_row: float = 0.0  # nats that a column must gain, to count at all
 
     @classmethod
-    def of(cls, cells: Cells, blocks: int) -> Levels:
-        time, products, rows, floors = np.linspace(-1, 1, len(cells.values)), [], [], []
-        for column in cells.values.T:
+    def of(cls, cells: Cells) -> Levels:
+        time, products, rows, floors = np.linspace(-1, 1, len(cells.signal.values)), [], [], []
+        for column in cells.signal.values.T:
             terms = np.column_stack([np.ones(len(time)), time, np.roll(column, 1), column])
-            terms[np.isnan(terms).any(axis=1) | (cells.ages == 0)] = 0
+            terms[np.isnan(terms).any(axis=1) | (cells.signal.ages == 0)] = 0
             rows.append(np.add.reduceat(terms[:, 0], cells.edges[:-1]))
             errors = abs(terms[:, -1] - terms[:, :-1] @ np.linalg.lstsq(terms[:, :-1], terms[:, -1])[0])
             spread = np.quantile(errors[terms[:, 0] > 0] if terms.any() else errors, 0.9) / 1.645 + 1e-6
             terms *= np.minimum(1, WILD * spread / (errors + 1e-12))[:, None]
             products.append([part.T @ part for part in np.split(terms, cells.edges[1:-1])])
             floors.append(1e-3 * spread**2 + 1e-10)
-        return cls(np.swapaxes(products, 0, 1), np.transpose(rows), np.array(floors), blocks)
+        return cls(np.swapaxes(products, 0, 1), np.transpose(rows), np.array(floors))
 
     @classmethod
-    def of_steps(cls, cells: Cells, blocks: int) -> Levels:
+    def of_steps(cls, cells: Cells) -> Levels:
         """The level alone. It sees the size of a step that dwarfs all else, which the last value would explain away."""
-        values = np.clip(cells.values, *np.quantile(np.nan_to_num(cells.values), [0.01, 0.99], axis=0))
+        values = np.clip(cells.signal.values, *np.quantile(np.nan_to_num(cells.signal.values), [0.01, 0.99], axis=0))
         terms = np.zeros((*values.shape, TERMS))
         terms[..., 0], terms[..., -1] = ~np.isnan(values), np.nan_to_num(values)
         products = np.array([np.einsum("rca,rcb->cab", part, part) for part in np.split(terms, cells.edges[1:-1])])
-        return cls(products, products[..., 0, 0], np.full(values.shape[1], 1e-4), blocks, DWARFING)
+        return cls(products, products[..., 0, 0], np.full(values.shape[1], 1e-4), DWARFING)
 
     def among(self, cells: Integers) -> Levels:
         return replace(self, products=self.products[cells], rows=self.rows[cells])
@@ -67,7 +77,7 @@ class Levels:
     @cached_property
     def _wandering(self) -> Floats:
         """How many times more than chance allows a column usually differs between neighbouring blocks."""
-        count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(self.blocks, len(self.rows))))
+        count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(BLOCKS, len(self.rows))))
         firsts = np.linspace(0, len(self.rows), count + 1).astype(np.int64)[:-1]
         products, rows = np.add.reduceat(self.products, firsts), np.add.reduceat(self.rows, firsts)
         own = self._likelihood(products, rows)

@@ -10,8 +10,8 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import in_a_list
 from statewise.data.inputs import ages
+from statewise.data.rhythm import period_of
 from statewise.data.sequences import Sequences
-from statewise.discovery.lasting.rhythm import period_of
 from statewise.inference.segments import Episodes
 from statewise.model.description import number
 from statewise.parameters.quantities import Quantity
@@ -22,9 +22,18 @@ MOST_SYMBOLS, MOST_NAMED = 8, 3
 _WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
 
 
-def traits_of(data: Sequences, path: Integers) -> list[Quantity]:
-    """``step`` is the mean distance from one row to the next, and ``period`` counts rows."""
-    return [trait for c in range(len(data.columns)) for trait in _of_column(data, path, c)]
+def traits_of(data: Sequences, path: Integers, n_regimes: int) -> list[Quantity]:
+    """Each regime's traits. ``step`` is the mean distance from one row to the next, and ``period`` counts rows.
+
+    They are NaN for a regime without rows.
+    """
+    traits = []
+    for c in range(len(data.columns)):
+        for trait in _of_column(data, path, c):
+            values = np.full(n_regimes, np.nan)
+            values[np.unique(path)] = trait.values
+            traits.append(trait._replace(values=values))
+    return traits
 
 
 def longest_episodes(data: Sequences, path: Integers) -> list[slice]:

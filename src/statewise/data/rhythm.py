@@ -1,0 +1,45 @@
+"""Trends and cycles in a column."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.basics.arrays import Floats
+
+FEWEST_CYCLES = 4
+MOST_ROWS = 50_000  # that are looked at
+REPEATING = 0.15  # the correlation one period on, from which values repeat
+CHANCE = 1.5  # over the root of the number of cycles: the correlation that a slow signal reaches by chance
+
+
+def without_trend(values: Floats) -> Floats:
+    """A missing value becomes 0."""
+    time, seen = np.linspace(-1, 1, len(values)), ~np.isnan(values)
+    if seen.sum() < 2:
+        return np.zeros(len(values))
+    return np.where(seen, values - np.polyval(np.polyfit(time[seen], values[seen], 1), time), 0)
+
+
+def autocorrelations(values: Floats) -> Floats:
+    """From lag 0, of values about their centre."""
+    sums = np.fft.irfft(abs(np.fft.rfft(values, 2 * len(values))) ** 2)[: len(values)]
+    return sums / max(sums[0], 1e-300)
+
+
+def period_of(values: Floats) -> tuple[float, float]:
+    """The lag at which the values come back most, after they have gone away, and their correlation at that lag."""
+    correlations = autocorrelations(without_trend(values[:MOST_ROWS]))[: len(values) // 2]
+    away = np.maximum.accumulate(correlations < 0)
+    if len(correlations) < 3 or (peak := np.where(away, correlations, -1).max()) <= 0:
+        return np.nan, 0.0
+    # A multiple of the period may do a little better by chance.
+    first = int((away & (correlations > 0.85 * peak)).argmax())
+    lag = first + int(correlations[first : first + first // 3 + 1].argmax())
+    return float(lag), float(correlations[lag])
+
+
+def repeats(values: Floats) -> bool:
+    """Whether the values come round again and again, as a wave does."""
+    period, correlation = period_of(values)
+    count = min(len(values), MOST_ROWS)
+    return correlation > max(REPEATING, CHANCE * np.sqrt(period / count)) and count > FEWEST_CYCLES * period

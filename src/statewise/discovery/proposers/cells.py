@@ -1,0 +1,62 @@
+"""The signal cut into cells of consecutive rows, and the ways in which cells can differ."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.discovery.proposers.signal import RUNS, Signal
+
+JUMP = 3.0  # times the step that one row in ten exceeds
+
+
+class Cells:
+    """About as many cells as a long signal has runs, so that each run is one."""
+
+    def __init__(self, signal: Signal) -> None:
+        self.signal = signal
+        size = max(len(signal) / RUNS, 2)
+        # Short sequences share a cell. Longer ones begin a cell, so that none hides a change between two of them.
+        is_long = np.append(np.diff(signal.offsets) >= size, False)
+        ends = np.union1d([0, len(signal)], signal.offsets[is_long])
+        pieces = [np.linspace(first, end, max(int((end - first) / size), 1) + 1) for first, end in pairwise(ends)]
+        self.edges = self._at_jumps(np.unique(np.concatenate(pieces).astype(np.int64)))
+        self.of_rows = np.arange(len(self)).repeat(np.diff(self.edges))
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    def _at_jumps(self, edges: Integers) -> Integers:
+        """Each edge moves to a jump that lies near it. Inside a cell, a jump would make its regime look like a walk."""
+        steps = np.nan_to_num(abs(np.diff(self.signal.values, axis=0, prepend=np.nan)))
+        sizes = (steps / (np.quantile(steps, 0.9, axis=0) + 1e-6)).max(axis=1)
+        sizes[self.signal.ages == 0] = np.inf
+        middles = (edges[1:] + edges[:-1] + 1) // 2
+        largest = np.array([first + sizes[first:end].argmax() for first, end in pairwise(middles)], np.int64)
+        edges[1:-1] = np.where(sizes[largest] > JUMP, largest, edges[1:-1])
+        return np.unique(edges)
+
+
+class View(Protocol):
+    """One way in which cells can differ. A gain is a log-likelihood ratio, in units of the least that counts."""
+
+    def among(self, cells: Integers) -> View:
+        """The view of these cells alone."""
+
+    def gains(self, firsts: Integers, ends: Integers) -> Floats:
+        """The gain of setting each run of cells apart from the others."""
+
+
+class Either(NamedTuple):
+    """Cells differ as much as the view that sees most finds them to."""
+
+    views: tuple[View, ...]
+
+    def among(self, cells: Integers) -> Either:
+        return Either(tuple(view.among(cells) for view in self.views))
+
+    def gains(self, firsts: Integers, ends: Integers) -> Floats:
+        return np.max([view.gains(firsts, ends) for view in self.views], axis=0)

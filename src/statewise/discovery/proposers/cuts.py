@@ -1,0 +1,78 @@
+"""The search that shapes and levels share: cut the cells into episodes, and join the episodes that differ least."""
+
+from __future__ import annotations
+
+from functools import cache
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.discovery.proposers.cells import Cells, View
+from statewise.discovery.proposers.ladder import Ladder, Request
+
+FEWEST_CELLS = 4  # of an episode
+MOST_EPISODES = 24  # unless more regimes are asked for. Windows find regimes that return more often
+GRID = 60  # places at which an episode inside a stretch may begin and end
+TWO_CUTS = 0.75  # the share of its gain that an episode inside a stretch keeps, since it has more ways to gain
+CHANCE = 0.5  # the gain that a cut of one regime usually has
+
+
+class _Cut(NamedTuple):
+    gain: float
+    places: list[int]
+
+
+def cut_and_join(view: View, cells: Cells, request: Request, basis: str) -> Ladder:
+    """The ladder of a view. A count scores by how far the gain falls from its last regime to the next."""
+    settings = request.settings
+    fewest_cells = max(
+        FEWEST_CELLS, round((settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal))
+    )
+    first_gain, episodes = _episodes(view, len(cells), fewest_cells, max(settings.min_states, 2))
+
+    @cache
+    def apart(one: tuple[int, ...], other: tuple[int, ...]) -> float:
+        return view.among(np.array(one + other)).gains(np.array([0]), np.array([len(one)])).item()
+
+    regimes = [tuple(range(low, high)) for low, high in episodes]
+    paths, scores, next_gain = {}, {}, 0.0
+    while len(regimes) > 1:
+        labels = np.empty(len(cells), np.int64)
+        for label, members in enumerate(regimes):
+            labels[list(members)] = label
+        one, other = min(combinations(regimes, 2), key=lambda pair: apart(*pair))
+        paths[len(regimes)] = labels[cells.of_rows]
+        scores[len(regimes)] = float(np.log(max(apart(one, other), CHANCE / 10) / (next_gain + CHANCE)))
+        next_gain = apart(one, other)
+        regimes = [*(own for own in regimes if own not in (one, other)), tuple(sorted(one + other))]
+    return Ladder(paths, scores, first_gain, "lasting", basis)
+
+
+def _episodes(view: View, n_cells: int, fewest_cells: int, wanted: int) -> tuple[float, list[tuple[int, int]]]:
+    """The gain of the first cut, and the stretches left once no cut gains and there are as many as ``wanted``."""
+    cuts = {(0, n_cells): _best_cut(view, 0, n_cells, fewest_cells)}
+    first_gain = cuts[0, n_cells].gain
+    while len(cuts) < max(MOST_EPISODES, wanted):
+        low, high = max(cuts, key=lambda stretch: (bool(cuts[stretch].places), cuts[stretch].gain))
+        gain, places = cuts[low, high]
+        if not places or (gain < 1 and len(cuts) >= wanted):
+            break
+        del cuts[low, high]
+        for stretch in pairwise([low, *places, high]):
+            cuts[stretch] = _best_cut(view, *stretch, fewest_cells)
+    return first_gain, sorted(cuts)
+
+
+def _best_cut(view: View, low: int, high: int, fewest: int) -> _Cut:
+    """One cut in the cells from ``low`` up to ``high``, or two around an episode inside."""
+    count = high - low
+    if count < 2 * fewest:
+        return _Cut(0.0, [])
+    grid = np.unique(np.linspace(0, count, GRID + 1).astype(np.int64))
+    from_start = [(0, end) for end in range(fewest, count - fewest + 1)]
+    inside = [(a, b) for a, b in combinations(grid, 2) if min(a, b - a, count - b) >= fewest]
+    firsts, ends = np.transpose(from_start + inside)
+    gains = view.among(np.arange(low, high)).gains(firsts, ends) * np.where(firsts > 0, TWO_CUTS, 1)
+    best = gains.argmax()
+    return _Cut(float(gains[best]), [low + int(cut) for cut in (firsts[best], ends[best]) if cut])

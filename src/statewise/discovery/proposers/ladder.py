@@ -1,0 +1,30 @@
+"""What a proposer is asked, and what it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from statewise.basics.arrays import Integers
+from statewise.basics.clock import Clock
+from statewise.discovery.proposers.signal import Signal
+from statewise.spec import SearchSettings
+
+
+class Request(NamedTuple):
+    signal: Signal
+    settings: SearchSettings  # of which a proposer heeds the range of counts, min_stay, the seed and the threads
+    clock: Clock
+
+
+class Ladder(NamedTuple):
+    """Paths through the signal's rows, by their number of regimes from two up."""
+
+    paths: dict[int, Integers]
+    scores: dict[int, float]  # by count. The highest is the count that this view of the data supports
+    evidence: float  # that the regimes are real. Below 1 they could be chance, and the largest of all proposers wins
+    regimes: str  # "lasting" or "brief": the kind of model that can follow these paths
+    basis: str  # completes "The regimes differ in"
+
+
+Proposer: TypeAlias = Callable[[Request], Ladder]

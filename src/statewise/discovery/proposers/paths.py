@@ -1,0 +1,36 @@
+"""Measures of paths."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.basics.arrays import Integers
+
+RETURNING = 3.0  # episodes per regime, which cutting a drift does not give
+
+
+def returns(path: Integers) -> bool:
+    """Whether the regimes come back again and again."""
+    return bool(1 + np.count_nonzero(np.diff(path)) > RETURNING * len(np.unique(path)))
+
+
+def information(one: Integers, other: Integers) -> float:
+    """The mutual information of two paths, in nats per row. That of a path with itself is its entropy."""
+    return _entropy(one) + _entropy(other) - _entropy(one * (other.max() + 1) + other)
+
+
+def agreement(one: Integers, other: Integers) -> float:
+    """Normalised mutual information: 1 for paths that differ only in their names, and 0 for unrelated ones."""
+    entropies = _entropy(one) + _entropy(other)
+    return 2 * information(one, other) / entropies if entropies else 1.0
+
+
+def compact(labels: Integers) -> Integers:
+    """The same path, numbered without gaps."""
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _entropy(path: Integers) -> float:
+    counts = np.bincount(path)
+    shares = counts[counts > 0] / len(path)
+    return float(-shares @ np.log(shares))

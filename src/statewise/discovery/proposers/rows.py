@@ -1,0 +1,38 @@
+"""Regimes that show in single rows, as levels or spreads."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.rhythm import repeats
+from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
+from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.paths import information, returns
+
+BELIEVED = 12.0  # the evidence of states that are real. The fields score alike from 10 to 25
+PARTS = 32  # of the data, between which slow states differ in their shares
+SLOW = 0.3  # of a path's entropy that the part explains. A wave's phases reach 0.1, and sleep stages 0.5
+BASIS = "the level and spread of single rows"
+
+
+def propose(request: Request) -> Ladder:
+    signal = request.signal
+    sizes = gaussian_sizes(signal.components, signal.offsets, request, request.settings.min_stay or 0)
+    if sizes is None:
+        return Ladder({}, {}, 0.0, "brief", BASIS)
+    is_real = sizes.gain > 0 and _are_real(sizes.best_path, sizes.gain, signal.components)
+    return Ladder(sizes.paths, sizes.scores, BELIEVED if is_real else 0.0, "brief", BASIS)
+
+
+def _are_real(path: Integers, gain: float, values: Floats) -> bool:
+    """Whether states are more than the phases of a wave or the bands of a drift, which Gaussians also divide.
+
+    They are if they predict better than an autoregression does, or if they come and go slowly and often.
+    """
+    if repeats(values[:, 0]):
+        return False
+    if gain > autoregression_gain(values):
+        return True
+    parts = np.arange(len(path)) * PARTS // len(path)
+    return returns(path) and information(path, parts) > SLOW * information(path, path)

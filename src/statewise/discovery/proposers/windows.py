@@ -1,0 +1,94 @@
+"""Regimes that often return and show only over many rows, as a rhythm or a texture does.
+
+Blocks of rows are described by their level and by the size of their steps. A Gaussian HMM then runs on the blocks.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.basics.threads import parallel_map
+from statewise.data.rhythm import repeats
+from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
+from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.paths import agreement, returns
+from statewise.discovery.proposers.signal import MOST_COMPONENTS, Signal
+
+WIDTHS = (4, 8, 16, 32, 64, 128, 256)  # of a block, in rows
+FEWEST_BLOCKS, MOST_BLOCKS = 32, 8192  # fewer cannot show regimes return; more cost time, and wider blocks serve
+FLOOR = 0.05  # of a column's usual step, added before a logarithm so that a still block is no outlier
+CONFIRMED = 0.7  # the agreement with blocks twice as wide. A wave's phases change with the width, and regimes do not
+NATS = 16.0  # of gain over an autoregression of the blocks, for each unit of evidence
+BASIS = "the level and the steps of blocks of {} rows"
+
+
+class _Scale(NamedTuple):
+    ladder: Ladder
+    best_path: Integers
+
+
+def propose(request: Request) -> Ladder:
+    """The ladder of the width whose path the next width best confirms."""
+    widths = [width for width in WIDTHS if FEWEST_BLOCKS <= len(request.signal) // width <= MOST_BLOCKS]
+    found = parallel_map(lambda width: _at_width(request, width), widths, request.settings.threads)
+    scales = [scale for scale in found if scale]
+    if not scales:
+        return Ladder({}, {}, 0.0, "lasting", BASIS.format("some"))
+    agreements = [agreement(one.best_path, other.best_path) for one, other in pairwise(scales)] or [0.0]
+    ladder, path = scales[int(np.argmax(agreements))]
+    if max(agreements) < CONFIRMED or not returns(path) or repeats(1.0 * (path == path[0])):
+        return ladder._replace(evidence=0.0)
+    return ladder
+
+
+def _at_width(request: Request, width: int) -> _Scale | None:
+    signal = request.signal
+    if request.clock.is_up():
+        return None
+    blocks = slow_features(signal, width)
+    sizes = gaussian_sizes(blocks, np.array([0, len(blocks)]), request, (request.settings.min_stay or 0) / width)
+    if sizes is None:
+        return None
+    of_rows = np.minimum(np.arange(len(signal)) // width, len(blocks) - 1)
+    paths = {size: path[of_rows] for size, path in sizes.paths.items()}
+    evidence = (sizes.gain - autoregression_gain(blocks)) / NATS
+    return _Scale(Ladder(paths, sizes.scores, evidence, "lasting", BASIS.format(width)), sizes.best_path[of_rows])
+
+
+def slow_features(signal: Signal, width: int) -> Floats:
+    """(blocks, directions): the blends of a block's descriptions that change least from one block to the next."""
+    described = np.hstack(list(_descriptions(signal.components, width)))
+    described = np.nan_to_num(described - np.nansum(described, axis=0) / np.isfinite(described).sum(axis=0).clip(1))
+    changes = np.diff(described, axis=0)
+    within = changes.T @ changes / (2 * len(changes))
+    # With few blocks, some blend would be slow by chance.
+    ridge = np.diag(within.diagonal() * min(len(within) / len(described), 1) + 1e-9)
+    whitening = np.linalg.inv(np.linalg.cholesky(within + ridge))
+    total = described.T @ described / len(described) + ridge
+    directions = np.linalg.eigh(whitening @ total @ whitening.T)[1][:, ::-1]
+    return described @ whitening.T @ directions[:, :MOST_COMPONENTS]
+
+
+def _descriptions(values: Floats, width: int) -> Iterator[Floats]:
+    """Each block's mean, and for steps over 1, 2, 4, ... rows their size, their evenness and their direction."""
+    yield _block_means(values, width)
+    for span in 2 ** np.arange(int(np.log2(width))):
+        steps = np.vstack([np.full((span, values.shape[1]), np.nan), values[span:] - values[:-span]])
+        sizes = abs(steps)
+        floor = FLOOR * np.nan_to_num(sizes).mean(axis=0) + 1e-9
+        size = np.log(_block_means(sizes, width) + floor)
+        yield size
+        yield _block_means(np.log(sizes + floor, dtype=float), width) - size
+        yield _block_means(steps * sizes, width) / (_block_means(sizes**2, width) + floor**2)
+
+
+def _block_means(values: Floats, width: int) -> Floats:
+    """NaN for a block without values."""
+    blocks = values[: len(values) // width * width].reshape(-1, width, values.shape[1])
+    counts = np.count_nonzero(~np.isnan(blocks), axis=1)
+    return np.where(counts > 0, np.nansum(blocks, axis=1) / counts.clip(1), np.nan)
