@@ -53,6 +53,10 @@ def extended(sequences=6, length=120):
     pair = stats.multivariate_t.rvs(shape=[[0.3, 0.1], [0.1, 0.2]], df=4, size=n, random_state=rng)
     pair = np.where(rng.random((n, 2)) < 0.03, np.nan, pair + 2.0 * states[:, None])
     times = np.cumsum(rng.choice([0.5, 1, 1, 2], n))
+    walks = rng.normal(0, 0.04, (sequences, length, 2)).cumsum(axis=1).reshape(n, 2)
+    drifting = np.where(rng.random(n) < 0.03, np.nan, rng.normal(2.0 * states + walks[:, 0], 0.3))
+    clicks = np.where(rng.random(n) < 0.03, np.nan, rng.poisson(np.exp(2.5 + 1.2 * states + walks[:, 1])))
+    frame = frame.assign(drifting=drifting, clicks=clicks)
     return frame.assign(t=times, tries=tries, hits=hits, east=pair[:, 0], north=pair[:, 1])
 
 
@@ -98,6 +102,8 @@ EVERY_KIND = KINDS | {
     "cycles-of-time": ({"other": "gaussian"}, {"continuous_time": False} | _CYCLES),
     "binomial": ({"hits": "binomial"}, {"trials": "tries"}),
     "joint-t": (_JOINT_T, {}),
+    "baseline": ({"drifting": "gaussian"}, {"baseline": True}),
+    "baseline-counts": ({"drifting": "gaussian", "clicks": "poisson"}, {"baseline": True} | _STEPS),
     "noise": ({"other": "gaussian", "east": "gaussian"}, {"noise_lag": 2}),
     "noise-outliers": ({"real": "gaussian"}, {"noise_lag": 1, "outliers": True, "shared": ["sd"]}),
 }
@@ -162,6 +168,8 @@ def enumerate_paths(kind, model, frame):
 
 def _along_paths(kind, model, frame, paths):
     """(paths, rows) log-densities."""
+    if model.has_baseline:
+        return _over_baseline(kind, model, paths, frame)[:, None]
     if model.spec and model.spec.noise_lag:
         return _under_coloured_noise(model, frame, paths)
     densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
@@ -190,6 +198,39 @@ def _under_coloured_noise(model, frame, paths):
         return usual
     weight = shown["outliers: share"].iloc[0]
     return np.logaddexp(np.log1p(-weight) + usual, np.log(weight) + broad)
+
+
+def _over_baseline(kind, model, paths, frame):
+    """The log-density of the rows under each path: by a Kalman filter, or for counts with the baseline on a grid."""
+    shown, total = model.emission.describe(model.columns), np.zeros(len(paths))
+    for (column, family), opening in zip(EVERY_KIND[kind][0].items(), model.emission.opening_variances, strict=True):
+        own = shown.filter(regex=f"^{column} ").rename(columns=lambda name: name.split(" ", 1)[1])
+        total += (_on_a_grid if family == "poisson" else _kalman)(own, opening, paths, frame[column])
+    return total
+
+
+def _kalman(shown, opening, paths, values):
+    total, mean, variance = 0.0, 0.0, opening
+    for states, value in zip(paths.T, values, strict=True):
+        if not np.isnan(value):
+            error = value - shown["mean"].to_numpy()[states] - mean
+            spread = variance + shown["sd"].to_numpy()[states] ** 2
+            total += stats.norm.logpdf(error, scale=np.sqrt(spread))
+            mean = mean + variance / spread * error
+            variance = variance - variance**2 / spread
+        variance = variance + shown["baseline step"][0] ** 2
+    return total
+
+
+def _on_a_grid(shown, opening, paths, counts):
+    grid, width = np.linspace(-3, 3, 601, retstep=True)
+    moves = stats.norm.pdf(grid[:, None], grid, shown["baseline step"][0])
+    masses = stats.norm.pdf(grid, scale=np.sqrt(opening)) * width * np.ones((len(paths), 1))
+    for states, count in zip(paths.T, counts, strict=True):
+        if not np.isnan(count):
+            masses *= stats.poisson.pmf(count, np.outer(shown["rate"], np.exp(grid)))[states]
+        masses = masses @ (moves / moves.sum(axis=1, keepdims=True))
+    return np.log(masses.sum(axis=1))
 
 
 def _centres(stored_covariates):

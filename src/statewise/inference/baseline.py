@@ -26,7 +26,8 @@ from statewise.transitions.chain import Chain
 
 
 class Smoothed(NamedTuple):
-    expected: Expected
+    """What each whole sequence tells of its rows."""
+
     posteriors: Floats  # (emissions, rows)
     baseline: Floats  # (rows, columns)
 
@@ -43,13 +44,22 @@ class BaselineFilter:
     """One pass forwards through the rows, and what follows from it."""
 
     def __init__(
-        self, chain: Chain, emission: Emission, features: Floats, offsets: Integers, openings: Floats | None = None
+        self,
+        chain: Chain,
+        emission: Emission,
+        features: Floats,
+        offsets: Integers,
+        openings: Floats | None = None,
+        first_state: int | None = None,
     ) -> None:
-        """With ``openings``, each sequence goes on from the belief that an earlier one ended with."""
+        """With ``openings``, each sequence goes on from the belief that an earlier one ended with.
+
+        With a ``first_state``, only the paths that begin in it count.
+        """
         assert isinstance(emission, OverBaseline)
         self.chain, self.emission, self.offsets = chain, emission, offsets
         values, self._chain_features = np.hsplit(features, [emission.n_columns])
-        self._model = self._switching(values, openings)
+        self._model = self._switching(values, openings, first_state)
         shape, columns = chain.table.shape, emission.n_columns
         self._work = np.empty(shape), np.empty(shape), np.empty((*shape, columns)), np.empty((*shape, columns))
         self.beliefs = np.empty((len(values), *self._model.openings.shape[1:]))
@@ -58,10 +68,11 @@ class BaselineFilter:
         if emission.counted.any():
             self.log_densities -= log_factorials(values[:, emission.counted]).sum(axis=1)
 
-    def _switching(self, values: Floats, openings: Floats | None) -> kernels.Switching:
+    def _switching(self, values: Floats, openings: Floats | None, first_state: int | None) -> kernels.Switching:
         chain, emission = self.chain, self.emission
         tables = chain.tables(self._chain_features)
-        starts = np.broadcast_to(chain.table[-1], (len(tables), 1, chain.n_states))
+        start = chain.table[-1] if first_state is None else chain.table[-1] * np.eye(chain.n_states)[first_state]
+        starts = np.broadcast_to(start, (len(tables), 1, chain.n_states))
         if openings is None:
             openings = np.zeros((len(self.offsets) - 1, len(chain.table), 1 + 2 * emission.n_columns))
             openings[:, -1] = np.concatenate([[1], np.zeros(emission.n_columns), emission.opening_variances])
@@ -84,7 +95,7 @@ class BaselineFilter:
         """The belief after each sequence's last row."""
         return self.beliefs[self.offsets[1:] - 1]
 
-    def smoothed(self) -> Smoothed:
+    def backwards(self) -> tuple[Expected, Smoothed]:
         """Slopes of an approximate likelihood can fall a little below 0, so counts and posteriors are cut off there."""
         model, emission = self._model, self.emission
         steps, statistics = np.zeros(model.tables.shape), np.zeros((len(emission), 5, emission.n_columns))
@@ -97,12 +108,18 @@ class BaselineFilter:
         counts[:, : self.chain.n_states] = np.maximum(counts[:, : self.chain.n_states], 0)
         expected = Expected(float(self.log_densities.sum()), counts, statistics.reshape(len(emission), -1))
         posteriors = np.maximum(posteriors, 0)
-        return Smoothed(expected, posteriors / posteriors.sum(axis=0), baseline)
+        return expected, Smoothed(posteriors / posteriors.sum(axis=0), baseline)
 
-    def best_path(self) -> Integers:
+    @property
+    def log_likelihoods(self) -> Floats:
+        return np.add.reduceat(self.log_densities, self.offsets[:-1])
+
+    def best_path(self) -> tuple[Integers, Floats]:
+        """The states, and each sequence's score, by which its paths can be compared."""
+        scores = np.zeros(len(self.offsets) - 1)
         nodes, sources = np.empty(len(self.beliefs), np.int64), np.zeros(self.beliefs.shape[:2], np.int64)
-        kernels.best_steps(tuple(self._model), self._work, np.empty(self.beliefs.shape), sources, nodes)
-        return self.chain.node_states[nodes]
+        kernels.best_steps(tuple(self._model), self._work, np.empty(self.beliefs.shape), sources, nodes, scores)
+        return self.chain.node_states[nodes], scores
 
     def predicted(self, inputs: Inputs) -> tuple[Floats, Inputs]:
         """From the rows before each: the probability of each emission, and ``inputs`` with the baseline under each."""
@@ -133,20 +150,20 @@ class BaselineExpectation(Expectation):
         return BaselineFilter(chain, emission, self.features, self._all.offsets)
 
     def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
-        return self.smoothed(chain, emission).expected
+        return self._filter(chain, emission).backwards()[0]
 
     def smoothed(self, chain: Chain, emission: Emission) -> Smoothed:
-        return self._filter(chain, emission).smoothed()
+        return self._filter(chain, emission).backwards()[1]
 
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
         return float(self._filter(chain, emission).log_densities.sum())
 
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        return np.add.reduceat(self._filter(chain, emission).log_densities, self._all.offsets[:-1])
+        return self._filter(chain, emission).log_likelihoods
 
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
-        found = self.smoothed(chain, emission)
-        return found.posteriors, found.expected.log_likelihood
+        expected, smoothed = self._filter(chain, emission).backwards()
+        return smoothed.posteriors, expected.log_likelihood
 
 
 class BaselineApplied(Applied):
@@ -168,15 +185,30 @@ class BaselineApplied(Applied):
         return float(self._filter.log_densities.sum())
 
     def log_likelihoods(self) -> Floats:
-        return np.add.reduceat(self._filter.log_densities, self.data.offsets[:-1])
+        return self._filter.log_likelihoods
+
+    def _by_first_state(self) -> Iterator[BaselineFilter]:
+        """Until the first switch, each state fits with a baseline of its own. One filter would blur those together."""
+        for state in np.flatnonzero(self.chain.table[-1] > kernels.NEGLIGIBLE):
+            yield BaselineFilter(self.chain, self.emission, self.features, self.data.offsets, first_state=int(state))
 
     @cached_property
     def path(self) -> Integers:
-        return self._filter.best_path()
+        paths, scores = zip(*(own.best_path() for own in self._by_first_state()), strict=True)
+        return np.array(paths)[np.argmax(scores, axis=0).repeat(self.data.lengths), np.arange(self.data.n_rows)]
 
     @cached_property
     def smoothed(self) -> Smoothed:
-        return self._filter.smoothed()
+        """A running mean over the first states, by their probabilities."""
+        total = np.full(len(self.data), -np.inf)
+        mean = np.zeros((self.data.n_rows, len(self.emission) + self.emission.n_columns))
+        for own in self._by_first_state():
+            found = own.backwards()[1]
+            total = np.logaddexp(total, own.log_likelihoods)
+            share = np.exp(own.log_likelihoods - total).repeat(self.data.lengths)[:, None]
+            mean = (1 - share) * mean + share * np.hstack([found.posteriors.T, found.baseline])
+        posteriors, baseline = np.hsplit(mean, [len(self.emission)])
+        return Smoothed(posteriors.T, baseline)
 
     @cached_property
     def posteriors(self) -> Floats:

@@ -241,14 +241,17 @@ def smooth_rows(
 
 
 @kernel
-def best_steps(parts: Any, work: Any, beliefs: Floats, sources: Integers, nodes: Integers) -> None:
-    """Viterbi's search, in which the best path into each node carries its own baseline. Fills in ``nodes`` (rows,)."""
+def best_steps(parts: Any, work: Any, beliefs: Floats, sources: Integers, nodes: Integers, scores: Floats) -> None:
+    """Viterbi's search, in which the best path into each node carries its own baseline.
+
+    Fills in ``nodes`` (rows,), and adds each sequence's joint log-density with its path to ``scores``.
+    """
     model, steps = Switching(*parts), Steps(*work)
     for n in range(len(model.openings)):
         before = model.openings[n]
         first, last = model.offsets[n], model.offsets[n + 1] - 1
         for t in range(first, last + 1):
-            _weigh(model, t, before, steps)
+            scores[n] += _weigh(model, t, before, steps)
             _keep_best(model.successors, steps.weights, beliefs[t, :, 0], sources[t])
             _pool(model, before, steps, beliefs[t])
             before = beliefs[t]
@@ -256,6 +259,7 @@ def best_steps(parts: Any, work: Any, beliefs: Floats, sources: Integers, nodes:
         for v in range(len(before)):
             if before[v, 0] > before[nodes[last], 0]:
                 nodes[last] = v
+        scores[n] += math.log(before[nodes[last], 0])
         for t in range(last, first, -1):
             nodes[t - 1] = sources[t, nodes[t]]
 

@@ -101,6 +101,16 @@ def _panel(rng: np.random.Generator) -> Any:
     return read_table(pd.DataFrame(rows), sequence="id", columns=["y"])
 
 
+def _drifting(rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame({"y": rng.normal(4 * _path(STICKY, rng) + rng.normal(0, 0.1, ROWS).cumsum())})
+
+
+def _drifting_counts(rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"count": rng.poisson(20 * 3 ** _path(STICKY, rng) * np.exp(rng.normal(0, 0.02, ROWS).cumsum()))}
+    )
+
+
 DESIGNS = {
     "tracks": Design(
         _tracks,
@@ -150,6 +160,16 @@ DESIGNS = {
         {"y intercept": (0, 5), "y on cos 1/12": (1, 0), "y on sin 1/12": (0, 0.5), **STEPS},
     ),
     "start": Design(_panel, {"start_on": ["z"]}, {"start on z": (None, 1.2), "y mean": (0, 3), **STEPS}),
+    "baseline": Design(
+        _drifting,
+        {"baseline": True},
+        {"y mean above state 0": (None, 4), "y sd": (1, 1), "y baseline step": (0.1, None), **STEPS},
+    ),
+    "baseline under counts": Design(
+        _drifting_counts,
+        {"baseline": True, "emission": "poisson"},
+        {"count rate over state 0": (None, 3), "count baseline step": (0.02, None), **STEPS},
+    ),
 }
 
 
