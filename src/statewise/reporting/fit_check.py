@@ -113,13 +113,13 @@ def advice(checks: Sequence[Check], model: Model) -> list[str]:
         return []
     lag, hidden = model.emission.lag, model.emission.hidden
     numeric = any(domain.alphabet is None for domain in model.emission.domains)
-    for_memory = [f"a lag longer than {lag} (--lag)" if lag else "a lag (--lag)"] * (hidden and numeric)
-    takes_order = model.n_states > 1 and not model.schema.roles.timed
+    flag = "--noise-lag" if model.emission.noise_lag else "--lag"
+    for_memory = [f"a lag longer than {lag} ({flag})" if lag else "a lag (--lag)"] * (hidden and numeric)
+    takes_order = model.n_states > 1 and not (model.schema.roles.timed or model.emission.noise_lag)
     for_memory.append("a higher order (--order)" if takes_order else "more states")
-    for_shape = [
-        "another family (--emission)",
-        *["a rare wide component (--outliers)"] * (not outlier_share(model.emission)),
-    ]
+    for_shape = [] if model.emission.noise_lag else ["another family (--emission)"]
+    if not outlier_share(model.emission):
+        for_shape.append("a rare wide component (--outliers)")
     remedies = {
         "The autocorrelation": for_memory * any(check.correlations.outside.any() for check in checks),
         "The distribution's shape": for_shape * (hidden and numeric and any(c.quantiles.outside.any() for c in checks)),

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
 from scipy.special import expit
 
 from statewise.api import fit
@@ -93,6 +94,12 @@ def _seasons(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"y": rng.normal(np.where(states, 5 + 0.5 * np.sin(turns), np.cos(turns)))})
 
 
+def _coloured_noise(rng: np.random.Generator) -> pd.DataFrame:
+    states = _path(STICKY, rng)
+    y = 4 * states + lfilter([1], [1, -0.9, 0.3], rng.normal(0, np.where(states, 1, 0.7)))
+    return pd.DataFrame({"y": y})
+
+
 def _panel(rng: np.random.Generator) -> Any:
     """Five rows of each person, whose first state follows ``z``."""
     z = rng.normal(size=(ROWS // 5, 1))
@@ -158,6 +165,11 @@ DESIGNS = {
         _seasons,
         {"means_on": [Cycle(12, 1)]},
         {"y intercept": (0, 5), "y on cos 1/12": (1, 0), "y on sin 1/12": (0, 0.5), **STEPS},
+    ),
+    "coloured noise": Design(
+        _coloured_noise,
+        {"noise_lag": 2},
+        {"y mean": (0, 4), "y sd": (0.7, 1), "y on noise lag 1": (0.9, None), "y on noise lag 2": (-0.3, None)} | STEPS,
     ),
     "start": Design(_panel, {"start_on": ["z"]}, {"start on z": (None, 1.2), "y mean": (0, 3), **STEPS}),
     "baseline": Design(
