@@ -42,18 +42,17 @@ def test_one_state_is_an_exact_kalman_filter():
 
 
 @pytest.mark.parametrize("gap", [1.5, 4.0, 8.0])
-@pytest.mark.parametrize(("start", "nats"), [([1.0, 0.0], 0.05), ([0.5, 0.5], 0.5)])
-def test_pooling_stays_close_to_enumerated_paths(gap, start, nats):
-    """Each of the 1,024 paths has a Gaussian likelihood. The filter errs most while the first state is in doubt."""
-    emission = OverBaseline(["gaussian"], [[0.0], [gap]], np.zeros((2, 1)), [np.log(0.01)], [4.0])
-    model, paths = sw.Model(start, STEPS, emission), np.array(list(product(range(2), repeat=10)))
-    paths = paths[np.take(start, paths[:, 0]) > 0]
-    prior = covariance(10, 0.01, 4.0)
+@pytest.mark.parametrize(("opening", "nats"), [(0.1, 0.05), (4.0, 0.5)])
+def test_pooling_stays_close_to_enumerated_paths(gap, opening, nats):
+    """Each of the 1,024 paths has a Gaussian likelihood. The filter errs most while the baseline is still unknown."""
+    emission = OverBaseline(["gaussian"], [[0.0], [gap]], np.zeros((2, 1)), [np.log(0.01)], [opening])
+    model, paths = sw.Model([0.5, 0.5], STEPS, emission), np.array(list(product(range(2), repeat=10)))
+    prior = covariance(10, 0.01, opening)
     errors = []
     for seed in range(20):
         values = model.sample(10, seed).iloc[:, 1].to_numpy()
         scores = stats.multivariate_normal.logpdf(values - gap * paths, cov=prior + np.eye(10))
-        scores += np.log(np.take(start, paths[:, 0])) + np.log(STEPS[paths[:, :-1], paths[:, 1:]]).sum(axis=1)
+        scores += np.log(0.5) + np.log(STEPS[paths[:, :-1], paths[:, 1:]]).sum(axis=1)
         weights = np.exp(scores - logsumexp(scores))
         by_row = abs(model.smooth(values)[:, 1] - weights @ paths).mean()
         errors.append([abs(model.log_likelihood(values) - logsumexp(scores)), by_row])
@@ -103,6 +102,22 @@ def test_each_column_and_sequence_has_its_own_baseline():
     shown = model.emission.describe(model.columns).loc[1]
     assert shown["level mean above state 0"] == pytest.approx(2, abs=0.15)
     assert shown["count rate over state 0"] == pytest.approx(np.e, rel=0.08)
+
+
+def test_columns_may_have_the_same_family():
+    values, states, drift = two_levels()
+    both = np.column_stack([values, np.random.default_rng(1).normal(states - drift)])
+    model = sw.fit(both, 2, baseline=True).model
+    assert (np.std(model.baseline(both) - np.outer(drift, [1, -1]), axis=0) < 0.2).all()
+
+
+def test_a_wild_value_leaves_the_rows_far_from_it_alone():
+    values, states, _ = two_levels()
+    model = sw.fit(values, 2, baseline=True, restarts=1).model
+    values[1400] = 1e9
+    found = model.smooth(values)
+    np.testing.assert_allclose(found.sum(axis=1), 1)
+    assert (found.argmax(axis=1) == states)[:1000].mean() > 0.99
 
 
 def noisy_walk(rng):

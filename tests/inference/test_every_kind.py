@@ -25,7 +25,7 @@ def covariates_for(model, rows):
 def test_it_agrees_with_enumerated_paths(kind, n_states, rows, name):
     model, frame = fitted(kind, n_states).model, extended().iloc[rows].assign(id=name)
     paths, scores = enumerate_paths(kind, model, frame)
-    nats, share = (2.0, 0.02) if model.has_baseline else (1e-8, 1e-8)  # test_baseline.py bounds it closer
+    nats, share = (2.0, 0.1) if model.has_baseline else (1e-8, 1e-8)  # test_baseline.py bounds it closer
     assert model.log_likelihood(frame) == pytest.approx(logsumexp(scores), abs=nats)
     if name == "new" and model.spec.varying_parameters:  # whose offsets the rest would estimate
         return

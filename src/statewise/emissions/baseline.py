@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers, finite_array, positive_array
-from statewise.basics.checks import one_of, text_list
+from statewise.basics.checks import one_of
 from statewise.data.domains import LARGEST_COUNT, Domain
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
@@ -56,7 +56,9 @@ class OverBaseline(Emission):
     def __init__(
         self, families: Any, levels: Any, log_variances: Any, log_step_variances: Any, opening_variances: Any
     ) -> None:
-        names = [one_of("families", name, SUPPORTS) for name in text_list({"families": families}, "families")]
+        if not isinstance(families, list) or not families:
+            raise InputError("families must list the family of each column.")
+        names = [one_of("families", name, SUPPORTS) for name in families]
         self.families = np.array(names)
         self.counted = self.families == "poisson"
         self.name = " + ".join(dict.fromkeys(names)) + " over a baseline"

@@ -24,6 +24,8 @@ from statewise.kernels.ascent import NO_ASCENT
 from statewise.parameters.links import log_shares
 from statewise.transitions.chain import Chain
 
+ROUNDING = 1e-3  # of the sum of a row's posteriors
+
 
 class Smoothed(NamedTuple):
     """What each whole sequence tells of its rows."""
@@ -95,6 +97,13 @@ class BaselineFilter:
         """The belief after each sequence's last row."""
         return self.beliefs[self.offsets[1:] - 1]
 
+    def by_emission(self, rows: Any) -> Floats:
+        """(rows, emissions): the probabilities given each of these rows and those before."""
+        return self.beliefs[rows, :-1, 0] @ np.eye(len(self.emission))[self.chain.emits]
+
+    def _shares_and_means(self, rows: Any) -> tuple[Floats, Floats]:
+        return self.beliefs[rows, :, 0], self.beliefs[rows, :, 1 : 1 + self.emission.n_columns]
+
     def backwards(self) -> tuple[Expected, Smoothed]:
         """Slopes of an approximate likelihood can fall a little below 0, so counts and posteriors are cut off there."""
         model, emission = self._model, self.emission
@@ -107,6 +116,10 @@ class BaselineFilter:
         counts[-1, : self.chain.n_states] = steps[:, -1].sum(axis=0)
         counts[:, : self.chain.n_states] = np.maximum(counts[:, : self.chain.n_states], 0)
         expected = Expected(float(self.log_densities.sum()), counts, statistics.reshape(len(emission), -1))
+        # A wild value makes the slopes so steep that rounding spoils those before it. The filter stands in there.
+        is_spoiled = ~(abs(posteriors.sum(axis=0) - 1) < ROUNDING)
+        posteriors[:, is_spoiled] = self.by_emission(is_spoiled).T
+        baseline[is_spoiled] = np.einsum("tk,tkc->tc", *self._shares_and_means(is_spoiled))
         posteriors = np.maximum(posteriors, 0)
         return expected, Smoothed(posteriors / posteriors.sum(axis=0), baseline)
 
@@ -223,7 +236,7 @@ class BaselineApplied(Applied):
         return given_baseline(self.inputs, self.smoothed.baseline[:, None], np.zeros(1))
 
     def unchecked_filter(self) -> Filtered:
-        by_emission = self._filter.beliefs[:, :-1, 0] @ np.eye(len(self.emission))[self.chain.emits]
+        by_emission = self._filter.by_emission(slice(None))
         return Filtered(self._filter.log_densities, self._predicted, by_emission, log_shares(self.endings[:, :-1, 0]))
 
     def ahead(self, future: Inputs) -> Inputs:
