@@ -210,7 +210,9 @@ class Model(ModelParts):
     def to_hmmlearn(self) -> Any:
         """The same model as an hmmlearn estimator. Symbols become their positions in ``emission.symbols``."""
         if not self._is_first_order:
-            raise InputError("hmmlearn has first-order models only, without covariates, free stays or lasting regimes.")
+            raise InputError(
+                "hmmlearn has first-order models only, without covariates, free stays, lasting regimes or a baseline."
+            )
         return hmmlearn_bridge.export(self.start, self.transitions, self.emission)
 
     def save(self, path: str | PathLike[str]) -> None:
