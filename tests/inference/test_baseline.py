@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -177,6 +178,18 @@ def test_it_goes_on_from_an_initial_model():
 def test_what_it_cannot_do_is_refused(keywords):
     with pytest.raises(sw.InputError, match="baseline"):
         sw.select(two_levels()[0], baseline=True, **keywords)
+
+
+def test_partitions_are_refused():
+    frame = pd.DataFrame({"signal": two_levels()[0]})
+    model, parts = (
+        sw.fit(frame, 2, baseline=True, restarts=1).model,
+        sw.read_table(dd.from_pandas(frame, npartitions=2)),
+    )
+    with pytest.raises(sw.InputError, match="baseline does not work"):
+        sw.fit(parts, 2, baseline=True)
+    with pytest.raises(sw.InputError, match="baseline does not work"):
+        model.decode(parts)
 
 
 def test_a_plain_model_has_no_baseline():
