@@ -190,6 +190,8 @@ def test_partitions_are_refused():
         sw.fit(parts, 2, baseline=True)
     with pytest.raises(sw.InputError, match="baseline does not work"):
         model.decode(parts)
+    with pytest.raises(sw.InputError, match="baseline does not work"):
+        sw.fit(parts, initial=model)
 
 
 def test_a_plain_model_has_no_baseline():
