@@ -63,10 +63,10 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     inspect.signature(select).bind(data, **fixed)
     one_of("regimes", regimes, REGIMES)
     if regimes == "lasting":
+        if covariates:
+            raise InputError("Lasting regimes do not search among covariates. Name them in means_on.")
         return select(data, regimes=regimes, **fixed)
     if isinstance(data, Partitioned):
-        if regimes == "lasting":
-            raise InputError("regimes='lasting' does not work on a table in partitions.")
         keywords = HELD | ({} if covariates else {"means_on": (), "transitions_on": ()}) | fixed
         found = discover(data.sample, covariates=covariates, regimes="brief", **keywords_for_sample(keywords))
         keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that it found, if that counts rows
@@ -74,8 +74,6 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     spec, settings = split_keywords(fixed)
     prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
     hidden = partial(discover_regimes, settings=settings, fixed=fixed, regimes=regimes)
-    if regimes == "lasting":
-        return with_doubts_on_data(hidden(prepared))
     return with_doubts_on_data(stages_or(hidden, prepared, settings, fixed))
 
 

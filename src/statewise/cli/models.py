@@ -36,9 +36,7 @@ def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     choose(table, out, settings | {"discover": True})
 
 
-@with_flags(
-    READING, [own for own in MODELLING if own.name not in ("discover", "covariates", "regimes")], GOING_ON, CLUSTER
-)
+@with_flags(READING, [own for own in MODELLING if own.name not in ("discover", "covariates")], GOING_ON, CLUSTER)
 def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 

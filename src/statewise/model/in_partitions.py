@@ -14,6 +14,7 @@ from statewise.basics.notes import Note, kind_of
 from statewise.basics.words import counted
 from statewise.data.domains import UNSCORED, unscored
 from statewise.errors import InputError
+from statewise.inference.baum_welch import scored_rows
 from statewise.inference.partitions import PartitionSum
 from statewise.model.parts import ModelParts
 from statewise.readers.parquet_parts import FILE
@@ -23,6 +24,12 @@ from statewise.readers.partitioned import Partitioned
 
 def log_likelihood(model: ModelParts, table: Partitioned) -> float:
     return float(_sum(model, table).of(partial(_scored, model))[0])
+
+
+def n_scored(model: ModelParts, table: Partitioned) -> int:
+    """The number of rows that the log-likelihood counts."""
+    reading = table.reading
+    return round(PartitionSum(table, lambda rows: reading(*rows)).of(partial(_counted, model))[0])
 
 
 def decoded(model: ModelParts, table: Partitioned) -> Any:
@@ -96,6 +103,11 @@ def _warnings(model: ModelParts, reading: Reading, part: Rowset) -> tuple[list[s
 
 def _scored(model: ModelParts, rows: Any) -> Floats:
     return np.array([model.applied_to(rows).log_likelihood()])
+
+
+def _counted(model: ModelParts, rows: Any) -> Floats:
+    applied = model.applied_to(rows)
+    return np.array([scored_rows(applied.emission, applied.inputs)], float)
 
 
 def _decoded(

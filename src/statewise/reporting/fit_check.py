@@ -109,7 +109,7 @@ class Check:
 
 def advice(checks: Sequence[Check], model: Model) -> list[str]:
     """Only what answers a finding, and what the model does not have yet."""
-    if model.traits:  # the remedies act on parameters, which do not describe these states
+    if not model.is_plain:  # only a plain model takes the remedies
         return []
     lag, hidden = model.emission.lag, model.emission.hidden
     numeric = any(domain.alphabet is None for domain in model.emission.domains)

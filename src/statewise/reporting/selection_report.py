@@ -87,9 +87,9 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
 
 
 def _differences(decoded: Decoded) -> str:
-    """A model that keeps its traits has this in its explanation."""
+    """What tells the states of a plain model apart. Other kinds say that in their own quantities."""
     model = decoded.model
-    if model.traits or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
+    if not model.is_plain or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
         return ""
     if model.schema.roles.known_values:  # successes would follow the number of trials, not only the state
         return ""
@@ -100,7 +100,7 @@ def _differences(decoded: Decoded) -> str:
 
 
 def _responses(decoded: Decoded) -> list[Markup]:
-    if decoded.model.traits or decoded.model.chain.context_emissions:
+    if not decoded.model.is_plain or decoded.model.chain.context_emissions:
         return []
     factors = decoded.model.schema.roles.means_on[:_MOST_COVARIATES_DRAWN]
     return [inline(chart) for factor in factors for chart in effects.responses(decoded, factor)]

@@ -94,9 +94,8 @@ class Nester:
             lag = min(lag, int(data.lengths.max()) // 10)
         if lag not in self._by_lag:
             spec = replace(spec, emission=families, lag=lag, continuous_time=False)
-            self._by_lag[lag] = trainers_for(self.prepared.remodelled(spec), self.inner_settings, self.clock, 1, True)[
-                0
-            ]
+            trainers = trainers_for(self.prepared.remodelled(spec), self.inner_settings, self.clock, 1, True)
+            self._by_lag[lag] = trainers[0]
         return self._by_lag[lag]
 
     @property
@@ -148,9 +147,13 @@ def _stacked(emissions: Sequence[Emission]) -> Emission:
     return emissions[0].with_parameters(np.vstack([emission.parameters for emission in emissions]))
 
 
+def _affordable_states(trainer: Trainer) -> int:
+    """How many states a regime has the rows for. It always gets one."""
+    return max(trainer.data.n_rows // (ROWS_PER_PARAMETER * trainer.template.n_parameters), 1)
+
+
 def _descended(most_states: int, trainer: Trainer) -> Fit:
-    affordable = trainer.data.n_rows // (ROWS_PER_PARAMETER * trainer.template.n_parameters)
-    path = Path(trainer, 1, trainer.prepared.most_states(max(min(most_states, affordable), 1))[0])
+    path = Path(trainer, 1, trainer.prepared.most_states(min(most_states, _affordable_states(trainer)))[0])
     with may_lose():
         path.descend(trainer.fit(*clustered_start(trainer, path.most, 0), rough=COARSE), COARSE)
         return trainer.resume(path.fits[path.best_size()], rough=ROUGH)
@@ -159,7 +162,10 @@ def _descended(most_states: int, trainer: Trainer) -> Fit:
 
 def _against_rival(fits: list[Fit], trainers: list[Trainer], regime: int) -> Fit:
     trainer = trainers[regime]
-    rivals = [fit for other, fit in enumerate(fits) if other != regime]
+    most_states = _affordable_states(trainer)
+    rivals = [fit for other, fit in enumerate(fits) if other != regime and fit.n_states <= most_states]
+    if not rivals:
+        return fits[regime]
     with may_lose():
         closest = max(rivals, key=lambda fit: trainer.expectation.log_likelihood(fit.chain, fit.emission))
         challenger = trainer.fit(closest.chain, closest.emission, rough=ROUGH)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from statewise.inference.baum_welch import Fit, Trainer, scored_rows
 from statewise.inference.predictive import tails_of
 from statewise.inference.preparation import PreparedData, settled
 from statewise.inference.segments import Episodes
+from statewise.model import in_partitions
 from statewise.model.lasting import LastingModel
 from statewise.model.model import Model
 from statewise.model.traits import traits_of
@@ -135,11 +136,10 @@ class LastingFit(Fitted):
 
     @cached_property
     def _n_scored(self) -> int:
+        if self._table is not None:
+            return max(in_partitions.n_scored(self.model, self._table), 1)
         applied = self.model.applied_to(self.rows)
-        unscored = self.rows.n_rows - scored_rows(applied.emission, applied.inputs)
-        if self._table is None:
-            return max(self.rows.n_rows - unscored, 1)
-        return max(self._table.n_rows - unscored, 1)
+        return max(scored_rows(applied.emission, applied.inputs), 1)
 
     def score(self, criterion: str) -> float:
         if criterion == criteria.SEPARATION:
@@ -183,12 +183,7 @@ def fit_lasting_further(
     """Decode the rows, refit each regime's own model to its rows, and repeat. Regimes keep their numbers."""
     if fixed:
         raise InputError("fixed holds parameters of brief states, so it does not go with lasting regimes.")
-    check_agreement(
-        replace(asked, regimes=asked.regimes if asked.regimes == "brief" else "lasting"),
-        initial,
-        n_states,
-        settings.restarts,
-    )
+    check_agreement(asked, initial, n_states, settings.restarts)
     table = data if isinstance(data, Partitioned) else None
     rows = settled(initial.read(data if table is None else table.sample))
     roles = replace(initial.schema.roles, needs_whole_past=False)
@@ -196,24 +191,26 @@ def fit_lasting_further(
     spec = initial.spec or ModelSpec(regimes="lasting")
     prepared = PreparedData(rows, spec, roles, domains, automatic=initial.schema.lenient)
     nester = Nester(prepared, settings, Clock(settings.time_limit), lag_is_fixed=True)
-    inner = [initial.within(regime) for regime in range(initial.n_states)]
-    refinement = inner[0].chain if isinstance(inner[0].chain, Refined) else None
+    first_chain = initial.within(0).chain
+    refinement = first_chain if isinstance(first_chain, Refined) else None
     template = initial.emission.take([0])
     trainer = Trainer(prepared, nester.inner_settings, nester.clock, template, measure(rows.values), refinement)
-
-    def nest() -> Nested:
-        labels = initial.applied_to(rows).path
-        for _ in range(MOST_ROUNDS):
-            fits = [_refitted(own, nester, trainer, labels == regime) for regime, own in enumerate(inner)]
-            nested = nester.joined(trainer, fits, labels)
-            if nested.agreement >= SETTLED or nester.clock.is_up():
-                break
-            labels = nested.path
-        return nested
-
+    nest = partial(_gone_on_from, initial, nester, trainer)
     fitted = LastingFit(nester, nest, initial.n_states, rows, initial=initial, table=table)
     notes = [*rows.notes, *fitted.notes, *nester.clock.notes()]
     return FitResult(fitted, Work.of(nester.trainers), notes, starts=1, agreeing_starts=1)
+
+
+def _gone_on_from(initial: Model, nester: Nester, trainer: Trainer) -> Nested:
+    inner = [initial.within(regime) for regime in range(initial.n_states)]
+    labels = initial.applied_to(nester.prepared.rows).path
+    for _ in range(MOST_ROUNDS):
+        fits = [_refitted(own, nester, trainer, labels == regime) for regime, own in enumerate(inner)]
+        nested = nester.joined(trainer, fits, labels)
+        if nested.agreement >= SETTLED or nester.clock.is_up():
+            break
+        labels = nested.path
+    return nested
 
 
 def _refitted(model: Model, nester: Nester, trainer: Trainer, is_own: np.ndarray) -> Fit:

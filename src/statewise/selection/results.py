@@ -198,7 +198,8 @@ class Selection(_Result[F]):
 
     def best(self, criterion: str) -> Model:
         """The model that another criterion picks from the same fits."""
-        one_of("criterion", criterion, criteria.CRITERIA)
+        if criterion != self.criterion:
+            one_of("criterion", criterion, criteria.CRITERIA)
         if np.isnan(self.winner.score(criterion)):
             raise InputError(f"The criterion {criterion!r} cannot judge this kind of model. Use 'bic' or 'aic'.")
         return max(self.ranking.candidates, key=lambda candidate: candidate.score(criterion)).model
