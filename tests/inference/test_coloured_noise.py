@@ -30,6 +30,12 @@ def test_select_finds_the_levels(count):
     np.testing.assert_allclose(model.emission.coefficients, [[0.7]], atol=0.12)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_noise_does_not_absorb_one_of_many_levels(seed):
+    states, x = levels(10, seed)
+    assert (sw.select(x, noise_lag=1, min_states=10, max_states=10, threads=1).model.decode(x) == states).mean() > 0.99
+
+
 @pytest.mark.parametrize("wild", [0.0, 1e4], ids=["scaled", "underflowing"])
 def test_the_sweeps_agree_with_log_space(wild):
     x = levels(5, seed=0, step=1.5)[1]

@@ -16,7 +16,7 @@ from statewise.emissions.protocols import Emission, as_block
 from statewise.inference import exact
 from statewise.inference.breakdown import BreakdownError
 from statewise.inference.expectation import Expectation, Expected
-from statewise.inference.history_sweeps import Sweep, UnderflowError
+from statewise.inference.history_sweeps import HistorySweep, UnderflowError
 from statewise.kernels.ascent import NO_ASCENT
 from statewise.transitions.chain import Chain
 
@@ -85,7 +85,7 @@ class OverHistories(Expectation):
         self.passes += 1
         nodes, by_history = unfolded(chain, emission)
         try:
-            sweep = Sweep(chain, by_history, self._block, self._is_first)
+            sweep = HistorySweep(chain, by_history, self._block, self._is_first)
             result = use(by_history, sweep.posteriors())
             log_densities, counts = sweep.log_densities, sweep.counts
         except UnderflowError:

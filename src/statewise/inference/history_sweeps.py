@@ -108,7 +108,7 @@ def _backward(
     return True
 
 
-class Sweep:
+class HistorySweep:
     """One pass over the rows. Making it runs the filter, and `posteriors` goes back."""
 
     def __init__(self, chain: Chain, emission: Emission, block: Floats, is_first: Integers) -> None:

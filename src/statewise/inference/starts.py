@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
@@ -9,6 +11,8 @@ from statewise.data.inputs import Inputs
 from statewise.data.scales import sampled_rows
 from statewise.emissions.detrending import ATTEMPTS
 from statewise.emissions.protocols import Emission, as_block
+from statewise.emissions.recipe import Recipe
+from statewise.emissions.templates import template
 from statewise.inference import exact
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.kernels import clustering
@@ -41,6 +45,15 @@ def clustered_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dens
     if trainer.spec.masked and not template.state_names:
         labels = _names_under_mask(_steps(labels, n_states), checked_mask(trainer.spec.topology)[:-1], rng)[labels]
     return labelled_start(trainer, inputs, labels, n_states, rng)
+
+
+def with_white_noise(trainer: Trainer) -> Trainer:
+    """A trainer of the same levels without their ``noise_lag``, whose fits serve as start values."""
+    spec, scales = replace(trainer.spec, noise_lag=0, shared=()), trainer.regularisation.scales
+    columns, domains = trainer.data.columns, trainer.template.domains
+    recipe = Recipe(columns, ("gaussian",) * len(columns), domains, outliers=spec.outliers)
+    emission = template(recipe, Inputs.plain(trainer.data.values), scales)
+    return Trainer(replace(trainer.prepared, spec=spec), trainer.settings, trainer.clock, emission, scales)
 
 
 def slow_start(trainer: Trainer, n_states: int) -> tuple[Dense, Emission]:

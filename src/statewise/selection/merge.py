@@ -8,7 +8,7 @@ from statewise.basics.limits import MAX_STATES
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.breakdown import BreakdownError, may_lose
-from statewise.inference.starts import clustered_start, slow_start
+from statewise.inference.starts import clustered_start, slow_start, with_white_noise
 from statewise.selection import criteria
 from statewise.selection.moves import memory_split_starts, smaller_starts, split_start, twin_start
 from statewise.selection.sequence_offsets import with_new_offsets
@@ -97,12 +97,24 @@ class Path:
                 return
             self._report(f"Fitting {top} states")
             try:
-                first = trainer.fit(*clustered_start(trainer, top, attempt), rough=self.coarse)
+                first = trainer.fit(*self._start(top, attempt), rough=self.coarse)
             except BreakdownError:
                 if not self.fits and attempt + 1 == attempts:
                     raise
             else:
                 self.descend(first, self.coarse)
+
+    def _start(self, size: int, attempt: int) -> tuple[Dense, Emission]:
+        """Noise with a lag would absorb the jumps to a level that clusters missed, so white noise finds them first."""
+        trainer = self.trainer
+        if attempt or not trainer.spec.noise_lag:
+            return clustered_start(trainer, size, attempt)
+        white = Path(with_white_noise(trainer), size, size)
+        white.explore()
+        fit = white.fits[size]
+        weights = white.trainer.expectation.posteriors(fit.chain, fit.emission)[0]
+        emission = trainer.template.seeded(trainer.inputs, weights, trainer.regularisation, trainer.random(size, 0, 5))
+        return Dense.approximating(fit.chain, fit.counts), emission
 
     @may_lose()
     def descend(self, fit: Fit, rough: float) -> None:
