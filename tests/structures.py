@@ -44,7 +44,7 @@ def generated(sequences=6, length=120, seed=0):
 
 @cache
 def extended(sequences=6, length=120):
-    """The generated table with uneven times, successes out of trials, and two columns with heavy tails."""
+    """The generated table with uneven times, successes out of trials, heavy tails, drifts and lasting regimes."""
     frame = generated(sequences, length)
     rng = np.random.default_rng(1)
     n, states = len(frame), frame["regime"].to_numpy()
@@ -56,8 +56,19 @@ def extended(sequences=6, length=120):
     walks = rng.normal(0, 0.04, (sequences, length, 2)).cumsum(axis=1).reshape(n, 2)
     drifting = np.where(rng.random(n) < 0.03, np.nan, rng.normal(2.0 * states + walks[:, 0], 0.3))
     clicks = np.where(rng.random(n) < 0.03, np.nan, rng.poisson(np.exp(2.5 + 1.2 * states + walks[:, 1])))
-    frame = frame.assign(drifting=drifting, clicks=clicks)
+    spells = (np.arange(n) + 30) // 180 % 2
+    hum = np.where(rng.random(n) < 0.03, np.nan, humming(spells, rng))
+    frame = frame.assign(drifting=drifting, clicks=clicks, spell=spells, hum=hum)
     return frame.assign(t=times, tries=tries, hits=hits, east=pair[:, 0], north=pair[:, 1])
+
+
+def humming(regimes, rng):
+    """An autoregression that rings slowly in regime 0, and faster in regimes 1 and 2."""
+    slopes = np.array([[1.7, -0.9], [-0.5, -0.8], [0.7, -0.9]])
+    values = rng.normal(0, 0.3, len(regimes))
+    for t in range(2, len(values)):
+        values[t] += slopes[regimes[t]] @ values[[t - 1, t - 2]]
+    return values
 
 
 def table(frame, columns, time=None):
@@ -106,6 +117,7 @@ EVERY_KIND = KINDS | {
     "baseline-counts": ({"drifting": "gaussian", "clicks": "poisson"}, {"baseline": True} | _STEPS),
     "noise": ({"other": "gaussian", "east": "gaussian"}, {"noise_lag": 2}),
     "noise-outliers": ({"real": "gaussian"}, {"noise_lag": 1, "outliers": True, "shared": ["sd"]}),
+    "lasting": ({"hum": "gaussian"}, {"regimes": "lasting"}),
 }
 
 
@@ -170,10 +182,18 @@ def _along_paths(kind, model, frame, paths):
     """(paths, rows) log-densities."""
     if model.has_baseline:
         return _over_baseline(kind, model, paths, frame)[:, None]
+    if model.regimes == "lasting":
+        return _weighted_evidence(model, frame)[np.arange(len(frame)), paths]
     if model.spec and model.spec.noise_lag:
         return _under_coloured_noise(model, frame, paths)
     densities = np.array([_log_densities(kind, model, state, frame) for state in range(model.n_states)])
     return densities[paths, np.arange(len(frame))]
+
+
+def _weighted_evidence(model, frame):
+    """(rows, regimes): from each regime's own model, with the model's weight, and at most 3 nats."""
+    own = np.column_stack([model.within(r).one_step(frame)["log_density"] for r in range(model.n_states)])
+    return np.maximum(model.nesting.weight * (own - own.max(axis=1, keepdims=True)), -3)
 
 
 def _under_coloured_noise(model, frame, paths):

@@ -71,3 +71,14 @@ def test_degrees_give_the_states_that_radians_give(statewise, rows):
     rows.assign(angle=np.degrees(rows["angle"])).to_csv("rows.csv", index=False)
     statewise(SELECT, "--columns angle --emission von-mises")
     assert pd.read_csv("run/states.csv")["state"].equals(expected)
+
+
+def test_select_takes_lasting_regimes_with_a_count_or_an_initial_model(statewise, examples, tmp_path):
+    pump = examples / "pump.csv"
+    statewise("select", pump, "--columns vibration --regimes lasting --out any")
+    statewise("select", pump, "--columns vibration --regimes lasting --states 2 --out two")
+    statewise("select", pump, "--regimes lasting --initial two/model.json --out further")
+    models = [sw.load(f"{name}/model.json") for name in ("any", "two", "further")]
+    assert [(model.regimes, model.n_states) for model in models] == [("lasting", 3), ("lasting", 2), ("lasting", 2)]
+    assert "A typical stretch" in (tmp_path / "further/report.html").read_text(encoding="utf-8")
+    assert "brief states" in statewise("select", pump, "--regimes lasting --order 2 --out none", status=2).err

@@ -15,7 +15,7 @@ ROWS = pd.read_csv(Path(__file__).parents[2] / "data/examples/pump.csv")["vibrat
 
 @pytest.fixture(scope="module")
 def model():
-    return sw.discover(ROWS).model
+    return sw.fit(ROWS, 3, regimes="lasting").model
 
 
 def test_its_regimes_agree_with_enumerated_paths_over_the_evidence_of_their_own_models(model):
@@ -27,6 +27,19 @@ def test_its_regimes_agree_with_enumerated_paths_over_the_evidence_of_their_own_
     weights *= np.exp(evidence[np.arange(len(rows)), paths].sum(axis=1))
     np.testing.assert_allclose(model.smooth(rows), np.tensordot(weights, np.eye(3)[paths], 1) / weights.sum())
     assert model.decode(rows).tolist() == paths[weights.argmax()].tolist()
+
+
+def test_its_likelihood_mixes_the_regimes_densities_by_their_enumerated_chances(model):
+    rows = ROWS[515:523]
+    densities = np.column_stack([model.within(r).one_step(rows)["log_density"] for r in range(3)])
+    evidence = np.maximum(model.nesting.weight * (densities - densities.max(axis=1, keepdims=True)), -3)
+    total = 0.0
+    for t in range(len(rows)):
+        paths = np.array(list(itertools.product(range(3), repeat=t + 1)))
+        weights = model.start[paths[:, 0]] * model.transitions[paths[:, :-1], paths[:, 1:]].prod(axis=1)
+        weights *= np.exp(evidence[np.arange(t), paths[:, :t]].sum(axis=1))
+        total += np.log(np.average(np.exp(densities[t, paths[:, t]]), weights=weights))
+    assert model.log_likelihood(rows) == pytest.approx(total)
 
 
 def test_each_row_has_a_density_that_uses_the_past_alone(model):

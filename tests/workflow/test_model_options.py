@@ -1,4 +1,4 @@
-from structures import generated
+from structures import extended, generated
 
 import statewise as sw
 
@@ -14,3 +14,13 @@ def test_a_study_takes_families_covariates_and_stays(workflow):
     shown = set(workflow.csv("studies/tracks/parameters.csv").dropna()["parameter"])
     assert shown >= {"size on dose", "angle concentration", "transition to work on temp", "stay mean"}
     assert set(workflow.csv("studies/tracks/segments.csv")["state"]) == {"rest", "work"}
+
+
+def test_a_study_takes_lasting_regimes(workflow):
+    extended().to_csv(workflow.folder / "rows.csv", index=False)
+    study = {"input": "rows.csv", "columns": ["hum"], "options": {"regimes": "lasting", "states": 2}}
+    workflow.run(paper_studies=False, studies={"hum": study})
+
+    model = sw.load(workflow.folder / "results/studies/hum/model.json")
+    assert (model.regimes, model.n_states) == ("lasting", 2)
+    assert "hum step" in set(workflow.csv("studies/hum/parameters.csv")["parameter"])

@@ -38,6 +38,7 @@ TOLD_APART = 0.95  # the share of the labels that a model must give back, for no
 WEIGHTS = 2.0 ** -np.arange(7)
 DOUBT = 0.01  # the share of the labels that may be wrong
 SURPLUS = 0.1  # nats per row that a path loses by having twice the episodes of the labels
+EDGE = 0.1  # the share of an episode, at either end, that may belong to its neighbour
 CHALLENGES = 2  # rounds in which each regime also sets out from a rival's model
 
 
@@ -135,12 +136,25 @@ class Nester:
         """One stable autoregression for each regime. A regime without rows gets that of all rows."""
         if not trainer.template.lag:
             return None
+        is_inner = _away_from_changes(labels, trainer.data.offsets)
         emissions = []
         for regime in range(n_regimes):
-            is_own = labels == regime
+            is_own = (labels == regime) & is_inner
             own = self.of_rows(trainer, np.flatnonzero(is_own if is_own.any() else ~is_own))
             emissions.append(stabilised(own.fit(*clustered_start(own, 1, 0), rough=ROUGH), own))
         return _stacked(emissions)
+
+
+def _away_from_changes(labels: Integers, offsets: Integers) -> np.ndarray:
+    """Which rows lie well inside their episode. A few rows of another regime would widen every forecast."""
+    changes = np.flatnonzero(np.diff(labels)) + 1
+    bounds = np.union1d(offsets, changes)
+    lengths = np.diff(bounds)
+    edges = (EDGE * lengths).astype(np.int64)
+    firsts = bounds[:-1] + np.where(np.isin(bounds[:-1], offsets), 0, edges)
+    ends = bounds[1:] - np.where(np.isin(bounds[1:], offsets), 0, edges)
+    rows = np.arange(len(labels))
+    return (rows >= firsts.repeat(lengths)) & (rows < ends.repeat(lengths))
 
 
 def _stacked(emissions: Sequence[Emission]) -> Emission:
