@@ -80,7 +80,9 @@ def test_it_goes_on_from_its_file(case, tmp_path):
 
 
 def test_select_finds_their_number():
-    assert sw.select(rows()[["hum"]], **LASTING).model.n_states == 3
+    found = sw.select(rows()[["hum"]], **LASTING)
+    assert found.model.n_states == 3
+    assert (found.table["iterations"] >= found.table["n_states"]).all()
 
 
 def test_a_regime_that_new_data_lacks_keeps_its_own_model():

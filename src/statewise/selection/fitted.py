@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -46,6 +47,10 @@ class Fitted(ABC):
     def keeps_stays(self) -> bool:
         """Whether its stays are about as long as ``min_stay`` asks."""
         return True
+
+    def iterations_among(self, by_size: Mapping[int, int]) -> int:
+        """Those that were spent on its size, given the search's tally by number of states."""
+        return by_size.get(self.n_states, 0)
 
     @abstractmethod
     def score(self, criterion: str) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -67,8 +67,18 @@ class LastingFit(Fitted):
         self._table = table
 
     @cached_property
+    def _nested_and_iterations(self) -> tuple[Nested, int]:
+        before = Work.of(self.nester.trainers).iterations.total()
+        nested = self._nest()
+        return nested, Work.of(self.nester.trainers).iterations.total() - before
+
+    @property
     def nested(self) -> Nested:
-        return self._nest()
+        return self._nested_and_iterations[0]
+
+    def iterations_among(self, by_size: Mapping[int, int]) -> int:
+        """Those of its regimes' own models, since the search's tally goes by the brief states."""
+        return self._nested_and_iterations[1]
 
     @cached_property
     def model(self) -> LastingModel:

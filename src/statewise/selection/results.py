@@ -183,7 +183,7 @@ class Selection(_Result[F]):
                 "log_likelihood": candidate.log_likelihood,
                 "n_parameters": candidate.n_parameters,
                 **{name: candidate.score(name) for name in TABULATED},
-                "iterations": self.work.iterations.get(size, 0),
+                "iterations": candidate.iterations_among(self.work.iterations),
                 "converged": candidate.converged,
                 **candidate.usual_scores,
                 self.criterion: candidate.score(self.criterion),
