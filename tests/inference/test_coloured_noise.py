@@ -99,3 +99,9 @@ def test_a_fit_goes_on_from_a_saved_model(tmp_path):
 def test_what_has_no_meaning_is_refused(keywords, message):
     with pytest.raises(sw.InputError, match=message):
         sw.fit(pd.DataFrame({"x": levels(3, seed=0)[1]}), 3, **({"noise_lag": 1} | keywords))
+
+
+def test_an_export_to_hmmlearn_is_refused_by_name():
+    model = sw.fit(np.random.default_rng(0).normal(size=100), 1, noise_lag=1).model
+    with pytest.raises(sw.InputError, match="noise_lag"):
+        model.to_hmmlearn()

@@ -27,7 +27,7 @@ from statewise.transitions.chain import Chain
 ROUNDING = 1e-3  # of the sum of a row's posteriors
 
 
-class Smoothed(NamedTuple):
+class Hindsight(NamedTuple):
     """What each whole sequence tells of its rows."""
 
     posteriors: Floats  # (emissions, rows)
@@ -104,7 +104,7 @@ class BaselineFilter:
     def _shares_and_means(self, rows: Any) -> tuple[Floats, Floats]:
         return self.beliefs[rows, :, 0], self.beliefs[rows, :, 1 : 1 + self.emission.n_columns]
 
-    def backwards(self) -> tuple[Expected, Smoothed]:
+    def backwards(self) -> tuple[Expected, Hindsight]:
         """Slopes of an approximate likelihood can fall a little below 0, so counts and posteriors are cut off there."""
         model, emission = self._model, self.emission
         steps, statistics = np.zeros(model.tables.shape), np.zeros((len(emission), 5, emission.n_columns))
@@ -121,7 +121,7 @@ class BaselineFilter:
         posteriors[:, is_spoiled] = self.by_emission(is_spoiled).T
         baseline[is_spoiled] = np.einsum("tk,tkc->tc", *self._shares_and_means(is_spoiled))
         posteriors = np.maximum(posteriors, 0)
-        return expected, Smoothed(posteriors / posteriors.sum(axis=0), baseline)
+        return expected, Hindsight(posteriors / posteriors.sum(axis=0), baseline)
 
     @property
     def log_likelihoods(self) -> Floats:
@@ -160,12 +160,12 @@ class BaselineExpectation(Expectation):
 
     def _filter(self, chain: Chain, emission: Emission) -> BaselineFilter:
         self.passes += 1
-        return BaselineFilter(chain, emission, self.features, self._all.offsets)
+        return BaselineFilter(chain, emission, self.features, self.offsets)
 
     def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
         return self._filter(chain, emission).backwards()[0]
 
-    def smoothed(self, chain: Chain, emission: Emission) -> Smoothed:
+    def smoothed(self, chain: Chain, emission: Emission) -> Hindsight:
         return self._filter(chain, emission).backwards()[1]
 
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
@@ -211,7 +211,7 @@ class BaselineApplied(Applied):
         return np.array(paths)[np.argmax(scores, axis=0).repeat(self.data.lengths), np.arange(self.data.n_rows)]
 
     @cached_property
-    def smoothed(self) -> Smoothed:
+    def smoothed(self) -> Hindsight:
         """A running mean over the first states, by their probabilities."""
         total = np.full(len(self.data), -np.inf)
         mean = np.zeros((self.data.n_rows, len(self.emission) + self.emission.n_columns))
@@ -221,7 +221,7 @@ class BaselineApplied(Applied):
             share = np.exp(own.log_likelihoods - total).repeat(self.data.lengths)[:, None]
             mean = (1 - share) * mean + share * np.hstack([found.posteriors.T, found.baseline])
         posteriors, baseline = np.hsplit(mean, [len(self.emission)])
-        return Smoothed(posteriors.T, baseline)
+        return Hindsight(posteriors.T, baseline)
 
     @cached_property
     def posteriors(self) -> Floats:

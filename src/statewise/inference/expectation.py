@@ -93,6 +93,10 @@ class Expectation:
         self._fast: _Part | None = self._all
         self._careful: _Part | None = None
 
+    @property
+    def offsets(self) -> Integers:
+        return self._all.offsets
+
     @_locked
     def relax(self) -> None:
         """A new model may not need log space or a wide margin where the last one did."""

@@ -213,6 +213,8 @@ class Model(ModelParts):
             raise InputError(
                 "hmmlearn has first-order models only, without covariates, free stays, lasting regimes or a baseline."
             )
+        if self.emission.noise_lag:
+            raise InputError("hmmlearn has no autoregressive noise, so a model with noise_lag cannot be exported.")
         return hmmlearn_bridge.export(self.start, self.transitions, self.emission)
 
     def save(self, path: str | PathLike[str]) -> None:
