@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from statewise.basics.checks import field, one_of, whole_number
 from statewise.basics.keywords import listed_names
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.output import PathLike
+from statewise.data.sequences import Sequences
 from statewise.discovery.answers import Modeller
-from statewise.discovery.lasting import fit_lasting, select_lasting
-from statewise.discovery.regimes import discover_regimes
+from statewise.discovery.regimes import discover_regimes, fit_lasting
 from statewise.discovery.stages import stages_or
 from statewise.errors import InputError
-from statewise.inference.preparation import prepare
+from statewise.inference.preparation import PreparedData, prepare
 from statewise.model.files import read_document
 from statewise.model.lasting import model_from_plain
 from statewise.model.model import Model
@@ -25,7 +24,7 @@ from statewise.readers.partitioned import Partitioned
 from statewise.readers.tables import training_data
 from statewise.selection.doubts import with_doubts_on_data
 from statewise.selection.fit import fit_further, fit_with
-from statewise.selection.in_partitions import HELD, finished_fit, finished_selection, keywords_for_sample
+from statewise.selection.in_partitions import HELD, finished_fit, keywords_for_sample, on_all_rows
 from statewise.selection.lasting_fit import fit_lasting_further
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
@@ -44,11 +43,19 @@ if TYPE_CHECKING:
     from statewise.classification.classifier import HMMClassifier
 
 
-def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str = "auto", **fixed: Any) -> Selection:
+def discover(
+    data: Any,
+    *,
+    n_states: int | None = None,
+    covariates: Sequence[str] | None = None,
+    regimes: str = "auto",
+    **fixed: Any,
+) -> Selection:
     """Find the number of regimes together with each column's family, outliers, lags, stays, memory and
     differences between sequences. The result says why, in ``explanation`` and ``steps``.
 
     data: as for `select`.
+    n_states: the number of regimes, if you know it. The time scale, families and structure are still searched.
     covariates: columns that the transitions or the means may depend on. They are not modelled.
     regimes: "lasting" for stretches with a way of behaving of their own, or "brief" for the states that best predict
         the next row. "auto" gives lasting regimes where there are some. The result's ``regimes`` says which it gave.
@@ -62,19 +69,29 @@ def discover(data: Any, *, covariates: Sequence[str] | None = None, regimes: str
     """
     inspect.signature(select).bind(data, **fixed)
     one_of("regimes", regimes, REGIMES)
-    if regimes == "lasting":
-        if covariates:
-            raise InputError("Lasting regimes do not search among covariates. Name them in means_on.")
-        return select(data, regimes=regimes, **fixed)
-    if isinstance(data, Partitioned):
-        keywords = HELD | ({} if covariates else {"means_on": (), "transitions_on": ()}) | fixed
-        found = discover(data.sample, covariates=covariates, regimes="brief", **keywords_for_sample(keywords))
-        keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that it found, if that counts rows
-        return with_doubts_on_data(finished_selection(found, data, keywords))
+    if covariates and regimes == "lasting":
+        raise InputError("Lasting regimes do not search among covariates. Name them in means_on.")
+    if n_states is not None:
+        if fixed.keys() & {"min_states", "max_states"}:
+            raise InputError("Give either n_states or a range for it, not both.")
+        fixed |= _exactly(n_states)
+    if not isinstance(data, Partitioned):
+        return with_doubts_on_data(_discovered(training_data(data), covariates, regimes, fixed, None))
+    held = HELD if covariates else HELD | {"means_on": (), "transitions_on": ()}
+    found = _discovered(data.sample, covariates, regimes, keywords_for_sample(held | fixed), data)
+    return with_doubts_on_data(on_all_rows(found, data, held | fixed))
+
+
+def _discovered(
+    rows: Sequences, covariates: Sequence[str] | None, regimes: str, fixed: Mapping[str, Any], table: Partitioned | None
+) -> Selection:
     spec, settings = split_keywords(fixed)
-    prepared = prepare(training_data(data), spec, listed_names("covariates", covariates))
-    hidden = partial(discover_regimes, settings=settings, fixed=fixed, regimes=regimes)
-    return with_doubts_on_data(stages_or(hidden, prepared, settings, fixed))
+    prepared = prepare(rows, spec, listed_names("covariates", covariates))
+
+    def hidden(own: PreparedData) -> Selection:
+        return discover_regimes(Modeller(own, settings, set(fixed), table), regimes)
+
+    return hidden(prepared) if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
 
 
 def select(
@@ -129,10 +146,10 @@ def select(
     """
     keywords = {name: value for name, value in locals().items() if name != "data"}
     if regimes == "lasting":
-        return with_doubts_on_data(select_lasting(_modeller(data, keywords)))
+        return with_doubts_on_data(discover_regimes(_modeller(data, keywords), "lasting"))
     if isinstance(data, Partitioned):
         found = select(data.sample, **keywords_for_sample(keywords))
-        return with_doubts_on_data(finished_selection(found, data, keywords))
+        return with_doubts_on_data(on_all_rows(found, data, keywords))
     spec, settings = split_keywords(keywords)
     return with_doubts_on_data(select_with(prepare(training_data(data), spec), settings))
 

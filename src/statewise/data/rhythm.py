@@ -38,8 +38,13 @@ def period_of(values: Floats) -> tuple[float, float]:
     return float(lag), float(correlations[lag])
 
 
-def repeats(values: Floats) -> bool:
-    """Whether the values come round again and again, as a wave does."""
+def repeats(values: Floats, least: float = REPEATING) -> bool:
+    """Whether the values come round again and again, as a wave does, with at least this correlation."""
     period, correlation = period_of(values)
     count = min(len(values), MOST_ROWS)
-    return correlation > max(REPEATING, CHANCE * np.sqrt(period / count)) and count > FEWEST_CYCLES * period
+    return correlation > max(least, CHANCE * np.sqrt(period / count)) and count > FEWEST_CYCLES * period
+
+
+def is_wave(values: Floats) -> bool:
+    """Whether the values repeat, or their steps do, in which a change of level cannot hide a wave."""
+    return repeats(values) or repeats(np.diff(values))

@@ -1,31 +1,35 @@
-"""From a proposal to a result: the one fit of each path, as an ordinary model with a spec."""
+"""From a proposal to models: the one fit of each path, as an ordinary model with a spec."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
 
+import numpy as np
+
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
-from statewise.basics.words import counted
 from statewise.discovery.chooser import Proposal
-from statewise.discovery.proposers.ladder import Request
+from statewise.discovery.proposers import PROPOSERS
 from statewise.discovery.proposers.signal import Signal
-from statewise.inference.preparation import PreparedData
-from statewise.model.traits import differences
+from statewise.emissions.candidates import plain_families
+from statewise.inference.baum_welch import Trainer
+from statewise.inference.preparation import PreparedData, asked_families
+from statewise.inference.starts import labelled_start
 from statewise.readers.partitioned import Partitioned
 from statewise.selection.criteria import SEPARATION
 from statewise.selection.lasting import Nester
 from statewise.selection.lasting_fit import LastingFit
-from statewise.selection.ranking import Ranking, Work
-from statewise.selection.results import Selection
+from statewise.selection.ranking import Candidate, Ranking, Work
+from statewise.selection.trainers import trainers_for
 from statewise.spec import SearchSettings
+
+POLISHING = 2  # iterations of EM from a path. More would let a state wander off to whatever Gaussians cannot fit
 
 
 class Modeller:
-    """Holds one search's data, and fits models to the paths that are proposed for it."""
+    """One search's data, to which it fits models of the paths that are proposed."""
 
     def __init__(
         self, prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], table: Partitioned | None
@@ -36,34 +40,63 @@ class Modeller:
         self.fixed = fixed
         self.table = table
         self.clock = Clock(settings.time_limit)
-        self.request = Request(Signal(prepared.rows), settings, self.clock)
+        self.signal = Signal(prepared.rows)
+        self._clocks = [self.clock]
+        self._trainers: list[Trainer] = []
 
-    @cached_property
-    def nester(self) -> Nester:
-        sample = replace(self.prepared, rows=self.request.signal.data)
-        return Nester(sample, self.settings, self.clock, lag_is_fixed="lag" in self.fixed)
+    def part_of_clock(self, share: float) -> Clock:
+        """A clock for one part of the work, which is up after this share of the time that is left."""
+        self._clocks.append(self.clock.share(share))
+        return self._clocks[-1]
+
+    @property
+    def notes_on_stopping(self) -> list[str]:
+        """Why some of the work was skipped, if any was."""
+        return list(dict.fromkeys(note for clock in self._clocks for note in clock.notes()))
 
     @property
     def work(self) -> Work:
-        return Work.of(self.nester.trainers)
+        return Work.of([*self._trainers, *self._nester.trainers])
 
-    def lasting_fit(self, path: Integers, separation: float = math.nan) -> LastingFit:
-        nest = partial(self.nester.fitted, path)
-        count = int(path.max()) + 1
-        return LastingFit(self.nester, nest, count, self.prepared.rows, separation=separation, table=self.table)
-
-    def lasting_selection(self, proposal: Proposal) -> Selection:
-        paths, scores = proposal.ladder.paths, proposal.ladder.scores
-        ranking = Ranking([self.lasting_fit(paths[count], scores[count]) for count in paths], SEPARATION)
-        winner = ranking.winner
-        return Selection(
-            ranking=ranking,
-            strategy="discover",
-            notes=[*self.prepared.rows.notes, *winner.notes, *self.clock.notes()],
-            work=self.work,
-            verdict="stopped" if self.clock.cut_short else "close",
-            clarity=f"The choice is {counted(winner.n_states, 'lasting regime')}.",
-            signs=[],
-            explanation=[differences(winner.model.traits)],
-            regimes="lasting",
+    def ranking(self, proposal: Proposal, count: int) -> Ranking:
+        """A model for each count of the proposal, with this count as the winner."""
+        if proposal.found:
+            return Ranking(proposal.found.ranking.candidates, proposal.found.criterion, count)
+        fit_of = self.lasting_fit if PROPOSERS[proposal.proposer].regimes == "lasting" else self.brief_fit
+        ladder = proposal.ladder
+        return Ranking(
+            [fit_of(path, size, ladder.scores[size]) for size, path in ladder.paths.items()], SEPARATION, count
         )
+
+    def lasting_fit(self, path: Integers, count: int, separation: float) -> LastingFit:
+        nest = partial(self._nester.fitted, path)
+        known = self.prepared.roles.known_states
+        names = known.levels if known and known.levels else ()
+        return LastingFit(
+            self._nester, nest, count, self.prepared.rows, separation=separation, table=self.table, names=names
+        )
+
+    def brief_fit(self, path: Integers, count: int, separation: float) -> Candidate:
+        trainer = self._brief_trainer
+        start = labelled_start(trainer, trainer.inputs.take(self.signal.rows), path, count, trainer.random(count))
+        fit = trainer.fit(*start, most=0 if self.clock.is_up() else POLISHING)
+        return Candidate(fit, trainer, separation=separation)
+
+    @cached_property
+    def _nester(self) -> Nester:
+        spec = replace(self.prepared.spec, known_states=None)
+        sample = replace(self.prepared, rows=self.signal.data, spec=spec)
+        return Nester(sample, self.settings, self.clock, lag_is_fixed="lag" in self.fixed)
+
+    @cached_property
+    def _brief_trainer(self) -> Trainer:
+        data, spec = self.prepared.rows, self.prepared.spec
+        spec = replace(spec, emission=plain_families(data, asked_families(data, spec)))
+        self._trainers.append(
+            trainers_for(self.prepared.remodelled(spec), self.settings, self.clock, selecting=True)[0]
+        )
+        return self._trainers[-1]
+
+    def path_of(self, ranking: Ranking) -> Integers:
+        """The winner's own path through the signal's rows."""
+        return np.asarray(ranking.winner.model.applied_to(self.signal.data).path)

@@ -1,4 +1,4 @@
-"""The one choice among all proposals: first the time scale, and then the count."""
+"""The one choice among all proposals: the most evidence decides the time scale, and the best score the count."""
 
 from __future__ import annotations
 
@@ -13,15 +13,17 @@ from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers import PROPOSERS
 from statewise.discovery.proposers.ladder import Ladder, Request
 from statewise.inference.breakdown import watched
+from statewise.selection.results import Selection
 
 FAINTEST = 0.1  # the evidence below which one regime leads by no more
 
 
 class Proposal(NamedTuple):
-    """A proposer's ladder, cut to the counts that the user allows, with one regime as its lowest rung."""
+    """A proposer's ladder, cut to the counts that the user allows."""
 
     proposer: str
     ladder: Ladder
+    found: Selection | None = None  # from a proposer that has fitted its models already
 
     @property
     def n_regimes(self) -> int:
@@ -33,20 +35,25 @@ class Proposal(NamedTuple):
         return self.ladder.paths[self.n_regimes]
 
 
-def proposals(request: Request, names: Iterable[str] | None = None) -> list[Proposal]:
-    """What the proposers make of the signal, from the one with the most evidence."""
+def proposals(request: Request, regimes: str) -> list[Proposal]:
+    """What the proposers of this kind of regime make of the signal. "auto" asks them all."""
 
     def proposed(name: str) -> Proposal:
         request.settings.report(f"Looking for regimes in the {name}")
         with watched():
-            return Proposal(name, _within_range(PROPOSERS[name](request), request))
+            return Proposal(name, _within_range(PROPOSERS[name].propose(request), request))
 
-    found = parallel_map(proposed, list(names or PROPOSERS), request.settings.threads)
-    return sorted((own for own in found if own.ladder.paths), key=lambda own: -own.ladder.evidence)
+    names = [name for name, proposer in PROPOSERS.items() if regimes in ("auto", proposer.regimes)]
+    return [proposal for proposal in parallel_map(proposed, names, request.settings.threads) if proposal.ladder.paths]
+
+
+def by_evidence(offered: Iterable[Proposal]) -> list[Proposal]:
+    """The proposals from the strongest, which is the choice."""
+    return sorted(offered, key=lambda proposal: -proposal.ladder.evidence)
 
 
 def _within_range(ladder: Ladder, request: Request) -> Ladder:
-    """One regime is the best count exactly if the evidence for more is below 1."""
+    """The ladder with one regime as its lowest rung, which is the best exactly if the evidence is below 1."""
     one_regime = max(ladder.scores.values(), default=0.0) - math.log(max(ladder.evidence, FAINTEST))
     paths = {1: np.zeros(len(request.signal), np.int64)} | ladder.paths
     scores = {1: one_regime} | ladder.scores

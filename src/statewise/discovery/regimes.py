@@ -1,31 +1,137 @@
-"""`discover`: the proposers and the search for a structure each make their case, and the strongest is fitted."""
+"""`discover` from end to end: the proposers make their cases, the chooser takes one, and its path is fitted."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from statewise.basics.words import in_a_list
+from statewise.basics.words import counted, in_a_list
+from statewise.data.rhythm import is_wave
+from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
-from statewise.discovery.chooser import proposals
+from statewise.discovery.chooser import Proposal, by_evidence, proposals
+from statewise.discovery.labelled import voted
+from statewise.discovery.proposers import PROPOSERS
+from statewise.discovery.proposers.ladder import Request
+from statewise.discovery.proposers.rows import BELIEVED
 from statewise.discovery.search import discover_with
-from statewise.inference.preparation import PreparedData
-from statewise.selection.results import Selection
-from statewise.spec import SearchSettings
+from statewise.discovery.structure import structure_proposal
+from statewise.discovery.verdict import clarity_of, doubt_about, neighbours_in_words
+from statewise.errors import InputError
+from statewise.inference.segments import Episodes
+from statewise.model.traits import differences
+from statewise.selection.results import FitResult, Selection
+
+SHARE_OF_TIME = 0.4  # of what is left of a time limit, for the proposers and then for the structure; the rest fits
+SHORTEST = 40  # rows of a sequence, in which a lasting regime could show
+ALIKE = "The regimes have much the same level, spread and pace, and differ in the shape of the signal."
 
 
-def discover_regimes(
-    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], regimes: str
-) -> Selection:
-    if regimes == "brief":
-        return discover_with(prepared, settings, fixed)
-    if prepared.spec.of_brief_states:
-        found = discover_with(prepared, settings, fixed)
-        given = in_a_list(prepared.spec.of_brief_states)
-        reason = f"With {given} given, the search did not look for lasting regimes."
-        return replace(found, explanation=[*found.explanation, reason])
-    modeller = Modeller(prepared, settings, fixed, None)
-    leaders = proposals(modeller.request)[:1]
-    if leaders and leaders[0].ladder.regimes == "lasting" and leaders[0].n_regimes > 1:
-        return modeller.lasting_selection(leaders[0])
-    return discover_with(prepared, settings, fixed, modeller.clock)
+def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
+    """The answer at the time scale that ``regimes`` asks for, or at the best one if that is "auto"."""
+    prepared = modeller.prepared
+    of_brief = [name for name in prepared.spec.of_brief_states if name != "known_states"]
+    of_brief += sorted(modeller.settings.chosen() & {"strategy", "criterion"})
+    if regimes == "lasting" and of_brief:
+        raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
+    if regimes == "brief" or of_brief or (regimes == "auto" and prepared.rows.lengths.max() < SHORTEST):
+        found = discover_with(prepared, modeller.settings, modeller.fixed, modeller.clock)
+        if regimes == "auto" and of_brief:
+            reason = f"With {in_a_list(of_brief)} given, the search did not look for lasting regimes."
+            return replace(found, explanation=[*found.explanation, reason])
+        return found
+    ranked = _ranked_proposals(modeller, regimes)
+    if prepared.roles.known_states and not (ranked[0].found and ranked[0].ladder.evidence):
+        ranked = [_told(modeller, ranked), *ranked]
+    answer = Rung(ranked[0], ranked[0].n_regimes)
+    found = _result(modeller, answer, ranked[1:])
+    return replace(found, find_alternatives=partial(_alternatives, modeller, answer, ranked))
+
+
+def fit_lasting(modeller: Modeller) -> FitResult:
+    """The strongest proposal of lasting regimes, at the one count that the settings allow."""
+    choice = _ranked_proposals(modeller, "lasting")[0]
+    fitted = modeller.lasting_fit(choice.path, choice.n_regimes, math.nan)
+    notes = [*modeller.prepared.rows.notes, *fitted.notes, *modeller.notes_on_stopping]
+    return FitResult(fitted, modeller.work, notes, starts=1, agreeing_starts=1)
+
+
+def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
+    offered = proposals(Request(modeller.signal, modeller.settings, modeller.part_of_clock(SHARE_OF_TIME)), regimes)
+    if regimes == "auto" and not _is_plainly_a_wave(modeller, offered):
+        found = discover_with(
+            modeller.prepared, modeller.settings, modeller.fixed, modeller.part_of_clock(SHARE_OF_TIME)
+        )
+        of_rows = max((own.ladder.evidence for own in offered if own.proposer == "rows"), default=0.0)
+        offered.append(structure_proposal(found, modeller.signal, of_rows))
+    if not offered:
+        wanted = counted(modeller.settings.min_states, "lasting regime")
+        raise InputError(f"The data is too short, or varies too little, to be divided into {wanted}.")
+    return by_evidence(offered)
+
+
+def _is_plainly_a_wave(modeller: Modeller, offered: Sequence[Proposal]) -> bool:
+    """Whether the search for a structure can be spared: it is slow on a waveform, and finds only its phases."""
+    has_regimes = any(own.ladder.evidence > BELIEVED for own in offered)
+    return has_regimes and is_wave(modeller.signal.components[:, 0])
+
+
+def _told(modeller: Modeller, ranked: Sequence[Proposal]) -> Proposal:
+    """The path that the labelled rows vote for, at the time scale of the proposer that predicts them best."""
+    known = modeller.prepared.roles.known_states
+    assert known is not None and known.levels is not None
+    vote = voted(ranked, known.read(modeller.signal.data).values[:, 0], len(known.levels))
+    count = len(known.levels)
+    ladder = vote.leader.ladder._replace(paths={count: vote.path}, scores={count: 0.0})
+    return Proposal(vote.leader.proposer if vote.leader.proposer in PROPOSERS else "rows", ladder)
+
+
+def _result(modeller: Modeller, rung: Rung, others: Sequence[Proposal]) -> Selection:
+    proposal, count = rung
+    ranking = modeller.ranking(proposal, count)
+    model = ranking.winner.model
+    path = modeller.path_of(ranking)
+    neighbours = neighbours_in_words(proposal, count, path, model.state_names)
+    if proposal.found:
+        found = replace(proposal.found, ranking=ranking)
+        return found if found.verdict == "clear" else replace(found, explanation=[*found.explanation, *neighbours])
+    doubt = doubt_about(proposal, others, path)
+    episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
+    explanation = ["No stretch of the rows behaves in a way of its own."]
+    if count > 1:
+        explanation = [f"The rows fall into {episodes}, which were told apart by {proposal.ladder.basis}."]
+    if model.traits and count > 1:
+        explanation.append(differences(model.traits) or ALIKE)
+    verdict = "close" if doubt else "clear"
+    return Selection(
+        ranking=ranking,
+        strategy="discover",
+        work=modeller.work,
+        verdict="stopped" if modeller.notes_on_stopping else verdict,
+        clarity=clarity_of(count, "lasting regime" if model.regimes == "lasting" else "regime", doubt),
+        notes=_notes(modeller, ranking.winner.notes),
+        signs=[],
+        explanation=[*explanation, *neighbours] if doubt else explanation,
+    )
+
+
+def _notes(modeller: Modeller, of_fit: Sequence[str]) -> list[str]:
+    notes = [*modeller.prepared.rows.notes, *of_fit, *modeller.notes_on_stopping]
+    if modeller.prepared.offered:
+        names = in_a_list([repr(name) for name in modeller.prepared.offered])
+        notes.append(f"No model with the covariates {names} explains the data, so these regimes do not use them.")
+    return notes
+
+
+def _alternatives(modeller: Modeller, answer: Rung, ranked: Sequence[Proposal]) -> list[Selection]:
+    if modeller.prepared.roles.known_states:  # whose names have settled the question
+        return []
+    found = []
+    for rung in other_rungs(ranked, answer):
+        difference = difference_in_words(rung, answer)
+        result = _result(modeller, rung, [own for own in ranked if own is not rung.proposal])
+        explanation = [] if rung.proposal.found else result.explanation
+        found.append(replace(result, verdict="close", clarity=difference, explanation=explanation, rival=None))
+    return found

@@ -14,6 +14,7 @@ from statewise.basics.words import counted
 from statewise.data.inputs import Inputs
 from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
+from statewise.data.symbols import checked_alphabet
 from statewise.emissions import stored as stored_emissions
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
@@ -52,15 +53,17 @@ class LastingModel(Model):
         traits: Sequence[Quantity] = (),
         ahead: Emission | None = None,
         row_shares: Floats | None = None,
+        names: Sequence[Any] = (),
     ) -> None:
+        self.names = tuple(names)
         self.nesting = nesting
         self.traits = tuple(traits)
         self.ahead = ahead
         self.assemble(chain, emission, schema, spec and replace(spec, regimes="lasting"), row_shares)
 
     def _changed(self, **parts: Any) -> Self:
-        names = "chain", "emission", "schema", "spec", "nesting", "traits", "ahead", "row_shares"
-        return type(self)(**{name: getattr(self, name) for name in names} | parts)
+        kept = "chain", "emission", "schema", "spec", "nesting", "traits", "ahead", "row_shares", "names"
+        return type(self)(**{name: getattr(self, name) for name in kept} | parts)
 
     @property
     def flat_chain(self) -> Chain:
@@ -77,7 +80,15 @@ class LastingModel(Model):
 
     @property
     def names_in_data(self) -> tuple[Any, ...]:
-        return ()
+        return self.names
+
+    @property
+    def state_names(self) -> tuple[Any, ...]:
+        return self.names or tuple(range(self.n_states))
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.array(self.names, object) if self.names else np.arange(self.n_states)
 
     def state_quantities(self) -> list[Quantity]:
         """A regime is described by its rows, as the parameters within it would say little."""
@@ -132,12 +143,15 @@ class LastingModel(Model):
             traits=[trait._replace(values=trait.values[order]) for trait in self.traits],
             ahead=None if self.ahead is None else self.ahead.take(order),
             row_shares=None if self.row_shares is None else self.row_shares[order],
+            names=[self.names[regime] for regime in order] if self.names else (),
         )
 
     def to_plain(self) -> dict[str, Any]:
         nesting = nesting_to_plain(self.nesting, self.traits)
         if self.ahead is not None:
             nesting["ahead"] = self.ahead.to_plain()
+        if self.names:
+            nesting["names"] = list(self.names)
         return super().to_plain() | {"nesting": nesting}
 
     @classmethod
@@ -158,7 +172,12 @@ class LastingModel(Model):
                 raise InputError("ahead must have one state for each regime, of the same kind as emission.")
         nesting = nesting_from_plain(stored, chain, schema.roles)
         traits = traits_from_plain(stored, chain.n_states)
-        return cls(chain, emission, schema, spec, nesting, traits=traits, ahead=ahead, row_shares=row_shares)
+        names = checked_alphabet(field(stored, "names", list)) if "names" in stored else ()
+        if names and len(names) != chain.n_states:
+            raise InputError("names must have one name for each regime.")
+        return cls(
+            chain, emission, schema, spec, nesting, traits=traits, ahead=ahead, row_shares=row_shares, names=names
+        )
 
 
 def _form_of(emission: Emission) -> tuple[Any, ...]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from statewise.basics.clock import Clock
@@ -19,7 +20,14 @@ from statewise.selection.results import FitResult, Selection
 from statewise.spec import split_keywords
 
 # What needs whole sequences or every row's state. `discover` is held to these values.
-HELD: dict[str, Any] = {"order": 1, "stays": "geometric", "per_sequence": (), "start_on": (), "continuous_time": False}
+HELD: dict[str, Any] = {
+    "baseline": False,
+    "order": 1,
+    "stays": "geometric",
+    "per_sequence": (),
+    "start_on": (),
+    "continuous_time": False,
+}
 SAMPLED = "The search used {rows:,} rows, in blocks from every partition. The models were then fitted to all rows."
 IN_STEPS = "The times are uneven, but in partitions each row counts as one step."
 
@@ -29,7 +37,6 @@ def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
     spec, settings = split_keywords(keywords)
     cycles = filter(None, map(Cycle.named_by, (*spec.mean_covariates, *spec.transitions_on)))
     refused = {name: getattr(spec, name) not in (value, None) for name, value in HELD.items()}
-    refused["baseline"] = spec.baseline
     refused |= {"exact_entry": bool(spec.exact_entry), "topology='left-right'": spec.left_right}
     refused |= {f"criterion={settings.criterion!r}": settings.criterion in ("icl", "heldout")}
     refused |= {f"{cycle!r}, which is no duration,": not cycle.days for cycle in cycles}
@@ -48,16 +55,32 @@ def finished_fit(found: FitResult, table: Partitioned, keywords: Mapping[str, An
     )
 
 
-def finished_selection(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
+def on_all_rows(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
+    """A result of the sample, and each of its alternatives, as one of the whole table."""
+    if isinstance(found.winner, Candidate):  # any other kind is scored on the table as it is made
+        keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that counts rows
+        found = _finished_selection(found, table, keywords)
+    return replace(found, find_alternatives=partial(_alternatives, found.find_alternatives, table, keywords))
+
+
+def _alternatives(
+    find: Callable[[], list[Selection]], table: Partitioned, keywords: Mapping[str, Any]
+) -> list[Selection]:
+    return [replace(on_all_rows(own, table, keywords), clarity=own.clarity) for own in find()]
+
+
+def _finished_selection(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
     trainer, size = _trainer(found.winner, table, keywords), found.model.n_states
     rivals = [
-        own.fit
+        own
         for own in found.ranking.candidates
         if own.trainer is found.winner.trainer and abs(own.fit.n_states - size) == 1
     ]
-    candidates = [Candidate(trainer.fit(*found.winner.fit[:2]), trainer)]
+    candidates = [Candidate(trainer.fit(*found.winner.fit[:2]), trainer, separation=found.winner.separation)]
     candidates += [
-        Candidate(trainer.fit(*fit[:2], rough=ROUGH), trainer) for fit in rivals if not trainer.clock.is_up()
+        Candidate(trainer.fit(*own.fit[:2], rough=ROUGH), trainer, separation=own.separation)
+        for own in rivals
+        if not trainer.clock.is_up()
     ]
     ranking, is_sample = Ranking(candidates, found.criterion, size), table.sample.n_rows < table.n_rows
     in_steps = _in_steps(table, keywords)

@@ -57,6 +57,7 @@ class LastingFit(Fitted):
         separation: float = math.nan,
         initial: Model | None = None,
         table: Partitioned | None = None,
+        names: Sequence[Any] = (),
     ) -> None:
         self.nester = nester
         self.rows = rows
@@ -65,6 +66,7 @@ class LastingFit(Fitted):
         self._separation = separation
         self._initial = initial
         self._table = table
+        self._names = initial.names_in_data if initial else names
 
     @cached_property
     def _nested_and_iterations(self) -> tuple[Nested, int]:
@@ -101,9 +103,10 @@ class LastingFit(Fitted):
             nested.nesting,
             traits=traits_of(draft.read(self.rows), path, count),
             ahead=None if ahead is None else stored.from_plain(ahead.to_plain()),
+            names=self._names,
             row_shares=np.bincount(path, minlength=count) / len(path),
         )
-        if self._initial:
+        if self._initial or self._names:
             return model
         return model.reordered(np.argsort(model.traits[0].values, kind="stable"))
 

@@ -48,6 +48,7 @@ class Candidate(Fitted):
     trainer: Trainer
     keep_order: bool = False
     initial: Model | None = None  # that it went on from
+    separation: float = math.nan  # the score by which the chooser of `discover` weighed its count
     _scores: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -79,6 +80,8 @@ class Candidate(Fitted):
         return lasts(self.fit, self.trainer)
 
     def score(self, criterion: str) -> float:
+        if criterion == criteria.SEPARATION:
+            return self.separation
         if criterion not in self._scores:
             self._scores[criterion] = criteria.score(criterion, self.fit, self.trainer)
         return self._scores[criterion]
@@ -101,6 +104,10 @@ class Candidate(Fitted):
             shares,
             self.fit.n_held,
         )
+
+    @property
+    def notes(self) -> list[str]:
+        return []
 
     def remarks_on_likelihood(self) -> list[str]:
         smoothing = self.trainer.settings.smoothing

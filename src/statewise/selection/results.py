@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Generic
@@ -147,8 +147,21 @@ class Selection(_Result[F]):
     explanation: list[str] = field(default_factory=list)
     step_rows: Sequence[tuple[Any, ...]] = ()
     ladder: pd.DataFrame | None = None
-    regimes: str = "brief"  # or "lasting"
     rival: Model | None = None  # of another size, under another explanation that scores as well
+    find_alternatives: Callable[[], list[Selection]] = list
+
+    @cached_property
+    def alternatives(self) -> list[Selection]:
+        """Up to three other good answers of `discover`, each at another time scale or count.
+
+        Each is a whole result, whose ``clarity`` says how it differs. They are fitted when first asked for.
+        """
+        return self.find_alternatives()
+
+    @property
+    def regimes(self) -> str:
+        """The kind of the model's states, which is "lasting" or "brief"."""
+        return self.model.regimes
 
     @property
     def winner(self) -> F:  # type: ignore[override]

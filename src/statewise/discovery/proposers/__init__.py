@@ -3,9 +3,9 @@
 from statewise.discovery.proposers import levels, rows, shapes, windows
 from statewise.discovery.proposers.ladder import Proposer
 
-PROPOSERS: dict[str, Proposer] = {
-    "rows": rows.propose,
-    "shapes": shapes.propose,
-    "levels": levels.propose,
-    "windows": windows.propose,
+PROPOSERS = {
+    "shapes": Proposer(shapes.propose, regimes="lasting"),
+    "levels": Proposer(levels.propose, regimes="lasting"),
+    "windows": Proposer(windows.propose, regimes="lasting"),
+    "rows": Proposer(rows.propose, regimes="brief"),
 }

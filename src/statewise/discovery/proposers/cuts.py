@@ -15,7 +15,7 @@ FEWEST_CELLS = 4  # of an episode
 MOST_EPISODES = 24  # unless more regimes are asked for. Windows find regimes that return more often
 GRID = 60  # places at which an episode inside a stretch may begin and end
 TWO_CUTS = 0.75  # the share of its gain that an episode inside a stretch keeps, since it has more ways to gain
-CHANCE = 0.5  # the gain that a cut of one regime usually has
+CHANCE = 0.35  # the gain that a cut of one regime usually has. Less suits TSSB, and more suits UTSA
 
 
 class _Cut(NamedTuple):
@@ -29,14 +29,15 @@ def cut_and_join(view: View, cells: Cells, request: Request, basis: str) -> Ladd
     fewest_cells = max(
         FEWEST_CELLS, round((settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal))
     )
-    first_gain, episodes = _episodes(view, len(cells), fewest_cells, max(settings.min_states, 2))
+    first_gain, next_gain, episodes = _episodes(view, len(cells), fewest_cells, max(settings.min_states, 2))
 
     @cache
     def apart(one: tuple[int, ...], other: tuple[int, ...]) -> float:
         return view.among(np.array(one + other)).gains(np.array([0]), np.array([len(one)])).item()
 
     regimes = [tuple(range(low, high)) for low, high in episodes]
-    paths, scores, next_gain = {}, {}, 0.0
+    paths = {}
+    scores = {}
     while len(regimes) > 1:
         labels = np.empty(len(cells), np.int64)
         for label, members in enumerate(regimes):
@@ -46,22 +47,22 @@ def cut_and_join(view: View, cells: Cells, request: Request, basis: str) -> Ladd
         scores[len(regimes)] = float(np.log(max(apart(one, other), CHANCE / 10) / (next_gain + CHANCE)))
         next_gain = apart(one, other)
         regimes = [*(own for own in regimes if own not in (one, other)), tuple(sorted(one + other))]
-    return Ladder(paths, scores, first_gain, "lasting", basis)
+    return Ladder(paths, scores, first_gain, basis)
 
 
-def _episodes(view: View, n_cells: int, fewest_cells: int, wanted: int) -> tuple[float, list[tuple[int, int]]]:
-    """The gain of the first cut, and the stretches left once no cut gains and there are as many as ``wanted``."""
+def _episodes(view: View, n_cells: int, fewest_cells: int, wanted: int) -> tuple[float, float, list[tuple[int, int]]]:
+    """The gain of the first cut, that of a cut which only the limit on episodes prevented, and the episodes."""
     cuts = {(0, n_cells): _best_cut(view, 0, n_cells, fewest_cells)}
     first_gain = cuts[0, n_cells].gain
     while len(cuts) < max(MOST_EPISODES, wanted):
         low, high = max(cuts, key=lambda stretch: (bool(cuts[stretch].places), cuts[stretch].gain))
         gain, places = cuts[low, high]
         if not places or (gain < 1 and len(cuts) >= wanted):
-            break
+            return first_gain, 0.0, sorted(cuts)
         del cuts[low, high]
         for stretch in pairwise([low, *places, high]):
             cuts[stretch] = _best_cut(view, *stretch, fewest_cells)
-    return first_gain, sorted(cuts)
+    return first_gain, max(cut.gain for cut in cuts.values()), sorted(cuts)
 
 
 def _best_cut(view: View, low: int, high: int, fewest: int) -> _Cut:

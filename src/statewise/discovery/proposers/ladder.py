@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
@@ -23,8 +23,9 @@ class Ladder(NamedTuple):
     paths: dict[int, Integers]
     scores: dict[int, float]  # by count. The highest is the count that this view of the data supports
     evidence: float  # that the regimes are real. Below 1 they could be chance, and the largest of all proposers wins
-    regimes: str  # "lasting" or "brief": the kind of model that can follow these paths
-    basis: str  # completes "The regimes differ in"
+    basis: str  # completes "The episodes were told apart by"
 
 
-Proposer: TypeAlias = Callable[[Request], Ladder]
+class Proposer(NamedTuple):
+    propose: Callable[[Request], Ladder]
+    regimes: str  # "lasting" or "brief": the kind of model that can follow its paths

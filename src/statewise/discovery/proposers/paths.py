@@ -5,13 +5,20 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Integers
+from statewise.data.rhythm import repeats
 
 RETURNING = 3.0  # episodes per regime, which cutting a drift does not give
+CYCLIC = 0.5  # the correlation one period on. Two regimes that take turns, with stays of 50% to 150%, reach 0.35
 
 
 def returns(path: Integers) -> bool:
     """Whether the regimes come back again and again."""
     return bool(1 + np.count_nonzero(np.diff(path)) > RETURNING * len(np.unique(path)))
+
+
+def is_cyclic(path: Integers) -> bool:
+    """Whether the regimes keep time, as the phases of a wave do."""
+    return repeats(1.0 * (path == path[0]), CYCLIC)
 
 
 def information(one: Integers, other: Integers) -> float:
@@ -23,11 +30,6 @@ def agreement(one: Integers, other: Integers) -> float:
     """Normalised mutual information: 1 for paths that differ only in their names, and 0 for unrelated ones."""
     entropies = _entropy(one) + _entropy(other)
     return 2 * information(one, other) / entropies if entropies else 1.0
-
-
-def compact(labels: Integers) -> Integers:
-    """The same path, numbered without gaps."""
-    return np.unique(labels, return_inverse=True)[1]
 
 
 def _entropy(path: Integers) -> float:

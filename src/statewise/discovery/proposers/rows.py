@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.data.rhythm import repeats
+from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Request
 from statewise.discovery.proposers.paths import information, returns
@@ -20,9 +20,9 @@ def propose(request: Request) -> Ladder:
     signal = request.signal
     sizes = gaussian_sizes(signal.components, signal.offsets, request, request.settings.min_stay or 0)
     if sizes is None:
-        return Ladder({}, {}, 0.0, "brief", BASIS)
+        return Ladder({}, {}, 0.0, BASIS)
     is_real = sizes.gain > 0 and _are_real(sizes.best_path, sizes.gain, signal.components)
-    return Ladder(sizes.paths, sizes.scores, BELIEVED if is_real else 0.0, "brief", BASIS)
+    return Ladder(sizes.paths, sizes.scores, BELIEVED if is_real else 0.0, BASIS)
 
 
 def _are_real(path: Integers, gain: float, values: Floats) -> bool:
@@ -30,7 +30,7 @@ def _are_real(path: Integers, gain: float, values: Floats) -> bool:
 
     They are if they predict better than an autoregression does, or if they come and go slowly and often.
     """
-    if repeats(values[:, 0]):
+    if is_wave(values[:, 0]):
         return False
     if gain > autoregression_gain(values):
         return True

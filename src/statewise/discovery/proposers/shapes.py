@@ -17,7 +17,7 @@ from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Request
 from statewise.kernels.compiling import kernel
 
-POINTS = 8  # of a window, each the mean of `dilation` rows
+POINTS = 12  # of a window, each the mean of `dilation` rows
 DILATIONS = (1, 2, 4, 8, 16, 32, 128)
 FEWEST_WINDOWS = 10
 NEIGHBOURS, MOST_QUERIES, MOST_CANDIDATES = 3, 1200, 5000

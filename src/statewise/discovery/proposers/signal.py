@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
 from statewise.data.rhythm import autocorrelations
 from statewise.data.sequences import Alphabet, Sequences
@@ -27,7 +27,8 @@ class Signal:
     """``values`` has a row for each row of ``data``, which is the whole data or, if that is long, runs of it."""
 
     def __init__(self, whole: Sequences) -> None:
-        self.data = _sampled(whole)
+        self.rows = _sampled_rows(whole)
+        self.data = whole if len(self.rows) == whole.n_rows else runs_of(whole, self.rows)
         self.share = self.data.n_rows / whole.n_rows
         self.offsets = self.data.offsets
         self.ages = ages(self.offsets)
@@ -48,12 +49,12 @@ class Signal:
         return components
 
 
-def _sampled(data: Sequences) -> Sequences:
+def _sampled_rows(data: Sequences) -> Integers:
     length = max(MOST_CELLS // len(data.columns) // RUNS, SHORTEST_RUN)
     if data.n_rows <= RUNS * length:
-        return data
+        return np.arange(data.n_rows)
     firsts = np.linspace(0, data.n_rows - length, RUNS, dtype=np.int64)
-    return runs_of(data, (firsts[:, None] + np.arange(length)).ravel())
+    return (firsts[:, None] + np.arange(length)).ravel()
 
 
 def _as_numbers(values: Floats, alphabet: Alphabet | None) -> list[Floats]:

@@ -10,19 +10,21 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.threads import parallel_map
-from statewise.data.rhythm import repeats
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Request
-from statewise.discovery.proposers.paths import agreement, returns
+from statewise.discovery.proposers.paths import agreement, is_cyclic, returns
 from statewise.discovery.proposers.signal import MOST_COMPONENTS, Signal
+from statewise.inference.segments import Episodes
 
 WIDTHS = (4, 8, 16, 32, 64, 128, 256)  # of a block, in rows
 FEWEST_BLOCKS, MOST_BLOCKS = 32, 8192  # fewer cannot show regimes return; more cost time, and wider blocks serve
 FLOOR = 0.05  # of a column's usual step, added before a logarithm so that a still block is no outlier
 CONFIRMED = 0.7  # the agreement with blocks twice as wide. A wave's phases change with the width, and regimes do not
+BORDER = 2  # blocks, which one change of regime can disturb
 NATS = 16.0  # of gain over an autoregression of the blocks, for each unit of evidence
 BASIS = "the level and the steps of blocks of {} rows"
 
@@ -38,10 +40,10 @@ def propose(request: Request) -> Ladder:
     found = parallel_map(lambda width: _at_width(request, width), widths, request.settings.threads)
     scales = [scale for scale in found if scale]
     if not scales:
-        return Ladder({}, {}, 0.0, "lasting", BASIS.format("some"))
+        return Ladder({}, {}, 0.0, BASIS.format("some"))
     agreements = [agreement(one.best_path, other.best_path) for one, other in pairwise(scales)] or [0.0]
     ladder, path = scales[int(np.argmax(agreements))]
-    if max(agreements) < CONFIRMED or not returns(path) or repeats(1.0 * (path == path[0])):
+    if max(agreements) < CONFIRMED or not returns(path) or is_cyclic(path):
         return ladder._replace(evidence=0.0)
     return ladder
 
@@ -55,9 +57,24 @@ def _at_width(request: Request, width: int) -> _Scale | None:
     if sizes is None:
         return None
     of_rows = np.minimum(np.arange(len(signal)) // width, len(blocks) - 1)
-    paths = {size: path[of_rows] for size, path in sizes.paths.items()}
+    paths = {}
+    scores = {}
+    for size in sorted(sizes.scores, key=sizes.scores.__getitem__):  # so that the better of two with one count stays
+        path = _without_borders(sizes.paths[size])
+        if path.max() > 0:
+            paths[int(path.max()) + 1] = path[of_rows]
+            scores[int(path.max()) + 1] = sizes.scores[size]
+    if not paths:
+        return None
     evidence = (sizes.gain - autoregression_gain(blocks)) / NATS
-    return _Scale(Ladder(paths, sizes.scores, evidence, "lasting", BASIS.format(width)), sizes.best_path[of_rows])
+    return _Scale(Ladder(paths, scores, evidence, BASIS.format(width)), paths[max(scores, key=scores.__getitem__)])
+
+
+def _without_borders(path: Integers) -> Integers:
+    """The path without the states that never last. They hold the blocks in which one regime turns into another."""
+    stays = Episodes.of(path, np.array([0, len(path)])).typical_stays()
+    lasting = pd.Series(path).where(stays[path] > BORDER).ffill().bfill().fillna(0)
+    return np.unique(lasting, return_inverse=True)[1]
 
 
 def slow_features(signal: Signal, width: int) -> Floats:

@@ -1,0 +1,72 @@
+"""Other good answers: labels are sometimes a matter of taste, as between syllables and phrases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from statewise.basics.arrays import Integers
+from statewise.basics.words import counted
+from statewise.discovery.chooser import Proposal
+from statewise.discovery.proposers.paths import agreement
+from statewise.discovery.verdict import CONFIRMING
+
+MOST_ALTERNATIVES = 3
+
+
+class Rung(NamedTuple):
+    proposal: Proposal
+    n_regimes: int
+
+    @property
+    def path(self) -> Integers:
+        return self.proposal.ladder.paths[self.n_regimes]
+
+
+def other_rungs(ranked: Sequence[Proposal], answer: Rung) -> list[Rung]:
+    """The most promising rungs that differ from the answer and from each other, in their count or in their path."""
+    chosen = [answer]
+    for rung in _by_promise(ranked, answer):
+        if all(_differ(rung, earlier) for earlier in chosen):
+            chosen.append(rung)
+        if len(chosen) > MOST_ALTERNATIVES:
+            break
+    return chosen[1:]
+
+
+def _by_promise(ranked: Sequence[Proposal], answer: Rung) -> Iterator[Rung]:
+    """In turn, the answer's next best count and the next proposer's best path. One regime is no alternative."""
+    counts = _best_counts(answer.proposal)
+    rivals = [Rung(own, count) for own in ranked if own is not answer.proposal for count in _best_counts(own)[:1]]
+    own_rungs = [Rung(answer.proposal, count) for count in counts if count != answer.n_regimes]
+    for place in range(max(len(rivals), len(own_rungs))):
+        yield from rivals[place : place + 1]
+        yield from own_rungs[place : place + 1]
+
+
+def _best_counts(proposal: Proposal) -> list[int]:
+    scores = proposal.ladder.scores
+    return sorted(scores.keys() - {1}, key=lambda count: -scores[count])
+
+
+def _differ(one: Rung, other: Rung) -> bool:
+    return one.n_regimes != other.n_regimes or agreement(one.path, other.path) < CONFIRMING
+
+
+def difference_in_words(rung: Rung, answer: Rung) -> str:
+    """One sentence on how an alternative differs from the answer."""
+    regimes = counted(rung.n_regimes, "regime")
+    if rung.proposal is answer.proposal:
+        detail = "finer" if rung.n_regimes > answer.n_regimes else "coarser"
+        return f"A {detail} division at the same time scale: {regimes}, where the answer has {answer.n_regimes}."
+    own, chosen = _episodes(rung.path), _episodes(answer.path)
+    return (
+        f"Another view, by {rung.proposal.ladder.basis}: {regimes} in about {counted(own, 'episode')}, "
+        f"where the answer has {answer.n_regimes} in about {chosen:,}."
+    )
+
+
+def _episodes(path: Integers) -> int:
+    return 1 + int(np.count_nonzero(np.diff(path)))

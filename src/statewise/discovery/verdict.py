@@ -1,0 +1,65 @@
+"""How sure a choice among paths is, and why, in words."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from statewise.basics.arrays import Integers
+from statewise.basics.words import counted
+from statewise.discovery.chooser import Proposal
+from statewise.discovery.proposers.paths import agreement, is_cyclic
+
+SAME = 0.9  # the agreement from which two paths are one answer
+CONFIRMING = 0.8  # the agreement from which another proposer bears a path out
+AMPLE = 4.0  # times the least evidence that counts
+DECISIVE = 1.0  # the lead in score over the next count. For a ladder of cuts, the gain falls e times as far
+
+
+def doubt_about(choice: Proposal, others: Sequence[Proposal], fitted_path: Integers) -> str | None:
+    """Why another analyst might count otherwise. None if there is no such reason."""
+    ladder, count = choice.ladder, choice.n_regimes
+    if count == 1:
+        return "no model that was tried explains all of the data"
+    if ladder.evidence < AMPLE:
+        return "the regimes differ little more than chance allows"
+    if any(ladder.scores[count] - score < DECISIVE for other, score in ladder.scores.items() if other != count):
+        return "another count is nearly as well supported"
+    if len(np.unique(fitted_path)) < count or agreement(choice.path, fitted_path) < SAME:
+        return "the fitted model puts some stretches in other regimes than the search did"
+    if is_cyclic(choice.path):
+        return "they come round so regularly that they may be the phases of one cycle"
+    rungs = [other.ladder.paths[count] for other in others if count in other.ladder.paths]
+    if not any(agreement(choice.path, path) >= CONFIRMING for path in rungs):
+        return "no other way of looking at the data finds the same regimes"
+    return None
+
+
+def clarity_of(count: int, noun: str, doubt: str | None) -> str:
+    if doubt:
+        return f"The choice is {counted(count, noun)}, but {doubt}."
+    return f"{counted(count, noun)} stand out clearly."
+
+
+def neighbours_in_words(proposal: Proposal, count: int, path: Integers, names: Sequence[Any]) -> list[str]:
+    """Which regime of the ``path`` would divide with one regime more, and which two would join with one fewer."""
+    paths = proposal.ladder.paths
+    sentences = []
+    if count + 1 in paths and count > 1:
+        shared = _shared_rows(path, count, paths[count + 1])
+        divided = int((shared.sum(axis=1) - shared.max(axis=1)).argmax())
+        sentences.append(f"With {count + 1} regimes, regime {names[divided]} would divide.")
+    if count - 1 in paths and count > 2:
+        shared = _shared_rows(path, count, paths[count - 1])
+        shares = shared / shared.sum(axis=1, keepdims=True).clip(1)
+        one, other = np.unravel_index(np.triu(shares @ shares.T, 1).argmax(), (count, count))
+        sentences.append(f"With {count - 1}, regimes {names[one]} and {names[other]} would join.")
+    return sentences
+
+
+def _shared_rows(path: Integers, count: int, other: Integers) -> Integers:
+    """(regimes of ``path``, regimes of ``other``)."""
+    width = int(other.max()) + 1
+    return np.bincount(path * width + other, minlength=count * width).reshape(count, width)
