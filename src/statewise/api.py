@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from statewise.basics.checks import field, one_of, whole_number
@@ -11,6 +12,7 @@ from statewise.basics.keywords import listed_names
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.output import PathLike
 from statewise.data.sequences import Sequences
+from statewise.data.stale import with_stale_found
 from statewise.discovery.answers import Modeller
 from statewise.discovery.regimes import discover_regimes, fit_lasting
 from statewise.discovery.stages import stages_or
@@ -87,6 +89,7 @@ def _discovered(
 ) -> Selection:
     spec, settings = split_keywords(fixed)
     prepared = prepare(rows, spec, listed_names("covariates", covariates))
+    prepared = replace(prepared, rows=with_stale_found(prepared.rows))
 
     def hidden(own: PreparedData) -> Selection:
         return discover_regimes(Modeller(own, settings, set(fixed), table), regimes)

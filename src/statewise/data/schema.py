@@ -11,11 +11,12 @@ from statewise.basics.arrays import finite_array
 from statewise.data.missing import Ranges, checked_markers, ranges_of
 from statewise.data.roles import Roles
 from statewise.data.sequences import Key, Sequences, placeholder_names
+from statewise.data.stale_rule import StaleRule
 from statewise.data.timekeeping import Timekeeping
 from statewise.errors import InputError
 
 _ADDED_IN_FORMAT_3: dict[str, Any] = {"lenient": [], "missing": [], "ranges": []}
-_ADDED_IN_FORMAT_4: dict[str, Any] = {"finds_missing": True, "pivot": None}
+_ADDED_IN_FORMAT_4: dict[str, Any] = {"finds_missing": True, "pivot": None, "stale": []}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Schema:
     finds_missing: bool = True  # the user did not say what is missing
     timekeeping: Timekeeping | None = None  # unknown in a model by hand, and in formats 1 to 3
     pivot: str | None = None
+    stale: tuple[tuple[int, StaleRule], ...] = ()  # a column, and which of its cells are no fresh readings
+
+    @property
+    def stale_rules(self) -> dict[str, StaleRule]:
+        return {self.columns[c]: rule for c, rule in self.stale}
 
     @classmethod
     def of(cls, data: Sequences, roles: Roles | None = None, lenient: tuple[str, ...] = ()) -> Schema:
@@ -48,6 +54,7 @@ class Schema:
             finds_missing=data.finds_missing,
             timekeeping=data.timekeeping,
             pivot=data.pivot,
+            stale=tuple((c, data.stale[name]) for c, name in enumerate(data.columns) if name in data.stale),
         )
 
     @classmethod
@@ -66,6 +73,7 @@ class Schema:
             time_column=self.time_column or later.time_column,
             timekeeping=self.timekeeping or later.timekeeping,
             pivot=self.pivot or later.pivot,
+            stale=self.stale,
         )
         return filled if filled.finds_missing else replace(filled, ranges=())
 
@@ -81,6 +89,7 @@ class Schema:
             "ranges": [list(own) for own in self.ranges],
             "finds_missing": self.finds_missing,
             "pivot": self.pivot,
+            "stale": [{"column": c, **rule.to_plain()} for c, rule in self.stale],
         }
         if self.timekeeping:
             plain["timekeeping"] = self.timekeeping.to_plain()
@@ -111,12 +120,17 @@ class Schema:
             finds_missing=checks.field(plain, "finds_missing", bool),
             timekeeping=timekeeping,
             pivot=None if plain["pivot"] is None else checks.field(plain, "pivot", str),
+            stale=tuple(_stale(own, len(columns)) for own in checks.field(plain, "stale", list)),
         )
 
 
 def _ranges(plain: dict[str, Any], n_columns: int) -> Ranges:
     ends = [finite_array("ranges", own, (3,)).tolist() for own in checks.field(plain, "ranges", list)]
     return tuple((checks.whole_number("ranges", int(c), 0, n_columns - 1), low, high) for c, low, high in ends)
+
+
+def _stale(plain: dict[str, Any], n_columns: int) -> tuple[int, StaleRule]:
+    return checks.whole_number("column", checks.field(plain, "column"), 0, n_columns - 1), StaleRule.from_plain(plain)
 
 
 def _key(plain: dict[str, Any], name: str) -> Key | None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted
 from statewise.data.cells import number_in
+from statewise.data.stale_rule import StaleRule
 from statewise.data.timekeeping import MINUTES_PER_DAY, Timekeeping
 from statewise.errors import InputError
 
@@ -88,6 +89,7 @@ class Sequences:
     as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored
     missing: tuple[str | float, ...] = ()  # the markers that were declared, and the words that were found
     finds_missing: bool = True  # none were declared
+    stale: Mapping[str, StaleRule] = field(default_factory=dict)  # by column, the rules that have been applied
     pivot: str | None = None  # the column that named each row's variable
     notes: tuple[str, ...] = ()
 

@@ -18,6 +18,7 @@ from statewise.basics.clock import Clock
 from statewise.basics.threads import thread_count
 from statewise.data.domains import encoded
 from statewise.data.model_clock import on_clock_of
+from statewise.data.stale import without_stale
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import features_of
@@ -196,6 +197,7 @@ class PartitionedExpectation:
 def _rows(reading: Reading, prepared: PreparedData, emission: Emission, chain: Chain | None, rows: Rowset) -> Rows:
     data = on_clock_of(prepared.schema, reading(*rows))
     data = encoded(data.with_named(prepared.rows.columns), emission.domains)
+    data = without_stale(data, prepared.rows.stale)
     inputs = prepared.roles.inputs(data, emission.lag)
     return features_of(emission, chain, inputs), data.offsets, scored_rows(emission, inputs)
 

@@ -97,7 +97,7 @@ def _warn_as_in_memory(model: ModelParts, table: Partitioned) -> None:
 
 def _warnings(model: ModelParts, reading: Reading, part: Rowset) -> tuple[list[str], Integers]:
     """The warnings on one partition, and each column's number of unscored cells."""
-    rows = model.read(reading(*part))
+    rows = model.read_cells(reading(*part))
     return model.warnings_on(rows), unscored(rows).sum(axis=0)
 
 

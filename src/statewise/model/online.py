@@ -16,6 +16,8 @@ from statewise.basics.output import PathLike
 from statewise.data.inputs import last_seen_after, shifted
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
+from statewise.data.stale import without_stale
+from statewise.data.stale_rule import LOOKS_BACK
 from statewise.errors import InputError
 from statewise.inference.baseline import checked_beliefs
 from statewise.inference.histories import unfolded
@@ -39,6 +41,7 @@ class Online(OwnsItsArrays):
         self._time = np.full(1, np.nan)
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
         self._last_seen = np.full((1, len(model.columns)), np.nan)
+        self._given = np.full((LOOKS_BACK, len(model.schema.stale)), np.nan)  # in the columns that may go stale
 
     def update(self, row: Any) -> Floats:
         """The probability of each state, given this row and those before. A refused row changes nothing.
@@ -53,7 +56,8 @@ class Online(OwnsItsArrays):
             self._log_nodes, log_density, shares = step
             self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
             return shares
-        model, data = self.model, self._packed(row)
+        model = self.model
+        data = without_stale(self._packed(row), model.schema.stale_rules, self._given)
         if model.schema.roles.timed and data.clock is not None and data.clock[0] < self._time[0]:
             raise InputError("This row's time lies before that of the last one.")
         inputs = model.schema.roles.inputs(data, model.emission.lag, first_age=self.n_rows, earlier=self._time)
@@ -64,11 +68,14 @@ class Online(OwnsItsArrays):
         self._log_nodes, self._past = applied.endings, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
+        self._given = np.vstack([self._given[1:], [data.as_given[name][0][0] for name in data.stale]])
         return applied.by_state(found.filtered)[0]
 
     @cached_property
     def _quick(self) -> QuickFilter | None:
         model = self.model
+        if model.schema.stale:
+            return None
         is_plain = model.is_plain and not model.schema.missing and model.schema.roles == Roles()
         return (
             QuickFilter.of(model.chain, model.emission, model.columns)
@@ -89,7 +96,7 @@ class Online(OwnsItsArrays):
                 row = replace(pack(np.array([list(named.values())], object)), columns=tuple(named), named=True)
         elif not are_frames(row):
             row = np.array(row, object).reshape(1, -1)
-        data = self.model.read(row)
+        data = self.model.read_cells(row)
         if data.n_rows != 1:
             raise InputError(f"update takes one row at a time, not {data.n_rows:,}.")
         return replace(
@@ -102,6 +109,7 @@ class Online(OwnsItsArrays):
         state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
         state["time"] = _listed(self._time)
         state["last_seen"] = _listed(self._last_seen)
+        state["given"] = _listed(self._given)
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
@@ -113,6 +121,8 @@ class Online(OwnsItsArrays):
         online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
         if "last_seen" in plain:  # from format 4 on
             online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
+        if model.schema.stale:
+            online._given = _array(plain, "given", online._given.shape, np.nan)
         if online.n_rows and model.has_baseline:
             shape = (1, len(model.chain.table), 1 + 2 * len(model.columns))
             online._log_nodes = checked_beliefs(_array(plain, "log_nodes", shape, np.nan))

@@ -18,6 +18,7 @@ from statewise.data.model_clock import SUMMER_TIME
 from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
+from statewise.data.stale import without_stale
 from statewise.emissions import stored as stored_emissions
 from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.protocols import Emission
@@ -173,7 +174,11 @@ class ModelParts(OwnsItsArrays):
         return np.array(self.state_names, object) if self.schema.roles.known_states else np.arange(self.n_states)
 
     def read(self, data: Any) -> Sequences:
-        """The model's columns, as its families count them."""
+        """The model's columns, as its families count them, with stale cells missing."""
+        return without_stale(self.read_cells(data), self.schema.stale_rules)
+
+    def read_cells(self, data: Any) -> Sequences:
+        """The model's columns, with each cell judged on its own."""
         lenient = [c for c, name in enumerate(self.columns) if name in self.schema.lenient]
         return encoded(columns_of(self.schema, data), self.emission.domains, lenient)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.stale import with_stale_cells
 from statewise.reporting.decoded import Decoded
 
 MOST_CELLS, SAMPLED_CELLS = 200_000, 60_000  # a row's time counts as one
@@ -53,7 +54,8 @@ def packed_rows(decoded: Decoded, x: Floats, columns: Collection[int], changes: 
 
 
 def _column(decoded: Decoded, column: int, rows: Integers) -> dict[str, object]:
-    values, alphabet = decoded.data.values[rows, column], decoded.data.alphabets[column]
+    values = with_stale_cells(decoded.data, column)[rows]
+    alphabet = decoded.data.alphabets[column]
     known = values[~np.isnan(values)]
     size, spread = abs(known).max(initial=1e-300), np.ptp(known) if len(known) else 0
     digits = DIGITS + int(np.log10(max(1, size / (spread or size))))

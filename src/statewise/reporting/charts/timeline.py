@@ -8,6 +8,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted, shortened
+from statewise.data.stale import with_stale_cells
 from statewise.reporting.charts.chart import GREY, Axis, Boxes, Chart, Line, Mark, Points, Span, rules
 from statewise.reporting.decoded import Decoded
 
@@ -70,7 +71,8 @@ class Timeline:
 
     def column(self, column: int, legend: bool = False) -> Chart:
         decoded = self._decoded
-        values, alphabet = decoded.data.values[:, column], decoded.data.alphabets[column]
+        values = with_stale_cells(decoded.data, column)
+        alphabet = decoded.data.alphabets[column]
         values, remark = _pulled_in(values) if alphabet is None else (values, "")
         shown = _thinned(values)
         y = Axis.around(decoded.data.columns[column], values[shown], margin=0.08)
