@@ -36,6 +36,7 @@ FILLS = {
     "held at random": (carried, lost_at_random),
     "carried": (carried, lambda rng: IN_OUTAGE),
     "interpolated": (interpolated, lambda rng: IN_OUTAGE),
+    "upsampled": (interpolated, lambda rng: STEPS % 4 > 0),
 }
 PRECISIONS = {"full": lambda x: x, "rounded": lambda x: x.round(2), "single": lambda x: x.astype("f4").astype("f8")}
 
@@ -50,7 +51,8 @@ def test_filled_cells_are_stale_and_readings_are_not(kind, precision):
         column = PRECISIONS[precision](fill(levels(rng), is_lost))
         stale = rule_for(column).marks(column)
         assert stale[is_lost].mean() > 0.6
-        assert stale[~is_lost].mean() < 0.04
+        ends_a_line = np.roll(is_lost, 1) if fill is interpolated else False  # the past cannot tell it from the line
+        assert stale[~(is_lost | ends_a_line)].sum() < 0.04 * np.count_nonzero(~is_lost)
 
 
 GENUINE = {

@@ -26,7 +26,7 @@ NEIGHBOURS = 12  # readings, which show the noise beside a run
 FEWEST_OUTAGES = 2  # a single run may as well be a regime
 FEWEST_FILLED = 0.01  # of the cells; fewer do not shape a model
 HELD_SHARE = 0.2  # of the readings; fewer repeats are judged one long run at a time
-ZIGZAG = 0.6  # the share of steps that turn back: 2/3 in white noise, and 1/2 in a random walk
+ZIGZAG = 0.57  # the share of steps that turn back: 2/3 in white noise, and 1/2 in a random walk
 LONGEST_UNEVEN_HOLD = 10  # rows; longer runs of uneven lengths are the steps of a signal without noise
 RECURRING = 3  # runs at one value, which make it a set point or the end of a range
 CLEAR_NOISE = 4  # times the resolution
@@ -184,8 +184,7 @@ def _is_held(runs: Runs, chance: float) -> bool:
     shorter, usual, longer = np.percentile(runs.lengths, [10, 50, 90])
     if usual > 1 and longer - shorter <= 1:
         return True
-    steps = np.diff(runs.values)
-    return bool(usual <= LONGEST_UNEVEN_HOLD and np.mean(steps[1:] * steps[:-1] < 0) >= ZIGZAG)
+    return bool(usual <= LONGEST_UNEVEN_HOLD and _zigzags(np.diff(runs.values)))
 
 
 def _is_carried(runs: Runs, run: int, resolution: float) -> bool:
@@ -197,21 +196,39 @@ def _is_carried(runs: Runs, run: int, resolution: float) -> bool:
 
 
 def _line_tolerance(column: Floats, resolution: float) -> float | None:
-    """How far rounding takes a cell from its line, if outages were filled with lines."""
+    """How far rounding takes a cell from its line, if cells were filled with lines."""
     bends = np.diff(column, 2)
     sizes = abs(bends[~np.isnan(bends)])
     if len(sizes) < FEWEST_VALUES:
         return None
     # Rounding bends a line by one step of the grid. Values with a fixed number of digits have no one grid.
     tolerance = max(1.5 * resolution, float(np.percentile(sizes, 90)) / 1000)
+    bent = sizes[sizes > tolerance]
+    if len(bent) < FEWEST_VALUES or np.mean(bent <= 2.5 * tolerance) > MOST_CHANCE:  # the near misses show the chance
+        return None
+    if _is_upsampled(column, tolerance):
+        return tolerance
     edges = np.flatnonzero(np.diff(abs(bends) <= tolerance, prepend=False, append=False)).reshape(-1, 2)
     lines = edges[edges[:, 1] - edges[:, 0] + 2 >= LONG_RUN]
     lines = lines[abs(column[lines[:, 1] + 1] - column[lines[:, 0] + 1]) > tolerance]  # a flat one is a repeat
     outages = [end - start for start, end in lines if _lies_in_noise(bends, start, end, tolerance)]
-    if not _are_enough(np.array(outages), len(lines), len(sizes)):
-        return None
-    near_misses = np.mean(sizes[sizes > tolerance] <= 2.5 * tolerance)
-    return tolerance if near_misses <= MOST_CHANCE else None
+    return tolerance if _are_enough(np.array(outages), len(lines), len(sizes)) else None
+
+
+def _is_upsampled(column: Floats, tolerance: float) -> bool:
+    """Whether short lines join noisy readings as a matter of course."""
+    steps = np.diff(column)
+    steps = steps[abs(steps) > tolerance]
+    starts = np.flatnonzero(abs(np.diff(steps, prepend=np.inf)) > tolerance)
+    lengths = np.diff(starts, append=len(steps))
+    slopes = steps[starts][lengths > 1]
+    if len(np.unique(np.round(slopes / tolerance))) < FEWEST_VALUES:
+        return False
+    return bool(1 < np.median(lengths) <= LONGEST_UNEVEN_HOLD and _zigzags(slopes))
+
+
+def _zigzags(steps: Floats) -> bool:
+    return bool(np.mean(steps[1:] * steps[:-1] < 0) >= ZIGZAG)
 
 
 def _lies_in_noise(bends: Floats, start: int, end: int, tolerance: float) -> bool:
