@@ -144,7 +144,7 @@ def _constants(runs: Runs) -> Floats:
     long = np.flatnonzero(runs.long)
     lasting, times = np.unique(runs.values[long], return_counts=True)
     is_special = (times >= RECURRING) | np.isin(lasting, [0, distinct[0], distinct[-1]])
-    jumped_to = [runs.values[run] for run in long if runs.jump(run) > 1]
+    jumped_to = [runs.values[run] for run in long.tolist() if runs.jump(run) > 1]
     return np.unique(np.concatenate([piled, lasting[is_special], jumped_to]))
 
 
