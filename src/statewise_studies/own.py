@@ -17,7 +17,7 @@ from statewise.readers.partitioned import Partitioned
 from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers
 from statewise.tasks.keywords import given
 from statewise.tasks.large_tables import row_writers
-from statewise.tasks.selecting import Outcome, optional_files_in, run_selection
+from statewise.tasks.selecting import Outcome, optional_files_in, remove_files, run_selection
 from statewise.tasks.settings import CLASSIFYING, MODELLING, READING
 from statewise.tasks.user_files import read_observations
 from statewise_studies.frame.case import Case, Settings
@@ -98,6 +98,7 @@ def observations(case: Case) -> Sequences | Partitioned:
 def select_model(case: Case) -> None:
     data = observations(case)
     outcome = Outcome(run_selection(data, _model_settings(case.settings)), data)
+    outcome.find_alternatives()
     _remove_optional_files(case)
     findings = outcome.findings._asdict() | {"choice": (choice := outcome.findings.choice) and choice._asdict()}
     writers = outcome.writers() | outcome.optional_writers() | {FINDINGS: partial(write_json, value=findings)}
@@ -125,8 +126,7 @@ def optional_files(case: Case) -> list[str]:
 
 
 def _remove_optional_files(case: Case) -> None:
-    for name in optional_files(case):
-        (case.path / name).unlink()
+    remove_files(case.path, optional_files(case))
 
 
 def _planned_evaluation(case: Case) -> PlannedEvaluation:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -34,16 +33,14 @@ def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
         try:
             with terminal.stopping_on_interrupt():
                 outcome = selecting.Outcome(selecting.run_selection(data, settings, status), data)
+                failures = _find_alternatives(outcome, status)
         except InputError:
             terminal.tell_notes(data.notes)  # how the table was read often explains the error
             raise
         status("Writing the results")
         writers = outcome.writers() | outcome.optional_writers()
-        failures = _write(out, writers, partial(_write_page, table, outcome))
-        for name in {*earlier, *selecting.BY_ROW} - set(writers):  # they would pass for this run's
-            (out / name).unlink(missing_ok=True)
-            with suppress(OSError):
-                (out / selecting.LADDER_FOLDER).rmdir()
+        failures |= _write(out, writers, partial(_write_page, table, outcome))
+        selecting.remove_files(out, {*earlier, *selecting.BY_ROW} - set(writers))  # they would pass for this run's
 
     terminal.tell_columns(outcome.model.columns)
     terminal.tell_notes(outcome.notes)
@@ -54,6 +51,18 @@ def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
         terminal.tell(f"report: {out / 'report.html'}")
     if failures or INTERRUPTED.is_set():
         sys.exit(1 if failures else 130)
+
+
+def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[str, str]:
+    """The failure, if there is one. It must not cost the answer, which is finished."""
+    if INTERRUPTED.is_set():
+        return {}
+    status("Fitting any alternatives")
+    try:
+        outcome.find_alternatives()
+    except Exception as error:
+        return {"alternatives.csv": str(error) or type(error).__name__}
+    return {}
 
 
 def _write_page(table: Path, outcome: Any, files: set[str], path: Path) -> None:

@@ -24,12 +24,15 @@ def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Find the number of regimes, and say why.
 
     Searches each column's family, outliers, lags, stays, memory and differences between sequences together with
-    the number of regimes. What a flag sets is not searched. Writes the files of select, and steps.csv.
+    the number of regimes. What a flag sets is not searched. Writes the files of select, steps.csv, and up to three
+    other good answers in alternatives/.
 
     \b
     Examples:
       statewise discover tracks.csv --sequence animal --out run
       statewise discover sensors.csv --time date --covariates hour --min-stay 60 --out run
+      statewise discover night.csv --states 5 --out run
+      statewise discover night.csv --known-states stage --out run
     """
     from statewise.cli.choosing import choose
 

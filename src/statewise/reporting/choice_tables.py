@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from statewise.model.description import number
 from statewise.reporting.page import Cell, html_table
-from statewise.selection.criteria import CRITERIA
+from statewise.selection.criteria import CRITERIA, SEPARATION
 from statewise.tasks.findings import Choice
 from statewise.tasks.selecting import rung_file
 
@@ -27,13 +27,20 @@ def picks(selection: Choice) -> dict[int, list[str]]:
 def sizes_table(selection: Choice) -> Markup:
     table = selection.table
     shown = {"states": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
+    if selection.criterion == SEPARATION:
+        shown[SEPARATION] = _with_best_shaded(table[SEPARATION], decimals=2)
     shown["log-likelihood"] = table["log_likelihood"].map(_score)
-    for key in (key for key in CRITERIA if key in table):
-        best = table[key].max()
-        shown[CRITERIA[key].title] = table[key].map(lambda score, best=best: Cell(_score(score), shade=score == best))
+    for key, criterion in CRITERIA.items():
+        if key in table and table[key].notna().any():
+            shown[criterion.title] = _with_best_shaded(table[key])
     if not table["converged"].all():
         shown["converged"] = table["converged"]
     return html_table(pd.DataFrame(shown), marked=list(table["n_states"]).index(selection.model.n_states), max_rows=256)
+
+
+def _with_best_shaded(scores: pd.Series, decimals: int = 1) -> pd.Series:
+    best = scores.max()
+    return pd.Series([Cell(_score(score, decimals), shade=score == best) for score in scores], scores.index, object)
 
 
 def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
@@ -68,5 +75,7 @@ def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:
     return html_table(table, marked=int(ladder["chosen"].to_numpy().argmax()) if ladder["chosen"].any() else None)
 
 
-def _score(value: float) -> str:
-    return f"{value:,.1f}" if np.isfinite(value) else number(value)
+def _score(value: float, decimals: int = 1) -> str:
+    if np.isnan(value):
+        return ""
+    return f"{value:z,.{decimals}f}" if np.isfinite(value) else number(value)

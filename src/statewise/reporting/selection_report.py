@@ -26,9 +26,9 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check, advice
 from statewise.reporting.page import Cell, embed, html_table, new_figure, render
 from statewise.reporting.zooming import packed_rows
-from statewise.selection.criteria import title_of
+from statewise.selection.criteria import SEPARATION, title_of
 from statewise.tasks.findings import Choice, Findings
-from statewise.tasks.selecting import RUNNER_UP_FILE
+from statewise.tasks.selecting import ALTERNATIVES_FILE, RUNNER_UP_FILE
 
 _MOST_COLUMNS_DRAWN = 6
 _MOST_COVARIATES_DRAWN = 6
@@ -44,6 +44,7 @@ _FILES = {
     "selection.csv": "the scores of every size tried",
     "steps.csv": "every explanation tried",
     "ladder.csv": "the held-out likelihood of each number of states",
+    ALTERNATIVES_FILE: "the other answers, and how each differs",
     "model.json": "the model, for statewise decode, score, forecast and sample",
     RUNNER_UP_FILE: "the runner-up's model",
 }
@@ -81,6 +82,9 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         has_bands=bool(findings.draws),
         steps=_steps(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
+        by_separation=selection is not None and selection.criterion == SEPARATION,
+        alternatives=findings.alternatives,
+        written=files,
         fit=_fit(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
     )

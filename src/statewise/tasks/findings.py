@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -37,3 +37,4 @@ class Findings(NamedTuple):
     notes: list[str]
     choice: Choice | None  # None for a single fit
     draws: Sequence[Any] = ()  # of plausible free values, for the bands of curves
+    alternatives: Sequence[Mapping[str, Any]] = ()  # the rows of alternatives.csv

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +17,9 @@ from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
 from statewise.model.description import as_text, model_blocks
+from statewise.model.model import Model
 from statewise.readers.partitioned import Partitioned
+from statewise.selection.criteria import SEPARATION
 from statewise.selection.results import FitResult, Selection
 from statewise.spec import split_keywords
 from statewise.tasks.findings import Choice, Findings
@@ -27,8 +30,13 @@ SELECTION_FILES = ("model.json", "selection.csv", "states.csv", "segments.csv", 
 BY_ROW = ("states.csv", "segments.csv")
 ONLY_A_SAMPLE = "The page shows a sample of the rows. statewise decode writes the state of every row, as Parquet."
 RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"
+ALTERNATIVES_FILE, ALTERNATIVES_FOLDER = "alternatives.csv", "alternatives"
 # With how each begins, which tells it from a user's own file of that name.
-DISCOVERY_TABLES = {"steps.csv": b"explanation,n_states,", "ladder.csv": b"n_states,heldout_per_row,"}
+DISCOVERY_TABLES = {
+    "steps.csv": b"explanation,n_states,",
+    "ladder.csv": b"n_states,heldout_per_row,",
+    ALTERNATIVES_FILE: b"alternative,n_states,",
+}
 DRAWS = 200
 
 
@@ -39,7 +47,9 @@ def run_selection(
     keywords, size = model_keywords(settings), settings.get("states")
     keywords["progress"] = progress
     if settings.get("discover"):
-        return discover(data, **given(settings, "covariates"), **keywords)
+        if size is not None:
+            del keywords["min_states"], keywords["max_states"]
+        return discover(data, n_states=size, **given(settings, "covariates"), **keywords)
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
     if given(settings, "initial", "fixed") or split_keywords(keywords)[0].masked:
@@ -58,11 +68,10 @@ class Outcome:
     """A result with the tables that its files and its page share. Each is worked out once."""
 
     def __init__(self, result: Selection | FitResult, data: Sequences | Partitioned) -> None:
-        self.result, self.model, self.data = (
-            result,
-            result.model,
-            data.sample if isinstance(data, Partitioned) else data,
-        )
+        self.result = result
+        self.model = result.model
+        self.data = data.sample if isinstance(data, Partitioned) else data
+        self.alternatives: dict[int, Selection] = {}  # by their numbers, once `find_alternatives` has run
         self._is_sample = self.data is not data
         self.notes = [*result.notes, *[ONLY_A_SAMPLE] * self._is_sample]
         self._without_errors = result.winner.estimates_if_errors_are_slow()
@@ -70,6 +79,24 @@ class Outcome:
             self.notes.append(
                 "The model is large, so parameters.csv has no standard errors. summary() gives them in Python."
             )
+
+    def find_alternatives(self) -> None:
+        """Fit the other good answers, so that the files, the page and the summary have them."""
+        if isinstance(self.result, Selection):
+            self.alternatives = dict(enumerate(self.result.alternatives, start=1))
+
+    @property
+    def alternative_rows(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "alternative": number,
+                "n_states": other.model.n_states,
+                "regimes": other.regimes,
+                "difference": other.clarity,
+                "folder": f"{ALTERNATIVES_FOLDER}/{number}",
+            }
+            for number, other in self.alternatives.items()
+        ]
 
     @cached_property
     def applied(self) -> Applied:
@@ -97,7 +124,7 @@ class Outcome:
         roles, draws = self.model.schema.roles, []
         if (roles.transitions_on or roles.means_on) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
-        return Findings(self.model, self.parameters, self.notes, choice, draws)
+        return Findings(self.model, self.parameters, self.notes, choice, draws, self.alternative_rows)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """For `write_together`, by the names in SELECTION_FILES."""
@@ -122,14 +149,31 @@ class Outcome:
         if result.ladder is not None:
             writers["ladder.csv"], rungs = partial(write_csv, table=result.ladder), set(result.ladder["n_states"])
             writers |= {rung_file(size): model.save for size, model in result.models.items() if size in rungs}
+        return writers | self._alternative_writers()
+
+    def _alternative_writers(self) -> dict[str, Callable[[Path], object]]:
+        writers: dict[str, Callable[[Path], object]] = {}
+        if self.alternatives:
+            writers[ALTERNATIVES_FILE] = partial(write_csv, table=pd.DataFrame(self.alternative_rows))
+        for number, other in self.alternatives.items():
+            writers[f"{ALTERNATIVES_FOLDER}/{number}/model.json"] = other.model.save
+            if not self._is_sample:
+                writers[f"{ALTERNATIVES_FOLDER}/{number}/states.csv"] = partial(self._write_states, other.model)
         return writers
+
+    def _write_states(self, model: Model, path: Path) -> None:
+        write_csv(path, decoded_table(model, model.applied_to(self.data)))
 
     def summary(self) -> str:
         """The answer for a terminal."""
-        result, answer = self.result, []
+        result = self.result
+        answer = []
         if isinstance(result, Selection):
-            answer = [result.clarity, *result.explanation] if result.runner_up else result.explanation
-        return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines()])
+            if result.criterion == SEPARATION or result.runner_up:
+                answer.append(result.clarity)
+            answer += result.explanation
+        others = [f"Also saved, in {row['folder']}: {row['difference']}" for row in self.alternative_rows]
+        return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines(), *others])
 
 
 def rung_file(n_states: int) -> str:
@@ -140,7 +184,27 @@ def optional_files_in(folder: Path) -> list[str]:
     """Those that an earlier run may have left."""
     rungs = (rung_file(int(path.stem)) for path in folder.glob(f"{LADDER_FOLDER}/*.json") if path.stem.isdecimal())
     beginnings = dict.fromkeys((RUNNER_UP_FILE, *rungs), b"{") | DISCOVERY_TABLES
-    return [name for name, beginning in beginnings.items() if _begins_with(folder / name, beginning)]
+    found = [name for name, beginning in beginnings.items() if _begins_with(folder / name, beginning)]
+    return found + _alternative_files_in(folder)
+
+
+def _alternative_files_in(folder: Path) -> list[str]:
+    """A numbered folder is an earlier run's only if it has a model."""
+    found = []
+    for own in sorted(folder.glob(f"{ALTERNATIVES_FOLDER}/*")):
+        if own.name.isdecimal() and _begins_with(own / "model.json", b"{"):
+            names = [name for name in ("model.json", "states.csv") if (own / name).is_file()]
+            found += [f"{ALTERNATIVES_FOLDER}/{own.name}/{name}" for name in names]
+    return found
+
+
+def remove_files(folder: Path, names: Iterable[str]) -> None:
+    """Remove these files of ``folder``, and the folders within it that this leaves empty."""
+    for name in names:
+        (folder / name).unlink(missing_ok=True)
+        for inner in Path(name).parents[:-1]:
+            with suppress(OSError):
+                (folder / inner).rmdir()
 
 
 def _begins_with(path: Path, beginning: bytes) -> bool:

@@ -15,6 +15,7 @@ from statewise.tasks.findings import Choice
 
 def criterion_chart(selection: Selection | Choice) -> Chart:
     curve = selection.table.set_index("n_states")[selection.criterion].sort_index()
+    curve = curve[np.isfinite(curve)]
     y = Axis.around(f"{title_of(selection.criterion)} (higher is better)", curve.to_numpy(), margin=0.1)
     return _by_size(curve.index.to_numpy(), curve.to_numpy(), curve.index == selection.model.n_states, y)
 
