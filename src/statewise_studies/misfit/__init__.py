@@ -14,8 +14,10 @@ from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.trials import Replicate, Tables
 from statewise_studies.misfit.kinds import KINDS
+from statewise_studies.misfit.signals import SIGNALS
 from statewise_studies.recovery import drawn, problem
 
+SUITE = KINDS | SIGNALS
 HELD_OUT = 5, 2000  # sequences, and the length of each
 
 
@@ -32,9 +34,9 @@ def trials(case: Case) -> list[Replicate]:
 
 def _solve(settings: Settings, kind: str, rows: int, index: int) -> Tables:
     seed = derive_seed(settings["seed"], "misfit", kind, rows, index)
-    data, began = KINDS[kind].draw(rows, np.random.default_rng(seed)), time.process_time()
+    data, began = SUITE[kind].draw(rows, np.random.default_rng(seed)), time.process_time()
     found = discover(data, seed=seed, threads=1)
-    row = {"kind": kind, "rows": rows, "problem": index, "regimes": KINDS[kind].regimes}
+    row = {"kind": kind, "rows": rows, "problem": index, "regimes": SUITE[kind].regimes}
     row |= {"discover": found.model.n_states, "verdict": found.verdict, "seconds": time.process_time() - began}
     if index < settings["select_problems"]:
         selection = select(data, seed=seed, threads=1)
@@ -62,7 +64,7 @@ STUDIES = (
         name="misfit",
         target="extended",
         keys={
-            "kinds": set_of(one_of(*KINDS)),
+            "kinds": set_of(one_of(*SUITE)),
             "rows": set_of(COUNT),
             "problems": COUNT,
             "select_problems": COUNT,

@@ -39,7 +39,7 @@ def _gamma(states: Integers, rng: Random, means: Floats | None = None) -> Floats
     return rng.gamma(SHAPES[states], (MEANS[states] if means is None else means) / SHAPES[states])
 
 
-def _autoregression(slope: float, pushes: Floats) -> Floats:
+def autoregression(slope: float, pushes: Floats) -> Floats:
     from scipy.signal import lfilter
 
     return lfilter([1], [1, -slope], pushes)
@@ -69,7 +69,7 @@ def own_means(rows: int, rng: Random) -> list[Floats]:
 def wandering_mean(rows: int, rng: Random) -> list[Floats]:
     """The logarithm of the first regime's mean is an autoregression."""
     paths = [path(sticky(3, 0.8), rows // SEQUENCES, rng) for _ in range(SEQUENCES)]
-    levels = np.exp(_autoregression(0.85, rng.normal(0, 0.25, (SEQUENCES, rows // SEQUENCES))))
+    levels = np.exp(autoregression(0.85, rng.normal(0, 0.25, (SEQUENCES, rows // SEQUENCES))))
     return [_gamma(s, rng, np.where(s == 0, level, MEANS[s])) for s, level in zip(paths, levels, strict=True)]
 
 
@@ -92,7 +92,7 @@ def heavy_tails(rows: int, rng: Random) -> list[Floats]:
 
 
 def inertia(rows: int, rng: Random) -> list[Floats]:
-    return [_autoregression(0.8, rng.normal(1.5 * path(sticky(2, 0.985), rows, rng)))]
+    return [autoregression(0.8, rng.normal(1.5 * path(sticky(2, 0.985), rows, rng)))]
 
 
 def counts(rows: int, rng: Random) -> list[Floats]:
@@ -123,7 +123,7 @@ def own_spreads(rows: int, rng: Random) -> list[Floats]:
 
 def short_panels(rows: int, rng: Random) -> list[Floats]:
     """One autoregression, cut into pieces of eight rows."""
-    return list(_autoregression(0.6, rng.normal(3 * path(sticky(2, 0.95), rows // 8 * 8, rng))).reshape(-1, 8))
+    return list(autoregression(0.6, rng.normal(3 * path(sticky(2, 0.95), rows // 8 * 8, rng))).reshape(-1, 8))
 
 
 def many_subjects(rows: int, rng: Random) -> list[Floats]:

@@ -52,7 +52,7 @@ def gaussian_summary(results: Results) -> pd.DataFrame:
 def success_figure(results: Results) -> Figure:
     table = summary(results)
     lengths = list(dict.fromkeys(table["rows"]))
-    figure, axes = panels("The misfit suite (generated problems)", 1, len(lengths), (4.0, 5.4), sharey=True)
+    figure, axes = panels("The misfit suite (generated problems)", 1, len(lengths), (4.0, 8.0), sharey=True)
     for ax, rows in zip(axes.flat, lengths, strict=True):
         own = table[table["rows"] == rows]
         for (name, label), marker in zip(METHODS.items(), "ox+", strict=True):
@@ -69,7 +69,9 @@ SECTIONS = (
         name="misfit",
         title="The misfit suite",
         intro="Each problem is generated from a known number of regimes that no Gaussian HMM describes: they are "
-        "skewed, heavy-tailed or counts, have outliers or inertia, or differ between sequences. No method is told how.",
+        "skewed, heavy-tailed or counts, have outliers or inertia, or differ between sequences. Others are "
+        "levels under coloured noise, drift, spikes, an idle column, held or filled values or gradual switches, and "
+        "some wander with no regimes at all. No method is told how.",
         exhibits=[
             Picture("misfit_success", "How often each method found the true number of regimes.", success_figure),
             Table(
