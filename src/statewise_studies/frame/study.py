@@ -28,6 +28,7 @@ class Study:
     name: str  # its key in the config, and its folder under results/experiments
     target: Literal["all", "extended"] = "all"
     needs: Sequence[PublicData] = ()  # without these it is left out, and the page says so
+    may_use: Sequence[PublicData] = ()  # it runs without these too. Its source lists those present as `also_has`
     keys: Mapping[str, Any] = field(default_factory=dict)  # the JSON schema of each of its settings
     cases: Callable[[Settings, str], list[Case]] = one_case
     caveats: Callable[[], list[tuple[str, str, str]]] = list  # what else it leaves out, why, and the command for it

@@ -27,7 +27,7 @@ class Run:
 
     def __init__(self, config: Settings, invocation: Invocation) -> None:
         self.config, self.invocation = config, invocation
-        needed = {data for study in STUDIES.values() for data in study.needs}
+        needed = {data for study in STUDIES.values() for data in (*study.needs, *study.may_use)}
         self._absent = {data for data in needed if not find_archive(data, config["data_dir"])}
         # Absent files only: Snakemake deletes a rule's output before it runs the rule.
         self.downloads = sorted((data for data in self._absent if data.url and config["download"]), key=str)
@@ -44,7 +44,14 @@ class Run:
     def _cases(self, study: Study) -> list[Case]:
         needs = {"data_dir": self.config["data_dir"], "needs": [data.file_name for data in study.needs]}
         cases = study.cases(self.config, study.name)
-        return [replace(case, source=case.source | needs) if study.needs else case for case in cases]
+        if study.needs:
+            cases = [replace(case, source=case.source | needs) for case in cases]
+        if study.may_use:
+            present = [data for data in study.may_use if data not in self._absent]
+            source = {"data_dir": self.config["data_dir"], "also_has": [data.file_name for data in present]}
+            files = [self.data_file(data) for data in present]
+            cases = [replace(case, source=case.source | source, inputs=[*case.inputs, *files]) for case in cases]
+        return cases
 
     def sources(self, section: Section) -> dict[str, list[Case]]:
         """The cases of its own study, and of those that it reads and that the config asks for."""
@@ -81,12 +88,22 @@ class Run:
             if files := sorted({data.file_name for missing in lacking.values() for data in missing}):
                 why = f"{', '.join(files)} not found in {self.config['data_dir']}"
                 gaps.append(Gap("; ".join(lacking), why, command))
-        gaps += [
-            Gap(*caveat) for s in self.shown(extended) if s.name in STUDIES for caveat in STUDIES[s.name].caveats()
-        ]
+        for section in self.shown(extended):
+            if section.name in STUDIES:
+                gaps += self._gaps_within(section)
         later = [section.title for section in self.wanted(True) if section not in wanted]
         if wanted and later:
             gaps.append(Gap("; ".join(later), "they have a target of their own", self.invocation.again("extended")))
+        return gaps
+
+    def _gaps_within(self, section: Section) -> list[Gap]:
+        """What a study that runs has to leave out."""
+        study = STUDIES[section.name]
+        gaps = [Gap(*caveat) for caveat in study.caveats()]
+        absent = [data.file_name for data in study.may_use if data in self._absent]
+        if absent:
+            why = f"{', '.join(absent)} not found in {self.config['data_dir']}, with no address to download from"
+            gaps.append(Gap(f"{section.title}, in part", why, ""))
         return gaps
 
     def closing_lines(self, extended: bool) -> str:

@@ -27,7 +27,15 @@ TCPD = Folder(
 class Recording(NamedTuple):
     name: str
     rows: Floats
-    labellings: list[Integers]  # by row, from each person who labelled it
+    labellings: list[Integers]  # by row, from each person who labelled it. -1 where that person did not
+
+    @property
+    def n_regimes(self) -> int | None:
+        """The labelled count. None if several people labelled it, as they marked only its changes."""
+        if len(self.labellings) > 1:
+            return None
+        labels = self.labellings[0]
+        return len(np.unique(labels[labels >= 0]))
 
 
 def _by_row(count: int, changes: Iterable[int | str], labels: Iterable[int | str]) -> Integers:

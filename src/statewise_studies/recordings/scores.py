@@ -9,11 +9,12 @@ from statewise.basics.arrays import Floats, Integers
 
 
 def agreement(labellings: list[Integers], path: Integers) -> dict[str, float]:
-    """Each measure is the mean over the labellings."""
+    """Each measure is the mean over the labellings, on the rows that have a label."""
     from sklearn.metrics import adjusted_mutual_info_score
 
     measures = {"ami": adjusted_mutual_info_score, "covering": covering}
-    return {name: float(np.mean([measure(own, path) for own in labellings])) for name, measure in measures.items()}
+    pairs = [(labels[labels >= 0], path[labels >= 0]) for labels in labellings]
+    return {name: float(np.mean([measure(*pair) for pair in pairs])) for name, measure in measures.items()}
 
 
 def covering(labels: Integers, path: Integers) -> float:
