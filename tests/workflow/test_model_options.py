@@ -24,3 +24,14 @@ def test_a_study_takes_lasting_regimes(workflow):
     model = sw.load(workflow.folder / "results/studies/hum/model.json")
     assert (model.regimes, model.n_states) == ("lasting", 2)
     assert "hum step" in set(workflow.csv("studies/hum/parameters.csv")["parameter"])
+
+
+def test_a_study_tells_discover_the_count_and_keeps_its_alternatives(workflow):
+    extended().to_csv(workflow.folder / "rows.csv", index=False)
+    study = {"input": "rows.csv", "columns": ["hum"], "options": {"discover": True, "states": 3}}
+    workflow.run(paper_studies=False, studies={"hum": study})
+
+    folder = workflow.folder / "results/studies/hum"
+    first = workflow.csv("studies/hum/alternatives.csv").iloc[0]
+    assert sw.load(folder / "model.json").n_states == sw.load(folder / first["folder"] / "model.json").n_states == 3
+    assert first["difference"] in (workflow.folder / "results/report.html").read_text()

@@ -33,7 +33,7 @@ def sizes_table(selection: Choice) -> Markup:
     for key, criterion in CRITERIA.items():
         if key in table and table[key].notna().any():
             shown[criterion.title] = _with_best_shaded(table[key])
-    if not table["converged"].all():
+    if selection.criterion != SEPARATION and not table["converged"].all():  # a path's model stops early on purpose
         shown["converged"] = table["converged"]
     return html_table(pd.DataFrame(shown), marked=list(table["n_states"]).index(selection.model.n_states), max_rows=256)
 
