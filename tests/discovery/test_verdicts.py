@@ -44,7 +44,7 @@ def test_it_is_close_if_further_states_gain_most_of_their_price():
 
 def test_it_is_close_if_another_explanation_is_just_behind_with_another_size():
     """On this seed another explanation nearly makes up for joining the two near regimes."""
-    found = brief(regimes([0, 1, 6], seed=7))
+    found = brief(regimes([0, 1, 6], seed=7), noise_lag=0)
     best = found.steps.groupby("n_states")["score"].max()
     assert outcome(found) == (3, "close")
     assert 0 < best[3] - best[2] < 5 < found.margin

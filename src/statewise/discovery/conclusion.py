@@ -9,6 +9,7 @@ import pandas as pd
 from statewise.basics.notes import Note
 from statewise.basics.words import states
 from statewise.discovery import story
+from statewise.discovery.bands import has_correlated_residuals
 from statewise.discovery.drift import drifting_spread_score
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.ladder import ENOUGH, ladder
@@ -25,34 +26,48 @@ from statewise.selection.select import grown_path
 from statewise.selection.signs import surplus_signs
 from statewise.selection.strategies import strategy_of
 
-REFITTING_ITERATIONS = 10  # on all the rows, for the sizes that were not chosen
-SAMPLED = "The search used {rows:,} rows, in blocks. The models were then fitted to all rows."
+REFITTING_ITERATIONS = 10  # on all the rows, for the sizes that were not chosen, which start near their optimum
+CERTAIN = 0.9  # the mean probability of each row's likeliest state: at most one row in ten is misplaced
 
 
-def conclude(best: Trial, trials: list[Trial], stopped: bool, is_sketch: bool) -> Selection:
+def give_up(best: Trial, trials: list[Trial]) -> Selection:
+    """The rough fits that the search has, of the rows that it searched, with the verdict "no peak"."""
     problem = best.problem
-    best.fill_in()
-    steps, explanation, rungs = (
-        story.steps(best, trials),
-        story.reasons(best),
-        None if is_sketch else _ladder_if_no_peak(best, stopped),
-    )
+    candidates = [Candidate(fit, best.trainer) for fit in best.path.in_range().values()]
+    ranking = Ranking(candidates, problem.settings.criterion, best.best.n_states)
+    work = Work.of(trial.trainer for trial in trials)
+    reason = "No size is best, since the states only trace a signal. The search gave up early."
+    notes = [*problem.data.notes, *problem.clock.notes()]
+    steps = story.steps(best, trials)
+    return Selection(ranking, "discover", work, "no peak", reason, notes, [], story.reasons(best), steps, None)
+
+
+def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
+    """The answer of a search that ran to its end, or was ``stopped`` by its time limit or budget."""
+    problem = best.problem
+    if not problem.clock.is_up():
+        best.fill_in()
+    steps = story.steps(best, trials)
+    explanation = story.reasons(best)
+    rungs = _ladder_if_no_peak(best, stopped)
     size = best.best.n_states if rungs is None else int(rungs["n_states"][rungs["chosen"]].iloc[0])
-    trainer, fits = _final_fits(best, size, may_grow=rungs is None and not is_sketch, is_sketch=is_sketch)
+    is_decided = rungs is not None or best.has_only_bands  # by something other than the criterion
+    trainer, fits = _final_fits(best, size, may_grow=not is_decided)
     work = Work.of([trainer, *(trial.trainer for trial in trials)])
     candidates = [Candidate(fit, trainer) for fit in fits.values()]
-    is_settled = _is_own_search(best) and (problem.searched_rows is None or rungs is not None)
+    is_settled = _is_own_search(best) and (problem.searched_rows is None or is_decided)
     ranking = Ranking(candidates, problem.wanted.criterion, size if is_settled else None)
     if rungs is None:
-        signs = surplus_signs(ranking.winner.fit, trainer)
-        verdict = ranking.judged(stopped or trainer.clock.cut_short, bool(signs), _doubt(ranking, best, trials))
+        signs = [] if trainer.clock.cut_short else surplus_signs(ranking.winner.fit, trainer)
+        verdict = _verdict(ranking, best, trials, stopped or trainer.clock.cut_short, bool(signs))
     else:
         fewest = f"{states(ranking.size)} is the fewest that give{'s' * (ranking.size == 1)}"
         reason = f"No size is best, since more states keep fitting better. {fewest} {ENOUGH:.0%} of the held-out gain."
         signs, verdict = [], ("no peak", reason)
     notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner), *problem.refusals.values()]
     if problem.searched_rows is not None:
-        notes.append(Note(SAMPLED, rows=len(problem.searched_rows)))
+        sampled = "The search used {rows:,} rows, in blocks. The models were then fitted to all rows."
+        notes.append(Note(sampled, rows=len(problem.searched_rows)))
     notes += [] if trainer.clock.cut_short else problem.clock.notes()
     if stopped and not problem.clock.cut_short:
         notes.append("The search used up its budget of work, so some explanations were not tried.")
@@ -84,7 +99,7 @@ def _is_own_search(best: Trial) -> bool:
     )
 
 
-def _final_fits(best: Trial, size: int, may_grow: bool, is_sketch: bool) -> tuple[Trainer, dict[int, Fit]]:
+def _final_fits(best: Trial, size: int, may_grow: bool) -> tuple[Trainer, dict[int, Fit]]:
     problem, wanted = best.problem, best.problem.wanted
     settings = replace(problem.settings, threads=wanted.threads, progress=wanted.progress, criterion=wanted.criterion)
     if not _is_own_search(best):
@@ -96,7 +111,7 @@ def _final_fits(best: Trial, size: int, may_grow: bool, is_sketch: bool) -> tupl
         return trainer, grown_path(trainer, strategy_of(spec, settings), problem.most)
     trainer, fits = problem.trainer(best.spec, settings), best.path.in_range()
     wanted.report(f"Finishing {states(size)}")
-    fits[size] = trainer.resume(fits[size], rough=DESCENDING * is_sketch)
+    fits[size] = trainer.resume(fits[size])
     for other in sorted(fits.keys() - {size}, key=lambda k: abs(k - size)) if problem.searched_rows is not None else ():
         fit = fits.pop(other)
         if not trainer.clock.is_up():
@@ -132,13 +147,31 @@ def _grown_on_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int, mo
 
 
 def _rival(best: Trial, trials: list[Trial]) -> Trial | None:
-    close = [own for own in trials if own.best.n_states != best.best.n_states and own.score > best.score - CLEAR]
-    return max(close, key=lambda trial: trial.score, default=None)
+    """The best trial with another number of regimes that does about as well."""
+    others = [own for own in trials if own.best.n_states != best.best.n_states and own.score > best.score - CLEAR]
+    if best.spec.outliers:
+        others = [own for own in others if not own.has_lone_state(own.best)]
+    return max(others, key=lambda trial: trial.score, default=None)
+
+
+def _verdict(ranking: Ranking, best: Trial, trials: list[Trial], stopped: bool, has_signs: bool) -> tuple[str, str]:
+    """The verdict and its reason. With a given count, only the states themselves can be in doubt."""
+    if not best.problem.is_count_given or stopped:
+        return ranking.judged(stopped, has_signs, _doubt(ranking, best, trials))
+    given = f"The count of {states(ranking.size)} was given"
+    if has_signs:
+        return "close", f"{given}, but there are signs of surplus states."
+    certainty = best.posteriors(best.best).max(axis=0).mean()
+    if certainty < CERTAIN or has_correlated_residuals(best):
+        return "close", f"{given}, but other states might divide the rows as well."
+    return "clear", f"{given}, and the rows tell them well apart."
 
 
 def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
     """Why the answer is not clear, though it may lead the other sizes."""
     size = ranking.size
+    if best.has_only_bands:
+        return "further states would only be slow bands of one signal with a long memory"
     if ranking.margin < 0:
         return "fitted in full, the criterion prefers another size"
     if rival := _rival(best, trials):

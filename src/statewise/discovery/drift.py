@@ -11,10 +11,10 @@ from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.selection.criteria import bic_price
 
-MEMORIES = (0.7, 0.8, 0.87, 0.92, 0.96)  # the weight of the last variance in the next
+MEMORIES = (0.7, 0.8, 0.87, 0.92, 0.96)  # the weight of the last variance in the next; daily returns have about 0.9
 SHARES = np.array([0.4, 0.55, 0.7, 0.8, 0.9, 0.96])[:, None]  # of a variance that is not the long-run one
-DEGREES = (6.0, 200.0)  # of freedom of the errors
-PARAMETERS = 4
+DEGREES = (6.0, 200.0)  # of freedom of the errors: the tails of returns, and all but Gaussian ones
+PARAMETERS = 4  # a mean, a variance, a memory and a share
 
 
 def drifting_spread_score(data: Sequences) -> float:

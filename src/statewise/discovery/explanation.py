@@ -19,6 +19,7 @@ class Stage(Enum):
     FIRST = auto()  # once, to the plainest model
     FAMILIES = auto()  # at the start of each round
     REFINING = auto()  # in each round. It should offer its own undoing too: a later step can make it needless
+    WANDERING = auto()  # once, to the plainest model, as a rival of all that the refinements have made of it
     REGROUPING = auto()  # once, to the plainest model, after the others have had their turn
     LAST = auto()  # once, to the best model, for what costs most and changes least what the others explain
 

@@ -11,7 +11,7 @@ from statewise.inference.starts import clustered_start
 from statewise.selection.heldout import Split, folds
 from statewise.selection.merge import COARSE, Path
 
-ENOUGH = 0.9  # of the gain
+ENOUGH = 0.9  # of the gain: the usual share, as for principal components
 
 
 def ladder(trainer: Trainer, fewest: int, most: int, threads: int | None) -> pd.DataFrame:

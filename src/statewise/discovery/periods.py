@@ -11,10 +11,10 @@ from statewise.data.rhythm import FEWEST_CYCLES, MOST_ROWS, without_trend
 from statewise.data.sequences import Sequences
 from statewise.data.timing import typical_step
 
-SHORTEST = 30  # rows, in which a period can show
+SHORTEST = 30  # rows; with fewer, a spectrum has too few frequencies to show its background
 PADDING = 16  # of a spectrum, so that the frequency is right to a small part of one cycle
-NEIGHBOURS = 41  # frequencies, whose median is the background of a spectrum
-MOST_COLUMNS = 12
+NEIGHBOURS = 41  # frequencies, whose median is the background of a spectrum, to within a quarter
+MOST_COLUMNS = 12  # whose spectra are taken, which bounds the work
 
 
 def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
@@ -40,13 +40,23 @@ def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
     found = [name for name, rows in named.items() if shows(rows)]
     if not surprise.max() > 0:
         return found
-    strongest = PADDING * count / int(np.where(surprise > 0, power, 0).argmax())
+    strongest = PADDING * count / _summit(power, int(np.where(surprise > 0, power, 0).argmax()))
     rows = max(n * strongest for n in (1, 2, 3) if n == 1 or shows(n * strongest))  # it may be a harmonic
     if any(abs(named[name] / rows - round(named[name] / rows)) < named[name] / count for name in found):
         return found
     rows = round(rows) if abs(1 / rows - 1 / round(rows)) < 0.15 / count else rows
     is_clocked = data.clock is not None and (data.dated or data.time_column)
     return [*found, f"{rows * step:.7g}" + "D" * data.dated if is_clocked else f"{rows:.7g}"]
+
+
+def _summit(power: Floats, peak: int) -> float:
+    """The top of a parabola through a peak. With a period that is slightly off, states would patch its phase."""
+    if not 0 < peak < len(power) - 1:
+        return peak
+    before, top, after = power[peak - 1 : peak + 2]
+    if top <= max(before, after):
+        return peak
+    return float(peak + (after - before) / (2 * (2 * top - before - after)))
 
 
 def _spectrum(values: Floats) -> tuple[np.ndarray, Floats]:

@@ -26,9 +26,12 @@ from statewise.selection.select import FIRST_MOST_STATES
 from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec, SearchSettings
 
-MOST_SEARCHED_ROWS, MOST_SEARCHED_CELLS, FEWEST_SEARCHED_ROWS = 25_000, 100_000, 4_000
+MOST_SEARCHED_ROWS = 25_000  # on which a whole search takes a few seconds
+MOST_SEARCHED_CELLS = 100_000  # the same work, with more than four columns
+FEWEST_SEARCHED_ROWS = 4_000  # so that each block keeps 150 rows
 SEARCHING = 0.5  # the share of a time limit for the sample, so that there is time left for all rows
-BLOCKS, EXTREME_BLOCKS = 20, 6
+BLOCKS = 20  # at even spaces, which meet any stretch of a twentieth of the rows
+EXTREME_BLOCKS = 6  # for rare regimes; so few that they hardly distort the shares of the others
 CODES = "codes"  # among what is fixed: whole numbers may not be taken for symbols
 
 
@@ -54,6 +57,7 @@ class Problem:
         self.most = max(plainest.most_states(wanted.max_states or MAX_STATES)[0], named)
         self.fewest = max(min(wanted.min_states, self.most), named)
         self.first_most = min(max(FIRST_MOST_STATES, 2 * self.fewest), self.most)
+        self.is_count_given = wanted.min_states == wanted.max_states and wanted.min_states > 1
         self.refusals: dict[str, str] = {}  # why a covariate on offer could not be tried
         self.periods: dict[str, list[str]] = {}  # that are worth trying, by keyword
         self.marginal: Fit | None = None  # a model without lags, which scores the cells that have no past

@@ -10,7 +10,8 @@ from dataclasses import replace
 from statewise.basics.clock import Clock
 from statewise.basics.threads import parallel_map
 from statewise.basics.words import shortened, states
-from statewise.discovery.conclusion import conclude
+from statewise.discovery.bands import has_only_bands, traces_a_signal
+from statewise.discovery.conclusion import conclude, give_up
 from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.refinements import Outliers
@@ -20,41 +21,51 @@ from statewise.discovery.trial import COMPARING, LEAST_LEAD, Trial, of_emissions
 from statewise.errors import InputError
 from statewise.inference.breakdown import watched
 from statewise.inference.preparation import PreparedData
+from statewise.selection.merge import MOST_ROUNDS
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
 from statewise.spec import ModelSpec, SearchSettings
 
-CROSSED_FAMILIES = 2
-TRACING_LAG, TRACING_STATES = 2, 4
-MOST_ROUNDS = 12
+CROSSED_FAMILIES = 2  # with outliers, the true family is second at worst in the misfit suite
 BUDGET = 8e9  # of `Trial.work`: about twenty seconds on one core
+PATIENCE = BUDGET / 40  # the work after which a search may give up: about half a second
 
 
 def discover_with(
-    prepared: PreparedData, settings: SearchSettings, fixed: Collection[str], clock: Clock | None = None,
-    sketch: bool = False,
-) -> Selection:  # fmt: skip
-    """``fixed`` names the keywords that must stay as they are. A ``sketch`` stops once its states trace a signal."""
+    prepared: PreparedData,
+    settings: SearchSettings,
+    fixed: Collection[str],
+    clock: Clock | None = None,
+    may_give_up: bool = False,
+) -> Selection:
+    """The best family, structure and size. ``fixed`` names the keywords that must stay as they are.
+
+    With ``may_give_up``, it ends with "no peak" and a rough model once its states plainly only trace a signal.
+    """
     if prepared.spec.observed:
         return select_observed(prepared, settings, clock)
     if prepared.spec.masked:  # which it refuses
         return select_with(prepared, settings, clock)
-    search = Discovery(Problem(prepared, settings, fixed, clock or Clock(settings.time_limit)), sketch)
+    problem = Problem(prepared, settings, fixed, clock or Clock(settings.time_limit))
+    search = Discovery(problem, may_give_up and not problem.is_count_given)
     search.run()
-    return conclude(search.best, search.trials, search.stopped, is_sketch=search.is_sketch)
+    if search.gave_up:
+        return give_up(search.best, search.trials)
+    return conclude(search.best, search.trials, search.stopped)
 
 
 class Discovery:
-    def __init__(self, problem: Problem, may_sketch: bool) -> None:
-        self.problem, self.stopped, self._may_sketch = problem, False, may_sketch
+    """The trials of one search, and the best of them so far."""
+
+    def __init__(self, problem: Problem, may_give_up: bool) -> None:
+        self.problem = problem
+        self.stopped = False
+        self.gave_up = False
         self.best = Trial(problem, problem.plainest)
         self.trials = [self.best]
+        self._may_give_up = may_give_up
         self._tried: set[tuple[ModelSpec, int]] = set()
         self._families_tried: set[tuple[ModelSpec, int]] = set()
-
-    @property
-    def is_sketch(self) -> bool:
-        return self._may_sketch and self.best.spec.lag >= TRACING_LAG and self.best.best.n_states >= TRACING_STATES
 
     def run(self) -> None:
         plainest, problem = self.best, self.problem
@@ -65,21 +76,58 @@ class Discovery:
         problem.marginal = plainest.best
         self._adopt(self._offer(plainest, _at(Stage.FIRST)))
         self._improve(with_families=True)
+        if self._adopt(self._offer(plainest, _at(Stage.WANDERING))) and not self._is_hopeless():
+            self._improve(with_families=False)
         self._widen(plainest)
-        self._settle()
-        if problem.plainest.left_right or self.best.has_no_peak or self._is_spent():
+        if self._gives_up():
             return
+        self._settle()
+        if self._gives_up():
+            return
+        if not (problem.plainest.left_right or self.best.has_no_peak or self._is_spent()):
+            self._try_last_stages(plainest)
+        self._keep_stable()
+        self.best.has_only_bands = has_only_bands(self.best)
+
+    def _try_last_stages(self, plainest: Trial) -> None:
         if self._adopt(self._offer(plainest, _at(Stage.REGROUPING))):
             self._improve(with_families=False)
         # One at a time, since each may use up the budget.
         self._adopt([trial for explanation in _at(Stage.LAST) for trial in self._offer(self.best, [explanation])])
 
+    def _keep_stable(self) -> None:
+        """A trial's best fit can change after it was adopted. If that now runs away, an earlier trial is the answer."""
+        while self.best.parent and self.best.runs_away():
+            self.best = self.best.parent
+
+    def _gives_up(self) -> bool:
+        self.gave_up = self._is_hopeless()
+        return self.gave_up
+
+    def _is_hopeless(self) -> bool:
+        return self._may_give_up and self._work() > PATIENCE and traces_a_signal(self.best)
+
     def _improve(self, with_families: bool) -> None:
         """Rounds of other families and then of refinements, until neither wins."""
         for _ in range(MOST_ROUNDS):
             changed = with_families and self._try_families()
-            if not self._adopt(self._offer(self.best, _at(Stage.REFINING))) and not changed:
+            refinements = self._offer(self.best, _at(Stage.REFINING))
+            if not (self._adopt(refinements) or changed or self._replace_lone_states()):
                 return
+            if self._is_hopeless():
+                return
+
+    def _replace_lone_states(self) -> bool:
+        """A state for a few lone rows is no regime, however well it scores, so outliers take its place."""
+        best = self.best
+        if best.spec.outliers or not best.has_lone_state(best.best):
+            return False
+        with_outliers = [trial for trial in self.trials if trial.spec.outliers and trial.parent is best]
+        for trial in reversed(with_outliers):
+            if not trial.has_lone_state(trial.best) and not trial.runs_away():
+                self.best = trial
+                return True
+        return False
 
     def _widen(self, plainest: Trial) -> None:
         """While the plainest model is short of states, any explanation can beat it. So it gets more, until hopeless."""
@@ -89,13 +137,16 @@ class Discovery:
             before = plainest.score
             plainest.reach_higher()
             gain = plainest.score - before
+            if self._is_hopeless():
+                break
         if plainest.best.n_states <= size:
             return
         if not plainest.is_capped and plainest.has_sharp_peak:
             plainest.look_around()
             self.best = plainest  # what beat it so far stood in for the missing states
         self._adopt([plainest])
-        self._improve(with_families=True)
+        if not self._is_hopeless():
+            self._improve(with_families=True)
 
     def _try_families(self) -> bool:
         """Alone, the family that wins is the one that best absorbs any outliers, so the leaders try both ways."""
@@ -142,15 +193,14 @@ class Discovery:
         return trials
 
     def _adopt(self, trials: list[Trial]) -> bool:
-        leader = max((trial for trial in trials if not trial.objection), key=lambda trial: trial.score, default=None)
-        if leader is None:
-            return False
-        if not leader.score + leader.favour > self.best.score + LEAST_LEAD * (
-            leader.best.n_parameters >= self.best.best.n_parameters
-        ):
-            return False
-        self.best = leader
-        return True
+        """Whether one of them became the best: the first by score that wins and is stable."""
+        for trial in sorted(trials, key=lambda trial: -(trial.score + trial.favour)):
+            saves_parameters = trial.best.n_parameters < self.best.best.n_parameters
+            to_beat = self.best.score if saves_parameters else self.best.score + LEAST_LEAD
+            if trial.score + trial.favour > to_beat and not trial.objection and not trial.runs_away():
+                self.best = trial
+                return True
+        return False
 
     def _settle(self) -> None:
         """Look for regimes that the descents lost. If the size changes, the explanations get another chance."""
@@ -170,8 +220,11 @@ class Discovery:
             if self.best is trial:
                 return
 
+    def _work(self) -> float:
+        return sum(trial.work for trial in self.trials)
+
     def _is_spent(self) -> bool:
-        self.stopped = self.is_sketch or self.problem.clock.is_up() or sum(trial.work for trial in self.trials) > BUDGET
+        self.stopped = self.problem.clock.is_up() or self._work() > BUDGET
         return self.stopped
 
 

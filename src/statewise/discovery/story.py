@@ -38,6 +38,14 @@ def outcome(trial: Trial, best: Trial) -> str:
         return "the answer scores higher"
     if trial.objection:
         return trial.objection
+    if best.has_only_bands:
+        return "its states are only slow bands of one signal"
+    if best.spec.outliers and trial.has_lone_state(trial.best):
+        return "one of its states holds only a few lone rows, which are outliers"
+    if lead + trial.favour < LEAST_LEAD and trial.favour < 0:
+        return f"regimes can pass for a signal that wanders, so that must lead by {-trial.favour:g}"
+    if trial.runs_away():
+        return "its forecasts would explode"
     if best.spec.timed and not trial.spec.timed:
         return "uneven times favour rates, unless steps fit clearly better"
     if lead < LEAST_LEAD and not saves:
@@ -49,6 +57,11 @@ def reasons(best: Trial) -> list[str]:
     """What became of the states that the plainest model needs, and what else was worth adding."""
     first, *_ = kept = lineage(best)
     plain = name_of_plainest(first.spec)
+    if best.has_only_bands:
+        return [
+            "One regime with a long memory predicts the rows better than any states.",
+            f"The model is {name_of(best.spec)}.",
+        ]
     if best is first:
         return [f"No explanation that was tried beat {plain}."]
     meanings, needed = _meanings(first, best), first.best.n_states

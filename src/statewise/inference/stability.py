@@ -28,7 +28,7 @@ def stabilised(fit: Fit, trainer: Trainer) -> Emission:
     return fit.emission.with_free(broad)
 
 
-def is_stable(fit: Fit, trainer: Trainer) -> bool:
+def is_stable(fit: Fit, trainer: Trainer, leeway: float = LEEWAY) -> bool:
     """Whether seeded paths, which set out from rows of the training data, all stay near its range."""
     chain, emission = fit.chain, fit.emission
     complete = np.flatnonzero(~np.isnan(trainer.inputs.past).any(axis=(1, 2)))
@@ -36,7 +36,7 @@ def is_stable(fit: Fit, trainer: Trainer) -> bool:
         return True
     least = np.fmin.reduce(trainer.data.values)
     most = np.fmax.reduce(trainer.data.values)
-    reach = (0.5 + LEEWAY) * np.maximum(most - least, trainer.regularisation.scales.spreads)
+    reach = (0.5 + leeway) * np.maximum(most - least, trainer.regularisation.scales.spreads)
     rng = trainer.random(0, 0, 9)
     inputs = trainer.inputs.take(rng.choice(complete, PATHS))
     firsts = rng.integers(len(chain.emits), size=PATHS)

@@ -13,6 +13,7 @@ from statewise.discovery.explanations.refinements import (
     OwnParameters,
 )
 from statewise.discovery.explanations.timing import ContinuousTime, FreeStays, Memory
+from statewise.discovery.explanations.wandering import Baseline, LongerNoiseLag, NoiseLag
 from statewise.spec import ModelSpec
 
 EXPLANATIONS: list[Explanation] = [
@@ -20,6 +21,9 @@ EXPLANATIONS: list[Explanation] = [
     Mixtures(),
     Outliers(),
     Lag(),
+    NoiseLag(),
+    LongerNoiseLag(),
+    Baseline(),
     ContinuousTime(),
     FreeStays(),
     Memory(),

@@ -15,11 +15,13 @@ from statewise.discovery.periods import periods_in
 from statewise.discovery.trial import Trial
 from statewise.spec import ModelSpec
 
-HARMONICS = (1, 2, 3, 6)
+HARMONICS = (1, 2, 3, 6)  # six give every month of a year a level of its own
+BEYOND_CHANCE = 6.0  # log odds against a period in noise: one series in 400 gets a needless trial
+FAINT = 2.0  # the same for the transitions, whose cycle shows only faintly: one in 7
 
 
 class CycleOfMeans(CovariatesOfMeans):
-    most_harmonics = 6
+    most_harmonics = HARMONICS[-1]
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
         """Each period that shows in the data. One that the model has gets a finer shape, or goes."""
@@ -33,10 +35,11 @@ class CycleOfMeans(CovariatesOfMeans):
             others, harmonics = [name for name in used if name not in own], own[0].harmonics if own else 0
             finer = [n for n in HARMONICS if harmonics < n <= self.most_harmonics][: 1 if own else 2]
             yield from ([*others, Cycle(period, n)] for n in finer)
-            yield from [others] * bool(own)
+            if own:
+                yield others
 
     def _periods(self, parent: Trial) -> list[str]:
-        return periods_in(parent.problem.data, 6.0)
+        return periods_in(parent.problem.data, BEYOND_CHANCE)
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         trial = Trial(parent.problem, spec, parent).inherit(posteriors, target)
@@ -66,4 +69,4 @@ class CycleOfTransitions(CycleOfMeans):
             return super()._periods(parent) if fit.n_states > 1 else []
         posteriors = parent.posteriors(fit).T
         surprises = posteriors - np.roll(posteriors, 1, axis=0) @ fit.chain.one_step()
-        return periods_in(replace(data, values=np.column_stack([surprises, np.nan_to_num(data.values)])), 2.0)
+        return periods_in(replace(data, values=np.column_stack([surprises, np.nan_to_num(data.values)])), FAINT)

@@ -20,8 +20,6 @@ from statewise.selection.criteria import bic_price
 from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec
 
-RANKS = 2
-
 
 class OtherFamilies(Explanation):
     keyword, stage = "emission", Stage.FAMILIES
@@ -42,7 +40,8 @@ class OtherFamilies(Explanation):
         ):
             weights = parent.posteriors(parent.path.fits[size])
             ranked = {name: sorted(own, key=partial(_cost, parent, weights, name)) for name, own in singly.items()}
-            picks += [{name: own[min(rank, len(own) - 1)] for name, own in ranked.items()} for rank in range(RANKS)]
+            picks.append({name: own[0] for name, own in ranked.items()})
+            picks.append({name: own[:2][-1] for name, own in ranked.items()})  # the runners-up
         # Only Gaussians can be correlated: all of the columns, or those that are best as Gaussians anyway.
         gaussians = [name for name, family in picks[0].items() if family == PLAIN]
         picks.append(dict.fromkeys(singly, CORRELATED))

@@ -17,9 +17,9 @@ from statewise.emissions.combinators.outliers import outlier_share
 from statewise.errors import InputError
 from statewise.spec import TRANSITIONS, ModelSpec
 
-MOST_LAG = 4
+MOST_LAG = 4  # enough for two waves. A signal that needs more is not clear
 MANY_SEQUENCES = 20  # with fewer, their starts say little
-MOST_CHAIN_WORK = 30_000  # sequences^2 x states^3, with which the cost of their own transitions grows
+MOST_CHAIN_WORK = 30_000  # sequences^2 x states^3, with which the cost of own transitions grows: seconds here
 
 
 class Outliers(Explanation):
@@ -27,6 +27,11 @@ class Outliers(Explanation):
 
     def values(self, parent: Trial) -> list[bool]:
         return [not parent.spec.outliers]
+
+    def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
+        if spec.outliers and not spec.left_right and parent.has_lone_state(parent.best):
+            return [Trial(parent.problem, spec, parent).without_lone_states(posteriors)]
+        return super().trials(parent, spec, posteriors, target)
 
     def label(self, spec: ModelSpec) -> str:
         return "outliers" * spec.outliers
@@ -45,13 +50,12 @@ class Lag(Explanation):
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         """In a short series a lag and a pair of regimes can pass for each other. A lag must show within them."""
-        specs, longer = [spec], spec.lag > parent.spec.lag
-        if (
-            spec.lag == 1 and longer and CovariatesOfStart().is_open(parent)
-        ):  # or first rows would say nothing of states
-            with suppress(InputError):
+        is_longer = spec.lag > parent.spec.lag
+        specs = [spec]
+        if spec.lag == 1 and is_longer and CovariatesOfStart().is_open(parent):
+            with suppress(InputError):  # without this, first rows would say nothing of the states
                 specs.append(replace(spec, start_on=[*spec.start_on, *_numbers(parent)]))
-        return [Trial(parent.problem, own, parent).inherit(posteriors, target, must_gain=longer) for own in specs]
+        return [Trial(parent.problem, own, parent).inherit(posteriors, target, must_gain=is_longer) for own in specs]
 
     def label(self, spec: ModelSpec) -> str:
         return f"lag {spec.lag}" if spec.lag else ""

@@ -7,6 +7,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations.groups import grouped_chain, joined, members_of
+from statewise.discovery.problem import MOST_SEARCHED_ROWS
 from statewise.discovery.trial import LEAST_LEAD, Trial
 from statewise.selection.one_size import fit_size
 from statewise.selection.uneven_times import FAVOUR
@@ -14,9 +15,9 @@ from statewise.spec import ModelSpec, Variable
 from statewise.transitions.matrix import Dense
 from statewise.transitions.stays import Stays
 
-TWINS = 0.05  # nats per row that two states lose by sharing an emission
-DEEPEST = 4
-FEW_AGES = 250
+TWINS = 0.05  # nats per row that two states lose by sharing an emission: means half a deviation apart
+DEEPEST = 4  # earlier states in a context tree; deeper contexts are too rare to fit
+FEW_AGES = 250  # nodes of free stays, which cost about as much as the 16 states of a wide search
 
 
 class ContinuousTime(Explanation):
@@ -44,7 +45,9 @@ class FreeStays(Explanation):
         """Free stays count every age, so long ones are only worth trying where two states emit alike."""
         fit, longest = parent.best, int(parent.trainer.data.lengths.max())
         ages = Stays.geometric(Dense.approximating(fit.chain, fit.counts), longest).longest.sum()
-        return ["free"] if fit.n_states > 1 and (ages <= FEW_AGES or twins(parent).max() + 1 < fit.n_states) else []
+        if fit.n_states == 1 or ages * parent.trainer.data.n_rows > FEW_AGES * MOST_SEARCHED_ROWS:
+            return []  # or a single pass would take seconds, which no time limit could cut short
+        return ["free"] if ages <= FEW_AGES or twins(parent).max() + 1 < fit.n_states else []
 
     def label(self, spec: ModelSpec) -> str:
         return "free stays" * (spec.stays == "free")
