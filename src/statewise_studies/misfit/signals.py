@@ -82,7 +82,7 @@ def interpolated_stretches(rows: int, rng: Random) -> list[Floats]:
 
 def ramps(rows: int, rng: Random) -> list[Floats]:
     """A switch takes 15 rows, and the levels are ten standard deviations apart."""
-    return [rng.normal(_moving_average(10.0 * _visits(2, rows + 14, rng), 15))]
+    return [rng.normal(10 * _moving_average(_visits(2, rows + 14, rng).astype(float), 15))]
 
 
 def averaged(rows: int, rng: Random) -> list[Floats]:
