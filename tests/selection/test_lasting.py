@@ -52,7 +52,6 @@ CASES = {
     "trials": ({"columns": ["hits"]}, {"trials": "tries"}),
     "mixed columns": ({"columns": ["hum", "count", "word"]}, {}),
 }
-MISLED = pytest.mark.xfail(reason="The proposer with the most evidence has a poor path for the count that was given.")
 
 
 @cache
@@ -61,9 +60,7 @@ def fitted(case):
     return sw.fit(sw.read_table(rows(), **reading), 3, **keywords, **LASTING)
 
 
-@pytest.mark.parametrize(
-    "case", [pytest.param(case, marks=MISLED if case in ("symbols", "counts") else ()) for case in CASES]
-)
+@pytest.mark.parametrize("case", CASES)
 def test_it_finds_the_regimes(case):
     assert adjusted_rand_score(REGIMES, fitted(case).model.decode(rows())) > 0.9
 

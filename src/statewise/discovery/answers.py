@@ -11,7 +11,6 @@ import numpy as np
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
 from statewise.discovery.chooser import Proposal
-from statewise.discovery.proposers import PROPOSERS
 from statewise.discovery.proposers.signal import Signal
 from statewise.emissions.candidates import plain_families
 from statewise.inference.baum_welch import Trainer
@@ -19,6 +18,7 @@ from statewise.inference.preparation import PreparedData, asked_families
 from statewise.inference.starts import labelled_start
 from statewise.readers.partitioned import Partitioned
 from statewise.selection.criteria import SEPARATION
+from statewise.selection.fitted import Fitted
 from statewise.selection.lasting import Nester
 from statewise.selection.lasting_fit import LastingFit
 from statewise.selection.ranking import Candidate, Ranking, Work
@@ -42,6 +42,7 @@ class Modeller:
         self.clock = Clock(settings.time_limit)
         self.signal = Signal(prepared.rows)
         self._clocks = [self.clock]
+        self._fits: dict[tuple[str, str], list[Fitted]] = {}  # by proposer and kind
         self._trainers: list[Trainer] = []
 
     def part_of_clock(self, share: float) -> Clock:
@@ -62,11 +63,13 @@ class Modeller:
         """A model for each count of the proposal, with this count as the winner."""
         if proposal.found:
             return Ranking(proposal.found.ranking.candidates, proposal.found.criterion, count)
-        fit_of = self.lasting_fit if PROPOSERS[proposal.proposer].regimes == "lasting" else self.brief_fit
+        key = proposal.proposer, proposal.regimes
+        if key in self._fits:
+            return Ranking(self._fits[key], SEPARATION, count)
+        fit_of = self.lasting_fit if proposal.regimes == "lasting" else self.brief_fit
         ladder = proposal.ladder
-        return Ranking(
-            [fit_of(path, size, ladder.scores[size]) for size, path in ladder.paths.items()], SEPARATION, count
-        )
+        self._fits[key] = [fit_of(path, size, ladder.scores[size]) for size, path in ladder.paths.items()]
+        return Ranking(self._fits[key], SEPARATION, count)
 
     def lasting_fit(self, path: Integers, count: int, separation: float) -> LastingFit:
         nest = partial(self._nester.fitted, path)

@@ -11,10 +11,11 @@ import numpy as np
 from statewise.basics.arrays import Integers
 from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers import PROPOSERS
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.inference.breakdown import watched
 from statewise.selection.results import Selection
 
+SHORT = 0.25  # the logarithm of the evidence lost per unit of score. From 0.25 to 1 the fields score alike
 FAINTEST = 0.1  # the evidence below which one regime leads by no more
 
 
@@ -23,6 +24,7 @@ class Proposal(NamedTuple):
 
     proposer: str
     ladder: Ladder
+    regimes: str  # "lasting" or "brief": the kind of model that follows its paths
     found: Selection | None = None  # from a proposer that has fitted its models already
 
     @property
@@ -35,16 +37,17 @@ class Proposal(NamedTuple):
         return self.ladder.paths[self.n_regimes]
 
 
-def proposals(request: Request, regimes: str) -> list[Proposal]:
+def proposals(question: Question, regimes: str) -> list[Proposal]:
     """What the proposers of this kind of regime make of the signal. "auto" asks them all."""
 
     def proposed(name: str) -> Proposal:
-        request.settings.report(f"Looking for regimes in the {name}")
+        question.settings.report(f"Looking for regimes in the {name}")
         with watched():
-            return Proposal(name, _within_range(PROPOSERS[name].propose(request), request))
+            ladder = PROPOSERS[name].propose(question)
+        return Proposal(name, _within_range(ladder, question), PROPOSERS[name].regimes)
 
     names = [name for name, proposer in PROPOSERS.items() if regimes in ("auto", proposer.regimes)]
-    return [proposal for proposal in parallel_map(proposed, names, request.settings.threads) if proposal.ladder.paths]
+    return [proposal for proposal in parallel_map(proposed, names, question.settings.threads) if proposal.ladder.paths]
 
 
 def by_evidence(offered: Iterable[Proposal]) -> list[Proposal]:
@@ -52,11 +55,20 @@ def by_evidence(offered: Iterable[Proposal]) -> list[Proposal]:
     return sorted(offered, key=lambda proposal: -proposal.ladder.evidence)
 
 
-def _within_range(ladder: Ladder, request: Request) -> Ladder:
+def _within_range(ladder: Ladder, question: Question) -> Ladder:
     """The ladder with one regime as its lowest rung, which is the best exactly if the evidence is below 1."""
     one_regime = max(ladder.scores.values(), default=0.0) - math.log(max(ladder.evidence, FAINTEST))
-    paths = {1: np.zeros(len(request.signal), np.int64)} | ladder.paths
+    paths = {1: np.zeros(len(question.signal), np.int64)} | ladder.paths
     scores = {1: one_regime} | ladder.scores
-    settings = request.settings
+    settings = question.settings
     counts = [count for count in sorted(paths) if settings.min_states <= count <= (settings.max_states or count)]
-    return ladder._replace(paths={k: paths[k] for k in counts}, scores={k: scores[k] for k in counts})
+    allowed = {count: scores[count] for count in counts}
+    # A view that sees other regimes than those asked for says less about these.
+    shortfall = max(ladder.scores.values(), default=0.0) - max(allowed.values(), default=0.0)
+    evidence = ladder.evidence * math.exp(-SHORT * max(shortfall, 0.0))
+    return ladder._replace(
+        paths={count: paths[count] for count in counts},
+        scores=allowed,
+        evidence=evidence,
+        variants=ladder.variants or list(ladder.paths.values()),
+    )

@@ -1,51 +1,47 @@
-"""Being told the regime of a few rows: every proposed path votes, by how well it predicts those labels."""
+"""Being told the regime of a few rows: every proposed path votes, by how well it predicts those labels.
+
+Users label rare regimes more often than their share. So a path is judged by where each label's rows lie, and the
+shares of the regimes are estimated from all rows.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.discovery.chooser import Proposal
 
-PRIOR_ROWS = 0.5  # of labels, spread evenly, that each regime of a path starts with
-TEMPER = 3.0  # nats of lead for which a path gets e times the vote; labels are too few to crown one path
-
-
-class Vote(NamedTuple):
-    path: Integers  # each row's place among the names
-    leader: Proposal  # whose paths had the most weight
-    accuracy: float  # the share of the labels that the best path gets right without having seen them
+PRIOR_ROWS = 3.0  # of each label, spread over a path's regimes by their shares
+TEMPER = 8.0  # nats of lead for e times the vote; few labels cannot crown one path. The fields score alike from 6 to 12
+ROUNDS = 5  # of EM for the labels' shares; more change little
 
 
-def voted(offered: Sequence[Proposal], labels: Floats, n_names: int) -> Vote:
-    """``labels`` has each signal row's place among the names, or NaN."""
+def voted(paths: Sequence[Integers], labels: Floats, n_names: int) -> Integers:
+    """Each row's place among the names. ``labels`` has that for some rows, and NaN for the others."""
     known = np.flatnonzero(~np.isnan(labels))
     names = labels[known].astype(np.int64)
-    rungs = [(proposal, path) for proposal in offered for path in proposal.ladder.paths.values()]
-    tables = [_label_counts(path, known, names, n_names) for _, path in rungs]
-    held_out = [_left_out(table, path[known], names) for table, (_, path) in zip(tables, rungs, strict=True)]
-    scores = np.array([np.log(shares[np.arange(len(names)), names]).sum() for shares in held_out])
-    weights = np.exp((scores - scores.max()) / TEMPER)
+    ballots = [_ballot(path, known, names, n_names) for path in paths]
+    best = max(score for score, _ in ballots)
     votes = np.zeros((len(labels), n_names))
-    for weight, table, (_, path) in zip(weights, tables, rungs, strict=True):
-        votes += weight * (table / table.sum(axis=1, keepdims=True))[path]
-    path = votes.argmax(axis=1)
-    path[known] = names
-    best = int(scores.argmax())
-    return Vote(path, rungs[best][0], float(np.mean(held_out[best].argmax(axis=1) == names)))
+    for path, (score, chances) in zip(paths, ballots, strict=True):
+        votes += np.exp((score - best) / TEMPER) * chances[path]
+    winners = votes.argmax(axis=1)
+    winners[known] = names
+    return winners
 
 
-def _label_counts(path: Integers, known: Integers, names: Integers, n_names: int) -> Floats:
-    """(regimes of the path, names)."""
-    counts = np.full((path.max() + 1, n_names), PRIOR_ROWS / n_names)
+def _ballot(path: Integers, known: Integers, names: Integers, n_names: int) -> tuple[float, Floats]:
+    """The nats that a path tells of labels that it has not seen, and each name's chance in each of its regimes."""
+    shares = (np.bincount(path) + 1e-9) / len(path)
+    counts = np.outer(PRIOR_ROWS * shares, np.ones(n_names))
     np.add.at(counts, (path[known], names), 1)
-    return counts
-
-
-def _left_out(counts: Floats, regimes: Integers, names: Integers) -> Floats:
-    """(labelled rows, names): each row's chances, from the other labelled rows of its regime."""
-    others = counts[regimes] - np.eye(counts.shape[1])[names]
-    return others / others.sum(axis=1, keepdims=True)
+    totals = counts.sum(axis=0)
+    left_out = (counts[path[known], names] - 1) / (totals[names] - 1)
+    score = float(np.log(left_out / shares[path[known]]).sum())
+    name_shares = totals / totals.sum()
+    for _ in range(ROUNDS):
+        chances = counts / totals * name_shares
+        chances /= chances.sum(axis=1, keepdims=True)
+        name_shares = shares @ chances
+    return score, chances

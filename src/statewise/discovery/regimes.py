@@ -7,18 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from statewise.basics.words import counted, in_a_list
 from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
 from statewise.discovery.chooser import Proposal, by_evidence, proposals
 from statewise.discovery.labelled import voted
-from statewise.discovery.proposers import PROPOSERS
-from statewise.discovery.proposers.ladder import Request
+from statewise.discovery.proposers.ladder import Ladder, Question
+from statewise.discovery.proposers.paths import agreement
 from statewise.discovery.proposers.rows import BELIEVED
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
-from statewise.discovery.verdict import clarity_of, doubt_about, neighbours_in_words
+from statewise.discovery.verdict import SAME, clarity_of, doubt_about, neighbours_in_words
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
 from statewise.model.traits import differences
@@ -43,10 +45,13 @@ def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
             return replace(found, explanation=[*found.explanation, reason])
         return found
     ranked = _ranked_proposals(modeller, regimes)
-    if prepared.roles.known_states and not (ranked[0].found and ranked[0].ladder.evidence):
-        ranked = [_told(modeller, ranked), *ranked]
+    if prepared.roles.known_states:
+        ranked = [_told(modeller, ranked, regimes), *ranked]
     answer = Rung(ranked[0], ranked[0].n_regimes)
     found = _result(modeller, answer, ranked[1:])
+    while _has_empty_regime(found) and answer.n_regimes - 1 in answer.proposal.ladder.paths:
+        answer = answer._replace(n_regimes=answer.n_regimes - 1)
+        found = _result(modeller, answer, ranked[1:])
     return replace(found, find_alternatives=partial(_alternatives, modeller, answer, ranked))
 
 
@@ -59,11 +64,10 @@ def fit_lasting(modeller: Modeller) -> FitResult:
 
 
 def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
-    offered = proposals(Request(modeller.signal, modeller.settings, modeller.part_of_clock(SHARE_OF_TIME)), regimes)
+    offered = proposals(Question(modeller.signal, modeller.settings, modeller.part_of_clock(SHARE_OF_TIME)), regimes)
     if regimes == "auto" and not _is_plainly_a_wave(modeller, offered):
-        found = discover_with(
-            modeller.prepared, modeller.settings, modeller.fixed, modeller.part_of_clock(SHARE_OF_TIME)
-        )
+        clock = modeller.part_of_clock(SHARE_OF_TIME)
+        found = discover_with(modeller.prepared, modeller.settings, modeller.fixed, clock, may_give_up=True)
         of_rows = max((own.ladder.evidence for own in offered if own.proposer == "rows"), default=0.0)
         offered.append(structure_proposal(found, modeller.signal, of_rows))
     if not offered:
@@ -78,14 +82,35 @@ def _is_plainly_a_wave(modeller: Modeller, offered: Sequence[Proposal]) -> bool:
     return has_regimes and is_wave(modeller.signal.components[:, 0])
 
 
-def _told(modeller: Modeller, ranked: Sequence[Proposal]) -> Proposal:
-    """The path that the labelled rows vote for, at the time scale of the proposer that predicts them best."""
+def _has_empty_regime(found: Selection) -> bool:
+    """Whether the fitted model cannot tell one of the proposed regimes from the others."""
+    shares = found.model.row_shares
+    return shares is not None and not shares.all()
+
+
+def _told(modeller: Modeller, ranked: Sequence[Proposal], regimes: str) -> Proposal:
+    """The path that the labelled rows vote for, in the kind of model that follows it best.
+
+    A clear structure that bears the vote out is taken as it is, since it may also have regimes that were not named.
+    """
     known = modeller.prepared.roles.known_states
     assert known is not None and known.levels is not None
-    vote = voted(ranked, known.read(modeller.signal.data).values[:, 0], len(known.levels))
     count = len(known.levels)
-    ladder = vote.leader.ladder._replace(paths={count: vote.path}, scores={count: 0.0})
-    return Proposal(vote.leader.proposer if vote.leader.proposer in PROPOSERS else "rows", ladder)
+    paths = [np.zeros(len(modeller.signal), np.int64), *(path for own in ranked for path in own.ladder.variants)]
+    path = voted(paths, known.read(modeller.signal.data).values[:, 0], count)
+    leader = ranked[0]
+    if leader.found and leader.found.verdict == "clear" and leader.ladder.evidence:
+        is_named = leader.path < count
+        if np.mean((leader.path == path)[is_named]) >= SAME:
+            return leader
+    if not modeller.settings.min_states <= count <= (modeller.settings.max_states or count):
+        if leader.found:
+            return leader
+        raise InputError(f"The data names {counted(count, 'regime')}, so leave out the number, or label the others.")
+    ladder = Ladder({count: path}, {count: 0.0}, math.inf, "the rows that you labelled")
+    kinds = ("brief", "lasting") if regimes == "auto" else (regimes,)
+    offered = [Proposal("labels", ladder, kind) for kind in kinds]
+    return max(offered, key=lambda own: agreement(path, modeller.path_of(modeller.ranking(own, count))))
 
 
 def _result(modeller: Modeller, rung: Rung, others: Sequence[Proposal]) -> Selection:
@@ -97,7 +122,7 @@ def _result(modeller: Modeller, rung: Rung, others: Sequence[Proposal]) -> Selec
     if proposal.found:
         found = replace(proposal.found, ranking=ranking)
         return found if found.verdict == "clear" else replace(found, explanation=[*found.explanation, *neighbours])
-    doubt = doubt_about(proposal, others, path)
+    doubt = doubt_about(proposal, count, others, path)
     episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
     explanation = ["No stretch of the rows behaves in a way of its own."]
     if count > 1:

@@ -26,8 +26,8 @@ from statewise.selection.results import Selection
 LAGS = 20  # over which residuals should be uncorrelated
 WHITE = 0.05  # their mean correlation beyond chance. Generated problems stay under 0.02, and most recordings pass 0.06
 IN_DOUBT = 2.0  # the evidence of a model that fits but is not clear, unless single rows show regimes too
-FAINT = 0.2  # nats per row that two states lose by merging, below which they overlap as Gaussians 1.4 SD apart do
-DWARFED = 10.0  # times that loss, from which another pair of states makes them look like one
+FAINT = 0.32  # nats per row that two states lose by merging. Gaussians 2 SD apart lose 0.35
+DWARFED = 12.0  # times that loss, from which another pair makes them look like one. Generated regimes reach 4
 MINOR = 0.2  # the share of the rows that a passage may hold
 REGULAR = 0.5  # the variation of a passage's lengths. That of geometric stays is 1
 
@@ -46,7 +46,7 @@ def structure_proposal(found: Selection[Candidate], signal: Signal, of_rows: flo
         evidence = max(IN_DOUBT, math.nextafter(of_rows, math.inf))
     paths = {count: own.path for count, own in applied.items()}
     scores = {count: -abs(count - size - 0.1) for count in paths}  # the nearer the better, and above before below
-    return Proposal("structure", Ladder(paths, scores, evidence, "what best predicts the next row"), chosen)
+    return Proposal("structure", Ladder(paths, scores, evidence, "what best predicts the next row"), "brief", chosen)
 
 
 def _are_white(errors: Floats) -> bool:

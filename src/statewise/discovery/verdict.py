@@ -18,21 +18,22 @@ AMPLE = 4.0  # times the least evidence that counts
 DECISIVE = 1.0  # the lead in score over the next count. For a ladder of cuts, the gain falls e times as far
 
 
-def doubt_about(choice: Proposal, others: Sequence[Proposal], fitted_path: Integers) -> str | None:
+def doubt_about(choice: Proposal, count: int, others: Sequence[Proposal], fitted_path: Integers) -> str | None:
     """Why another analyst might count otherwise. None if there is no such reason."""
-    ladder, count = choice.ladder, choice.n_regimes
+    ladder = choice.ladder
+    path = ladder.paths[count]
     if count == 1:
         return "no model that was tried explains all of the data"
     if ladder.evidence < AMPLE:
         return "the regimes differ little more than chance allows"
     if any(ladder.scores[count] - score < DECISIVE for other, score in ladder.scores.items() if other != count):
         return "another count is nearly as well supported"
-    if len(np.unique(fitted_path)) < count or agreement(choice.path, fitted_path) < SAME:
+    if len(np.unique(fitted_path)) < count or agreement(path, fitted_path) < SAME:
         return "the fitted model puts some stretches in other regimes than the search did"
-    if is_cyclic(choice.path):
+    if is_cyclic(path):
         return "they come round so regularly that they may be the phases of one cycle"
     rungs = [other.ladder.paths[count] for other in others if count in other.ladder.paths]
-    if not any(agreement(choice.path, path) >= CONFIRMING for path in rungs):
+    if not any(agreement(path, other) >= CONFIRMING for other in rungs):
         return "no other way of looking at the data finds the same regimes"
     return None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.discovery.proposers.cells import Cells, View
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 
 FEWEST_CELLS = 4  # of an episode
 MOST_EPISODES = 24  # unless more regimes are asked for. Windows find regimes that return more often
@@ -23,9 +23,9 @@ class _Cut(NamedTuple):
     places: list[int]
 
 
-def cut_and_join(view: View, cells: Cells, request: Request, basis: str) -> Ladder:
+def cut_and_join(view: View, cells: Cells, question: Question, basis: str) -> Ladder:
     """The ladder of a view. A count scores by how far the gain falls from its last regime to the next."""
-    settings = request.settings
+    settings = question.settings
     fewest_cells = max(
         FEWEST_CELLS, round((settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal))
     )

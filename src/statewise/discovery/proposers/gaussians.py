@@ -9,7 +9,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.sequences import Sequences, placeholder_names
-from statewise.discovery.proposers.ladder import Request
+from statewise.discovery.proposers.ladder import Question
 from statewise.inference.applied import Applied
 from statewise.inference.breakdown import may_lose
 from statewise.inference.preparation import prepare
@@ -35,7 +35,7 @@ class Sizes(NamedTuple):
         return self.paths[max(self.scores, key=self.scores.__getitem__)]
 
 
-def gaussian_sizes(values: Floats, offsets: Integers, request: Request, min_stay: float) -> Sizes | None:
+def gaussian_sizes(values: Floats, offsets: Integers, question: Question, min_stay: float) -> Sizes | None:
     """Each size from two up, scored by how much of the gain it gives. None if no second state can be fitted."""
     varies = np.fmax.reduce(values) > np.fmin.reduce(values)
     if not varies.any():
@@ -43,9 +43,9 @@ def gaussian_sizes(values: Floats, offsets: Integers, request: Request, min_stay
     count = int(varies.sum())
     data = Sequences(values[:, varies], offsets, placeholder_names(count), (None,) * count, finds_missing=False)
     prepared = prepare(data, ModelSpec(emission="gaussian-diag"))
-    settings = replace(request.settings, criterion="bic", min_stay=min_stay, threads=1, progress=None)
-    trainer = trainers_for(prepared, settings, request.clock, selecting=True)[0]
-    wanted = max(min(FIRST_MOST_STATES, len(values) // ROWS_PER_STATE), request.settings.min_states + 1)
+    settings = replace(question.settings, criterion="bic", min_stay=min_stay, threads=1, progress=None)
+    trainer = trainers_for(prepared, settings, question.clock, selecting=True)[0]
+    wanted = max(min(FIRST_MOST_STATES, len(values) // ROWS_PER_STATE), question.settings.min_states + 1)
     path = Path(trainer, 1, prepared.most_states(wanted)[0])
     for attempt in range(2):  # from clusters of rows, and of neighbourhoods
         with may_lose():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from statewise.basics.arrays import Integers
@@ -11,7 +11,7 @@ from statewise.discovery.proposers.signal import Signal
 from statewise.spec import SearchSettings
 
 
-class Request(NamedTuple):
+class Question(NamedTuple):
     signal: Signal
     settings: SearchSettings  # of which a proposer heeds the range of counts, min_stay, the seed and the threads
     clock: Clock
@@ -24,8 +24,9 @@ class Ladder(NamedTuple):
     scores: dict[int, float]  # by count. The highest is the count that this view of the data supports
     evidence: float  # that the regimes are real. Below 1 they could be chance, and the largest of all proposers wins
     basis: str  # completes "The episodes were told apart by"
+    variants: Sequence[Integers] = ()  # all paths that were found, if there are more; labelled rows vote on them
 
 
 class Proposer(NamedTuple):
-    propose: Callable[[Request], Ladder]
+    propose: Callable[[Question], Ladder]
     regimes: str  # "lasting" or "brief": the kind of model that can follow its paths

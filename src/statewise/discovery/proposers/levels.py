@@ -13,7 +13,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.proposers.cells import Cells, Either
 from statewise.discovery.proposers.cuts import cut_and_join
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 
 TERMS = 4  # a constant, the time, the last value, and the value itself
 WILD = 3.0  # standard deviations, past which a row counts less
@@ -26,10 +26,10 @@ DWARFING = 1.15  # nats per row: a step that explains nine tenths of the varianc
 _USUAL_GAIN = 1.68  # the median of half a chi-square with 4 degrees of freedom
 
 
-def propose(request: Request) -> Ladder:
-    cells = Cells(request.signal)
+def propose(question: Question) -> Ladder:
+    cells = Cells(question.signal)
     view = Either((Levels.of(cells), Levels.of_steps(cells)))
-    ladder = cut_and_join(view, cells, request, "their level, spread or trend")
+    ladder = cut_and_join(view, cells, question, "their level, spread or trend")
     return ladder._replace(evidence=min(ladder.evidence, 1 + DISCOUNT * (ladder.evidence - 1)))
 
 

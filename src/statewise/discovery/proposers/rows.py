@@ -7,7 +7,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.discovery.proposers.paths import information, returns
 
 BELIEVED = 12.0  # the evidence of states that are real. The fields score alike from 10 to 25
@@ -16,9 +16,9 @@ SLOW = 0.3  # of a path's entropy that the part explains. A wave's phases reach 
 BASIS = "the level and spread of single rows"
 
 
-def propose(request: Request) -> Ladder:
-    signal = request.signal
-    sizes = gaussian_sizes(signal.components, signal.offsets, request, request.settings.min_stay or 0)
+def propose(question: Question) -> Ladder:
+    signal = question.signal
+    sizes = gaussian_sizes(signal.components, signal.offsets, question, question.settings.min_stay or 0)
     if sizes is None:
         return Ladder({}, {}, 0.0, BASIS)
     is_real = sizes.gain > 0 and _are_real(sizes.best_path, sizes.gain, signal.components)

@@ -14,7 +14,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers.cells import Cells
 from statewise.discovery.proposers.cuts import cut_and_join
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.kernels.compiling import kernel
 
 POINTS = 12  # of a window, each the mean of `dilation` rows
@@ -24,10 +24,10 @@ NEIGHBOURS, MOST_QUERIES, MOST_CANDIDATES = 3, 1200, 5000
 LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
 
 
-def propose(request: Request) -> Ladder:
-    cells = Cells(request.signal)
-    shapes = Shapes.of(cells, request.settings.seed, request.settings.threads)
-    return cut_and_join(shapes, cells, request, "the shape of the signal")
+def propose(question: Question) -> Ladder:
+    cells = Cells(question.signal)
+    shapes = Shapes.of(cells, question.settings.seed, question.settings.threads)
+    return cut_and_join(shapes, cells, question, "the shape of the signal")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
-from statewise.discovery.proposers.ladder import Ladder, Request
+from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.discovery.proposers.paths import agreement, is_cyclic, returns
 from statewise.discovery.proposers.signal import MOST_COMPONENTS, Signal
 from statewise.inference.segments import Episodes
@@ -34,26 +34,27 @@ class _Scale(NamedTuple):
     best_path: Integers
 
 
-def propose(request: Request) -> Ladder:
+def propose(question: Question) -> Ladder:
     """The ladder of the width whose path the next width best confirms."""
-    widths = [width for width in WIDTHS if FEWEST_BLOCKS <= len(request.signal) // width <= MOST_BLOCKS]
-    found = parallel_map(lambda width: _at_width(request, width), widths, request.settings.threads)
+    widths = [width for width in WIDTHS if FEWEST_BLOCKS <= len(question.signal) // width <= MOST_BLOCKS]
+    found = parallel_map(lambda width: _at_width(question, width), widths, question.settings.threads)
     scales = [scale for scale in found if scale]
     if not scales:
         return Ladder({}, {}, 0.0, BASIS.format("some"))
     agreements = [agreement(one.best_path, other.best_path) for one, other in pairwise(scales)] or [0.0]
     ladder, path = scales[int(np.argmax(agreements))]
+    ladder = ladder._replace(variants=[own for scale in scales for own in scale.ladder.paths.values()])
     if max(agreements) < CONFIRMED or not returns(path) or is_cyclic(path):
         return ladder._replace(evidence=0.0)
     return ladder
 
 
-def _at_width(request: Request, width: int) -> _Scale | None:
-    signal = request.signal
-    if request.clock.is_up():
+def _at_width(question: Question, width: int) -> _Scale | None:
+    signal = question.signal
+    if question.clock.is_up():
         return None
     blocks = slow_features(signal, width)
-    sizes = gaussian_sizes(blocks, np.array([0, len(blocks)]), request, (request.settings.min_stay or 0) / width)
+    sizes = gaussian_sizes(blocks, np.array([0, len(blocks)]), question, (question.settings.min_stay or 0) / width)
     if sizes is None:
         return None
     of_rows = np.minimum(np.arange(len(signal)) // width, len(blocks) - 1)
@@ -94,13 +95,13 @@ def slow_features(signal: Signal, width: int) -> Floats:
 def _descriptions(values: Floats, width: int) -> Iterator[Floats]:
     """Each block's mean, and for steps over 1, 2, 4, ... rows their size, their evenness and their direction."""
     yield _block_means(values, width)
-    for span in 2 ** np.arange(int(np.log2(width))):
+    for span in (2**power for power in range(width.bit_length() - 1)):
         steps = np.vstack([np.full((span, values.shape[1]), np.nan), values[span:] - values[:-span]])
         sizes = abs(steps)
         floor = FLOOR * np.nan_to_num(sizes).mean(axis=0) + 1e-9
         size = np.log(_block_means(sizes, width) + floor)
         yield size
-        yield _block_means(np.log(sizes + floor, dtype=float), width) - size
+        yield _block_means(np.log(sizes + floor), width) - size
         yield _block_means(steps * sizes, width) / (_block_means(sizes**2, width) + floor**2)
 
 
