@@ -11,7 +11,7 @@ from statewise.basics.arrays import Integers
 from statewise.basics.words import counted
 from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.paths import agreement
-from statewise.discovery.verdict import CONFIRMING
+from statewise.discovery.verdict import SAME
 
 MOST_ALTERNATIVES = 3
 
@@ -52,7 +52,7 @@ def _best_counts(proposal: Proposal) -> list[int]:
 
 
 def _differ(one: Rung, other: Rung) -> bool:
-    return one.n_regimes != other.n_regimes or agreement(one.path, other.path) < CONFIRMING
+    return one.n_regimes != other.n_regimes or agreement(one.path, other.path) < SAME
 
 
 def difference_in_words(rung: Rung, answer: Rung) -> str:

@@ -12,7 +12,8 @@ from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
 from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.signal import Signal
-from statewise.emissions.candidates import plain_families
+from statewise.discovery.trial import COMPARING
+from statewise.emissions.candidates import PLAIN, plain_families
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.preparation import PreparedData, asked_families
 from statewise.inference.starts import labelled_start
@@ -24,8 +25,6 @@ from statewise.selection.lasting_fit import LastingFit
 from statewise.selection.ranking import Candidate, Ranking, Work
 from statewise.selection.trainers import trainers_for
 from statewise.spec import SearchSettings
-
-POLISHING = 2  # iterations of EM from a path. More would let a state wander off to whatever Gaussians cannot fit
 
 
 class Modeller:
@@ -82,7 +81,7 @@ class Modeller:
     def brief_fit(self, path: Integers, count: int, separation: float) -> Candidate:
         trainer = self._brief_trainer
         start = labelled_start(trainer, trainer.inputs.take(self.signal.rows), path, count, trainer.random(count))
-        fit = trainer.fit(*start, most=0 if self.clock.is_up() else POLISHING)
+        fit = trainer.fit(*start, rough=COMPARING)
         return Candidate(fit, trainer, separation=separation)
 
     @cached_property
@@ -94,7 +93,10 @@ class Modeller:
     @cached_property
     def _brief_trainer(self) -> Trainer:
         data, spec = self.prepared.rows, self.prepared.spec
-        spec = replace(spec, emission=plain_families(data, asked_families(data, spec)))
+        families = plain_families(data, asked_families(data, spec))
+        # The path was found without the spikes, which would otherwise take a state from it.
+        outliers = PLAIN in families.values() and not spec.trials and "outliers" not in self.fixed
+        spec = replace(spec, emission=families, outliers=outliers)
         self._trainers.append(
             trainers_for(self.prepared.remodelled(spec), self.settings, self.clock, selecting=True)[0]
         )

@@ -11,12 +11,12 @@ import numpy as np
 from statewise.basics.arrays import Integers
 from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers import PROPOSERS
-from statewise.discovery.proposers.ladder import Ladder, Question
+from statewise.discovery.proposers.ladder import FAINTEST, Ladder, Question
+from statewise.discovery.proposers.paths import lasts
 from statewise.inference.breakdown import watched
 from statewise.selection.results import Selection
 
 SHORT = 0.25  # the logarithm of the evidence lost per unit of score. From 0.25 to 1 the fields score alike
-FAINTEST = 0.1  # the evidence below which one regime leads by no more
 
 
 class Proposal(NamedTuple):
@@ -38,16 +38,20 @@ class Proposal(NamedTuple):
 
 
 def proposals(question: Question, regimes: str) -> list[Proposal]:
-    """What the proposers of this kind of regime make of the signal. "auto" asks them all."""
+    """What each proposer makes of the signal. If ``regimes`` is "lasting", brief states count only if they last."""
 
     def proposed(name: str) -> Proposal:
         question.settings.report(f"Looking for regimes in the {name}")
         with watched():
             ladder = PROPOSERS[name].propose(question)
-        return Proposal(name, _within_range(ladder, question), PROPOSERS[name].regimes)
+        if regimes == "auto":
+            return Proposal(name, _within_range(ladder, question), PROPOSERS[name].regimes)
+        if PROPOSERS[name].regimes == "brief" and ladder.paths and not lasts(Proposal(name, ladder, regimes).path):
+            ladder = ladder._replace(evidence=0.0)
+        return Proposal(name, _within_range(ladder, question), regimes)
 
-    names = [name for name, proposer in PROPOSERS.items() if regimes in ("auto", proposer.regimes)]
-    return [proposal for proposal in parallel_map(proposed, names, question.settings.threads) if proposal.ladder.paths]
+    found = parallel_map(proposed, list(PROPOSERS), question.settings.threads)
+    return [proposal for proposal in found if proposal.ladder.paths]
 
 
 def by_evidence(offered: Iterable[Proposal]) -> list[Proposal]:

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from statewise.basics.arrays import Integers
 from statewise.basics.words import counted, in_a_list
 from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
@@ -16,18 +17,21 @@ from statewise.discovery.answers import Modeller
 from statewise.discovery.chooser import Proposal, by_evidence, proposals
 from statewise.discovery.labelled import voted
 from statewise.discovery.proposers.ladder import Ladder, Question
-from statewise.discovery.proposers.paths import agreement
+from statewise.discovery.proposers.paths import agreement, lasts
 from statewise.discovery.proposers.rows import BELIEVED
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
 from statewise.discovery.verdict import SAME, clarity_of, doubt_about, neighbours_in_words
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
+from statewise.model.model import Model
 from statewise.model.traits import differences
 from statewise.selection.results import FitResult, Selection
 
 SHARE_OF_TIME = 0.4  # of what is left of a time limit, for the proposers and then for the structure; the rest fits
 SHORTEST = 40  # rows of a sequence, in which a lasting regime could show
+BRIEF = "These states are brief, and they do not group into lasting regimes that stand out more."
+ROW_BY_ROW = 'For the states that best predict the next row, pass regimes="brief" (--regimes brief).'
 ALIKE = "The regimes have much the same level, spread and pace, and differ in the shape of the signal."
 
 
@@ -48,10 +52,10 @@ def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
     if prepared.roles.known_states:
         ranked = [_told(modeller, ranked, regimes), *ranked]
     answer = Rung(ranked[0], ranked[0].n_regimes)
-    found = _result(modeller, answer, ranked[1:])
+    found = _result(modeller, answer)
     while _has_empty_regime(found) and answer.n_regimes - 1 in answer.proposal.ladder.paths:
         answer = answer._replace(n_regimes=answer.n_regimes - 1)
-        found = _result(modeller, answer, ranked[1:])
+        found = _result(modeller, answer)
     return replace(found, find_alternatives=partial(_alternatives, modeller, answer, ranked))
 
 
@@ -113,37 +117,55 @@ def _told(modeller: Modeller, ranked: Sequence[Proposal], regimes: str) -> Propo
     return max(offered, key=lambda own: agreement(path, modeller.path_of(modeller.ranking(own, count))))
 
 
-def _result(modeller: Modeller, rung: Rung, others: Sequence[Proposal]) -> Selection:
+def _result(modeller: Modeller, rung: Rung) -> Selection:
     proposal, count = rung
     ranking = modeller.ranking(proposal, count)
     model = ranking.winner.model
     path = modeller.path_of(ranking)
-    neighbours = neighbours_in_words(proposal, count, path, model.state_names)
     if proposal.found:
         found = replace(proposal.found, ranking=ranking)
-        return found if found.verdict == "clear" else replace(found, explanation=[*found.explanation, *neighbours])
-    doubt = doubt_about(proposal, count, others, path)
+    else:
+        doubt = doubt_about(proposal, count, path)
+        verdict = "close" if doubt else "clear"
+        found = Selection(
+            ranking=ranking,
+            strategy="discover",
+            work=modeller.work,
+            verdict=verdict,
+            clarity=clarity_of(count, "lasting regime" if model.regimes == "lasting" else "regime", doubt),
+            notes=_notes(modeller, ranking.winner.notes),
+            signs=[],
+            explanation=_explanation(modeller, rung, model, path),
+        )
+    if modeller.notes_on_stopping:
+        found = replace(
+            found, verdict="stopped", notes=list(dict.fromkeys([*found.notes, *modeller.notes_on_stopping]))
+        )
+    neighbours = [] if found.verdict == "clear" else neighbours_in_words(proposal, count, path, model.state_names)
+    is_lasting = model.regimes == "lasting" or (count > 1 and lasts(path))
+    explanation = [*found.explanation, *neighbours]
+    if not is_lasting and count > 1:
+        explanation.append(BRIEF)
+    return replace(found, explanation=explanation, regimes="lasting" if is_lasting else "brief")
+
+
+def _explanation(modeller: Modeller, rung: Rung, model: Model, path: Integers) -> list[str]:
+    if rung.n_regimes == 1:
+        return ["No stretch of the rows behaves in a way of its own.", ROW_BY_ROW]
     episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
-    explanation = ["No stretch of the rows behaves in a way of its own."]
-    if count > 1:
-        explanation = [f"The rows fall into {episodes}, which were told apart by {proposal.ladder.basis}."]
-    if model.traits and count > 1:
-        explanation.append(differences(model.traits) or ALIKE)
-    verdict = "close" if doubt else "clear"
-    return Selection(
-        ranking=ranking,
-        strategy="discover",
-        work=modeller.work,
-        verdict="stopped" if modeller.notes_on_stopping else verdict,
-        clarity=clarity_of(count, "lasting regime" if model.regimes == "lasting" else "regime", doubt),
-        notes=_notes(modeller, ranking.winner.notes),
-        signs=[],
-        explanation=[*explanation, *neighbours] if doubt else explanation,
-    )
+    rows = "The rows" if modeller.signal.share == 1 else "The rows that were sampled"
+    division = f"{rows} fall into {episodes}, which were told apart by {rung.proposal.ladder.basis}."
+    if model.traits:
+        return [
+            division,
+            differences(model.traits, [f"regime {name}" for name in model.state_names]) or ALIKE,
+            ROW_BY_ROW,
+        ]
+    return [division]
 
 
 def _notes(modeller: Modeller, of_fit: Sequence[str]) -> list[str]:
-    notes = [*modeller.prepared.rows.notes, *of_fit, *modeller.notes_on_stopping]
+    notes = [*modeller.prepared.rows.notes, *of_fit]
     if modeller.prepared.offered:
         names = in_a_list([repr(name) for name in modeller.prepared.offered])
         notes.append(f"No model with the covariates {names} explains the data, so these regimes do not use them.")
@@ -156,7 +178,7 @@ def _alternatives(modeller: Modeller, answer: Rung, ranked: Sequence[Proposal]) 
     found = []
     for rung in other_rungs(ranked, answer):
         difference = difference_in_words(rung, answer)
-        result = _result(modeller, rung, [own for own in ranked if own is not rung.proposal])
+        result = _result(modeller, rung)
         explanation = [] if rung.proposal.found else result.explanation
         found.append(replace(result, verdict="close", clarity=difference, explanation=explanation, rival=None))
     return found

@@ -10,7 +10,7 @@ from dataclasses import replace
 from statewise.basics.clock import Clock
 from statewise.basics.threads import parallel_map
 from statewise.basics.words import shortened, states
-from statewise.discovery.bands import has_only_bands, traces_a_signal
+from statewise.discovery.bands import has_only_bands, has_white_residuals, traces_a_signal
 from statewise.discovery.conclusion import conclude, give_up
 from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations import EXPLANATIONS, name_of
@@ -22,12 +22,14 @@ from statewise.errors import InputError
 from statewise.inference.breakdown import watched
 from statewise.inference.preparation import PreparedData
 from statewise.selection.merge import MOST_ROUNDS
+from statewise.selection.ranking import Candidate
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
 from statewise.spec import ModelSpec, SearchSettings
 
 CROSSED_FAMILIES = 2  # with outliers, the true family is second at worst in the misfit suite
 BUDGET = 8e9  # of `Trial.work`: about twenty seconds on one core
+RESOLVING = 0.35  # nats per row from twice the states. Telling more levels apart gives twice that, or ln 2
 PATIENCE = BUDGET / 40  # the work after which a search may give up: about half a second
 
 
@@ -105,7 +107,16 @@ class Discovery:
         return self.gave_up
 
     def _is_hopeless(self) -> bool:
-        return self._may_give_up and self._work() > PATIENCE and traces_a_signal(self.best)
+        """Whether the best model so far would be set aside, and has had its time to become one that fits."""
+        if not self._may_give_up or self._work() < PATIENCE:
+            return False
+        if traces_a_signal(self.best):
+            return True
+        if self._work() < 2 * PATIENCE:
+            return False
+        return not has_white_residuals(
+            Candidate(self.best.best, self.best.trainer).model.applied_to(self.problem.sample)
+        )
 
     def _improve(self, with_families: bool) -> None:
         """Rounds of other families and then of refinements, until neither wins."""
@@ -137,7 +148,7 @@ class Discovery:
             before = plainest.score
             plainest.reach_higher()
             gain = plainest.score - before
-            if self._is_hopeless():
+            if gain < RESOLVING * plainest.trainer.n_rows and self._is_hopeless():
                 break
         if plainest.best.n_states <= size:
             return
@@ -145,7 +156,7 @@ class Discovery:
             plainest.look_around()
             self.best = plainest  # what beat it so far stood in for the missing states
         self._adopt([plainest])
-        if not self._is_hopeless():
+        if self.best is plainest or not self._is_hopeless():
             self._improve(with_families=True)
 
     def _try_families(self) -> bool:

@@ -35,9 +35,7 @@ ITERATIONS = 4  # before the first look at a fit's pace, which is steady by then
 MOST_ITERATIONS = 80  # a trial that needs more is on a plateau, and the winner is finished later
 CATCHING_UP = 12  # iterations at its last pace. EM's gains shrink by a tenth or more each, so they sum to less
 FRESH_STATES = 4  # the most that start from new clusters; splitting finds any more
-LEEWAY = (
-    5.0  # widths of the data's range. Skewed but stationary paths stray by two or three, explosive ones by far more
-)
+LEEWAY = 20.0  # widths of the range. A stable but skewed model of interest rates strays by more than 5
 SLACK = 2 * CLEAR  # nats behind its own best size, within which a descent goes on
 
 

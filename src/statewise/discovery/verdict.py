@@ -13,12 +13,12 @@ from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.paths import agreement, is_cyclic
 
 SAME = 0.9  # the agreement from which two paths are one answer
-CONFIRMING = 0.8  # the agreement from which another proposer bears a path out
 AMPLE = 4.0  # times the least evidence that counts
-DECISIVE = 1.0  # the lead in score over the next count. For a ladder of cuts, the gain falls e times as far
+DECISIVE = 1.5  # the lead in score over any other count. From there, nine in ten paths agree with labels at 0.8
+CYCLIC = "they come round so regularly that they may be the phases of one cycle"
 
 
-def doubt_about(choice: Proposal, count: int, others: Sequence[Proposal], fitted_path: Integers) -> str | None:
+def doubt_about(choice: Proposal, count: int, fitted_path: Integers) -> str | None:
     """Why another analyst might count otherwise. None if there is no such reason."""
     ladder = choice.ladder
     path = ladder.paths[count]
@@ -31,10 +31,7 @@ def doubt_about(choice: Proposal, count: int, others: Sequence[Proposal], fitted
     if len(np.unique(fitted_path)) < count or agreement(path, fitted_path) < SAME:
         return "the fitted model puts some stretches in other regimes than the search did"
     if is_cyclic(path):
-        return "they come round so regularly that they may be the phases of one cycle"
-    rungs = [other.ladder.paths[count] for other in others if count in other.ladder.paths]
-    if not any(agreement(path, other) >= CONFIRMING for other in rungs):
-        return "no other way of looking at the data finds the same regimes"
+        return CYCLIC
     return None
 
 

@@ -41,6 +41,15 @@ def smaller_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, 
     return [*starts, without_least(fit, fit.occupancy)]
 
 
+def merged_start(trainer: Trainer, fit: Fit, kept: int, gone: int) -> tuple[Dense, Emission]:
+    """The fit with two given states merged. The first must have the lower number."""
+    merged = fit.emission.merge(fit.statistics, np.array([kept]), np.array([gone]), trainer.regularisation)[0]
+    emission = fit.emission.take(all_but(gone, fit.n_states))
+    emission.parameters[kept] = merged[0]
+    chain = Dense.approximating(fit.chain, fit.counts)
+    return chain.merged(fit.chain.state_counts(fit.counts), kept, gone), emission
+
+
 def without_least(fit: Fit, uses: Floats) -> tuple[Dense, Emission]:
     """Less the state with the least use, among those that have no name."""
     least = int(np.where(fit.emission.labels < 0, uses, np.inf).argmin())

@@ -148,6 +148,7 @@ class Selection(_Result[F]):
     step_rows: Sequence[tuple[Any, ...]] = ()
     ladder: pd.DataFrame | None = None
     rival: Model | None = None  # of another size, under another explanation that scores as well
+    regimes: str = "brief"  # or "lasting"
     find_alternatives: Callable[[], list[Selection]] = list
 
     @cached_property
@@ -157,11 +158,6 @@ class Selection(_Result[F]):
         Each is a whole result, whose ``clarity`` says how it differs. They are fitted when first asked for.
         """
         return self.find_alternatives()
-
-    @property
-    def regimes(self) -> str:
-        """The kind of the model's states, which is "lasting" or "brief"."""
-        return self.model.regimes
 
     @property
     def winner(self) -> F:  # type: ignore[override]

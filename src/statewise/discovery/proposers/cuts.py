@@ -9,13 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.discovery.proposers.cells import Cells, View
-from statewise.discovery.proposers.ladder import Ladder, Question
+from statewise.discovery.proposers.ladder import FAINTEST, Ladder, Question
 
 FEWEST_CELLS = 4  # of an episode
-MOST_EPISODES = 24  # unless more regimes are asked for. Windows find regimes that return more often
-GRID = 60  # places at which an episode inside a stretch may begin and end
+MOST_EPISODES = 40  # unless more regimes are asked for. Windows find regimes that return more often
 TWO_CUTS = 0.75  # the share of its gain that an episode inside a stretch keeps, since it has more ways to gain
-CHANCE = 0.35  # the gain that a cut of one regime usually has. Less suits TSSB, and more suits UTSA
 
 
 class _Cut(NamedTuple):
@@ -23,8 +21,11 @@ class _Cut(NamedTuple):
     places: list[int]
 
 
-def cut_and_join(view: View, cells: Cells, question: Question, basis: str) -> Ladder:
-    """The ladder of a view. A count scores by how far the gain falls from its last regime to the next."""
+def cut_and_join(view: View, cells: Cells, question: Question, basis: str, least_later: float = 1.0) -> Ladder:
+    """The ladder of a view. A count scores by how far the gain falls from its last regime to the next.
+
+    A gain under ``least_later`` counts as none, unless it is the first.
+    """
     settings = question.settings
     fewest_cells = max(
         FEWEST_CELLS, round((settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal))
@@ -44,8 +45,8 @@ def cut_and_join(view: View, cells: Cells, question: Question, basis: str) -> La
             labels[list(members)] = label
         one, other = min(combinations(regimes, 2), key=lambda pair: apart(*pair))
         paths[len(regimes)] = labels[cells.of_rows]
-        scores[len(regimes)] = float(np.log(max(apart(one, other), CHANCE / 10) / (next_gain + CHANCE)))
-        next_gain = apart(one, other)
+        scores[len(regimes)] = float(np.log(max(apart(one, other), FAINTEST) / (1 + next_gain)))
+        next_gain = apart(one, other) if apart(one, other) >= least_later else 0.0
         regimes = [*(own for own in regimes if own not in (one, other)), tuple(sorted(one + other))]
     return Ladder(paths, scores, first_gain, basis)
 
@@ -70,10 +71,9 @@ def _best_cut(view: View, low: int, high: int, fewest: int) -> _Cut:
     count = high - low
     if count < 2 * fewest:
         return _Cut(0.0, [])
-    grid = np.unique(np.linspace(0, count, GRID + 1).astype(np.int64))
-    from_start = [(0, end) for end in range(fewest, count - fewest + 1)]
-    inside = [(a, b) for a, b in combinations(grid, 2) if min(a, b - a, count - b) >= fewest]
-    firsts, ends = np.transpose(from_start + inside)
+    firsts, ends = np.triu_indices(count - fewest + 1, fewest)
+    is_allowed = (firsts == 0) | (firsts >= fewest)
+    firsts, ends = firsts[is_allowed], ends[is_allowed]
     gains = view.among(np.arange(low, high)).gains(firsts, ends) * np.where(firsts > 0, TWO_CUTS, 1)
     best = gains.argmax()
     return _Cut(float(gains[best]), [low + int(cut) for cut in (firsts[best], ends[best]) if cut])

@@ -10,6 +10,8 @@ from statewise.basics.clock import Clock
 from statewise.discovery.proposers.signal import Signal
 from statewise.spec import SearchSettings
 
+FAINTEST = 0.1  # of the least gain that counts. Fainter ones score alike, so that their logarithm is finite
+
 
 class Question(NamedTuple):
     signal: Signal

@@ -6,14 +6,21 @@ import numpy as np
 
 from statewise.basics.arrays import Integers
 from statewise.data.rhythm import repeats
+from statewise.inference.segments import Episodes
 
 RETURNING = 3.0  # episodes per regime, which cutting a drift does not give
+LASTING = 20  # rows, from which people speak of a stretch and no longer of a moment
 CYCLIC = 0.5  # the correlation one period on. Two regimes that take turns, with stays of 50% to 150%, reach 0.35
 
 
 def returns(path: Integers) -> bool:
     """Whether the regimes come back again and again."""
     return bool(1 + np.count_nonzero(np.diff(path)) > RETURNING * len(np.unique(path)))
+
+
+def lasts(path: Integers) -> bool:
+    """Whether every regime's typical episode is long."""
+    return bool(Episodes.of(path, np.array([0, len(path)])).typical_stays().min() >= LASTING)
 
 
 def is_cyclic(path: Integers) -> bool:

@@ -8,9 +8,10 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Question
-from statewise.discovery.proposers.paths import information, returns
+from statewise.discovery.proposers.paths import information, is_cyclic, returns
 
 BELIEVED = 12.0  # the evidence of states that are real. The fields score alike from 10 to 25
+PLAUSIBLE = 2.0  # that of slow states in a wave, which a view of whole stretches usually describes better
 PARTS = 32  # of the data, between which slow states differ in their shares
 SLOW = 0.3  # of a path's entropy that the part explains. A wave's phases reach 0.1, and sleep stages 0.5
 BASIS = "the level and spread of single rows"
@@ -21,18 +22,18 @@ def propose(question: Question) -> Ladder:
     sizes = gaussian_sizes(signal.components, signal.offsets, question, question.settings.min_stay or 0)
     if sizes is None:
         return Ladder({}, {}, 0.0, BASIS)
-    is_real = sizes.gain > 0 and _are_real(sizes.best_path, sizes.gain, signal.components)
-    return Ladder(sizes.paths, sizes.scores, BELIEVED if is_real else 0.0, BASIS)
+    return Ladder(sizes.paths, sizes.scores, _evidence(sizes.best_path, sizes.gain, signal.components), BASIS)
 
 
-def _are_real(path: Integers, gain: float, values: Floats) -> bool:
-    """Whether states are more than the phases of a wave or the bands of a drift, which Gaussians also divide.
+def _evidence(path: Integers, gain: float, values: Floats) -> float:
+    """That the states are more than the phases of a wave or the bands of a drift, which Gaussians also divide.
 
-    They are if they predict better than an autoregression does, or if they come and go slowly and often.
+    They are if they come and go slowly and often, or if they predict better than an autoregression does.
     """
-    if is_wave(values[:, 0]):
-        return False
-    if gain > autoregression_gain(values):
-        return True
+    if gain <= 0:
+        return 0.0
     parts = np.arange(len(path)) * PARTS // len(path)
-    return returns(path) and information(path, parts) > SLOW * information(path, path)
+    are_slow = returns(path) and information(path, parts) > SLOW * information(path, path)
+    if is_wave(values[:, 0]):
+        return PLAUSIBLE if are_slow and not is_cyclic(path) else 0.0
+    return BELIEVED if are_slow or gain > autoregression_gain(values) else 0.0

@@ -22,12 +22,13 @@ DILATIONS = (1, 2, 4, 8, 16, 32, 128)
 FEWEST_WINDOWS = 10
 NEIGHBOURS, MOST_QUERIES, MOST_CANDIDATES = 3, 1200, 5000
 LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
+LEAST_LATER = 2.0  # times that, for a further regime, since every stretch of a ladder gets its own chance
 
 
 def propose(question: Question) -> Ladder:
     cells = Cells(question.signal)
     shapes = Shapes.of(cells, question.settings.seed, question.settings.threads)
-    return cut_and_join(shapes, cells, question, "the shape of the signal")
+    return cut_and_join(shapes, cells, question, "the shape of the signal", least_later=LEAST_LATER)
 
 
 @dataclass(frozen=True)

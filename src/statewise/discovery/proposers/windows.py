@@ -97,7 +97,7 @@ def _descriptions(values: Floats, width: int) -> Iterator[Floats]:
     yield _block_means(values, width)
     for span in (2**power for power in range(width.bit_length() - 1)):
         steps = np.vstack([np.full((span, values.shape[1]), np.nan), values[span:] - values[:-span]])
-        sizes = abs(steps)
+        sizes: Floats = abs(steps)
         floor = FLOOR * np.nan_to_num(sizes).mean(axis=0) + 1e-9
         size = np.log(_block_means(sizes, width) + floor)
         yield size

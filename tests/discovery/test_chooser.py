@@ -1,0 +1,178 @@
+"""The choice of time scale and count, each proposer's own case, the alternatives, and being told."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+from sklearn.metrics import adjusted_mutual_info_score as ami
+
+import statewise as sw
+from statewise.discovery.proposers import PROPOSERS
+from statewise_studies.misfit.kinds import path, sticky
+
+SEEDS = pytest.mark.parametrize("seed", range(2))
+EPISODES = np.repeat([0, 1, 0, 2, 1], [400, 300, 350, 300, 350])
+
+
+def waves(labels, rng, paces=(0.2, 0.45, 0.8)):
+    return rng.normal(np.sin(np.cumsum(np.array(paces)[labels] * rng.normal(1, 0.05, len(labels)))), 0.1)
+
+
+def mirrored_teeth(rng):
+    """Teeth that lean one way and then the other, with the same levels and the same sizes of step."""
+    labels = np.repeat([0, 1], 1200)
+    phase = np.cumsum(rng.normal(1, 0.1, len(labels))) / 30 % 1
+    tooth = np.interp(phase, [0, 0.2, 0.4, 0.6, 0.8, 1], [0, 3, 1, 2, 0.5, 0])
+    other = np.interp(phase, [0, 0.2, 0.4, 0.6, 0.8, 1], [0, 2, 0.5, 3, 1, 0])
+    return labels, rng.normal(np.where(labels, other, tooth), 0.1)
+
+
+def returning_rhythms(rng):
+    labels = (np.arange(150) % 2).repeat(rng.integers(75, 225, 150))
+    return labels, waves(labels, rng)
+
+
+def stages_under_correlated_sensors(rng):
+    """Three stages that often return, in noise with a longer memory than any explanation has."""
+    labels = (rng.integers(1, 3, 40).cumsum() % 3).repeat(rng.integers(30, 90, 40))
+    noise = lfilter(np.ones(12) / np.sqrt(12), [1], rng.normal(size=(3, len(labels)))).T
+    return labels, 5 * np.eye(3)[labels] + noise + rng.normal(0, 1, noise.shape)
+
+
+@SEEDS
+@pytest.mark.parametrize("draw", [mirrored_teeth, returning_rhythms, stages_under_correlated_sensors])
+def test_regimes_are_found_at_their_own_time_scale(draw, seed):
+    labels, rows = draw(np.random.default_rng(seed))
+    found = sw.discover(rows)
+    assert found.model.n_states == labels.max() + 1
+    assert ami(labels, found.model.decode(rows)) > 0.75
+
+
+@pytest.mark.parametrize(("proposer", "draw"), [("shapes", mirrored_teeth), ("windows", returning_rhythms)])
+def test_without_its_proposer_a_kind_of_regime_is_lost(proposer, draw, monkeypatch):
+    monkeypatch.delitem(PROPOSERS, proposer)
+    labels, rows = draw(np.random.default_rng(0))
+    assert ami(labels, sw.discover(rows).model.decode(rows)) < 0.75
+
+
+@SEEDS
+def test_a_quiet_opening_does_not_hide_the_brief_states(seed):
+    rng = np.random.default_rng(seed)
+    labels = np.append(np.zeros(600, int), path(sticky(3, 0.7), 6000, rng))
+    rows = rng.normal(labels, 0.2)
+    found = sw.discover(rows)
+    assert (found.model.n_states, found.regimes) == (3, "brief")
+
+
+@SEEDS
+def test_a_faint_split_beside_a_far_level_is_one_regime_and_an_alternative(seed):
+    rng = np.random.default_rng(seed)
+    levels = 1.2 * path(sticky(2, 0.98), 3000, rng)
+    levels[1000:1040] = 12
+    found = sw.discover(rng.normal(levels))
+    assert (found.model.n_states, found.verdict) == (2, "close")
+    assert 3 in [other.model.n_states for other in found.alternatives]
+
+
+@SEEDS
+def test_the_way_between_two_levels_is_no_regime(seed):
+    rng = np.random.default_rng(seed)
+    levels = (np.arange(30) % 2).repeat(rng.integers(20, 120, 30))
+    rows = rng.normal(np.convolve(5.0 * levels, np.ones(3) / 3, "same"), 0.15)
+    found = sw.discover(rows)
+    assert found.model.n_states in (2, 3)  # where BIC has a state for each step of the way
+    assert pd.crosstab(levels, found.model.decode(rows)).max(axis=1).sum() > 0.95 * len(rows)
+
+
+@SEEDS
+def test_spikes_and_idle_columns_change_nothing(seed):
+    rng = np.random.default_rng(seed)
+    rows = np.column_stack([waves(EPISODES, rng), rng.normal(size=(len(EPISODES), 6))])
+    rows[rng.choice(len(rows), 3), 0] += 40
+    found = sw.discover(rows)
+    assert found.model.n_states == 3
+    assert ami(EPISODES, found.model.decode(rows)) > 0.8
+
+
+@SEEDS
+def test_gaps_are_no_regime(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(4.0 * np.repeat([0, 1, 0, 1], 400))
+    for first in range(100, 1600, 200):
+        rows[first : first + 40] = np.nan
+    assert sw.discover(rows, regimes="lasting").model.n_states == 2
+
+
+def test_alternatives_are_whole_results_that_differ():
+    rows = waves(EPISODES, np.random.default_rng(0))
+    found = pickle.loads(pickle.dumps(sw.discover(rows)))
+    assert 1 <= len(found.alternatives) <= 3
+    answer = found.model.decode(rows)
+    for other in found.alternatives:
+        assert other.model.n_states != 3 or ami(answer, other.model.decode(rows)) < 0.95
+        assert other.log_likelihood == pytest.approx(other.model.log_likelihood(rows))
+        assert "where the answer has 3" in other.clarity
+        assert len(other.summary()) and other.verdict == "close"
+
+
+def test_a_close_call_says_which_regimes_might_divide_or_join():
+    rng = np.random.default_rng(0)
+    levels = 1.2 * path(sticky(2, 0.98), 3000, rng)
+    levels[1000:1040] = 12
+    levels[2000:2040] = -12
+    explanation = sw.discover(rng.normal(levels)).explanation
+    assert "With 4 regimes, regime 1 would divide." in explanation
+    assert any("would join" in sentence for sentence in explanation)
+
+
+@SEEDS
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_told_count_keeps_the_time_scale(count, seed):
+    rows = waves(EPISODES, np.random.default_rng(seed))
+    found = sw.discover(rows, n_states=count)
+    assert (found.model.n_states, found.regimes) == (count, "lasting")
+    assert len(found.model.segments(rows)) <= 5
+
+
+def test_a_told_count_still_finds_the_family():
+    rng = np.random.default_rng(0)
+    found = sw.discover(rng.lognormal(2 * path(sticky(2, 0.9), 2000, rng), 0.6), n_states=2)
+    assert found.model.emission.name == "log-normal"
+
+
+@SEEDS
+def test_a_few_labels_settle_the_time_scale_the_count_and_the_names(seed, tmp_path):
+    rng = np.random.default_rng(seed)
+    names = np.array(["slow", "fast", "fast"])[EPISODES]
+    told = np.full(len(names), None)
+    for name in "slow", "fast":
+        told[rng.choice(np.flatnonzero(names == name), 10)] = name
+    frame = pd.DataFrame({"x": waves(EPISODES, rng), "label": told})
+    sw.discover(frame, known_states="label").model.save(tmp_path / "model.json")
+    model = sw.load(tmp_path / "model.json")
+    assert sorted(model.state_names) == ["fast", "slow"]
+    assert np.mean(np.array(model.state_names)[model.decode(frame[["x"]])] == names) > 0.95
+
+
+@pytest.mark.parametrize("keywords", [{"min_states": 2}, {"covariates": ["idle"]}], ids=str)
+def test_no_keyword_changes_the_level(keywords):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": waves(EPISODES, rng), "idle": rng.normal(size=len(EPISODES))})
+    found = sw.discover(frame, **keywords)
+    assert (found.model.n_states, found.regimes) == (3, "lasting")
+
+
+def test_partitions_give_the_level_of_memory():
+    dd = pytest.importorskip("dask.dataframe")
+    frame = pd.DataFrame({"x": waves(EPISODES, np.random.default_rng(0))})
+    found = sw.discover(sw.read_table(dd.from_pandas(frame, npartitions=3)))
+    assert (found.model.n_states, found.regimes) == (3, "lasting")
+    assert found.log_likelihood == pytest.approx(sw.discover(frame).log_likelihood)
+
+
+@pytest.mark.parametrize("keywords", [{"n_states": 2, "max_states": 3}, {"n_states": 0}], ids=str)
+def test_a_count_without_meaning_is_refused(keywords):
+    with pytest.raises(sw.InputError, match="n_states"):
+        sw.discover(np.arange(100.0) % 7, **keywords)
