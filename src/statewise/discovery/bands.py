@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from statewise.data.rhythm import autocorrelations
+from statewise.discovery.proposers.whiteness import are_white
 from statewise.discovery.trial import FRESH_STATES, Trial
 from statewise.emissions.candidates import PLAIN
 from statewise.inference.applied import Applied
@@ -13,23 +13,11 @@ from statewise.inference.forecast import residuals
 from statewise.selection.criteria import CRITERIA
 
 CORRELATED = 0.3  # between a residual and the next. A true model leaves under 0.1, even in a few hundred rows
-LAGS = 20  # over which residuals should be uncorrelated
-WHITE = 0.05  # their mean correlation beyond chance. Generated problems stay under 0.02, and most recordings pass 0.06
-CHANCE = 3.0  # times the mean squared correlation of white noise, which that passes once in 100,000
-WILD = 4.0  # standard deviations, at which a residual is clipped
 
 
 def has_white_residuals(applied: Applied) -> bool:
-    """Whether neither the residuals nor their sizes depend on those before."""
-    for column in np.clip(residuals(applied), -WILD, WILD).T:
-        seen = column[~np.isnan(column)]
-        if len(seen) <= LAGS:
-            continue
-        for series in seen, abs(seen):
-            squares = autocorrelations(series - series.mean())[1 : LAGS + 1] ** 2
-            if squares.mean() - CHANCE / len(seen) > WHITE**2:
-                return False
-    return True
+    """Whether the model leaves nothing to predict."""
+    return are_white(residuals(applied))
 
 
 def traces_a_signal(trial: Trial) -> bool:

@@ -46,8 +46,9 @@ def proposals(question: Question, regimes: str) -> list[Proposal]:
             ladder = PROPOSERS[name].propose(question)
         if regimes == "auto":
             return Proposal(name, _within_range(ladder, question), PROPOSERS[name].regimes)
-        if PROPOSERS[name].regimes == "brief" and ladder.paths and not lasts(Proposal(name, ladder, regimes).path):
-            ladder = ladder._replace(evidence=0.0)
+        if PROPOSERS[name].regimes == "brief":
+            lasting = {count: path for count, path in ladder.paths.items() if lasts(path)}
+            ladder = ladder._replace(paths=lasting, scores={count: ladder.scores[count] for count in lasting})
         return Proposal(name, _within_range(ladder, question), regimes)
 
     found = parallel_map(proposed, list(PROPOSERS), question.settings.threads)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.discovery.proposers.paths import information, is_cyclic, returns
+from statewise.discovery.proposers.whiteness import are_white
 
+COMPLETE = 1000.0  # the evidence of states that leave only noise, which no view of stretches reaches
 BELIEVED = 12.0  # the evidence of states that are real. The fields score alike from 10 to 25
 PLAUSIBLE = 2.0  # that of slow states in a wave, which a view of whole stretches usually describes better
 PARTS = 32  # of the data, between which slow states differ in their shares
@@ -36,4 +39,12 @@ def _evidence(path: Integers, gain: float, values: Floats) -> float:
     are_slow = returns(path) and information(path, parts) > SLOW * information(path, path)
     if is_wave(values[:, 0]):
         return PLAUSIBLE if are_slow and not is_cyclic(path) else 0.0
-    return BELIEVED if are_slow or gain > autoregression_gain(values) else 0.0
+    if gain > autoregression_gain(values):
+        return COMPLETE if are_white(_residuals(path, values)) else BELIEVED
+    return BELIEVED if are_slow else 0.0
+
+
+def _residuals(path: Integers, values: Floats) -> Floats:
+    """Each row in the standard units of its own state."""
+    by_state = pd.DataFrame(values).groupby(path)
+    return ((values - by_state.transform("mean")) / by_state.transform("std")).to_numpy()

@@ -81,6 +81,7 @@ def _without_borders(path: Integers) -> Integers:
 def slow_features(signal: Signal, width: int) -> Floats:
     """(blocks, directions): the blends of a block's descriptions that change least from one block to the next."""
     described = np.hstack(list(_descriptions(signal.components, width)))
+    is_empty = np.isnan(described).all(axis=1)
     described = np.nan_to_num(described - np.nansum(described, axis=0) / np.isfinite(described).sum(axis=0).clip(1))
     changes = np.diff(described, axis=0)
     within = changes.T @ changes / (2 * len(changes))
@@ -89,7 +90,9 @@ def slow_features(signal: Signal, width: int) -> Floats:
     whitening = np.linalg.inv(np.linalg.cholesky(within + ridge))
     total = described.T @ described / len(described) + ridge
     directions = np.linalg.eigh(whitening @ total @ whitening.T)[1][:, ::-1]
-    return described @ whitening.T @ directions[:, :MOST_COMPONENTS]
+    features = described @ whitening.T @ directions[:, :MOST_COMPONENTS]
+    features[is_empty] = np.nan
+    return features
 
 
 def _descriptions(values: Floats, width: int) -> Iterator[Floats]:
