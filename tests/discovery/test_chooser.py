@@ -176,3 +176,43 @@ def test_partitions_give_the_level_of_memory():
 def test_a_count_without_meaning_is_refused(keywords):
     with pytest.raises(sw.InputError, match="n_states"):
         sw.discover(np.arange(100.0) % 7, **keywords)
+
+
+def three_levels(seed):
+    labels = np.repeat([0, 1, 2, 0, 1, 2], 100)
+    return np.random.default_rng(seed).normal(4.0 * labels)
+
+
+@SEEDS
+@pytest.mark.parametrize("regimes", ["auto", "lasting"])
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_wrong_count_is_obeyed_but_is_not_clear(count, regimes, seed):
+    found = sw.discover(three_levels(seed), n_states=count, regimes=regimes)
+    assert (found.model.n_states, found.verdict) == (count, "close")
+
+
+@pytest.mark.parametrize("named", [[0], [0, 1]], ids=str)
+def test_a_regime_without_labels_is_not_taken_for_a_named_one(named):
+    rng = np.random.default_rng(0)
+    told = np.full(len(EPISODES), None)
+    for regime in named:
+        told[rng.choice(np.flatnonzero(regime == EPISODES), 10)] = f"kind {regime}"
+    frame = pd.DataFrame({"x": waves(EPISODES, rng), "label": told})
+    found = sw.discover(frame, known_states="label")
+    if found.model.n_states == 3:
+        assert ami(EPISODES, found.model.decode(frame[["x"]])) > 0.8
+        assert found.model.state_names[-1] == "unnamed 2"
+    else:
+        assert len(named) == 2 and "by itself suggests 3" in found.clarity
+
+
+def test_a_count_that_the_data_cannot_have_is_refused():
+    frame = pd.DataFrame({"x": three_levels(0), "label": np.repeat(["a", None, "b", None, "c", None], 100)})
+    with pytest.raises(sw.InputError, match="names 3 regimes"):
+        sw.discover(frame, known_states="label", n_states=2)
+    with pytest.raises(sw.InputError, match="only 50 rows"):
+        sw.discover(frame[["x"]][:50], n_states=60)
+
+
+def test_noise_has_no_alternatives():
+    assert not sw.discover(np.random.default_rng(0).normal(size=1000)).alternatives

@@ -60,11 +60,13 @@ def difference_in_words(rung: Rung, answer: Rung) -> str:
     regimes = counted(rung.n_regimes, "regime")
     if rung.proposal is answer.proposal:
         detail = "finer" if rung.n_regimes > answer.n_regimes else "coarser"
-        return f"A {detail} division at the same time scale: {regimes}, where the answer has {answer.n_regimes}."
-    own, chosen = _episodes(rung.path), _episodes(answer.path)
+        kind = f"A {detail} division by the same view"
+    else:
+        kind = f"Another view, by {rung.proposal.ladder.basis}"
     return (
-        f"Another view, by {rung.proposal.ladder.basis}: {regimes} in about {counted(own, 'episode')}, "
-        f"where the answer has {answer.n_regimes} in about {chosen:,}."
+        f"{kind}: {regimes} in about {counted(_episodes(rung.path), 'episode')}, "
+        f"where the answer has {answer.n_regimes} in about {_episodes(answer.path):,}. "
+        f"The two agree at {agreement(rung.path, answer.path):.2f}, on a scale from 0 to 1."
     )
 
 

@@ -16,7 +16,7 @@ from statewise.discovery.proposers.paths import lasts
 from statewise.inference.breakdown import watched
 from statewise.selection.results import Selection
 
-SHORT = 0.25  # the logarithm of the evidence lost per unit of score. From 0.25 to 1 the fields score alike
+DISCOUNT = 0.25  # of the log evidence, per unit of score that a told count costs. The fields score alike up to 1
 
 
 class Proposal(NamedTuple):
@@ -26,6 +26,7 @@ class Proposal(NamedTuple):
     ladder: Ladder
     regimes: str  # "lasting" or "brief": the kind of model that follows its paths
     found: Selection | None = None  # from a proposer that has fitted its models already
+    unasked: int | None = None  # the count that the data suggests, if what the user said rules it out
 
     @property
     def n_regimes(self) -> int:
@@ -45,11 +46,11 @@ def proposals(question: Question, regimes: str) -> list[Proposal]:
         with watched():
             ladder = PROPOSERS[name].propose(question)
         if regimes == "auto":
-            return Proposal(name, _within_range(ladder, question), PROPOSERS[name].regimes)
+            return _within_range(name, ladder, PROPOSERS[name].regimes, question)
         if PROPOSERS[name].regimes == "brief":
             lasting = {count: path for count, path in ladder.paths.items() if lasts(path)}
             ladder = ladder._replace(paths=lasting, scores={count: ladder.scores[count] for count in lasting})
-        return Proposal(name, _within_range(ladder, question), regimes)
+        return _within_range(name, ladder, regimes, question)
 
     found = parallel_map(proposed, list(PROPOSERS), question.settings.threads)
     return [proposal for proposal in found if proposal.ladder.paths]
@@ -60,8 +61,8 @@ def by_evidence(offered: Iterable[Proposal]) -> list[Proposal]:
     return sorted(offered, key=lambda proposal: -proposal.ladder.evidence)
 
 
-def _within_range(ladder: Ladder, question: Question) -> Ladder:
-    """The ladder with one regime as its lowest rung, which is the best exactly if the evidence is below 1."""
+def _within_range(proposer: str, ladder: Ladder, regimes: str, question: Question) -> Proposal:
+    """The proposal of a ladder. One regime is its lowest rung, and the best exactly if the evidence is below 1."""
     one_regime = max(ladder.scores.values(), default=0.0) - math.log(max(ladder.evidence, FAINTEST))
     paths = {1: np.zeros(len(question.signal), np.int64)} | ladder.paths
     scores = {1: one_regime} | ladder.scores
@@ -70,10 +71,12 @@ def _within_range(ladder: Ladder, question: Question) -> Ladder:
     allowed = {count: scores[count] for count in counts}
     # A view that sees other regimes than those asked for says less about these.
     shortfall = max(ladder.scores.values(), default=0.0) - max(allowed.values(), default=0.0)
-    evidence = ladder.evidence * math.exp(-SHORT * max(shortfall, 0.0))
-    return ladder._replace(
+    evidence = ladder.evidence * math.exp(-DISCOUNT * max(shortfall, 0.0))
+    cut = ladder._replace(
         paths={count: paths[count] for count in counts},
         scores=allowed,
         evidence=evidence,
         variants=ladder.variants or list(ladder.paths.values()),
     )
+    best = max(scores, key=scores.__getitem__)
+    return Proposal(proposer, cut, regimes, unasked=None if best in allowed else best)

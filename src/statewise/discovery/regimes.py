@@ -10,7 +10,8 @@ from functools import partial
 import numpy as np
 
 from statewise.basics.arrays import Integers
-from statewise.basics.words import counted, in_a_list
+from statewise.basics.limits import MAX_STATES
+from statewise.basics.words import counted, in_a_list, states
 from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
@@ -21,7 +22,7 @@ from statewise.discovery.proposers.paths import agreement, lasts
 from statewise.discovery.proposers.rows import BELIEVED
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
-from statewise.discovery.verdict import SAME, clarity_of, doubt_about, neighbours_in_words
+from statewise.discovery.verdict import SAME, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
 from statewise.model.model import Model
@@ -32,22 +33,25 @@ SHARE_OF_TIME = 0.4  # of what is left of a time limit, for the proposers and th
 SHORTEST = 40  # rows of a sequence, in which a lasting regime could show
 BRIEF = "These states are brief, and they do not group into lasting regimes that stand out more."
 ROW_BY_ROW = 'For the states that best predict the next row, pass regimes="brief" (--regimes brief).'
+UNIFORM = "No stretch of the rows behaves in a way of its own."
 ALIKE = "The regimes have much the same level, spread and pace, and differ in the shape of the signal."
 
 
 def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
     """The answer at the time scale that ``regimes`` asks for, or at the best one if that is "auto"."""
     prepared = modeller.prepared
+    _check_count(modeller)
     of_brief = [name for name in prepared.spec.of_brief_states if name != "known_states"]
     of_brief += sorted(modeller.settings.chosen() & {"strategy", "criterion"})
     if regimes == "lasting" and of_brief:
         raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
     if regimes == "brief" or of_brief or (regimes == "auto" and prepared.rows.lengths.max() < SHORTEST):
         found = discover_with(prepared, modeller.settings, modeller.fixed, modeller.clock)
-        if regimes == "auto" and of_brief:
-            reason = f"With {in_a_list(of_brief)} given, the search did not look for lasting regimes."
-            return replace(found, explanation=[*found.explanation, reason])
-        return found
+        if regimes == "brief":
+            return found
+        cause = f"{in_a_list(of_brief)} given" if of_brief else f"no sequence of {SHORTEST} rows"
+        reason = f"With {cause}, the search did not look for lasting regimes."
+        return replace(found, explanation=[*found.explanation, reason])
     ranked = _ranked_proposals(modeller, regimes)
     if prepared.roles.known_states:
         ranked = [_told(modeller, ranked, regimes), *ranked]
@@ -56,6 +60,8 @@ def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
     while _has_empty_regime(found) and answer.n_regimes - 1 in answer.proposal.ladder.paths:
         answer = answer._replace(n_regimes=answer.n_regimes - 1)
         found = _result(modeller, answer)
+    if answer.n_regimes == 1 and found.verdict == "clear":
+        return found
     return replace(found, find_alternatives=partial(_alternatives, modeller, answer, ranked))
 
 
@@ -67,13 +73,29 @@ def fit_lasting(modeller: Modeller) -> FitResult:
     return FitResult(fitted, modeller.work, notes, starts=1, agreeing_starts=1)
 
 
+def _check_count(modeller: Modeller) -> None:
+    """Refuses a count that the rows cannot hold, or that is less than the number of names."""
+    settings, known = modeller.settings, modeller.prepared.roles.known_states
+    n_names = len(known.levels or ()) if known else 0
+    if settings.max_states and settings.max_states < n_names:
+        raise InputError(f"The data names {counted(n_names, 'regime')}, so {settings.max_states} are too few.")
+    most, cause = modeller.prepared.most_states(settings.min_states)
+    if settings.min_states == settings.max_states and max(most, n_names) < settings.min_states:
+        raise InputError(f"{states(settings.min_states)} cannot be fitted: the data has only {cause}.")
+
+
 def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
     offered = proposals(Question(modeller.signal, modeller.settings, modeller.part_of_clock(SHARE_OF_TIME)), regimes)
     if regimes == "auto" and not _is_plainly_a_wave(modeller, offered):
         clock = modeller.part_of_clock(SHARE_OF_TIME)
         found = discover_with(modeller.prepared, modeller.settings, modeller.fixed, clock, may_give_up=True)
         of_rows = max((own.ladder.evidence for own in offered if own.proposer == "rows"), default=0.0)
-        offered.append(structure_proposal(found, modeller.signal, of_rows))
+        structure = structure_proposal(found, modeller.signal, of_rows)
+        # The search for structure weighs only the counts that are allowed, so the others say what it cannot see.
+        believed = [own for own in by_evidence(offered) if own.unasked and own.unasked > 1]
+        if believed and not any(own.unasked is None and own.ladder.evidence > 1 for own in offered):
+            structure = structure._replace(unasked=believed[0].unasked)
+        offered.append(structure)
     if not offered:
         wanted = counted(modeller.settings.min_states, "lasting regime")
         raise InputError(f"The data is too short, or varies too little, to be divided into {wanted}.")
@@ -95,25 +117,37 @@ def _has_empty_regime(found: Selection) -> bool:
 def _told(modeller: Modeller, ranked: Sequence[Proposal], regimes: str) -> Proposal:
     """The path that the labelled rows vote for, in the kind of model that follows it best.
 
-    A clear structure that bears the vote out is taken as it is, since it may also have regimes that were not named.
+    A clear structure that bears the vote out is taken as it is. Otherwise a regime of the leading proposal that has
+    no labelled row stays apart, without a name, if that proposal is sure of it or the names are too few.
     """
-    known = modeller.prepared.roles.known_states
+    known, settings = modeller.prepared.roles.known_states, modeller.settings
     assert known is not None and known.levels is not None
-    count = len(known.levels)
+    n_names = len(known.levels)
+    labels = known.read(modeller.signal.data).values[:, 0]
     paths = [np.zeros(len(modeller.signal), np.int64), *(path for own in ranked for path in own.ladder.variants)]
-    path = voted(paths, known.read(modeller.signal.data).values[:, 0], count)
+    path = voted(paths, labels, n_names)
     leader = ranked[0]
-    if leader.found and leader.found.verdict == "clear" and leader.ladder.evidence:
-        is_named = leader.path < count
+    is_sure = (
+        leader.found.verdict == "clear" if leader.found else not doubt_about(leader, leader.n_regimes, leader.path)
+    )
+    if leader.found and is_sure and leader.ladder.evidence:
+        is_named = leader.path < n_names
         if np.mean((leader.path == path)[is_named]) >= SAME:
             return leader
-    if not modeller.settings.min_states <= count <= (modeller.settings.max_states or count):
+    unlabelled = np.setdiff1d(leader.path, leader.path[~np.isnan(labels)])
+    count = n_names
+    if is_sure or n_names < max(settings.min_states, 2):
+        for regime in unlabelled[: (settings.max_states or MAX_STATES) - n_names]:
+            path[leader.path == regime] = count
+            count += 1
+    if count < settings.min_states:
         if leader.found:
             return leader
-        raise InputError(f"The data names {counted(count, 'regime')}, so leave out the number, or label the others.")
+        raise InputError(f"The data names {counted(n_names, 'regime')}, so leave out the number, or label the others.")
     ladder = Ladder({count: path}, {count: 0.0}, math.inf, "the rows that you labelled")
+    unasked = n_names + len(unlabelled) if n_names + len(unlabelled) > count else None
     kinds = ("brief", "lasting") if regimes == "auto" else (regimes,)
-    offered = [Proposal("labels", ladder, kind) for kind in kinds]
+    offered = [Proposal("labels", ladder, kind, unasked=unasked) for kind in kinds]
     return max(offered, key=lambda own: agreement(path, modeller.path_of(modeller.ranking(own, count))))
 
 
@@ -124,6 +158,9 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
     path = modeller.path_of(ranking)
     if proposal.found:
         found = replace(proposal.found, ranking=ranking)
+        if proposal.unasked and found.verdict == "clear":
+            clarity = clarity_of(count, "state", unasked_in_words(proposal.unasked))
+            found = replace(found, verdict="close", clarity=clarity)
     else:
         doubt = doubt_about(proposal, count, path)
         verdict = "close" if doubt else "clear"
@@ -151,7 +188,7 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
 
 def _explanation(modeller: Modeller, rung: Rung, model: Model, path: Integers) -> list[str]:
     if rung.n_regimes == 1:
-        return ["No stretch of the rows behaves in a way of its own.", ROW_BY_ROW]
+        return [ROW_BY_ROW] if rung.proposal.unasked else [UNIFORM, ROW_BY_ROW]
     episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
     rows = "The rows" if modeller.signal.share == 1 else "The rows that were sampled"
     division = f"{rows} fall into {episodes}, which were told apart by {rung.proposal.ladder.basis}."

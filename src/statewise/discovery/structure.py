@@ -16,7 +16,7 @@ from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.ladder import Ladder
 from statewise.discovery.proposers.paths import RETURNING, is_cyclic, lasts
 from statewise.discovery.proposers.signal import Signal
-from statewise.discovery.verdict import CYCLIC, clarity_of
+from statewise.discovery.verdict import KEEP_TIME, clarity_of
 from statewise.inference.applied import Applied
 from statewise.inference.segments import Episodes
 from statewise.selection.moves import merged_start
@@ -26,7 +26,7 @@ from statewise.selection.results import Selection
 IN_DOUBT = 2.0  # the evidence of a model that fits but is not clear, unless single rows show regimes too
 FAINT = 0.32  # nats per row that two states lose by merging. Gaussians 2 SD apart lose 0.35
 DWARFED = 12.0  # times that loss, from which another pair makes them look like one. Generated regimes reach 4
-BRIEF = 0.75  # of the mean episode, which a passage is shorter than
+PASSING = 0.75  # of the mean episode, which a passage is shorter than
 REGULAR = 0.5  # the variation of a passage's lengths. That of geometric stays is 1
 
 
@@ -45,9 +45,10 @@ def structure_proposal(found: Selection[Candidate], signal: Signal, of_rows: flo
     else:
         evidence = max(IN_DOUBT, math.nextafter(of_rows, math.inf))
     if chosen.verdict == "clear" and size > 1 and is_cyclic(applied[size].path) and lasts(applied[size].path):
-        chosen = replace(chosen, verdict="close", clarity=clarity_of(size, "state", CYCLIC))
+        chosen = replace(chosen, verdict="close", clarity=clarity_of(size, "state", KEEP_TIME))
     paths = {count: own.path for count, own in applied.items()}
-    scores = {count: -abs(count - size - 0.1) for count in paths}  # the nearer the better, and above before below
+    nearest_first = sorted(paths, key=lambda count: (abs(count - size), -count))
+    scores = {count: -float(place) for place, count in enumerate(nearest_first)}
     return Proposal("structure", Ladder(paths, scores, evidence, "what best predicts the next row"), "brief", chosen)
 
 
@@ -94,7 +95,7 @@ def _has_passage(applied: Applied, signal: Signal) -> bool:
     for state in np.unique(episodes.states):
         is_own = episodes.states == state
         lengths = episodes.lengths[is_own]
-        is_small = len(lengths) > RETURNING and lengths.mean() < BRIEF * episodes.lengths.mean()
+        is_small = len(lengths) > RETURNING and lengths.mean() < PASSING * episodes.lengths.mean()
         goes_far = distances[is_own].mean() > values.std()
         if is_small and goes_far and _is_regular(lengths) and _is_regular(distances[is_own]):
             return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,26 +14,32 @@ from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.paths import agreement, is_cyclic
 
 SAME = 0.9  # the agreement from which two paths are one answer
-AMPLE = 4.0  # times the least evidence that counts
-DECISIVE = 1.5  # the lead in score over any other count. From there, nine in ten paths agree with labels at 0.8
-CYCLIC = "they come round so regularly that they may be the phases of one cycle"
+DECISIVE = 1.5  # the lead in score over any other count, and the log evidence. Set on the development recordings
+KEEP_TIME = "they come round so regularly that they may be the phases of one cycle"
 
 
 def doubt_about(choice: Proposal, count: int, fitted_path: Integers) -> str | None:
     """Why another analyst might count otherwise. None if there is no such reason."""
     ladder = choice.ladder
     path = ladder.paths[count]
+    if choice.unasked:
+        return unasked_in_words(choice.unasked)
     if count == 1:
         return "no model that was tried explains all of the data"
-    if ladder.evidence < AMPLE:
+    if ladder.evidence < math.exp(DECISIVE):
         return "the regimes differ little more than chance allows"
-    if any(ladder.scores[count] - score < DECISIVE for other, score in ladder.scores.items() if other != count):
-        return "another count is nearly as well supported"
+    rival = max(ladder.scores.keys() - {count}, key=ladder.scores.__getitem__, default=None)
+    if rival and ladder.scores[count] - ladder.scores[rival] < DECISIVE:
+        return f"a count of {rival} is nearly as well supported"
     if len(np.unique(fitted_path)) < count or agreement(path, fitted_path) < SAME:
         return "the fitted model puts some stretches in other regimes than the search did"
     if is_cyclic(path):
-        return CYCLIC
+        return KEEP_TIME
     return None
+
+
+def unasked_in_words(count: int) -> str:
+    return f"the data by itself suggests {count}"
 
 
 def clarity_of(count: int, noun: str, doubt: str | None) -> str:
