@@ -130,7 +130,7 @@ class Column(Emission):
         return 0.0
 
     def newton_step(self, gradients: Floats, informations: Floats, regularisation: Regularisation) -> None:
-        points, (low, high) = self.coefficients.copy(), self._bounds(regularisation.scales)
+        points, (low, high) = self.coefficients.copy(), self.coefficient_bounds(regularisation.scales)
         if not self.shared:
             ascend(points, gradients, informations, low, high, self.reach, regularisation.stride)
             self.coefficients[:] = points
@@ -144,7 +144,7 @@ class Column(Emission):
         ascend(point[None], gradient[None], information, *bounds, reach, regularisation.stride)
         self.coefficients[:] = point[places]
 
-    def _bounds(self, scales: Scales) -> tuple[Floats, Floats]:
+    def coefficient_bounds(self, scales: Scales) -> tuple[Floats, Floats]:
         """The lowest and highest coefficients."""
         location, floor = LINKS[self.links[0]].inverse(self.parameters[:, 0]), np.sqrt(scales.floors[0])
         if self.domains[0].open_ends:  # states near an end may be narrow, unless rounding says otherwise
@@ -164,7 +164,7 @@ class Column(Emission):
     def at_floor(self, scales: Scales) -> np.ndarray:
         """Where a bound holds a parameter that a floor of almost nothing would have left free."""
         points, nothing = self.coefficients, scales._replace(floors=scales.floors * 1e-12, resolutions=np.zeros(1))
-        (low, high), (lower, higher) = self._bounds(scales), self._bounds(nothing)
+        (low, high), (lower, higher) = self.coefficient_bounds(scales), self.coefficient_bounds(nothing)
         held = ((points <= low + 1e-3) & (lower < low)) | ((points >= high - 1e-3) & (higher > high))
         return np.any(held, axis=1)[:, None]
 
@@ -184,7 +184,7 @@ class Column(Emission):
         for own, members in zip(seeded.parameters, (weights > 0.5) & complete_rows(self.family, inputs), strict=True):
             if members.any():
                 own[: len(self.links)] = start_values(self.family, x[members], known[members])
-        seeded.coefficients[:] = np.clip(seeded.coefficients, *seeded._bounds(regularisation.scales))
+        seeded.coefficients[:] = np.clip(seeded.coefficients, *seeded.coefficient_bounds(regularisation.scales))
         seeded.coefficients[:, self._is_shared] = np.median(seeded.coefficients[:, self._is_shared], axis=0)
         return seeded.fitted_to(inputs, weights, regularisation, SEEDING_ROUNDS)
 

@@ -159,7 +159,7 @@ class PerSequence(Regression, WithOffsets):
 
     def _bound_offsets(self, scales: Scales) -> None:
         """Hold each sequence to the state's own bounds. A constant one's spread would otherwise shrink for ever."""
-        low, high = self._bounds(scales)
+        low, high = self.coefficient_bounds(scales)
         for offsets, name in zip(self.offsets.swapaxes(0, 1), self.varying, strict=True):
             place = list(self.family.parameters).index(name)
             if place:  # a location cannot run away from the data
