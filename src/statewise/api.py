@@ -60,7 +60,8 @@ def discover(
     n_states: the number of regimes, if you know it. The time scale, families and structure are still searched.
     covariates: columns that the transitions or the means may depend on. They are not modelled.
     regimes: "lasting" for stretches with a way of behaving of their own, or "brief" for the states that best predict
-        the next row. "auto" gives lasting regimes where there are some. The result's ``regimes`` says which it gave.
+        the next row. With "auto", the proposal with the most evidence decides, whichever kind it is.
+        The result's ``regimes`` says which it gave.
     fixed: any keywords of `select`. What they set is not searched.
 
     >>> import numpy as np
