@@ -10,7 +10,12 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.discovery.proposers.signal import RUNS, Signal
 
-JUMP = 3.0  # times the step that one row in ten exceeds
+# These thresholds were set on generated signals without regimes and on the development recordings.
+LARGE_STEP = 0.9  # the quantile of a column's steps by which a jump is measured, which rare jumps do not move
+JUMP = 3.0  # times that step
+
+SMALLEST_CELL = 2  # rows, the fewest that have a spread. An edge that moves to a jump may leave fewer
+_LEAST_STEP = 1e-6  # keeps the division finite where a column seldom moves
 
 
 class Cells:
@@ -18,7 +23,7 @@ class Cells:
 
     def __init__(self, signal: Signal) -> None:
         self.signal = signal
-        size = max(len(signal) / RUNS, 2)
+        size = max(len(signal) / RUNS, SMALLEST_CELL)
         # Short sequences share a cell. Longer ones begin a cell, so that none hides a change between two of them.
         is_long = np.append(np.diff(signal.offsets) >= size, False)
         ends = np.union1d([0, len(signal)], signal.offsets[is_long])
@@ -32,8 +37,8 @@ class Cells:
     def _at_jumps(self, edges: Integers) -> Integers:
         """Each edge moves to a jump that lies near it. Inside a cell, a jump would make its regime look like a walk."""
         steps = np.nan_to_num(abs(np.diff(self.signal.values, axis=0, prepend=np.nan)))
-        sizes = (steps / (np.quantile(steps, 0.9, axis=0) + 1e-6)).max(axis=1)
-        sizes[self.signal.ages == 0] = np.inf
+        sizes = (steps / (np.quantile(steps, LARGE_STEP, axis=0) + _LEAST_STEP)).max(axis=1)
+        sizes[self.signal.ages == 0] = np.inf  # the start of a sequence outranks any jump
         middles = (edges[1:] + edges[:-1] + 1) // 2
         largest = np.array([first + sizes[first:end].argmax() for first, end in pairwise(middles)], np.int64)
         edges[1:-1] = np.where(sizes[largest] > JUMP, largest, edges[1:-1])

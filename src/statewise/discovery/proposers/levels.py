@@ -16,14 +16,29 @@ from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Question
 
 TERMS = 4  # a constant, the time, the last value, and the value itself
+
+# These thresholds were set on generated signals without regimes and on the development recordings.
+LEAST_GAIN = 16.0  # nats, below which a cut could be chance
+DWARFING = 1.15  # nats per row: a step that explains nine tenths of the variance. A trend's halves explain 3/4
+DISCOUNT = 0.4  # the share that is kept of evidence beyond 1, since any change of shape moves the level's view too
 WILD = 3.0  # standard deviations, past which a row counts less
 BLOCKS = 16  # between which a column's usual wandering is measured. Regimes must outlast them
-FEWEST_BLOCK_ROWS = 8
-DISCOUNT = 0.4  # of evidence beyond 1, since any change of shape moves the level's view too
-PRIOR_ROWS = 2  # of the common variance, in that of each part
-LEAST_GAIN = 16.0  # nats
-DWARFING = 1.15  # nats per row: a step that explains nine tenths of the variance. A trend's halves explain 3/4
+FEWEST_BLOCK_ROWS = 8  # twice the terms, so that a block's fit leaves some error
+PRIOR_ROWS = 2  # of the common variance, in that of each part, so that a short part cannot fit exactly
+CLIPPED = 0.01  # the share of a column at either end that is too rare to be a step
+LINE_FLOOR = 1e-3  # the least variance around a line, as a share of the column's usual squared error
+STEP_FLOOR = 1e-4  # the least variance around a level, in standard units
+
+# These follow from the distributions.
 _USUAL_GAIN = 1.68  # the median of half a chi-square with 4 degrees of freedom
+_BULK = 0.9  # the share of normal errors that lie within ...
+_BULK_DEVIATIONS = 1.645  # ... this many standard deviations
+
+# These only keep the arithmetic finite where a column is constant or fits exactly.
+_LEAST_SPREAD = 1e-6
+_LEAST_VARIANCE = 1e-10
+_LEAST_ERROR = 1e-12
+_RIDGE = 1e-7
 
 
 def propose(question: Question) -> Ladder:
@@ -35,6 +50,8 @@ def propose(question: Question) -> Ladder:
 
 @dataclass(frozen=True)
 class Levels:
+    """The sums from which each column's regression can be fitted to any set of cells."""
+
     products: Floats  # (cells, columns, TERMS, TERMS)
     rows: Floats  # (cells, columns)
     floors: Floats  # of each column's variance
@@ -42,44 +59,51 @@ class Levels:
 
     @classmethod
     def of(cls, cells: Cells) -> Levels:
-        time, products, rows, floors = np.linspace(-1, 1, len(cells.signal.values)), [], [], []
+        """The view of a line in time plus a share of the last value."""
+        products = []
+        rows = []
+        floors = []
         for column in cells.signal.values.T:
-            terms = np.column_stack([np.ones(len(time)), time, np.roll(column, 1), column])
-            terms[np.isnan(terms).any(axis=1) | (cells.signal.ages == 0)] = 0
+            terms = _terms(column, cells.signal.ages)
             rows.append(np.add.reduceat(terms[:, 0], cells.edges[:-1]))
-            errors = abs(terms[:, -1] - terms[:, :-1] @ np.linalg.lstsq(terms[:, :-1], terms[:, -1])[0])
-            spread = np.quantile(errors[terms[:, 0] > 0] if terms.any() else errors, 0.9) / 1.645 + 1e-6
-            terms *= np.minimum(1, WILD * spread / (errors + 1e-12))[:, None]
-            products.append([part.T @ part for part in np.split(terms, cells.edges[1:-1])])
-            floors.append(1e-3 * spread**2 + 1e-10)
+            weights, spread = _weights_and_spread(terms)
+            weighted = terms * weights[:, None]
+            products.append([part.T @ part for part in np.split(weighted, cells.edges[1:-1])])
+            floors.append(LINE_FLOOR * spread**2 + _LEAST_VARIANCE)
         return cls(np.swapaxes(products, 0, 1), np.transpose(rows), np.array(floors))
 
     @classmethod
     def of_steps(cls, cells: Cells) -> Levels:
         """The level alone. It sees the size of a step that dwarfs all else, which the last value would explain away."""
-        values = np.clip(cells.signal.values, *np.quantile(np.nan_to_num(cells.signal.values), [0.01, 0.99], axis=0))
+        low, high = np.quantile(np.nan_to_num(cells.signal.values), [CLIPPED, 1 - CLIPPED], axis=0)
+        values = np.clip(cells.signal.values, low, high)
         terms = np.zeros((*values.shape, TERMS))
-        terms[..., 0], terms[..., -1] = ~np.isnan(values), np.nan_to_num(values)
+        terms[..., 0] = ~np.isnan(values)
+        terms[..., -1] = np.nan_to_num(values)
         products = np.array([np.einsum("rca,rcb->cab", part, part) for part in np.split(terms, cells.edges[1:-1])])
-        return cls(products, products[..., 0, 0], np.full(values.shape[1], 1e-4), DWARFING)
+        floors = np.full(values.shape[1], STEP_FLOOR)
+        return cls(products, rows=products[..., 0, 0], floors=floors, least_per_row=DWARFING)
 
     def among(self, cells: Integers) -> Levels:
         return replace(self, products=self.products[cells], rows=self.rows[cells])
 
     def gains(self, firsts: Integers, ends: Integers) -> Floats:
-        sums = [np.concatenate([0 * part[:1], part.cumsum(axis=0)]) for part in (self.products, self.rows)]
-        inside, whole = [part[ends] - part[firsts] for part in sums], [part[-1] for part in sums]
-        outside = [total - part for total, part in zip(whole, inside, strict=True)]
-        ratios = self._likelihood(*inside) + self._likelihood(*outside) - self._likelihood(*whole)
-        ratios *= ratios > self.least_per_row * whole[1]
-        return np.maximum(ratios / self._wandering - TERMS / 2, 0).sum(axis=-1) / LEAST_GAIN
+        products, all_products = _sums_of_runs(self.products, firsts, ends)
+        rows, all_rows = _sums_of_runs(self.rows, firsts, ends)
+        inside = self._likelihood(products, rows)
+        outside = self._likelihood(all_products - products, all_rows - rows)
+        ratios = inside + outside - self._likelihood(all_products, all_rows)
+        ratios[ratios <= self.least_per_row * all_rows] = 0
+        by_chance = TERMS / 2  # half a nat for each further parameter
+        return np.maximum(ratios / self._wandering - by_chance, 0).sum(axis=-1) / LEAST_GAIN
 
     @cached_property
     def _wandering(self) -> Floats:
         """How many times more than chance allows a column usually differs between neighbouring blocks."""
         count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(BLOCKS, len(self.rows))))
         firsts = np.linspace(0, len(self.rows), count + 1).astype(np.int64)[:-1]
-        products, rows = np.add.reduceat(self.products, firsts), np.add.reduceat(self.rows, firsts)
+        products = np.add.reduceat(self.products, firsts)
+        rows = np.add.reduceat(self.rows, firsts)
         own = self._likelihood(products, rows)
         ratios = own[1:] + own[:-1] - self._likelihood(products[1:] + products[:-1], rows[1:] + rows[:-1])
         return np.maximum(np.median(ratios, axis=0) / _USUAL_GAIN, 1)
@@ -89,11 +113,39 @@ class Levels:
         return _squared_errors(self.products.sum(axis=0)) / np.maximum(self.rows.sum(axis=0) - 1, 1) + self.floors
 
     def _likelihood(self, products: Floats, rows: Floats) -> Floats:
-        squares, freedom = _squared_errors(products), np.maximum(rows - (TERMS - 1) + PRIOR_ROWS, 1)
+        """The Gaussian log-likelihood of each column's regression, without its constant."""
+        squares = _squared_errors(products)
+        freedom = np.maximum(rows - (TERMS - 1) + PRIOR_ROWS, 1)
         variances = (squares + PRIOR_ROWS * self._common_variances) / freedom + self.floors
         return -(rows * np.log(variances) + squares / variances) / 2
 
 
+def _terms(column: Floats, ages: Integers) -> Floats:
+    """The terms of each row. They are 0 where the value or the one before it is missing."""
+    time = np.linspace(-1, 1, len(column))
+    terms = np.column_stack([np.ones(len(column)), time, np.roll(column, 1), column])
+    terms[np.isnan(terms).any(axis=1) | (ages == 0)] = 0
+    return terms
+
+
+def _weights_and_spread(terms: Floats) -> tuple[Floats, float]:
+    """The weights that bring wild rows down to `WILD` spreads, and the spread of the bulk of the errors."""
+    slopes = np.linalg.lstsq(terms[:, :-1], terms[:, -1])[0]
+    errors = abs(terms[:, -1] - terms[:, :-1] @ slopes)
+    is_seen = terms[:, 0] > 0
+    spread = _LEAST_SPREAD
+    if is_seen.any():
+        spread += float(np.quantile(errors[is_seen], _BULK)) / _BULK_DEVIATIONS
+    return np.minimum(1, WILD * spread / (errors + _LEAST_ERROR)), spread
+
+
+def _sums_of_runs(by_cell: Floats, firsts: Integers, ends: Integers) -> tuple[Floats, Floats]:
+    """The sum over each run of cells, and that over all cells."""
+    sums = np.concatenate([np.zeros_like(by_cell[:1]), by_cell.cumsum(axis=0)])
+    return sums[ends] - sums[firsts], sums[-1]
+
+
 def _squared_errors(products: Floats) -> Floats:
-    slopes = np.linalg.solve(products[..., :-1, :-1] + 1e-7 * np.eye(TERMS - 1), products[..., :-1, -1:])[..., 0]
+    """The sum of squares that is left when the last term is regressed on the others."""
+    slopes = np.linalg.solve(products[..., :-1, :-1] + _RIDGE * np.eye(TERMS - 1), products[..., :-1, -1:])[..., 0]
     return np.maximum(products[..., -1, -1] - (slopes * products[..., :-1, -1]).sum(axis=-1), 0)

@@ -5,6 +5,7 @@ Windows are compared with others at the same phase, so the phases of a waveform 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,12 +18,24 @@ from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.kernels.compiling import kernel
 
-POINTS = 12  # of a window, each the mean of `dilation` rows
-DILATIONS = (1, 2, 4, 8, 16, 32, 128)
-FEWEST_WINDOWS = 10
-NEIGHBOURS, MOST_QUERIES, MOST_CANDIDATES = 3, 1200, 5000
+# These thresholds were set on generated signals without regimes and on the development recordings.
 LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
 LEAST_LATER = 2.0  # times that, for a further regime, since every stretch of a ladder gets its own chance
+POINTS = 12  # of a window, each the mean of `dilation` rows
+DILATIONS = (1, 2, 4, 8, 16, 32, 128)  # so a window spans 12 to 1,536 rows
+FEWEST_WINDOWS = 10  # that must fit end to end, for a dilation to be used
+NEIGHBOURS = 3  # to which each window is linked
+
+# These bound the work, which is their product at each dilation.
+MOST_QUERIES = 1200  # windows that look for neighbours
+MOST_CANDIDATES = 5000  # windows among which they look
+
+TRACE = 1e-3  # of noise, in standard units. It breaks ties, which would otherwise all go to the first rows
+
+# These only keep quotients and logarithms finite, where there are no links or a window is flat.
+_LEAST_DIVISOR = 1e-9
+_LEAST_LINKS = 1e-12
+_LEAST_EXPECTED_LOST = 1e-6
 
 
 def propose(question: Question) -> Ladder:
@@ -33,38 +46,47 @@ def propose(question: Question) -> Ladder:
 
 @dataclass(frozen=True)
 class Shapes:
+    """The links from windows to their nearest neighbours, counted between cells."""
+
     links: Floats  # (dilations, cells, cells): how many windows of one cell have a neighbour in another
     room: Floats  # likewise, how many rows of the other cell could have been neighbours
 
     @classmethod
     def of(cls, cells: Cells, seed: int, threads: int | None) -> Shapes:
         values = np.nan_to_num(cells.signal.components)
-        # A trace of noise breaks ties, which would otherwise all go to the first rows.
-        sums = (values + np.random.default_rng(seed).normal(0, 1e-3, values.shape)).cumsum(axis=0)
-        sums = np.vstack([0 * sums[:1], sums])
-        whole = {d: _whole_windows(cells, POINTS * d) for d in DILATIONS}
-        usable = [(d, firsts) for d, firsts in whole.items() if len(firsts) >= (FEWEST_WINDOWS - 1) * POINTS * d]
-        found = np.array(parallel_map(partial(_links, cells, sums), usable, threads))
-        return cls(*found.reshape(-1, 2, len(cells), len(cells)).swapaxes(0, 1))
+        noise = np.random.default_rng(seed).normal(0, TRACE, values.shape)
+        sums = np.pad((values + noise).cumsum(axis=0), ((1, 0), (0, 0)))
+        scales = []
+        for dilation in DILATIONS:
+            width = POINTS * dilation
+            firsts = _whole_windows(cells, width)
+            if len(firsts) >= (FEWEST_WINDOWS - 1) * width:
+                scales.append((dilation, firsts))
+        found = parallel_map(partial(_links_and_room, cells, sums), scales, threads)
+        pairs = np.reshape(found, (len(scales), 2, len(cells), len(cells)))  # a short signal has no scale
+        return cls(links=pairs[:, 0], room=pairs[:, 1])
 
     def among(self, cells: Integers) -> Shapes:
         return Shapes(self.links[:, cells][:, :, cells], self.room[:, cells][:, :, cells])
 
     def gains(self, firsts: Integers, ends: Integers) -> Floats:
-        by_chance = self.room * (self.links.sum(axis=2) / np.maximum(self.room.sum(axis=2), 1e-9))[:, :, None]
-        (kept, sent), (expected, _) = (_kept_and_sent(part, firsts, ends) for part in (self.links, by_chance))
-        expected, lost = np.maximum(expected, 1e-9), np.maximum(sent - kept, 1e-12)
-        ratios = kept * np.log(np.maximum(kept, 1e-12) / expected) + lost * np.log(
-            lost / np.maximum(sent - expected, 1e-6)
-        )
-        return np.where(kept > expected, ratios, 0).sum(axis=(0, 1)) / LEAST_GAIN
+        """The binomial log-likelihood ratio of the links that stay on their side, where more do than by chance."""
+        rates = self.links.sum(axis=2) / np.maximum(self.room.sum(axis=2), _LEAST_DIVISOR)
+        kept, sent = _kept_and_sent(self.links, firsts, ends)
+        kept_by_chance, _ = _kept_and_sent(self.room * rates[:, :, None], firsts, ends)
+        expected = np.maximum(kept_by_chance, _LEAST_DIVISOR)
+        lost = np.maximum(sent - kept, _LEAST_LINKS)
+        of_kept = kept * np.log(np.maximum(kept, _LEAST_LINKS) / expected)
+        of_lost = lost * np.log(lost / np.maximum(sent - expected, _LEAST_EXPECTED_LOST))
+        return np.where(kept > expected, of_kept + of_lost, 0).sum(axis=(0, 1)) / LEAST_GAIN
 
 
 def _kept_and_sent(links: Floats, firsts: Integers, ends: Integers) -> tuple[Floats, Floats]:
     """For each run and for the cells outside it: the links that stay on that side, and all that start there."""
     sums = np.pad(links.cumsum(axis=1).cumsum(axis=2), ((0, 0), (1, 0), (1, 0)))
     inside = sums[:, ends, ends] + sums[:, firsts, firsts] - sums[:, firsts, ends] - sums[:, ends, firsts]
-    sent, received = sums[:, ends, -1] - sums[:, firsts, -1], sums[:, -1, ends] - sums[:, -1, firsts]
+    sent = sums[:, ends, -1] - sums[:, firsts, -1]
+    received = sums[:, -1, ends] - sums[:, -1, firsts]
     others = sums[:, -1, -1, None] - sent
     return np.array([inside, others - received + inside]), np.array([sent, others])
 
@@ -72,44 +94,65 @@ def _kept_and_sent(links: Floats, firsts: Integers, ends: Integers) -> tuple[Flo
 def _whole_windows(cells: Cells, width: int) -> Integers:
     """The first rows of the windows that lie in one sequence and are mostly there."""
     missing = np.append(0, np.isnan(cells.signal.values).all(axis=1).cumsum())
-    return np.flatnonzero(
-        (cells.signal.ages[width - 1 :] >= width - 1) & (missing[width:] - missing[:-width] <= width // 2)
-    )
+    is_in_one_sequence = cells.signal.ages[width - 1 :] >= width - 1
+    is_mostly_there = missing[width:] - missing[:-width] <= width // 2
+    return np.flatnonzero(is_in_one_sequence & is_mostly_there)
 
 
-def _links(cells: Cells, sums: Floats, scale: tuple[int, Integers]) -> tuple[Floats, Floats]:
-    """Overlapping windows repeat each other, so the links are scaled to the number of windows that do not overlap."""
-    (dilation, firsts), count = scale, len(cells)
+def _links_and_room(cells: Cells, sums: Floats, scale: tuple[int, Integers]) -> tuple[Floats, Floats]:
+    """The links between cells at one dilation, and the room for them. A window is in the cell of its middle row."""
+    dilation, firsts = scale
     width = POINTS * dilation
-    candidates = firsts[:: max(dilation // 2, -(-len(firsts) // MOST_CANDIDATES))]
-    queries = firsts[np.linspace(0, len(firsts) - 1, min(MOST_QUERIES, len(firsts) // dilation)).astype(np.int64)]
-    links, sources = np.zeros(count * count), cells.of_rows[queries + width // 2, None] * count
-    forms = list(zip(_forms(sums, queries, dilation), _forms(sums, candidates, dilation), strict=True))
-    for asked, offered in forms:
-        found, halves = np.empty((len(queries), NEIGHBOURS), np.int64), (offered**2).sum(axis=1) / 2
+    stride = max(dilation // 2, math.ceil(len(firsts) / MOST_CANDIDATES))
+    candidates = firsts[::stride]
+    n_queries = min(MOST_QUERIES, len(firsts) // dilation)
+    queries = firsts[np.linspace(0, len(firsts) - 1, n_queries).astype(np.int64)]
+    sources = cells.of_rows[queries + width // 2, None]
+    links = np.zeros((len(cells), len(cells)))
+    for asked, offered in zip(_forms(sums, queries, dilation), _forms(sums, candidates, dilation), strict=True):
+        found = np.empty((n_queries, NEIGHBOURS), np.int64)
+        halves = (offered**2).sum(axis=1) / 2
         _nearest(asked, queries, offered.T.copy(), halves, candidates, width, np.empty_like(halves), found)
-        links += np.bincount((sources + cells.of_rows[found + width // 2]).ravel(), minlength=count * count)
-    independent = min(len(queries), len(firsts) / width)
-    middles, sizes = (cells.edges[1:] + cells.edges[:-1]) / 2, np.diff(cells.edges)
-    far_enough = np.clip((abs(middles[:, None] - middles) - width) / sizes + 0.5, 0, 1)
-    room = far_enough * np.bincount(cells.of_rows[firsts + width // 2], minlength=count)
-    return links.reshape(count, count) * independent / links.sum(), room
+        np.add.at(links, (sources, cells.of_rows[found + width // 2]), 1)
+    # Overlapping windows repeat each other, so the links are scaled to the number of windows that do not overlap.
+    independent = min(n_queries, len(firsts) / width)
+    return links * independent / links.sum(), _room(cells, firsts, width)
+
+
+def _room(cells: Cells, firsts: Integers, width: int) -> Floats:
+    """For each pair of cells, how many windows of the second lie clear of one in the middle of the first."""
+    middles = (cells.edges[1:] + cells.edges[:-1]) / 2
+    clearances = abs(middles[:, None] - middles) - width
+    # With no clearance, half of the second cell is far enough.
+    far_enough = np.clip(clearances / np.diff(cells.edges) + 0.5, 0, 1)
+    return far_enough * np.bincount(cells.of_rows[firsts + width // 2], minlength=len(cells))
 
 
 def _forms(sums: Floats, firsts: Integers, dilation: int) -> list[np.ndarray]:
     """Windows without their level, without their size too, and as the roots of their steps."""
     points = np.diff(sums[firsts[:, None] + dilation * np.arange(POINTS + 1)], axis=1) / dilation
-    centred, steps = points - points.mean(axis=1, keepdims=True), np.diff(points, axis=1)
-    forms = centred, centred / (centred.std(axis=1, keepdims=True) + 1e-9), np.sign(steps) * np.sqrt(abs(steps))
-    return [form.reshape(len(firsts), -1).astype(np.float32) for form in forms]
+    centred = points - points.mean(axis=1, keepdims=True)
+    scaled = centred / (centred.std(axis=1, keepdims=True) + _LEAST_DIVISOR)
+    steps = np.diff(points, axis=1)
+    roots = np.sign(steps) * np.sqrt(abs(steps))
+    return [form.reshape(len(firsts), -1).astype(np.float32) for form in (centred, scaled, roots)]
 
 
 @kernel
 def _nearest(
-    queries: np.ndarray, places: Integers, candidates: np.ndarray, halves: np.ndarray, rows: Integers, width: int,
-    distances: np.ndarray, found: Integers,
-) -> None:  # fmt: skip
-    """``candidates`` is (points, windows), and ``halves`` half of their squared lengths.
+    queries: np.ndarray,
+    places: Integers,
+    candidates: np.ndarray,
+    halves: np.ndarray,
+    rows: Integers,
+    width: int,
+    distances: np.ndarray,
+    found: Integers,
+) -> None:
+    """Fill ``found`` with the first rows of each query's nearest candidates.
+
+    ``queries`` is (windows, points), and they begin at ``places``. ``candidates`` is (points, windows), and they begin
+    at ``rows``. ``halves`` is half of their squared lengths, and ``distances`` is space to work in.
 
     No neighbour overlaps the query, or half of a nearer neighbour.
     """
@@ -117,16 +160,21 @@ def _nearest(
         for j in range(len(rows)):
             distances[j] = halves[j]
         for p in range(len(candidates)):
-            point, line = queries[i, p], candidates[p]
+            point = queries[i, p]
+            line = candidates[p]
             for j in range(len(rows)):
                 distances[j] -= point * line[j]
-        row, reach = places[i], width
+        row = places[i]
+        reach = width
         for n in range(found.shape[1]):
             for j in range(np.searchsorted(rows, row - reach), np.searchsorted(rows, row + reach + 1)):
                 distances[j] = np.inf
-            least, nearest = distances[0], 0
+            least = distances[0]
+            nearest = 0
             for j in range(len(rows)):
                 if distances[j] < least:
-                    least, nearest = distances[j], j
-            row, reach = rows[nearest], width // 2
+                    least = distances[j]
+                    nearest = j
+            row = rows[nearest]
+            reach = width // 2
             found[i, n] = row
