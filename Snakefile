@@ -7,7 +7,8 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-ROOT = Path(workflow.basedir)
+# The folder of this file, also when another Snakefile uses it as a module.
+ROOT = Path(workflow.snakefile).resolve().parent
 
 
 configfile: str(ROOT / "config" / "config.yaml")

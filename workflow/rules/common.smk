@@ -4,10 +4,10 @@
 import os
 import re
 import shlex
+import sys
 from contextlib import contextmanager
 from dataclasses import asdict
 
-from snakemake.exceptions import WorkflowError
 from snakemake.settings.types import DeploymentMethod
 
 from statewise.errors import InputError
@@ -29,19 +29,28 @@ from statewise_studies.registry import STUDIES
 
 @contextmanager
 def plain_errors():
+    """Ends the run with the message alone. Snakemake prints a traceback for any exception."""
     try:
         yield
     except InputError as error:
-        raise WorkflowError(str(error)) from None
+        sys.exit(f"Error: {error}")
 
+
+# A Snakefile that uses this one as a module may rename its rules.
+EXTENDED_RULE = workflow.modifier.modify_rulename("extended")
 
 with plain_errors():
+    if workflow.modifier.path_modifier.replace_prefix("results/") != "results/":
+        raise InputError(
+            "The statewise module writes to results/ in the working folder, so it takes no `prefix`."
+        )
     CONFIG = checked_config(config, ROOT / "config" / "studies")
     INVOCATION = Invocation(
         ROOT,
         Path(workflow.rundir),
         list(map(Path, workflow.overwrite_configfiles)),
         workflow.config_settings.config_args or (),
+        is_module=not workflow.modifier.is_main_snakefile(),
     )
     RUN = Run(CONFIG, INVOCATION)
 
@@ -246,7 +255,7 @@ def exhibits(extended):
 
 
 def is_extended():
-    return "extended" in workflow.dag_settings.targets
+    return EXTENDED_RULE in workflow.dag_settings.targets
 
 
 def report_contents(wildcards):

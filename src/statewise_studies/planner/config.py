@@ -75,6 +75,9 @@ def checked_config(config: Settings, defaults: Path) -> Settings:
 
 
 def _over_defaults(config: Settings, folder: Path) -> Settings:
+    # Snakemake skips the Snakefile's `configfile` for a module that is given a config.
+    shared = yaml.safe_load((folder.parent / "config.yaml").read_text(encoding="utf-8"))
+    config = _merged(shared, config)
     defaults: Settings = {}
     for file in sorted(folder.glob("*.yaml")):
         settings = yaml.safe_load(file.read_text(encoding="utf-8"))

@@ -15,9 +15,13 @@ class Invocation:
     typed_in: Path  # where the command was typed, which `--directory` leaves
     config_files: Sequence[Path] = ()
     settings: Sequence[str] = ()  # the words after `--config`
+    is_module: bool = False  # of another Snakefile, whose command and config are not known here
 
     def again(self, target: str, *settings: str) -> str:
         """The same command, with this target (none if empty) and these further settings."""
+        if self.is_module:
+            changes = "".join(f" with {setting} in its config" for setting in settings)
+            return f"# Run the statewise module's rule {target or 'all'}{changes}."
         in_checkout = self.typed_in == self.root
         program = Path(sys.executable).with_name("snakemake" if in_checkout else "statewise")
         # An environment in this folder is the Makefile's, which nobody has activated.
