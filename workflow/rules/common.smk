@@ -32,7 +32,7 @@ def plain_errors():
     """Ends the run with the message alone. Snakemake prints a traceback for any exception."""
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
 
 
