@@ -8,8 +8,8 @@ from statewise.selection import history_counts, vlmm
 from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
 from statewise.transitions.tree import ContextTree
 from statewise_studies.memory import baselines
-from statewise_studies.memory import models as memory
 from statewise_studies.memory.mtd import MixtureTransition
+from statewise_studies.memory.trials import compare_on_truth
 
 
 def spelled(contexts, alphabet):
@@ -96,6 +96,8 @@ def test_hidden_mtd_recovers_its_lag_weights():
 
 
 def test_clustering_first_finds_the_tree_only_when_states_do_not_overlap():
-    clean, noisy = ({row["model"]: row for row in memory.compare_on_truth("faq", sd, 3000, 0)} for sd in (0.1, 0.5))
+    clean, noisy = (
+        {row["model"]: row for row in compare_on_truth("faq", sd, 3000, 0)["comparison"]} for sd in (0.1, 0.5)
+    )
     assert clean["cluster+VLMM"]["exact_tree"]
     assert noisy["cluster+VLMM"]["loss"] > 3 * noisy["VLHMM"]["loss"]

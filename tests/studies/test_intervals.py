@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from statewise_studies.presentation.intervals import mean_difference, paired_spread, share_difference, spread_difference
+from statewise_studies.presentation.intervals import mean_difference, paired_spread, share_difference
 
 
 def test_mean_difference_is_the_paired_t_interval():
@@ -22,19 +22,7 @@ def test_two_perfect_scores_are_no_proof_of_equality():
     assert low < estimate == 0 < high
 
 
-def test_spread_difference_agrees_with_scipys_paired_bootstrap():
-    first, second = np.random.default_rng(0).normal(0, [[2], [1]], size=(2, 25))
-    expected = stats.bootstrap(
-        (first, second),
-        lambda a, b, axis: a.std(axis, ddof=1) - b.std(axis, ddof=1),
-        paired=True,
-        method="percentile",
-        random_state=1,
-    )
-    assert spread_difference(first, second)[1:] == pytest.approx(expected.confidence_interval, abs=0.04)
-
-
-@pytest.mark.parametrize("estimator", [mean_difference, share_difference, spread_difference])
+@pytest.mark.parametrize("estimator", [mean_difference, share_difference])
 @pytest.mark.parametrize("pairs", [1, 4])
 def test_too_few_pairs_give_no_interval(estimator, pairs):
     assert np.isnan(estimator([1] * pairs, [0] * pairs)[1:]).all()

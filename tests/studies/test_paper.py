@@ -13,7 +13,7 @@ from statewise.readers.packing import pack
 from statewise_studies.paper import images, model_readings, occupancy
 from statewise_studies.paper.image_readings import accuracy_within
 from statewise_studies.presentation.intervals import jackknifed, pooled, share_interval
-from statewise_studies.presentation.paper import effects, verdicts
+from statewise_studies.presentation.paper import claims, effects, verdicts
 
 
 def gain(first, second):
@@ -132,8 +132,8 @@ def test_where_the_paper_reports_no_difference_we_test_for_equivalence(gain, rep
 
 
 def test_a_margin_is_half_of_the_smallest_published_gain():
-    assert effects.margin("size", "1b") == pytest.approx((98 - 86) / 2)
-    assert effects.margin("accuracy", "4") == pytest.approx(100 * (45.7 - 44.4) / 48 / 2)
+    assert claims.margin("size") == pytest.approx((98 - 86) / 2)
+    assert claims.margin("accuracy") == pytest.approx(100 * (45.7 - 44.4) / 48 / 2)
 
 
 def test_the_evidence_says_so_when_nothing_is_decided():
@@ -156,17 +156,16 @@ def readings_of(experiment, gains):
     [
         (
             readings_of("2b", [0, 0.08, 0]) | readings_of("3", [0, 0, 0]),
-            "Pruning gains 8 points of accuracy on the hard generated task at a loose threshold; "
-            "it makes no clear difference to accuracy elsewhere.",
+            "The mean effect is +0.0 to +2.7 percentage points. It depends on the stopping threshold.",
             "the stopping threshold",
         ),
         (
             readings_of("2b", [0.05] * 3) | readings_of("3", [0.07, 0.07, -0.02]),
-            "Pruning gains 4 to 5 points of accuracy; it loses accuracy on shapes from a random start.",
+            "The mean effect is +4.0 to +5.0 percentage points. It depends on pruning's start.",
             "pruning's start",
         ),
     ],
 )
-def test_a_claim_gets_its_usual_effect_and_its_exception_in_a_sentence(gains, sentence, causes):
+def test_a_claim_gets_its_mean_effects_and_their_cause_in_words(gains, sentence, causes):
     found = verdicts.verdicts(effects.effects(runs(gains)))["accuracy"]
     assert (found.finding, found.verdict, found.depends_on) == (sentence, "depends", causes)

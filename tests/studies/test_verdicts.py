@@ -1,45 +1,60 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from statewise_studies.presentation.intervals import Interval
-from statewise_studies.presentation.memory.summaries import comparisons as memory_comparisons
-from statewise_studies.presentation.paper.comparisons import pruning_comparisons
+from statewise_studies.presentation.memory import claims
+from statewise_studies.presentation.paper.effects import own_effects
+from statewise_studies.presentation.paper.verdicts import own_verdicts
 from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, deciding_factors, side_of, verdict_from
 
-HELD, FAILED, UNDECIDED = "held", "did not hold", "undecided"
 NOISE = np.random.default_rng(0).normal(size=25)
 
 
-def faces(standard, pruning):
-    """Table 4's repetitions, from each strategy's accuracies and iterations."""
+def study(standard, pruning):
+    """A study's repetitions, from each strategy's accuracies and iterations."""
     methods = {"standard": standard, "pruning": pruning}
     frames = [
         pd.DataFrame({"strategy": name, "repetition": range(25), "accuracy": right, "iterations": cost})
         for name, (right, cost) in methods.items()
     ]
-    table = pd.concat(frames).assign(experiment="faces", criterion="bic").sample(frac=1, random_state=0)
-    return pruning_comparisons({"table4": table}).set_index("claim")
+    return pd.concat(frames).assign(criterion="bic").sample(frac=1, random_state=0)
 
 
 GOOD, BAD = (0.97 + 0.002 * NOISE, 50 + NOISE), (0.90 + 0.02 * NOISE, 90 + NOISE)
 
 
 @pytest.mark.parametrize(
-    ("standard", "pruning", "verdict"), [(BAD, GOOD, HELD), (GOOD, BAD, FAILED), (GOOD, GOOD, UNDECIDED)]
+    ("standard", "pruning", "verdict"), [(BAD, GOOD, "holds"), (GOOD, BAD, "fails"), (GOOD, GOOD, "fails")]
 )
-def test_each_verdict_follows_the_data(standard, pruning, verdict):
-    verdicts = faces(standard, pruning)["verdict"].to_dict()
+def test_each_verdict_on_a_study_of_your_own_follows_the_data(standard, pruning, verdict):
+    verdicts = {key: found.verdict for key, found in own_verdicts(study(standard, pruning)).items()}
     assert verdicts == dict.fromkeys(["iterations", "accuracy", "stability"], verdict)
 
 
 def test_pairing_reveals_a_gain_far_smaller_than_the_spread():
-    assert faces(BAD, (BAD[0] + 0.001, BAD[1])).loc["accuracy", "verdict"] == HELD
+    better = BAD[0] + 0.001 + 0.0001 * NOISE[::-1]
+    row = own_effects(study(BAD, (better, BAD[1]))).set_index("claim").loc["accuracy"]
+    expected = stats.ttest_rel(100 * better, 100 * BAD[0]).confidence_interval(0.99)
+    assert (row["low"], row["high"]) == pytest.approx(expected)
+    assert row["low"] > 0
 
 
-def test_the_papers_own_differences_stand_beside_ours():
-    expected = {"iterations": 86.2 - 51.4, "accuracy": 0.26 / 200, "stability": (1.54 - 0.95) / 200}
-    assert faces(BAD, GOOD)["paper"].to_dict() == pytest.approx(expected)
+def test_a_study_is_judged_only_on_the_claims_that_it_can_test():
+    table = study(BAD, GOOD)
+    assert list(own_verdicts(table.drop(columns="accuracy"))) == ["iterations"]
+    assert own_verdicts(table.query("strategy == 'pruning'")) == {}
+
+
+@pytest.mark.parametrize("repetitions", [1, 4])
+def test_too_few_repetitions_decide_nothing(repetitions):
+    table = study(BAD, GOOD)
+    verdicts = own_verdicts(table[table["repetition"] < repetitions]).values()
+    assert {(found.verdict, found.evidence) for found in verdicts} == {
+        ("undecided", "An interval needs 5 repetitions.")
+    }
+    assert not any("nan" in found.finding for found in verdicts)
 
 
 @pytest.mark.parametrize(
@@ -78,6 +93,9 @@ def test_a_rival_that_predicts_better_fails_its_claim_alone():
         for model, value in held_out.items()
         for repetition in range(10)
     ]
-    table = pd.DataFrame(rows, columns=["experiment", "repetition", "model", "held_out", "n_parameters"])
-    result = memory_comparisons(table, "memory", "repetition")
-    assert result.loc[result["verdict"] != HELD, ["claim", "verdict"]].to_numpy().tolist() == [["beats_mtd", FAILED]]
+    scores = pd.DataFrame(rows, columns=["data", "problem", "model", "held_out", "n_parameters"])
+    verdicts = {key: found.verdict for key, found in claims.judge(claims.ON_GENERATED, scores, "").items()}
+    assert verdicts.pop("beats_mtd") == "fails"
+    assert set(verdicts.values()) == {"holds"}
+    lacking = claims.judge(claims.ON_GENERATED, scores, "", needs=["faq", "binary"])
+    assert {found.verdict for found in lacking.values()} == {"undecided"}

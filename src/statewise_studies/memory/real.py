@@ -6,14 +6,42 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from statewise.spec import Variable
 from statewise_studies.frame.case import Case, Settings, in_fewer_jobs, one_case
 from statewise_studies.frame.images import with_images
 from statewise_studies.frame.keys import CLASSES, CONTOUR, COUNT, SEVERAL, section, set_of
 from statewise_studies.frame.study import Study
 from statewise_studies.frame.trials import Replicate, Tables, tagged
 from statewise_studies.memory.corpora import CORPORA, CorpusSplit
-from statewise_studies.memory.rivals import AS_LARGE, FIXED, HMM, PER_CONTEXT, VLHMM, Rivals
+from statewise_studies.memory.rivals import (
+    AS_LARGE,
+    CLUSTERED,
+    FIXED,
+    HMM,
+    HMM_BY_BIC,
+    MTD,
+    PER_CONTEXT,
+    VLHMM,
+    VLHMM_BY_BIC,
+    Rivals,
+    Training,
+)
 
+COMPARED = (
+    HMM,
+    MTD,
+    CLUSTERED,
+    FIXED,
+    "n-HMM, shrunk",
+    "VLHMM, tree by BIC",
+    VLHMM,
+    AS_LARGE,
+    PER_CONTEXT.format(FIXED),
+    PER_CONTEXT.format(VLHMM),
+    PER_CONTEXT.format(AS_LARGE),
+)
+_SCORES = ("n_states", "n_contexts", "n_parameters", "held_out")
+MEASURES = (*_SCORES, "work")
 _ON_CURVES = (HMM, FIXED, VLHMM, AS_LARGE, PER_CONTEXT.format(VLHMM))
 _MODEL_KEYS = {"n_states": SEVERAL, "order": SEVERAL, "max_depth": SEVERAL}
 _OWN_KEYS: dict[str, dict[str, Any]] = {
@@ -32,11 +60,20 @@ def corpus_trials(case: Case) -> list[Replicate]:
     return [partial(_compare, case.settings, problem) for problem in CORPORA[case.settings["data"]].problems(case)]
 
 
+def rivals_on(problem: CorpusSplit, train: int, settings: Settings) -> Rivals:
+    """The models of a real problem. They learn from its first `train` sequences, with the same start values."""
+    training = Training(Variable(settings["max_depth"], tree="evidence", shrink=True), tolerance=1e-5, starts=3)
+    return Rivals(problem.train(train), problem.test, problem.seed, settings["n_states"], settings["order"], training)
+
+
 def _compare(settings: Settings, problem: CorpusSplit) -> dict[str, Any]:
-    rivals = Rivals(problem.train(settings["train"]), problem.test, problem.seed, settings)
-    tables = {"comparison": rivals.rows(), "ladder": rivals.ladder(settings["hmm_sizes"])}
+    rivals = rivals_on(problem, settings["train"], settings)
     tags = {"data": settings["data"], "problem": problem.name}
-    return {name: tagged(rows, **tags) for name, rows in tables.items()} | {"example": rivals.untied.model}
+    return {
+        "comparison": tagged(rivals.rows(COMPARED, MEASURES), **tags),
+        "ladder": tagged(rivals.ladder(settings["hmm_sizes"], MEASURES), **tags),
+        "example": rivals.learned(PER_CONTEXT.format(VLHMM)).model,
+    }
 
 
 def growth_trials(case: Case) -> list[Replicate]:
@@ -49,8 +86,10 @@ def growth_trials(case: Case) -> list[Replicate]:
 
 
 def _grow(settings: Settings, data: str, problem: CorpusSplit, size: int, search: bool) -> Tables:
-    rivals = Rivals(problem.train(size), problem.test, problem.seed, settings)
-    tables = {"growth": rivals.rows(_ON_CURVES), "states": rivals.searched() if search else []}
+    rivals = rivals_on(problem, size, settings)
+    tables = {"growth": rivals.rows(_ON_CURVES, MEASURES)}
+    if search:
+        tables["states"] = rivals.rows((HMM_BY_BIC, VLHMM_BY_BIC), _SCORES)
     return {name: tagged(rows, data=data, problem=problem.name, train=size) for name, rows in tables.items()}
 
 

@@ -1,12 +1,15 @@
-"""The VLHMM and its rivals on one real problem, each with its held-out likelihood and the work it took to learn."""
+"""The VLHMM and its rivals on one problem, each with its held-out likelihood and what it took to learn."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import math
+import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from statewise.data.sequences import Sequences
 from statewise.emissions.protocols import Emission
@@ -16,19 +19,40 @@ from statewise.inference.preparation import PreparedData, prepare
 from statewise.kernels.ascent import NO_ASCENT, TAKEN, Ascent
 from statewise.model.model import Model
 from statewise.selection import tree_search
+from statewise.selection.fit import fit_with
 from statewise.selection.one_size import fit_size
 from statewise.selection.ranking import Candidate
 from statewise.selection.select import select_with
 from statewise.selection.trainers import trainers_for
-from statewise.spec import ModelSpec, SearchSettings, Variable
+from statewise.spec import TOLERANCE, ModelSpec, SearchSettings, Variable
 from statewise.transitions.chain import Chain
-from statewise_studies.frame.case import Settings
 from statewise_studies.frame.trials import Rows
 from statewise_studies.memory import baselines
 
-HMM, FIXED, VLHMM, AS_LARGE = "HMM", "n-HMM", "VLHMM", "HMM as large as the VLHMM"
+HMM = "HMM"
+FIXED = "n-HMM"
+VLHMM = "VLHMM"
+MTD = "MTD"
+CLUSTERED = "cluster+VLMM"
+AS_LARGE = "HMM as large as the VLHMM"
+HMM_BY_BIC = "HMM by BIC"
+VLHMM_BY_BIC = "VLHMM by BIC"
 PER_CONTEXT = "{} per context"
-STARTS, TOLERANCE = 3, 1e-5
+
+
+class Training(NamedTuple):
+    """How the models of a study are learned."""
+
+    variable: Variable  # the VLHMM's settings
+    tolerance: float = TOLERANCE
+    starts: int | None = None  # None leaves the search to `fit`, whose work is not counted
+
+
+class Learned(NamedTuple):
+    fit: Fit
+    model: Model
+    work: float = math.nan
+    seconds: float = 0.0
 
 
 class _Counting(Expectation):
@@ -41,92 +65,113 @@ class _Counting(Expectation):
         return expected
 
 
-class Learned(NamedTuple):
-    fit: Fit
-    model: Model
-    work: int
-
-
 class Rivals:
-    """All have the same number of states, unless their name says otherwise, and the same start values."""
+    """The models of memory, learned on `train` and scored on `test`.
 
-    def __init__(self, train: Sequences, test: Sequences, seed: int, settings: Settings) -> None:
-        self.train, self.test, self.n_states, self.order = train, test, settings["n_states"], settings["order"]
-        self.symbolic = train.alphabets[0] is not None
-        emission = "categorical" if self.symbolic else "gaussian-diag"
-        self.spec, self.settings = ModelSpec(emission), SearchSettings(seed=seed, threads=1, tolerance=TOLERANCE)
-        self.variable = Variable(settings["max_depth"], tree="evidence", shrink=True)
+    All have `n_states`, unless their name says otherwise. The n-HMM and MTD look back `order` steps.
+    """
+
+    def __init__(
+        self, train: Sequences, test: Sequences, seed: int, n_states: int, order: int, training: Training
+    ) -> None:
+        self.train = train
+        self.test = test
+        self.n_states = n_states
+        self.order = order
+        self.training = training
+        self._symbolic = train.alphabets[0] is not None
+        self._spec = ModelSpec("categorical" if self._symbolic else "gaussian-diag")
+        self._settings = SearchSettings(seed=seed, threads=1, tolerance=training.tolerance)
+        self._learned: dict[str, Learned] = {}
         self._plain: dict[int, Learned] = {}
 
-    def rows(self, names: Iterable[str] | None = None) -> Rows:
-        learners = self._learners()
-        return [self._row(name, *learners[name]()[1:]) for name in names or learners]
+    def rows(self, names: Iterable[str], measures: Sequence[str]) -> Rows:
+        """A row for each of the named models."""
+        return [self._row(name, self.learned(name), measures) for name in names]
 
-    def ladder(self, sizes: Iterable[int]) -> Rows:
-        return [self._row(HMM, *self._hmm(size)[1:]) for size in sizes]
+    def ladder(self, sizes: Iterable[int], measures: Sequence[str]) -> Rows:
+        """A row for the plain HMM of each size."""
+        return [self._row(HMM, self._hmm(size), measures) for size in sizes]
 
-    def searched(self) -> Rows:
-        """Models that are not told the number of states."""
-        orders: dict[str, Any] = {"HMM by BIC": 1, "VLHMM by BIC": Variable(self.variable.max_depth)}
-        found = {name: select_with(self._prepared(order=order), self.settings) for name, order in orders.items()}
-        return [self._row(name, selection.model) for name, selection in found.items()]
+    def learned(self, name: str) -> Learned:
+        if name not in self._learned:
+            began = time.process_time()
+            found = self._learners()[name]()
+            self._learned[name] = found._replace(seconds=time.process_time() - began)
+        return self._learned[name]
 
     def _learners(self) -> dict[str, Callable[[], Learned]]:
-        full, by_criterion = Variable(self.order, tree="full"), Variable(self.variable.max_depth)
+        full = Variable(self.order, tree="full")
+        by_bic = Variable(self.training.variable.max_depth)
         return {
             HMM: lambda: self._hmm(self.n_states),
-            "MTD": lambda: self._learn(lambda trainer: baselines.hidden_mtd(trainer, self.n_states, self.order)),
-            "cluster+VLMM": lambda: self._vlmm(by_criterion),
-            FIXED: lambda: self._of_size(order=full),
-            "n-HMM, shrunk": lambda: self._of_size(order=replace(full, shrink=True)),
-            "VLHMM, tree by BIC": lambda: self._of_size(order=by_criterion),
-            VLHMM: lambda: self.tied,
-            AS_LARGE: lambda: self._as_large(self.tied),
-            PER_CONTEXT.format(FIXED): lambda: self._of_size(order=replace(full, emissions="context")),
-            PER_CONTEXT.format(VLHMM): lambda: self.untied,
-            PER_CONTEXT.format(AS_LARGE): lambda: self._as_large(self.untied),
+            HMM_BY_BIC: lambda: self._selected(order=1),
+            MTD: lambda: self._counted(lambda trainer: baselines.hidden_mtd(trainer, self.n_states, self.order)),
+            CLUSTERED: lambda: self._clustered(by_bic),
+            FIXED: lambda: self._of_size(self.n_states, order=self.order),
+            "n-HMM, shrunk": lambda: self._of_size(self.n_states, order=replace(full, shrink=True)),
+            "VLHMM, tree by BIC": lambda: self._of_size(self.n_states, order=by_bic),
+            VLHMM: lambda: self._of_size(self.n_states, order=self.training.variable),
+            VLHMM_BY_BIC: lambda: self._selected(order=by_bic),
+            AS_LARGE: lambda: self._as_large_as(VLHMM),
+            PER_CONTEXT.format(FIXED): lambda: self._of_size(self.n_states, order=replace(full, emissions="context")),
+            PER_CONTEXT.format(VLHMM): self._untied,
+            PER_CONTEXT.format(AS_LARGE): lambda: self._as_large_as(PER_CONTEXT.format(VLHMM)),
         }
 
-    @cached_property
-    def tied(self) -> Learned:
-        return self._of_size(order=self.variable)
-
-    @cached_property
-    def untied(self) -> Learned:
-        """The search with emissions per context begins with the tied one, which need not run twice."""
-        order = replace(self.variable, emissions="context")
-        further = self._learn(lambda trainer: tree_search.search_untied(trainer, self.tied.fit), order=order)
-        return further._replace(work=further.work + self.tied.work)
+    def _untied(self) -> Learned:
+        """The VLHMM with emissions per context. Its search begins with the tied one, which need not run twice."""
+        tied = self.learned(VLHMM)
+        order = replace(self.training.variable, emissions="context")
+        further = self._counted(lambda trainer: tree_search.search_untied(trainer, tied.fit), order=order)
+        return further._replace(work=further.work + tied.work)
 
     def _hmm(self, size: int) -> Learned:
         if size not in self._plain:
-            self._plain[size] = self._learn(lambda trainer: fit_size(trainer, size, STARTS))
+            self._plain[size] = self._of_size(size)
         return self._plain[size]
 
-    def _as_large(self, rival: Learned) -> Learned:
+    def _as_large_as(self, name: str) -> Learned:
         """The smallest plain HMM with at least as many parameters."""
-        per_state = int(rival.fit.emission.own_counts[0])
-        return self._hmm(next(k for k in count(1) if k * k - 1 + k * per_state >= rival.fit.n_parameters))
+        rival = self.learned(name).fit
+        per_state = int(rival.emission.own_counts[0])
+        return self._hmm(next(k for k in count(1) if k * k - 1 + k * per_state >= rival.n_parameters))
 
-    def _vlmm(self, order: Variable) -> Learned:
-        """Symbols need no clustering."""
-        if self.symbolic:
-            return self._of_size(emission="observed", order=order)
-        return self._learn(lambda trainer: baselines.cluster_vlmm(trainer, self.n_states, order.max_depth))
+    def _clustered(self, order: Variable) -> Learned:
+        if self._symbolic:  # symbols are their own clusters
+            return self._of_size(self.n_states, emission="observed", order=order)
+        return self._counted(lambda trainer: baselines.cluster_vlmm(trainer, self.n_states, order.max_depth))
 
-    def _of_size(self, **changes: Any) -> Learned:
-        return self._learn(lambda trainer: fit_size(trainer, self.n_states, STARTS), **changes)
+    def _selected(self, **changes: Any) -> Learned:
+        winner = select_with(self._prepared(**changes), self._settings).winner
+        return Learned(winner.fit, winner.model)
 
-    def _prepared(self, **changes: Any) -> PreparedData:
-        return prepare(self.train, replace(self.spec, **changes))
+    def _of_size(self, size: int, **changes: Any) -> Learned:
+        starts = self.training.starts
+        if starts is None:
+            winner = fit_with(self._prepared(**changes), size, self._settings).winner
+            return Learned(winner.fit, winner.model)
+        return self._counted(lambda trainer: fit_size(trainer, size, starts), **changes)
 
-    def _learn(self, learn: Callable[[Trainer], Fit], **changes: Any) -> Learned:
-        trainer = trainers_for(self._prepared(**changes), self.settings)[0]
-        trainer.expectation = counting = _Counting(trainer.expectation.features, trainer.data.offsets, 1)
+    def _counted(self, learn: Callable[[Trainer], Fit], **changes: Any) -> Learned:
+        trainer = trainers_for(self._prepared(**changes), self._settings)[0]
+        counting = _Counting(trainer.expectation.features, trainer.data.offsets, 1)
+        trainer.expectation = counting
         fit = learn(trainer)
         return Learned(fit, Candidate(fit, trainer).model, counting.work)
 
-    def _row(self, name: str, model: Model, work: int | None = None) -> dict[str, Any]:
-        sizes = {"n_states": model.n_states, "n_contexts": len(model.contexts), "n_parameters": model.n_parameters}
-        row = {"model": name, **sizes, "held_out": model.log_likelihood(self.test) / self.test.n_rows}
-        return row if work is None else row | {"work": work}
+    def _prepared(self, **changes: Any) -> PreparedData:
+        return prepare(self.train, replace(self._spec, **changes))
+
+    def _row(self, name: str, learned: Learned, measures: Sequence[str]) -> dict[str, Any]:
+        model = learned.model
+        values = {
+            "n_states": model.n_states,
+            "n_contexts": len(model.contexts),
+            "n_parameters": model.n_parameters,
+            "bic": model.log_likelihood(self.train) - model.n_parameters / 2 * np.log(self.train.n_rows),
+            "held_out": model.log_likelihood(self.test) / self.test.n_rows,
+            "work": learned.work,
+            "seconds": learned.seconds,
+        }
+        return {"model": name} | {measure: values[measure] for measure in measures}

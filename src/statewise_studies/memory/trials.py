@@ -10,11 +10,28 @@ import numpy as np
 from statewise.basics.arrays import Integers
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
+from statewise.readers.packing import pack
+from statewise.spec import Variable
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences
 from statewise_studies.frame.trials import Replicate, Tables, tagged
 from statewise_studies.memory import models
+from statewise_studies.memory.rivals import (
+    CLUSTERED,
+    FIXED,
+    HMM,
+    HMM_BY_BIC,
+    MTD,
+    VLHMM,
+    VLHMM_BY_BIC,
+    Rivals,
+    Training,
+)
+
+_DEFAULTS = Training(Variable())
+_COMPARED = (HMM, HMM_BY_BIC, FIXED, MTD, CLUSTERED, VLHMM)
+_MEASURES = ("n_states", "n_parameters", "bic", "held_out", "seconds")
 
 
 def memory_trials(case: Case) -> list[Replicate]:
@@ -36,18 +53,39 @@ def contour_trials(case: Case) -> list[Replicate]:
     ]
 
 
+def compare_on_truth(truth: str, sd: float, length: int, seed: int) -> Tables:
+    """Each model's scores, and the number of states that BIC picks. The n-HMM and MTD are told the true order."""
+    model, train, test = models.generated(truth, sd, length, seed)
+    rivals = Rivals(pack(train), pack(test), seed, model.n_states, model.order, _DEFAULTS)
+    ideal = model.log_likelihood(test) / models.HELD_OUT_ROWS
+    comparison = rivals.rows(_COMPARED, _MEASURES)
+    for row in comparison:
+        row["loss"] = ideal - row["held_out"]
+        row["exact_tree"] = models.has_true_tree(rivals.learned(row["model"]).model, truth)
+    states = []
+    for name, searched in (HMM, HMM_BY_BIC), (VLHMM, VLHMM_BY_BIC):
+        size = rivals.learned(searched).model.n_states
+        states.append({"model": name, "n_states": size, "right": size == model.n_states})
+    return {"comparison": comparison, "states": states}
+
+
 def _case(settings: Settings, truth: str, *name: object) -> tuple[str, float, int, int]:
     return truth, settings["sd"], settings["length"], derive_seed(settings["seed"], truth, *name)
 
 
 def _compare(settings: Settings, truth: str, repetition: int) -> Tables:
-    case = _case(settings, truth, "compare", repetition)
-    tables = {"comparison": models.compare_on_truth(*case), "states": models.search_states(*case)}
+    tables = compare_on_truth(*_case(settings, truth, "compare", repetition))
     return {name: tagged(rows, truth=truth, repetition=repetition) for name, rows in tables.items()}
 
 
 def _orders(settings: Settings, truth: str) -> Tables:
-    rows = models.parameters_by_order(*_case(settings, truth, "orders"), settings["max_order"])
+    """The models that may look back `order` steps, for each order."""
+    seed = derive_seed(settings["seed"], truth, "orders")
+    model, train, test = models.generated(truth, settings["sd"], settings["length"], seed)
+    rows = []
+    for order in range(1, settings["max_order"] + 1):
+        rivals = Rivals(pack(train), pack(test), seed, model.n_states, order, Training(Variable(order)))
+        rows += tagged(rivals.rows((FIXED, MTD, VLHMM), _MEASURES), order=order)
     return {"orders": tagged(rows, truth=truth)}
 
 
@@ -76,5 +114,5 @@ def _compare_contours(settings: Settings, data: Sequences, label: str, members: 
         raise InputError(f"contours.train leaves none of the {len(members)} shapes of {label!r} to test on.")
     seed = derive_seed(settings["seed"], label)
     train, test = np.split(np.random.default_rng(seed).permutation(members), [settings["train"]])
-    rows = models.compare_models(data.take(train), data.take(test), settings["n_states"], settings["order"], seed)
-    return {"comparison": tagged(rows, label=label)}
+    rivals = Rivals(data.take(train), data.take(test), seed, settings["n_states"], settings["order"], _DEFAULTS)
+    return {"comparison": tagged(rivals.rows(_COMPARED, _MEASURES), label=label)}

@@ -15,7 +15,6 @@ from statewise.basics.arrays import Floats
 MIN_PAIRS = 5  # with fewer, equal values by chance would pass for certainty
 _UPPER = 0.975
 _Z = float(ndtri(_UPPER))
-_RESAMPLES = 10_000
 _ROUNDING = 1e-12
 
 
@@ -45,18 +44,6 @@ def share_difference(first: ArrayLike, second: ArrayLike) -> Interval:
     centre = (wins - losses) / count
     half = _Z * np.sqrt(wins + losses - (wins - losses) ** 2 / count) / count
     return Interval(differences.mean(), max(centre - half, -1), min(centre + half, 1))
-
-
-def spread_difference(first: ArrayLike, second: ArrayLike) -> Interval:
-    """The difference of standard deviations, with a percentile bootstrap over pairs."""
-    pairs = np.array([first, second], dtype=float)
-    count = pairs.shape[1]
-    estimate = np.subtract(*pairs.std(axis=1, ddof=1)) if count > 1 else np.nan
-    if count < MIN_PAIRS:
-        return Interval(estimate)
-    resamples = pairs[:, np.random.default_rng(0).integers(count, size=(_RESAMPLES, count))]
-    differences = np.subtract(*resamples.std(axis=2, ddof=1))
-    return Interval(estimate, *np.quantile(differences, [1 - _UPPER, _UPPER]))
 
 
 def share_interval(share: Any, count: Any) -> tuple[Any, Any]:

@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     evidence: str  # a sentence or two
     depends_on: str = ""
     exhibit: str = ""  # the table or figure that the page links to; by default the study's section
-    finding: str = ""  # the usual effect and its exceptions, in one sentence
+    finding: str = ""  # the size of the effect, and what it depends on
 
 
 def side_of(interval: Interval, margin: float = 0.0) -> str:
@@ -37,12 +37,22 @@ def side_of(interval: Interval, margin: float = 0.0) -> str:
     return FOR if some_gain else AGAINST if too_little else OPEN
 
 
-def verdict_from(sides: Sequence[str], lesser: Sequence[str] = ()) -> str:
-    """`lesser` comparisons cannot carry a verdict, but one on the other side makes it depend."""
-    counts = {HOLDS: list(sides).count(FOR), FAILS: list(sides).count(AGAINST)}
+def verdict_from(sides: Sequence[str], lesser: Sequence[str] = (), complete: bool = True) -> str:
+    """The verdict on a claim whose main comparisons take these sides.
+
+    `lesser` comparisons cannot carry a verdict, but one on the other side makes it depend. That stands whatever more
+    there is, while one side alone decides only if the experiments that the claim needs are `complete`.
+    """
     if {FOR, AGAINST} <= {*sides, *lesser}:
         return DEPENDS
-    return next((verdict for verdict, count in counts.items() if count and 2 * count >= len(sides)), UNDECIDED)
+    for side, verdict in (FOR, HOLDS), (AGAINST, FAILS):
+        if complete and side in sides and 2 * sides.count(side) >= len(sides):
+            return verdict
+    return UNDECIDED
+
+
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def deciding_factors(comparisons: pd.DataFrame, factors: Sequence[str]) -> list[str]:
@@ -54,8 +64,3 @@ def deciding_factors(comparisons: pd.DataFrame, factors: Sequence[str]) -> list[
         return bool((decided.groupby(others, dropna=False)["side"].nunique() > 1).any())
 
     return [factor for factor in factors if len(decided) and decides(factor)]
-
-
-def direction_of(interval: Interval) -> str:
-    """The column `verdict` of the tables named *_verdicts: on which side of zero the interval lies."""
-    return {FOR: "held", AGAINST: "did not hold", OPEN: UNDECIDED}[side_of(interval)]

@@ -11,7 +11,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats
 from statewise.reporting.charts.style import GREY, PALETTE
 from statewise_studies.frame.case import Results
-from statewise_studies.presentation.memory.summaries import truth_name
+from statewise_studies.presentation.memory.claims import data_name
 from statewise_studies.presentation.panels import panels, plain_log_ticks, shared_legend
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def loss_figure(results: Results) -> Figure:
             centre = own[["n_parameters", "loss"]].mean()
             ax.plot(*centre, "o", color=colour, markersize=9, markeredgecolor="white", label=model, zorder=3)
         ax.axhline(0, color=GREY, linewidth=0.6)
-        ax.set(title=truth_name(str(truth)), xlabel="parameters", ylabel="nats per step below the truth")
+        ax.set(title=data_name(str(truth)), xlabel="parameters", ylabel="nats per step below the truth")
     shared_legend(figure)
     return figure
 
@@ -42,7 +42,7 @@ def tree_recovery_figure(results: Results) -> Figure:
         shares = rows.pivot_table(index="length", columns="sd", values="exact_tree")
         for (sd, share), colour, marker in zip(shares.items(), PALETTE, "os^vD<>p", strict=False):
             ax.plot(share, marker=marker, fillstyle="none", color=colour, label=f"noise {sd:g}")
-        ax.set(title=truth_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05))
+        ax.set(title=data_name(str(truth)), xscale="log", xlabel="length", ylabel="found", ylim=(-0.05, 1.05))
         ax.set_xticks(shares.index, [f"{length:,}" for length in shares.index])
         ax.minorticks_off()
         ax.yaxis.set_major_formatter("{x:.0%}")
@@ -57,7 +57,7 @@ def orders_figure(results: Results) -> Figure:
         for model, own in rows.groupby("model", sort=False):
             colour = _MODEL_COLOURS[str(model)]
             ax.plot(own["order"], own["n_parameters"], "o-", color=colour, label=model)
-        ax.set(title=truth_name(str(truth)), yscale="log", xlabel="order", ylabel="parameters")
+        ax.set(title=data_name(str(truth)), yscale="log", xlabel="order", ylabel="parameters")
         ax.locator_params("x", integer=True)
         plain_log_ticks(ax.yaxis)
     shared_legend(figure)
@@ -81,7 +81,7 @@ def _true_and_learned(results: Results, title: str, draw: Callable[..., None], s
     figure, axes = panels(f"{title}, true and learned from one generated sequence", len(trees) // 2, 2, size)
     for ax, ((truth, which), rows) in zip(axes.flat, trees, strict=True):
         draw(ax, _contexts(rows), [str(state) for state in rows["next_state"].unique()])
-        ax.set_title(f"{truth_name(str(truth))}, {which}")
+        ax.set_title(f"{data_name(str(truth))}, {which}")
     return figure
 
 

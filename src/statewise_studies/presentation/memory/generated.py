@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from statewise_studies.presentation.exhibits import Picture, Table, number, text
 from statewise_studies.presentation.memory import figures, summaries
-from statewise_studies.presentation.memory.summaries import COMPARISON_COLUMNS, EXACT_TREE, MODEL_COLUMNS, TESTS, TRUTH
+from statewise_studies.presentation.memory.claims import ON_GENERATED
+from statewise_studies.presentation.memory.summaries import COMPARISON_COLUMNS, EXACT_TREE, MODEL_COLUMNS, TRUTH
 from statewise_studies.presentation.section import Section
 
 _SIGN = "Differences are paired, and positive where they favour the claim."
@@ -21,8 +22,8 @@ MEMORY = Section(
     claims_intro="A VLHMM looks back only as far as each history needs. An HMM looks back one step, an n-HMM a fixed "
     "number of steps, and MTD through a weighted sum over lags. Cluster+VLMM learns a tree on clustered observations. "
     "The generated sequences come from a tree shaped like the example in Wang's FAQ, and from a binary tree.",
-    claims={key: f"{sentence}, on generated sequences" for key, (sentence, *_) in TESTS.items()},
-    judge=lambda results: summaries.verdicts(summaries.on_truths(results)),
+    claims={key: f"The VLHMM {claim.sentence}, on generated sequences" for key, claim in ON_GENERATED.items()},
+    judge=summaries.judge,
     exhibits=[
         Picture(
             "memory_models",

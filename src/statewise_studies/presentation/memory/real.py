@@ -5,6 +5,7 @@ from __future__ import annotations
 from statewise_studies.memory.corpora import CORPORA
 from statewise_studies.presentation.exhibits import Picture, Table
 from statewise_studies.presentation.memory import curves, evidence
+from statewise_studies.presentation.memory.claims import MATTERS, ON_REAL
 from statewise_studies.presentation.section import Section
 
 _INTROS = {
@@ -29,7 +30,7 @@ REAL = Section(
     "marked per context has one emission per context, as in Wang's text; the others have one per state.",
     reads=[section.name for section in CORPUS_SECTIONS],
     claims_of="Wang's claims for variable-length HMMs (VLHMMs)",
-    claims={key: f"On outlines and chorales, the VLHMM {claim.sentence}" for key, claim in evidence.CLAIMS.items()},
+    claims={key: f"On outlines and chorales, the VLHMM {claim.sentence}" for key, claim in ON_REAL.items()},
     judge=evidence.judge,
     exhibits=[
         Picture(
@@ -50,11 +51,11 @@ REAL = Section(
         Table(
             "memory_real_verdicts",
             "The comparisons behind the verdicts on real sequences",
-            f"A gain is in nats per step, and {evidence.MATTERS} is the least that matters; at least as well means "
+            f"A gain is in nats per step, and {MATTERS} is the least that matters; at least as well means "
             "a loss of less than that. A ratio is the VLHMM's value over the n-HMM's. A pair is a split of a "
             "class of shapes, a training set of chorales, or a held-out trial. "
             "Motion capture enters no verdict, as six trials are too few.",
-            lambda results: evidence.comparisons(evidence.of_all(results, "comparison")),
+            evidence.comparisons,
             evidence.COMPARISON_COLUMNS,
             folded=True,
         ),

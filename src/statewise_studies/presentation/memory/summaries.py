@@ -2,41 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from statewise_studies.frame.case import Results
+from statewise_studies.memory.rivals import VLHMM
 from statewise_studies.presentation.exhibits import Row, TableColumn, number, text
-from statewise_studies.presentation.intervals import MIN_PAIRS, Interval, mean_difference, share_difference
-from statewise_studies.presentation.verdicts import DEPENDS, Verdict, direction_of, side_of, verdict_from
+from statewise_studies.presentation.memory import claims
+from statewise_studies.presentation.memory.claims import ON_GENERATED, data_name
+from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, UNDECIDED, Verdict
 
-# The sentence, the measure, and two models. The claim is that the first has the larger value.
-TESTS = {
-    "beats_hmm": ("The VLHMM predicts better than an HMM with as many states", "held_out", "VLHMM", "HMM"),
-    "beats_larger_hmm": (
-        "The VLHMM predicts better than an HMM whose size BIC picks",
-        "held_out",
-        "VLHMM",
-        "HMM by BIC",
-    ),
-    "fewer_parameters": ("The VLHMM has fewer parameters than the n-HMM", "n_parameters", "n-HMM", "VLHMM"),
-    "beats_fixed_order": ("The VLHMM predicts better than the n-HMM", "held_out", "VLHMM", "n-HMM"),
-    "beats_mtd": ("The VLHMM predicts better than MTD", "held_out", "VLHMM", "MTD"),
-    "beats_clustering": ("The VLHMM predicts better than cluster+VLMM", "held_out", "VLHMM", "cluster+VLMM"),
-    "finds_tree": ("The VLHMM finds the true tree more often than cluster+VLMM", "exact_tree", "VLHMM", "cluster+VLMM"),
-}
-_UNITS = {  # by measure: factor, decimals, name
-    "held_out": (1, 4, "nats per step"),
-    "n_parameters": (1, 1, "parameters saved"),
-    "exact_tree": (100, 1, "percentage points"),
-}
 _COLUMNS = ["claim", "study", "experiment", "comparison", "pairs", "difference", "low", "high", "paper", "verdict"]
-
-
-def truth_name(truth: str) -> str:
-    return {"faq": "FAQ tree", "binary": "binary tree"}.get(truth, truth)
+_OUTCOMES = {FOR: "held", AGAINST: "did not hold", OPEN: UNDECIDED}
 
 
 def models_table(results: Results) -> pd.DataFrame:
@@ -60,40 +37,33 @@ def contours_table(results: Results) -> pd.DataFrame:
     return table.assign(best=is_best.groupby(comparison["model"], sort=False).sum().to_numpy())
 
 
+def judge(results: Results) -> dict[str, Verdict]:
+    return claims.judge(ON_GENERATED, _scores_on_truths(results), "memory_verdicts")
+
+
 def on_truths(results: Results) -> pd.DataFrame:
-    return comparisons(results.read("comparison").rename(columns={"truth": "experiment"}), "memory", "repetition")
+    return _comparisons(_scores_on_truths(results), "memory")
 
 
 def on_contours(results: Results) -> pd.DataFrame:
-    return comparisons(results.read("comparison").assign(experiment="MPEG-7"), "contours", "label")
+    scores = results.read("comparison").rename(columns={"label": "problem"})
+    return _comparisons(scores.assign(data="MPEG-7"), "contours")
 
 
-def comparisons(comparison: pd.DataFrame, study: str, pair: str) -> pd.DataFrame:
-    """The column `pair` tells which rows of one experiment saw the same data."""
-    rows = []
-    for claim, (_, measure, first, second) in TESTS.items():
-        if measure not in comparison:  # real data has no true tree
-            continue
-        estimator = share_difference if measure == "exact_tree" else mean_difference
-        for experiment, results in comparison.groupby("experiment", sort=False):
-            paired = results.pivot(index=pair, columns="model", values=measure)
-            interval, name = estimator(paired[first], paired[second]), f"{first} - {second}"
-            rows.append([claim, study, experiment, name, len(paired), *interval, np.nan, direction_of(interval)])
-    return pd.DataFrame(rows, columns=_COLUMNS)
+def _scores_on_truths(results: Results) -> pd.DataFrame:
+    return results.read("comparison").rename(columns={"truth": "data", "repetition": "problem"})
 
 
-def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
-    judged = {}
-    for claim, own in table.groupby("claim", sort=False):
-        rows: list[Any] = own.to_dict("records")
-        verdict = verdict_from([side_of(Interval(row["difference"], row["low"], row["high"])) for row in rows])
-        gains = " and ".join(f"{_signed(row, 'difference')} on the {truth_name(row['experiment'])}" for row in rows)
-        few = f" An interval needs {MIN_PAIRS} repetitions." * bool(own["pairs"].min() < MIN_PAIRS)
-        evidence = f"In {_unit(rows[0])[2]}, the gain is {gains}.{few}"
-        judged[str(claim)] = Verdict(
-            verdict, evidence, "the data" * (verdict == DEPENDS), f"{rows[0]['study']}_verdicts"
-        )
-    return judged
+def _comparisons(scores: pd.DataFrame, study: str) -> pd.DataFrame:
+    table = claims.comparisons(ON_GENERATED, scores)
+    is_saving = table["claim"] == "fewer_parameters"
+    return table.assign(
+        study=study,
+        experiment=table["data"],
+        comparison=np.where(is_saving, table["rival"] + f" - {VLHMM}", f"{VLHMM} - " + table["rival"]),
+        paper=np.nan,  # Wang publishes no figures
+        verdict=table["side"].map(_OUTCOMES),
+    )[_COLUMNS]
 
 
 def _means(comparison: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -103,16 +73,11 @@ def _means(comparison: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"repetitions": groups.size(), **means}).reset_index()
 
 
-def _unit(row: Row) -> tuple[int, int, str]:
-    return _UNITS[TESTS[row["claim"]][1]]
-
-
 def _signed(row: Row, column: str) -> str:
-    factor, decimals, _ = _unit(row)
-    return f"{factor * row[column]:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+    return ON_GENERATED[row["claim"]].measure.show(row[column])
 
 
-TRUTH = text("Truth", "truth", lambda row: truth_name(row["truth"]))
+TRUTH = text("Truth", "truth", lambda row: data_name(row["truth"]))
 EXACT_TREE = number("Exact tree", "exact_tree", ".0%")
 MODEL_COLUMNS = [
     TRUTH,
@@ -128,8 +93,8 @@ MODEL_COLUMNS = [
 ]
 COMPARISON_COLUMNS = [
     text("Comparison", "comparison", lambda row: row["comparison"].replace(" - ", " \N{MINUS SIGN} ")),
-    text("Unit", "claim", lambda row: _unit(row)[2]),
-    text("Data", "experiment", lambda row: truth_name(row["experiment"])),
+    text("Unit", "claim", lambda row: ON_GENERATED[row["claim"]].measure.unit),
+    text("Data", "experiment", lambda row: data_name(row["experiment"])),
     TableColumn("Difference", "difference", lambda row: _signed(row, "difference")),
     TableColumn("95% interval", "low", lambda row: f"{_signed(row, 'low')} to {_signed(row, 'high')}"),
     text("Verdict", "verdict"),

@@ -1,80 +1,35 @@
-"""Each effect that the paper reports, measured under each reading and over all of them, and the side that it takes."""
+"""The effect behind each of the paper's claims and the side that it takes, in its experiments or in one of your own."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from statewise.basics.arrays import Floats
 from statewise_studies.frame.case import Results
 from statewise_studies.paper.image_readings import FOUR_CLASSES
-from statewise_studies.presentation.intervals import Estimate, Interval, jackknifed, paired_share, paired_spread, pooled
+from statewise_studies.presentation.intervals import Estimate, Interval, pooled
+from statewise_studies.presentation.paper.claims import (
+    CLAIMS,
+    SIZING,
+    TESTS,
+    Claim,
+    Pair,
+    margin,
+    pair_name,
+    published_effect,
+    reports_a_gain,
+)
 from statewise_studies.presentation.paper.image_readings import face_repetitions
-from statewise_studies.presentation.paper.published import published_cells
 from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, side_of
 
 LEVEL = 0.99  # a claim has dozens of comparisons, and one on the wrong side changes its verdict
 READING_LEVEL = 0.999  # single readings outnumber the means over them, so each is held to more
 ALL = "all"  # as a reading: the mean over the readings
-EQUIVALENT, DIFFERENT = "equivalent", "different"
-Method = tuple[str, str]  # a strategy and a criterion
-_PRUNING, _STANDARD = ("pruning", "bic"), ("standard", "bic")
-
-
-def _gain(new: Floats, old: Floats) -> Floats:
-    return 100 * (new - old).mean(axis=-1)
-
-
-def _saving(new: Floats, old: Floats) -> Floats:
-    return 100 * (1 - new.mean(axis=-1) / old.mean(axis=-1))
-
-
-def _steadiness(new: Floats, old: Floats) -> Floats:
-    return 100 * (old.std(axis=-1, ddof=1) - new.std(axis=-1, ddof=1))
-
-
-class Claim(NamedTuple):
-    """That the first method of each pair beats the second."""
-
-    sentence: str
-    unit: str
-    measure: str
-    effect: Callable[[Floats, Floats], Floats]
-    pairs: Sequence[tuple[Method, Method]]
-    experiments: Sequence[str]
-
-
-_BY_BIC = [(_PRUNING, _STANDARD)]
-_MMDL = [(("standard", "mmdl"), _STANDARD), (("pruning", "mmdl"), _PRUNING)]
-_SIZING, _CLASSIFYING = ("1a", "1b", "1c"), ("2a", "2b", "3", "4")
-_POINTS = "percentage points"
-CLAIMS = {
-    "size": Claim("Pruning picks the true size more often", _POINTS, "accuracy", _gain, _BY_BIC, _SIZING),
-    "iterations": Claim(
-        "Pruning needs fewer iterations",
-        "percent of iterations saved",
-        "iterations",
-        _saving,
-        _BY_BIC,
-        _SIZING + _CLASSIFYING,
-    ),
-    "accuracy": Claim("Pruning classifies better", _POINTS, "accuracy", _gain, _BY_BIC, _CLASSIFYING),
-    "stability": Claim(
-        "Pruning is more stable",
-        "points by which the SD of accuracy falls",
-        "accuracy",
-        _steadiness,
-        _BY_BIC,
-        _CLASSIFYING,
-    ),
-    "mmdl": Claim("MMDL classifies real data better than BIC", _POINTS, "accuracy", _gain, _MMDL, ("3", "4")),
-}
-# The paper also says that the criteria agree on generated data. That is tested for equivalence, and has no verdict.
-_TESTS = CLAIMS | {"agreement": CLAIMS["mmdl"]._replace(experiments=(*_SIZING, "2a", "2b"))}
-_CALLED_SIMILAR = {("accuracy", "4")}  # 97.5% and 97.6%
+EQUIVALENT = "equivalent"
+DIFFERENT = "different"
+_ESTIMATE = ["pairs", "effect", "low", "high"]
 
 
 def all_repetitions(results: Results) -> pd.DataFrame:
@@ -87,71 +42,77 @@ def all_repetitions(results: Results) -> pd.DataFrame:
     return table.assign(experiment=table["experiment"].astype(str), variant=table["variant"].fillna("").astype(str))
 
 
-def published_effect(key: str, experiment: str, pair: tuple[Method, Method]) -> float:
-    new, old = (published_cells().loc[(experiment, *method)] for method in pair)
-    if key == "stability":
-        return 100 * (old["accuracy_sd"] - new["accuracy_sd"])
-    claim = _TESTS[key]
-    return float(claim.effect(np.array([new[claim.measure]]), np.array([old[claim.measure]])))
+def own_effects(repetitions: pd.DataFrame) -> pd.DataFrame:
+    """A row for each claim and pair of methods that one study can test, with its interval and its side.
 
-
-def reports_a_gain(key: str, experiment: str, pair: tuple[Method, Method]) -> bool:
-    return published_effect(key, experiment, pair) > 0 and (key, experiment) not in _CALLED_SIMILAR
-
-
-def margin(key: str, experiment: str) -> float:
-    """The smallest gain that matters: half of the smallest that the paper reports for the claim."""
-    if key == "agreement":
-        key = "size" if experiment in _SIZING else "mmdl"
-    cells = [(key, name, pair) for name in CLAIMS[key].experiments for pair in CLAIMS[key].pairs]
-    return min(published_effect(*cell) for cell in cells if reports_a_gain(*cell)) / 2
+    `repetitions` has a row per `strategy`, `criterion` and `repetition`. Its other columns are `iterations` and, if
+    the data has classes, `accuracy`.
+    """
+    rows = []
+    for key, claim in CLAIMS.items():
+        # Only generated data has a true size.
+        if key == "size" or claim.measure not in repetitions:
+            continue
+        for pair in claim.pairs:
+            estimate = claim.estimate(repetitions, pair)
+            if estimate is not None:
+                interval = estimate.interval(LEVEL)
+                side = side_of(interval, margin(key))
+                rows.append([key, pair_name(pair), estimate.pairs, *interval, margin(key), side])
+    return pd.DataFrame(rows, columns=["claim", "comparison", *_ESTIMATE, "margin", "side"])
 
 
 def effects(repetitions: pd.DataFrame) -> pd.DataFrame:
-    columns = ["claim", "experiment", "variant", "comparison", "reading", "pairs", "effect", "low", "high"]
-    return pd.DataFrame(_rows(repetitions), columns=[*columns, "paper", "margin", "side", "equivalence"])
-
-
-def _rows(repetitions: pd.DataFrame) -> Iterator[list[Any]]:
-    for key, claim in _TESTS.items():
+    """A row for each claim, experiment of the paper, pair of methods and reading, and one for the readings' mean."""
+    rows: list[list[Any]] = []
+    for key, claim in TESTS.items():
         for (experiment, variant), runs in repetitions.groupby(["experiment", "variant"]):
             # The sets of four share the fits of all classes, and the SD of their mean is no set's SD.
-            repeats = variant == FOUR_CLASSES and key in ("iterations", "stability")
-            for pair in claim.pairs if experiment in claim.experiments and not repeats else ():
-                estimates = dict(_estimates(claim, runs, pair, yes_or_no=experiment in _SIZING))
-                if estimates:
-                    estimates = {ALL: pooled(list(estimates.values())), **estimates}
-                name = " - ".join(f"{strategy} {criterion.upper()}" for strategy, criterion in pair)
-                theirs, least = published_effect(key, experiment, pair), margin(key, experiment)
-                for reading, estimate in estimates.items():
-                    interval = estimate.interval(LEVEL if reading == ALL else READING_LEVEL)
-                    sides = _sides(interval, least, reports_a_gain(key, experiment, pair))
-                    yield [key, experiment, variant, name, reading, estimate.pairs, *interval, theirs, least, *sides]
+            is_repeat = variant == FOUR_CLASSES and key in ("iterations", "stability")
+            if experiment in claim.experiments and not is_repeat:
+                rows += _rows(key, str(experiment), str(variant), runs)
+    names = ["claim", "experiment", "variant", "comparison", "reading"]
+    return pd.DataFrame(rows, columns=[*names, *_ESTIMATE, "paper", "margin", "side", "equivalence"])
 
 
-def _estimates(
-    claim: Claim, runs: pd.DataFrame, pair: tuple[Method, Method], yes_or_no: bool
-) -> Iterator[tuple[str, Estimate]]:
+def _rows(key: str, experiment: str, variant: str, runs: pd.DataFrame) -> Iterator[list[Any]]:
+    least = _margin_in(key, experiment)
+    for pair in TESTS[key].pairs:
+        theirs = published_effect(key, experiment, pair)
+        for reading, estimate in _by_reading(TESTS[key], runs, pair, yes_or_no=experiment in SIZING).items():
+            interval = estimate.interval(LEVEL if reading == ALL else READING_LEVEL)
+            if reports_a_gain(key, experiment, pair):
+                sides = (side_of(interval, least), "")
+            else:
+                sides = _side_and_equivalence(interval, least)
+            yield [key, experiment, variant, pair_name(pair), reading, estimate.pairs, *interval, theirs, least, *sides]
+
+
+def _margin_in(key: str, experiment: str) -> float:
+    """The criteria's agreement has no published gain, so it borrows the margin of the claim with the same measure."""
+    if key != "agreement":
+        return margin(key)
+    return margin("size" if experiment in SIZING else "mmdl")
+
+
+def _by_reading(claim: Claim, runs: pd.DataFrame, pair: Pair, yes_or_no: bool) -> dict[str, Estimate]:
+    """The mean over the readings in which both methods ran, and then each of them."""
+    estimates = {}
     for reading, own in runs.groupby("reading", sort=False):
-        paired = own.pivot(index="repetition", columns=["strategy", "criterion"], values=claim.measure)
-        if all(method in paired for method in pair):
-            new, old = (paired[method].to_numpy(float) for method in pair)
-            yield str(reading), _estimate(claim, new, old, yes_or_no)
+        estimate = claim.estimate(own, pair, yes_or_no)
+        if estimate is not None:
+            estimates[str(reading)] = estimate
+    if not estimates:
+        return {}
+    return {ALL: pooled(list(estimates.values())), **estimates}
 
 
-def _estimate(claim: Claim, new: Floats, old: Floats, yes_or_no: bool) -> Estimate:
-    if claim.effect is _steadiness:
-        return paired_spread(old, new, 100)
-    return paired_share(new, old, 100) if yes_or_no and claim.effect is _gain else jackknifed(claim.effect, new, old)
-
-
-def _sides(interval: Interval, least: float, gain_reported: bool) -> tuple[str, str]:
-    """The comparison's side, and where the paper reports no difference, whether we find one.
-
-    To find none there agrees with the paper, so only a difference takes a side.
-    """
-    if gain_reported:
-        return side_of(interval, least), ""
+def _side_and_equivalence(interval: Interval, least: float) -> tuple[str, str]:
+    """Where the paper reports no difference, to find none agrees with it. So only a difference takes a side."""
     upright = interval if interval.estimate >= 0 else Interval(-interval.estimate, -interval.high, -interval.low)
-    found = {FOR: DIFFERENT, AGAINST: EQUIVALENT, OPEN: OPEN}[side_of(upright, least)]
-    return (FOR if interval.estimate > 0 else AGAINST) if found == DIFFERENT else OPEN, found
+    found = side_of(upright, least)
+    if found == OPEN:
+        return OPEN, OPEN
+    if found == AGAINST:
+        return OPEN, EQUIVALENT
+    return (FOR if interval.estimate > 0 else AGAINST), DIFFERENT

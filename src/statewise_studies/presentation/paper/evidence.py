@@ -10,13 +10,13 @@ from statewise.reporting.charts.style import GREY, PALETTE
 from statewise_studies.frame.case import Results
 from statewise_studies.presentation.exhibits import Picture, Row, Table, TableColumn, number, text
 from statewise_studies.presentation.panels import panels
-from statewise_studies.presentation.paper import comparisons, verdicts
-from statewise_studies.presentation.paper.effects import ALL, CLAIMS, EQUIVALENT, LEVEL, READING_LEVEL
+from statewise_studies.presentation.paper import verdicts
+from statewise_studies.presentation.paper.claims import CLAIMS
+from statewise_studies.presentation.paper.effects import ALL, EQUIVALENT, LEVEL, READING_LEVEL
 from statewise_studies.presentation.paper.published import PAPER_TABLES
 from statewise_studies.presentation.paper.tables import EXPERIMENT, TWO_STAND_INS, place
-from statewise_studies.presentation.paper.verdicts import signed
 from statewise_studies.presentation.section import Section
-from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN
+from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, signed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -188,14 +188,6 @@ SECTION = Section(
             f"{_UNITS} An interval needs five repetitions.",
             claim_effects,
             [*_PLACE, text("Reading", "reading"), *_EFFECT, text("Side", "side")],
-            linked=True,
-        ),
-        Table(
-            "paper_verdicts",
-            "The comparisons at the base reading alone, with MPEG-7's shapes",
-            "Differences are in iterations or percentage points, and positive where they favour the claim.",
-            comparisons.at_one_reading,
-            comparisons.COLUMNS,
             linked=True,
         ),
     ],

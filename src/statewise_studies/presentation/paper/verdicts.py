@@ -11,11 +11,13 @@ import pandas as pd
 
 from statewise.basics.words import in_a_list
 from statewise_studies.frame.case import Results
-from statewise_studies.presentation.paper import sentences
-from statewise_studies.presentation.paper.effects import ALL, CLAIMS, all_repetitions, effects
+from statewise_studies.presentation.intervals import MIN_PAIRS
+from statewise_studies.presentation.paper.causes import causes
+from statewise_studies.presentation.paper.claims import CLAIMS
+from statewise_studies.presentation.paper.effects import ALL, LEVEL, all_repetitions, effects, own_effects
 from statewise_studies.presentation.paper.published import published_cells
 from statewise_studies.presentation.paper.tables import means_by_reading
-from statewise_studies.presentation.verdicts import AGAINST, DEPENDS, FOR, UNDECIDED, Verdict, verdict_from
+from statewise_studies.presentation.verdicts import AGAINST, DEPENDS, FOR, Verdict, signed, verdict_from
 
 _DATA = {"1": "generated sequences", "2": "generated sequences", "3": "shapes", "4": "faces"}
 _CELL = ["experiment", "strategy", "criterion"]
@@ -34,15 +36,56 @@ def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
     """The main comparisons are the means over the readings, in the experiments where the paper reports a gain."""
     judged = {}
     for key, own in table[table["claim"].isin(CLAIMS)].groupby("claim", sort=False):
-        claimed = own["equivalence"] == ""
-        verdict = verdict_from(list(own["side"][claimed & (own["reading"] == ALL)]), list(own["side"]))
-        # Evidence on both sides stands whatever more there is. One side alone needs every experiment to have run.
-        if verdict != DEPENDS and set(CLAIMS[str(key)].experiments) - set(own["experiment"]):
-            verdict = UNDECIDED
-        causes = in_a_list(sentences.causes(own)) if verdict == DEPENDS else ""
-        evidence, finding = _evidence(own, CLAIMS[str(key)].unit), sentences.finding(str(key), own)
-        judged[str(key)] = Verdict(verdict, evidence, causes, "paper_effects", finding)
+        claim = CLAIMS[str(key)]
+        means = own[own["reading"] == ALL]
+        verdict = verdict_from(
+            list(means["side"][means["equivalence"] == ""]),
+            lesser=list(own["side"]),
+            complete=set(claim.experiments) <= set(own["experiment"]),
+        )
+        depends_on = in_a_list(causes(own)) if verdict == DEPENDS else ""
+        finding = _finding(means, claim.unit, depends_on)
+        judged[str(key)] = Verdict(verdict, _evidence(own, claim.unit), depends_on, "paper_effects", finding)
     return judged
+
+
+def own_verdicts(repetitions: pd.DataFrame) -> dict[str, Verdict]:
+    """The verdict on each claim that one study can test, by its key in `CLAIMS`. See `own_effects` for the columns."""
+    judged = {}
+    for key, own in own_effects(repetitions).groupby("claim", sort=False):
+        verdict = verdict_from(list(own["side"]))
+        depends_on = "the strategy" if verdict == DEPENDS else ""
+        finding = _finding(own, CLAIMS[str(key)].unit, depends_on)
+        judged[str(key)] = Verdict(verdict, _intervals(own), depends_on, finding=finding)
+    return judged
+
+
+def _finding(table: pd.DataFrame, unit: str, depends_on: str) -> str:
+    if table["effect"].isna().all():
+        return "One repetition cannot measure the effect."
+    finding = f"The mean effect is {_span(table['effect'])} {unit}."
+    if depends_on:
+        finding += f" It depends on {depends_on}."
+    return finding
+
+
+def _span(values: pd.Series) -> str:
+    lowest = signed(values.min())
+    highest = signed(values.max())
+    return lowest if lowest == highest else f"{lowest} to {highest}"
+
+
+def _intervals(table: pd.DataFrame) -> str:
+    if table["pairs"].min() < MIN_PAIRS:
+        return f"An interval needs {MIN_PAIRS} repetitions."
+    spans = [
+        f"{signed(row['low'])} to {signed(row['high'])} for {row['comparison'].replace(' - ', ' against ')}"
+        for row in table.to_dict("records")
+    ]
+    return (
+        f"The {LEVEL:.0%} interval is {in_a_list(spans)}. "
+        f"The smallest gain that matters is {table['margin'].iloc[0]:.2f}."
+    )
 
 
 def _evidence(table: pd.DataFrame, unit: str) -> str:
@@ -57,8 +100,7 @@ def _evidence(table: pd.DataFrame, unit: str) -> str:
             means = own[own["reading"] == ALL]
             when = "" if len(means) else f" under {_readings_in_words(own)}"
             shown = means if len(means) else own
-            ends = dict.fromkeys(map(signed, shown["effect"].agg(["min", "max"])))
-            found.append(f"{data}{when} (Table {'/'.join(shown['experiment'].unique())}: {' to '.join(ends)})")
+            found.append(f"{data}{when} (Table {'/'.join(shown['experiment'].unique())}: {_span(shown['effect'])})")
         parts.append(f"The evidence is {side} it on {in_a_list(found)}." if found else f"No comparison is {side} it.")
     return " ".join([*parts, f"Effects are in {unit}."])
 
@@ -70,10 +112,6 @@ def _readings_in_words(rows: pd.DataFrame) -> str:
         if len(names) == 1
         else f"{len(names)} readings"
     )
-
-
-def signed(value: float) -> str:
-    return f"{value:+z.1f}".replace("-", "\N{MINUS SIGN}")
 
 
 def findings(results: Results) -> pd.DataFrame:
