@@ -47,6 +47,8 @@ def test_generated_images_are_never_beside_the_papers_figures(everything):
 def test_every_file_and_column_of_the_release_is_still_written(everything, public_data):
     released = json.loads((Path(__file__).parents[1] / "fixtures/released/workflow_files.json").read_text())
     for name, header in released.items():
+        if name.startswith("tables/paper_verdicts."):  # the changelog says what to read instead
+            continue
         assert (everything.folder / "results" / name).is_file(), name
         if header:
             assert [column for column in everything.csv(name) if column in header.split(",")] == header.split(","), name
