@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import pytest
-import yaml
 
 from statewise_studies.planner.config import checked_config
 
@@ -19,9 +18,6 @@ def configure(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     def configure(**changes):
-        config = yaml.safe_load((ROOT / "config/config.yaml").read_text())
-        for key, value in changes.items():
-            config[key] = config[key] | value if isinstance(config.get(key), dict) else value
-        return checked_config(config, ROOT / "config/studies")
+        return checked_config(changes, ROOT / "config/studies")
 
     return configure

@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 import yaml
 
@@ -20,6 +22,17 @@ from statewise_studies.planner.config import config_schema
         ({"table1": {"repetitions": 0}}, "table1.repetitions: 0 is less"),
         ({"table1": {"repetitions": "many"}}, "table1.repetitions: 'many' is not"),
         ({"paper_studies": ["table5"]}, "'table5' is not one of"),
+        ({"studies": None}, "studies: None is not"),
+        ({"table1": {date(2020, 1, 1): 1}}, "unknown key '2020-01-01'"),
+        ({"data_dir": "~no-such-user/data"}, "home folder of an unknown user"),
+        ({"protocol": {"min_states": 9, "max_states": 3}}, "  protocol: .*max_states"),
+        ({"protocol": {"tolerance": float("nan")}}, "  protocol: .*tolerance"),
+        ({"table1": {"protocol": {"min_states": 11}}}, "table1.protocol: .*max_states"),
+        ({"table4": {"features": {"coefficients": 9999}}}, "table4.features: .*coefficients"),
+        ({"models": {"m": {"means": [0], "variances": [1, 1], "transitions": [[1]]}}}, "models.m: "),
+        ({"models": {"m": {"means": [0, 1], "variances": [1, 1], "transitions": [[1], [0, 1]]}}}, "models.m: "),
+        ({"models": {"m": {"means": [0], "variances": [1], "transitions": [[2]]}}}, "models.m: "),
+        ({"studies": {"s": {"input": "a", "options": {"min_states": 5, "max_states": 2}}}}, "s.options: .*max_states"),
     ],
 )
 def test_a_bad_config_is_refused_by_key(configure, changes, message):
@@ -34,6 +47,11 @@ def test_nested_values_from_the_command_line_get_their_types(configure):
     )
     assert [config["protocol"][key] for key in ("tolerance", "relative_tolerance", "max_states")] == [1e-5, False, 6]
     assert config["studies"]["s"] == {"input": "a", "time": "2020", "options": {"order": 2}}
+
+
+def test_a_whole_number_with_a_decimal_point_can_be_a_count(configure):
+    config = configure(jobs_per_study=2.0, table1={"length": "1e2"})
+    assert [repr(config["jobs_per_study"]), repr(config["table1"]["length"])] == ["2", "100"]
 
 
 def test_the_defaults_are_the_papers_repetitions_and_use_no_network(configure):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
 
 from statewise.errors import InputError
 from statewise_studies.frame.case import Settings
@@ -28,6 +28,7 @@ from statewise_studies.frame.keys import (
     section,
 )
 from statewise_studies.own import ENTRY
+from statewise_studies.planner.values import refused_values
 from statewise_studies.presentation.sections import SECTIONS
 from statewise_studies.registry import STUDIES
 
@@ -61,17 +62,37 @@ def config_schema() -> Schema:
 
 def checked_config(config: Settings, defaults: Path) -> Settings:
     """A plain copy of the config, over the files in `defaults`. Raises with every unknown key and bad value."""
-    config = json.loads(json.dumps(_over_defaults(config, defaults), default=str))
+    config = _plain(_over_defaults(config, defaults))
     validator = Draft202012Validator(config_schema())
     for error in list(validator.iter_errors(config)):
         if isinstance(error.instance, str) and error.validator in ("type", "pattern"):
             _read_as_json(config, list(error.absolute_path), error.instance)
-    if problems := sorted(map(_describe, validator.iter_errors(config))):
+    _make_counts_integers(config)
+    problems = sorted(map(_describe, validator.iter_errors(config))) or refused_values(config)
+    if problems:
         raise InputError("\n  ".join(["The config cannot be used (see config/README.md):", *problems]))
     for settings in (config, *config["studies"].values()):
         for key in {"data_dir", "input", "test"} & set(settings):
-            settings[key] = str(Path(settings[key]).expanduser())
+            settings[key] = _expanded(settings[key])
     return config
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's types. Every key is text, and so is what YAML reads as a date."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    return str(value)
+
+
+def _expanded(path: str) -> str:
+    try:
+        return str(Path(path).expanduser())
+    except RuntimeError:
+        raise InputError(f"The path {path!r} in the config starts with the home folder of an unknown user.") from None
 
 
 def _over_defaults(config: Settings, folder: Path) -> Settings:
@@ -98,6 +119,16 @@ def _read_as_json(config: Settings, path: Sequence[Any], text: str) -> None:
     if parent[path[-1]] == text:
         with suppress(ValueError):
             parent[path[-1]] = json.loads(text.lower())
+
+
+def _make_counts_integers(config: Settings) -> None:
+    """JSON schema lets 4.0 pass as an integer, which Python cannot count with."""
+    types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: isinstance(value, int))
+    strict = validators.extend(Draft202012Validator, type_checker=types)(config_schema())
+    for error in list(strict.iter_errors(config)):
+        if error.validator == "type" and isinstance(error.instance, float) and error.instance.is_integer():
+            *path, key = error.absolute_path
+            reduce(getitem, path, config)[key] = int(error.instance)
 
 
 def _describe(error: ValidationError) -> str:
