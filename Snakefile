@@ -23,7 +23,6 @@ include: "workflow/rules/features.smk"
 include: "workflow/rules/selection.smk"
 include: "workflow/rules/classification.smk"
 include: "workflow/rules/trials.smk"
-include: "workflow/rules/own.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/speed.smk"
 
@@ -48,8 +47,8 @@ rule paper_tables:
     input:
         "results/tables/table1.md",
         "results/tables/table2.md",
-        f"results/tables/{'table3' if 'table3' in CASES else 'generated_shapes'}.md",
-        f"results/tables/{'table4' if 'table4' in CASES else 'generated_faces'}.md",
+        f"results/tables/{'table3' if 'table3' in RUN.cases else 'generated_shapes'}.md",
+        f"results/tables/{'table4' if 'table4' in RUN.cases else 'generated_faces'}.md",
 
 
 rule speed:

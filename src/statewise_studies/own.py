@@ -1,38 +1,54 @@
-"""The entries of `studies:`: a user's table or image folder, selected on or classified."""
+"""The entries of `studies:`: their keys, and which of three kinds of study each one is."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from statewise.basics.keywords import names_of, schema_properties
-from statewise.basics.output import write_csv, write_together
-from statewise.classification.folds import HoldoutScheme
-from statewise.data.sequences import Sequences
+from statewise.basics.output import write_together
 from statewise.errors import InputError
+from statewise.features.registry import suggest_features
 from statewise.readers.images import holds_images
 from statewise.readers.partitioned import Partitioned
-from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers
-from statewise.tasks.keywords import given
+from statewise.tasks.class_tables import TUNING_FILE
 from statewise.tasks.large_tables import row_writers
-from statewise.tasks.selecting import Outcome, optional_files_in, remove_files, run_selection
+from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, remove_files, run_selection
 from statewise.tasks.settings import CLASSIFYING, MODELLING, READING
-from statewise.tasks.user_files import read_observations
+from statewise.tasks.user_files import read_classes, read_observations
 from statewise_studies.frame.case import Case, Settings
-from statewise_studies.frame.class_models import evaluations, records
-from statewise_studies.frame.keys import CONTOUR, COUNT, DCT, POSITIVE, SEVERAL, TEXT, one_of, section
+from statewise_studies.frame.images import public_images, read_source
+from statewise_studies.frame.keys import (
+    CLASSES,
+    CONTOUR,
+    COUNT,
+    DCT,
+    POSITIVE,
+    PROTOCOL,
+    SEVERAL,
+    SWITCH,
+    TEXT,
+    one_of,
+    section,
+)
 from statewise_studies.frame.plain_files import write_json
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.stored import read_sequences
-from statewise_studies.frame.study import Record
+from statewise_studies.frame.study import FINDINGS, SIZED, Study
+from statewise_studies.paper import experiment, sizes
+from statewise_studies.paper.image_studies import TABLE3
 
-if TYPE_CHECKING:
-    from statewise.tasks.classifying import PlannedEvaluation
+CLASSIFIER = replace(TABLE3, name="own_classes", needs=(), memory_mb=4000, minutes=120)
+SIZES = replace(CLASSIFIER, name="own_sizes", select=sizes.select, classify=sizes.compare, files=SIZED)
+ONE_MODEL = replace(CLASSIFIER, name="own_model", select=None, classify=None, files=(*SELECTION_FILES, FINDINGS))
+KINDS = {study.name: study for study in (CLASSIFIER, SIZES, ONE_MODEL)}
 
-FINDINGS = "findings.json"  # what the page is drawn from, so that changing a plot refits nothing
-CLASS_FILES = (*EVALUATION_FILES, "paths.csv")
+_SOURCE_KEYS = ("input", "test", "features", "classes", "per_class")
+# A protocol decides these, or fixes what they would search for.
+_NOT_WITH_PROTOCOL = (
+    *(key for key in PROTOCOL["properties"] if key != "emission"),
+    *("strategy", "criterion", "states", "regimes", "discover", "covariates", "tune", "calibrate"),
+)
 
 ENTRY = section(
     input=TEXT,
@@ -54,95 +70,114 @@ ENTRY = section(
     train=POSITIVE,
     repetitions=COUNT,
     test=TEXT,
+    classes=CLASSES,
+    per_class=SEVERAL,
+    stationary_start=SWITCH,
+    protocol=PROTOCOL,
     options=section(**schema_properties((*MODELLING, *CLASSIFYING))),
 ) | {"required": ["input"]}
 
 
 def own_case(config: Settings, name: str) -> Case:
+    """The entry, checked, with its defaults filled in."""
     entry = config["studies"][name]
-    paths = {key: Path(entry[key]) for key in ("input", "test") if key in entry}
-    for key, path in paths.items():
-        if not path.exists():
-            raise InputError(f"studies.{name}.{key}: there is no file or folder {str(path)!r} in {Path.cwd()}.")
-    has_images = holds_images(paths["input"])
-    classifies = has_images or not {"label", "evaluate", "test"}.isdisjoint(entry)
-    if classifies and "test" not in entry:
-        entry = {"evaluate": "leave-one-out", **entry}
-    _refuse_idle_keys(name, entry, has_images, classifies)
-    settings = {**entry, "seed": f"{config['seed']}/studies/{name}", "has_images": has_images}
-    source = {key: settings[key] for key in ("input", "test", "features") if key in settings}
-    inputs = [entry[key] for key in paths]
-    return Case(f"studies/{name}", settings | {"classifies": classifies}, source, config["jobs_per_study"], inputs)
+    inputs = _checked_inputs(name, entry)
+    has_images = bool(public_images(entry["input"])) or holds_images(Path(entry["input"]))
+    study = _kind(entry, has_images)
+    settings = {"repetitions": 1, **entry, "kind": study.name, "seed": str(config["seed"])}
+    evaluate = experiment.holdout_scheme(settings, ()).kind
+    _refuse_idle_keys(name, entry, study, has_images, evaluate)
+    settings["seed"] = f"{config['seed']}/{_repeated_table(study, evaluate)}"
+    if "protocol" in entry:
+        settings["protocol"] = config["protocol"] | entry["protocol"]
+    source = {key: entry[key] for key in _SOURCE_KEYS if key in entry}
+    if has_images:
+        features = entry.get("features") or suggest_features(read_source(source).read(0)).kind
+        source["features"] = {"kind": features} if isinstance(features, str) else features
+    return Case(f"studies/{name}", settings, source, config["jobs_per_study"], inputs)
 
 
-def _refuse_idle_keys(name: str, entry: Settings, has_images: bool, classifies: bool) -> None:
-    evaluate = entry.get("evaluate")
-    conditions = {
-        "features": (has_images, "a folder of images"),
-        **dict.fromkeys(("label", *names_of(READING)), (not has_images, "a table")),
-        **dict.fromkeys(set(schema_properties(CLASSIFYING)), (classifies, "a study that classifies")),
-        "evaluate": ("test" not in entry, "a study without `test`"),
-        "folds": (evaluate == "k-fold", "`evaluate: k-fold`"),
-        "train": (evaluate == "split", "`evaluate: split`"),
-        "repetitions": (evaluate in ("k-fold", "split"), "`evaluate: k-fold` or `split`"),
-    }
-    for key, (applies, need) in conditions.items():
-        if key in entry | entry.get("options", {}) and not applies:
-            raise InputError(f"studies.{name}: `{key}` has a meaning only for {need}.")
-
-
-def observations(case: Case) -> Sequences | Partitioned:
-    return read_observations(case.settings["input"], case.settings)
+def study_of(case: Case) -> Study:
+    """The kind of study that an entry is."""
+    return KINDS[case.settings["kind"]]
 
 
 def select_model(case: Case) -> None:
-    data = observations(case)
-    outcome = Outcome(run_selection(data, _model_settings(case.settings)), data)
+    """Writes the files of `statewise select`, for a study of one model."""
+    data = read_observations(case.settings["input"], case.settings)
+    settings = case.settings.get("options", {}) | {"seed": derive_seed(case.settings["seed"], "fit"), "threads": 1}
+    outcome = Outcome(run_selection(data, settings), data)
     outcome.find_alternatives()
-    _remove_optional_files(case)
-    findings = outcome.findings._asdict() | {"choice": (choice := outcome.findings.choice) and choice._asdict()}
+    remove_files(case.path, optional_files(case))
+    choice = outcome.findings.choice
+    findings = outcome.findings._asdict() | {"choice": choice and choice._asdict()}
     writers = outcome.writers() | outcome.optional_writers() | {FINDINGS: partial(write_json, value=findings)}
     if isinstance(data, Partitioned):  # the rule promises the states of all rows
         writers |= row_writers(outcome.model, data)
     write_together(case.path, writers)
 
 
-def select_class_models(case: Case, part: int, parts: int) -> Iterator[Record]:
-    return records(_planned_evaluation(case).plan, part, parts)
-
-
-def classify(case: Case, lines: Iterable[Record]) -> None:
-    planned = _planned_evaluation(case)
-    evaluation = planned.noted(evaluations(planned.plan, lines))
-    _remove_optional_files(case)
-    findings = {"protocol": planned.protocol, **vars(evaluation), "paths": None, "log_likelihoods": None}
-    writers = {"paths.csv": partial(write_csv, table=evaluation.paths), FINDINGS: partial(write_json, value=findings)}
-    write_together(case.path, evaluation_writers(evaluation) | writers)
-
-
 def optional_files(case: Case) -> list[str]:
     """Only a result says which of these it has, so no rule can list them."""
-    return sorted(optional_files_in(case.path)) + [TUNING_FILE] * (case.path / TUNING_FILE).exists()
+    if study_of(case) is ONE_MODEL:
+        return sorted(optional_files_in(case.path))
+    if (case.path / TUNING_FILE).exists():
+        return [TUNING_FILE]
+    return []
 
 
-def _remove_optional_files(case: Case) -> None:
-    remove_files(case.path, optional_files(case))
+def _checked_inputs(name: str, entry: Settings) -> list[str]:
+    paths = {key: entry[key] for key in ("input", "test") if key in entry}
+    for key, path in paths.items():
+        if not Path(path).exists():
+            raise InputError(f"studies.{name}.{key}: there is no file or folder {path!r} in {Path.cwd()}.")
+    if "test" in paths and Path(paths["test"]).samefile(paths["input"]):
+        raise InputError(f"studies.{name}: the test set is the training set. Leave it out to test by leave-one-out.")
+    return list(paths.values())
 
 
-def _planned_evaluation(case: Case) -> PlannedEvaluation:
-    from statewise.tasks.classifying import plan_evaluation  # scikit-learn, which planning a run is spared
-
-    entry = case.settings
-    folders = [case.path, case.path / "test"] if "test" in entry else [case.path]
-    extracted = [read_sequences(folder)[0] for folder in folders] if entry["has_images"] else []
-    test = Path(entry["test"]) if "test" in entry else _protocol(entry)
-    return plan_evaluation(Path(entry["input"]), test, entry | _model_settings(entry), extracted=extracted)
-
-
-def _protocol(entry: Settings) -> HoldoutScheme:
-    seeds = tuple(derive_seed(entry["seed"], "split", number) for number in range(entry.get("repetitions", 1)))
-    return HoldoutScheme(entry["evaluate"], seeds=seeds, **given(entry, "folds", "train"))
+def _kind(entry: Settings, has_images: bool) -> Study:
+    if has_images or entry.keys() & {"label", "evaluate", "test", "train", "folds"}:
+        return CLASSIFIER
+    if "protocol" not in entry:
+        return ONE_MODEL
+    try:
+        read_classes(entry["input"], entry)
+    except InputError:  # no column named label or class gives each sequence a class
+        return SIZES
+    return CLASSIFIER
 
 
-def _model_settings(entry: Settings) -> Settings:
-    return entry.get("options", {}) | {"seed": derive_seed(entry["seed"], "fit"), "threads": 1}
+def _repeated_table(study: Study, evaluate: str) -> str:
+    """The paper's table that a study repeats, whose seeds it takes. So its own name changes no result."""
+    if study is not CLASSIFIER:
+        return "table1"
+    return "table3" if evaluate == "leave-one-out" else "table4"
+
+
+def _refuse_idle_keys(name: str, entry: Settings, study: Study, has_images: bool, evaluate: str) -> None:
+    holds_out = "test" not in entry
+    conditions = {
+        "features": (has_images, "a folder of images"),
+        **dict.fromkeys(("classes", "per_class"), (bool(public_images(entry["input"])), "an archive of public images")),
+        **dict.fromkeys(("label", *names_of(READING)), (not has_images, "a table")),
+        **dict.fromkeys(
+            ("stationary_start", *schema_properties(CLASSIFYING)), (study is CLASSIFIER, "a study that classifies")
+        ),
+        "evaluate": (holds_out, "a study without `test`"),
+        "folds": (holds_out and evaluate == "k-fold", "`evaluate: k-fold`"),
+        "train": (holds_out and evaluate == "split", "`evaluate: split`"),
+        "repetitions": (study is not ONE_MODEL, "a study that classifies or has a `protocol`"),
+    }
+    options = entry.get("options", {})
+    for key, (applies, need) in conditions.items():
+        if key in entry | options and not applies:
+            raise InputError(f"studies.{name}: `{key}` has a meaning only for {need}.")
+    for key in _NOT_WITH_PROTOCOL:
+        if key in options and "protocol" in entry:
+            raise InputError(
+                f"studies.{name}: `{key}` cannot be under `options`, because `protocol` says how models are selected. "
+                f"Its keys are {', '.join(PROTOCOL['properties'])}."
+            )
+    if "emission" in options and "emission" in entry.get("protocol", {}):
+        raise InputError(f"studies.{name}: give `emission` under `options` or under `protocol`, and not under both.")

@@ -10,7 +10,7 @@ from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.folds import leave_one_out
 from statewise.classification.plan import Plan
 from statewise.readers.packing import pack
-from statewise_studies.paper import images, model_readings, occupancy
+from statewise_studies.paper import experiment, model_readings, occupancy
 from statewise_studies.paper.image_readings import accuracy_within
 from statewise_studies.presentation.intervals import jackknifed, pooled, share_interval
 from statewise_studies.presentation.paper import claims, effects, verdicts
@@ -64,7 +64,7 @@ def test_one_matrix_of_likelihoods_gives_what_each_set_of_classes_gives_alone():
 
 @pytest.mark.parametrize(("split", "trained"), [("first", [0, 1, 2, 3, 4]), ("alternate", [0, 2, 4, 6, 8])])
 def test_the_fixed_splits_of_the_faces(split, trained):
-    (fold,) = images._folds({"train": 5, "split": split}, ["a"] * 10 + ["b"] * 10, 0)
+    (fold,) = experiment.folds_of({"train": 5, "split": split}, ["a"] * 10 + ["b"] * 10, 0)
     assert fold.train.tolist() == trained + [10 + index for index in trained]
 
 

@@ -1,18 +1,21 @@
 rule classify:
-    """Gives each held-out sequence to the class whose model finds it most likely."""
+    """Gives each held-out sequence to the class whose model finds it most likely. For Tables 3 and 4, and your own data."""
     input:
         data=data_of,
         models=models_of,
     output:
-        "results/experiments/{study}/predictions.csv",
-        "results/experiments/{study}/selections.csv",
-        "results/experiments/{study}/repetitions.csv",
-        "results/experiments/{study}/paths.csv",
-        "results/experiments/{study}/example_model.json",
+        "results/{study}/predictions.csv",
+        "results/{study}/selections.csv",
+        "results/{study}/repetitions.csv",
+        "results/{study}/paths.csv",
+        "results/{study}/example_model.json",
+        "results/{study}/confusion.csv",
+        "results/{study}/classes.csv",
+        "results/{study}/findings.json",
     log:
-        "results/logs/experiments/{study}/classify.log",
+        "results/logs/{study}/classify.log",
     wildcard_constraints:
-        study=studies_where(lambda study, case: study.files == CLASSIFIED),
+        study=studies_where(lambda study, case: study.files == WITH_MISTAKES),
     priority: 2
     conda:
         ENVIRONMENT
@@ -29,35 +32,47 @@ rule classify:
         "../scripts/classify.py"
 
 
+# For Table 2, whose classes are known models.
+use rule classify as classify_generated with:
+    output:
+        "results/{study}/predictions.csv",
+        "results/{study}/selections.csv",
+        "results/{study}/repetitions.csv",
+        "results/{study}/paths.csv",
+        "results/{study}/example_model.json",
+    wildcard_constraints:
+        study="experiments/table2",
+
+
 # Under the paper's other readings, which keep no scores by size.
 use rule classify as classify_readings with:
     output:
-        "results/experiments/{study}/predictions.csv",
-        "results/experiments/{study}/selections.csv",
-        "results/experiments/{study}/repetitions.csv",
-        "results/experiments/{study}/example_model.json",
+        "results/{study}/predictions.csv",
+        "results/{study}/selections.csv",
+        "results/{study}/repetitions.csv",
+        "results/{study}/example_model.json",
     wildcard_constraints:
-        study="model_readings|face_readings/[^/]+",
+        study="experiments/(model_readings|face_readings/[^/]+)",
 
 
 # Kimia's shapes, among all classes and within each set of four.
 use rule classify as classify_sets with:
     output:
-        "results/experiments/{study}/predictions.csv",
-        "results/experiments/{study}/selections.csv",
-        "results/experiments/{study}/repetitions.csv",
-        "results/experiments/{study}/sets.csv",
-        "results/experiments/{study}/example_model.json",
+        "results/{study}/predictions.csv",
+        "results/{study}/selections.csv",
+        "results/{study}/repetitions.csv",
+        "results/{study}/sets.csv",
+        "results/{study}/example_model.json",
     wildcard_constraints:
-        study="kimia",
+        study="experiments/kimia",
 
 
-# Table 1 has no classes, and sets each selected size against the true one.
+# For Table 1 and your own tables without classes: the size that each method selected.
 use rule classify as compare_sizes with:
     output:
-        "results/experiments/{study}/selections.csv",
-        "results/experiments/{study}/repetitions.csv",
-        "results/experiments/{study}/paths.csv",
-        "results/experiments/{study}/example_model.json",
+        "results/{study}/selections.csv",
+        "results/{study}/repetitions.csv",
+        "results/{study}/paths.csv",
+        "results/{study}/example_model.json",
     wildcard_constraints:
-        study="table1",
+        study=studies_where(lambda study, case: study.files == SIZED),

@@ -1,5 +1,6 @@
 # The config, and the functions that give the rules their inputs and parameters.
-# {study} is a study's folder under results/experiments: its name, or NAME/READING where readings have their own features.
+# {study} is a study's folder under results: studies/NAME for an entry of `studies:`, experiments/NAME for a built-in one,
+# and experiments/NAME/READING where readings have their own features.
 
 import os
 import re
@@ -11,17 +12,17 @@ from dataclasses import asdict
 from snakemake.settings.types import DeploymentMethod
 
 from statewise.errors import InputError
-from statewise.tasks.selecting import SELECTION_FILES
 from statewise_studies.frame.archives import Folder
-from statewise_studies.frame.study import CLASSIFIED
+from statewise_studies.frame.study import FINDINGS, SIZED, WITH_MISTAKES, strategies_of
 from statewise_studies.logs import OWN_ENVIRONMENT
-from statewise_studies.own import CLASS_FILES, FINDINGS
+from statewise_studies.own import ONE_MODEL, SIZES, study_of
 from statewise_studies.planner import folder
 from statewise_studies.planner.changes import PRESENTING, code_hash, fingerprint
 from statewise_studies.planner.config import checked_config
 from statewise_studies.planner.invocation import Invocation
 from statewise_studies.planner.run import Run
 from statewise_studies.presentation.exhibits import TABLE_FORMATS
+from statewise_studies.presentation.methods import STUDY_TABLES, tables_of
 from statewise_studies.presentation.sections import FIGURES, TABLES
 from statewise_studies.provenance import versions
 from statewise_studies.registry import STUDIES
@@ -54,11 +55,13 @@ with plain_errors():
     )
     RUN = Run(CONFIG, INVOCATION)
 
+# For each value of {study}: what kind of study it is, and its settings.
 CASES = {
-    case.folder.removeprefix("experiments/"): (STUDIES[name], case)
+    case.folder: (STUDIES[name], case)
     for name, cases in RUN.cases.items()
     for case in cases
 }
+CASES |= {case.folder: (study_of(case), case) for case in RUN.own.values()}
 PUBLIC_FILE = str(Path(CONFIG["data_dir"], "{file}"))
 RECORDS = Path(".snakemake")
 HISTORY = folder.start_of_history(
@@ -83,7 +86,6 @@ wildcard_constraints:
     part=r"\d+",
     parts=r"\d+",
     strategy="[a-z]+",
-    name="[^/]+",
 
 
 def one_of(names):
@@ -111,7 +113,7 @@ def public_data(wildcards):
     return next(data for data in RUN.downloads if data.file_name == wildcards.file)
 
 
-# The built-in studies
+# Studies, both built in and your own
 
 
 def studies_where(applies):
@@ -152,9 +154,18 @@ def minutes_of(wildcards, attempt):
     return CASES[wildcards.study][0].minutes * attempt
 
 
-def images_of(wildcards):
+def inputs_of(wildcards):
+    """Snakemake takes braces in a path for a wildcard, so only `contents_of` watches such a path."""
     study, case = CASES[wildcards.study]
-    return list(map(RUN.data_file, study.needs)) or [f"{case.path}/images"]
+    own = [path for path in case.inputs if "{" not in str(path)]
+    return [*map(RUN.data_file, study.needs), *own]
+
+
+def images_of(wildcards):
+    case = CASES[wildcards.study][1]
+    if "n_classes" in case.source:
+        return [f"{case.path}/images"]
+    return inputs_of(wildcards)
 
 
 def sequences_in(folder):
@@ -163,19 +174,31 @@ def sequences_in(folder):
 
 def data_of(wildcards):
     study, case = CASES[wildcards.study]
-    is_stored = features_of(case) or study.name in ("table1", "table2")
-    stored = sequences_in(case.path) if is_stored else []
-    return [*map(RUN.data_file, study.needs), *case.inputs, *stored]
+    files = inputs_of(wildcards)
+    if features_of(case) or study.name in ("table1", "table2"):
+        files += sequences_in(case.path)
+    if features_of(case) and "test" in case.source:
+        files += sequences_in(case.path / "test")
+    return files
 
 
 def numbered(stem, parts, suffix):
     return [f"{stem}-{part}-of-{parts}.{suffix}" for part in range(1, parts + 1)]
 
 
+def parts_of_strategy(case, strategy):
+    parts = max(case.parts // len(strategies_of(case.settings)), 1)
+    return numbered(f"{case.path}/models/{strategy}", parts, "jsonl")
+
+
 def parts_of_models(wildcards):
+    return parts_of_strategy(CASES[wildcards.study][1], wildcards.strategy)
+
+
+def parts_of_only_models(wildcards):
     case = CASES[wildcards.study][1]
-    parts = max(case.parts // len(case.settings["protocol"]["strategies"]), 1)
-    return numbered(f"{case.path}/models/{wildcards.strategy}", parts, "jsonl")
+    (strategy,) = strategies_of(case.settings)
+    return parts_of_strategy(case, strategy)
 
 
 def models_of(wildcards):
@@ -193,47 +216,25 @@ def parts_of_trials(wildcards):
     return numbered(f"{case.path}/trials", case.parts, "json")
 
 
-# Your own studies
-
-
-def own_studies_where(setting, value=True):
-    return one_of(n for n, case in RUN.own.items() if case.settings[setting] == value)
-
-
-def own_fields(wildcards):
-    return asdict(RUN.own[wildcards.name])
-
-
-def own_source(wildcards):
-    return RUN.own[wildcards.name].source
-
-
-def own_folder(wildcards):
-    return str(RUN.own[wildcards.name].path)
-
-
-def own_inputs(wildcards):
-    """Snakemake takes braces in a path for a wildcard, so only `own_contents` watches such a path."""
-    return [path for path in RUN.own[wildcards.name].inputs if "{" not in path]
-
-
-def own_contents(wildcards):
-    return fingerprint(RUN.own[wildcards.name].inputs)
-
-
-def own_data(wildcards):
-    case = RUN.own[wildcards.name]
-    folders = [case.path, case.path / "test"][: len(case.inputs)]
-    stored = [file for folder in folders for file in sequences_in(folder)]
-    return own_inputs(wildcards) + (stored if case.settings["has_images"] else [])
-
-
-def own_parts(wildcards):
-    case = RUN.own[wildcards.name]
-    return numbered(f"{case.path}/models", case.parts, "jsonl")
-
-
 # Tables, figures and the page
+
+
+def own_results():
+    """What the page shows of the entries under `studies:`."""
+    files = []
+    for case in RUN.own.values():
+        study = study_of(case)
+        if study is not ONE_MODEL:
+            files += [f"{case.path}/{table}.csv" for table in tables_of(case)]
+        if FINDINGS in study.files:
+            files.append(f"{case.path}/section.html")
+    return files
+
+
+def claim_files():
+    if any(section.claims for section in RUN.wanted(extended=False)):
+        return [f"results/tables/claims.{suffix}" for suffix in TABLE_FORMATS]
+    return []
 
 
 def cases_behind(section):

@@ -33,12 +33,12 @@ rule generate_sequences:
     input:
         VERSIONS,
     output:
-        "results/experiments/{study}/sequences.csv",
-        "results/experiments/{study}/items.json",
+        "results/{study}/sequences.csv",
+        "results/{study}/items.json",
     log:
-        "results/logs/experiments/{study}/generate.log",
+        "results/logs/{study}/generate.log",
     wildcard_constraints:
-        study="table1|table2",
+        study="experiments/(table1|table2)",
     conda:
         ENVIRONMENT
     threads: 1
@@ -58,11 +58,11 @@ rule generate_images:
     input:
         VERSIONS,
     output:
-        directory("results/experiments/{study}/images"),
+        directory("results/{study}/images"),
     log:
-        "results/logs/experiments/{study}/generate.log",
+        "results/logs/{study}/generate.log",
     wildcard_constraints:
-        study="generated_shapes|generated_faces",
+        study="experiments/(generated_shapes|generated_faces)",
     conda:
         ENVIRONMENT
     threads: 1

@@ -4,10 +4,10 @@ rule extract_contours:
         images_of,
         VERSIONS,
     output:
-        "results/experiments/{study}/sequences.csv",
-        "results/experiments/{study}/items.json",
+        "results/{study}/sequences.csv",
+        "results/{study}/items.json",
     log:
-        "results/logs/experiments/{study}/features.log",
+        "results/logs/{study}/features.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: features_of(case) == "contour"),
     priority: 1
@@ -20,6 +20,7 @@ rule extract_contours:
     params:
         source=source_of,
         folder=folder_of,
+        contents=contents_of,
         code=FITTING_CODE,
     script:
         "../scripts/extract_features.py"
@@ -29,3 +30,19 @@ rule extract_contours:
 use rule extract_contours as extract_dct with:
     wildcard_constraints:
         study=studies_where(lambda study, case: features_of(case) == "dct"),
+
+
+# Likewise for the images under a study's `test`.
+use rule extract_contours as extract_test_features with:
+    output:
+        "results/{study}/test/sequences.csv",
+        "results/{study}/test/items.json",
+    log:
+        "results/logs/{study}/test-features.log",
+    wildcard_constraints:
+        study=studies_where(lambda study, case: "test" in case.source),
+    params:
+        source=lambda wildcards: source_of(wildcards) | {"testing": True},
+        folder=lambda wildcards: str(Path(folder_of(wildcards), "test")),
+        contents=contents_of,
+        code=FITTING_CODE,

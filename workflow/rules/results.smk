@@ -1,3 +1,54 @@
+rule compare_methods:
+    """One table on a study's methods, as CSV, Markdown and LaTeX: the comparison, its differences or the claims."""
+    input:
+        "results/{study}/repetitions.csv",
+        "results/{study}/selections.csv",
+    output:
+        [f"results/{{study}}/{{table}}.{suffix}" for suffix in TABLE_FORMATS],
+    log:
+        "results/logs/{study}/{table}.log",
+    wildcard_constraints:
+        study=studies_where(
+            lambda study, case: study is SIZES or study.files == WITH_MISTAKES
+        ),
+        table=one_of(STUDY_TABLES),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(1000),
+        runtime=growing(10),
+    params:
+        case=fields_of,
+        code=ALL_CODE,
+    script:
+        "../scripts/compare_methods.py"
+
+
+rule render_study:
+    """The page's part on a study of your own: its model, or its best classifier and the mistakes."""
+    input:
+        data_of,
+        "results/{study}/findings.json",
+    output:
+        temp("results/{study}/section.html"),
+    log:
+        "results/logs/{study}/section.log",
+    wildcard_constraints:
+        study="studies/[^/]+",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of,
+        runtime=growing(10),
+    params:
+        case=fields_of,
+        code=ALL_CODE,
+    script:
+        "../scripts/render_study.py"
+
+
 rule summarise:
     """One table, as CSV, Markdown and LaTeX."""
     input:
@@ -56,12 +107,12 @@ rule render_report:
             for section in RUN.shown(is_extended())
             for file in results_behind(section)
         ],
-        own=expand("results/studies/{name}/section.html", name=RUN.own),
+        own=own_results(),
         environment=VERSIONS,
     output:
         page=for_report("results/report.html", "Report", "report"),
         summary="results/summary.md",
-        claims=[f"results/tables/claims.{suffix}" for suffix in TABLE_FORMATS],
+        claims=claim_files(),
     log:
         "results/logs/report.log",
     localrule: True

@@ -26,9 +26,9 @@ rule select_models:
         data=data_of,
         versions=VERSIONS,
     output:
-        temp("results/experiments/{study}/models/{strategy}-{part}-of-{parts}.jsonl"),
+        temp("results/{study}/models/{strategy}-{part}-of-{parts}.jsonl"),
     log:
-        "results/logs/experiments/{study}/select-{strategy}-{part}-of-{parts}.log",
+        "results/logs/{study}/select-{strategy}-{part}-of-{parts}.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.select),
     priority: 2  # the longest jobs go first, so that short ones fill the cores at the end
@@ -52,9 +52,9 @@ rule join_models:
     input:
         parts_of_models,
     output:
-        "results/experiments/{study}/models/{strategy}.jsonl",
+        "results/{study}/models/{strategy}.jsonl",
     log:
-        "results/logs/experiments/{study}/join-{strategy}.log",
+        "results/logs/{study}/join-{strategy}.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.select),
     priority: 2
@@ -71,3 +71,39 @@ rule join_models:
         code=FITTING_CODE,
     shell:
         "LC_ALL=C sort -s -t : -k 2,2n {input:q} >{output:q} 2>{log:q}"
+
+
+# A study without a protocol has one strategy, and so one file of models.
+use rule join_models as join_only_models with:
+    input:
+        parts_of_only_models,
+    output:
+        "results/{study}/models.jsonl",
+    log:
+        "results/logs/{study}/join.log",
+
+
+rule select_one_model:
+    """For a table with neither classes nor a protocol: what `statewise select` writes."""
+    input:
+        data=data_of,
+        versions=VERSIONS,
+    output:
+        [f"results/{{study}}/{file}" for file in ONE_MODEL.files],
+    log:
+        "results/logs/{study}/select.log",
+    wildcard_constraints:
+        study=studies_where(lambda study, case: study is ONE_MODEL),
+    priority: 2
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_of,
+        runtime=minutes_of,
+    params:
+        case=fields_of,
+        contents=contents_of,
+        code=FITTING_CODE,
+    script:
+        "../scripts/select_one_model.py"

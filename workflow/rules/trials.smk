@@ -4,9 +4,9 @@ rule run_trials:
         data=data_of,
         versions=VERSIONS,
     output:
-        temp("results/experiments/{study}/trials-{part}-of-{parts}.json"),
+        temp("results/{study}/trials-{part}-of-{parts}.json"),
     log:
-        "results/logs/experiments/{study}/trials-{part}-of-{parts}.log",
+        "results/logs/{study}/trials-{part}-of-{parts}.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.trials),
     priority: 1
@@ -30,9 +30,9 @@ rule gather_trials:
     input:
         parts_of_trials,
     output:
-        "results/experiments/{study}/{table}.csv",
+        "results/{study}/{table}.csv",
     log:
-        "results/logs/experiments/{study}/gather-{table}.log",
+        "results/logs/{study}/gather-{table}.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.trials),
         table=trial_tables(),
@@ -56,9 +56,9 @@ rule save_example:
     input:
         parts_of_trials,
     output:
-        "results/experiments/{study}/example_model.json",
+        "results/{study}/example_model.json",
     log:
-        "results/logs/experiments/{study}/example.log",
+        "results/logs/{study}/example.log",
     wildcard_constraints:
         study=studies_where(lambda study, case: study.trials),
     conda:

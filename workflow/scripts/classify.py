@@ -4,9 +4,9 @@ with logged(snakemake.log[0]):
     from statewise.basics.output import write_csv
     from statewise.model.collection import read_searches
     from statewise_studies.frame.case import Case
-    from statewise_studies.registry import STUDIES
+    from statewise_studies.registry import RUNNABLE
 
-    study, case = STUDIES[snakemake.params.study], Case(**snakemake.params.case)
+    study, case = RUNNABLE[snakemake.params.study], Case(**snakemake.params.case)
     searches = [search for path in snakemake.input.models for search in read_searches(path)]
     for name, table in study.classify(case, searches).items():
         write_csv(case.path / name, table)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,8 +14,8 @@ from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.features.registry import features_from_plain, suggest_features
 from statewise.readers.images import ImageSet, holds_images, read_images, read_labelled_images
-from statewise.tasks.keywords import Settings, given, model_keywords
-from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES
+from statewise.tasks.keywords import Settings, classifier_keywords, given
+from statewise.tasks.settings import IMAGE_FEATURES
 from statewise.tasks.user_files import TABLE_KEYS, read_classes, read_for_model, read_test_classes
 
 if TYPE_CHECKING:
@@ -23,16 +23,11 @@ if TYPE_CHECKING:
     from statewise.classification.plan import Plan
 
 _FEATURE_KEYS = tuple(name for name in names_of(IMAGE_FEATURES) if name != "features")
-_OWN_KEYWORDS = tuple(name for name in names_of(CLASSIFYING) if name != "label")
 
 
 def read_training(path: Path, settings: Settings) -> tuple[HMMClassifier, Any, list[str]]:
     """An unfitted classifier, its items (`Sequences` or an `ImageSet`) and their labels."""
-    _refuse(settings, ("regimes",), "discover on one table")
-    keywords = model_keywords(settings) | given(settings, *_OWN_KEYWORDS, "discover", "covariates")
-    if given(settings, "states"):
-        keywords["n_states"] = keywords.pop("min_states")
-        del keywords["max_states"]
+    keywords = classifier_keywords(settings)
     if not holds_images(path):
         _refuse(settings, ("features", *_FEATURE_KEYS), f"images, and {path} holds none")
         return HMMClassifier(**keywords), *read_classes(path, settings)
@@ -68,19 +63,13 @@ def plan_evaluation(
     test: Path | HoldoutScheme,
     settings: Settings,
     progress: Callable[[str], None] | None = None,
-    extracted: Sequence[Sequences] = (),
 ) -> PlannedEvaluation:
-    """``test`` is a separate test set, or a way to hold items out.
-
-    ``extracted`` holds the features of the training images and then of the test images, if they are at hand.
-    """
+    """``test`` is a separate test set, or a way to hold items out."""
     if isinstance(test, Path) and test.exists() and path.exists() and test.samefile(path):
         raise InputError("The test set is the training set. Leave it out to test by leave-one-out.")
     classifier, items, labels = read_training(path, settings)
-    if settings.get("tune"):  # which tries other features too
-        extracted = ()
     if isinstance(test, HoldoutScheme):
-        plan = classifier.plan(extracted[0] if extracted else items, labels, test.split(labels), progress=progress)
+        plan = classifier.plan(items, labels, test.split(labels), progress=progress)
         return PlannedEvaluation(plan, str(test), items, items.notes)
     tested: Sequences | ImageSet
     if isinstance(items, ImageSet):
@@ -88,8 +77,7 @@ def plan_evaluation(
         test_labels = list(tested.labels or ())
     else:
         tested, test_labels = read_test_classes(test, settings, items)
-    X, X_test = extracted or (items, tested)
-    plan = classifier.plan(X, labels, test=(X_test, test_labels), progress=progress)
+    plan = classifier.plan(items, labels, test=(tested, test_labels), progress=progress)
     return PlannedEvaluation(
         plan, f"classifying the separate set {test.resolve().name}", tested, items.notes + tested.notes
     )

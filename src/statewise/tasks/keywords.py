@@ -12,7 +12,7 @@ from statewise.basics.limits import MAX_STATES
 from statewise.emissions.choices import has_own_lag, spec_from_settings
 from statewise.errors import InputError
 from statewise.spec import Variable
-from statewise.tasks.settings import KEYWORDS
+from statewise.tasks.settings import CLASSIFYING, KEYWORDS
 
 Settings: TypeAlias = Mapping[str, Any]  # a missing key and None both mean the default
 
@@ -52,6 +52,18 @@ def model_keywords(settings: Settings) -> dict[str, Any]:
             raise InputError("Give either the number of states or a range for it, not both.")
         size = whole_number("states", settings["states"], 1, MAX_STATES)
         keywords["min_states"] = keywords["max_states"] = size
+    return keywords
+
+
+def classifier_keywords(settings: Settings) -> dict[str, Any]:
+    """Keywords for `HMMClassifier`, except the features."""
+    if given(settings, "regimes"):
+        raise InputError("The setting 'regimes' is for discover on one table.")
+    own = [name for name in names_of(CLASSIFYING) if name != "label"]
+    keywords = model_keywords(settings) | given(settings, *own, "discover", "covariates")
+    if given(settings, "states"):
+        keywords["n_states"] = keywords.pop("min_states")
+        del keywords["max_states"]
     return keywords
 
 

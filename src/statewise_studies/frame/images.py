@@ -7,9 +7,9 @@ from pathlib import Path
 
 from statewise.basics.output import PathLike
 from statewise.classification.items import image_sequences
-from statewise.features.registry import features_from_plain, features_to_plain, suggest_features
+from statewise.features.registry import features_from_plain, features_to_plain
 from statewise.readers.images import ImageSet, read_labelled_images, write_images
-from statewise_studies.frame.archives import IMAGE_SETS, read_archive
+from statewise_studies.frame.archives import IMAGE_SETS, Archive, read_archive
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.generated_images import generate_faces, generate_shapes
 from statewise_studies.frame.seeds import derive_seed
@@ -33,21 +33,29 @@ def generate_images(source: Settings, folder: PathLike) -> None:
     write_images(Path(folder, "images"), images.names, map(images.read, range(len(images))))
 
 
+def public_images(path: PathLike) -> Archive | None:
+    """The public set of images that a file of this name holds, if any."""
+    return next((it for it in IMAGE_SETS if it.file_name == Path(path).name and Path(path).is_file()), None)
+
+
 def read_source(source: Settings) -> ImageSet:
-    """The folder `input`, or else the set of images among the study's needs."""
+    """The images of `input`, or with `testing` those of `test`. A built-in study's input is the data that it needs."""
+    if source.get("testing"):
+        return read_labelled_images(source["test"])
     if "input" in source:
-        return read_labelled_images(source["input"])
-    archive = next(images for images in IMAGE_SETS if images.file_name in source["needs"])
-    path = Path(source["data_dir"], archive.file_name)
+        path = Path(source["input"])
+        archive = public_images(path)
+        if archive is None:
+            return read_labelled_images(source["input"])
+    else:
+        archive = next(images for images in IMAGE_SETS if images.file_name in source["needs"])
+        path = Path(source["data_dir"], archive.file_name)
     return read_archive(archive, path, source.get("classes"), source.get("per_class"))
 
 
 def extract_features(source: Settings, folder: PathLike) -> None:
     images = read_source(source)
-    plain = source.get("features")
-    features = features_from_plain(plain) if plain else suggest_features(images.read(0))
-    if source.get("testing"):  # with the features that the training images decide
-        images = read_labelled_images(source["test"])
+    features = features_from_plain(source["features"])
     data = image_sequences(images, features, threads=1)
     items = {"name": images.names, "label": images.labels or ()}
     write_sequences(folder, data, items, features=features_to_plain(features), notes=data.notes)

@@ -19,6 +19,15 @@ Files = Mapping[str, pd.DataFrame]  # by file name
 OF_READINGS = ("predictions.csv", "selections.csv", "repetitions.csv", "example_model.json")
 CLASSIFIED, WITH_SETS = (*OF_READINGS, "paths.csv"), (*OF_READINGS, "sets.csv")
 SIZED = ("selections.csv", "repetitions.csv", "example_model.json", "paths.csv")
+FINDINGS = "findings.json"  # what the page is drawn from, so that changing a plot refits nothing
+WITH_MISTAKES = (*CLASSIFIED, "confusion.csv", "classes.csv", FINDINGS)
+
+
+def strategies_of(settings: Settings) -> list[str]:
+    """The strategies that a study runs. Without a protocol there is one, which by default the library picks."""
+    if "protocol" in settings:
+        return list(settings["protocol"]["strategies"])
+    return [settings.get("options", {}).get("strategy") or "default"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,5 +50,8 @@ class Study:
     minutes: int = 60  # for one job
 
     def model_files(self, case: Case) -> list[str]:
-        strategies = case.settings["protocol"]["strategies"] if self.select else ()
-        return [f"{case.path}/models/{strategy}.jsonl" for strategy in strategies]
+        if not self.select:
+            return []
+        if "protocol" not in case.settings:
+            return [f"{case.path}/models.jsonl"]
+        return [f"{case.path}/models/{strategy}.jsonl" for strategy in strategies_of(case.settings)]

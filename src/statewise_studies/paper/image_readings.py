@@ -13,7 +13,7 @@ from statewise_studies.frame.archives import KIMIA216, ORL
 from statewise_studies.frame.case import Case
 from statewise_studies.frame.keys import COUNT, PROTOCOL
 from statewise_studies.frame.study import OF_READINGS, WITH_SETS, Files, Record, Study
-from statewise_studies.paper import image_studies, images, readings
+from statewise_studies.paper import experiment, image_studies, images, readings
 
 ALL_CLASSES, FOUR_CLASSES = "all classes", "sets of four"
 _RUN = ["reading", "strategy", "criterion"]
@@ -21,7 +21,7 @@ _RUN = ["reading", "strategy", "criterion"]
 
 def _evaluated(case: Case, lines: list[Record]) -> tuple[Files, list[tuple[Record, Evaluation]]]:
     """The files of predictions and selections, and each evaluation after its row of repetitions.csv."""
-    runs, rows = list(images.evaluated(case, lines)), []
+    runs, rows = list(experiment.evaluated(case, lines)), []
     for settings, tags, by_criterion in runs:
         for criterion, evaluation in by_criterion.items():
             row = {"reading": tags["reading"], "strategy": tags["strategy"], "criterion": criterion}
@@ -29,7 +29,7 @@ def _evaluated(case: Case, lines: list[Record]) -> tuple[Files, list[tuple[Recor
             row |= evaluation.fits[["n_states", "iterations"]].mean().to_dict()
             row["largest_size"] = (evaluation.fits["n_states"] == settings["protocol"]["max_states"]).mean()
             rows.append((row, evaluation))
-    tables = images.outcome_tables((tags, by_criterion) for _, tags, by_criterion in runs)
+    tables = experiment.outcome_tables(runs)
     return {f"{name}.csv": table for name, table in tables.items()}, rows
 
 
@@ -73,7 +73,7 @@ KIMIA = Study(
     needs=[KIMIA216],
     keys={**image_studies.SHAPE_KEYS, "readings": readings.reading_keys()},
     cases=images.image_cases,
-    select=images.select,
+    select=experiment.select,
     classify=classify_shapes,
     files=WITH_SETS,
 )
@@ -86,7 +86,7 @@ FACES = Study(
         "protocol": PROTOCOL,
     },
     cases=readings.face_cases,
-    select=images.select,
+    select=experiment.select,
     classify=classify_faces,
     files=OF_READINGS,
 )

@@ -17,8 +17,8 @@ from statewise_studies.frame.keys import (
     section,
     set_of,
 )
-from statewise_studies.frame.study import CLASSIFIED, Study
-from statewise_studies.paper import images
+from statewise_studies.frame.study import WITH_MISTAKES, Study
+from statewise_studies.paper import experiment, images
 
 _RUNS = {"repetitions": COUNT, "protocol": PROTOCOL}
 _OUTLINES = {"per_class": SEVERAL, "features": CONTOUR, "stationary_start": SWITCH, **_RUNS}
@@ -32,9 +32,9 @@ TABLE3 = Study(
     needs=[MPEG7],
     keys=SHAPE_KEYS,
     cases=images.image_cases,
-    select=images.select,
-    classify=images.classify,
-    files=CLASSIFIED,
+    select=experiment.select,
+    classify=experiment.classify,
+    files=WITH_MISTAKES,
 )
 TABLE4 = replace(TABLE3, name="table4", needs=[ORL], keys=FACE_KEYS)
 GENERATED_SHAPES = replace(TABLE3, name="generated_shapes", needs=[], keys={"n_classes": SEVERAL, **_OUTLINES})

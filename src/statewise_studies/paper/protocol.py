@@ -15,7 +15,7 @@ from statewise.inference.preparation import prepare
 from statewise.inference.starts import CLUSTERED_ROWS
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
-from statewise.spec import ModelSpec, PaperSwitches, SearchSettings, split_keywords
+from statewise.spec import PaperSwitches, split_keywords
 from statewise.transitions.matrix import Dense
 from statewise_studies.frame.case import Case, Settings, one_case
 
@@ -28,7 +28,8 @@ def protocol_case(config: Settings, name: str) -> Case:
     return case
 
 
-def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> tuple[ModelSpec, SearchSettings]:
+def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> dict[str, Any]:
+    """The keywords of `select` that carry out the protocol."""
     keywords = {
         key: protocol[key] for key in protocol.keys() - {"strategies", "criteria", "start", "relative_tolerance"}
     }
@@ -36,11 +37,16 @@ def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> tuple[Mod
     at_random = strategy == "pruning" and protocol["start"] == "random"
     paper = PaperSwitches(protocol["relative_tolerance"], random_start if at_random else None)
     own = {"strategy": strategy, "criterion": protocol["criteria"][0], "seed": seed, "threads": 1, "paper": paper}
-    return split_keywords(keywords | own)
+    return keywords | own
 
 
-def selected(data: Sequences, protocol: Settings, strategy: str, seed: int) -> Selection:
-    spec, settings = protocol_keywords(protocol, strategy, seed)
+def family_for(data: Sequences) -> dict[str, Any]:
+    """A protocol's Gaussians cannot model symbols, so for those the library picks the family."""
+    return {"emission": "auto"} if any(data.alphabets) else {}
+
+
+def selected(data: Sequences, protocol: Settings, strategy: str, seed: int, **options: Any) -> Selection:
+    spec, settings = split_keywords(protocol_keywords(protocol, strategy, seed) | family_for(data) | options)
     return select_with(prepare(data, spec), settings, signs=False)
 
 
@@ -54,7 +60,7 @@ def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Se
     """Each repetition's mean size and cost per selection, and the share of its outcomes that are correct."""
     shares = {"correct": "accuracy", "correct_stationary": "accuracy_stationary", "correct_true_models": "ceiling"}
     accuracy = outcomes.groupby(TRIAL, sort=False)[[name for name in shares if name in outcomes]].mean()
-    sized = selections.assign(largest_size=selections["n_states"] == protocol["max_states"])
+    sized = selections.assign(largest_size=selections["n_states"] == protocol.get("max_states"))
     costs = sized.groupby(TRIAL, sort=False)[["n_states", "iterations", "passes", "largest_size"]].mean()
     return accuracy.rename(columns=shares).join(costs).reset_index()
 

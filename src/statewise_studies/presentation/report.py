@@ -17,12 +17,13 @@ from PIL import Image
 
 from statewise.basics.output import write_text
 from statewise.reporting.page import environment
-from statewise.tasks.selecting import SELECTION_FILES
 from statewise_studies.frame.case import Case, Results, Settings
-from statewise_studies.frame.study import Study
-from statewise_studies.own import CLASS_FILES, optional_files
-from statewise_studies.presentation.exhibits import TABLES, Picture, lay_out, text, write_table
+from statewise_studies.frame.plain_files import read_json
+from statewise_studies.frame.study import FINDINGS, Study
+from statewise_studies.own import ONE_MODEL, optional_files, study_of
+from statewise_studies.presentation.exhibits import TABLE_FORMATS, TABLES, Picture, lay_out, text, write_table
 from statewise_studies.presentation.markup import escape_markdown
+from statewise_studies.presentation.methods import STUDY_TABLES, tables_of
 from statewise_studies.presentation.panels import DPI
 from statewise_studies.presentation.section import Section
 from statewise_studies.presentation.sections import SECTIONS
@@ -46,9 +47,10 @@ def write_report(
     results = {name: Results.named(name, cases) for name, cases in sources.items()}
     claims = [claim for name, absent in missing.items() for claim in _claims(SECTIONS[name], results.get(name), absent)]
     sections = [_section(SECTIONS[name], found) for name, found in results.items()]
-    table = pd.DataFrame(claims, columns=_CLAIM_COLUMNS)
-    shown = [text("Claim", "claim"), text("Verdict", "verdict"), text("Finding", "finding")]
-    write_table(TABLES, "claims", table, lay_out(table, "The verdict on each claim", RULE, shown))
+    if claims:
+        table = pd.DataFrame(claims, columns=_CLAIM_COLUMNS)
+        shown = [text("Claim", "claim"), text("Verdict", "verdict"), text("Finding", "finding")]
+        write_table(TABLES, "claims", table, lay_out(table, "The verdict on each claim", RULE, shown))
     values: dict[str, Any] = {
         "title": "statewise results",
         "claims": {heading: [c for c in claims if c["of"] == heading] for heading in (c["of"] for c in claims)},
@@ -112,10 +114,19 @@ def _files_of(study: Study, case: Case) -> list[str]:
 
 
 def _own_section(name: str, case: Case) -> dict[str, Any]:
-    files = [*CLASS_FILES, "models.jsonl"] if case.settings["classifies"] else SELECTION_FILES
-    paths = [str(case.path / file) for file in (*files, *optional_files(case))]
-    body = Markup((case.path / "section.html").read_text(encoding="utf-8"))
-    return {"name": name, "body": body, "files": _links(paths, str(case.path))}
+    study = study_of(case)
+    files = [*_files_of(study, case), *(str(case.path / file) for file in optional_files(case))]
+    section: dict[str, Any] = {"name": name, "body": "", "files": _links(files, str(case.path)), "exhibits": []}
+    if FINDINGS in study.files:
+        section["body"] = Markup((case.path / "section.html").read_text(encoding="utf-8"))
+    if study is ONE_MODEL:
+        section["n_states"] = read_json(case.path / FINDINGS)["model"].n_states
+        return section
+    for table in tables_of(case):
+        _, shown = STUDY_TABLES[table](case)
+        links = _links([f"{case.path}/{table}.{suffix}" for suffix in TABLE_FORMATS])
+        section["exhibits"].append({"id": f"own-{name}-{table}", "place": "open", "files": links, "table": shown})
+    return section
 
 
 def _links(files: Sequence[str], folder: str = "") -> list[tuple[str, str]]:
