@@ -14,7 +14,7 @@ paper_studies: true
 # Your own tables and image folders.
 studies: {}
 
-# How Tables 1 to 4 and the generated image sets select a model. A study's `protocol` overrides single keys.
+# How Tables 1 to 4, and your own studies with a `protocol`, select a model. A study's `protocol` overrides single keys.
 protocol:
   strategies: [standard, pruning, merge]
   criteria: [bic, mmdl]
