@@ -156,12 +156,12 @@ def readings_of(experiment, gains):
     [
         (
             readings_of("2b", [0, 0.08, 0]) | readings_of("3", [0, 0, 0]),
-            "The mean effect is +0.0 to +2.7 percentage points. It depends on the stopping threshold.",
+            "In percentage points, the experiments give +0.0 to +2.7. It depends on the stopping threshold.",
             "the stopping threshold",
         ),
         (
             readings_of("2b", [0.05] * 3) | readings_of("3", [0.07, 0.07, -0.02]),
-            "The mean effect is +4.0 to +5.0 percentage points. It depends on pruning's start.",
+            "In percentage points, the experiments give +4.0 to +5.0. It depends on pruning's start.",
             "pruning's start",
         ),
     ],

@@ -6,7 +6,6 @@ from scipy import stats
 from statewise_studies.presentation.intervals import Interval
 from statewise_studies.presentation.memory import claims
 from statewise_studies.presentation.paper.effects import own_effects
-from statewise_studies.presentation.paper.verdicts import own_verdicts
 from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, deciding_factors, side_of, verdict_from
 
 NOISE = np.random.default_rng(0).normal(size=25)
@@ -26,11 +25,11 @@ GOOD, BAD = (0.97 + 0.002 * NOISE, 50 + NOISE), (0.90 + 0.02 * NOISE, 90 + NOISE
 
 
 @pytest.mark.parametrize(
-    ("standard", "pruning", "verdict"), [(BAD, GOOD, "holds"), (GOOD, BAD, "fails"), (GOOD, GOOD, "fails")]
+    ("standard", "pruning", "side"), [(BAD, GOOD, FOR), (GOOD, BAD, AGAINST), (GOOD, GOOD, AGAINST)]
 )
-def test_each_verdict_on_a_study_of_your_own_follows_the_data(standard, pruning, verdict):
-    verdicts = {key: found.verdict for key, found in own_verdicts(study(standard, pruning)).items()}
-    assert verdicts == dict.fromkeys(["iterations", "accuracy", "stability"], verdict)
+def test_each_side_in_a_study_of_your_own_follows_the_data(standard, pruning, side):
+    sides = own_effects(study(standard, pruning)).set_index("claim")["side"].to_dict()
+    assert sides == dict.fromkeys(["iterations", "accuracy", "stability"], side)
 
 
 def test_pairing_reveals_a_gain_far_smaller_than_the_spread():
@@ -43,18 +42,14 @@ def test_pairing_reveals_a_gain_far_smaller_than_the_spread():
 
 def test_a_study_is_judged_only_on_the_claims_that_it_can_test():
     table = study(BAD, GOOD)
-    assert list(own_verdicts(table.drop(columns="accuracy"))) == ["iterations"]
-    assert own_verdicts(table.query("strategy == 'pruning'")) == {}
+    assert list(own_effects(table.drop(columns="accuracy"))["claim"]) == ["iterations"]
+    assert own_effects(table.query("strategy == 'pruning'")).empty
 
 
 @pytest.mark.parametrize("repetitions", [1, 4])
 def test_too_few_repetitions_decide_nothing(repetitions):
     table = study(BAD, GOOD)
-    verdicts = own_verdicts(table[table["repetition"] < repetitions]).values()
-    assert {(found.verdict, found.evidence) for found in verdicts} == {
-        ("undecided", "An interval needs 5 repetitions.")
-    }
-    assert not any("nan" in found.finding for found in verdicts)
+    assert list(own_effects(table[table["repetition"] < repetitions])["side"]) == [OPEN] * 3
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def _as_ratio(halvings: float) -> str:
 _ANY_GAIN = Measure("held_out", "nats per step", partial(signed, decimals=4))
 _GAIN = Measure("held_out", "nats per step", partial(signed, decimals=3), margin=MATTERS)
 _SAVED = Measure("n_parameters", "parameters saved", signed, score=np.negative)
-_PARAMETERS = Measure("n_parameters", "ratios to the n-HMM", _as_ratio, score=_halvings)
+_PARAMETERS = Measure("n_parameters", "multiples of the n-HMM's value", _as_ratio, score=_halvings)
 _WORK = _PARAMETERS._replace(column="work")
 _TREES = Measure("exact_tree", "percentage points", lambda share: signed(100 * share), estimator=share_difference)
 
@@ -143,7 +143,7 @@ def _evidence(table: pd.DataFrame, measure: Measure) -> str:
     lead = "With emissions per state and per context, the" if table["emissions"].nunique() > 1 else "The"
     evidence = (
         f"Of {len(sides)} comparisons, the claim has {sides.count(FOR)} for it and {sides.count(AGAINST)} against it. "
-        f"{lead} effects in {measure.unit} are {effects}."
+        f"{lead} results, in {measure.unit}, are {effects}."
     )
     if table["pairs"].min() < MIN_PAIRS:
         evidence += f" An interval needs {MIN_PAIRS} repetitions."

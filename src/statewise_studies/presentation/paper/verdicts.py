@@ -11,10 +11,9 @@ import pandas as pd
 
 from statewise.basics.words import in_a_list
 from statewise_studies.frame.case import Results
-from statewise_studies.presentation.intervals import MIN_PAIRS
 from statewise_studies.presentation.paper.causes import causes
 from statewise_studies.presentation.paper.claims import CLAIMS
-from statewise_studies.presentation.paper.effects import ALL, LEVEL, all_repetitions, effects, own_effects
+from statewise_studies.presentation.paper.effects import ALL, all_repetitions, effects
 from statewise_studies.presentation.paper.published import published_cells
 from statewise_studies.presentation.paper.tables import means_by_reading
 from statewise_studies.presentation.verdicts import AGAINST, DEPENDS, FOR, Verdict, signed, verdict_from
@@ -49,21 +48,10 @@ def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
     return judged
 
 
-def own_verdicts(repetitions: pd.DataFrame) -> dict[str, Verdict]:
-    """The verdict on each claim that one study can test, by its key in `CLAIMS`. See `own_effects` for the columns."""
-    judged = {}
-    for key, own in own_effects(repetitions).groupby("claim", sort=False):
-        verdict = verdict_from(list(own["side"]))
-        depends_on = "the strategy" if verdict == DEPENDS else ""
-        finding = _finding(own, CLAIMS[str(key)].unit, depends_on)
-        judged[str(key)] = Verdict(verdict, _intervals(own), depends_on, finding=finding)
-    return judged
-
-
 def _finding(table: pd.DataFrame, unit: str, depends_on: str) -> str:
     if table["effect"].isna().all():
         return "One repetition cannot measure the effect."
-    finding = f"The mean effect is {_span(table['effect'])} {unit}."
+    finding = f"In {unit}, the experiments give {_span(table['effect'])}."
     if depends_on:
         finding += f" It depends on {depends_on}."
     return finding
@@ -73,19 +61,6 @@ def _span(values: pd.Series) -> str:
     lowest = signed(values.min())
     highest = signed(values.max())
     return lowest if lowest == highest else f"{lowest} to {highest}"
-
-
-def _intervals(table: pd.DataFrame) -> str:
-    if table["pairs"].min() < MIN_PAIRS:
-        return f"An interval needs {MIN_PAIRS} repetitions."
-    spans = [
-        f"{signed(row['low'])} to {signed(row['high'])} for {row['comparison'].replace(' - ', ' against ')}"
-        for row in table.to_dict("records")
-    ]
-    return (
-        f"The {LEVEL:.0%} interval is {in_a_list(spans)}. "
-        f"The smallest gain that matters is {table['margin'].iloc[0]:.2f}."
-    )
 
 
 def _evidence(table: pd.DataFrame, unit: str) -> str:
