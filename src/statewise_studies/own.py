@@ -87,6 +87,8 @@ def own_case(config: Settings, name: str) -> Case:
     settings = {"repetitions": 1, **entry, "kind": study.name, "seed": str(config["seed"])}
     evaluate = experiment.holdout_scheme(settings, ()).kind
     _refuse_idle_keys(name, entry, study, has_images, evaluate)
+    if "test" in entry and Path(entry["test"]).samefile(entry["input"]):
+        raise InputError(f"studies.{name}: the test set is the training set. Leave it out to test by leave-one-out.")
     settings["seed"] = f"{config['seed']}/{_repeated_table(study, evaluate)}"
     if "protocol" in entry:
         settings["protocol"] = config["protocol"] | entry["protocol"]
@@ -131,8 +133,6 @@ def _checked_inputs(name: str, entry: Settings) -> list[str]:
     for key, path in paths.items():
         if not Path(path).exists():
             raise InputError(f"studies.{name}.{key}: there is no file or folder {path!r} in {Path.cwd()}.")
-    if "test" in paths and Path(paths["test"]).samefile(paths["input"]):
-        raise InputError(f"studies.{name}: the test set is the training set. Leave it out to test by leave-one-out.")
     return list(paths.values())
 
 

@@ -75,6 +75,9 @@ def test_each_target_shows_its_own_studies(configure, here):
         ({"input": "t.csv", "features": "dct"}, "`features` has a meaning only for a folder of images"),
         ({"input": "t.csv", "label": "y", "evaluate": "leave-one-out", "folds": 3}, "`folds` has a meaning only"),
         ({"input": "t.csv", "label": "y", "evaluate": "split", "test": "t.csv"}, "`evaluate` has a meaning only"),
+        ({"input": "t.csv", "label": "y", "test": "t.csv"}, "the test set is the training set"),
+        ({"input": "t.csv", "repetitions": 3}, "`repetitions` has a meaning only"),
+        ({"input": "t.csv", "protocol": {}, "options": {"max_states": 3}}, "`max_states` cannot be under `options`"),
     ],
 )
 def test_a_study_that_cannot_mean_what_it_says_is_refused(configure, here, entry, message):

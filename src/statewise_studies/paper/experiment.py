@@ -221,9 +221,12 @@ def _pooled(repetitions: Sequence[Evaluation]) -> Evaluation:
 
 
 def _tested_by(settings: Settings) -> str:
+    words = str(holdout_scheme(settings, [0]))
     if "test" in settings:
-        return f"classifying the separate set {Path(settings['test']).resolve().name}"
-    return str(holdout_scheme(settings, range(settings["repetitions"])))
+        words = f"classifying the separate set {Path(settings['test']).resolve().name}"
+    if settings["repetitions"] > 1:
+        return f"{words}, repeated {settings['repetitions']} times"
+    return words
 
 
 def _tagged(table: pd.DataFrame, **tags: object) -> pd.DataFrame:

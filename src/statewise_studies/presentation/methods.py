@@ -124,10 +124,10 @@ def _difference_rows(runs: pd.DataFrame) -> Iterator[dict[str, Any]]:
         if measure not in runs:
             continue
         values = _paired(runs, measure)
+        if measure == "iterations":  # the criteria of one strategy choose among the same fits
+            values = {method: own for method, own in values.items() if method[1] == runs["criterion"].iloc[0]}
         for old, new in combinations(values, 2):
-            # The criteria of one strategy choose among the same fits, so their iterations are equal.
-            differs_in_criterion = old[0] == new[0] and measure != "iterations"
-            if differs_in_criterion or old[1] == new[1]:
+            if old[0] == new[0] or old[1] == new[1]:
                 difference, low, high = mean_difference(values[new], values[old])
                 pair = {"measure": measure, "method": _name(new), "against": _name(old)}
                 yield pair | {"difference": difference, "low": low, "high": high, "repetitions": len(values[new])}
