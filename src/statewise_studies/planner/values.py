@@ -13,20 +13,22 @@ from statewise_studies.frame.case import Settings
 from statewise_studies.paper.synthetic import true_model
 from statewise_studies.registry import STUDIES
 
+Checks = dict[str, Callable[[], object]]  # by the place in the config
+
 
 def refused_values(config: Settings) -> list[str]:
     """A line for each place where the library refuses a value. The config must already fit the schema."""
-    shared = {"protocol": partial(_check_numbers, config["protocol"])}
+    shared: Checks = {"protocol": partial(_check_numbers, config["protocol"])}
     for name, model in config["models"].items():
         shared[f"models.{name}"] = partial(true_model, model)
     # A fault in the shared protocol would be listed again for every study.
     return _refusals(shared) or _refusals(_checks_of_studies(config))
 
 
-def _checks_of_studies(config: Settings) -> dict[str, Callable[[], object]]:
+def _checks_of_studies(config: Settings) -> Checks:
     entries = {name: config[name] for name in STUDIES if name in config}
     entries |= {f"studies.{name}": entry for name, entry in config["studies"].items()}
-    checks: dict[str, Callable[[], object]] = {}
+    checks: Checks = {}
     for place, entry in entries.items():
         if "protocol" in entry:
             checks[f"{place}.protocol"] = partial(_check_numbers, config["protocol"] | entry["protocol"])
@@ -41,7 +43,7 @@ def _check_numbers(settings: Settings) -> None:
     split_keywords(given(settings, "min_states", "max_states", "tolerance", "smoothing"))
 
 
-def _refusals(checks: dict[str, Callable[[], object]]) -> list[str]:
+def _refusals(checks: Checks) -> list[str]:
     lines = []
     for place, check in checks.items():
         try:
