@@ -87,11 +87,13 @@ def test_two_studies_of_a_table_share_their_splits_and_one_without_classes_compa
 
 
 def test_a_study_with_the_images_and_settings_of_table_3_gives_its_numbers(workflow, public_data):
-    archive = public_data(MPEG7.file_name)
+    archive = public_data / MPEG7.file_name
     settings = yaml.safe_load((ROOT / "config/studies/paper.yaml").read_text(encoding="utf-8"))["table3"]
     small = {"per_class": 3, "repetitions": 2, "protocol": {"strategies": ["pruning"]}}
     of_archive = settings | small | {"input": str(archive)}
-    save(read_archive(MPEG7, archive, settings["classes"], 3), workflow.folder / "shapes")
+    shapes = read_archive(MPEG7, archive, settings["classes"], 3)
+    names = [f"{label}/{name}" for label, name in zip(shapes.labels, shapes.names, strict=True)]
+    write_images(workflow.folder / "shapes", names, map(shapes.read, range(len(shapes))))
     of_folder = {key: of_archive[key] for key in of_archive.keys() - {"classes", "per_class"}} | {"input": "shapes"}
     folders = ["experiments/table3", "studies/archive", "studies/folder"]
     workflow.run(
