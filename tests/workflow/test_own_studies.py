@@ -123,7 +123,7 @@ def test_tables_and_images_reach_the_report_without_the_papers_studies(workflow)
         "split": labelled | {"evaluate": "split", "train": 2, "repetitions": 3},
         "calibrated": labelled | {"test": "test.csv", "options": SMALL | {"calibrate": True, "deltas": True}},
         "shapes": {"input": "shapes", "evaluate": "leave-one-out", "options": SMALL},
-        "more_shapes": {"input": "shapes", "test": "other", "options": SMALL},
+        "more_shapes": {"input": "shapes", "test": "other", "options": SMALL | {"ensemble": 2}},
     }
     workflow.run(paper_studies=False, studies=studies)
 

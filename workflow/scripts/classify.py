@@ -10,5 +10,5 @@ with logged(snakemake.log[0]):
     searches = [search for path in snakemake.input.models for search in read_searches(path)]
     for name, table in study.classify(case, searches).items():
         write_csv(case.path / name, table)
-    (first_model,), *_ = searches[0]["models"].values()
-    first_model.save(case.path / "example_model.json")
+    ensemble = next(iter(searches[0]["models"].values()))
+    ensemble[0].save(case.path / "example_model.json")
