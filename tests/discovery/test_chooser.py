@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from sklearn.metrics import adjusted_mutual_info_score as ami
 
 import statewise as sw
+from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers import PROPOSERS
 from statewise_studies.misfit.kinds import path, sticky
 
@@ -216,3 +217,13 @@ def test_a_count_that_the_data_cannot_have_is_refused():
 
 def test_noise_has_no_alternatives():
     assert not sw.discover(np.random.default_rng(0).normal(size=1000)).alternatives
+
+
+@SEEDS
+def test_three_cycles_make_a_wave_and_two_levels_that_take_turns_do_not(seed):
+    rng = np.random.default_rng(seed)
+    cycle = np.repeat(rng.permutation(np.tile([0.0, 2.0, 4.0], 6)), rng.integers(5, 20, 18))
+    cycle = np.convolve(cycle, np.hanning(7) / 3, "same")
+    rows = rng.normal(np.tile(cycle, 3), 0.05)
+    assert is_wave(rows)
+    assert not is_wave(rng.normal(np.tile(np.repeat([0.0, 9.0], 200), 2)))

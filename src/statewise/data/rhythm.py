@@ -10,6 +10,8 @@ FEWEST_CYCLES = 4
 MOST_ROWS = 50_000  # that are looked at
 REPEATING = 0.15  # the correlation one period on, from which values repeat
 CHANCE = 1.5  # over the root of the number of cycles: the correlation that a slow signal reaches by chance
+WHITE_CHANCE = 5.0  # over the root of the number of rows: what the steps of white noise seldom reach at any lag
+ORDINARY = 0.95  # the quantile of steps above which they are jumps
 
 
 def without_trend(values: Floats) -> Floats:
@@ -46,5 +48,16 @@ def repeats(values: Floats, least: float = REPEATING) -> bool:
 
 
 def is_wave(values: Floats) -> bool:
-    """Whether the values repeat, or their steps do, in which a change of level cannot hide a wave."""
-    return repeats(values) or repeats(np.diff(values))
+    """Whether the values repeat, or their steps or the sizes of those, in which no change of level hides a wave."""
+    steps = np.diff(values)
+    return repeats(values) or repeats(steps) or repeats(abs(steps)) or _come_back(steps)
+
+
+def _come_back(steps: Floats) -> bool:
+    """Whether ordinary steps recur at one lag. Without the jumps they are nearly white, so a few cycles show it."""
+    seen = steps[~np.isnan(steps)]
+    if not len(seen):
+        return False
+    largest = np.quantile(abs(seen), ORDINARY)
+    period, correlation = period_of(np.clip(steps, -largest, largest))
+    return bool(period > 2 and correlation > max(REPEATING, WHITE_CHANCE / np.sqrt(min(len(seen), MOST_ROWS))))
