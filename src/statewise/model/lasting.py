@@ -14,7 +14,6 @@ from statewise.basics.words import counted
 from statewise.data.inputs import Inputs
 from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
-from statewise.data.symbols import checked_alphabet
 from statewise.emissions import stored as stored_emissions
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
@@ -78,18 +77,6 @@ class LastingModel(Model):
     def is_plain(self) -> bool:
         return False
 
-    @property
-    def names_in_data(self) -> tuple[Any, ...]:
-        return self.names
-
-    @property
-    def state_names(self) -> tuple[Any, ...]:
-        return self.names or tuple(range(self.n_states))
-
-    @property
-    def labels(self) -> np.ndarray:
-        return np.array(self.names, object) if self.names else np.arange(self.n_states)
-
     def state_quantities(self) -> list[Quantity]:
         """A regime is described by its rows, as the parameters within it would say little."""
         return list(self.traits)
@@ -150,8 +137,6 @@ class LastingModel(Model):
         nesting = nesting_to_plain(self.nesting, self.traits)
         if self.ahead is not None:
             nesting["ahead"] = self.ahead.to_plain()
-        if self.names:
-            nesting["names"] = list(self.names)
         return super().to_plain() | {"nesting": nesting}
 
     @classmethod
@@ -172,12 +157,7 @@ class LastingModel(Model):
                 raise InputError("ahead must have one state for each regime, of the same kind as emission.")
         nesting = nesting_from_plain(stored, chain, schema.roles)
         traits = traits_from_plain(stored, chain.n_states)
-        names = checked_alphabet(field(stored, "names", list)) if "names" in stored else ()
-        if names and len(names) != chain.n_states:
-            raise InputError("names must have one name for each regime.")
-        return cls(
-            chain, emission, schema, spec, nesting, traits=traits, ahead=ahead, row_shares=row_shares, names=names
-        )
+        return cls(chain, emission, schema, spec, nesting, traits=traits, ahead=ahead, row_shares=row_shares)
 
 
 def _form_of(emission: Emission) -> tuple[Any, ...]:

@@ -133,7 +133,7 @@ class Model(ModelParts):
         states, values = paths_ahead.drawn(applied, future, count, rng)
         names = np.array(applied.data.names, object) if applied.data.names else np.arange(len(applied.data))
         sequence, path, step = np.indices(states.shape).reshape(3, -1)
-        keys = {"sequence": names[sequence], "path": path, "step": step + 1, "state": states.ravel()}
+        keys = {"sequence": names[sequence], "path": path, "step": step + 1, "state": self._as_named(states.ravel())}
         return self._table(keys, values.reshape(-1, len(self.columns)))
 
     def _ahead(self, applied: Applied, steps: int, covariates: Any) -> tuple[Applied, Inputs]:
@@ -152,10 +152,13 @@ class Model(ModelParts):
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         inputs = unseen_rows(self.emission, self.schema.roles, length, covariates)
         states, values = self._simulated(inputs, rng)
-        return self._table({"state": states}, values)
+        return self._table({"state": self._as_named(states)}, values)
 
     def _simulated(self, inputs: Inputs, rng: np.random.Generator) -> tuple[Integers, Floats]:
         return simulate(self.chain, self.emission, inputs, np.array([0, inputs.n_rows]), rng)
+
+    def _as_named(self, states: Integers) -> np.ndarray:
+        return self.labels[states] if self.names else states
 
     def _table(self, keys: dict[str, Any], values: Floats) -> pd.DataFrame:
         """A key steps aside for a column of its name."""
@@ -228,7 +231,8 @@ class Model(ModelParts):
         return as_html(model_blocks(self))
 
     def starting_in_long_run(self) -> Model:
-        return Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
+        model = Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
+        return model.with_names(self.names)
 
     @property
     def _is_first_order(self) -> bool:
@@ -243,7 +247,8 @@ class Model(ModelParts):
             raise InputError("The states of an observed chain are its symbols, and keep their order.")
         shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
-        return Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
+        model = Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
+        return model.with_names([self.names[state] for state in order] if self.names else ())
 
 
 def from_hmmlearn(other: Any) -> Model:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, Self
@@ -27,6 +29,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
 from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
+from statewise.model.names import checked_names
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
 from statewise.parameters.quantities import Quantity
 from statewise.readers.matching import columns_of
@@ -46,6 +49,7 @@ _BEFORE_FORMAT_4 = {"needs_whole_past": True}
 class ModelParts(OwnsItsArrays):
     regimes = "brief"  # the kind of its states, as the keyword spells it
     traits: tuple[Quantity, ...] = ()  # of each state's rows in training, where parameters would not describe it
+    names: tuple[Any, ...] = ()  # one for each state, or none
 
     def assemble(
         self,
@@ -132,11 +136,6 @@ class ModelParts(OwnsItsArrays):
         return self.schema.time_column
 
     @property
-    def names_in_data(self) -> tuple[Any, ...]:
-        """The names of the states that the training data named."""
-        return self._emission.state_names
-
-    @property
     def is_plain(self) -> bool:
         """Whether ``chain`` and ``emission`` alone say how likely each row is."""
         return not self.has_baseline
@@ -160,8 +159,13 @@ class ModelParts(OwnsItsArrays):
 
     @property
     def state_names(self) -> tuple[Any, ...]:
-        """The states' numbers, unless the data named them."""
-        names = self.names_in_data
+        """The states' numbers, unless `named` or the data gave them names."""
+        return self.names or self.names_in_data
+
+    @property
+    def names_in_data(self) -> tuple[Any, ...]:
+        """What a column of known or observed states calls each state. Without one, the states' numbers."""
+        names = self._emission.state_names
         if not names:
             return tuple(range(self.n_states))
         labels = np.empty(self.n_states, np.int64)
@@ -171,7 +175,19 @@ class ModelParts(OwnsItsArrays):
     @property
     def labels(self) -> np.ndarray:
         """What a table of results calls each state. Observed symbols keep their numbers, beside the symbols."""
-        return np.array(self.state_names, object) if self.schema.roles.known_states else np.arange(self.n_states)
+        if self.names or self.schema.roles.known_states:
+            return np.array(self.state_names, object)
+        return np.arange(self.n_states)
+
+    def named(self, names: Sequence[Any]) -> Self:
+        """The same model with these names for its states, in their order. Tables, plots and files then use them."""
+        return self.with_names(checked_names(names, self.n_states))
+
+    def with_names(self, names: Sequence[Any]) -> Self:
+        """A copy with names that need no check, or with none."""
+        model = copy.copy(self)
+        model.names = tuple(names)
+        return model
 
     def read(self, data: Any) -> Sequences:
         """The model's columns, as its families count them, with stale cells missing."""
@@ -238,6 +254,8 @@ class ModelParts(OwnsItsArrays):
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
         plain["needs_whole_past"] = self.schema.roles.needs_whole_past
         plain |= {"held": self.n_held} if self.n_held else {}
+        if self.names:
+            plain["state_names"] = list(self.names)
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
 
     @classmethod
@@ -252,6 +270,8 @@ class ModelParts(OwnsItsArrays):
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
         model = cls._from_parts(plain, chain, emission, schema, spec, shares)
         _check_roles(emission, schema)
+        if "state_names" in plain:
+            model = model.named(field(plain, "state_names", list))
         return model
 
     @classmethod

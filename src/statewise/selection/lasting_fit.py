@@ -66,7 +66,7 @@ class LastingFit(Fitted):
         self._separation = separation
         self._initial = initial
         self._table = table
-        self._names = initial.names_in_data if initial else names
+        self._names = initial.names if initial else names
 
     @cached_property
     def _nested_and_iterations(self) -> tuple[Nested, int]:
