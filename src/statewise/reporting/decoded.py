@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, Integers
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference import forecast
@@ -28,6 +28,11 @@ class Decoded:
     def __init__(self, model: Model, applied: Applied, draws: Sequence[Any] = ()) -> None:
         self.model, self.applied, self.data, self._draws = model, applied, applied.data, draws
         self.names, self.colours = state_labels(model), colours_of_states(model.n_states)
+
+    @property
+    def path(self) -> Integers:
+        """The state that each row is drawn in."""
+        return self.applied.path
 
     @property
     def titles(self) -> list[str]:
@@ -53,7 +58,7 @@ class Decoded:
 
     @cached_property
     def episodes(self) -> Episodes:
-        return Episodes.of(self.applied.path, self.data.offsets)
+        return Episodes.of(self.path, self.data.offsets)
 
     @property
     def stays(self) -> np.ndarray:
@@ -71,7 +76,7 @@ class Decoded:
 
     @cached_property
     def shares(self) -> Floats:
-        return np.bincount(self.applied.path, minlength=self.model.n_states) / self.data.n_rows
+        return np.bincount(self.path, minlength=self.model.n_states) / self.data.n_rows
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -91,7 +96,7 @@ class Decoded:
     @cached_property
     def context_counts(self) -> dict[Context, int]:
         """How often each context had a next state on the most probable path."""
-        chain, path, offsets = self.model.chain, self.applied.path, self.data.offsets
+        chain, path, offsets = self.model.chain, self.path, self.data.offsets
         rows, firsts = np.arange(len(path)), np.repeat(offsets[:-1], self.data.lengths)
         nodes = np.full(len(path), -1)  # the automaton's start, which it has forgotten after `order` steps
         for back in reversed(range(self.model.order)):

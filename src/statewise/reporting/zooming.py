@@ -5,12 +5,13 @@ from __future__ import annotations
 import base64
 import json
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.sequences import Alphabet
 from statewise.data.stale import with_stale_cells
 from statewise.reporting.decoded import Decoded
 
@@ -24,9 +25,17 @@ class Packed(NamedTuple):
     is_sample: bool
 
 
-def packed_rows(decoded: Decoded, x: Floats, columns: Collection[int], changes: Integers) -> Packed:
-    """All rows, or of a long table those around the ``changes`` and an even sample of the others."""
-    data, cells = decoded.data, len(columns) + 1
+def packed_rows(
+    decoded: Decoded, x: Floats, columns: Collection[int], changes: Integers, curves: Mapping[str, Floats] | None = None
+) -> Packed:
+    """All rows, or of a long table those around the ``changes`` and an even sample of the others.
+
+    ``curves`` are further values by row, whose panels stand below those of the columns.
+    """
+    data = decoded.data
+    panels = [(data.columns[c], data.alphabets[c], with_stale_cells(data, c)) for c in columns]
+    panels += [(name, None, values) for name, values in (curves or {}).items()]
+    cells = len(panels) + 1
     rows = np.arange(data.n_rows)
     if is_sample := data.n_rows * cells > MOST_CELLS:
         half = SAMPLED_CELLS // cells // 2
@@ -44,23 +53,21 @@ def packed_rows(decoded: Decoded, x: Floats, columns: Collection[int], changes: 
         "title": decoded.calendar.title,
         "when": decoded.calendar.moments(rows),
         "sequence": [*map(decoded.sequence_name, owners)] if len(data) > 1 else None,
-        "state": decoded.applied.path[rows].tolist(),
+        "state": decoded.path[rows].tolist(),
         "names": decoded.names,
         "colours": decoded.colours.tolist(),
-        "columns": [_column(decoded, column, rows) for column in columns],
+        "columns": [_column(name, alphabet, values[rows]) for name, alphabet, values in panels],
         "is_sample": is_sample,
     }
     return Packed(base64.b64encode(zlib.compress(json.dumps(plain).encode())).decode(), is_sample)
 
 
-def _column(decoded: Decoded, column: int, rows: Integers) -> dict[str, object]:
-    values = with_stale_cells(decoded.data, column)[rows]
-    alphabet = decoded.data.alphabets[column]
+def _column(name: str, alphabet: Alphabet | None, values: Floats) -> dict[str, object]:
     known = values[~np.isnan(values)]
     size, spread = abs(known).max(initial=1e-300), np.ptp(known) if len(known) else 0
     digits = DIGITS + int(np.log10(max(1, size / (spread or size))))
     return {
-        "name": decoded.data.columns[column],
+        "name": name,
         "symbols": alphabet and [*map(str, alphabet)],
         "values": [float(f"{value:.{digits}g}") if value == value else None for value in values.tolist()],
     }

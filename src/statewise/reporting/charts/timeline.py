@@ -57,7 +57,7 @@ class Timeline:
             chart.add(self._bands(chart.y, 1.0))
         else:
             cuts, count = np.linspace(0, self._rows, _SLICES + 1).astype(np.int64), len(decoded.names)
-            counts = np.array([np.bincount(decoded.applied.path[a:b], minlength=count) for a, b in pairwise(cuts)])
+            counts = np.array([np.bincount(decoded.path[a:b], minlength=count) for a, b in pairwise(cuts)])
             shares = counts / counts.sum(axis=1, keepdims=True)
             (at, state), tops, edges = np.nonzero(shares), shares.cumsum(axis=1), self._edges[cuts]
             chart.add(
@@ -87,9 +87,17 @@ class Timeline:
         if len(values) <= (_MOST_JOINED if alphabet is None else _MOST_JOINED // 3):
             chart.add(Line(np.insert(self.x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, 0.7))
         size = float(np.clip(80 / np.sqrt(len(shown) + 1), 2.2, 5.5))
-        chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.applied.path[shown]], round(size, 1)))
+        chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.path[shown]], round(size, 1)))
         if decoded.model.has_baseline:
             self._add_levels(chart, column)
+        return self._with_boundaries(chart)
+
+    def curve(self, title: str, values: Floats) -> Chart:
+        """Something that was worked out for each row."""
+        values, remark = _pulled_in(values)
+        shown = _thinned(values)
+        chart = Chart(self._axis, Axis.around(title, values[shown], margin=0.08), [], remark=remark)
+        chart.add(Points(self.x[shown], values[shown], self._decoded.colours[self._decoded.path[shown]], 2.5))
         return self._with_boundaries(chart)
 
     def _add_levels(self, chart: Chart, column: int) -> None:
