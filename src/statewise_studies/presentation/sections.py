@@ -1,6 +1,6 @@
 """The sections of the page, in their order."""
 
-from statewise_studies.presentation import classifiers, misfit, published, recordings, recovery
+from statewise_studies.presentation import classifiers, misfit, monitoring, published, recordings, recovery
 from statewise_studies.presentation.exhibits import Picture, Table
 from statewise_studies.presentation.memory import generated, real
 from statewise_studies.presentation.paper import (
@@ -41,6 +41,7 @@ SECTIONS = {
         *recovery.SECTIONS,
         *misfit.SECTIONS,
         recordings.SECTION,
+        monitoring.SECTION,
         *published.SECTIONS,
     )
 }
