@@ -1,5 +1,12 @@
 # The stages are: download or generate, extract features, select models, classify, summarise and render.
 # docs/workflow.md has the graph of the rules.
+#
+# An entry `mine` under `studies:` with classes and a `protocol` makes these files in results/studies/mine:
+#   extract_contours or extract_dct   sequences.csv, for images only
+#   select_models, then join_models   models/STRATEGY.jsonl
+#   classify                          predictions.csv, selections.csv and repetitions.csv
+#   compare_methods                   comparison.csv, differences.csv and claims.csv
+# Without classes, compare_sizes takes the place of classify. With neither, select_one_model does all the fitting.
 
 from pathlib import Path
 

@@ -12,6 +12,7 @@ from statewise.errors import InputError
 from statewise.features.registry import suggest_features
 from statewise.readers.images import holds_images
 from statewise.readers.partitioned import Partitioned
+from statewise.readers.tables import NoClassesError
 from statewise.tasks.class_tables import TUNING_FILE
 from statewise.tasks.large_tables import row_writers
 from statewise.tasks.selecting import SELECTION_FILES, Outcome, optional_files_in, remove_files, run_selection
@@ -83,7 +84,7 @@ def own_case(config: Settings, name: str) -> Case:
     entry = config["studies"][name]
     inputs = _checked_inputs(name, entry)
     has_images = bool(public_images(entry["input"])) or holds_images(Path(entry["input"]))
-    study = _kind(entry, has_images)
+    study = _kind(name, entry, has_images)
     settings = {"repetitions": 1, **entry, "kind": study.name, "seed": str(config["seed"])}
     evaluate = experiment.holdout_scheme(settings, ()).kind
     _refuse_idle_keys(name, entry, study, has_images, evaluate)
@@ -136,15 +137,20 @@ def _checked_inputs(name: str, entry: Settings) -> list[str]:
     return list(paths.values())
 
 
-def _kind(entry: Settings, has_images: bool) -> Study:
+def _kind(name: str, entry: Settings, has_images: bool) -> Study:
     if has_images or entry.keys() & {"label", "evaluate", "test", "train", "folds"}:
         return CLASSIFIER
     if "protocol" not in entry:
         return ONE_MODEL
     try:
         read_classes(entry["input"], entry)
-    except InputError:  # no column named label or class gives each sequence a class
+    except NoClassesError:
         return SIZES
+    except InputError as error:
+        raise InputError(
+            f"studies.{name}: {error} In a study, a flag is a key without the dashes. "
+            "A column named label or class is taken for the classes, so rename it if it is not."
+        ) from None
     return CLASSIFIER
 
 

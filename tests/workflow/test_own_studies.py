@@ -58,6 +58,9 @@ def test_the_readmes_config_compares_the_methods_on_generated_shapes(workflow):
 
     page = workflow.read("report.html")
     assert "The methods on mine" in page and re.search(r'class="thumbnail"><img alt="[^"]*stray', page)
+    assert len(re.findall(r"<td[^>]*>[^<]*stray", page)) == 1
+    assert "10 of 10" in page
+    assert "calibrate" not in page
     assert "Pruning needs fewer iterations" in workflow.read("summary.md")
     assert not (workflow.folder / "results/tables").exists()
 

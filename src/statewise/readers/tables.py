@@ -29,6 +29,10 @@ from statewise.readers.wide import CLASS, upright
 _USUAL_LABELS = ("label", "class")
 
 
+class NoClassesError(InputError):
+    """A table has neither a column of classes nor a folder for each class."""
+
+
 def read_table(
     path_or_frame: Any,
     *,
@@ -151,7 +155,7 @@ def read_labelled(
         label = label or next((name for name in table.aside if table.aside[name] == CLASS and not files), None)
         shown = ", ".join(map(repr, table.aside))
     if label is None and not files:
-        raise InputError(f"Name the column that holds the classes (--label). The columns are {shown}.")
+        raise NoClassesError(f"Name the column that holds the classes (--label). The columns are {shown}.")
     if sequence is None and table.groups is None:
         raise InputError(
             f"Name the column that tells sequences apart (--sequence), or say that each row is one (--wide). "

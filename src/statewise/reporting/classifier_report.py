@@ -36,18 +36,27 @@ _FILES = {
 
 
 def evaluation_section(
-    evaluation: Evaluation, protocol: str, level: int = 2, images: ImageSet | None = None, files: Sequence[str] = ()
+    evaluation: Evaluation,
+    protocol: str,
+    level: int = 2,
+    images: ImageSet | None = None,
+    files: Sequence[str] = (),
+    calibrating: str | None = "--calibrate",
 ) -> Markup:
-    """``protocol`` completes "were tested by ...". With ``images``, the worst mistakes are pictured.
+    """The page's part on a test. ``protocol`` completes "were tested by ...".
 
-    ``files`` lie beside the page, which links to them.
+    With ``images``, the worst mistakes are pictured. ``files`` lie beside the page, which links to them.
+    ``calibrating`` is how the reader can ask for calibration, if there is a way.
     """
     predictions, classes = evaluation.predictions, tested_classes(evaluation)
-    wrong = predictions[~predictions["correct"]].sort_values("margin", ascending=False, kind="stable")
+    wrong = _mistakes(predictions)
     side = matrices.matrix_inches(evaluation.classes)
     figure = new_figure(side, side)
     matrices.draw_confusion(figure.subplots(), ordered_confusion(evaluation))
     titles = {"name": "item", "label": "true class", "predicted": "predicted", "margin": "lead"}
+    is_repeated = len(predictions) > evaluation.n_tested
+    if is_repeated:
+        titles["times"] = "times wrong"
     return render(
         "classifier.html",
         level=level,
@@ -55,6 +64,8 @@ def evaluation_section(
         protocol=protocol,
         notes=list(dict.fromkeys(evaluation.notes)),
         predictions=len(predictions),
+        is_repeated=is_repeated,
+        calibrating=calibrating,
         baseline=classes["tested"].max() / len(predictions),
         confusion=embed(figure, "The confusion matrix"),
         classes=classes.assign(accuracy=classes["accuracy"].map("{:.1%}".format, na_action="ignore"))[_CLASS_COLUMNS],
@@ -97,6 +108,17 @@ def _tuning(tuning: pd.DataFrame | None) -> dict[str, Any] | None:
     }
 
 
+def _mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Each misclassified item once, with its most confident mistake and how many of its tests it failed."""
+    item = ["name", "label"]
+    tests = predictions.groupby(item)["correct"]
+    tested = tests.transform("size")
+    failed = tested - tests.transform("sum")
+    counted = predictions.assign(times=failed.astype(str) + " of " + tested.astype(str))
+    wrong = counted[~counted["correct"]].sort_values("margin", ascending=False, kind="stable")
+    return wrong.drop_duplicates(item)
+
+
 def _reliability(predictions: pd.DataFrame) -> pd.DataFrame:
     bands = pd.cut(predictions["probability"], [0, *_BANDS.values()], labels=list(_BANDS)).rename("probability given")
     groups = predictions.groupby(bands, observed=True)
@@ -106,7 +128,7 @@ def _reliability(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def _thumbnails(wrong: pd.DataFrame, images: ImageSet) -> list[dict[str, str]]:
     items = []
-    for item in wrong.drop_duplicates("name").head(_MOST_THUMBNAILS).to_dict("records"):
+    for item in wrong.head(_MOST_THUMBNAILS).to_dict("records"):
         opened = images.picture(item["name"])
         levels = opened.levels * (WHITE / Scale.of([Range.of(opened)]).white)
         picture = Image.fromarray(np.clip(levels, 0, WHITE).astype(np.uint8))

@@ -44,7 +44,10 @@ def _classifier_section(case: Case) -> str:
     images = None
     if "features" in case.source:
         images = read_source(case.source | {"testing": "test" in case.source})
-    section = evaluation_section(evaluation, findings["tested_by"], level=3, images=images)
+    calibrating = None
+    if "protocol" not in case.settings:
+        calibrating = "options: {calibrate: true}"
+    section = evaluation_section(evaluation, findings["tested_by"], level=3, images=images, calibrating=calibrating)
     if "differences" in tables_of(case):
         return _MOST_ACCURATE.format(findings["strategy"], evaluation.criterion.upper()) + section
     return section
