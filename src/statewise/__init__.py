@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from statewise.api import discover, fit, load, select
     from statewise.basics.cycle import Cycle
     from statewise.classification.classifier import HMMClassifier
+    from statewise.clustering.entry import cluster
+    from statewise.clustering.result import Clustering
     from statewise.emissions.categorical import Categorical
     from statewise.emissions.choices import Autoregressive, Gaussian, Mixture
     from statewise.emissions.distributions.beta import Beta
@@ -35,15 +37,18 @@ if TYPE_CHECKING:
     from statewise.transitions.continuous import Rates
 
 __all__ = [
-    "Autoregressive", "Beta", "Binomial", "Categorical", "Cycle", "Family", "FitResult", "Gamma", "Gaussian",
-    "HMMClassifier", "InputError", "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Rates", "Selection",
-    "StudentT", "Variable", "VonMises", "Weibull", "WrappedCauchy", "ZeroInflatedNegativeBinomial",
-    "ZeroInflatedPoisson", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table", "select",
+    "Autoregressive", "Beta", "Binomial", "Categorical", "Clustering", "Cycle", "Family", "FitResult", "Gamma",
+    "Gaussian", "HMMClassifier", "InputError", "LogNormal", "Mixture", "Model", "NegativeBinomial", "Poisson", "Rates",
+    "Selection", "StudentT", "Variable", "VonMises", "Weibull", "WrappedCauchy", "ZeroInflatedNegativeBinomial",
+    "ZeroInflatedPoisson", "cluster", "discover", "fit", "from_hmmlearn", "load", "load_models", "plot", "read_table",
+    "select",
 ]  # fmt: skip
 
 _HOMES = {
     "api": ("discover", "fit", "load", "select"),
     "classification.classifier": ("HMMClassifier",),
+    "clustering.entry": ("cluster",),
+    "clustering.result": ("Clustering",),
     "emissions.categorical": ("Categorical",),
     "emissions.choices": ("Autoregressive", "Gaussian", "Mixture"),
     "emissions.distributions.beta": ("Beta",),
