@@ -19,10 +19,9 @@ from statewise.discovery.chooser import Proposal, by_evidence, proposals
 from statewise.discovery.labelled import voted
 from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.discovery.proposers.paths import agreement, lasts
-from statewise.discovery.proposers.rows import BELIEVED
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
-from statewise.discovery.verdict import SAME, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
+from statewise.discovery.verdict import DECISIVE, SAME, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
 from statewise.model.model import Model
@@ -104,7 +103,7 @@ def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
 
 def _is_plainly_a_wave(modeller: Modeller, offered: Sequence[Proposal]) -> bool:
     """Whether the search for a structure can be spared: it is slow on a waveform, and finds only its phases."""
-    has_regimes = any(own.ladder.evidence > BELIEVED for own in offered)
+    has_regimes = any(own.ladder.evidence > math.exp(DECISIVE) for own in offered)
     return has_regimes and is_wave(modeller.signal.components[:, 0])
 
 
