@@ -83,7 +83,7 @@ def defaults(*kinds):
 @pytest.mark.parametrize(
     ("function", "added", "left_out"),
     [
-        (sw.select, {"progress": None}, ()),
+        (sw.select, {"progress": None, "initial": None}, ()),
         (
             sw.fit,
             {"progress": None, "initial": None, "fixed": None},

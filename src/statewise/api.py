@@ -16,6 +16,7 @@ from statewise.data.stale import with_stale_found
 from statewise.discovery.answers import Modeller
 from statewise.discovery.regimes import discover_regimes, fit_lasting
 from statewise.discovery.stages import stages_or
+from statewise.discovery.updating import discover_further
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData, prepare
 from statewise.model.files import read_document
@@ -28,8 +29,10 @@ from statewise.selection.doubts import with_doubts_on_data
 from statewise.selection.fit import fit_further, fit_with
 from statewise.selection.in_partitions import HELD, finished_fit, keywords_for_sample, on_all_rows
 from statewise.selection.lasting_fit import fit_lasting_further
+from statewise.selection.meanings import meaning_notes
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
+from statewise.selection.updating import check_search_from, select_further
 from statewise.spec import (
     MAX_ITERATIONS,
     REGIMES,
@@ -51,6 +54,7 @@ def discover(
     n_states: int | None = None,
     covariates: Sequence[str] | None = None,
     regimes: str = "auto",
+    initial: Model | None = None,
     **fixed: Any,
 ) -> Selection:
     """Find the number of regimes together with each column's family, outliers, lags, stays, memory and
@@ -62,6 +66,8 @@ def discover(
     regimes: "lasting" for stretches with a way of behaving of their own, or "brief" for the states that best predict
         the next row. With "auto", the proposal with the most evidence decides, whichever kind it is.
         The result's ``regimes`` says which it gave.
+    initial: a model to go on from. Its states keep their structure, places and names, and a regime is added only
+        for rows that last and are unlike them all.
     fixed: any keywords of `select`. What they set is not searched.
 
     >>> import numpy as np
@@ -78,6 +84,10 @@ def discover(
         if fixed.keys() & {"min_states", "max_states"}:
             raise InputError("Give either n_states or a range for it, not both.")
         fixed |= _exactly(n_states)
+    if initial is not None:
+        if covariates:
+            raise InputError("An initial model decides its own covariates, so leave out covariates.")
+        return _searched_further(initial, data, fixed | {"regimes": regimes}, only_regimes=True)
     if not isinstance(data, Partitioned):
         return with_doubts_on_data(_discovered(training_data(data), covariates, regimes, fixed, None))
     held = HELD if covariates else HELD | {"means_on": (), "transitions_on": ()}
@@ -98,9 +108,28 @@ def _discovered(
     return hidden(prepared) if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
 
 
+def _searched_further(initial: Model, data: Any, keywords: Mapping[str, Any], only_regimes: bool) -> Selection:
+    _check_initial(initial)
+    if isinstance(data, Partitioned):
+        raise InputError("A search from an initial model does not work on a table in partitions. Use fit.")
+    spec, settings = split_keywords(keywords)
+    check_search_from(initial, settings)
+    if initial.regimes == "lasting":
+        found = discover_further(initial, data, spec, settings)
+    else:
+        found = select_further(initial, data, spec, settings, only_regimes=only_regimes)
+    return with_doubts_on_data(replace(found, notes=[*meaning_notes(initial, found.model, data), *found.notes]))
+
+
+def _check_initial(initial: Any) -> None:
+    if not isinstance(initial, Model):
+        raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
+
+
 def select(
     data: Any,
     *,
+    initial: Model | None = None,
     emission: Any = "auto",
     topology: str = "ergodic",
     order: int | str | Variable = 1,
@@ -137,6 +166,7 @@ def select(
     """Find the number of states, and with ``order="variable"`` the memory, that the data supports.
 
     data: an array (T,) or (T, d), a Series, a DataFrame, a list of these, or what `read_table` returns.
+    initial: a model to go on from. Its states keep their structure, places and names, and more may be added.
     emission: a family for all columns, or a dict from column to family, in which those left out are "auto".
         A family is a name, `Autoregressive`, `Mixture`, or a `Family` of your own.
     order: may also be a `Variable`.
@@ -148,7 +178,9 @@ def select(
     >>> select(rows).model.n_states
     2
     """
-    keywords = {name: value for name, value in locals().items() if name != "data"}
+    keywords = {name: value for name, value in locals().items() if name not in ("data", "initial")}
+    if initial is not None:
+        return _searched_further(initial, data, keywords, only_regimes=False)
     if regimes == "lasting":
         return with_doubts_on_data(discover_regimes(_modeller(data, keywords), "lasting"))
     if isinstance(data, Partitioned):
@@ -212,9 +244,18 @@ def fit(
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial", "fixed")}
     if initial is None and fixed:
         raise InputError("fixed holds parameters of an initial model, so give one.")
-    if initial is not None and not isinstance(initial, Model):
-        raise InputError(f"initial must be a Model, not a {type(initial).__name__}.")
-    if initial is None and regimes == "lasting":
+    if initial is None:
+        return _fitted(data, n_states, None, fixed, keywords)
+    _check_initial(initial)
+    found = _fitted(data, n_states, initial, fixed, keywords)
+    rows = data.sample if isinstance(data, Partitioned) else data
+    return replace(found, notes=[*meaning_notes(initial, found.model, rows), *found.notes])
+
+
+def _fitted(
+    data: Any, n_states: int | None, initial: Model | None, fixed: Sequence[str] | None, keywords: dict[str, Any]
+) -> FitResult:
+    if initial is None and keywords["regimes"] == "lasting":
         return fit_lasting(_modeller(data, keywords | _exactly(n_states)))
     if initial is not None and initial.regimes == "lasting":
         return fit_lasting_further(initial, data, n_states, *split_keywords(keywords), listed_names("fixed", fixed))
@@ -222,7 +263,7 @@ def fit(
         if fixed:
             raise InputError("fixed does not work on a table in partitions.")
         on_sample: dict[str, Any] = keywords_for_sample(keywords) | ({"max_iterations": 0} if initial else {})
-        found = fit(data.sample, n_states, initial=initial, **on_sample)
+        found = _fitted(data.sample, n_states, initial, None, keywords | on_sample)
         keywords_for_sample(vars(found.winner.trainer.spec))  # as an initial model has it
         return finished_fit(found, data, keywords)
     spec, settings = split_keywords(keywords)

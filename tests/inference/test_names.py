@@ -53,3 +53,16 @@ def test_names_follow_their_states_into_another_order(plain):
 def test_bad_names_are_refused(plain, names, words):
     with pytest.raises(sw.InputError, match=words):
         plain.named(names)
+
+
+@pytest.mark.parametrize("plot", [sw.plot.states, sw.plot.stays])
+def test_plots_show_names_as_text(plain, rows, plot):
+    from matplotlib.figure import Figure
+    from matplotlib.text import Text
+
+    figure = Figure()
+    plot(plain.named(["$x^$", "_run"]), rows, ax=figure.subplots())
+    figure.draw_without_rendering()
+    shown = " ".join(text.get_text() for text in figure.findobj(Text)).replace("\\", "")
+    assert "$x^$" in shown
+    assert "_run" in shown

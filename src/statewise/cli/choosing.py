@@ -10,25 +10,27 @@ from typing import Any
 
 from statewise.basics.clock import INTERRUPTED
 from statewise.basics.output import write_text, write_together
+from statewise.basics.words import in_a_list, shortened
 from statewise.cli import terminal
 from statewise.errors import InputError
 
 Writer = Callable[[Path], object]
+_LONGEST_TITLE = 255  # which any one name of a file fits
 
 
-def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
+def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
     with terminal.progress("Reading") as status, terminal.on_cluster(settings.get("scheduler")):
         from statewise.tasks import selecting
         from statewise.tasks.user_files import read_observations
 
         earlier = selecting.optional_files_in(out)
         certain = [*selecting.SELECTION_FILES, *(selecting.DISCOVERY_TABLES if settings.get("discover") else ())]
-        terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], [table])
+        terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
             settings["initial"], file = terminal.open_saved(Path(settings["initial"]), "model")
             terminal.check_out_folder(out, selecting.SELECTION_FILES, [file])
-        data = read_observations(table, settings)
+        data = read_observations(terminal.one_or_several(tables), settings)
         status("Fitting")
         try:
             with terminal.stopping_on_interrupt():
@@ -39,7 +41,7 @@ def choose(table: Path, out: Path, settings: dict[str, Any]) -> None:
             raise
         status("Writing the results")
         writers = outcome.writers() | outcome.optional_writers()
-        failures |= _write(out, writers, partial(_write_page, table, outcome))
+        failures |= _write(out, writers, partial(_write_page, tables, outcome))
         selecting.remove_files(out, {*earlier, *selecting.BY_ROW} - set(writers))  # they would pass for this run's
 
     terminal.tell_columns(outcome.model.columns)
@@ -65,12 +67,13 @@ def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[st
     return {}
 
 
-def _write_page(table: Path, outcome: Any, files: set[str], path: Path) -> None:
+def _write_page(tables: list[Path], outcome: Any, files: set[str], path: Path) -> None:
     from statewise.reporting.page import page
     from statewise.reporting.selection_report import selection_section
 
     section = selection_section(outcome.findings, outcome.applied, files=files)
-    write_text(path, page(f"The states of {table.resolve().name}", section))
+    names = in_a_list([table.resolve().name for table in tables])
+    write_text(path, page(f"The states of {shortened(names, _LONGEST_TITLE)}", section))
 
 
 def _write(out: Path, writers: dict[str, Writer], write_page: Callable[[set[str], Path], None]) -> dict[str, str]:

@@ -13,6 +13,13 @@ ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model, or th
 Table = Annotated[
     Path, Argument(metavar="TABLE", help="CSV, TSV, xlsx, Parquet, .npy, symbols, or a folder of such files.")
 ]
+Tables = Annotated[
+    list[Path],
+    Argument(
+        metavar="TABLE...",
+        help="CSV, TSV, xlsx, Parquet, .npy, symbols, or a folder of such files. Several are read as a folder is.",
+    ),
+]
 Items = Annotated[
     Path, Argument(metavar="TABLE_OR_FOLDER", help="A table, or a folder of images or of one file per sequence.")
 ]

@@ -13,14 +13,16 @@ from statewise.cli.flags import with_flags
 from statewise.errors import InputError
 from statewise.tasks.settings import CLUSTER, GOING_ON, MODELLING, READING
 
+INITIAL = [setting for setting in GOING_ON if setting.name == "initial"]
+
 
 class Probabilities(StrEnum):
     smooth = "smooth"
     filter = "filter"
 
 
-@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], CLUSTER)
-def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
+@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], INITIAL, CLUSTER)
+def discover(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Find the number of regimes, and say why.
 
     Searches each column's family, outliers, lags, stays, memory and differences between sequences together with
@@ -33,14 +35,15 @@ def discover(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
       statewise discover sensors.csv --time date --covariates hour --min-stay 60 --out run
       statewise discover night.csv --states 5 --out run
       statewise discover night.csv --known-states stage --out run
+      statewise discover summer.csv winter.csv --initial run/model.json --out updated
     """
     from statewise.cli.choosing import choose
 
-    choose(table, out, settings | {"discover": True})
+    choose(tables, out, settings | {"discover": True})
 
 
 @with_flags(READING, [own for own in MODELLING if own.name not in ("discover", "covariates")], GOING_ON, CLUSTER)
-def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
+def select(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 
     Writes model.json, selection.csv, states.csv, segments.csv, parameters.csv and report.html.
@@ -55,13 +58,13 @@ def select(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """
     from statewise.cli.choosing import choose
 
-    choose(table, out, settings)
+    choose(tables, out, settings)
 
 
 @with_flags(READING, CLUSTER)
 def decode(
     model: flags.ModelFile,
-    table: flags.Table,
+    tables: flags.Tables,
     probabilities: Annotated[
         Probabilities | None,
         Option(help="Add each state's probability, given all rows (smooth) or the rows so far (filter)."),
@@ -85,9 +88,13 @@ def decode(
     from statewise.cli.partitions import decode_partitions, is_lazy
     from statewise.tasks.row_tables import SEES_THE_FUTURE, decoded_table, segments_table
 
-    if is_lazy(table):
+    if is_lazy(terminal.one_or_several(tables)):
         return decode_partitions(
-            model, table, out, settings, {"--probabilities": probabilities, "--causal": causal, "--segments": segments}
+            model,
+            tables[0],
+            out,
+            settings,
+            {"--probabilities": probabilities, "--causal": causal, "--segments": segments},
         )
     if segments and (causal or probabilities):
         raise InputError(
@@ -95,7 +102,7 @@ def decode(
         )
     _apply(
         model,
-        table,
+        tables,
         out,
         settings,
         segments_table if segments else partial(decoded_table, probabilities=probabilities, causal=causal),
@@ -107,7 +114,7 @@ def decode(
 @with_flags(READING, CLUSTER)
 def score(
     model: flags.ModelFile,
-    table: flags.Table,
+    tables: flags.Tables,
     rows: Annotated[
         bool, Option("--rows", help="Score each row from the rows before it, with its interval and residual.")
     ] = False,
@@ -124,17 +131,22 @@ def score(
     from statewise.cli.partitions import is_lazy, score_partitions
     from statewise.tasks.row_tables import row_scores_table, scores_table
 
-    if is_lazy(table):
-        return score_partitions(model, table, out, settings, {"--rows": rows})
+    if is_lazy(terminal.one_or_several(tables)):
+        return score_partitions(model, tables[0], out, settings, {"--rows": rows})
     _apply(
-        model, table, out, settings, row_scores_table if rows else lambda _, applied: scores_table(applied), causal=rows
+        model,
+        tables,
+        out,
+        settings,
+        row_scores_table if rows else lambda _, applied: scores_table(applied),
+        causal=rows,
     )
 
 
 @with_flags(READING)
 def forecast(
     model: flags.ModelFile,
-    table: flags.Table,
+    tables: flags.Tables,
     steps: Annotated[int, Option(metavar="N", help="How far ahead.")] = 10,
     covariance: Annotated[bool, Option("--covariance", help="Add the covariance of each pair of columns.")] = False,
     paths: Annotated[int | None, Option(metavar="N", help="Give this many drawn paths, in place of intervals.")] = None,
@@ -155,7 +167,7 @@ def forecast(
         method = partial(saved.forecast, covariance=covariance) if paths is None else partial(saved.paths, count=paths)
         return method(applied.data, steps, covariates=_covariates(covariates, saved))
 
-    _apply(model, table, out, settings, ahead, covariates)
+    _apply(model, tables, out, settings, ahead, covariates)
 
 
 def sample(
@@ -179,7 +191,7 @@ def sample(
 
 def _apply(
     model: Path,
-    table: Path,
+    tables: list[Path],
     out: Path | None,
     settings: dict[str, Any],
     answer: Callable[[Any, Any], Any],
@@ -191,10 +203,10 @@ def _apply(
         from statewise.tasks.user_files import read_for_model
 
         saved, file = terminal.open_saved(model, "model")
-        data = read_for_model(table, terminal.tidy_settings(settings), saved.schema)
+        data = read_for_model(terminal.one_or_several(tables), terminal.tidy_settings(settings), saved.schema)
         applied = saved.applied_to(data, causal)
         result = answer(saved, applied)
-    terminal.deliver(result, out, [file, table, other_input])
+    terminal.deliver(result, out, [file, *tables, other_input])
     terminal.tell_notes([*applied.data.notes, *known_state_notes(saved, applied)])
 
 

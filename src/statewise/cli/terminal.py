@@ -117,6 +117,11 @@ def tell_notes(notes: Iterable[str]) -> None:
         tell(f"note: {len(distinct) - _MOST_NOTES:,} more notes are not shown here.")
 
 
+def one_or_several(tables: list[Path]) -> Path | list[Path]:
+    """The tables as a reader takes them. A single one is no sequence by the name of its file."""
+    return tables[0] if len(tables) == 1 else tables
+
+
 def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | str | None]) -> None:
     """Before the work, not after it."""
     nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())

@@ -86,6 +86,7 @@ class Sequences:
     asked_for: tuple[str, ...] = ()  # the columns that the user named as measurements
     given_columns: tuple[str, ...] | None = None  # before idle columns were left out
     spare: Mapping[str, Cells] = field(default_factory=dict)  # not modelled, but a role may name them
+    unparsed: Mapping[str, Cells] = field(default_factory=dict)  # the columns that were not kept, as the table has them
     as_given: Mapping[str, Cells] = field(default_factory=dict)  # the columns in which a model left cells unscored
     missing: tuple[str | float, ...] = ()  # the markers that were declared, and the words that were found
     finds_missing: bool = True  # none were declared
@@ -193,6 +194,7 @@ class Sequences:
             positions=None if self.positions is None else self.positions[rows],
             key_cells={name: cells[rows] for name, cells in self.key_cells.items()},
             spare=rows_of(self.spare, rows),
+            unparsed=rows_of(self.unparsed, rows),
             as_given=rows_of(self.as_given, rows),
         )
 

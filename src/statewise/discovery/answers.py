@@ -74,8 +74,6 @@ class Modeller:
         nest = partial(self._nester.fitted, path)
         known = self.prepared.roles.known_states
         names = known.levels if known and known.levels else ()
-        if names:
-            names = (*names, *(f"unnamed {regime}" for regime in range(len(names), count)))
         return LastingFit(
             self._nester, nest, count, self.prepared.rows, separation=separation, table=self.table, names=names
         )

@@ -34,19 +34,20 @@ def residuals(applied: Applied) -> Floats:
     return np.where((applied.filtered.filtered @ is_other)[:, None] > 0.5, found, np.nan)
 
 
-def one_step(applied: Applied, columns: Sequence[str], level: float) -> pd.DataFrame:
+def one_step(applied: Applied, columns: Sequence[str], states: Sequence[Any], level: float) -> pd.DataFrame:
     """In the input's order."""
     tails, emission, predictive = tails_of(level), applied.emission, one_step_distribution(applied)
     interval = predictive.interval(tails) if has_numbers(emission) else None
-    table: dict[str, Any] = {"log_density": applied.filtered.log_densities} | _state_columns(
-        applied, predictive.weights
-    )
+    table: dict[str, Any] = {"log_density": applied.filtered.log_densities}
+    table |= _state_columns(applied, predictive.weights, states)
     table |= by_name(predictive, columns, interval, residuals(applied))
     table["unscored"] = unscored(applied.data).any(axis=1)
     return pd.DataFrame({name: applied.data.in_input_order(values) for name, values in table.items()})
 
 
-def forecast(applied: Applied, future: Inputs, columns: Sequence[str], level: float) -> pd.DataFrame:
+def forecast(
+    applied: Applied, future: Inputs, columns: Sequence[str], states: Sequence[Any], level: float
+) -> pd.DataFrame:
     """``future`` holds equally many empty rows for each sequence, with their covariates."""
     tails, chain, emission, data = tails_of(level), applied.chain, applied.emission, applied.data
     steps = future.n_rows // len(data)
@@ -61,8 +62,8 @@ def forecast(applied: Applied, future: Inputs, columns: Sequence[str], level: fl
         "sequence": np.repeat(np.array(data.names, object) if data.names else np.arange(len(data)), steps),
         "step": np.tile(np.arange(1, steps + 1), len(data)),
     }
-    return pd.DataFrame(table | _state_columns(applied, weights) | by_name(predictive, columns, interval))
+    return pd.DataFrame(table | _state_columns(applied, weights, states) | by_name(predictive, columns, interval))
 
 
-def _state_columns(applied: Applied, weights: Floats) -> dict[str, Floats]:
-    return {f"p_state_{s}": column for s, column in enumerate(applied.by_state(weights).T)}
+def _state_columns(applied: Applied, weights: Floats, states: Sequence[Any]) -> dict[str, Floats]:
+    return {f"p_state_{state}": column for state, column in zip(states, applied.by_state(weights).T, strict=True)}

@@ -72,6 +72,7 @@ class Model(ModelParts):
     def decode(self, data: Any) -> Any:
         """(rows,) the most probable path of states (Viterbi). It uses each whole sequence, the future included.
 
+        The states are given by number, and ``labels[path]`` gives their names.
         For a table in partitions it is a Dask DataFrame, with each row's ``state`` and its ``probability``.
         """
         if isinstance(data, Partitioned):
@@ -104,7 +105,7 @@ class Model(ModelParts):
     def one_step(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
         """Each row as predicted from the rows before it: its ``log_density``, ``p_state_0``, ..., and for each column
         ``_mean``, ``_lower`` and ``_upper`` (or each symbol's probability) and a ``_residual``."""
-        return forecast.one_step(self.applied_with_warnings(data, causal=True), self.columns, level)
+        return forecast.one_step(self.applied_with_warnings(data, causal=True), self.columns, self.headings, level)
 
     def online(self, sequence: Any = None) -> Online:
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""
@@ -120,7 +121,7 @@ class Model(ModelParts):
         ``covariance`` adds ``cov(a, b)`` for the columns of numbers, from seeded paths.
         """
         applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
-        table = forecast.forecast(applied, future, self.columns, level)
+        table = forecast.forecast(applied, future, self.columns, self.headings, level)
         if self.schema.roles.timed:
             table["elapsed"] = future.elapsed.reshape(-1, steps).cumsum(axis=1).ravel()
         return table.assign(**paths_ahead.covariances(applied, future, self.columns)) if covariance else table

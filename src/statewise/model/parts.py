@@ -179,6 +179,11 @@ class ModelParts(OwnsItsArrays):
             return np.array(self.state_names, object)
         return np.arange(self.n_states)
 
+    @property
+    def headings(self) -> tuple[Any, ...]:
+        """What the heading of a column of probabilities calls each state."""
+        return self.names or tuple(range(self.n_states))
+
     def named(self, names: Sequence[Any]) -> Self:
         """The same model with these names for its states, in their order. Tables, plots and files then use them."""
         return self.with_names(checked_names(names, self.n_states))

@@ -204,6 +204,7 @@ def _packed(table: RawTable, named: Named, order: Arrangement, kept: dict[str, C
         key_cells={name: table.cells[name].to_numpy()[packed] for name in keys},
         declared={name: known for name, known in declared.items() if known is not None},
         spare=rows_of(_spare(table, kept), packed),
+        unparsed=rows_of(_unparsed(table, kept), packed),
         missing=(*table.missing, *words_in(notes)),
         finds_missing=table.finds_missing,
         pivot=table.pivot,
@@ -295,6 +296,16 @@ def _spare(table: RawTable, kept: Iterable[str]) -> Spare:
     names = [name for name in table.cells if name not in kept and not holds_times(table.cells[name])]
     rest = replace(table, cells=table.cells[names])
     return Spare({name: partial(observations, rest, name) for name in names})
+
+
+def _unparsed(table: RawTable, kept: Iterable[str]) -> Spare:
+    """The cells of the columns that are not kept, for tables of results to hand back."""
+    return Spare({name: partial(_cells_as_given, table.cells[name].copy()) for name in table.cells if name not in kept})
+
+
+def _cells_as_given(column: pd.Series) -> Cells:
+    is_plain = isinstance(column.dtype, np.dtype)
+    return column.to_numpy() if is_plain else column.to_numpy(object, na_value=None), None
 
 
 def _labels(table: RawTable, label: str, codes: Integers, first_rows: Integers) -> list[str]:

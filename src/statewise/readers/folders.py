@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,6 +33,20 @@ def load_folder(folder: Path, spelling: Spelling) -> RawTable:
     if not files:
         raise InputError(f"The folder {folder} holds no table ({', '.join(_USUAL + _RARER)}).")
     return load_files(folder, files, spelling)
+
+
+def load_several(paths: Sequence[Path], spelling: Spelling) -> RawTable:
+    """Files and folders as one table, as if all their files stood in one folder."""
+    files: list[Path] = []
+    for path in paths:
+        own = table_files(path) if path.is_dir() else [path]
+        if not own:
+            raise InputError(f"The folder {path} holds no table.")
+        files += [file.parent.resolve() / file.name for file in own]  # a link keeps its own name
+    for file, uses in Counter(file.resolve() for file in files).items():
+        if uses > 1:
+            raise InputError(f"{file} is given twice, so its rows would count twice.")
+    return _joined(Path(os.path.commonpath([file.parent for file in files])), with_rows(files), spelling)
 
 
 def table_files(folder: Path) -> list[Path]:
@@ -67,6 +83,10 @@ def _visible(folder: Path, pattern: str) -> list[Path]:
 def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
     """One table, in which each file is a sequence that is named by its path in ``folder``."""
     files = with_rows(files)
+    return _joined(folder, files, spelling).noting(*skipped_note(folder, files))
+
+
+def _joined(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
     tables: list[RawTable] = []
     frames, groups, lines = [], [], []
     aside: dict[str, str] = {}
@@ -93,7 +113,7 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
         groups=np.concatenate(groups),
         partitioned=bool(aside) or folder.suffix in PARQUET,
         lines=np.concatenate(lines),
-        notes=(*notes, *skipped_note(folder, files)),
+        notes=tuple(notes),
     )
 
 

@@ -18,6 +18,7 @@ from statewise.readers.header import Head
 from statewise.readers.raw_table import WIDE_HINT, RawTable, distinct_names
 
 HEAD_ROWS = 300  # enough to see a preamble, and what each column holds
+_CODE = r"0\d+|\d{16,}"  # digits that a number would not give back: 007, or too many
 _TOTALS = r"(?:grand )?(?:totals?|sum|summe|gesamt|mean|average):?"
 
 
@@ -83,6 +84,8 @@ def read_layout(
 def _plain_columns(head: Head, keys: Sequence[str]) -> set[int]:
     numeric = np.flatnonzero(head.number[head.header.stop :].any(axis=0) & ~head.word[head.lower].any(axis=0))
     numeric = numeric[~(head.value & ~head.number)[head.header.stop :, numeric].any(axis=0)]
+    is_code = matches(head.cells[head.header.stop :, numeric], _CODE).any(axis=0)
+    numeric = numeric[~is_code]
     if not head.header:
         return set() if keys else set(numeric)
     # A key may be spelled loosely, or be one of several columns of a name.

@@ -16,7 +16,7 @@ from statewise.data.schema import Schema
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.readers.assembly import assemble
-from statewise.readers.folders import data_files, load_files, load_folder
+from statewise.readers.folders import data_files, load_files, load_folder, load_several
 from statewise.readers.frames import as_pandas, index_levels, load_array, load_cases, load_frame, numbered
 from statewise.readers.packing import are_frames, pack, split_input, stacked
 from statewise.readers.partitioned import is_lazy, partitioned, refuse_reshaping
@@ -51,8 +51,8 @@ def read_table(
 
     Args:
         path_or_frame: A pandas, polars or Arrow table; an array; a CSV, TSV, xlsx, Parquet, .npy, .ts or ARFF file;
-            a text file of symbols; or a folder that holds such a file for each sequence. A Dask DataFrame, or
-            Parquet that is too large for memory, stays where it is and is read in partitions.
+            a text file of symbols; or a folder that holds such a file for each sequence, or a list of such files.
+            A Dask DataFrame, or Parquet that is too large for memory, stays where it is and is read in partitions.
         sequence: The column, or columns, that tell sequences apart. Without it, all rows are one sequence.
         time: The column, or columns, of numbers or dates that order the rows. Without it, they keep their order.
         columns: The columns to model. Without it, all but ids, dates and row numbers; `.notes` names those.
@@ -185,6 +185,8 @@ def _cells_of(source: Any, spelling: Spelling) -> RawTable:
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()
         return load_folder(path, spelling) if path.is_dir() else load_file(path, spelling)
+    if isinstance(source, list | tuple) and source and all(isinstance(own, str | os.PathLike) for own in source):
+        return load_several([Path(own).expanduser() for own in source], spelling)
     source = as_pandas(source)
     if isinstance(source, pd.Series | pd.DataFrame):
         return load_frame(pd.DataFrame(source), spelling.wide)

@@ -83,7 +83,7 @@ def state_cells(model: Model) -> list[Cell]:
 def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
     model = decoded.model
     columns: dict[str, Any] = {"state": state_cells(model)}
-    if not model.emission.hidden:
+    if not model.emission.hidden and not model.names:
         symbols = [
             replace(cell, text=str(name)) for cell, name in zip(columns["state"], model.state_names, strict=True)
         ]

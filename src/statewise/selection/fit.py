@@ -31,6 +31,7 @@ from statewise.selection.soundness import merit
 from statewise.selection.trainers import trainers_for
 from statewise.selection.uneven_times import rivals_in_time
 from statewise.spec import ModelSpec, SearchSettings
+from statewise.transitions.chain import Chain
 from statewise.transitions.continuous import Continuous, exact_states
 from statewise.transitions.refined import Refined
 
@@ -91,7 +92,24 @@ def fit_further(
     """The initial model decides its structure, though a stationary start, free stays and exact entries can be added."""
     if fixed and settings.min_stay:
         raise InputError("min_stay does not go with fixed.")
-    numbered = asked if initial.emission.hidden else with_numbered_entries(asked, initial.state_names)
+    trainer, chain = going_on(initial, data, asked, settings, n_states, HoldingTrainer if fixed else Trainer)
+    if isinstance(trainer, HoldingTrainer):
+        chain, emission, *_ = Trainer.fit(trainer, chain, initial.emission, most=0)  # with what was added
+        trainer.hold(Estimates(chain, emission, initial.columns, initial.state_names), fixed)
+    fit = trainer.fit(chain, initial.emission)
+    return _result(Candidate(fit, trainer, keep_order=True, initial=initial), [fit], [trainer])
+
+
+def going_on(
+    initial: Model,
+    data: Any,
+    asked: ModelSpec,
+    settings: SearchSettings,
+    n_states: int | None = None,
+    kind: type[Trainer] = Trainer,
+) -> tuple[Trainer, Chain]:
+    """A trainer for models like the initial one on this data, and the chain to set out from."""
+    numbered = asked if initial.emission.hidden else with_numbered_entries(asked, initial.names_in_data)
     check_agreement(numbered, initial, n_states, settings.restarts)
     added = {name: getattr(asked, name) for name in asked.chosen() & {"start", "stays", "exact_entry"}}
     if "stays" in added:  # a variable order may have come out as 1
@@ -105,14 +123,7 @@ def fit_further(
         chain = chain.timed_as(roles.step, exact_states(numbered, roles) or chain.exact)
     prepared = PreparedData(rows, spec, roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
     clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
-    trainer = (HoldingTrainer if fixed else Trainer)(
-        prepared, settings, clock, initial.emission, measure(rows.values), refinement
-    )
-    if isinstance(trainer, HoldingTrainer):
-        chain, emission, *_ = Trainer.fit(trainer, chain, initial.emission, most=0)  # with what was added
-        trainer.hold(Estimates(chain, emission, initial.columns, initial.state_names), fixed)
-    fit = trainer.fit(chain, initial.emission)
-    return _result(Candidate(fit, trainer, keep_order=True, initial=initial), [fit], [trainer])
+    return kind(prepared, settings, clock, initial.emission, measure(rows.values), refinement), chain
 
 
 def _size(trainer: Trainer, n_states: int | None) -> int:

@@ -39,8 +39,9 @@ def fit_notes(winner: Candidate) -> list[str]:
         notes.append(Note(AT_CAP, cap=settings.max_iterations))
     if not memory.fixed_order and model.order == memory.max_depth > 1:
         notes.append(Note(AT_DEPTH, depth=model.order))
-    notes += fit.chain.notes(fit.counts, settings.smoothing, _names_in_model(winner))
-    notes += [Note(ABSORBING, state=fit.emission.state_names[state]) for state in never_left(fit)]
+    names = _names_in_model(winner)
+    notes += fit.chain.notes(fit.counts, settings.smoothing, names)
+    notes += [Note(ABSORBING, state=names[state]) for state in never_left(fit)]
     symbols = [name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet]
     if symbols and model.emission.lag:
         notes.append(Note(NO_MEAN, columns=", ".join(map(repr, symbols))))
@@ -68,7 +69,7 @@ def _floor_notes(winner: Candidate) -> Iterator[Note]:
             yield Note(TWO_VALUES, column=model.columns[c])
             continue
         holders = np.unique(model.chain.emission_states[floored[:, c]])
-        which = f"state{'s' * (len(holders) > 1)} {', '.join(map(str, holders))}"
+        which = f"state{'s' * (len(holders) > 1)} {', '.join(str(model.headings[state]) for state in holders)}"
         rounded = step**2 / 4 >= scales.floors[c]
         reason = f"the values come in steps of {step:.3g}" if rounded else "the values hardly vary"
         yield Note(AT_FLOOR, column=model.columns[c], states=which, floor=np.sqrt(scales.floors[c]), reason=reason)

@@ -77,7 +77,7 @@ class Nester:
                 continue
             tried.add(size)
             trainers = self.of_regimes(trainer, labels)
-            fits = parallel_map(partial(_descended, most_states), trainers, self.settings.threads)
+            fits = parallel_map(partial(descended, most_states), trainers, self.settings.threads)
             found.append(self.joined(trainer, self._challenged(fits, trainers), labels))
             if found[-1].agreement >= TOLD_APART or self.clock.is_up():
                 break
@@ -166,7 +166,8 @@ def _affordable_states(trainer: Trainer) -> int:
     return max(trainer.data.n_rows // (ROWS_PER_PARAMETER * trainer.template.n_parameters), 1)
 
 
-def _descended(most_states: int, trainer: Trainer) -> Fit:
+def descended(most_states: int, trainer: Trainer) -> Fit:
+    """The best model of one regime's rows, by merging down from this many states."""
     path = Path(trainer, 1, trainer.prepared.most_states(min(most_states, _affordable_states(trainer)))[0])
     with may_lose():
         path.descend(trainer.fit(*clustered_start(trainer, path.most, 0), rough=COARSE), COARSE)

@@ -25,12 +25,13 @@ from statewise.inference.segments import Episodes
 from statewise.model import in_partitions
 from statewise.model.lasting import LastingModel
 from statewise.model.model import Model
+from statewise.model.names import with_unnamed
 from statewise.model.traits import traits_of
 from statewise.readers.partitioned import Partitioned
 from statewise.selection import criteria
 from statewise.selection.agreement import check_agreement
 from statewise.selection.fitted import Fitted
-from statewise.selection.lasting import ROWS_PER_PARAMETER, Nested, Nester, upper_chain
+from statewise.selection.lasting import ROWS_PER_PARAMETER, Nested, Nester, descended, upper_chain
 from statewise.selection.merge import ROUGH
 from statewise.selection.ranking import Work
 from statewise.selection.results import FitResult
@@ -66,7 +67,7 @@ class LastingFit(Fitted):
         self._separation = separation
         self._initial = initial
         self._table = table
-        self._names = initial.names if initial else names
+        self._names = with_unnamed(initial.names if initial else names, n_regimes)
 
     @cached_property
     def _nested_and_iterations(self) -> tuple[Nested, int]:
@@ -113,8 +114,8 @@ class LastingFit(Fitted):
     @property
     def notes(self) -> list[str]:
         shares = self.model.row_shares
-        unused = [] if shares is None else np.flatnonzero(shares == 0).tolist()
-        return [f"State {state} has no rows: the model cannot tell it from the other regimes." for state in unused]
+        unused = [] if shares is None else self.model.labels[shares == 0].tolist()
+        return [f"State {state!r} has no rows: the model cannot tell it from the other regimes." for state in unused]
 
     @cached_property
     def path(self) -> Integers:
@@ -173,7 +174,7 @@ class LastingFit(Fitted):
         if after is not None:
             raise InputError("after needs a model in continuous time, which lasting regimes are not.")
         low, high = tails_of(level)
-        states = range(self.n_states)
+        states = self.model.labels
         parts = [
             pd.DataFrame({"parameter": own.name, "state": states, "estimate": own.values}) for own in self.model.traits
         ]
@@ -196,27 +197,48 @@ def fit_lasting_further(
     """Decode the rows, refit each regime's own model to its rows, and repeat. Regimes keep their numbers."""
     if fixed:
         raise InputError("fixed holds parameters of brief states, so it does not go with lasting regimes.")
-    check_agreement(asked, initial, n_states, settings.restarts)
     table = data if isinstance(data, Partitioned) else None
-    rows = settled(initial.read(data if table is None else table.sample))
+    nester = nester_from(initial, data if table is None else table.sample, asked, settings, n_states)
+    rows = nester.prepared.rows
+    fitted = gone_on_from(initial, nester, initial.applied_to(rows).path, table=table)
+    notes = [*rows.notes, *nester.clock.notes()]
+    return FitResult(fitted, Work.of(nester.trainers), notes, starts=1, agreeing_starts=1)
+
+
+def nester_from(
+    initial: Model, data: Any, asked: ModelSpec, settings: SearchSettings, n_states: int | None = None
+) -> Nester:
+    """For models like the initial one on this data."""
+    check_agreement(asked, initial, n_states, settings.restarts)
+    rows = settled(initial.read(data))
     roles = replace(initial.schema.roles, needs_whole_past=False)
     domains = dict(zip(rows.columns, initial.emission.domains, strict=True))
     spec = initial.spec or ModelSpec(regimes="lasting")
     prepared = PreparedData(rows, spec, roles, domains, automatic=initial.schema.lenient)
-    nester = Nester(prepared, settings, Clock(settings.time_limit), lag_is_fixed=True)
+    return Nester(prepared, settings, Clock(settings.time_limit), lag_is_fixed=True)
+
+
+def gone_on_from(
+    initial: Model, nester: Nester, labels: Integers, *, separation: float = math.nan, table: Partitioned | None = None
+) -> LastingFit:
+    """The fit that sets out from these labels. Those past the initial model's own stand for new regimes."""
+    prepared = nester.prepared
     first_chain = initial.within(0).chain
     refinement = first_chain if isinstance(first_chain, Refined) else None
     template = initial.emission.take([0])
-    trainer = Trainer(prepared, nester.inner_settings, nester.clock, template, measure(rows.values), refinement)
-    nest = partial(_gone_on_from, initial, nester, trainer)
-    fitted = LastingFit(nester, nest, initial.n_states, rows, initial=initial, table=table)
-    notes = [*rows.notes, *fitted.notes, *nester.clock.notes()]
-    return FitResult(fitted, Work.of(nester.trainers), notes, starts=1, agreeing_starts=1)
+    scales = measure(prepared.rows.values)
+    trainer = Trainer(prepared, nester.inner_settings, nester.clock, template, scales, refinement)
+    count = max(initial.n_states, int(labels.max()) + 1)
+    nest = partial(_in_rounds, initial, nester, trainer, labels, count)
+    return LastingFit(nester, nest, count, prepared.rows, separation=separation, initial=initial, table=table)
 
 
-def _gone_on_from(initial: Model, nester: Nester, trainer: Trainer) -> Nested:
+def _in_rounds(initial: Model, nester: Nester, trainer: Trainer, labels: Integers, count: int) -> Nested:
     inner = [initial.within(regime) for regime in range(initial.n_states)]
-    labels = initial.applied_to(nester.prepared.rows).path
+    most_within = max(own.n_states for own in inner)
+    for regime in range(initial.n_states, count):
+        fit = descended(most_within, nester.of_rows(trainer, np.flatnonzero(labels == regime)))
+        inner.append(Model.of(fit.chain, fit.emission, initial.schema))
     for _ in range(MOST_ROUNDS):
         fits = [_refitted(own, nester, trainer, labels == regime) for regime, own in enumerate(inner)]
         nested = nester.joined(trainer, fits, labels)

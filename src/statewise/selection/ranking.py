@@ -17,6 +17,7 @@ from statewise.emissions import stored
 from statewise.inference import ordering, uncertainty
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.model.model import Model
+from statewise.model.names import with_unnamed
 from statewise.selection import criteria
 from statewise.selection.fitted import Fitted
 from statewise.selection.soundness import lasts
@@ -96,7 +97,7 @@ class Candidate(Fitted):
             schema = self.initial.schema.continued(schema)
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
         emission, shares = stored.from_plain(emission.to_plain()), occupancy[order] / occupancy.sum()
-        return Model.of(
+        model = Model.of(
             chain,
             emission,
             schema,
@@ -104,6 +105,7 @@ class Candidate(Fitted):
             shares,
             self.fit.n_held,
         )
+        return model.with_names(with_unnamed(self.initial.names, model.n_states)) if self.initial else model
 
     @property
     def notes(self) -> list[str]:

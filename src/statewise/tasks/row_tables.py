@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,12 @@ from statewise.errors import InputError
 from statewise.inference import forecast
 from statewise.inference.applied import Applied
 from statewise.inference.segments import segments
+from statewise.readers.raw_table import listed
 
 if TYPE_CHECKING:
     from statewise.model.model import Model
 
+_ANSWERED = "step", "state", "probability"
 SEES_THE_FUTURE = "The column 'state' still uses later rows. For a backtest, add --causal."
 
 
@@ -32,12 +35,13 @@ def decoded_table(
     states = posterior.argmax(axis=1) if causal else applied.path
     answers = {"state": model.labels[states], "probability": posterior[np.arange(len(states)), states].round(6)}
     if probabilities:
-        answers |= {f"p{state}": posterior[:, state].round(6) for state in range(model.n_states)}
+        prefix = "p_" if model.names else "p"
+        answers |= {f"{prefix}{name}": posterior[:, state].round(6) for state, name in enumerate(model.headings)}
     return _beside_inputs(model, applied.data, {name: applied.data.in_input_order(v) for name, v in answers.items()})
 
 
 def row_scores_table(model: Model, applied: Applied) -> pd.DataFrame:
-    answers = forecast.one_step(applied, model.columns, level=0.95)
+    answers = forecast.one_step(applied, model.columns, model.headings, level=0.95)
     return _beside_inputs(model, applied.data, {name: values.to_numpy() for name, values in answers.items()})
 
 
@@ -60,22 +64,39 @@ def known_state_notes(model: Model, applied: Applied) -> list[str]:
 
 
 def _beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.DataFrame:
-    """In the input's order. Times that only were in order come last, after the columns that were always there."""
-    before = (
-        [] if data.names is None else [(name, v.repeat(data.lengths)) for name, v in data.sequence_labels().items()]
+    """In the input's order. What the model reads comes before the answers, and the input's other columns after."""
+    before: list[tuple[str, Any]] = []
+    if data.names is not None:
+        before += [(name, cells.repeat(data.lengths)) for name, cells in data.sequence_labels().items()]
+    times = data.time_labels()
+    if data.time_column:
+        before += times.items()
+    else:
+        before.append(("step_" if "step" in data.columns else "step", ages(data.offsets)))
+    read = [name for name in (*data.columns, *model.schema.roles.covariates) if name not in times]
+    before += [(name, _as_written(spelled(data, name))) for name in read]
+    after = [] if data.time_column else list(times.items())
+    after += _other_columns(data, {*read, *times, *listed(data.sequence_column)})
+    return _side_by_side(
+        [(name, data.in_input_order(cells)) for name, cells in before],
+        answers,
+        [(name, data.in_input_order(cells)) for name, cells in after],
     )
-    times = list(data.time_labels().items())
-    before += times if data.time_column else [("step_" if "step" in data.columns else "step", ages(data.offsets))]
-    shown = [name for name in (*data.columns, *model.schema.roles.covariates) if name not in dict(times)]
-    before += [(name, _as_written(spelled(data, name))) for name in shown]
-    ordered = [
-        [(name, data.in_input_order(v)) for name, v in part] for part in (before, [] if data.time_column else times)
-    ]
-    return _side_by_side(ordered[0], answers, ordered[1])
+
+
+def _other_columns(data: Sequences, shown: Collection[str]) -> list[tuple[str, Any]]:
+    """The input's columns that are not ``shown``. Those that were never parsed keep their spelling."""
+    if {"state", "probability"} <= {*data.unparsed}:  # the table was decoded before, and gets new answers
+        shown = {*shown, *_ANSWERED}
+    cells = {name: _as_written(spelled(data, name)) for name in data.spare if name not in {*shown, *data.unparsed}}
+    for name in data.unparsed:
+        if name not in shown:
+            cells[name] = _as_written(data.unparsed[name][0])
+    return list(cells.items())
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:
-    whole = values.dtype != object and (np.abs(values) < 2**53).all() and not (values % 1).any()
+    whole = values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and not (values % 1).any()
     return values.astype(np.int64) if whole else values
 
 

@@ -49,9 +49,11 @@ def run_selection(
     if settings.get("discover"):
         if size is not None:
             del keywords["min_states"], keywords["max_states"]
-        return discover(data, n_states=size, **given(settings, "covariates"), **keywords)
+        return discover(data, n_states=size, **given(settings, "covariates", "initial"), **keywords)
     if settings.get("covariates"):
         raise InputError("The setting 'covariates' offers columns to discover. Here, use transitions_on or means_on.")
+    if _may_add_states(settings):
+        return select(data, initial=settings["initial"], **keywords)
     if given(settings, "initial", "fixed") or split_keywords(keywords)[0].masked:
         for key in given(settings, "min_states", "max_states", "strategy", "criterion"):
             cause = "An initial model" if settings.get("initial") else "A mask"
@@ -62,6 +64,14 @@ def run_selection(
     if size is not None and size != selection.model.n_states:
         raise InputError(f"{states(size)} cannot be fitted: the data has too few rows or distinct values.")
     return selection
+
+
+def _may_add_states(settings: Settings) -> bool:
+    """Whether `select` is to search from an initial model. Unless a size is asked for, that model keeps its own."""
+    initial = settings.get("initial")
+    if initial is None or settings.get("fixed"):
+        return False
+    return bool(given(settings, "min_states", "max_states")) or (settings.get("states") or 0) > initial.n_states
 
 
 class Outcome:

@@ -23,7 +23,7 @@ MODELLING = (
     *SearchSettings.settings(),
 )
 GOING_ON = (
-    Setting("initial", text("MODEL"), "A saved model to go on from, with its structure and size."),
+    Setting("initial", text("MODEL"), "A saved model to go on from. Its states keep their structure and names."),
     Setting("fixed", NAMES, "What of that model to hold: emission, transitions, start, or parameters such as sd."),
 )
 CLUSTER = (Setting("scheduler", text("ADDRESS"), "A Dask scheduler, for Parquet that is too large for memory."),)

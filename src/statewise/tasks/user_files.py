@@ -29,13 +29,13 @@ if TYPE_CHECKING:
 TABLE_KEYS = names_of(READING)
 
 
-def read_observations(path: PathLike, settings: Settings) -> Any:
+def read_observations(path: PathLike | list[Path], settings: Settings) -> Any:
     """The table to fit. If the settings hold an initial model, it is read as that model's own data was."""
     keywords = given(settings, *TABLE_KEYS)
     initial = settings.get("initial")
     if initial is None:
         return read_table(path, **keywords)
-    if is_lazy(path):
+    if not isinstance(path, list) and is_lazy(path):
         return read_large_for_model(path, settings, initial.schema)
     if not initial.schema.named and not initial.spec:  # a model by hand knows nothing of a table
         return read_table(path, **keywords)
@@ -68,7 +68,7 @@ def read_test_classes(path: PathLike, settings: Settings, training: Sequences) -
     return read_classes(path, {**settings, "columns": training.columns} if by_name else settings)
 
 
-def read_for_model(path: PathLike, settings: Settings, schema: Schema) -> Sequences:
+def read_for_model(path: PathLike | list[Path], settings: Settings, schema: Schema) -> Sequences:
     """The model's own columns, grouped and ordered as its training data was unless ``settings`` differ."""
     keys = (settings.get("sequence"), settings.get("time"), schema.sequence_column, schema.time_column)
     spelled = [prefix + name for key in keys for name in listed(key) for prefix in ("", "input_")]
