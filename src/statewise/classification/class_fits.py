@@ -15,6 +15,7 @@ from statewise.classification.trained import Tuning
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData
 from statewise.model.model import Model
+from statewise.model.monitoring import Deferred
 from statewise.selection.fit import fit_with
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with
@@ -61,7 +62,10 @@ def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, setti
     @cache  # criteria that choose the same model share its ensemble
     def ensemble(first: Model) -> tuple[Model, ...]:
         models = first, *(_larger(first, step, found, prepared, settings, clock) for step in range(1, spec.ensemble))
-        return tuple(model.starting_in_long_run() for model in models) if spec.starts_stationary else models
+        if spec.starts_stationary:
+            models = tuple(model.starting_in_long_run() for model in models)
+        # A classifier does not monitor, so saving it need not wait for calibrations.
+        return tuple(model.with_calibration(Deferred(None)) for model in models)
 
     ensembles = {criterion: ensemble(model) for criterion, model in chosen.items()}
     return ClassFit(position, ensembles, path, result.iterations, result.passes, tuple(notes))

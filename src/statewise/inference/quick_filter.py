@@ -41,6 +41,11 @@ class QuickFilter:
         is_open = all(domain.support in _RANGES for domain in emission.domains) and emission.calls() is not None
         return cls(chain, emission, columns) if is_open and len(emission) == chain.n_states else None
 
+    @property
+    def last_row(self) -> Floats:
+        """The values that `update` last took."""
+        return self._inputs.values[0].copy()
+
     def _plain(self, row: Any) -> list[float] | None:
         """The row's numbers, if they need no reading and lie inside their ranges."""
         if type(row) is dict:

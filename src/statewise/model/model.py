@@ -26,7 +26,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
-from statewise.model import in_partitions
+from statewise.model import in_partitions, monitoring
 from statewise.model.description import as_html, as_text, model_blocks
 from statewise.model.files import write_document
 from statewise.model.online import Online
@@ -106,6 +106,19 @@ class Model(ModelParts):
         """Each row as predicted from the rows before it: its ``log_density``, ``p_state_0``, ..., and for each column
         ``_mean``, ``_lower`` and ``_upper`` (or each symbol's probability) and a ``_residual``."""
         return forecast.one_step(self.applied_with_warnings(data, causal=True), self.columns, self.headings, level)
+
+    def monitor(self, data: Any, false_alarms: float = monitoring.FALSE_ALARMS) -> pd.DataFrame:
+        """For each row, from the past alone: its ``state``, that state's ``probability``, its ``surprise``, whether
+        it is ``unusual``, and if so the column that is the ``cause``.
+
+        ``false_alarms`` is the share of normal rows that may be called unusual. One normal row in 10 has a surprise
+        above 1, one in 100 above 2, and so on.
+        """
+        return monitoring.monitored(self, data, false_alarms)
+
+    def calibrated(self, normal: Any) -> Model:
+        """The same model, for which `monitor` takes these rows as normal. A fit has done so with its own rows."""
+        return self.with_calibration(monitoring.calibration_now(self, normal))
 
     def online(self, sequence: Any = None) -> Online:
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""
@@ -233,7 +246,7 @@ class Model(ModelParts):
 
     def starting_in_long_run(self) -> Model:
         model = Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
-        return model.with_names(self.names)
+        return model.with_names(self.names).with_calibration(self._calibration)
 
     @property
     def _is_first_order(self) -> bool:
@@ -249,6 +262,7 @@ class Model(ModelParts):
         shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
         model = Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
+        model = model.with_calibration(self._calibration)
         return model.with_names([self.names[state] for state in order] if self.names else ())
 
 

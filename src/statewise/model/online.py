@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -20,8 +21,10 @@ from statewise.data.stale import without_stale
 from statewise.data.stale_rule import LOOKS_BACK
 from statewise.errors import InputError
 from statewise.inference.baseline import checked_beliefs
+from statewise.inference.calibration import WINDOWS
 from statewise.inference.histories import unfolded
 from statewise.inference.quick_filter import QuickFilter
+from statewise.model import monitoring
 from statewise.model.files import write_document
 from statewise.model.parts import ModelParts
 from statewise.readers.columns import as_name
@@ -29,7 +32,7 @@ from statewise.readers.packing import are_frames, pack
 
 
 class Online(OwnsItsArrays):
-    """What `Model.online` returns. It keeps only the filter and the lags, so every row costs the same.
+    """What `Model.online` returns. It keeps only the filter and the last few rows, so every row costs the same.
 
     ``n_rows`` counts the rows so far, and ``log_likelihood`` is theirs.
     """
@@ -42,6 +45,7 @@ class Online(OwnsItsArrays):
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
         self._last_seen = np.full((1, len(model.columns)), np.nan)
         self._given = np.full((LOOKS_BACK, len(model.schema.stale)), np.nan)  # in the columns that may go stale
+        self._recent: deque[Floats] = deque(maxlen=max(WINDOWS))  # the last rows, as `monitoring.watched` gives them
 
     def update(self, row: Any) -> Floats:
         """The probability of each state, given this row and those before. A refused row changes nothing.
@@ -55,6 +59,7 @@ class Online(OwnsItsArrays):
         ):
             self._log_nodes, log_density, shares = step
             self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
+            self._recent.append(self._quick.last_row)
             return shares
         model = self.model
         data = without_stale(self._packed(row), model.schema.stale_rules, self._given)
@@ -69,7 +74,18 @@ class Online(OwnsItsArrays):
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
         self._given = np.vstack([self._given[1:], [data.as_given[name][0][0] for name in data.stale]])
+        self._recent.append(monitoring.watched(model, applied)[0])
         return applied.by_state(found.filtered)[0]
+
+    def monitor(self, row: Any, false_alarms: float = monitoring.FALSE_ALARMS) -> dict[str, Any]:
+        """Take a row, as `update` does, and return what `Model.monitor` says of it."""
+        threshold = monitoring.least_surprise(false_alarms)
+        monitoring.required(self.model)
+        cells = self._packed(row)
+        shares = self.update(row)
+        surprise, columns = monitoring.judged(self.model, np.array(self._recent), np.array([0, len(self._recent)]))
+        table = monitoring.verdicts(self.model, cells, shares[None], surprise[-1:], columns[-1:], threshold)
+        return {name: column.tolist()[0] for name, column in table.items()}
 
     @cached_property
     def _quick(self) -> QuickFilter | None:
@@ -110,6 +126,7 @@ class Online(OwnsItsArrays):
         state["time"] = _listed(self._time)
         state["last_seen"] = _listed(self._last_seen)
         state["given"] = _listed(self._given)
+        state["recent"] = _listed(np.array(self._recent))
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
@@ -121,6 +138,9 @@ class Online(OwnsItsArrays):
         online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
         if "last_seen" in plain:  # from format 4 on
             online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
+        if "recent" in plain:  # from format 4 on
+            width = monitoring.watched_width(model)
+            online._recent.extend(_array(plain, "recent", (len(field(plain, "recent", list)) // width, width), np.nan))
         if model.schema.stale:
             online._given = _array(plain, "given", online._given.shape, np.nan)
         if online.n_rows and model.has_baseline:

@@ -6,7 +6,7 @@ import copy
 import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -27,8 +27,10 @@ from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
+from statewise.inference.calibration import Calibration
 from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
+from statewise.model.monitoring import Deferred, calibration_on, watched_width
 from statewise.model.names import checked_names
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
 from statewise.parameters.quantities import Quantity
@@ -50,6 +52,7 @@ class ModelParts(OwnsItsArrays):
     regimes = "brief"  # the kind of its states, as the keyword spells it
     traits: tuple[Quantity, ...] = ()  # of each state's rows in training, where parameters would not describe it
     names: tuple[Any, ...] = ()  # one for each state, or none
+    _calibration = Deferred(None)
 
     def assemble(
         self,
@@ -194,6 +197,20 @@ class ModelParts(OwnsItsArrays):
         model.names = tuple(names)
         return model
 
+    @property
+    def calibration(self) -> Calibration | None:
+        """What `monitor` knows of normal rows, if anything. It does not depend on the order of the states."""
+        return self._calibration.result()
+
+    def with_calibration(self, calibration: Deferred) -> Self:
+        model = copy.copy(self)
+        model._calibration = calibration
+        return model
+
+    def trained_on(self, rows: Sequences) -> Self:
+        """A copy that calibrates itself on these rows, when it first monitors or is saved."""
+        return self.with_calibration(Deferred(partial(calibration_on, self, rows)))
+
     def read(self, data: Any) -> Sequences:
         """The model's columns, as its families count them, with stale cells missing."""
         return without_stale(self.read_cells(data), self.schema.stale_rules)
@@ -259,6 +276,8 @@ class ModelParts(OwnsItsArrays):
         plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
         plain["needs_whole_past"] = self.schema.roles.needs_whole_past
         plain |= {"held": self.n_held} if self.n_held else {}
+        if self.calibration is not None:
+            plain["calibration"] = self.calibration.to_plain()
         if self.names:
             plain["state_names"] = list(self.names)
         return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
@@ -275,6 +294,10 @@ class ModelParts(OwnsItsArrays):
         shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
         model = cls._from_parts(plain, chain, emission, schema, spec, shares)
         _check_roles(emission, schema)
+        if "calibration" in plain:
+            n_terms = watched_width(model) - emission.n_columns
+            calibration = Calibration.from_plain(field(plain, "calibration", dict), emission.domains, n_terms)
+            model = model.with_calibration(Deferred(calibration))
         if "state_names" in plain:
             model = model.named(field(plain, "state_names", list))
         return model

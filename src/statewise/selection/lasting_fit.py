@@ -106,7 +106,7 @@ class LastingFit(Fitted):
             ahead=None if ahead is None else stored.from_plain(ahead.to_plain()),
             names=self._names,
             row_shares=np.bincount(path, minlength=count) / len(path),
-        )
+        ).trained_on(self.rows)
         if self._initial or self._names:
             return model
         return model.reordered(np.argsort(model.traits[0].values, kind="stable"))

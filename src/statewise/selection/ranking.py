@@ -104,7 +104,7 @@ class Candidate(Fitted):
             None if self.initial and not self.initial.spec else spec,
             shares,
             self.fit.n_held,
-        )
+        ).trained_on(prepared.rows)
         return model.with_names(with_unnamed(self.initial.names, model.n_states)) if self.initial else model
 
     @property

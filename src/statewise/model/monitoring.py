@@ -1,0 +1,151 @@
+"""Watching new rows: which state each is in, and whether it is like none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import unscored
+from statewise.data.roles import names_of
+from statewise.data.sequences import Sequences, offsets_of
+from statewise.errors import InputError
+from statewise.inference.applied import Applied
+from statewise.inference.calibration import FEWEST_TO_CALIBRATE, Calibration, calibrate
+from statewise.inference.normal_rows import Readings, deviations
+from statewise.readers.partitioned import Partitioned
+
+if TYPE_CHECKING:
+    from statewise.model.parts import ModelParts
+
+FALSE_ALARMS = 0.001
+MOST_ROWS, STRETCHES = 50_000, 25  # longer data is calibrated on stretches that are spread evenly over it
+NOT_CALIBRATED = (
+    "This model is not calibrated for monitoring: it was saved by statewise 1.2.0 or earlier, made by hand, "
+    f"or fitted to fewer than {FEWEST_TO_CALIBRATE} rows. Give it rows of normal running, such as its training data, "
+    "with model = model.calibrated(normal) (statewise monitor --calibrate NORMAL)."
+)
+
+
+class Deferred:
+    """A calibration that is worked out when it is first needed, so that a fit does not wait for it."""
+
+    def __init__(self, source: Calibration | Callable[[], Calibration | None] | None) -> None:
+        self._source = source
+
+    def result(self) -> Calibration | None:
+        """The calibration. Once it is known, the training rows are let go."""
+        if callable(self._source):
+            self._source = self._source()
+        return self._source
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Deferred:
+        """Copies of a model share the work."""
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the calibration, and never the training rows."""
+        return {"_source": self.result()}
+
+
+def calibration_on(model: ModelParts, normal: Any) -> Calibration | None:
+    """The calibration on rows of normal running, or None if they are too few."""
+    applied = model.applied_to(_stretches(model.read(normal)))
+    # A lasting regime may hold several levels, and what lies between those is not normal.
+    states = applied.posteriors.argmax(axis=1) if model.regimes == "lasting" else applied.path
+    domains = model.emission.domains
+    return calibrate(Readings.of(watched(model, applied), domains), applied.data.offsets, states, domains)
+
+
+def _stretches(rows: Sequences) -> Sequences:
+    if rows.n_rows <= MOST_ROWS:
+        return rows
+    length = MOST_ROWS // STRETCHES
+    starts = np.linspace(0, rows.n_rows - length, STRETCHES).astype(np.int64)
+    kept = (starts[:, None] + np.arange(length)).ravel()
+    sequences = np.searchsorted(rows.offsets, kept, side="right") - 1
+    present, lengths = np.unique(sequences, return_counts=True)
+    return rows.with_rows(kept, offsets_of(lengths), rows.names and tuple(rows.names[own] for own in present))
+
+
+def required(model: ModelParts) -> Calibration:
+    """The model's calibration, or an error that says how to get one."""
+    if model.calibration is None:
+        raise InputError(NOT_CALIBRATED)
+    return model.calibration
+
+
+def least_surprise(false_alarms: float) -> float:
+    """The surprise above which a row is unusual."""
+    if not isinstance(false_alarms, Real) or not 0 < false_alarms < 1:
+        raise InputError(
+            f"false_alarms (--false-alarms) is a share of rows between 0 and 1, such as 0.001, not {false_alarms!r}."
+        )
+    return float(-np.log10(float(false_alarms)))
+
+
+def watched(model: ModelParts, applied: Applied) -> Floats:
+    """(rows, columns and terms): each row's values, and then all that their means may depend on."""
+    inputs = applied.inputs
+    if model.has_baseline:
+        known = [(applied.filtered.predicted[:, :, None] * inputs.known_values["means"]).sum(axis=1)]
+    else:
+        known = [inputs.known_values[name] for name in inputs.known_values.dtype.names or ()]
+    return np.column_stack([inputs.values, inputs.mean_covariates, *known])
+
+
+def watched_width(model: ModelParts) -> int:
+    """The number of columns that `watched` gives."""
+    roles = model.schema.roles
+    known = len(model.columns) if model.has_baseline else len(roles.known_values)
+    return len(model.columns) + len(names_of(roles.means_on)) + known
+
+
+def judged(model: ModelParts, table: Floats, offsets: Integers) -> tuple[Floats, Integers]:
+    """The surprise of each row of a `watched` table, and the column that is most to blame."""
+    calibration = required(model)
+    domains = model.emission.domains
+    return calibration.judged(deviations(calibration.groups, Readings.of(table, domains), domains), offsets)
+
+
+def verdicts(
+    model: ModelParts, cells: Sequences, shares: Floats, surprise: Floats, columns: Integers, threshold: float
+) -> dict[str, Any]:
+    """The columns of the result. ``cells`` comes from `read_cells`, and ``shares`` is (rows, states)."""
+    # A symbol or a sign that training never met has no distance, and is as surprising as can be.
+    is_foreign = unscored(cells)
+    has_foreign = is_foreign.any(axis=1)
+    surprise = np.where(np.isnan(cells.values).all(axis=1), np.nan, surprise)
+    surprise = np.where(has_foreign, np.inf, surprise)
+    columns = np.where(has_foreign, is_foreign.argmax(axis=1), columns)
+    unusual = surprise > threshold
+    return {
+        "state": model.labels[shares.argmax(axis=1)],
+        "probability": shares.max(axis=1),
+        "surprise": surprise,
+        "unusual": unusual,
+        "cause": np.where(unusual, np.array(model.columns, object)[columns], ""),
+    }
+
+
+def monitored(model: ModelParts, data: Any, false_alarms: float) -> pd.DataFrame:
+    """The table of `Model.monitor`."""
+    threshold = least_surprise(false_alarms)
+    required(model)
+    applied = model.applied_with_warnings(data, causal=True)
+    surprise, columns = judged(model, watched(model, applied), applied.data.offsets)
+    cells = model.read_cells(data) if model.schema.stale else applied.data
+    table = verdicts(model, cells, applied.by_state(applied.filtered.filtered), surprise, columns, threshold)
+    return pd.DataFrame({name: applied.data.in_input_order(column) for name, column in table.items()})
+
+
+def calibration_now(model: ModelParts, normal: Any) -> Deferred:
+    """The calibration on a user's rows of normal running."""
+    calibration = calibration_on(model, normal.sample if isinstance(normal, Partitioned) else normal)
+    if calibration is None:
+        raise InputError(f"Calibration needs at least {FEWEST_TO_CALIBRATE} rows with values.")
+    return Deferred(calibration)
