@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from statewise.cli import classes, models, naming, workflow
+from statewise.cli import classes, models, monitoring, naming, workflow
 
 app = typer.Typer(
     add_completion=False,
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for command in (
     *(models.discover, models.select, models.decode, models.score, models.forecast, models.sample),
+    monitoring.monitor,
     naming.name,
     *(classes.train, classes.classify, classes.evaluate),
 ):

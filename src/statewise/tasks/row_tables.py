@@ -37,12 +37,12 @@ def decoded_table(
     if probabilities:
         prefix = "p_" if model.names else "p"
         answers |= {f"{prefix}{name}": posterior[:, state].round(6) for state, name in enumerate(model.headings)}
-    return _beside_inputs(model, applied.data, {name: applied.data.in_input_order(v) for name, v in answers.items()})
+    return beside_inputs(model, applied.data, {name: applied.data.in_input_order(v) for name, v in answers.items()})
 
 
 def row_scores_table(model: Model, applied: Applied) -> pd.DataFrame:
     answers = forecast.one_step(applied, model.columns, model.headings, level=0.95)
-    return _beside_inputs(model, applied.data, {name: values.to_numpy() for name, values in answers.items()})
+    return beside_inputs(model, applied.data, {name: values.to_numpy() for name, values in answers.items()})
 
 
 def scores_table(applied: Applied) -> pd.DataFrame:
@@ -63,7 +63,7 @@ def known_state_notes(model: Model, applied: Applied) -> list[str]:
     return [f"Column {known.column!r} names the state of {count:,} rows, which is taken as known. Remove it to test."]
 
 
-def _beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.DataFrame:
+def beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.DataFrame:
     """In the input's order. What the model reads comes before the answers, and the input's other columns after."""
     before: list[tuple[str, Any]] = []
     if data.names is not None:

@@ -1,0 +1,142 @@
+"""New data under a model's watch: its rows, its episodes of alarm, and what has moved since training."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from statewise.basics.words import counted, in_a_list
+from statewise.data.inputs import ages
+from statewise.data.sequences import Sequences
+from statewise.inference.segments import Episodes
+from statewise.model.description import as_text, number
+from statewise.model.model import Model
+from statewise.model.monitoring import least_surprise
+from statewise.tasks.moved import Level, Share, levels_of, shares_of
+from statewise.tasks.row_tables import beside_inputs, known_state_notes
+
+MOST_NAMED = 3
+
+
+class Watch:
+    """What the files and the page of `monitor` share. ``rows`` and the arrays are in order of sequence and time."""
+
+    def __init__(self, model: Model, data: Sequences, false_alarms: float) -> None:
+        self.model = model
+        self.false_alarms = false_alarms
+        self.threshold = least_surprise(false_alarms)
+        self._in_input_order = model.monitor(data, false_alarms=false_alarms)
+        self.applied = model.applied_to(data, causal=True)
+        self.data = self.applied.data
+        self.rows = self._in_input_order.iloc[np.argsort(self.data.in_input_order(np.arange(self.data.n_rows)))]
+        self.is_unusual = self.rows["unusual"].to_numpy(bool)
+        self.states = pd.Index(model.labels).get_indexer(self.rows["state"])
+        self.notes = list(dict.fromkeys([*self.data.notes, *known_state_notes(model, self.applied)]))
+
+    def rows_beside_inputs(self) -> pd.DataFrame:
+        answers = self._in_input_order.round({"probability": 6, "surprise": 6})
+        return beside_inputs(self.model, self.data, {str(name): own.to_numpy() for name, own in answers.items()})
+
+    @cached_property
+    def episodes(self) -> Episodes:
+        """The runs of unusual rows, each with its commonest state."""
+        runs = Episodes.of(self.is_unusual.astype(np.int64), self.data.offsets)
+        runs = runs.take(runs.states == 1)
+        return runs._replace(states=_commonest(self.states[self.is_unusual], runs).to_numpy(np.int64))
+
+    @cached_property
+    def alarms(self) -> pd.DataFrame:
+        """A row per episode of alarm."""
+        data, episodes = self.data, self.episodes
+        times = ages(data.offsets) if data.times is None else data.times
+        names = np.array(data.names, object) if data.names else np.arange(len(data))
+        unusual = self.rows[self.is_unusual]
+        return pd.DataFrame(
+            {
+                "sequence": names[episodes.sequences],
+                "start": times[episodes.firsts],
+                "end": times[episodes.lasts],
+                "length": episodes.lengths,
+                "state": self.model.labels[episodes.states],
+                "cause": _commonest(unusual["cause"].to_numpy(), episodes).to_numpy(),
+                "surprise": unusual["surprise"].groupby(_owners(episodes)).max().round(6).to_numpy(),
+            }
+        )
+
+    @cached_property
+    def causes(self) -> pd.Series:
+        """How many unusual rows each column is blamed for, from the most."""
+        return self.rows.loc[self.is_unusual, "cause"].value_counts()
+
+    @cached_property
+    def shares(self) -> list[Share]:
+        """A share is a mean probability, as it was in training."""
+        return shares_of(self.model, self.applied.by_state(self.applied.posteriors).mean(axis=0), self.data.n_rows)
+
+    @cached_property
+    def levels(self) -> list[Level]:
+        return levels_of(self.model, self.data, self.states)
+
+    @property
+    def has_too_many_alarms(self) -> bool:
+        """Whether there are over twice as many as were asked for."""
+        return bool(self.is_unusual.mean() > 2 * self.false_alarms)
+
+    @property
+    def headline(self) -> str:
+        count, total = int(self.is_unusual.sum()), counted(self.data.n_rows, "row")
+        if not count:
+            return f"Nothing is unusual in {total}."
+        verb = "is" if count == 1 else "are"
+        return f"{count:,} of {total} {verb} unusual, in {counted(len(self.alarms), 'episode')}."
+
+    @property
+    def grounds(self) -> list[str]:
+        expected = self.false_alarms * self.data.n_rows
+        about = "fewer than one" if expected < 1 else f"about {expected:,.0f}"
+        sentences = [f"At a rate of false alarms of {self.false_alarms:g}, normal data would have {about}."]
+        if len(self.causes):
+            blamed = [f"{name!r} for {counted(count, 'row')}" for name, count in self.causes.head(MOST_NAMED).items()]
+            sentences.append(f"The blame falls on {in_a_list(blamed)}.")
+        return sentences
+
+    @property
+    def changes(self) -> list[str]:
+        """The largest moves since training, as sentences."""
+        shares = sorted((own for own in self.shares if own.has_moved), key=lambda own: -abs(own.new - own.training))
+        levels = sorted((own for own in self.levels if own.has_moved), key=lambda own: -abs(own.change))
+        names = self.model.state_names
+        sentences = [
+            f"The share of state {names[own.state]!r} has moved from {own.training:.0%} to {own.new:.0%}."
+            for own in shares[:MOST_NAMED]
+        ]
+        sentences += [
+            f"In state {names[own.state]!r}, the level of {own.column!r} has moved "
+            f"from {number(own.training)} to {number(own.new)}."
+            for own in levels[:MOST_NAMED]
+        ]
+        others = len(shares) + len(levels) - len(sentences)
+        if others:
+            sentences.append(f"The page lists {counted(others, 'more change')}.")
+        if sentences:
+            return sentences
+        compared = "share or level" if self.levels else "share"
+        return [f"No state's {compared} has clearly moved since training."]
+
+    def summary(self) -> str:
+        """The answer for a terminal."""
+        return as_text([" ".join([self.headline, *self.grounds]), *self.changes])
+
+
+def _owners(episodes: Episodes) -> np.ndarray:
+    """For each row of the episodes, the number of its own."""
+    return np.arange(len(episodes.firsts)).repeat(episodes.lengths)
+
+
+def _commonest(values: np.ndarray, episodes: Episodes) -> pd.Series:
+    """By episode, from a value for each of their rows."""
+    counts = pd.DataFrame({"episode": _owners(episodes), "value": values}).value_counts()
+    commonest = counts.reset_index().drop_duplicates("episode").set_index("episode")["value"]
+    return commonest.reindex(range(len(episodes.firsts)))
