@@ -11,6 +11,7 @@ from statewise.basics.checks import field, one_of, whole_number
 from statewise.basics.keywords import listed_names
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.output import PathLike
+from statewise.clustering.hint import with_note_on_groups
 from statewise.data.sequences import Sequences
 from statewise.data.stale import with_stale_found
 from statewise.discovery.answers import Modeller
@@ -89,7 +90,8 @@ def discover(
             raise InputError("An initial model decides its own covariates, so leave out covariates.")
         return _searched_further(initial, data, fixed | {"regimes": regimes}, only_regimes=True)
     if not isinstance(data, Partitioned):
-        return with_doubts_on_data(_discovered(training_data(data), covariates, regimes, fixed, None))
+        rows = training_data(data)
+        return with_note_on_groups(with_doubts_on_data(_discovered(rows, covariates, regimes, fixed, None)), rows)
     held = HELD if covariates else HELD | {"means_on": (), "transitions_on": ()}
     found = _discovered(data.sample, covariates, regimes, keywords_for_sample(held | fixed), data)
     return with_doubts_on_data(on_all_rows(found, data, held | fixed))
