@@ -194,7 +194,7 @@ def optional_files_in(folder: Path) -> list[str]:
     """Those that an earlier run may have left."""
     rungs = (rung_file(int(path.stem)) for path in folder.glob(f"{LADDER_FOLDER}/*.json") if path.stem.isdecimal())
     beginnings = dict.fromkeys((RUNNER_UP_FILE, *rungs), b"{") | DISCOVERY_TABLES
-    found = [name for name, beginning in beginnings.items() if _begins_with(folder / name, beginning)]
+    found = [name for name, beginning in beginnings.items() if begins_with(folder / name, beginning)]
     return found + _alternative_files_in(folder)
 
 
@@ -202,7 +202,7 @@ def _alternative_files_in(folder: Path) -> list[str]:
     """A numbered folder is an earlier run's only if it has a model."""
     found = []
     for own in sorted(folder.glob(f"{ALTERNATIVES_FOLDER}/*")):
-        if own.name.isdecimal() and _begins_with(own / "model.json", b"{"):
+        if own.name.isdecimal() and begins_with(own / "model.json", b"{"):
             names = [name for name in ("model.json", "states.csv") if (own / name).is_file()]
             found += [f"{ALTERNATIVES_FOLDER}/{own.name}/{name}" for name in names]
     return found
@@ -217,7 +217,7 @@ def remove_files(folder: Path, names: Iterable[str]) -> None:
                 (folder / inner).rmdir()
 
 
-def _begins_with(path: Path, beginning: bytes) -> bool:
+def begins_with(path: Path, beginning: bytes) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return file.read(len(beginning)) == beginning
     return False
