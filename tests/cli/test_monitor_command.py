@@ -80,9 +80,10 @@ def test_the_page_says_what_has_moved_and_keeps_names_as_text(monitor):
     assert "<i>on" not in page
 
 
-def test_one_wild_value_moves_no_level(monitor):
+def test_a_wild_value_and_a_passing_fault_move_no_level(monitor):
     new = plant(1)
     new.loc[30, "power"] = 50_000
+    new.loc[700:800, HEAT] += 30
     assert "No state's share or level has clearly moved" in monitor(new).out
 
 
@@ -114,6 +115,16 @@ def test_a_model_without_a_calibration_takes_one_from_normal_rows(statewise):
     assert "--calibrate" in statewise("monitor model.json new.csv --out watch", status=2).err
     statewise("monitor model.json new.csv --calibrate normal.csv --out watch")
     assert pd.read_csv("watch/rows.csv")["unusual"].tolist() == [False, False, True, False]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_unseen_symbol_is_an_alarm_with_one_note(statewise):
+    rows = plant(0)[["power"]].assign(mode=np.random.default_rng(0).choice(["hand", "auto"], 1200))
+    sw.fit(rows, 2, threads=1).model.save("model.json")
+    rows.loc[7, "mode"] = "test"
+    rows.to_csv("new.csv", index=False)
+    assert statewise("monitor model.json new.csv --out watch").err.count("'test'") == 1
+    assert pd.read_csv("watch/rows.csv").loc[7, ["mode", "unusual", "cause"]].tolist() == ["test", True, "mode"]
 
 
 def test_long_stays_leave_more_of_a_share_to_chance():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -27,13 +28,15 @@ class Watch:
         self.model = model
         self.false_alarms = false_alarms
         self.threshold = least_surprise(false_alarms)
-        self._in_input_order = model.monitor(data, false_alarms=false_alarms)
         self.applied = model.applied_to(data, causal=True)
         self.data = self.applied.data
+        notes = [*self.data.notes, *model.warnings_on(self.data), *known_state_notes(model, self.applied)]
+        self.notes = list(dict.fromkeys(notes))
+        # The model does not warn of what the data's notes already say.
+        self._in_input_order = model.monitor(replace(data, notes=tuple(self.notes)), false_alarms=false_alarms)
         self.rows = self._in_input_order.iloc[np.argsort(self.data.in_input_order(np.arange(self.data.n_rows)))]
         self.is_unusual = self.rows["unusual"].to_numpy(bool)
         self.states = pd.Index(model.labels).get_indexer(self.rows["state"])
-        self.notes = list(dict.fromkeys([*self.data.notes, *known_state_notes(model, self.applied)]))
 
     def rows_beside_inputs(self) -> pd.DataFrame:
         answers = self._in_input_order.round({"probability": 6, "surprise": 6})

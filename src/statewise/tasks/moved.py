@@ -16,8 +16,7 @@ STANDARD_ERRORS = 3.0  # by which a share must move
 LEAST_SHARE_CHANGE = 0.05
 LEAST_LEVEL_CHANGE = 1.0  # in standard deviations
 FEWEST_FOR_A_LEVEL = 30  # rows
-WILD_SHARE = 0.01  # of the values at each end, which are pulled in so that a spike does not move a level
-BLOCKS = 6
+STRETCHES = 5
 
 
 class Share(NamedTuple):
@@ -93,8 +92,6 @@ def _gaps(values: Floats, centre: float, turn: float) -> Floats:
 
 
 def _mean_and_spread(values: Floats) -> tuple[float, float]:
-    """The spread is that within stretches of time, which a step in the level hardly widens."""
-    low = np.quantile(values, WILD_SHARE, method="higher")
-    high = np.quantile(values, 1 - WILD_SHARE, method="lower")
-    tamed = values.clip(low, high)
-    return float(tamed.mean()), float(np.median([block.std() for block in np.array_split(tamed, BLOCKS)]))
+    """Those of a typical stretch of time, so that a spike or a passing fault moves neither."""
+    stretches = np.array_split(values, STRETCHES)
+    return float(np.median([own.mean() for own in stretches])), float(np.median([own.std() for own in stretches]))
