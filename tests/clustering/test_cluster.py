@@ -68,7 +68,7 @@ def test_types_are_numbered_from_the_commonest_and_sequences_keep_their_names():
     found = groups.memberships.set_index("input_group")["group"]
     assert [found[f"p{100 - n}"] for n in range(30)] == [1] * 10 + [0] * 20
     assert groups.summary()["sequences"].tolist() == [20, 10]
-    assert "mostly" not in groups.summary()["description"][1]
+    assert "Over time" not in groups.summary()["description"][1]
 
 
 def test_a_covariate_of_sure_types_has_the_effect_that_a_logistic_regression_gives():
@@ -101,6 +101,20 @@ def test_gaps_and_uneven_lengths_and_mixed_columns_are_taken():
     for own in data:
         own.loc[::7, "x"] = np.nan
     assert adjusted_rand_score(labels, sw.cluster(data).labels) == 1
+
+
+def test_types_that_hide_within_a_forced_size_cast_doubt():
+    rng = np.random.default_rng(0)
+    groups = sw.cluster([rng.normal(3 * (n % 2), 1, 30) for n in range(30)], n_states=3)
+    assert (groups.n_groups, groups.verdict) == (1, "close")
+
+
+def test_a_note_says_when_one_larger_model_does_better():
+    model = sw.Model(np.ones(6) / 6, 0.02 + 0.88 * np.eye(6), sw.Gaussian(4 * np.arange(6), np.ones(6)))
+    data = [model.sample(50, seed=n)["x"] for n in range(60)]
+    groups = sw.cluster(data)
+    assert groups.verdict == "close" and "One model of 6 states" in groups.notes[-1]
+    assert sw.cluster(data, max_states=8).n_groups == 1
 
 
 def test_a_limit_that_binds_is_never_clear():

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from statewise.cli import classes, models, monitoring, naming, workflow
+from statewise.cli import classes, grouping, models, monitoring, naming, workflow
 
 app = typer.Typer(
     add_completion=False,
@@ -17,6 +17,7 @@ for command in (
     *(models.discover, models.select, models.decode, models.score, models.forecast, models.sample),
     monitoring.monitor,
     naming.name,
+    grouping.cluster,
     *(classes.train, classes.classify, classes.evaluate),
 ):
     app.command()(command)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from statewise.basics.notes import column_of, doubt_of
 from statewise.basics.words import counted, states
+from statewise.clustering.hint import falls_into_groups
 from statewise.clustering.membership import EFFECT_COLUMNS, Covariates, fit_membership
 from statewise.clustering.mixture import TypeMixture
 from statewise.clustering.result import Clustering
@@ -103,7 +104,9 @@ def _result(by_count: dict[int, TypeMixture], searches: list[Search], covariates
     if asked and asked not in by_count:
         if search.whole.clock.cut_short:
             raise InputError(f"The search was stopped before it reached {asked} types. Give it more time.")
-        raise InputError(f"The sequences are too alike for {asked} types: no more than {max(by_count)} keep members.")
+        raise InputError(
+            f"The sequences are too alike for {asked} types: the search could tell only {max(by_count)} apart."
+        )
     winner = by_count[asked] if asked else max(by_count.values(), key=lambda mixture: mixture.score)
     order = np.argsort([-len(members) for members in winner.members], kind="stable")
     probabilities = winner.probabilities[:, order]
@@ -143,8 +146,8 @@ def _judged(winner: TypeMixture, by_count: dict[int, TypeMixture], search: Searc
         return "close", f"{head}, and no other number was compared."
     second = max(rivals, key=lambda mixture: mixture.score)
     margin = winner.score - second.score
-    side = "ahead of" if margin >= 0 else "behind"
-    lead = f"BIC puts that {abs(margin):,.1f} {side} {counted(len(second), 'type')}."
+    side = "better" if margin >= 0 else "worse"
+    lead = f"The BIC is {abs(margin):,.1f} {side} than with {counted(len(second), 'type')}."
     if search.shape.n_groups:
         return "close", f"{head}, as you asked. {lead} No larger number was tried."
     if len(winner) == search.most_groups:
@@ -163,10 +166,12 @@ def _doubt(winner: TypeMixture, shape: Shape) -> str | None:
         if doubt_of(note) and column_of(note) in data.columns:
             return f"{doubt_of(note)} (see the notes)"
     if _is_capped(winner, shape):
-        return "a type has as many states as max_states (--max-states) allows, and more could change the number"
+        return "a type has all the states that --max-states allows, and larger types could be fewer"
     for group, members in enumerate(winner.members):
         if len(winner) > 1 and len(members) < FEW_MEMBERS:
             return f"one type has only {counted(len(members), 'sequence')}"
+        if falls_into_groups(data.take(members)):
+            return "the sequences of one type seem to fall into further groups"
         if winner.probabilities[members, group].mean() < SURE:
             return "they overlap, so many sequences could belong to another type"
     return None
@@ -179,9 +184,9 @@ def _is_capped(winner: TypeMixture, shape: Shape) -> bool:
 def _notes(winner: TypeMixture, search: Search) -> list[str]:
     data = winner.trainer.data
     notes = list(data.notes)
-    if search.trainer is not search.whole:
+    if search.n_searched < len(data):
         notes.append(
-            f"The types were sought among {len(search.trainer.data):,} random sequences, and then fitted to all "
+            f"The types were sought among {search.n_searched:,} random sequences, and then fitted to all "
             f"{len(data):,}. A very rare type may have been missed."
         )
     if len(winner) > 1 and _is_capped(winner, search.shape) and not search.whole.clock.is_up():

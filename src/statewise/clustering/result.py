@@ -17,6 +17,7 @@ from statewise.model.model import Model
 DESCRIBED_COLUMNS = 3
 DESCRIBED_SYMBOLS = 3
 COURSE_PARTS = 6
+PLAIN_LEAD = 1.3  # times the count of the next symbol
 NOTABLE_SHARE = 0.1
 
 
@@ -111,7 +112,7 @@ def _described(data: Sequences) -> str:
         if alphabet is None:
             words = f"has mean {number(seen.mean(), 3)} and SD {number(seen.std(), 3)}"
             if len(steps):
-                words += f", and moves by {number(abs(steps).mean(), 3)} in a mean step"
+                words += f", and its mean step is {number(abs(steps).mean(), 3)}"
         else:
             words = f"is {_commonest(seen, alphabet)} of the rows"
             if len(steps):
@@ -119,18 +120,18 @@ def _described(data: Sequences) -> str:
         sentences.append(f"Its {name!r} {words}.")
         course = [] if alphabet is None else _usual_course(data, values, alphabet)
         if len(course) > 1:
-            sentences.append(f"It is mostly {', then '.join(course)}.")
+            sentences.append(f"Over time, the commonest is {', then '.join(course)}.")
     return " ".join(sentences)
 
 
 def _usual_course(data: Sequences, codes: Floats, alphabet: Alphabet) -> list[str]:
-    """In order of time, the symbols that fill more than half of some part of the sequences."""
+    """In order of time, the symbols that plainly lead in some part of the sequences."""
     steps = np.arange(data.n_rows) - np.repeat(data.offsets[:-1], data.lengths)
     parts = steps * COURSE_PARTS // np.repeat(data.lengths, data.lengths)
     course = []
     for part in range(COURSE_PARTS):
-        counts = np.bincount(codes[(parts == part) & ~np.isnan(codes)].astype(np.int64), minlength=1)
-        if counts.max() > counts.sum() / 2:
+        counts = np.bincount(codes[(parts == part) & ~np.isnan(codes)].astype(np.int64), minlength=2)
+        if counts.max() > PLAIN_LEAD * np.sort(counts)[-2]:
             course.append(str(alphabet[counts.argmax()]))
     return [symbol for symbol, _ in groupby(course)]
 

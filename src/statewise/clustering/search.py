@@ -33,8 +33,9 @@ class Search:
     def __init__(self, trainer: Trainer, shape: Shape) -> None:
         self.whole = trainer
         self.trainer = _on_sample(trainer)
+        self.n_searched = len(self.trainer.data)  # sequences
         self.shape = shape
-        self.most_groups = min(shape.most_groups, len(self.trainer.data))
+        self.most_groups = min(shape.most_groups, self.n_searched)
         self.mixtures: dict[int, TypeMixture] = {}
         self._tried: set[tuple[TypeMixture, Move]] = set()
 
@@ -44,16 +45,36 @@ class Search:
         everyone = np.arange(len(self.trainer.data))
         pooled = self._sized(self._on(everyone))
         self._offer(TypeMixture.fitted(self.trainer, [pooled], np.ones(1), ROUGH))
+        self._improve(may_grow=True)
+        if self.trainer is not self.whole:
+            self._move_to_whole()
+        self.trainer.settings.report("Finishing")
+        best = self.best
+        for count, mixture in self.mixtures.items():
+            if mixture is best or mixture.score > best.score - CONTENDING:
+                self.mixtures[count] = TypeMixture.fitted(self.whole, mixture.types, mixture.shares, rough=0.0)
+        return self.mixtures
+
+    def _improve(self, may_grow: bool) -> None:
         for _ in range(MOST_MOVES * self.most_groups):
-            step = self._next_step()
+            step = self._next_step(may_grow)
             if step is None or self.trainer.clock.is_up():
-                break
+                return
             self._tried.add(step)
             mixture, move = step
             self.trainer.settings.report(f"Trying to improve on {counted(len(mixture), 'type')}")
             with may_lose():
                 self._offer(move(mixture))
-        return self._finished()
+
+    def _move_to_whole(self) -> None:
+        """More sequences support larger types, without which a further type would seem to be needed."""
+        self.trainer = self.whole
+        self.trainer.settings.report("Fitting all the sequences")
+        self.mixtures = {
+            count: TypeMixture.fitted(self.whole, mixture.types, mixture.shares, ROUGH)
+            for count, mixture in self.mixtures.items()
+        }
+        self._improve(may_grow=False)
 
     @property
     def best(self) -> TypeMixture:
@@ -69,7 +90,7 @@ class Search:
         fit = path.fits[path.best_size()]
         return fit if bic(fit, self.trainer) > self.best.score else None
 
-    def _next_step(self) -> tuple[TypeMixture, Move] | None:
+    def _next_step(self, may_grow: bool) -> tuple[TypeMixture, Move] | None:
         best = self.best
         steps: list[tuple[TypeMixture, Move]] = [(best, self._larger), (best, self._resized), (best, self._smaller)]
         if len(best) + 1 in self.mixtures:
@@ -77,6 +98,8 @@ class Search:
             steps += [(above, self._resized), (above, self._smaller)]
         if len(best) - 1 in self.mixtures and self.shape.n_groups:
             steps.append((self.mixtures[len(best) - 1], self._larger))
+        if not may_grow:
+            steps = [(mixture, move) for mixture, move in steps if move != self._larger]
         return next((step for step in steps if step not in self._tried), None)
 
     def _offer(self, mixture: TypeMixture | None) -> None:
@@ -84,20 +107,10 @@ class Search:
             return
         rival = self.mixtures.get(len(mixture))
         # One more iteration of a rough fit must not pass for a better optimum.
-        if rival is None or mixture.score > rival.score + max(PROGRESS, ROUGH * self.trainer.n_rows):
+        if rival is None or mixture.score > rival.score + max(
+            PROGRESS, 2 * _settled(self.trainer) * self.trainer.n_rows
+        ):
             self.mixtures[len(mixture)] = mixture
-
-    def _finished(self) -> dict[int, TypeMixture]:
-        self.trainer.settings.report("Finishing")
-        best = self.best
-        finished = {}
-        for count, mixture in sorted(self.mixtures.items()):
-            if mixture is best or mixture.score > best.score - CONTENDING:
-                mixture = TypeMixture.fitted(self.whole, mixture.types, mixture.shares, rough=0.0)
-            elif self.whole is not self.trainer:
-                mixture = TypeMixture.fitted(self.whole, mixture.types, mixture.shares, COARSE)
-            finished[count] = mixture
-        return finished
 
     # The moves
 
@@ -120,7 +133,7 @@ class Search:
         pair = splits[group][1]
         types = [*mixture.types[:group], *mixture.types[group + 1 :], *pair.types]
         weights = np.append(np.delete(mixture.shares, group), mixture.shares[group] * pair.shares)
-        return TypeMixture.fitted(self.trainer, types, weights, ROUGH)
+        return TypeMixture.fitted(self.trainer, types, weights, _settled(self.trainer))
 
     def _split(self, trainer: Trainer, parent: Fit) -> TypeMixture | None:
         """Two types for the trainer's sequences, each of the size that suits it."""
@@ -158,7 +171,7 @@ class Search:
         types = []
         for own, members in zip(mixture.types, mixture.members, strict=True):
             types.append(self._sized(self._on(members, mixture.trainer), own))
-        return TypeMixture.fitted(mixture.trainer, types, mixture.shares, ROUGH)
+        return TypeMixture.fitted(mixture.trainer, types, mixture.shares, _settled(mixture.trainer))
 
     def _sized(self, trainer: Trainer, earlier: Fit | None = None) -> Fit:
         """The best single model of the trainer's sequences, by the search of `select`."""
@@ -177,6 +190,11 @@ class Search:
         """A silent trainer for some of the sequences."""
         trainer = among or self.trainer
         return trainer.on(trainer.data.take(sequences), settings=replace(trainer.settings, progress=None))
+
+
+def _settled(trainer: Trainer) -> float:
+    """The gain per row at which the fit of a mixture stops. Memberships move slowly where types overlap."""
+    return min(ROUGH, PROGRESS / trainer.n_rows)
 
 
 def _on_sample(trainer: Trainer) -> Trainer:

@@ -1,0 +1,64 @@
+"""The command that finds types of sequence."""
+
+import sys
+from functools import partial
+from typing import Any
+
+from statewise.basics.clock import INTERRUPTED
+from statewise.basics.output import write_text, write_together
+from statewise.cli import flags, terminal
+from statewise.cli.flags import with_flags
+from statewise.clustering.settings import Shape
+from statewise.errors import InputError
+from statewise.tasks.settings import KEYWORDS, READING
+
+_OF_SHAPE = [own._replace(name=own.name.removeprefix("n_")) for own in Shape.settings()]
+_OF_SELECT = [own for own in KEYWORDS if own.name in ("emission", "lag", "trials", "seed", "threads", "time_limit")]
+_START_ON = [
+    own._replace(help="Covariates whose value in a sequence's first row bears on its type.")
+    for own in KEYWORDS
+    if own.name == "start_on"
+]
+
+
+@with_flags(READING, _OF_SHAPE, _START_ON, _OF_SELECT)
+def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
+    """Find the types of sequence, and who belongs to each.
+
+    Fits a mixture of hidden Markov models, and chooses the number of types and the size of each. Writes
+    memberships.csv, groups.csv, group-counts.csv, a model of each type in groups/, and report.html.
+
+    \b
+    Examples:
+      statewise cluster careers.csv --sequence person --time month --out types
+      statewise cluster careers.csv --sequence person --groups 4 --start-on sex,grades --out types
+    """
+    with terminal.progress("Reading") as status:
+        from statewise.model.description import as_text
+        from statewise.reporting.types_report import types_page
+        from statewise.tasks import grouping
+        from statewise.tasks.selecting import remove_files
+        from statewise.tasks.user_files import read_observations
+
+        earlier = grouping.optional_group_files_in(out)
+        terminal.check_out_folder(out, [*grouping.GROUP_FILES, grouping.EFFECTS_FILE, *earlier, "report.html"], [table])
+        settings = terminal.tidy_settings(settings)
+        data = read_observations(table, settings)
+        try:
+            with terminal.stopping_on_interrupt():
+                groups = grouping.run_clustering(data, settings, status)
+        except InputError:
+            terminal.tell_notes(data.notes)  # how the table was read often explains the error
+            raise
+        status("Writing the results")
+        writers = grouping.group_writers(groups)
+        writers["report.html"] = partial(write_text, text=types_page(groups, table.resolve().name))
+        write_together(out, writers)
+        remove_files(out, set(earlier) - set(writers))  # they would pass for this run's
+
+    terminal.tell_columns(groups.data.columns)
+    terminal.tell_notes(groups.notes)
+    print(as_text(groups.blocks()), flush=True)
+    terminal.tell(f"report: {out / 'report.html'}")
+    if INTERRUPTED.is_set():
+        sys.exit(130)

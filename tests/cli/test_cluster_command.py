@@ -1,0 +1,51 @@
+"""statewise cluster, on generated sequences of two types."""
+
+import base64
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import statewise as sw
+
+
+@pytest.fixture
+def people(tmp_path):
+    rng = np.random.default_rng(0)
+    words = np.array(["<b>work</b>", "$x^$"])
+    parts = []
+    for n in range(30):
+        states = np.cumsum(rng.random(40) < (0.9 if n < 10 else 0.1)) % 2
+        cells = {"person": f"={n}+1", "month": np.arange(40), "doing": words[states], "town": rng.choice(["a", "b"])}
+        parts.append(pd.DataFrame(cells))
+    pd.concat(parts).to_csv(tmp_path / "people.csv", index=False)
+    return "people.csv --sequence person --time month --columns doing"
+
+
+def test_it_writes_the_members_the_models_and_a_page(statewise, people):
+    run = statewise("cluster", people, "--start-on town --out run")
+    assert "2 types" in run.out and "town = b" in run.out
+    members = pd.read_csv("run/memberships.csv").set_index("person")["group"]
+    assert [members[f"'={n}+1"] for n in range(30)] == [1] * 10 + [0] * 20
+    assert pd.read_csv("run/groups.csv")["sequences"].tolist() == [20, 10]
+    assert np.diag(sw.load("run/groups/0.json").transitions) == pytest.approx(0.9, abs=0.05)
+    assert len(statewise("decode run/groups/1.json people.csv").table()) == 1200
+    page = Path("run/report.html").read_text(encoding="utf-8")
+    figure = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", page)[1]).decode()
+    assert "<b>work" not in page + figure
+    assert "Type 1: 10 sequences" in figure and "$x^$" in figure and "month" in figure
+
+
+def test_a_second_run_leaves_nothing_of_the_first(statewise, people):
+    statewise("cluster", people, "--start-on town --out run")
+    Path("run/groups/mine.json").write_text("{}")
+    statewise("cluster", people, "--groups 1 --states 2 --out run")
+    assert sorted(path.name for path in Path("run/groups").iterdir()) == ["0.json", "mine.json"]
+    assert not Path("run/effects.csv").exists()
+
+
+def test_bad_input_writes_nothing(statewise, people):
+    assert "among 30 sequences" in statewise("cluster", people, "--groups 31 --out run", status=2).err
+    assert not Path("run").exists()
