@@ -22,7 +22,7 @@ class Probabilities(StrEnum):
 
 
 @with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], INITIAL, CLUSTER)
-def discover(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
+def discover(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Find the number of regimes, and say why.
 
     Searches each column's family, outliers, lags, stays, memory and differences between sequences together with
@@ -39,11 +39,11 @@ def discover(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> Non
     """
     from statewise.cli.choosing import choose
 
-    choose(tables, out, settings | {"discover": True})
+    choose(table, out, settings | {"discover": True})
 
 
 @with_flags(READING, [own for own in MODELLING if own.name not in ("discover", "covariates")], GOING_ON, CLUSTER)
-def select(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
+def select(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 
     Writes model.json, selection.csv, states.csv, segments.csv, parameters.csv and report.html.
@@ -58,13 +58,13 @@ def select(tables: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """
     from statewise.cli.choosing import choose
 
-    choose(tables, out, settings)
+    choose(table, out, settings)
 
 
 @with_flags(READING, CLUSTER)
 def decode(
     model: flags.ModelFile,
-    tables: flags.Tables,
+    table: flags.Tables,
     probabilities: Annotated[
         Probabilities | None,
         Option(help="Add each state's probability, given all rows (smooth) or the rows so far (filter)."),
@@ -88,10 +88,10 @@ def decode(
     from statewise.cli.partitions import decode_partitions, is_lazy
     from statewise.tasks.row_tables import SEES_THE_FUTURE, decoded_table, segments_table
 
-    if is_lazy(terminal.one_or_several(tables)):
+    if is_lazy(terminal.one_or_several(table)):
         return decode_partitions(
             model,
-            tables[0],
+            table[0],
             out,
             settings,
             {"--probabilities": probabilities, "--causal": causal, "--segments": segments},
@@ -102,7 +102,7 @@ def decode(
         )
     _apply(
         model,
-        tables,
+        table,
         out,
         settings,
         segments_table if segments else partial(decoded_table, probabilities=probabilities, causal=causal),
@@ -114,7 +114,7 @@ def decode(
 @with_flags(READING, CLUSTER)
 def score(
     model: flags.ModelFile,
-    tables: flags.Tables,
+    table: flags.Tables,
     rows: Annotated[
         bool, Option("--rows", help="Score each row from the rows before it, with its interval and residual.")
     ] = False,
@@ -131,11 +131,11 @@ def score(
     from statewise.cli.partitions import is_lazy, score_partitions
     from statewise.tasks.row_tables import row_scores_table, scores_table
 
-    if is_lazy(terminal.one_or_several(tables)):
-        return score_partitions(model, tables[0], out, settings, {"--rows": rows})
+    if is_lazy(terminal.one_or_several(table)):
+        return score_partitions(model, table[0], out, settings, {"--rows": rows})
     _apply(
         model,
-        tables,
+        table,
         out,
         settings,
         row_scores_table if rows else lambda _, applied: scores_table(applied),
@@ -146,7 +146,7 @@ def score(
 @with_flags(READING)
 def forecast(
     model: flags.ModelFile,
-    tables: flags.Tables,
+    table: flags.Tables,
     steps: Annotated[int, Option(metavar="N", help="How far ahead.")] = 10,
     covariance: Annotated[bool, Option("--covariance", help="Add the covariance of each pair of columns.")] = False,
     paths: Annotated[int | None, Option(metavar="N", help="Give this many drawn paths, in place of intervals.")] = None,
@@ -167,7 +167,7 @@ def forecast(
         method = partial(saved.forecast, covariance=covariance) if paths is None else partial(saved.paths, count=paths)
         return method(applied.data, steps, covariates=_covariates(covariates, saved))
 
-    _apply(model, tables, out, settings, ahead, covariates)
+    _apply(model, table, out, settings, ahead, covariates)
 
 
 def sample(
