@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from browser import assert_sound
 from pages import visible_text
 
 import statewise as sw
@@ -78,6 +79,21 @@ def test_the_page_says_what_has_moved_and_keeps_names_as_text(monitor):
         assert "the level of 'power'" not in text
     assert "<b>heat" not in page
     assert "<i>on" not in page
+
+
+@pytest.mark.slow
+def test_an_alarm_on_the_page_leads_to_its_rows(monitor, browser):
+    new = plant(1)
+    new.loc[700:719, HEAT] += 100
+    monitor(new, "--false-alarms 1e-6")
+    assert_sound(browser, Path("watch/report.html"))
+    browser.show("watch/report.html")
+    browser.evaluate("document.querySelector('td button').click()")
+    cells = browser.evaluate(
+        "[...document.querySelectorAll('.rows tr')].map(r => [...r.cells].map(c => c.textContent))"
+    )
+    assert cells[0][1:] == ["state", HEAT, "power", "surprise, up to 18"]
+    assert [row[1] for row in cells[1:] if float(row[2]) > 100] == ["unusual"] * 20
 
 
 def test_a_wild_value_and_a_passing_fault_move_no_level(monitor):
