@@ -62,7 +62,7 @@ def test_the_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["discover", "select", "fit", "Model", "Gaussian", "Poisson", "Categorical", "HMMClassifier"]
+    "name", ["discover", "select", "fit", "cluster", "Model", "Gaussian", "Poisson", "Categorical", "HMMClassifier"]
 )
 def test_the_examples_in_docstrings_run(name):
     outcome = doctest.testmod(sys.modules[getattr(sw, name).__module__])
