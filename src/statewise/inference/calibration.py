@@ -15,12 +15,14 @@ from statewise.data.domains import Domain
 from statewise.data.inputs import ages
 from statewise.errors import InputError
 from statewise.inference import normal_rows
+from statewise.inference.normal_groups import Grouper
 from statewise.inference.normal_rows import Group, Readings
 
 WINDOWS = (1, 5, 15)  # rows, over which each deviation is averaged
 TRIMMED = 0.2  # of a window at either end, so that a spike does not move its average
 CHUNK = 2048  # rows
 WANDERING = 20.0  # independent rows in training, with which a column's scale is doubled
+ROWS_FOR_CORRELATION = 10.0  # independent rows in training, with which a column's correlations count half
 FOLDS = 5
 FEWEST_TO_CALIBRATE = 50  # rows
 FREEDOM = 8.0  # of Student's t, on whose scale a tail that falls as a power falls exponentially
@@ -134,7 +136,7 @@ def calibrate(rows: Readings, offsets: Integers, states: Integers, domains: Sequ
 def _held_out(rows: Readings, states: Integers, domains: Sequence[Domain]) -> tuple[list[Group], Floats]:
     """The groups, and each row's deviations from groups that were measured without the stretch that it lies in."""
     floors = normal_rows.least_spreads(rows.values)
-    labels = normal_rows.joined(states, rows, domains, floors)
+    labels = Grouper(rows, domains, floors).labels(states)
     members = [labels == label for label in range(labels.max() + 1)]
 
     def measured(kept: np.ndarray, trust: Floats) -> list[Group]:
@@ -142,7 +144,7 @@ def _held_out(rows: Readings, states: Integers, domains: Sequence[Domain]) -> tu
 
     everything = np.ones(len(labels), bool)
     alone = normal_rows.deviations(measured(everything, np.zeros(len(domains))), rows, domains)[:, len(domains) :]
-    trust = 1 / (1 + (normal_rows.ROWS_FOR_CORRELATION / normal_rows.independent_rows(alone)) ** 2)
+    trust = 1 / (1 + (ROWS_FOR_CORRELATION / normal_rows.independent_rows(alone)) ** 2)
     # Each group is cut on its own, so that a regime that came only once is in every fold.
     folds = np.empty(len(labels), np.int64)
     for own in members:

@@ -6,7 +6,6 @@ No earlier row enters, so a fault that persists stays as far away as it began, w
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -15,10 +14,6 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import Domain, turns_of
 from statewise.parameters.links import wrapped
 
-FEWEST_IN_GROUP = 10  # rows. A state with fewer joins the nearest
-OVERLAPPING = 4.0  # the squared distance of two centres, under the sum of their covariances, below which they join
-FEWEST_VISITS = 10  # to a state, below which it may be a stretch of a drift
-ROWS_FOR_CORRELATION = 10.0  # independent rows, with which a column's correlations count half
 RIDGE = 1e-3
 TAIL = 4.0  # the degrees of freedom of the column that fits worst, when the nearest group is chosen
 
@@ -109,28 +104,45 @@ def _line(design: Floats, cells: Floats) -> tuple[float, Floats]:
 def deviations(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain]) -> Floats:
     """(rows, 2 * columns): each cell's residual in the nearest group, given the row's other cells and then alone.
 
-    A missing cell has 0. The column that fits worst has little say in which group is nearest, so that a fault in one
-    column is measured from the group that the other columns point to.
+    A missing cell has 0.
     """
-    found = np.zeros((len(rows.values), 2, len(domains)))
+    found = np.zeros((len(rows.values), 2 * len(domains)))
     for members, seen in _by_gaps(rows.values):
         part = rows.take(members)
         least = np.full(len(members), np.inf)
-        nearest = np.zeros((len(members), 2, len(seen)))
+        nearest = np.zeros((len(members), 2 * len(seen)))
         for group in groups:
-            alone = group.residuals(part, domains)[:, seen].clip(-1e100, 1e100)
-            precision = np.linalg.inv(group.correlations[np.ix_(seen, seen)])
-            pulls = alone @ precision
-            given_others = pulls / np.sqrt(precision.diagonal())
-            worst = (given_others**2).max(axis=1)
-            others = np.maximum((pulls * alone).sum(axis=1) - worst, 0)
-            cost = others + (TAIL + 1) * np.log1p(worst / TAIL) + 2 * np.log(group.spreads[seen]).sum()
-            cost -= np.linalg.slogdet(precision)[1]
-            is_nearer = cost < least
-            least[is_nearer] = cost[is_nearer]
-            nearest[is_nearer] = np.stack([given_others[is_nearer], alone[is_nearer]], axis=1)
-        found[np.ix_(members, [0, 1], seen)] = nearest
-    return found.reshape(len(found), 2 * len(domains))
+            misfit, residuals = _compared(group, part, domains, seen)
+            is_nearer = misfit < least
+            least[is_nearer] = misfit[is_nearer]
+            nearest[is_nearer] = residuals[is_nearer]
+        found[np.ix_(members, np.append(seen, seen + len(domains)))] = nearest
+    return found
+
+
+def misfits(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain]) -> Floats:
+    """(rows, groups): how badly each group fits each row."""
+    found = np.zeros((len(rows.values), len(groups)))
+    for members, seen in _by_gaps(rows.values):
+        part = rows.take(members)
+        found[members] = np.column_stack([_compared(group, part, domains, seen)[0] for group in groups])
+    return found
+
+
+def _compared(group: Group, rows: Readings, domains: Sequence[Domain], seen: Integers) -> tuple[Floats, Floats]:
+    """Each row's misfit, which is minus twice a log-density, and both kinds of residual in the ``seen`` columns.
+
+    The column that fits worst has a heavy tail, so that a fault in one column is measured from the group that the
+    other columns point to.
+    """
+    alone = group.residuals(rows, domains)[:, seen].clip(-1e100, 1e100)
+    precision = np.linalg.inv(group.correlations[np.ix_(seen, seen)])
+    pulls = alone @ precision
+    given_others = pulls / np.sqrt(precision.diagonal())
+    worst = (given_others**2).max(axis=1)
+    others = np.maximum((pulls * alone).sum(axis=1) - worst, 0)
+    log_volume = 2 * np.log(group.spreads[seen]).sum() - np.linalg.slogdet(precision)[1]
+    return others + (TAIL + 1) * np.log1p(worst / TAIL) + log_volume, np.hstack([given_others, alone])
 
 
 def _by_gaps(values: Floats) -> Iterator[tuple[Integers, Integers]]:
@@ -153,58 +165,6 @@ def least_spreads(values: Floats) -> Floats:
         else:
             floors.append(1e-6 * abs(distinct).sum() + 1e-100)
     return np.array(floors)
-
-
-def joined(states: Integers, rows: Readings, domains: Sequence[Domain], floors: Floats) -> Integers:
-    """Each row's group, numbered from 0.
-
-    A search spends states on the tails and the slow swings of real noise. Such a state would excuse a fault that
-    stayed in it, so states that overlap are one group.
-    """
-    labels = states.copy()
-    trust = np.ones(len(domains))
-    typical = rows.design.mean(axis=0, keepdims=True)
-    groups = {own: Group.of(rows.take(labels == own), domains, floors, trust) for own in np.unique(labels).tolist()}
-    distances: dict[tuple[int, int], float] = {}
-    while len(groups) > 1:
-        for a, b in combinations(groups, 2):
-            if (a, b) not in distances:
-                gap = groups[a].centre - groups[b].centre + (typical @ (groups[a].slopes - groups[b].slopes))[0]
-                gap = wrapped(gap, turns_of(domains))
-                gap = np.sign(gap) * np.fmin(abs(gap), _jumps(labels, a, b, rows.values))
-                distances[a, b] = _distance(groups[a], groups[b], gap)
-        counts = np.bincount(labels)
-        pairs = [
-            pair for pair in distances if distances[pair] < OVERLAPPING or counts[list(pair)].min() < FEWEST_IN_GROUP
-        ]
-        if not pairs:
-            break
-        kept, gone = min(pairs, key=distances.__getitem__)
-        labels[labels == gone] = kept
-        del groups[gone]
-        groups[kept] = Group.of(rows.take(labels == kept), domains, floors, trust)
-        distances = {pair: own for pair, own in distances.items() if kept not in pair and gone not in pair}
-    return np.unique(labels, return_inverse=True)[1]
-
-
-def _jumps(labels: Integers, a: int, b: int, values: Floats) -> Floats:
-    """(columns,): the size of the mean step between two groups. NaN unless they meet, and one of them seldom came."""
-    firsts = np.flatnonzero(np.diff(labels, prepend=-1))
-    before = labels[firsts[1:] - 1]
-    after = labels[firsts[1:]]
-    signs = 1.0 * ((before == a) & (after == b)) - ((before == b) & (after == a))
-    if not signs.any() or np.bincount(labels[firsts])[[a, b]].min() >= FEWEST_VISITS:
-        return np.full(values.shape[1], np.nan)
-    rows = firsts[1:][signs != 0]
-    return abs(signs[signs != 0] @ (values[rows] - values[rows - 1])) / len(rows)
-
-
-def _distance(a: Group, b: Group, gap: Floats) -> float:
-    """The squared distance of the centres under the sum of the covariances, plus that of the symbols' rarities."""
-    scales = np.hypot(a.spreads, b.spreads)
-    gap = gap / scales
-    total = sum(own.correlations * np.outer(own.spreads / scales, own.spreads / scales) for own in (a, b))
-    return float(gap @ np.linalg.solve(total, gap) + ((a.rarities - b.rarities) ** 2).max(initial=0))
 
 
 def independent_rows(series: Floats) -> Floats:
