@@ -36,6 +36,10 @@ def test_a_refit_says_which_state_has_another_meaning(known):
     assert note.startswith("State 'run'")
 
 
+def test_a_refit_says_that_a_state_took_in_a_new_regime(known):
+    assert notes_with(sw.fit(generated([0, 12, 0, 12, 20, 0, 12]), initial=known), "'run' has another meaning")
+
+
 def test_a_refit_says_which_state_has_no_rows(known):
     refit = sw.fit(generated([12] * 3), initial=known)
     assert notes_with(refit, "State 'idle' has no rows") or notes_with(refit, "State 'idle' has another meaning")

@@ -17,10 +17,9 @@ from statewise.errors import InputError
 from statewise.model.model import Model
 from statewise.selection.criteria import SEPARATION
 from statewise.selection.lasting_fit import gone_on_from, nester_from
-from statewise.selection.meanings import CHANGED, gains_by_row
+from statewise.selection.meanings import CHANGED, UNLIKE, gains_by_row
 from statewise.selection.ranking import Ranking, Work
 from statewise.selection.results import Selection
-from statewise.selection.updating import UNLIKE
 from statewise.spec import ModelSpec, SearchSettings
 
 STRETCH = 21  # rows

@@ -12,6 +12,8 @@ from statewise.inference.applied import Applied
 from statewise.model.model import Model
 
 CHANGED = 1.0  # nats per row, which is what a level gains by moving 1.4 standard deviations
+UNLIKE = 2.0  # nats per row, which is what a level gains by moving two standard deviations
+NOTABLE_SHARE = 0.1  # of a state's rows
 ANOTHER_MEANING = (
     "State {state!r} has another meaning than in the initial model: {change}. "
     "If the data has a new regime, let discover add it (statewise discover --initial)."
@@ -46,7 +48,7 @@ def meaning_notes(initial: Model, model: Model, data: Any) -> list[str]:
         elif np.mean(before.path[is_own] == state) < 0.5:
             change = "that model gives most of its rows to other states"
             notes.append(Note(ANOTHER_MEANING, state=name, change=change))
-        elif gains[is_own].mean() > CHANGED:
+        elif gains[is_own].mean() > CHANGED or np.mean(gains[is_own] > UNLIKE) > NOTABLE_SHARE:
             notes.append(Note(ANOTHER_MEANING, state=name, change=_change_in_words(initial, model, state)))
     return notes
 
@@ -65,4 +67,4 @@ def _change_in_words(initial: Model, model: Model, state: int) -> str:
     if widenings.max() > 1:
         c = int(widenings.argmax())
         return f"its spread in {model.columns[c]!r} went from {old_spreads[c]:.3g} to {spreads[c]:.3g}"
-    return "its rows are unlike those that it had"
+    return "it has taken in rows that are unlike those it had"

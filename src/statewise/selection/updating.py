@@ -21,7 +21,7 @@ from statewise.inference.segments import Episodes
 from statewise.model.model import Model
 from statewise.selection.fit import going_on
 from statewise.selection.fit_notes import fit_notes
-from statewise.selection.meanings import gains_by_row
+from statewise.selection.meanings import UNLIKE, gains_by_row
 from statewise.selection.merge import MOST_SPLIT_STATES, ROUGH
 from statewise.selection.moves import split_start
 from statewise.selection.ranking import Candidate, Ranking, Work
@@ -34,9 +34,9 @@ from statewise.transitions.matrix import Dense
 SURPRISING_SHARES = 0.01, 0.05, 0.2  # of the rows, from which a new state sets out
 FEWEST_SEED_ROWS = 10
 ENTERING, STAYING = 0.01, 0.9  # a new state's chances at the start
-UNLIKE = 2.0  # nats per row, which is what a level gains by moving two standard deviations
 SHORTEST_STAY = 3.0  # rows on average, below which a state holds stray values and is no regime
-NO_REGIME = "One more state scores better, but its rows are stray values or much like those of the known states."
+FEWEST_REGIME_ROWS = 20  # fewer may be one burst of noise
+NO_REGIME = "One more state scores better, but its rows are few, stray, or much like those of the known states."
 
 
 def select_further(
@@ -157,7 +157,10 @@ def _adds_a_regime(smaller: Candidate, larger: Candidate, before: Applied) -> bo
     after = _applied(larger.trainer, larger.fit, before)
     is_new = after.path == smaller.n_states
     episodes = Episodes.of(after.path, after.data.offsets)
-    if not is_new.any() or episodes.lengths[episodes.states == smaller.n_states].mean() < SHORTEST_STAY:
+    if (
+        is_new.sum() < FEWEST_REGIME_ROWS
+        or episodes.lengths[episodes.states == smaller.n_states].mean() < SHORTEST_STAY
+    ):
         return False
     rest = Dense.approximating(larger.fit.chain, larger.fit.counts).without(smaller.n_states)
     without = Model.of(rest, larger.fit.emission.take(np.arange(smaller.n_states)), larger.model.schema)
