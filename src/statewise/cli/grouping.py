@@ -13,15 +13,18 @@ from statewise.errors import InputError
 from statewise.tasks.settings import KEYWORDS, READING
 
 _OF_SHAPE = [own._replace(name=own.name.removeprefix("n_")) for own in Shape.settings()]
-_OF_SELECT = [own for own in KEYWORDS if own.name in ("emission", "lag", "trials", "seed", "threads", "time_limit")]
-_START_ON = [
-    own._replace(help="Covariates whose value in a sequence's first row bears on its type.")
+_OWN_HELP = {
+    "start_on": "Covariates whose value in a sequence's first row bears on its type.",
+    "emission": "A family, or one per column, as for select. The states are hidden, so it cannot be observed.",
+}
+_OF_SELECT = [
+    own._replace(help=_OWN_HELP.get(own.name, own.help))
     for own in KEYWORDS
-    if own.name == "start_on"
+    if own.name in (*_OWN_HELP, "lag", "trials", "seed", "threads", "time_limit")
 ]
 
 
-@with_flags(READING, _OF_SHAPE, _START_ON, _OF_SELECT)
+@with_flags(READING, _OF_SHAPE, _OF_SELECT)
 def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Find the types of sequence, and who belongs to each.
 
