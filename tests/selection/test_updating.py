@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import statewise as sw
 
@@ -75,6 +76,17 @@ def test_discover_takes_stray_values_for_no_regime():
     rows.loc[::37, "power"] += np.random.default_rng(0).normal(0, 30, len(rows[::37]))
     assert sw.select(rows, initial=model).model.n_states > 2
     assert sw.discover(rows, initial=model).model.n_states == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_new_regime_with_coloured_noise_is_added_once(seed):
+    def coloured(levels):
+        noise = lfilter([1], [1, -0.8], rng.normal(0, 0.6, 300 * len(levels)))
+        return np.repeat(levels, 300) + noise
+
+    rng = np.random.default_rng(seed)
+    model = sw.fit(coloured([0, 12] * 3), 2).model
+    assert sw.discover(coloured([0, 12, 24, 0, 24]), initial=model).model.n_states == 3
 
 
 def test_the_count_can_be_told_or_bounded(known):

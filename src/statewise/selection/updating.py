@@ -21,7 +21,7 @@ from statewise.inference.segments import Episodes
 from statewise.model.model import Model
 from statewise.selection.fit import going_on
 from statewise.selection.fit_notes import fit_notes
-from statewise.selection.meanings import UNLIKE, gains_by_row
+from statewise.selection.meanings import CHANGED, UNLIKE, gains_by_row
 from statewise.selection.merge import MOST_SPLIT_STATES, ROUGH
 from statewise.selection.moves import split_start
 from statewise.selection.ranking import Candidate, Ranking, Work
@@ -162,7 +162,9 @@ def _adds_a_regime(smaller: Candidate, larger: Candidate, before: Applied) -> bo
         or episodes.lengths[episodes.states == smaller.n_states].mean() < SHORTEST_STAY
     ):
         return False
-    rest = Dense.approximating(larger.fit.chain, larger.fit.counts).without(smaller.n_states)
-    without = Model.of(rest, larger.fit.emission.take(np.arange(smaller.n_states)), larger.model.schema)
-    rivals = before, without.applied(before.data, before.inputs)
-    return all(np.median(gains_by_row(rival, after)[is_new]) > UNLIKE for rival in rivals)
+    if np.median(gains_by_row(before, after)[is_new]) <= UNLIKE:
+        return False
+    if smaller.initial and smaller.n_states == smaller.initial.n_states:
+        return True
+    # Half of a regime that was just added is as unlike the initial states as the whole.
+    return bool(np.median(gains_by_row(_applied(smaller.trainer, smaller.fit, before), after)[is_new]) > CHANGED)
