@@ -11,6 +11,8 @@ import pytest
 from plants import plant, with_offsets, with_unseen_combinations
 
 import statewise as sw
+from statewise.data.domains import Domain
+from statewise.inference.normal_rows import Group, Readings, deviations
 from statewise.model import monitoring
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -224,3 +226,17 @@ def test_a_damaged_calibration_is_refused(damage, tmp_path):
     path.write_text(json.dumps(content))
     with pytest.raises(sw.InputError):
         sw.load(path)
+
+
+def test_a_missing_cell_is_as_if_its_column_were_not_there():
+    rng = np.random.default_rng(0)
+    correlations = np.corrcoef(rng.normal(size=(4, 7)))
+    group = Group(np.zeros(4), np.empty((0, 4)), np.ones(4), correlations, np.empty(0))
+    values = np.where(rng.random((40, 4)) < 0.3, np.nan, rng.normal(size=(40, 4)))
+    found = deviations([group], Readings(values, np.empty((40, 0))), [Domain("real")] * 4)
+    for row, column in np.argwhere(~np.isnan(values)):
+        others = [c for c in np.flatnonzero(~np.isnan(values[row])) if c != column]
+        slopes = np.linalg.solve(correlations[np.ix_(others, others)], correlations[others, column])
+        spread = np.sqrt(1 - slopes @ correlations[others, column])
+        assert found[row, column] == pytest.approx((values[row, column] - slopes @ values[row, others]) / spread)
+    assert not found[:, :4][np.isnan(values)].any()

@@ -39,13 +39,14 @@ class Grouper:
         """A state with a lag may hold levels that lie far apart, and what lies between those is not normal."""
         labels = states.copy()
         waiting = list(range(labels.max() + 1))
-        while waiting and labels.max() < MOST_GROUPS:
+        numbers = [c for c, domain in enumerate(self.domains) if domain.alphabet is None]
+        while numbers and waiting and labels.max() < MOST_GROUPS:
             label = waiting.pop(0)
             members = np.flatnonzero(labels == label)
             if len(members) < 2 * FEWEST_IN_GROUP:
                 continue
             residuals = self._group(members).residuals(self.rows.take(members), self.domains)
-            lower, upper = (members[half] for half in _halves(np.nan_to_num(residuals)))
+            lower, upper = (members[half] for half in _halves(np.nan_to_num(residuals[:, numbers])))
             a, b = self._group(lower), self._group(upper)
             if _distance(a, b, self._gap(a, b)) > APART:
                 labels[upper] = labels.max() + 1

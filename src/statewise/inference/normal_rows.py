@@ -14,6 +14,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import Domain, turns_of
 from statewise.parameters.links import wrapped
 
+BATCH_CELLS = 200_000
 RIDGE = 1e-3
 TAIL = 4.0  # the degrees of freedom of the column that fits worst, when the nearest group is chosen
 
@@ -55,9 +56,10 @@ class Group(NamedTuple):
         centre = np.zeros(len(domains))
         slopes = np.zeros((rows.design.shape[1], len(domains)))
         rarities = [np.empty(0)]
+        by_column = rows.values.T.copy()
         for c, domain in enumerate(domains):
-            seen = ~np.isnan(rows.values[:, c])
-            cells = rows.values[seen, c]
+            seen = ~np.isnan(by_column[c])
+            cells = by_column[c][seen]
             if domain.alphabet is not None:
                 counts = np.bincount(cells.astype(np.int64), minlength=len(domain.alphabet)) + 0.1
                 rarities.append(np.sqrt(2 * np.log(counts.max() / counts)))
@@ -75,13 +77,17 @@ class Group(NamedTuple):
         # A column that this group's rows never had says nothing for or against it.
         spreads = np.where(counts > 1, spreads, 1e100)
         scaled = residuals / spreads * (trust * is_number) / np.sqrt(np.maximum(counts, 1))
-        correlations = scaled.T @ scaled * (1 - RIDGE)
+        # Few rows show correlations by chance.
+        correlations = scaled.T @ scaled * (1 - RIDGE) * len(scaled) / (len(scaled) + len(domains))
         np.fill_diagonal(correlations, 1.0)
         return unscaled._replace(spreads=spreads, correlations=correlations)
 
     def residuals(self, rows: Readings, domains: Sequence[Domain]) -> Floats:
         """(rows, columns), in units of the group's spreads. NaN where a cell is missing."""
-        found = wrapped(rows.values - self.centre - rows.design @ self.slopes, turns_of(domains)) / self.spreads
+        found = rows.values - self.centre - rows.design @ self.slopes
+        if any(domain.circular for domain in domains):
+            found = wrapped(found, turns_of(domains))
+        found /= self.spreads
         first = 0
         for c, domain in enumerate(domains):
             if domain.alphabet is not None:
@@ -107,52 +113,61 @@ def deviations(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain
     A missing cell has 0.
     """
     found = np.zeros((len(rows.values), 2 * len(domains)))
-    for members, seen in _by_gaps(rows.values):
+    for members in _by_gaps(rows.values):
         part = rows.take(members)
         least = np.full(len(members), np.inf)
-        nearest = np.zeros((len(members), 2 * len(seen)))
         for group in groups:
-            misfit, residuals = _compared(group, part, domains, seen)
+            misfit, residuals = _compared(group, part, domains)
             is_nearer = misfit < least
             least[is_nearer] = misfit[is_nearer]
-            nearest[is_nearer] = residuals[is_nearer]
-        found[np.ix_(members, np.append(seen, seen + len(domains)))] = nearest
+            found[members[is_nearer]] = residuals[is_nearer]
     return found
 
 
 def misfits(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain]) -> Floats:
     """(rows, groups): how badly each group fits each row."""
     found = np.zeros((len(rows.values), len(groups)))
-    for members, seen in _by_gaps(rows.values):
+    for members in _by_gaps(rows.values):
         part = rows.take(members)
-        found[members] = np.column_stack([_compared(group, part, domains, seen)[0] for group in groups])
+        found[members] = np.column_stack([_compared(group, part, domains)[0] for group in groups])
     return found
 
 
-def _compared(group: Group, rows: Readings, domains: Sequence[Domain], seen: Integers) -> tuple[Floats, Floats]:
-    """Each row's misfit, which is minus twice a log-density, and both kinds of residual in the ``seen`` columns.
+def _compared(group: Group, rows: Readings, domains: Sequence[Domain]) -> tuple[Floats, Floats]:
+    """Each row's misfit, which is minus twice a log-density, and both kinds of residual.
 
-    The column that fits worst has a heavy tail, so that a fault in one column is measured from the group that the
-    other columns point to.
+    All rows lack equally many cells. The column that fits worst has a heavy tail, so that a fault in one column is
+    measured from the group that the other columns point to.
     """
-    alone = group.residuals(rows, domains)[:, seen].clip(-1e100, 1e100)
-    precision = np.linalg.inv(group.correlations[np.ix_(seen, seen)])
+    is_missing = np.isnan(rows.values)
+    alone = np.where(is_missing, 0, group.residuals(rows, domains).clip(-1e100, 1e100))
+    precision = np.linalg.inv(group.correlations)
     pulls = alone @ precision
-    given_others = pulls / np.sqrt(precision.diagonal())
+    diagonals = precision.diagonal()
+    log_volumes = 2 * ~is_missing @ np.log(group.spreads) - np.linalg.slogdet(precision)[1]
+    if is_missing.any():
+        # The precision of the other cells is the Schur complement of the missing ones.
+        gaps = np.nonzero(is_missing)[1].reshape(len(alone), -1)
+        blocks = precision[gaps[:, :, None], gaps[:, None, :]]
+        solved = np.linalg.solve(blocks, precision[gaps])
+        pulls = pulls - np.einsum("rg,rgc->rc", np.take_along_axis(pulls, gaps, axis=1), solved)
+        pulls[is_missing] = 0
+        diagonals = np.where(is_missing, 1, diagonals - (precision[gaps] * solved).sum(axis=1))
+        log_volumes += np.linalg.slogdet(blocks)[1]
+    given_others = pulls / np.sqrt(diagonals)
     worst = (given_others**2).max(axis=1)
     others = np.maximum((pulls * alone).sum(axis=1) - worst, 0)
-    log_volume = 2 * np.log(group.spreads[seen]).sum() - np.linalg.slogdet(precision)[1]
-    return others + (TAIL + 1) * np.log1p(worst / TAIL) + log_volume, np.hstack([given_others, alone])
+    return others + (TAIL + 1) * np.log1p(worst / TAIL) + log_volumes, np.hstack([given_others, alone])
 
 
-def _by_gaps(values: Floats) -> Iterator[tuple[Integers, Integers]]:
-    """Each set of rows that have the same columns, with those columns. Empty rows are left out."""
-    is_seen = ~np.isnan(values)
-    packed = np.ascontiguousarray(np.packbits(is_seen, axis=1))
-    kinds = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)[1]
-    for members in np.split(np.argsort(kinds, kind="stable"), np.cumsum(np.bincount(kinds))[:-1]):
-        if is_seen[members[:1]].any():
-            yield members, np.flatnonzero(is_seen[members[0]])
+def _by_gaps(values: Floats) -> Iterator[Integers]:
+    """Batches of rows that lack equally many cells. Empty rows are left out."""
+    width = values.shape[1]
+    counts = np.isnan(values).sum(axis=1)
+    for count in np.unique(counts[counts < width]):
+        members = np.flatnonzero(counts == count)
+        size = BATCH_CELLS // (width * (count + 1)) + 1
+        yield from np.split(members, range(size, len(members), size))
 
 
 def least_spreads(values: Floats) -> Floats:
