@@ -108,7 +108,7 @@ def _group_from_plain(plain: dict[str, Any], domains: Sequence[Domain], n_terms:
 
 def calibrate(rows: Readings, offsets: Integers, states: Integers, domains: Sequence[Domain]) -> Calibration | None:
     """The calibration on normal rows with these states, or None if they are too few."""
-    has_cells = ~np.isnan(rows.values).all(axis=1)
+    has_cells = np.isfinite(rows.values).sum(axis=1) > 0
     if has_cells.sum() < FEWEST_TO_CALIBRATE:
         return None
     groups, seen = _held_out(rows.take(has_cells), states[has_cells], domains)
