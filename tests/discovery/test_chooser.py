@@ -227,3 +227,11 @@ def test_three_cycles_make_a_wave_and_two_levels_that_take_turns_do_not(seed):
     rows = rng.normal(np.tile(cycle, 3), 0.05)
     assert is_wave(rows)
     assert not is_wave(rng.normal(np.tile(np.repeat([0.0, 9.0], 200), 2)))
+
+
+@SEEDS
+@pytest.mark.parametrize("regimes", ["auto", "lasting"])
+def test_levels_that_take_turns_on_a_timetable_are_regimes(regimes, seed):
+    labels = np.repeat([0, 1] * 8, 50)
+    rows = np.random.default_rng(seed).normal(5.0 * labels)
+    assert ami(labels, sw.discover(rows, regimes=regimes).model.decode(rows)) > 0.95

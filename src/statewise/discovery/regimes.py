@@ -103,7 +103,7 @@ def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
 
 def _is_plainly_a_wave(modeller: Modeller, offered: Sequence[Proposal]) -> bool:
     """Whether the search for a structure can be spared: it is slow on a waveform, and finds only its phases."""
-    has_regimes = any(own.ladder.evidence > math.exp(DECISIVE) for own in offered)
+    has_regimes = any(own.regimes == "lasting" and own.ladder.evidence > math.exp(DECISIVE) for own in offered)
     return has_regimes and is_wave(modeller.signal.components[:, 0])
 
 

@@ -9,7 +9,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.rhythm import is_wave
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Question
-from statewise.discovery.proposers.paths import information, is_cyclic, returns
+from statewise.discovery.proposers.paths import information, is_cyclic, lasts, returns
 from statewise.discovery.proposers.whiteness import are_white
 
 COMPLETE = 1000.0  # the evidence of states that leave only noise, which no view of stretches reaches
@@ -37,11 +37,13 @@ def _evidence(path: Integers, gain: float, values: Floats) -> float:
         return 0.0
     parts = np.arange(len(path)) * PARTS // len(path)
     are_slow = returns(path) and information(path, parts) > SLOW * information(path, path)
-    if is_wave(values[:, 0]):
+    predict_better = gain > autoregression_gain(values)
+    are_complete = predict_better and are_white(_residuals(path, values))
+    if is_wave(values[:, 0]) and not (are_complete and lasts(path)):
         return PLAUSIBLE if are_slow and not is_cyclic(path) else 0.0
-    if gain > autoregression_gain(values):
-        return COMPLETE if are_white(_residuals(path, values)) else BELIEVED
-    return BELIEVED if are_slow else 0.0
+    if are_complete:
+        return COMPLETE
+    return BELIEVED if are_slow or predict_better else 0.0
 
 
 def _residuals(path: Integers, values: Floats) -> Floats:
