@@ -19,6 +19,8 @@ MOST_GROUPS = 64  # beyond which none is divided
 # Squared distances of two centres under the sum of their covariances. A Gaussian's halves have 3.5, and a uniform's 6.
 OVERLAPPING = 4.0
 APART = 7.0
+IN_TAIL = 16.0  # for a group that is much smaller than its neighbour
+TAIL_SHARE = 0.05  # of the neighbour's rows
 CLEARLY_BETTER = 10.0  # the fall in misfit for which a row leaves its group
 
 
@@ -71,8 +73,8 @@ class Grouper:
                     gap = self._gap(groups[a], groups[b])
                     gap = np.sign(gap) * np.fmin(abs(gap), self._jumps(firsts, labels[firsts], a, b))
                     distances[a, b] = _distance(groups[a], groups[b], gap)
-            is_small = np.bincount(labels) < FEWEST_IN_GROUP
-            pairs = [(a, b) for a, b in distances if distances[a, b] < OVERLAPPING or is_small[a] or is_small[b]]
+            counts = np.bincount(labels)
+            pairs = [(a, b) for a, b in distances if _belong_together(distances[a, b], counts[[a, b]])]
             if not pairs:
                 break
             kept, gone = min(pairs, key=distances.__getitem__)
@@ -100,6 +102,12 @@ class Grouper:
             return np.full(len(self.domains), np.nan)
         rows = firsts[1:][signs != 0]
         return abs(signs[signs != 0] @ (self.rows.values[rows] - self.rows.values[rows - 1])) / len(rows)
+
+
+def _belong_together(distance: float, counts: Integers) -> bool:
+    if counts.min() < FEWEST_IN_GROUP:
+        return True
+    return distance < (IN_TAIL if counts.min() < TAIL_SHARE * counts.max() else OVERLAPPING)
 
 
 def _renumbered(labels: Integers) -> Integers:
