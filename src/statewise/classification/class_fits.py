@@ -14,8 +14,8 @@ from statewise.classification.observer import Observer
 from statewise.classification.trained import Tuning
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData
+from statewise.model.deferred import Deferred
 from statewise.model.model import Model
-from statewise.model.monitoring import Deferred
 from statewise.selection.fit import fit_with
 from statewise.selection.results import FitResult, Selection
 from statewise.selection.select import select_with

@@ -12,7 +12,7 @@ import pandas as pd
 from statewise.basics.notes import column_of, doubt_of
 from statewise.basics.words import counted, states
 from statewise.clustering.hint import falls_into_groups
-from statewise.clustering.membership import EFFECT_COLUMNS, Covariates, fit_membership
+from statewise.clustering.membership import EFFECT_COLUMNS, TypeCovariates, fit_membership
 from statewise.clustering.mixture import TypeMixture
 from statewise.clustering.result import Clustering
 from statewise.clustering.search import Search
@@ -63,7 +63,7 @@ def cluster(
     if spec.observed:
         raise InputError("The types have hidden states, so leave out emission='observed'. Symbols need no emission.")
     prepared = prepare(_sequences(data, shape), spec, keep_order=True)
-    covariates = Covariates.read(prepared.roles.start_on, prepared.rows) if spec.start_on else None
+    covariates = TypeCovariates.read(prepared.roles.start_on, prepared.rows) if spec.start_on else None
     trainers = trainers_for(_without_start(prepared), settings, fewest=n_states or 1, selecting=True)
     most, cause = prepared.most_states(n_states or 1)
     if n_states and most < n_states:
@@ -98,7 +98,7 @@ def _without_start(prepared: PreparedData) -> PreparedData:
     return replace(prepared, spec=replace(prepared.spec, start_on=()), roles=replace(prepared.roles, start_on=()))
 
 
-def _result(by_count: dict[int, TypeMixture], searches: list[Search], covariates: Covariates | None) -> Clustering:
+def _result(by_count: dict[int, TypeMixture], searches: list[Search], covariates: TypeCovariates | None) -> Clustering:
     search = max(searches, key=lambda own: own.best.score)
     asked = search.shape.n_groups
     if asked and asked not in by_count:

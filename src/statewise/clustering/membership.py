@@ -22,14 +22,14 @@ RIDGE = 0.01  # keeps a slope finite where a covariate tells the types apart wit
 EFFECT_COLUMNS = ["group", "covariate", "estimate", "se", "lower", "upper"]
 
 
-class Covariates(NamedTuple):
+class TypeCovariates(NamedTuple):
     """The covariates' values in each sequence's first row."""
 
     names: Sequence[str]
     values: Floats
 
     @classmethod
-    def read(cls, factors: Sequence[Factor], data: Sequences) -> Covariates:
+    def read(cls, factors: Sequence[Factor], data: Sequences) -> TypeCovariates:
         is_first = np.zeros(data.n_rows, bool)
         is_first[data.offsets[:-1]] = True
         values = np.hstack([factor.design(data, is_first)[is_first] for factor in factors])
@@ -42,7 +42,7 @@ class Covariates(NamedTuple):
         return cls(names_of(tuple(factors)), values)
 
 
-def fit_membership(log_likelihoods: Floats, covariates: Covariates) -> tuple[Floats, pd.DataFrame]:
+def fit_membership(log_likelihoods: Floats, covariates: TypeCovariates) -> tuple[Floats, pd.DataFrame]:
     """Each sequence's probabilities given its covariates too, and their effects on the log-odds against type 0."""
     n_others = log_likelihoods.shape[1] - 1
     if not n_others:

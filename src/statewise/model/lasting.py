@@ -62,7 +62,7 @@ class LastingModel(Model):
 
     def _changed(self, **parts: Any) -> Self:
         kept = "chain", "emission", "schema", "spec", "nesting", "traits", "ahead", "row_shares", "names"
-        return type(self)(**{name: getattr(self, name) for name in kept} | parts).with_calibration(self._calibration)
+        return type(self)(**{name: getattr(self, name) for name in kept} | parts).with_calibration_of(self)
 
     @property
     def flat_chain(self) -> Chain:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from statewise.data.domains import turns_of
 from statewise.data.inputs import Inputs
 from statewise.data.roles import Roles
 from statewise.data.schema import Schema
-from statewise.data.sequences import find_column
+from statewise.data.sequences import Sequences, find_column
 from statewise.emissions import hmmlearn_bridge
 from statewise.emissions import stored as stored_emissions
 from statewise.emissions.abilities import Expandable
@@ -27,6 +28,7 @@ from statewise.inference.baseline import BaselineApplied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
 from statewise.model import in_partitions, monitoring
+from statewise.model.deferred import Deferred
 from statewise.model.description import as_html, as_text, model_blocks
 from statewise.model.files import write_document
 from statewise.model.online import Online
@@ -119,6 +121,10 @@ class Model(ModelParts):
     def calibrated(self, normal: Any) -> Model:
         """The same model, for which `monitor` takes these rows as normal. A fit has done so with its own rows."""
         return self.with_calibration(monitoring.calibration_now(self, normal))
+
+    def trained_on(self, rows: Sequences) -> Self:
+        """A copy that calibrates itself on these rows, when it first monitors or is saved."""
+        return self.with_calibration(Deferred(partial(monitoring.calibration_on, self, rows)))
 
     def online(self, sequence: Any = None) -> Online:
         """A filter that takes one row at a time. ``sequence`` names a training sequence whose own parameters apply."""
@@ -246,7 +252,7 @@ class Model(ModelParts):
 
     def starting_in_long_run(self) -> Model:
         model = Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
-        return model.with_names(self.names).with_calibration(self._calibration)
+        return model.with_names(self.names).with_calibration_of(self)
 
     @property
     def _is_first_order(self) -> bool:
@@ -262,7 +268,7 @@ class Model(ModelParts):
         shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
         model = Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
-        model = model.with_calibration(self._calibration)
+        model = model.with_calibration_of(self)
         return model.with_names([self.names[state] for state in order] if self.names else ())
 
 

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import unscored
-from statewise.data.roles import names_of
 from statewise.data.sequences import Sequences, offsets_of
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
 from statewise.inference.calibration import FEWEST_TO_CALIBRATE, Calibration, calibrate
 from statewise.inference.normal_rows import Readings, deviations
+from statewise.model.deferred import Deferred
+from statewise.model.parts import ModelParts
 from statewise.readers.partitioned import Partitioned
-
-if TYPE_CHECKING:
-    from statewise.model.parts import ModelParts
 
 FALSE_ALARMS = 0.001
 MOST_ROWS, STRETCHES = 50_000, 25  # longer data is calibrated on stretches that are spread evenly over it
@@ -29,27 +26,6 @@ NOT_CALIBRATED = (
     f"or fitted to fewer than {FEWEST_TO_CALIBRATE} rows. Give it rows of normal running, such as its training data, "
     "with model = model.calibrated(normal) (statewise monitor --calibrate NORMAL)."
 )
-
-
-class Deferred:
-    """A calibration that is worked out when it is first needed, so that a fit does not wait for it."""
-
-    def __init__(self, source: Calibration | Callable[[], Calibration | None] | None) -> None:
-        self._source = source
-
-    def result(self) -> Calibration | None:
-        """The calibration. Once it is known, the training rows are let go."""
-        if callable(self._source):
-            self._source = self._source()
-        return self._source
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Deferred:
-        """Copies of a model share the work."""
-        return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds the calibration, and never the training rows."""
-        return {"_source": self.result()}
 
 
 def calibration_on(model: ModelParts, normal: Any) -> Calibration | None:
@@ -96,13 +72,6 @@ def watched(model: ModelParts, applied: Applied) -> Floats:
     else:
         known = [inputs.known_values[name] for name in inputs.known_values.dtype.names or ()]
     return np.column_stack([inputs.values, inputs.mean_covariates, *known])
-
-
-def watched_width(model: ModelParts) -> int:
-    """The number of columns that `watched` gives."""
-    roles = model.schema.roles
-    known = len(model.columns) if model.has_baseline else len(roles.known_values)
-    return len(model.columns) + len(names_of(roles.means_on)) + known
 
 
 def judged(model: ModelParts, table: Floats, offsets: Integers) -> tuple[Floats, Integers]:

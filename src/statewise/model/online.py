@@ -139,7 +139,7 @@ class Online(OwnsItsArrays):
         if "last_seen" in plain:  # from format 4 on
             online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
         if "recent" in plain:  # from format 4 on
-            width = monitoring.watched_width(model)
+            width = len(model.columns) + model.n_mean_terms
             online._recent.extend(_array(plain, "recent", (len(field(plain, "recent", list)) // width, width), np.nan))
         if model.schema.stale:
             online._given = _array(plain, "given", online._given.shape, np.nan)

@@ -6,7 +6,7 @@ import copy
 import warnings
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +30,7 @@ from statewise.inference.baseline import BaselineApplied
 from statewise.inference.calibration import Calibration
 from statewise.inference.new_sequences import OwnOffsets
 from statewise.inference.ordering import typical_rows
-from statewise.model.monitoring import Deferred, calibration_on, watched_width
+from statewise.model.deferred import Deferred
 from statewise.model.names import checked_names
 from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
 from statewise.parameters.quantities import Quantity
@@ -207,9 +207,16 @@ class ModelParts(OwnsItsArrays):
         model._calibration = calibration
         return model
 
-    def trained_on(self, rows: Sequences) -> Self:
-        """A copy that calibrates itself on these rows, when it first monitors or is saved."""
-        return self.with_calibration(Deferred(partial(calibration_on, self, rows)))
+    def with_calibration_of(self, other: ModelParts) -> Self:
+        """A copy that shares the other's calibration, without working it out."""
+        return self.with_calibration(other._calibration)
+
+    @property
+    def n_mean_terms(self) -> int:
+        """How many covariates, known values and baselines monitoring lets a row's means depend on."""
+        roles = self.schema.roles
+        known = len(self.columns) if self.has_baseline else len(roles.known_values)
+        return len(names_of(roles.means_on)) + known
 
     def read(self, data: Any) -> Sequences:
         """The model's columns, as its families count them, with stale cells missing."""
@@ -295,8 +302,9 @@ class ModelParts(OwnsItsArrays):
         model = cls._from_parts(plain, chain, emission, schema, spec, shares)
         _check_roles(emission, schema)
         if "calibration" in plain:
-            n_terms = watched_width(model) - emission.n_columns
-            calibration = Calibration.from_plain(field(plain, "calibration", dict), emission.domains, n_terms)
+            calibration = Calibration.from_plain(
+                field(plain, "calibration", dict), emission.domains, model.n_mean_terms
+            )
             model = model.with_calibration(Deferred(calibration))
         if "state_names" in plain:
             model = model.named(field(plain, "state_names", list))

@@ -36,18 +36,18 @@ class Offsets(NamedTuple):
     zone_name: str | None
 
 
-class Readings(NamedTuple):
+class DateReadings(NamedTuple):
     by_order: dict[str, NDArray[Any]]  # in UTC where there is a zone, and NaT where a reading fails
     offsets: Offsets | None = None
 
 
-def readings(text: pd.Series, date_format: str | None = None) -> Readings:
+def readings(text: pd.Series, date_format: str | None = None) -> DateReadings:
     """Every reading of the text as dates. Clock times alone give durations."""
     if date_format and re.search("%[HIMSXTRc]", date_format):
         stamps = _by_format(text, date_format)
         clock = (stamps - stamps.normalize()).to_numpy()
         by_order = _moments({"": _fields_of(stamps, date_format)}, np.arange(len(text)), clock)
-        return Readings(by_order, _offsets_by_format(text, stamps, date_format))
+        return DateReadings(by_order, _offsets_by_format(text, stamps, date_format))
     cells = arrow_text(text)
     standard = None if date_format else _as_iso(cells)
     if standard:
@@ -60,9 +60,9 @@ def readings(text: pd.Series, date_format: str | None = None) -> Readings:
     else:
         clock[~is_date(cells)] = np.timedelta64("NaT")
         if list(days) == [""]:
-            return Readings({"": clock}, _offsets(parts))
+            return DateReadings({"": clock}, _offsets(parts))
         fields = _fields_by_order(days)
-    return Readings(_moments(fields, codes, clock), _offsets(parts))
+    return DateReadings(_moments(fields, codes, clock), _offsets(parts))
 
 
 def fits(text: pd.Series, date_format: str) -> bool:
@@ -75,15 +75,15 @@ def order_in(date_format: str) -> str | None:
     return {"dm": "dmy", "md": "mdy"}.get("".join(re.findall("%([dmyY])", date_format)[:2]))
 
 
-def _as_iso(cells: Any) -> Readings | None:
+def _as_iso(cells: Any) -> DateReadings | None:
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             cells[:10].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail
             by_order = {"": np.asarray(cells.cast(pa.timestamp("ns", zone)))}
             if zone is None:
-                return Readings(by_order)
+                return DateReadings(by_order)
             endings = pc.utf8_slice_codeunits(cells, -_LONGEST_ZONE)
-            return Readings(by_order, _offsets(pc.extract_regex(endings, f"(?i){_ZONE}$")))
+            return DateReadings(by_order, _offsets(pc.extract_regex(endings, f"(?i){_ZONE}$")))
     return None
 
 

@@ -24,7 +24,7 @@ from statewise_studies.memory.rivals import (
     VLHMM,
     VLHMM_BY_BIC,
     Rivals,
-    Training,
+    RivalTraining,
 )
 
 COMPARED = (
@@ -62,7 +62,7 @@ def corpus_trials(case: Case) -> list[Replicate]:
 
 def rivals_on(problem: CorpusSplit, train: int, settings: Settings) -> Rivals:
     """The models of a real problem. They learn from its first `train` sequences, with the same start values."""
-    training = Training(Variable(settings["max_depth"], tree="evidence", shrink=True), tolerance=1e-5, starts=3)
+    training = RivalTraining(Variable(settings["max_depth"], tree="evidence", shrink=True), tolerance=1e-5, starts=3)
     return Rivals(problem.train(train), problem.test, problem.seed, settings["n_states"], settings["order"], training)
 
 

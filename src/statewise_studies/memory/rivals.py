@@ -40,7 +40,7 @@ VLHMM_BY_BIC = "VLHMM by BIC"
 PER_CONTEXT = "{} per context"
 
 
-class Training(NamedTuple):
+class RivalTraining(NamedTuple):
     """How the models of a study are learned."""
 
     variable: Variable  # the VLHMM's settings
@@ -72,7 +72,7 @@ class Rivals:
     """
 
     def __init__(
-        self, train: Sequences, test: Sequences, seed: int, n_states: int, order: int, training: Training
+        self, train: Sequences, test: Sequences, seed: int, n_states: int, order: int, training: RivalTraining
     ) -> None:
         self.train = train
         self.test = test

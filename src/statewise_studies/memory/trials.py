@@ -26,10 +26,10 @@ from statewise_studies.memory.rivals import (
     VLHMM,
     VLHMM_BY_BIC,
     Rivals,
-    Training,
+    RivalTraining,
 )
 
-_DEFAULTS = Training(Variable())
+_DEFAULTS = RivalTraining(Variable())
 _COMPARED = (HMM, HMM_BY_BIC, FIXED, MTD, CLUSTERED, VLHMM)
 _MEASURES = ("n_states", "n_parameters", "bic", "held_out", "seconds")
 
@@ -84,7 +84,7 @@ def _orders(settings: Settings, truth: str) -> Tables:
     model, train, test = models.generated(truth, settings["sd"], settings["length"], seed)
     rows = []
     for order in range(1, settings["max_order"] + 1):
-        rivals = Rivals(pack(train), pack(test), seed, model.n_states, order, Training(Variable(order)))
+        rivals = Rivals(pack(train), pack(test), seed, model.n_states, order, RivalTraining(Variable(order)))
         rows += tagged(rivals.rows((FIXED, MTD, VLHMM), _MEASURES), order=order)
     return {"orders": tagged(rows, truth=truth)}
 

@@ -48,7 +48,7 @@ class StudyData(NamedTuple):
     features: Settings | None  # of images
 
 
-class Outcome(NamedTuple):
+class StrategyOutcome(NamedTuple):
     """What one strategy gave in one repetition."""
 
     settings: Settings
@@ -64,7 +64,7 @@ def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]
         yield from records(plan, (part + number) % parts, parts, number * plan.n_fits, **tags)
 
 
-def evaluated(case: Case, lines: list[Record]) -> Iterator[Outcome]:
+def evaluated(case: Case, lines: list[Record]) -> Iterator[StrategyOutcome]:
     """The outcome of each strategy and repetition, from all the models that `select` gave."""
     data = _read(case)
     notes = data.training.items.notes
@@ -77,7 +77,7 @@ def evaluated(case: Case, lines: list[Record]) -> Iterator[Outcome]:
         plan = _plan(settings, data, tags["strategy"], tags["repetition"])
         found = evaluations(plan, by_run[tags.get("reading"), tags["strategy"], tags["repetition"]])
         noted = {criterion: replace(it, notes=notes + it.notes) for criterion, it in found.items()}
-        yield Outcome(settings, tags, noted)
+        yield StrategyOutcome(settings, tags, noted)
 
 
 def classify(case: Case, lines: list[Record]) -> Files:
@@ -95,7 +95,7 @@ def classify(case: Case, lines: list[Record]) -> Files:
     return {f"{name}.csv": table for name, table in tables.items()}
 
 
-def outcome_tables(outcomes: Iterable[Outcome]) -> dict[str, pd.DataFrame]:
+def outcome_tables(outcomes: Iterable[StrategyOutcome]) -> dict[str, pd.DataFrame]:
     """The selections and the predictions of all outcomes."""
     frames = defaultdict(list)
     for _, tags, by_criterion in outcomes:
@@ -181,7 +181,7 @@ def _plan(settings: Settings, data: StudyData, strategy: str, repetition: int) -
     return Plan(spec, items, labels, folds, data.test)
 
 
-def _write_most_accurate(case: Case, outcomes: Sequence[Outcome]) -> None:
+def _write_most_accurate(case: Case, outcomes: Sequence[StrategyOutcome]) -> None:
     """Its confusion matrix, its table of classes, and what the page shows of it."""
     by_method = defaultdict(list)
     for outcome in outcomes:

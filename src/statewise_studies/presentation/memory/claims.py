@@ -53,7 +53,7 @@ _WORK = _PARAMETERS._replace(column="work")
 _TREES = Measure("exact_tree", "percentage points", lambda share: signed(100 * share), estimator=share_difference)
 
 
-class Claim(NamedTuple):
+class MemoryClaim(NamedTuple):
     sentence: str  # what the VLHMM does
     rival: str
     measure: Measure
@@ -61,22 +61,22 @@ class Claim(NamedTuple):
 
 
 ON_GENERATED = {
-    "beats_hmm": Claim("predicts better than an HMM with as many states", HMM, _ANY_GAIN),
-    "beats_larger_hmm": Claim("predicts better than an HMM whose size BIC picks", HMM_BY_BIC, _ANY_GAIN),
-    "fewer_parameters": Claim("has fewer parameters than the n-HMM", FIXED, _SAVED),
-    "beats_fixed_order": Claim("predicts better than the n-HMM", FIXED, _ANY_GAIN),
-    "beats_mtd": Claim("predicts better than MTD", MTD, _ANY_GAIN),
-    "beats_clustering": Claim("predicts better than cluster+VLMM", CLUSTERED, _ANY_GAIN),
-    "finds_tree": Claim("finds the true tree more often than cluster+VLMM", CLUSTERED, _TREES),
+    "beats_hmm": MemoryClaim("predicts better than an HMM with as many states", HMM, _ANY_GAIN),
+    "beats_larger_hmm": MemoryClaim("predicts better than an HMM whose size BIC picks", HMM_BY_BIC, _ANY_GAIN),
+    "fewer_parameters": MemoryClaim("has fewer parameters than the n-HMM", FIXED, _SAVED),
+    "beats_fixed_order": MemoryClaim("predicts better than the n-HMM", FIXED, _ANY_GAIN),
+    "beats_mtd": MemoryClaim("predicts better than MTD", MTD, _ANY_GAIN),
+    "beats_clustering": MemoryClaim("predicts better than cluster+VLMM", CLUSTERED, _ANY_GAIN),
+    "finds_tree": MemoryClaim("finds the true tree more often than cluster+VLMM", CLUSTERED, _TREES),
 }
 ON_REAL = {
-    "matches_fixed_order": Claim("predicts at least as well as the n-HMM", FIXED, _GAIN, tie_suffices=True),
-    "fewer_parameters": Claim("has fewer parameters than the n-HMM", FIXED, _PARAMETERS),
-    "less_work": Claim("takes less work to learn than the n-HMM", FIXED, _WORK),
-    "beats_hmm": Claim("predicts better than an HMM with as many states", HMM, _GAIN),
-    "beats_equal_hmm": Claim("predicts better than an HMM with as many parameters", AS_LARGE, _GAIN),
-    "beats_mtd": Claim("predicts better than MTD", MTD, _GAIN),
-    "beats_clustering": Claim("predicts better than cluster+VLMM", CLUSTERED, _GAIN),
+    "matches_fixed_order": MemoryClaim("predicts at least as well as the n-HMM", FIXED, _GAIN, tie_suffices=True),
+    "fewer_parameters": MemoryClaim("has fewer parameters than the n-HMM", FIXED, _PARAMETERS),
+    "less_work": MemoryClaim("takes less work to learn than the n-HMM", FIXED, _WORK),
+    "beats_hmm": MemoryClaim("predicts better than an HMM with as many states", HMM, _GAIN),
+    "beats_equal_hmm": MemoryClaim("predicts better than an HMM with as many parameters", AS_LARGE, _GAIN),
+    "beats_mtd": MemoryClaim("predicts better than MTD", MTD, _GAIN),
+    "beats_clustering": MemoryClaim("predicts better than cluster+VLMM", CLUSTERED, _GAIN),
 }
 
 
@@ -84,7 +84,7 @@ def data_name(data: str) -> str:
     return {"faq": "FAQ tree", "binary": "binary tree"}.get(data, data)
 
 
-def comparisons(claims: Mapping[str, Claim], scores: pd.DataFrame) -> pd.DataFrame:
+def comparisons(claims: Mapping[str, MemoryClaim], scores: pd.DataFrame) -> pd.DataFrame:
     """A row per claim, set of data and kind of emission. A positive difference favours the claim.
 
     `scores` has a row per `data`, `problem` and `model`. A claim whose measure it lacks is left out.
@@ -97,7 +97,7 @@ def comparisons(claims: Mapping[str, Claim], scores: pd.DataFrame) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def _by_emissions(claim: Claim, scores: pd.DataFrame) -> Iterator[dict[str, Any]]:
+def _by_emissions(claim: MemoryClaim, scores: pd.DataFrame) -> Iterator[dict[str, Any]]:
     measure = claim.measure
     paired = measure.score(scores.pivot(index="problem", columns="model", values=measure.column).astype(float))
     pairs = {"state": (VLHMM, claim.rival)}
@@ -119,7 +119,7 @@ def _by_emissions(claim: Claim, scores: pd.DataFrame) -> Iterator[dict[str, Any]
 
 
 def judge(
-    claims: Mapping[str, Claim], scores: pd.DataFrame, exhibit: str, needs: Collection[str] = ()
+    claims: Mapping[str, MemoryClaim], scores: pd.DataFrame, exhibit: str, needs: Collection[str] = ()
 ) -> dict[str, Verdict]:
     """The verdict on each claim. One side alone decides only if `scores` has all the data that the claims need."""
     if scores.empty:
