@@ -49,3 +49,10 @@ def test_a_second_run_leaves_nothing_of_the_first(statewise, people):
 def test_bad_input_writes_nothing(statewise, people):
     assert "among 30 sequences" in statewise("cluster", people, "--groups 31 --out run", status=2).err
     assert not Path("run").exists()
+
+
+def test_it_and_monitor_keep_each_other_s_pages(statewise, people):
+    statewise("cluster", people, "--groups 1 --states 2 --out run")
+    assert "holds types of sequence" in statewise("monitor run/groups/0.json people.csv --out run", status=2).err
+    statewise("monitor run/groups/0.json people.csv --out watch")
+    assert "holds alarms" in statewise("cluster", people, "--out watch", status=2).err

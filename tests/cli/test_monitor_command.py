@@ -160,3 +160,23 @@ def test_an_angle_is_compared_around_its_circle(turned, has_moved):
     (level,) = levels_of(model, model.read(rng.vonmises(np.pi + turned, 8, 300)), np.zeros(300, int))
     assert level.has_moved == has_moved
     assert np.cos(level.new - np.pi - turned) == pytest.approx(1, abs=0.01)
+
+
+def test_empty_rows_do_not_break_an_episode_or_lengthen_it(monitor):
+    new = plant(1)
+    new.loc[580:620, HEAT] += 100
+    new.loc[[585, 586, 599, 600], ["power", HEAT]] = np.nan
+    monitor(new, "--false-alarms 1e-9")
+    alarms = pd.read_csv("watch/alarms.csv")
+    assert alarms[["sequence", "start"]].to_numpy().tolist() == [["a", 580], ["b", 1]]
+    assert alarms.loc[0, ["end", "length"]].tolist() == [598, 19]
+
+
+def test_an_episode_is_blamed_on_its_gross_fault(monitor):
+    new = plant(1)
+    new.loc[100, "power"] = 1e30
+    new.loc[101:102, HEAT] += 30
+    monitor(new)
+    worst = pd.read_csv("watch/alarms.csv").nlargest(1, "surprise").iloc[0]
+    assert worst["length"] >= 3
+    assert worst["cause"] == "power"

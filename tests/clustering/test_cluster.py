@@ -154,3 +154,10 @@ def test_school_leavers_have_a_type_that_goes_on_to_higher_education(public_data
     descriptions = groups.summary()["description"]
     assert 3 <= groups.n_groups <= 8
     assert descriptions.str.contains("then HE").any() and descriptions.str.contains("JL").any()
+
+
+def test_a_type_finds_the_rows_of_another_unusual():
+    rng = np.random.default_rng(0)
+    low, high = sw.cluster([rng.normal(level, 1, 50) for level in [0] * 12 + [20] * 8], 2, n_states=1).models
+    assert low.monitor([0.0, 20.0])["unusual"].tolist() == [False, True]
+    assert high.monitor([20.0, 0.0])["unusual"].tolist() == [False, True]

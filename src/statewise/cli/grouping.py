@@ -45,6 +45,7 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
 
         earlier = grouping.optional_group_files_in(out)
         terminal.check_out_folder(out, [*grouping.GROUP_FILES, grouping.EFFECTS_FILE, *earlier, "report.html"], [table])
+        terminal.keep_other_page(out, own="memberships.csv")
         settings = terminal.tidy_settings(settings)
         data = read_observations(table, settings)
         try:

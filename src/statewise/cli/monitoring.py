@@ -9,7 +9,6 @@ from typer import Option
 from statewise.basics.output import write_csv, write_text, write_together
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
-from statewise.errors import InputError
 from statewise.tasks.settings import READING
 
 
@@ -42,8 +41,7 @@ def monitor(
 
         saved, file = terminal.open_saved(model, "model")
         terminal.check_out_folder(out, ["rows.csv", "alarms.csv", "report.html"], [file, table, calibrate])
-        if (out / "model.json").exists():
-            raise InputError(f"{out} holds a model, whose report.html would be lost. Choose another folder (--out).")
+        terminal.keep_other_page(out, own="alarms.csv")
         settings = terminal.tidy_settings(settings)
         if calibrate is not None:
             saved = saved.calibrated(read_for_model(calibrate, settings, saved.schema))

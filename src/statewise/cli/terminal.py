@@ -132,6 +132,20 @@ def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | st
     refuse_overwriting(inputs, [out / name for name in names])
 
 
+def keep_other_page(out: Path, own: str) -> None:
+    """Refuse a folder whose report.html belongs to another kind of result. ``own`` is a file of this kind."""
+    kinds = {
+        "model.json": "a model",
+        "classifier.json": "a classifier",
+        "confusion.csv": "an evaluation",
+        "memberships.csv": "types of sequence",
+        "alarms.csv": "alarms",
+    }
+    for name, kind in kinds.items():
+        if name != own and (out / name).exists():
+            raise InputError(f"{out} holds {kind}, whose report.html would be lost. Choose another folder (--out).")
+
+
 def deliver(table: pd.DataFrame, out: Path | None, inputs: Iterable[Path | None]) -> None:
     if out is None:
         print_csv(sys.stdout, table)

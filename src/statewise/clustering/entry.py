@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from statewise.basics.arrays import Integers
 from statewise.basics.notes import column_of, doubt_of
 from statewise.basics.words import counted, states
 from statewise.clustering.hint import falls_into_groups
@@ -20,6 +21,8 @@ from statewise.clustering.settings import Shape
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData, prepare
+from statewise.model.deferred import Deferred
+from statewise.model.model import Model
 from statewise.readers.partitioned import Partitioned
 from statewise.readers.tables import training_data
 from statewise.selection.ranking import CLEAR, Candidate
@@ -114,16 +117,25 @@ def _result(by_count: dict[int, TypeMixture], searches: list[Search], covariates
     if covariates is not None:
         probabilities, effects = fit_membership(winner.log_likelihoods[:, order], covariates)
     verdict, clarity = _judged(winner, by_count, search)
+    labels = probabilities.argmax(axis=1)
     return Clustering(
         data=winner.trainer.data,
         probabilities=probabilities,
-        models=[Candidate(winner.types[group], winner.trainer).model for group in order],
+        models=[_model(winner, block, np.flatnonzero(labels == group)) for group, block in enumerate(order)],
         verdict=verdict,
         clarity=clarity,
         table=pd.DataFrame(map(_table_row, by_count.values())),
         effects=effects,
         notes=_notes(winner, search),
     )
+
+
+def _model(mixture: TypeMixture, block: int, members: Integers) -> Model:
+    """One type's model, to which only the rows of its members are normal."""
+    model = Candidate(mixture.types[block], mixture.trainer).model
+    if not len(members):
+        return model.with_calibration(Deferred(None))
+    return model.trained_on(mixture.trainer.prepared.rows.take(members))
 
 
 def _table_row(mixture: TypeMixture) -> dict[str, Any]:
@@ -166,7 +178,7 @@ def _doubt(winner: TypeMixture, shape: Shape) -> str | None:
         if doubt_of(note) and column_of(note) in data.columns:
             return f"{doubt_of(note)} (see the notes)"
     if _is_capped(winner, shape):
-        return "a type has all the states that --max-states allows, and larger types could be fewer"
+        return "a type has all the states that --max-states allows, and larger types could give another answer"
     for group, members in enumerate(winner.members):
         if len(winner) > 1 and len(members) < FEW_MEMBERS:
             return f"one type has only {counted(len(members), 'sequence')}"

@@ -43,11 +43,19 @@ class Watch:
         return beside_inputs(self.model, self.data, {str(name): own.to_numpy() for name, own in answers.items()})
 
     @cached_property
+    def _in_alarm(self) -> np.ndarray:
+        """The unusual rows, and the empty rows between them, which are no sign that a fault has ended."""
+        verdicts = pd.Series(self.is_unusual, dtype=float).mask(self.rows["surprise"].isna().to_numpy())
+        by_sequence = verdicts.groupby(np.arange(len(self.data)).repeat(self.data.lengths))
+        return ((by_sequence.ffill() == 1) & (by_sequence.bfill() == 1)).to_numpy()
+
+    @cached_property
     def episodes(self) -> Episodes:
-        """The runs of unusual rows, each with its commonest state."""
-        runs = Episodes.of(self.is_unusual.astype(np.int64), self.data.offsets)
+        """The runs of alarm, each with its commonest state."""
+        runs = Episodes.of(self._in_alarm.astype(np.int64), self.data.offsets)
         runs = runs.take(runs.states == 1)
-        return runs._replace(states=_commonest(self.states[self.is_unusual], runs).to_numpy(np.int64))
+        states = self.states[self._in_alarm]
+        return runs._replace(states=_heaviest(states, np.ones(len(states)), runs).astype(np.int64))
 
     @cached_property
     def alarms(self) -> pd.DataFrame:
@@ -55,7 +63,7 @@ class Watch:
         data, episodes = self.data, self.episodes
         times = ages(data.offsets) if data.times is None else data.times
         names = np.array(data.names, object) if data.names else np.arange(len(data))
-        unusual = self.rows[self.is_unusual]
+        rows = self.rows[self._in_alarm]
         return pd.DataFrame(
             {
                 "sequence": names[episodes.sequences],
@@ -63,8 +71,8 @@ class Watch:
                 "end": times[episodes.lasts],
                 "length": episodes.lengths,
                 "state": self.model.labels[episodes.states],
-                "cause": _commonest(unusual["cause"].to_numpy(), episodes).to_numpy(),
-                "surprise": unusual["surprise"].groupby(_owners(episodes)).max().round(6).to_numpy(),
+                "cause": _heaviest(rows["cause"].to_numpy(), rows["surprise"].to_numpy(), episodes),
+                "surprise": rows["surprise"].groupby(_owners(episodes)).max().round(6).to_numpy(),
             }
         )
 
@@ -138,8 +146,8 @@ def _owners(episodes: Episodes) -> np.ndarray:
     return np.arange(len(episodes.firsts)).repeat(episodes.lengths)
 
 
-def _commonest(values: np.ndarray, episodes: Episodes) -> pd.Series:
-    """By episode, from a value for each of their rows."""
-    counts = pd.DataFrame({"episode": _owners(episodes), "value": values}).value_counts()
-    commonest = counts.reset_index().drop_duplicates("episode").set_index("episode")["value"]
-    return commonest.reindex(range(len(episodes.firsts)))
+def _heaviest(values: np.ndarray, weights: np.ndarray, episodes: Episodes) -> np.ndarray:
+    """By episode, the value with the largest sum of weights, from a value and a weight for each of their rows."""
+    rows = pd.DataFrame({"episode": _owners(episodes), "value": values, "weight": weights})
+    sums = rows.groupby(["episode", "value"], sort=False)["weight"].sum().reset_index()
+    return sums.loc[sums.groupby("episode")["weight"].idxmax(), "value"].to_numpy()
