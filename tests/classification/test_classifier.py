@@ -17,6 +17,7 @@ from statewise_studies.frame.generated_images import generate_faces, generate_sh
 def test_it_takes_the_keywords_of_select_with_their_defaults():
     keywords = {p.name: p.default for p in inspect.signature(sw.select).parameters.values() if p.kind == p.KEYWORD_ONLY}
     assert keywords.pop("progress") is None  # an argument of fit
+    assert keywords.pop("initial") is None  # one model, where a classifier has one for each class
     assert keywords.items() <= sw.HMMClassifier().get_params().items()
 
 

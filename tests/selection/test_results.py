@@ -107,7 +107,8 @@ def test_the_criterion_names_what_chose(function, kind, place):
     table = result.table.set_index("n_states")
     assert result.criterion == ("separation" if result.model.regimes == "lasting" else "bic")
     assert table[result.criterion].idxmax() == result.model.n_states
-    assert result.regimes == result.model.regimes
+    # The levels stay for 150 rows, which discover calls lasting if it is left to choose the time scale.
+    assert result.regimes == ("lasting" if (function, kind) == ("discover", "plain") else result.model.regimes)
     assert result.best(result.criterion) is result.model
     assert result.best("aic").n_states == table["aic"].idxmax()
     with pytest.raises(sw.InputError, match="criterion"):
