@@ -51,6 +51,11 @@ def test_bad_input_writes_nothing(statewise, people):
     assert not Path("run").exists()
 
 
+@pytest.mark.parametrize("flag", ["--groups", "--max-groups", "--states", "--max-states"])
+def test_a_count_of_zero_is_refused_by_its_flag(statewise, people, flag):
+    assert f"{flag} must be a whole number" in statewise("cluster", people, f"{flag} 0 --out run", status=2).err
+
+
 def test_it_and_monitor_keep_each_other_s_pages(statewise, people):
     statewise("cluster", people, "--groups 1 --states 2 --out run")
     assert "holds types of sequence" in statewise("monitor run/groups/0.json people.csv --out run", status=2).err

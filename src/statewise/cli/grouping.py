@@ -36,6 +36,9 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
       statewise cluster careers.csv --sequence person --time month --out types
       statewise cluster careers.csv --sequence person --groups 4 --start-on sex,grades --out types
     """
+    for own in _OF_SHAPE:
+        if settings.get(own.name) is not None:
+            own.kind.check("--" + own.name.replace("_", "-"), settings[own.name])
     with terminal.progress("Reading") as status:
         from statewise.model.description import as_text
         from statewise.reporting.types_report import types_page
