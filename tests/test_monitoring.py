@@ -147,6 +147,60 @@ def test_a_baseline_follows_a_drift_but_not_a_jump():
     assert_online_agrees(model, rows[:30])
 
 
+def drifting(family, n_rows, seed):
+    """Generated rows near 20, with two states over a random walk."""
+    rng = np.random.default_rng(seed)
+    level = 20 + 15 * (np.arange(n_rows) // 40 % 2) + rng.normal(0, 0.1, n_rows).cumsum()
+    values = rng.poisson(level) if family == "poisson" else rng.normal(level)
+    return pd.DataFrame({"x": values.astype(float)})
+
+
+@cache
+def over_baseline(family):
+    return sw.fit(drifting(family, 2000, 0), 2, emission=family, baseline=True).model
+
+
+@pytest.mark.parametrize("places", [[0], [100], [100, 101, 102], list(range(50, 1000, 100))])
+@pytest.mark.parametrize(
+    ("family", "wild"), [("gaussian", 50_000), ("gaussian", 1e30), ("gaussian", -5000), ("poisson", 50_000)]
+)
+def test_a_wild_reading_moves_the_baseline_no_more_than_a_gap(family, wild, places):
+    model = over_baseline(family)
+    rows = drifting(family, 1000, 1)
+    rows.loc[places, "x"] = np.nan
+    expected = model.monitor(rows)
+    rows.loc[places, "x"] = wild
+    found = model.monitor(rows)
+    assert found["unusual"][places].all()
+    assert found["probability"].to_numpy() == pytest.approx(expected["probability"].to_numpy())
+    is_past_the_windows = (rows["x"] == wild).rolling(15, min_periods=1).sum() == 0
+    pd.testing.assert_frame_equal(found[is_past_the_windows], expected[is_past_the_windows])
+
+
+@pytest.mark.parametrize("jump", [30, 50_000])
+def test_a_baseline_follows_a_lasting_jump_however_large(jump):
+    rows = drifting("gaussian", 1000, 1)
+    rows.loc[100:, "x"] += jump
+    found = over_baseline("gaussian").monitor(rows)
+    assert found["unusual"][100:110].all()
+    assert (found["state"] == np.arange(1000) // 40 % 2)[500:].mean() > 0.99
+
+
+def test_a_saved_filter_leaves_out_the_same_wild_readings(tmp_path):
+    model = over_baseline("gaussian")
+    rows = drifting("gaussian", 60, 1)
+    rows.loc[10, "x"] = 1e30
+    rows.loc[30:, "x"] += 500
+    assert_online_agrees(model, rows)
+    online = model.online()
+    shares = [online.update(value) for value in rows["x"][:33]]
+    assert np.array(shares) == pytest.approx(np.asarray(model.filter(rows[:33])))
+    online.save(tmp_path / "online.json")
+    online = sw.load(tmp_path / "online.json")
+    found = pd.DataFrame([online.monitor(value) for value in rows["x"][33:]], index=rows.index[33:])
+    pd.testing.assert_frame_equal(found, model.monitor(rows)[33:], check_dtype=False)
+
+
 def test_symbols_counts_and_angles():
     rng = np.random.default_rng(0)
     is_on = np.arange(4000) // 100 % 2 == 1

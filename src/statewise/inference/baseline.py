@@ -20,6 +20,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.exact import Filtered
 from statewise.inference.expectation import Expectation, Expected
 from statewise.inference.simulation import walk
+from statewise.inference.wild_readings import filter_without_wild
 from statewise.kernels.ascent import NO_ASCENT
 from statewise.parameters.links import log_shares
 from statewise.transitions.chain import Chain
@@ -53,10 +54,12 @@ class BaselineFilter:
         offsets: Integers,
         openings: Floats | None = None,
         first_state: int | None = None,
+        wild_runs: Floats | None = None,
     ) -> None:
         """With ``openings``, each sequence goes on from the belief that an earlier one ended with.
 
-        With a ``first_state``, only the paths that begin in it count.
+        With a ``first_state``, only the paths that begin in it count. With ``wild_runs``, wild readings are left
+        out, and `filter_without_wild` counts on in that array.
         """
         assert isinstance(emission, OverBaseline)
         self.chain, self.emission, self.offsets = chain, emission, offsets
@@ -66,9 +69,12 @@ class BaselineFilter:
         self._work = np.empty(shape), np.empty(shape), np.empty((*shape, columns)), np.empty((*shape, columns))
         self.beliefs = np.empty((len(values), *self._model.openings.shape[1:]))
         self.log_densities = np.empty(len(values))
-        kernels.filter_rows(tuple(self._model), self._work, self.beliefs, self.log_densities)
+        if wild_runs is None:
+            kernels.filter_rows(tuple(self._model), self._work, self.beliefs, self.log_densities)
+        else:
+            filter_without_wild(tuple(self._model), self._work, wild_runs, self.beliefs, self.log_densities)
         if emission.counted.any():
-            self.log_densities -= log_factorials(values[:, emission.counted]).sum(axis=1)
+            self.log_densities -= log_factorials(self._model.values[:, emission.counted]).sum(axis=1)
 
     def _switching(self, values: Floats, openings: Floats | None, first_state: int | None) -> kernels.Switching:
         chain, emission = self.chain, self.emission
@@ -185,10 +191,16 @@ class BaselineApplied(Applied):
     emission: OverBaseline
 
     def __init__(
-        self, chain: Chain, emission: Emission, data: Sequences, inputs: Inputs, openings: Floats | None = None
+        self,
+        chain: Chain,
+        emission: Emission,
+        data: Sequences,
+        inputs: Inputs,
+        openings: Floats | None = None,
+        wild_runs: Floats | None = None,
     ) -> None:
         super().__init__(chain, emission, data, inputs)
-        self._filter = BaselineFilter(chain, emission, self.features, data.offsets, openings)
+        self._filter = BaselineFilter(chain, emission, self.features, data.offsets, openings, wild_runs=wild_runs)
         self._predicted, self.inputs = self._filter.predicted(inputs)
 
     def on(self, data: Sequences, inputs: Inputs) -> Applied:

@@ -92,7 +92,7 @@ def _observe(model: Switching, t: int, before: Floats, steps: Steps) -> float:
 
 
 @step
-def _weigh(model: Switching, t: int, before: Floats, steps: Steps) -> float:
+def weigh(model: Switching, t: int, before: Floats, steps: Steps) -> float:
     """Give each step its probability after this row. Returns the row's log-density."""
     top = _observe(model, t, before, steps)
     weights, total = steps.weights, 0.0
@@ -111,7 +111,7 @@ def _weigh(model: Switching, t: int, before: Floats, steps: Steps) -> float:
 
 
 @step
-def _pool(model: Switching, before: Floats, steps: Steps, after: Floats) -> None:
+def pool(model: Switching, before: Floats, steps: Steps, after: Floats) -> None:
     """The belief after a row, from the steps that have weight. Each step in turn joins a running mean and variance."""
     columns = len(model.counted)
     for v in range(len(after)):
@@ -139,8 +139,8 @@ def filter_rows(parts: Any, work: Any, beliefs: Floats, log_densities: Floats) -
     for n in range(len(model.openings)):
         before = model.openings[n]
         for t in range(model.offsets[n], model.offsets[n + 1]):
-            log_densities[t] = _weigh(model, t, before, steps)
-            _pool(model, before, steps, beliefs[t])
+            log_densities[t] = weigh(model, t, before, steps)
+            pool(model, before, steps, beliefs[t])
             before = beliefs[t]
 
 
@@ -233,7 +233,7 @@ def smooth_rows(
                     slopes[0, v, 0] = beliefs[t, v, 0]
             _record(model, t, beliefs[t], slopes, posteriors, baseline)
             before = model.openings[n] if t == first else beliefs[t - 1]
-            _weigh(model, t, before, steps)
+            weigh(model, t, before, steps)
             _step_back(model, t, before, beliefs[t], steps, slopes, statistics)
             for u in range(counts.shape[1]):
                 for s in range(counts.shape[2]):
@@ -251,9 +251,9 @@ def best_steps(parts: Any, work: Any, beliefs: Floats, sources: Integers, nodes:
         before = model.openings[n]
         first, last = model.offsets[n], model.offsets[n + 1] - 1
         for t in range(first, last + 1):
-            scores[n] += _weigh(model, t, before, steps)
+            scores[n] += weigh(model, t, before, steps)
             _keep_best(model.successors, steps.weights, beliefs[t, :, 0], sources[t])
-            _pool(model, before, steps, beliefs[t])
+            pool(model, before, steps, beliefs[t])
             before = beliefs[t]
         nodes[last] = 0
         for v in range(len(before)):

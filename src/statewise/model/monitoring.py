@@ -13,6 +13,7 @@ from statewise.data.domains import unscored
 from statewise.data.sequences import Sequences, offsets_of
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.inference.baseline import BaselineApplied
 from statewise.inference.calibration import FEWEST_TO_CALIBRATE, Calibration, calibrate
 from statewise.inference.normal_rows import Readings, deviations
 from statewise.model.deferred import Deferred
@@ -34,7 +35,8 @@ def calibration_on(model: ModelParts, normal: Any) -> Calibration | None:
     # A lasting regime may hold several levels, and what lies between those is not normal.
     states = applied.posteriors.argmax(axis=1) if model.regimes == "lasting" else applied.path
     domains = model.emission.domains
-    return calibrate(Readings.of(watched(model, applied), domains), applied.data.offsets, states, domains)
+    rows = Readings.of(watched(model, steadied(model, applied)), domains)
+    return calibrate(rows, applied.data.offsets, states, domains)
 
 
 def _stretches(rows: Sequences) -> Sequences:
@@ -62,6 +64,14 @@ def least_surprise(false_alarms: float) -> float:
             f"false_alarms (--false-alarms) is a share of rows between 0 and 1, such as 0.001, not {false_alarms!r}."
         )
     return float(-np.log10(float(false_alarms)))
+
+
+def steadied(model: ModelParts, applied: Applied) -> Applied:
+    """The model on the same rows, with any baseline kept clear of wild readings."""
+    if not model.has_baseline:
+        return applied
+    runs = np.zeros((len(applied.data), len(model.columns)))
+    return BaselineApplied(model.chain, model.emission, applied.data, applied.inputs, wild_runs=runs)
 
 
 def watched(model: ModelParts, applied: Applied) -> Floats:
@@ -105,7 +115,7 @@ def monitored(model: ModelParts, data: Any, false_alarms: float) -> pd.DataFrame
     """The table of `Model.monitor`."""
     threshold = least_surprise(false_alarms)
     required(model)
-    applied = model.applied_with_warnings(data, causal=True)
+    applied = steadied(model, model.applied_with_warnings(data, causal=True))
     surprise, columns = judged(model, watched(model, applied), applied.data.offsets)
     cells = model.read_cells(data) if model.schema.stale else applied.data
     table = verdicts(model, cells, applied.by_state(applied.filtered.filtered), surprise, columns, threshold)

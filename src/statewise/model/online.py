@@ -14,13 +14,13 @@ import pandas as pd
 from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.checks import field, non_negative, whole_number
 from statewise.basics.output import PathLike
-from statewise.data.inputs import last_seen_after, shifted
+from statewise.data.inputs import Inputs, last_seen_after, shifted
 from statewise.data.roles import Roles
 from statewise.data.sequences import Sequences
 from statewise.data.stale import without_stale
 from statewise.data.stale_rule import LOOKS_BACK
 from statewise.errors import InputError
-from statewise.inference.baseline import checked_beliefs
+from statewise.inference.baseline import BaselineApplied, checked_beliefs
 from statewise.inference.calibration import WINDOWS
 from statewise.inference.histories import unfolded
 from statewise.inference.quick_filter import QuickFilter
@@ -46,12 +46,19 @@ class Online(OwnsItsArrays):
         self._last_seen = np.full((1, len(model.columns)), np.nan)
         self._given = np.full((LOOKS_BACK, len(model.schema.stale)), np.nan)  # in the columns that may go stale
         self._recent: deque[Floats] = deque(maxlen=max(WINDOWS))  # the last rows, as `monitoring.watched` gives them
+        # Over a baseline, monitoring has a filter of its own, which leaves out wild readings.
+        self._steady_beliefs: Floats | None = None
+        self._wild_runs = np.zeros((1, len(model.columns)))
 
     def update(self, row: Any) -> Floats:
         """The probability of each state, given this row and those before. A refused row changes nothing.
 
         ``row`` is a value, a list of values, or a dict, Series or one-row frame that names them.
         """
+        return self._take(row)[0]
+
+    def _take(self, row: Any) -> tuple[Floats, Floats]:
+        """The probability of each state after this row: as `update` gives it, and as `monitor` does."""
         if (
             self._log_nodes is not None
             and self._quick
@@ -60,7 +67,7 @@ class Online(OwnsItsArrays):
             self._log_nodes, log_density, shares = step
             self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
             self._recent.append(self._quick.last_row)
-            return shares
+            return shares, shares
         model = self.model
         data = without_stale(self._packed(row), model.schema.stale_rules, self._given)
         if model.schema.roles.timed and data.clock is not None and data.clock[0] < self._time[0]:
@@ -69,20 +76,28 @@ class Online(OwnsItsArrays):
         inputs = inputs._replace(past=self._past, last_seen=self._last_seen)
         applied = model.applied(data, inputs, self._log_nodes)
         found = applied.filtered
+        steady = self._steadied(data, inputs) if model.has_baseline else applied
         self._last_seen = last_seen_after(self._past, self._last_seen)
         self._log_nodes, self._past = applied.endings, shifted(self._past, data.values)
         self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
         self._time = self._time if data.clock is None else data.clock
         self._given = np.vstack([self._given[1:], [data.as_given[name][0][0] for name in data.stale]])
-        self._recent.append(monitoring.watched(model, applied)[0])
-        return applied.by_state(found.filtered)[0]
+        self._recent.append(monitoring.watched(model, steady)[0])
+        return applied.by_state(found.filtered)[0], steady.by_state(steady.filtered.filtered)[0]
+
+    def _steadied(self, data: Sequences, inputs: Inputs) -> BaselineApplied:
+        """The next step of the filter that `monitoring.steadied` runs."""
+        model = self.model
+        steady = BaselineApplied(model.chain, model.emission, data, inputs, self._steady_beliefs, self._wild_runs)
+        self._steady_beliefs = steady.endings
+        return steady
 
     def monitor(self, row: Any, false_alarms: float = monitoring.FALSE_ALARMS) -> dict[str, Any]:
         """Take a row, as `update` does, and return what `Model.monitor` says of it."""
         threshold = monitoring.least_surprise(false_alarms)
         monitoring.required(self.model)
         cells = self._packed(row)
-        shares = self.update(row)
+        shares = self._take(row)[1]
         surprise, columns = monitoring.judged(self.model, np.array(self._recent), np.array([0, len(self._recent)]))
         table = monitoring.verdicts(self.model, cells, shares[None], surprise[-1:], columns[-1:], threshold)
         return {name: column.tolist()[0] for name, column in table.items()}
@@ -127,6 +142,9 @@ class Online(OwnsItsArrays):
         state["last_seen"] = _listed(self._last_seen)
         state["given"] = _listed(self._given)
         state["recent"] = _listed(np.array(self._recent))
+        if self._steady_beliefs is not None:
+            state["steady_beliefs"] = _listed(self._steady_beliefs)
+            state["wild_runs"] = _listed(self._wild_runs)
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
@@ -146,6 +164,8 @@ class Online(OwnsItsArrays):
         if online.n_rows and model.has_baseline:
             shape = (1, len(model.chain.table), 1 + 2 * len(model.columns))
             online._log_nodes = checked_beliefs(_array(plain, "log_nodes", shape, np.nan))
+            online._steady_beliefs = checked_beliefs(_array(plain, "steady_beliefs", shape, np.nan))
+            online._wild_runs = _array(plain, "wild_runs", online._wild_runs.shape, 0.0)
         elif online.n_rows:
             nodes = unfolded(model.flat_chain, model.emission)[0].emits
             online._log_nodes = _array(plain, "log_nodes", (1, len(nodes)), -np.inf)
