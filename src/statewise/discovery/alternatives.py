@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from statewise.basics.arrays import Integers
 from statewise.basics.words import counted
 from statewise.discovery.chooser import Proposal
-from statewise.discovery.proposers.paths import agreement
+from statewise.discovery.proposers.paths import agreement, n_episodes
 from statewise.discovery.verdict import SAME
 
 MOST_ALTERNATIVES = 3
@@ -64,11 +62,7 @@ def difference_in_words(rung: Rung, answer: Rung) -> str:
     else:
         kind = f"Another view, by {rung.proposal.ladder.basis}"
     return (
-        f"{kind}: {regimes} in about {counted(_episodes(rung.path), 'episode')}, "
-        f"where the answer has {answer.n_regimes} in about {_episodes(answer.path):,}. "
+        f"{kind}: {regimes} in about {counted(n_episodes(rung.path), 'episode')}, "
+        f"where the answer has {answer.n_regimes} in about {n_episodes(answer.path):,}. "
         f"The two agree at {agreement(rung.path, answer.path):.2f}, on a scale from 0 to 1."
     )
-
-
-def _episodes(path: Integers) -> int:
-    return 1 + int(np.count_nonzero(np.diff(path)))

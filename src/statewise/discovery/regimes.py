@@ -11,7 +11,7 @@ import numpy as np
 
 from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_STATES
-from statewise.basics.words import counted, in_a_list, states
+from statewise.basics.words import counted, in_a_list
 from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
@@ -78,9 +78,8 @@ def _check_count(modeller: Modeller) -> None:
     n_names = len(known.levels or ()) if known else 0
     if settings.max_states and settings.max_states < n_names:
         raise InputError(f"The data names {counted(n_names, 'regime')}, so {settings.max_states} are too few.")
-    most, cause = modeller.prepared.most_states(settings.min_states)
-    if settings.min_states == settings.max_states and max(most, n_names) < settings.min_states:
-        raise InputError(f"{states(settings.min_states)} cannot be fitted: the data has only {cause}.")
+    if settings.min_states == settings.max_states:
+        modeller.prepared.check_room_for(settings.min_states, n_names)
 
 
 def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:

@@ -95,7 +95,8 @@ def curvature(
     if offsets.size:
         is_fitted = ~np.isin(offsets, trainer.held)
         own = -np.column_stack([change(places) for places in offsets.T])[offsets]
-        following = _inverse(_symmetric(own) * is_fitted[:, :, None] * is_fitted[:, None, :]) @ changes[offsets]
+        are_both_fitted = is_fitted[:, :, None] & is_fitted[:, None, :]
+        following = _inverse(_symmetric(own) * are_both_fitted) @ changes[offsets]
         changes = np.column_stack([change(place, following[:, :, n]) for n, place in enumerate(shared)])
     slopes = np.nan_to_num(changes[count:], nan=0, posinf=0, neginf=0)
     slopes[:, np.isin(shared, trainer.held)] = 0

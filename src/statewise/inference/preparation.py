@@ -10,7 +10,7 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.notes import column_of
-from statewise.basics.words import counted, in_a_list
+from statewise.basics.words import counted, in_a_list, states
 from statewise.data.domains import Domain, encoded, turn_of
 from statewise.data.roles import Roles
 from statewise.data.scales import SAMPLED_ROWS, measure
@@ -91,6 +91,12 @@ class PreparedData:
             limit = most_states_with(self.spec.noise_lag)
             cause = f"room for {limit} states with noise_lag={self.spec.noise_lag}"
         return max(min(limit, wanted), 1), cause
+
+    def check_room_for(self, n_states: int, n_named: int) -> None:
+        """Refuses more states than the data can tell apart or names."""
+        most, cause = self.most_states(n_states)
+        if max(most, n_named) < n_states:
+            raise InputError(f"{states(n_states)} cannot be fitted: the data has only {cause}.")
 
 
 def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_order: bool = False) -> PreparedData:

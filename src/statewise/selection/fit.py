@@ -138,9 +138,7 @@ def _size(trainer: Trainer, n_states: int | None) -> int:
     size = whole_number("The number of states", given.popitem()[1] if given else named, 1, MAX_STATES)
     if size < named:
         raise InputError(f"The data names {states(named)}, so there cannot be fewer.")
-    most, cause = trainer.prepared.most_states(size)
-    if max(most, named) < size:
-        raise InputError(f"{states(size)} cannot be fitted: the data has only {cause}.")
+    trainer.prepared.check_room_for(size, named)
     return size
 
 

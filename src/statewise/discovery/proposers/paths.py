@@ -13,9 +13,13 @@ LASTING = 20  # rows, from which people speak of a stretch and no longer of a mo
 CYCLIC = 0.5  # the correlation one period on. Two regimes that take turns, with stays of 50% to 150%, reach 0.35
 
 
+def n_episodes(path: Integers) -> int:
+    return 1 + int(np.count_nonzero(np.diff(path)))
+
+
 def returns(path: Integers) -> bool:
     """Whether the regimes come back again and again."""
-    return bool(1 + np.count_nonzero(np.diff(path)) > RETURNING * len(np.unique(path)))
+    return n_episodes(path) > RETURNING * len(np.unique(path))
 
 
 def lasts(path: Integers) -> bool:

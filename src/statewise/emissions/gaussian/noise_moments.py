@@ -80,7 +80,8 @@ class Moments:
         """One step of Fisher scoring, halved in each column until it gains."""
         gradient, information = self.slopes(partials)
         is_free = (abs(partials) < MOST_PARTIAL) | (gradient * partials < 0)
-        information = information * is_free[:, :, None] * is_free[:, None, :] + RIDGE * np.eye(self.lag)
+        are_both_free = is_free[:, :, None] & is_free[:, None, :]
+        information = information * are_both_free + RIDGE * np.eye(self.lag)
         step = np.linalg.solve(information, (gradient * is_free)[:, :, None])[:, :, 0]
         loss = self._loss(partials)
         for _ in range(HALVINGS):
