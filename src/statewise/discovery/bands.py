@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import pandas as pd
 
@@ -82,4 +84,4 @@ def _long_memory_score(values: pd.Series, price: float) -> float:
 
 
 def _expected_log_density(variance: float) -> float:
-    return float(-np.log(2 * np.pi * np.e * variance) / 2)
+    return -math.log(2 * math.pi * math.e * variance) / 2
