@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -147,6 +147,13 @@ class Resizing(Fitting):
         """A row of parameters for each pair of states, and the change in the expected log-density."""
 
 
+class GaussianForm(NamedTuple):
+    """How rows that are Gaussian, around a linear function of a complete past, depend on that past."""
+
+    slopes: Floats  # (states, columns, lag, columns)
+    covariances: Floats  # (states, columns, columns)
+
+
 class Predicting(States):
     """The distribution of a row, given its state and all else in `Inputs` that it depends on."""
 
@@ -167,6 +174,10 @@ class Predicting(States):
     def mean(self, states: Integers, inputs: Inputs) -> np.ndarray:
         """(rows, columns), with one state per row. For an angle it is the complex mean of exp(i angle)."""
         return self.locations()[states]
+
+    def gaussian_form(self) -> GaussianForm | None:
+        """The form of an emission that has one. Its forecasts then need no drawn rows."""
+        return None
 
     @abstractmethod
     def cdf(self, state: int, inputs: Inputs) -> Floats:

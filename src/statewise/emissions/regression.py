@@ -18,6 +18,8 @@ from statewise.data.regressors import Regressors
 from statewise.data.scales import Scales
 from statewise.emissions import scoring
 from statewise.emissions.column import Column
+from statewise.emissions.distributions.gaussian import Normal
+from statewise.emissions.protocols import GaussianForm
 from statewise.emissions.signatures import regression_signatures
 from statewise.kernels.compiling import Callback
 from statewise.kernels.family_kernels import FamilyKernels
@@ -103,6 +105,13 @@ class Regression(Column):
     def linked_for(self, states: Any, inputs: Inputs) -> Floats:
         shifts = (self._design(inputs) * self.slopes[states]).sum(axis=1)
         return (self.parameters[states, : len(self.links)] + shifts[:, None] * self.stretch).T
+
+    def gaussian_form(self) -> GaussianForm | None:
+        if type(self.family) is not Normal:
+            return None
+        slopes = (self.slopes / self.regressors.spreads)[:, len(self.covariate_means) :]
+        variances = np.exp(2 * self.parameters[:, 1])
+        return GaussianForm(slopes[:, None, :, None], variances[:, None, None])
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
         """The intercept and slopes are on the scale of the link. The rest hold at the regressors' means."""

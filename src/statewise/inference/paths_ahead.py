@@ -6,6 +6,7 @@ lie far back, the paths set out later, with each missing cell of their past repl
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from statewise.data.inputs import Inputs, last_seen_after, shifted
 from statewise.data.sequences import offsets_of
 from statewise.emissions.protocols import Emission, as_block
 from statewise.errors import InputError
+from statewise.inference import gaussian_paths
 from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
 from statewise.inference.predictive import Band, real_means
@@ -37,6 +39,11 @@ class _Origin(NamedTuple):
     ahead: Inputs  # the gap, and then the future
     gap: int
 
+    @property
+    def is_unseen(self) -> bool:
+        """Whether the gap holds no value and no known state."""
+        return bool(np.isnan(self.ahead.values).all() and np.isnan(self.ahead.known_state).all())
+
 
 def _origins(applied: Applied, future: Inputs) -> Iterator[_Origin]:
     data, inputs = applied.data, applied.inputs
@@ -50,18 +57,53 @@ def _origins(applied: Applied, future: Inputs) -> Iterator[_Origin]:
             inputs.take(slice(end, data.offsets[index + 1])),
             future.take(slice(index * steps, (index + 1) * steps)),
         )
-        yield _Origin(now, carried[end - 1], Inputs(*map(np.concatenate, zip(gap, own, strict=True))), gap.n_rows)
+        yield _Origin(now, carried[end - 1], _joined([gap, own]), gap.n_rows)
 
 
 def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> Band:
-    """Quantiles of seeded simulations. The means are exact where they are linear in the past."""
-    return Band(*np.concatenate([_band(applied, origin, tails) for origin in _origins(applied, future)], axis=1))
+    """The means, and quantiles that are at least about as precise as those of `PATHS` drawn paths."""
+    origins = list(_origins(applied, future))
+    steps = future.n_rows // len(origins)
+    bands = np.full((len(origins), 3, steps, applied.emission.n_columns), np.nan)
+    for members in _gaussian_batches(applied, origins, tails):
+        own = [origins[index] for index in members]
+        nodes = np.array([origin.now for origin in own])
+        pasts = np.array([origin.past for origin in own])
+        ahead = _joined([origin.ahead for origin in own])
+        found = gaussian_paths.bands(applied.chain, applied.emission, nodes, pasts, ahead, tails, PATHS)
+        bands[members] = found[:, :, -steps:]
+    for band, origin in zip(bands, origins, strict=True):
+        is_open = np.isnan(band)
+        if is_open.any():
+            open_steps = np.flatnonzero(is_open.any(axis=(0, 2)))
+            end = open_steps[-1] + 1
+            needed = origin._replace(ahead=origin.ahead.take(slice(origin.gap + end)))
+            np.copyto(band[:, :end], _band(applied, needed, tails), where=is_open[:, :end])
+    return Band(*np.concatenate(bands, axis=1))
+
+
+def _gaussian_batches(applied: Applied, origins: list[_Origin], tails: tuple[float, float]) -> Iterator[list[int]]:
+    """The sequences whose future is Gaussian along each path of states, in batches with equally long gaps."""
+    size = gaussian_paths.batch_size(applied.chain, applied.emission, tails, PATHS)
+    if not size:
+        return
+    by_gap = defaultdict(list)
+    for index, origin in enumerate(origins):
+        if origin.is_unseen:
+            by_gap[origin.gap].append(index)
+    for members in by_gap.values():
+        for first in range(0, len(members), size):
+            yield members[first : first + size]
+
+
+def _joined(parts: Sequence[Inputs]) -> Inputs:
+    return Inputs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _band(applied: Applied, origin: _Origin, tails: tuple[float, float]) -> Floats:
-    """(3, steps, columns)."""
+    """(3, steps, columns), from seeded paths. The means are exact where they are linear in the past."""
     emission, (now, past, ahead, gap), turns = applied.emission, origin, turns_of(applied.emission.domains)
-    is_exact = emission.linear and np.isnan(ahead.values).all() and np.isnan(ahead.known_state).all()
+    is_exact = emission.linear and origin.is_unseen
     means = _exact_means(applied.chain, emission, now, past, ahead)[gap:] if is_exact else None
     ranks, summary = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1, []
     for step, (states, inputs, rows) in enumerate(_walked(applied, origin, PATHS, Recycling(0))):

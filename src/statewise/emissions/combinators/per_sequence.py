@@ -21,7 +21,7 @@ from statewise.data.scales import Scales
 from statewise.emissions import scoring
 from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.column import Column
-from statewise.emissions.protocols import as_block
+from statewise.emissions.protocols import GaussianForm, as_block
 from statewise.emissions.regression import Regression
 from statewise.kernels.compiling import kernel
 from statewise.parameters.quantities import Quantity
@@ -94,6 +94,9 @@ class PerSequence(Regression, WithOffsets):
 
     def linked_for(self, states: Any, inputs: Inputs) -> Floats:
         return super().linked_for(states, inputs) + self._moves()[states, :, self._groups(inputs).astype(np.int64)].T
+
+    def gaussian_form(self) -> GaussianForm | None:
+        return None if "sd" in self.varying else super().gaussian_form()
 
     def summed(self, derivatives: Floats, block: Floats) -> Floats:
         count, groups, design = len(self.links), block[self.n_features - 1], self.design_in(block)

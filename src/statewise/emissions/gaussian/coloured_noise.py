@@ -24,7 +24,7 @@ from statewise.emissions.family import special
 from statewise.emissions.gaussian import noise_kernels
 from statewise.emissions.gaussian.diagonal import split_shape
 from statewise.emissions.gaussian.noise_moments import Moments, filters_of, histories_of
-from statewise.emissions.protocols import Emission, by_column
+from statewise.emissions.protocols import Emission, GaussianForm, by_column
 from statewise.errors import InputError
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import EMPTY, Regularisation
@@ -204,6 +204,11 @@ class ColouredNoise(Emission):
 
     def mean(self, states: Integers, inputs: Inputs) -> Floats:
         return np.where(inputs.is_opening(self.lag)[:, None], np.nan, self._predicted(states, inputs)[0])
+
+    def gaussian_form(self) -> GaussianForm:
+        identity = np.eye(self.n_columns)
+        slopes = identity[:, None, :] * self.coefficients
+        return GaussianForm(np.tile(slopes, (len(self), 1, 1, 1)), self.variances[:, :, None] * identity)
 
     def cdf(self, state: int, inputs: Inputs) -> Floats:
         means, deviations = self._predicted(state, inputs)

@@ -24,7 +24,7 @@ from statewise.emissions.abilities import Pooling
 from statewise.emissions.family import special
 from statewise.emissions.gaussian import joint, joint_kernels
 from statewise.emissions.gaussian.diagonal import split_shape
-from statewise.emissions.protocols import by_column
+from statewise.emissions.protocols import GaussianForm, by_column
 from statewise.emissions.signatures import regression_signatures, standardised
 from statewise.errors import InputError
 from statewise.parameters.quantities import Quantity
@@ -260,6 +260,9 @@ class LinearGaussian(Pooling):
 
     def mean(self, states: Integers, inputs: Inputs) -> Floats:
         return self._moments(states, inputs)[0]
+
+    def gaussian_form(self) -> GaussianForm:
+        return GaussianForm(self.coefficients.transpose(0, 2, 1, 3), self.covariances)
 
     def standard_scores(self, state: int, inputs: Inputs) -> Floats:
         """How many standard deviations each cell lies from its mean in this state."""
