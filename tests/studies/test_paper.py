@@ -1,3 +1,4 @@
+import json
 from itertools import combinations
 
 import numpy as np
@@ -9,8 +10,9 @@ import statewise as sw
 from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.classification.folds import leave_one_out
 from statewise.classification.plan import Plan
+from statewise.model.collection import write_searches
 from statewise.readers.packing import pack
-from statewise_studies.paper import experiment, model_readings, occupancy
+from statewise_studies.paper import experiment, model_readings, occupancy, protocol
 from statewise_studies.paper.image_readings import accuracy_within
 from statewise_studies.presentation.intervals import jackknifed, pooled, share_interval
 from statewise_studies.presentation.paper import claims, effects, verdicts
@@ -169,3 +171,15 @@ def readings_of(experiment, gains):
 def test_a_claim_gets_its_mean_effects_and_their_cause_in_words(gains, sentence, causes):
     found = verdicts.verdicts(effects.effects(runs(gains)))["accuracy"]
     assert (found.finding, found.verdict, found.depends_on) == (sentence, "depends", causes)
+
+
+def test_a_line_of_models_has_no_calibration_and_holds_a_model_that_two_criteria_chose_once(configure, tmp_path):
+    rules = configure()["protocol"] | {"max_states": 3}
+    data = pack(np.random.default_rng(0).normal(np.tile(np.repeat([0, 9], 50), 10)))
+    selection = protocol.selected(data, rules, "pruning", seed=0)
+    write_searches(tmp_path / "models.jsonl", [{"index": 0} | protocol.chosen(selection, rules)])
+
+    (stored,) = json.loads((tmp_path / "models.jsonl").read_text())["models"]
+    whole = selection.model.to_plain()
+    del whole["calibration"]
+    assert stored == json.loads(json.dumps(whole))

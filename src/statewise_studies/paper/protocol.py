@@ -13,6 +13,7 @@ from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.preparation import prepare
 from statewise.inference.starts import CLUSTERED_ROWS
+from statewise.model.deferred import Deferred
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
 from statewise.spec import PaperSwitches, split_keywords
@@ -51,8 +52,10 @@ def selected(data: Sequences, protocol: Settings, strategy: str, seed: int, **op
 
 
 def chosen(selection: Selection, protocol: Settings) -> dict[str, Any]:
-    """For a line of a file of models."""
-    models = {criterion: (selection.best(criterion),) for criterion in protocol["criteria"]}
+    """The fields of a line in a file of models. Calibrating its models would cost as much as finding them."""
+    best = {criterion: selection.best(criterion) for criterion in protocol["criteria"]}
+    uncalibrated = {model: model.with_calibration(Deferred(None)) for model in best.values()}
+    models = {criterion: (uncalibrated[model],) for criterion, model in best.items()}
     return {"iterations": selection.iterations, "passes": selection.passes, "models": models}
 
 
