@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 from scipy.special import expit
 
 from statewise.api import fit
@@ -95,6 +94,8 @@ def _seasons(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _coloured_noise(rng: np.random.Generator) -> pd.DataFrame:
+    from scipy.signal import lfilter  # at the top, it would cost every job of the workflow half a second
+
     states = _path(STICKY, rng)
     y = 4 * states + lfilter([1], [1, -0.9, 0.3], rng.normal(0, np.where(states, 1, 0.7)))
     return pd.DataFrame({"y": y})
