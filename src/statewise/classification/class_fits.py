@@ -55,7 +55,7 @@ def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, setti
         result = _select(prepared, spec, settings, clock)
         chosen = {criterion: result.best(criterion) for criterion in spec.criteria}
         found = result.models if spec.ensemble > 1 else {}
-        path = result.table.to_dict("records") if spec.paths else []
+        path = result.table_rows() if spec.paths else []
         # Surplus states mislead one who counts regimes, but do no harm to a classifier.
         notes = [note for note in result.notes if note not in (*result.signs, ADVICE)]
 

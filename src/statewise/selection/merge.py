@@ -46,7 +46,8 @@ class Path:
         self.trainer, self.fewest, self.most = trainer, fewest, most
         self.fits: dict[int, Fit] = {}
         self._merits: dict[int, float] = {}
-        self._scores: dict[int, float] = {}
+        self._scores: dict[int, dict[str, float]] = {}  # by size and criterion
+        self._n_parameters: dict[int, int] = {}
         self._renewed: set[int] = set()  # the sizes that have had new offsets
         self._clock = trainer.clock
         # Little data has many optima and costs little. Some families need both kinds of start values.
@@ -65,10 +66,13 @@ class Path:
     def in_range(self) -> dict[int, Fit]:
         return {k: fit for k, fit in self.fits.items() if self.fewest <= k <= self.most}
 
-    def score(self, size: int) -> float:
-        if size not in self._scores:
-            self._scores[size] = criteria.score(self.trainer.settings.criterion, self.fits[size], self.trainer)
-        return self._scores[size]
+    def score(self, size: int, criterion: str | None = None) -> float:
+        """The score of a size's fit, by the chosen criterion unless another is named."""
+        criterion = criterion or self.trainer.settings.criterion
+        known = self._scores[size]
+        if criterion not in known:
+            known[criterion] = criteria.score(criterion, self.fits[size], self.trainer)
+        return known[criterion]
 
     def best_size(self) -> int:
         sizes = self.in_range() or self.fits
@@ -80,10 +84,14 @@ class Path:
 
     def offer(self, fit: Fit, surely: bool = False) -> float:
         """Keep a fit if it is the best of its size. Returns its lead over the one before."""
-        own, size = merit(fit, self.trainer), fit.n_states
-        if (lead := own - self._merits.get(size, -np.inf)) > 0 or surely:
-            self.fits[size], self._merits[size] = fit, own
-            self._scores.pop(size, None)
+        size = fit.n_states
+        own = merit(fit, self.trainer)
+        lead = own - self._merits.get(size, -np.inf)
+        if lead > 0 or surely:
+            self.fits[size] = fit
+            self._merits[size] = own
+            self._n_parameters[size] = fit.n_parameters
+            self._scores[size] = {}
         return lead
 
     def descend_from_starts(self) -> None:
@@ -171,7 +179,7 @@ class Path:
         """How far a size is behind the best, in the criterion's mean price for a state between them."""
         if size == best:
             return 0.0
-        parameters = max((self.fits[size].n_parameters - self.fits[best].n_parameters) / (size - best), 1)
+        parameters = max((self._n_parameters[size] - self._n_parameters[best]) / (size - best), 1)
         price = criteria.CRITERIA[self.trainer.settings.criterion].price(max(self.trainer.data.n_rows, 2))
         return (self.score(best) - self.score(size)) / (parameters * price)
 
@@ -217,9 +225,7 @@ class Path:
     def _contenders(self) -> set[int]:
         """By the chosen criterion, and by the two of the paper."""
         fits = self.in_range()
-        scores = np.array(
-            [[criteria.bic(f, self.trainer), criteria.mmdl(f, self.trainer), self.score(k)] for k, f in fits.items()]
-        )
+        scores = np.array([[self.score(k, "bic"), self.score(k, "mmdl"), self.score(k)] for k in fits])
         near = (scores > scores.max(axis=0) - CONTENDING).any(axis=1)
         return {self.best_size(), *(size for size, is_near in zip(fits, near, strict=True) if is_near)}
 

@@ -185,7 +185,11 @@ class Selection(_Result[F]):
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(
+        return pd.DataFrame(self.table_rows())
+
+    def table_rows(self) -> list[dict[str, Any]]:
+        """The rows of ``table`` as plain values, which cost far less than a frame."""
+        return [
             {
                 "n_states": size,
                 "emission": candidate.emission_name,
@@ -198,7 +202,7 @@ class Selection(_Result[F]):
                 self.criterion: candidate.score(self.criterion),
             }
             for size, candidate in self.ranking.by_size.items()
-        )
+        ]
 
     @property
     def margin(self) -> float:

@@ -73,9 +73,10 @@ def _of_columns(fit: Fit, trainer: Trainer) -> Iterator[str]:
     states = (posteriors.cumsum(axis=0)[:-1] < trainer.random(0, 0, 8).random(inputs.n_rows)).sum(axis=0)
     places, negative = np.empty((2, *inputs.values.shape))
     for state in np.unique(states):
-        own = inputs.take(states == state)
-        places[states == state] = emission.cdf(state, own)
-        negative[states == state] = emission.cdf(state, own.with_values(0 * own.values))
+        members = np.flatnonzero(states == state)
+        own = inputs.take(members)
+        places[members] = emission.cdf(state, own)
+        negative[members] = emission.cdf(state, own.with_values(0 * own.values))
     residuals = np.clip(special().ndtri(places), -4, 4)
     same_stay = (np.diff(states) == 0) & (ages(data.offsets)[1 : len(states)] > 0)
     found: dict[str, list[str]] = {}
@@ -129,6 +130,7 @@ def _of_column(values: Floats, residuals: Floats, expected_negative: float, smoo
     if values[seen].min() >= 0 and expected_negative > IMPOSSIBLE_ROWS:
         kind = "holds counts" if looks_like_counts(values[seen]) else "is skewed and never negative"
         return f"{kind}, a shape that it takes several Gaussians to trace"
-    if abs((residuals[seen] ** 3).mean()) > max(SKEWED, CHANCE * np.sqrt(6 / count)):
+    cubes = residuals[seen] ** 2 * residuals[seen]  # NumPy takes a third power many times slower
+    if abs(cubes.mean()) > max(SKEWED, CHANCE * np.sqrt(6 / count)):
         return "is skewed, a shape that it takes several Gaussians to trace"
     return None

@@ -28,7 +28,7 @@ def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]
         seed = derive_seed(settings["seed"], "fit", repetition)
         selection = selected(data, settings["protocol"], strategy, seed, **options)
         tags = {"index": repetition, "strategy": strategy, "repetition": repetition}
-        yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table.to_dict("records")}
+        yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table_rows()}
 
 
 def compare(case: Case, lines: list[Record]) -> Files:

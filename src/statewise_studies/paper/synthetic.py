@@ -81,7 +81,7 @@ def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]
             data.take(train.index), settings["protocol"], strategy, derive_seed(settings["seed"], "fit", *key)
         )
         tags = {"index": index, "strategy": strategy, **dict(zip(_CLASS, key, strict=True))}
-        yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table.to_dict("records")}
+        yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table_rows()}
 
 
 def classify(case: Case, lines: list[Record]) -> Files:
