@@ -134,6 +134,8 @@ def without_far_codes(data: Sequences, ranges: Ranges) -> Sequences:
             continue
         column = data.values[:, c]
         far = column[abs(column - (low + high) / 2) > 1.5 * (high - low)]
+        if not len(far):
+            continue
         usual = np.isin(far.clip(-1e30, 1e30).astype(np.float32), np.array([*CODES], np.float32))  # a quick first look
         for value in np.unique(far[usual]).tolist():
             code = _usual_code(value)

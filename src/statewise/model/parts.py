@@ -82,6 +82,12 @@ class ModelParts(OwnsItsArrays):
         """From the arguments of `assemble`."""
         return object.__new__(cls).assemble(*parts)
 
+    def __copy__(self) -> Self:
+        """A copy that shares its parts. Left to `__setstate__`, every copy would be a deep one."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
     @property
     def n_states(self) -> int:
         return self.chain.n_states
