@@ -7,7 +7,7 @@ from contextlib import nullcontext
 
 import pandas as pd
 
-from statewise_studies.benchmark import applying, commands, costs, covariates, partitions, searches, training
+from statewise_studies.benchmark import applying, commands, costs, covariates, growth, partitions, searches, training
 from statewise_studies.benchmark.comparing import Row, one_core
 
 COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]
@@ -20,6 +20,7 @@ PARTS: list[Part] = [
     *(covariates.covariate_transitions, covariates.regression, applying.forecasts, commands.large_table),
     *(covariates.continuous_time, searches.recordings, costs.binary_columns, costs.lags),
     *(applying.lagged_forecasts, applying.causal_output, covariates.coloured_noise),
+    growth.growth_of_tasks,
 ]
 
 
