@@ -7,20 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from statewise.basics.arrays import Floats, Integers, finite_array, positive_array
 from statewise.basics.checks import field
 from statewise.data.domains import Domain
-from statewise.data.inputs import ages
 from statewise.errors import InputError
 from statewise.inference import normal_rows
 from statewise.inference.normal_groups import Grouper
 from statewise.inference.normal_rows import Group, Readings
+from statewise.kernels.compiling import kernel
 
 WINDOWS = (1, 5, 15)  # rows, over which each deviation is averaged
 TRIMMED = 0.2  # of a window at either end, so that a spike does not move its average
-CHUNK = 2048  # rows
 WANDERING = 20.0  # independent rows in training, with which a column's scale is doubled
 ROWS_FOR_CORRELATION = 10.0  # independent rows in training, with which a column's correlations count half
 FOLDS = 5
@@ -45,24 +43,25 @@ class Calibration:
 
     def judged(self, deviations: Floats, offsets: Integers) -> tuple[Floats, Integers]:
         """Each row's surprise, and the column that is most to blame."""
-        scores, columns = self._scored(deviations, offsets)
+        scores, columns = self._scored(*self._by_window(deviations, offsets))
         slope = (self.surprises[-1] - self.surprises[-2]) / (self.scores[-1] - self.scores[-2])
         beyond = slope * np.maximum(scores - self.scores[-1], 0)
         return np.interp(scores, self.scores, self.surprises) + beyond, columns
 
-    def _scored(self, deviations: Floats, offsets: Integers) -> tuple[Floats, Integers]:
-        scores, columns = self._by_window(deviations, offsets)
+    def _scored(self, scores: Floats, columns: Integers) -> tuple[Floats, Integers]:
+        """The score and the column of each row's worst window."""
         scores = (scores - self.origins[:, None]) / self.units[:, None]
-        return scores.max(axis=0), columns[scores.argmax(axis=0), np.arange(len(deviations))]
+        return scores.max(axis=0), columns[scores.argmax(axis=0), np.arange(scores.shape[1])]
 
     def _by_window(self, deviations: Floats, offsets: Integers) -> tuple[Floats, Integers]:
         """(windows, rows) each: the largest deviation as minus a log-density of Student's t, and its column."""
         scores, columns = [], []
         for window, scales in zip(WINDOWS, self.scales, strict=True):
-            squares = (_averages(deviations, offsets, window) / scales) ** 2
-            sizes = FREEDOM / 2 * np.log1p(squares / FREEDOM)
-            scores.append(sizes.max(axis=1))
-            columns.append(sizes.argmax(axis=1) % (len(scales) // 2))
+            squares = _squared_averages(deviations, offsets, window)
+            squares /= scales**2
+            worst = squares.argmax(axis=1)
+            scores.append(FREEDOM / 2 * np.log1p(squares[np.arange(len(worst)), worst] / FREEDOM))
+            columns.append(worst % (len(scales) // 2))
         return np.array(scores), np.array(columns)
 
     def to_plain(self) -> dict[str, Any]:
@@ -115,7 +114,7 @@ def calibrate(rows: Readings, offsets: Integers, states: Integers, domains: Sequ
     deviations = np.zeros((len(states), seen.shape[1]))
     deviations[has_cells] = seen
     counts = np.tile(np.maximum((~np.isnan(rows.values)).sum(axis=0), 1), 2)
-    squares = np.array([(_averages(deviations, offsets, window) ** 2).sum(axis=0) for window in WINDOWS])
+    squares = np.array([_squared_averages(deviations, offsets, window).sum(axis=0) for window in WINDOWS])
     # Training has not shown how far a column goes that wandered all through it.
     widening = 1 + WANDERING / normal_rows.independent_rows(seen)
     found = Calibration(
@@ -126,10 +125,10 @@ def calibrate(rows: Readings, offsets: Integers, states: Integers, domains: Sequ
         scores=np.empty(0),
         surprises=np.empty(0),
     )
-    by_window = found._by_window(deviations, offsets)[0][:, has_cells]
-    origins, units = np.transpose([_tail(scores, len(scores) // 20) for scores in by_window])
+    by_window, columns = found._by_window(deviations, offsets)
+    origins, units = np.transpose([_tail(scores, len(scores) // 20) for scores in by_window[:, has_cells]])
     found = replace(found, origins=origins, units=units)
-    scores, surprises = _table(found._scored(deviations, offsets)[0][has_cells])
+    scores, surprises = _table(found._scored(by_window, columns)[0][has_cells])
     return replace(found, scores=scores, surprises=surprises)
 
 
@@ -156,20 +155,45 @@ def _held_out(rows: Readings, states: Integers, domains: Sequence[Domain]) -> tu
     return measured(everything, trust), deviations
 
 
+def _squared_averages(deviations: Floats, offsets: Integers, window: int) -> Floats:
+    if window == 1:
+        return np.square(deviations)
+    averages = _averages(deviations, offsets, window)
+    return np.square(averages, out=averages)
+
+
 def _averages(deviations: Floats, offsets: Integers, window: int) -> Floats:
     """The trimmed mean of each row and those just before it. Rows before a sequence began count as 0."""
-    if window == 1:
-        return deviations
-    places = np.arange(len(deviations)) + np.cumsum(ages(offsets) == 0) * (window - 1)
-    padded = np.zeros((deviations.shape[1], places[-1] + 1))
-    padded[:, places] = deviations.T
-    windows = sliding_window_view(padded, window, axis=1)
-    cut = int(window * TRIMMED)
-    found = np.empty(deviations.shape)
-    for first in range(0, len(places), CHUNK):
-        chunk = slice(first, first + CHUNK)
-        found[chunk] = np.sort(windows[:, places[chunk] - (window - 1)])[:, :, cut : window - cut].mean(axis=2).T
+    found = np.zeros(deviations.shape)
+    ranked = np.empty((window + 1, deviations.shape[1]))
+    _slide(deviations, offsets, int(window * TRIMMED), ranked, np.empty(deviations.shape[1]), found)
     return found
+
+
+@kernel
+def _slide(rows: Floats, offsets: Integers, cut: int, ranked: Floats, carried: Floats, out: Floats) -> None:
+    """Adds the trimmed means to ``out``. ``ranked`` keeps each column's window in rising order, and then infinity."""
+    window, width = len(ranked) - 1, rows.shape[1]
+    share = 1 / (window - 2 * cut)
+    for sequence in range(len(offsets) - 1):
+        for rank in range(window + 1):
+            for c in range(width):
+                ranked[rank, c] = 0.0 if rank < window else np.inf
+        for row in range(offsets[sequence], offsets[sequence + 1]):
+            for c in range(width):
+                carried[c] = rows[row, c]
+            is_full = row - window >= offsets[sequence]
+            oldest = max(row - window, 0)
+            for rank in range(window):
+                for c in range(width):
+                    # The values above the one that leaves move down, and the new one is carried up to its place.
+                    old, own, above = rows[oldest, c], ranked[rank, c], ranked[rank + 1, c]
+                    leaving = old if is_full else 0.0
+                    staying = own if own < leaving else above
+                    ranked[rank, c], carried[c] = min(staying, carried[c]), max(staying, carried[c])
+            for rank in range(cut, window - cut):
+                for c in range(width):
+                    out[row, c] += share * ranked[rank, c]
 
 
 def _tail(scores: Floats, count: int) -> tuple[float, float]:

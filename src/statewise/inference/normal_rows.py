@@ -65,18 +65,21 @@ class Group(NamedTuple):
                 rarities.append(np.sqrt(2 * np.log(counts.max() / counts)))
             elif domain.circular:
                 centre[c] = np.angle(np.exp(2j * np.pi * cells / domain.turn).sum()) * domain.turn / (2 * np.pi)
-            elif len(cells):
+            elif len(cells) and len(slopes):
                 centre[c], slopes[:, c] = _line(rows.design[seen], cells)
+            elif len(cells):
+                centre[c] = cells.mean()
         unscaled = cls(centre, slopes, np.ones(len(domains)), np.eye(len(domains)), np.concatenate(rarities))
         residuals = unscaled.residuals(rows, domains)
-        counts = (~np.isnan(residuals)).sum(axis=0)
-        residuals = np.nan_to_num(residuals)
+        is_missing = np.isnan(residuals)
+        counts = len(residuals) - is_missing.sum(axis=0)
+        residuals[is_missing] = 0
         is_number = np.array([domain.alphabet is None for domain in domains])
         spreads = np.sqrt((residuals**2).sum(axis=0) / np.maximum(counts - 1, 1))
         spreads = np.where(is_number, np.maximum(spreads, floors), 1.0)
         # A column that this group's rows never had says nothing for or against it.
         spreads = np.where(counts > 1, spreads, 1e100)
-        scaled = residuals / spreads * (trust * is_number) / np.sqrt(np.maximum(counts, 1))
+        scaled = residuals * (trust * is_number / spreads / np.sqrt(np.maximum(counts, 1)))
         # Few rows show correlations by chance.
         correlations = scaled.T @ scaled * (1 - RIDGE) * len(scaled) / (len(scaled) + len(domains))
         np.fill_diagonal(correlations, 1.0)
@@ -185,8 +188,11 @@ def least_spreads(values: Floats) -> Floats:
 def independent_rows(series: Floats) -> Floats:
     """(columns,): how many independent rows each column is worth, from its autocorrelations up to the first below 0."""
     count = len(series)
-    spectrum = np.fft.rfft(series - series.mean(axis=0), 2 * count, axis=0)
-    covariances = np.fft.irfft(abs(spectrum) ** 2, axis=0)[:count]
-    correlations = covariances[1:] / np.maximum(covariances[0], 1e-300)
-    is_early = np.logical_and.accumulate(correlations > 0, axis=0)
-    return count / (1 + 2 * (correlations * is_early).sum(axis=0))
+    length = 1 << (2 * count - 1).bit_length()  # so that the ends do not meet, and the transform is quick
+    totals = []
+    for column in series.T:
+        spectrum = np.fft.rfft(column - column.mean(), length)
+        covariances = np.fft.irfft(spectrum * spectrum.conj())[:count]
+        correlations = covariances[1:] / max(covariances[0], 1e-300)
+        totals.append(correlations[np.logical_and.accumulate(correlations > 0)].sum())
+    return count / (1 + 2 * np.array(totals))
