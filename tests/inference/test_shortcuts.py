@@ -45,3 +45,13 @@ def test_iterations_inside_the_kernel_are_those_of_the_loop(family, keywords, mo
     assert inside.iterations == outside.iterations > 3
     assert list(inside.history) == list(outside.history)
     assert inside.model.transitions.tolist() == outside.model.transitions.tolist()
+
+
+def test_plain_rows_under_coloured_noise_are_filtered_online_as_in_a_batch():
+    rng = np.random.default_rng(0)
+    rows = 3 * (np.arange(300) // 30 % 3)[:, None] + rng.normal(size=(300, 2))
+    model = sw.fit(rows, 3, noise_lag=2, restarts=1).model
+    rows[100, 0] = np.nan
+    live = model.online()
+    np.testing.assert_allclose([live.update(row) for row in rows], model.filter(rows), atol=1e-12)
+    assert live.log_likelihood == pytest.approx(model.log_likelihood(rows))

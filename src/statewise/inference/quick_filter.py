@@ -13,6 +13,7 @@ from statewise.basics.limits import MAX_MAGNITUDE
 from statewise.data.inputs import Inputs
 from statewise.data.missing import CODES
 from statewise.emissions.protocols import Emission
+from statewise.inference.histories import unfolded
 from statewise.kernels import log_space, terms
 from statewise.kernels.vectors import WIDE
 from statewise.transitions.chain import Chain
@@ -22,22 +23,23 @@ _RANGES = {"real": (-MAX_MAGNITUDE, MAX_MAGNITUDE), "positive": (0.0, MAX_MAGNIT
 
 class QuickFilter:
     def __init__(self, chain: Chain, emission: Emission, columns: Sequence[str]) -> None:
-        self._emission, self._calls, self._columns = emission, emission.calls(), columns
+        self._n_states = chain.n_states
+        chain, emission = unfolded(chain, emission)
+        self._emission = emission
+        self._calls = emission.calls()
+        self._columns = columns
         self._ranges = [_RANGES[domain.support] for domain in emission.domains]
         self._inputs = Inputs.plain(np.empty((1, len(columns))), np.empty((1, emission.lag, len(columns))))
-        self._block, self._by_row = np.empty((emission.n_features, WIDE)), np.empty((len(emission), WIDE))
-        self._tables, self._term, self._unused = (
-            chain.table[None, :-1].copy(),
-            np.empty(1),
-            np.zeros((1, len(emission))),
-        )
+        self._block = np.empty((emission.n_features, WIDE))
+        self._by_row = np.empty((len(emission), WIDE))
+        self._tables = chain.table[None, :-1].copy()
+        self._term = np.empty(1)
+        self._unused = np.zeros((1, len(emission)))
         self._fixed = 0, 1, np.zeros(1, np.int64), np.arange(2), chain.arrays, np.empty((5, len(chain.emits))), True
         self._none = np.empty((0, 0))
 
     @classmethod
     def of(cls, chain: Chain, emission: Emission, columns: Sequence[str]) -> QuickFilter | None:
-        if emission.noise_lag:
-            return None
         is_open = all(domain.support in _RANGES for domain in emission.domains) and emission.calls() is not None
         return cls(chain, emission, columns) if is_open and len(emission) == chain.n_states else None
 
@@ -79,4 +81,6 @@ class QuickFilter:
             return None
         if past.size:
             past[0, 1:], past[0, 0] = inputs.past[0, :-1], values
+        if filtered.size > self._n_states:  # by histories of states, whose newest comes first
+            return log_nodes, log_density, filtered.reshape(self._n_states, -1).sum(axis=1)
         return log_nodes, log_density, filtered[0]
