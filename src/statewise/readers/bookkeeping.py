@@ -64,8 +64,11 @@ def _steps_within(values: Floats, offsets: Integers) -> Floats:
     return steps[~np.isnan(steps)]
 
 
-def _is_same_in_each_sequence(steps: Floats, offsets: Integers) -> bool:
-    return len(offsets) > 2 and len(steps) >= 10 and not steps.any()
+def _is_same_in_each_sequence(values: Floats, offsets: Integers) -> bool:
+    if len(offsets) <= 2:
+        return False
+    steps = _steps_within(values, offsets)
+    return len(steps) >= 10 and not steps.any()
 
 
 def _why_no_measurement(name: str, values: Floats, known: Floats, offsets: Integers) -> str | None:
@@ -81,7 +84,7 @@ def _why_no_measurement(name: str, values: Floats, known: Floats, offsets: Integ
     if _counts(name, known, steps):
         return COUNTER
     numbered_blocks = len(known) >= 10 and not falls and rises == known[-1] - known[0] <= (len(known) - 1) / 2
-    if rises + falls and (_is_same_in_each_sequence(steps, offsets) or numbered_blocks) and not (known % 1).any():
+    if rises + falls and (_is_same_in_each_sequence(values, offsets) or numbered_blocks) and not (known % 1).any():
         return GROUP
     return COUNTER if _is_rounded_clock(values, steps, offsets) else None
 
@@ -93,9 +96,9 @@ def _why_no_symbols(values: Floats, known: Floats, alphabet: Alphabet, offsets: 
     n_symbols = np.count_nonzero(np.bincount(known.astype(np.int64)))
     if len(known) >= 10 and n_symbols > 0.9 * len(known):
         return ID
-    if _is_same_in_each_sequence(_steps_within(values, offsets), offsets):
+    if _is_same_in_each_sequence(values, offsets):
         return GROUP
-    n_blocks = 1 + np.count_nonzero(np.diff(known))
+    n_blocks = 1 + np.count_nonzero(known[1:] != known[:-1])
     one_block_each = n_blocks == n_symbols <= len(known) / 2
     few_long_blocks = n_blocks < 2 * n_symbols and len(known) >= LONG_BLOCK * n_blocks  # as the marks of a review are
     return GROUP if one_block_each or few_long_blocks else None

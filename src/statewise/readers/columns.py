@@ -159,7 +159,7 @@ def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphab
         reason = f"has a unit or a sign that not all numbers share (the column has {shown}). {ONE_UNIT}"
         raise table.refuse(column, row, reason)
     notes = _slips(column, alphabet, lambda s: unicodedata.normalize("NFKC", s).casefold().rstrip(". ") or s)
-    if not table.typed and (table.cells[column] == "NA").any():
+    if not table.typed and np.isnan(values).any() and (table.cells[column] == "NA").any():
         notes.append(f"In column {column!r}, 'NA' was read as a missing value, and not as a symbol.")
     return notes
 

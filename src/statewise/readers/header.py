@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from statewise.basics.arrays import Integers
-from statewise.data.cells import MISSING, is_absent, is_date, is_number, matches, number_in
+from statewise.data.cells import MISSING, arrow_text, is_absent, is_date, is_number, matches, number_in
 from statewise.errors import InputError
 from statewise.readers.grid import Grid
 
@@ -21,9 +21,13 @@ class Head:
         self.filled = self.cells != ""
         if not self.filled.any():
             raise InputError("The file is empty, or begins with hundreds of empty lines.")
-        self.number = is_number(self.cells)
-        self.value = self.number | is_date(self.cells)
-        self.word = ~self.value & ~is_absent(self.cells)
+        self.text = arrow_text(self.cells)  # row by row
+        self.number = is_number(self.text).reshape(self.cells.shape)
+        others = self.text.filter(~self.number.ravel())
+        self.value = self.number.copy()
+        self.value[~self.number] = is_date(others)
+        self.word = ~self.value
+        self.word[~self.number] &= ~is_absent(others)
         rows = np.flatnonzero(self.filled.any(axis=1))
         self.lower = rows[len(rows) // 2 :]  # surely data
         self.valued = self.value[self.lower].sum(axis=0) > self.word[self.lower].sum(axis=0)  # numbers or dates

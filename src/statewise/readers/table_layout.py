@@ -45,7 +45,7 @@ def read_layout(
         raise InputError(f"The table has {count:,} columns of numbers; the limit is {MAX_COLUMNS:,}. {WIDE_HINT}")
     if not head.filled[first:].any():
         raise InputError("The table has a header but no rows of data.")
-    mark = evident_mark(head.cells[first:])
+    mark = evident_mark(head.text[head.cells[:first].size :])
     continental = separator == ";" or (separator not in (",", None) and mark == ",")
     plain = not (ragged or continental or spelling.decimal == "," or spelling.keys is None)
     body = body_from(top.lines[first], _plain_columns(head, spelling.keys or ()) if plain else set())
@@ -84,8 +84,8 @@ def read_layout(
 def _plain_columns(head: Head, keys: Sequence[str]) -> set[int]:
     numeric = np.flatnonzero(head.number[head.header.stop :].any(axis=0) & ~head.word[head.lower].any(axis=0))
     numeric = numeric[~(head.value & ~head.number)[head.header.stop :, numeric].any(axis=0)]
-    is_code = matches(head.cells[head.header.stop :, numeric], _CODE).any(axis=0)
-    numeric = numeric[~is_code]
+    is_code = matches(head.text, _CODE).reshape(head.cells.shape)[head.header.stop :].any(axis=0)
+    numeric = numeric[~is_code[numeric]]
     if not head.header:
         return set() if keys else set(numeric)
     # A key may be spelled loosely, or be one of several columns of a name.
