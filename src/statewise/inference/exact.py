@@ -126,7 +126,7 @@ def best_path(chain: Chain, emission: Emission, features: Floats, offsets: Integ
     trellis = viterbi.Trellis(
         log_table=np.full((nodes + 1, chain.n_states + LANES), -np.inf),
         work=np.full((4, (1 + nodes // LANES) * LANES), -np.inf),
-        sources=np.empty((np.diff(offsets).max(), nodes), np.int16),
+        sources=np.empty((np.diff(offsets).max() + LANES, nodes), np.int16),
         path=np.empty(offsets[-1], np.int64),
         scores=np.zeros(len(offsets) - 1),
     )

@@ -195,6 +195,19 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     return types.void(array, types.UniTuple(types.int64, len(at)), vector), generate
 
 
+@intrinsic
+def store_shorts(typing: Any, array: Any, row: Any, first: Any, vector: Any) -> Any:
+    """Put a vector of whole numbers into a row of an int16 array, from the column ``first``."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        view = context.make_array(array)(context, builder, values[0])
+        pointer = cgutils.get_item_pointer(context, builder, array, view, values[1:3])
+        shorts = ir.VectorType(ir.IntType(16), vector.width)
+        builder.store(builder.fptosi(values[3], shorts), builder.bitcast(pointer, shorts.as_pointer()), 2)
+
+    return types.void(array, types.int64, types.int64, vector), generate
+
+
 def _mask(builder: Any, lanes: Any, width: int) -> Any:
     return builder.bitcast(builder.trunc(lanes, ir.IntType(width)), ir.VectorType(ir.IntType(1), width))
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.buffers import ChainArrays
 from statewise.kernels.compiling import inlined, kernel, step
-from statewise.kernels.vectors import LANES, at_most, fill, load, look_up, maximum, peek, store, where
+from statewise.kernels.vectors import LANES, at_most, fill, load, look_up, maximum, peek, store, store_shorts, where
 
 EARLIER, BEST, SOURCE, PLACE = range(4)  # the rows of ``Trellis.work``
 DRIFT = 1000.0  # nats
@@ -24,21 +24,20 @@ class Trellis(NamedTuple):
 
     log_table: Floats  # (K + 1, S), of the row that is being entered
     work: Floats  # (4, K): the last row's scores; the best way into each node and its source; its line of densities
-    sources: NDArray[np.int16]  # (longest sequence, K)
+    sources: NDArray[np.int16]  # (longest sequence + LANES, K): a vector may spill over into later rows
     path: Integers  # (rows,) of nodes
     scores: Floats  # (sequences,), from 0; -inf marks an impossible one
 
 
 @inlined
-def _condition(log_densities: Floats, work: Floats, sources: Any) -> bool:
-    """Add a row's log-densities, and note the sources. True if the best score has drifted."""
+def _condition(log_densities: Floats, work: Floats, sources: Any, t: int) -> bool:
+    """Add a row's log-densities, and note the sources of step t. True if the best score has drifted."""
     near = high = 0
-    for v in range(0, len(sources), LANES):
+    for v in range(0, sources.shape[1], LANES):
         scores = load(work, (BEST, v)) + look_up(log_densities, load(work, (PLACE, v)))
         near, high = near | at_most(-DRIFT, scores), high | at_most(DRIFT, scores)
         store(work, (EARLIER, v), scores)
-    for v in range(len(sources)):
-        sources[v] = np.int32(peek(work, (SOURCE, v)))
+        store_shorts(sources, t, v, load(work, (SOURCE, v)))
     return high != 0 or near == 0
 
 
@@ -57,7 +56,7 @@ def _dense_rows(log_densities: Floats, log_table: Floats, work: Floats, sources:
                 best, source = maximum(score, best), where(at_most(score, best), source, u_in_lanes)
             store(work, (BEST, v), best)
             store(work, (SOURCE, v), source)
-        if _condition(log_densities[r:], work, sources[r]):
+        if _condition(log_densities[r:], work, sources, r):
             return r + 1
     return len(sources)
 
@@ -93,6 +92,14 @@ def _recentre(scores: Floats) -> tuple[int, float]:
     return best, top
 
 
+@step
+def _trace_back(last_node: int, sources: Any, path: Integers) -> None:
+    node = np.uint16(last_node)  # unsigned, which spares each step the test for a negative index
+    for t in range(len(path) - 1, -1, -1):
+        path[t] = node
+        node = np.uint16(sources[t, node])
+
+
 @kernel
 def advance(
     log_densities: Floats, log_tables: Floats, first: int, rows: int, sequence: int, offsets: Integers, chain: Any,
@@ -118,12 +125,11 @@ def advance(
             if len(log_tables) > 1:
                 _enter(log_tables[r], log_table)
             _sparse_step(automaton, t == 0, log_table, work)
-            _condition(log_densities[0][r:], work, trellis.sources[t])
+            _condition(log_densities[0][r:], work, trellis.sources, t)
             r += 1
         node, top = _recentre(work[EARLIER][:nodes])
         trellis.scores[sequence] += top
         if first + r == end:
-            for row in range(end - 1, begin - 1, -1):
-                trellis.path[row], node = node, trellis.sources[row - begin, node]
+            _trace_back(node, trellis.sources, trellis.path[begin:end])
             sequence += 1
     return sequence
