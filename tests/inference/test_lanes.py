@@ -6,8 +6,9 @@ from reference import observations
 
 import statewise as sw
 from statewise.data.sequences import offsets_of
+from statewise.inference.exact import DECODED_CHUNK
 from statewise.inference.lanes import Layout
-from statewise.inference.margin import CACHED, Margin
+from statewise.inference.margin import CACHED, MARGINS, Margin
 from statewise.kernels.buffers import OWNED, STARTS
 from statewise.kernels.vectors import LANES
 
@@ -15,7 +16,7 @@ from statewise.kernels.vectors import LANES
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(st.integers(1, 9) | st.integers(1, 300) | st.integers(1, 9000), min_size=1, max_size=20),
-    st.sampled_from([12, 24, 48, 192]),
+    st.sampled_from(MARGINS[:6]),
 )
 def test_each_row_is_owned_once_and_each_sequence_starts_afresh(lengths, margin):
     offsets = offsets_of(lengths)
@@ -46,3 +47,14 @@ def test_one_slow_trial_does_not_leave_later_fits_a_wide_margin():
     for _ in range(12):
         margin.held(1.1, 1)
     assert margin.rows <= CACHED
+
+
+@pytest.mark.parametrize("states", [2, 3, 4, 5, 8, 9, 17])
+def test_viterbi_agrees_with_hmmlearn_whether_or_not_the_states_fill_its_vectors(states):
+    rng = np.random.default_rng(states)
+    steps = rng.dirichlet(np.ones(states), 1 + states)
+    model = sw.Model(steps[0], steps[1:], sw.Gaussian(np.arange(states), np.ones(states)))
+    lengths = [1, DECODED_CHUNK + 5, 2, 40]
+    data = [rng.uniform(0, states, (length, 1)) for length in lengths]
+    expected = model.to_hmmlearn().predict(np.concatenate(data), lengths)
+    np.testing.assert_array_equal(model.decode(data), expected)

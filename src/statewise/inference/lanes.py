@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.inference.margin import FIRST
 from statewise.kernels import layout
 from statewise.kernels.buffers import Lanes
 from statewise.kernels.vectors import LANES
@@ -21,6 +20,7 @@ from statewise.kernels.vectors import LANES
 LINE = 8  # doubles in a cache line
 WHOLE_STEPS = 400  # the steps of a block of uncut sequences
 MARGINS_PER_STRETCH = 16
+SHORT_STRETCH = 768  # rows
 LONG_STRETCH = 100_000  # rows, past which memory counts for more than the overlap
 WORTH_CUTTING = 1.15
 
@@ -66,7 +66,8 @@ class Layout:
 
 def _best_plan(offsets: Integers, margin: int) -> _Plan:
     """Whole sequences, unless cutting them saves enough padding or memory."""
-    rows, stretch = int(offsets[-1]), min(MARGINS_PER_STRETCH * max(margin, FIRST), max(2 * margin, LONG_STRETCH))
+    rows = int(offsets[-1])
+    stretch = min(max(MARGINS_PER_STRETCH * margin, SHORT_STRETCH), max(2 * margin, LONG_STRETCH))
     whole = _plan(offsets, WHOLE_STEPS, rows, margin)
     if whole.longest <= 1.25 * WHOLE_STEPS and whole.steps <= WORTH_CUTTING * rows / LANES:
         return whole

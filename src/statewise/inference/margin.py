@@ -2,7 +2,10 @@
 
 import math
 
-LEAST, FIRST = 12, 48
+# In rows. Most chains forget within the short ones. The long ones are far apart, since each failure costs a pass.
+MARGINS = (8, 16, 32, 48, 96, *(192 * 4**power for power in range(16)))
+LEAST = MARGINS[0]
+FIRST = 32
 CACHED = 768  # with more, the stretches outgrow the cache, and a pass takes up to twice as long
 FIRST_PATIENCE = 4
 WASTEFUL, COSTLY = 1.15, 2.0  # rows computed for each row of data
@@ -15,8 +18,8 @@ class Margin:
         self.rows, self._patience, self._passes = FIRST, FIRST_PATIENCE, 0
 
     def failed(self) -> None:
-        self.rows *= 2 if self.rows < FIRST else 4
-        self._patience, self._passes = 4 * self._patience, 0
+        self._move(1)
+        self._patience *= 4
 
     def renew(self, padding: float) -> None:
         """A new model may forget sooner than the last, and a wide margin costs more than a pass that fails."""
@@ -33,5 +36,8 @@ class Margin:
     def held(self, padding: float, passes: int) -> None:
         self._passes += passes
         if self.steady_passes(padding) < 0:
-            self.rows //= 2 if self.rows <= FIRST else 4
-            self._passes = 0
+            self._move(-1)
+
+    def _move(self, places: int) -> None:
+        self.rows = MARGINS[MARGINS.index(self.rows) + places]
+        self._passes = 0
