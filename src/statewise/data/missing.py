@@ -123,8 +123,13 @@ def screened(data: Sequences) -> Sequences:
 def ranges_of(data: Sequences) -> Ranges:
     """Of the columns of numbers, unless the user said what is missing."""
     numeric = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None and data.finds_missing]
-    ends = ((c, *(float(end.reduce(data.values[:, c])) for end in (np.fmin, np.fmax))) for c in numeric)
-    return tuple((int(c), low, high) for c, low, high in ends if low < high)
+    ranges = []
+    for c in numeric:
+        column = np.ascontiguousarray(data.values[:, c])  # on which the reductions are vectorised
+        low, high = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
+        if low < high:
+            ranges.append((c, low, high))
+    return tuple(ranges)
 
 
 def without_far_codes(data: Sequences, ranges: Ranges) -> Sequences:

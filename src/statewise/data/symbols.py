@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from statewise.basics.limits import MAX_MAGNITUDE, MAX_SYMBOLS
 from statewise.basics.words import counted
@@ -35,8 +36,9 @@ def as_symbols(data: Sequences) -> Sequences:
     for c, column in enumerate(values.T):
         seen = ~np.isnan(column)
         if alphabets[c] is None:
-            numbers = np.union1d(column[seen], data.declared.get(data.columns[c], []))
-            column[seen] = np.searchsorted(numbers, column[seen])
+            codes, found = pd.factorize(column[seen])
+            numbers = np.union1d(found, data.declared.get(data.columns[c], []))
+            column[seen] = np.searchsorted(numbers, found)[codes]
             _check_size(len(numbers), f"Column {data.columns[c]!r}")
             alphabets[c] = tuple(int(number) if number.is_integer() else number for number in numbers.tolist())
         _check_size(len(alphabets[c] or ()), f"Column {data.columns[c]!r}")
