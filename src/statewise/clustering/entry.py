@@ -16,7 +16,7 @@ from statewise.clustering.hint import falls_into_groups
 from statewise.clustering.membership import EFFECT_COLUMNS, TypeCovariates, fit_membership
 from statewise.clustering.mixture import TypeMixture
 from statewise.clustering.result import Clustering
-from statewise.clustering.search import Search
+from statewise.clustering.search import Search, best_mixtures
 from statewise.clustering.settings import Shape
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
@@ -72,12 +72,7 @@ def cluster(
     if n_states and most < n_states:
         raise InputError(f"{states(n_states)} cannot be fitted: the data has only {cause}.")
     searches = [Search(trainer, shape) for trainer in trainers]
-    by_count: dict[int, TypeMixture] = {}
-    for search in searches:
-        for count, mixture in search.run().items():
-            if count not in by_count or mixture.score > by_count[count].score:
-                by_count[count] = mixture
-    return _result(dict(sorted(by_count.items())), searches, covariates)
+    return _result(best_mixtures(searches), searches, covariates)
 
 
 def _sequences(data: Any, shape: Shape) -> Sequences:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,24 @@ SAMPLED_SEQUENCES = 100  # the fewest in that sample
 CONTENDING = 25.0  # nats behind the best count, within which a count is fitted to the full tolerance
 MORE_STATES = 2  # that a type may gain in one move
 MOST_MOVES = 12  # for each type that is allowed
+SAME_MEMBERS = 0.05  # the share of its sequences that may differ, before a type's size is sought again
 Move = Callable[[TypeMixture], TypeMixture | None]
+
+
+def best_mixtures(searches: Sequence[Search]) -> dict[int, TypeMixture]:
+    """By rising number of types, the best mixture of any search. Each search has its own kind of covariance."""
+    for search in searches:
+        search.explore()
+    leader = max((search.best for search in searches), key=lambda mixture: mixture.score)
+    by_count: dict[int, TypeMixture] = {}
+    for search in searches:
+        # A search that trails with the leader's own number of types has nothing to add.
+        if len(search.best) != len(leader) or search.best.score > leader.score - CONTENDING:
+            search.finish()
+        for count, mixture in search.mixtures.items():
+            if count not in by_count or mixture.score > by_count[count].score:
+                by_count[count] = mixture
+    return dict(sorted(by_count.items()))
 
 
 class Search:
@@ -38,9 +56,10 @@ class Search:
         self.most_groups = min(shape.most_groups, self.n_searched)
         self.mixtures: dict[int, TypeMixture] = {}
         self._tried: set[tuple[TypeMixture, Move]] = set()
+        self._sought: dict[tuple[Trainer, int], list[Integers]] = defaultdict(list)  # members, by the size they got
 
-    def run(self) -> dict[int, TypeMixture]:
-        """The mixtures by their number of types, each fitted to all the sequences."""
+    def explore(self) -> None:
+        """Find the mixtures, on a sample if the sequences are many, and fit each roughly to all of them."""
         self.trainer.settings.report("Fitting one type")
         everyone = np.arange(len(self.trainer.data))
         pooled = self._sized(self._on(everyone))
@@ -48,12 +67,16 @@ class Search:
         self._improve(may_grow=True)
         if self.trainer is not self.whole:
             self._move_to_whole()
+
+    def finish(self) -> None:
+        """More sequences support larger types, without which a further type would seem to be needed."""
+        if self.n_searched < len(self.whole.data):
+            self._improve(may_grow=False)
         self.trainer.settings.report("Finishing")
         best = self.best
         for count, mixture in self.mixtures.items():
             if mixture is best or mixture.score > best.score - CONTENDING:
                 self.mixtures[count] = TypeMixture.fitted(self.whole, mixture.types, mixture.shares, rough=0.0)
-        return self.mixtures
 
     def _improve(self, may_grow: bool) -> None:
         for _ in range(MOST_MOVES * self.most_groups):
@@ -67,14 +90,12 @@ class Search:
                 self._offer(move(mixture))
 
     def _move_to_whole(self) -> None:
-        """More sequences support larger types, without which a further type would seem to be needed."""
         self.trainer = self.whole
         self.trainer.settings.report("Fitting all the sequences")
         self.mixtures = {
             count: TypeMixture.fitted(self.whole, mixture.types, mixture.shares, ROUGH)
             for count, mixture in self.mixtures.items()
         }
-        self._improve(may_grow=False)
 
     @property
     def best(self) -> TypeMixture:
@@ -170,8 +191,18 @@ class Search:
             return None
         types = []
         for own, members in zip(mixture.types, mixture.members, strict=True):
-            types.append(self._sized(self._on(members, mixture.trainer), own))
+            types.append(self._resized_type(own, members, mixture.trainer))
         return TypeMixture.fitted(mixture.trainer, types, mixture.shares, _settled(mixture.trainer))
+
+    def _resized_type(self, fit: Fit, members: Integers, among: Trainer) -> Fit:
+        """The type at its best size. Most moves leave most types alone, and those need no second search."""
+        for earlier in self._sought[among, fit.n_states]:
+            if len(np.setxor1d(members, earlier, assume_unique=True)) <= SAME_MEMBERS * len(members):
+                return fit
+        sized = self._sized(self._on(members, among), fit)
+        if sized.n_states == fit.n_states:
+            self._sought[among, sized.n_states].append(members)
+        return sized
 
     def _sized(self, trainer: Trainer, earlier: Fit | None = None) -> Fit:
         """The best single model of the trainer's sequences, by the search of `select`."""
