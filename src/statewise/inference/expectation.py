@@ -241,7 +241,7 @@ class Expectation:
         workers = min(self._threads, len(sums.counts), len(fast.features) * nodes // WORK_PER_THREAD, room)
         scratches = carve(shapes, max(workers, 1))
         arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in scratches]
-        kernel = scaled.expect_for(ChainArrays(*chain.arrays), scratches[0])
+        kernel = scaled.expect_for(ChainArrays(*chain.arrays))
         self._buffers[key] = _Buffers(
             layout, arrays, kernel, emission.calls(), sums.log_likelihood, sums.counts[0], sums.statistics[0]
         )

@@ -1,4 +1,4 @@
-"""What the scaled recursions read and write, and the constants that they share."""
+"""What the scaled recursions read and write, and the constants that they share. `signatures` has their types."""
 
 import math
 from typing import NamedTuple

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from numba.core import caching, dispatcher, sigutils
+import numba
+from numba.core import caching, compiler_lock, dispatcher, sigutils
 
 from statewise.basics.clock import note_compiling, working_seconds
+from statewise.kernels.parts import Part
 from statewise.kernels.vectors import PROCESSOR
 
 UNCACHED = (
@@ -20,19 +23,31 @@ UNCACHED = (
 )
 _FOLDER = Path(__file__).parent
 _told: set[str] = set()
+_listeners: list[Callable[[], None]] = []
 
 
 def cache_notes() -> list[str]:
     return [UNCACHED] if UNCACHED in _told else []
 
 
+@contextmanager
+def before_compiling(listener: Callable[[], None]) -> Iterator[None]:
+    """Within the block, call the listener whenever a kernel is not in the cache."""
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        with compiler_lock.global_compiler_lock:  # another thread may be calling it
+            _listeners.remove(listener)
+
+
 def cache_for(function: Callable[..., Any]) -> Any:
     """Numba notices an edit to a kernel's own file only, and lets two kinds of processor write to one file.
 
-    So each cached name holds a digest of the processor, this folder, and the files of the steps in reach.
+    So each cached name holds a digest of the processor, Numba's version, this folder, and the files in reach.
     """
-    steps = [value for value in function.__globals__.values() if isinstance(value, dispatcher.Dispatcher)]
-    files = sorted({step.py_func.__code__.co_filename for step in steps})
+    steps = [value for value in function.__globals__.values() if isinstance(value, dispatcher.Dispatcher | Part)]
+    files = sorted({function.__code__.co_filename, *(step.py_func.__code__.co_filename for step in steps)})
     function.__qualname__ += "_" + hashlib.sha256(_shared_digest() + b"".join(map(_digest, files))).hexdigest()[:8]
     try:
         return _ForgivingCache(function)
@@ -53,6 +68,8 @@ class _ForgivingCache(caching.FunctionCache):
         if found is None:
             _tell("statewise is compiling its kernels. This takes some seconds, and happens once.")
             self._began = working_seconds()
+            for listener in _listeners:
+                listener()
         return found
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -90,4 +107,4 @@ def _digest(file: str | Path) -> bytes:
 
 @cache
 def _shared_digest() -> bytes:
-    return PROCESSOR.encode() + b"".join(map(_digest, sorted(_FOLDER.glob("*.py"))))
+    return f"{PROCESSOR} {numba.__version__}".encode() + b"".join(map(_digest, sorted(_FOLDER.glob("*.py"))))

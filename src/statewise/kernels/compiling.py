@@ -12,6 +12,8 @@ from numba import njit, types
 from numba.core import ccallback, cgutils, compiler_lock
 
 from statewise.kernels.caching import cache_for
+from statewise.kernels.parts import Part
+from statewise.kernels.signatures import BLOCK, BOOL, F1, F2
 from statewise.kernels.vectors import intrinsic
 
 # Only "contract" (fused multiply-add): the other fastmath flags delete NaN checks and undo rounding tricks.
@@ -19,13 +21,12 @@ _FLAGS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract"}}
 _BARE: dict[str, Any] = _FLAGS | {"no_cfunc_wrapper": True, "_nrt": False}
 _PART: dict[str, Any] = _BARE | {"no_cpython_wrapper": True}
 
-_LINE, _BLOCK = types.float64[::1], types.float64[:, :]
 # (one state's parameters, rows (features, n), any gaps, log-densities to add to (n,))
-DENSITIES = types.void(_LINE, _BLOCK, types.boolean, _LINE)
+DENSITIES = types.void(F1, BLOCK, BOOL, F1)
 # (one state's parameters, rows (features, n), any gaps, weights (n,), statistics to add to)
-STATISTICS = types.void(_LINE, _BLOCK, types.boolean, _LINE, _LINE)
+STATISTICS = types.void(F1, BLOCK, BOOL, F1, F1)
 # (all states' parameters, their statistics, the family's settings); returns the log-prior
-UPDATE = types.float64(types.float64[:, ::1], types.float64[:, ::1], _LINE)
+UPDATE = types.float64(F2, F2, F1)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
@@ -37,12 +38,12 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """A part of a kernel."""
-    return njit(**_PART)(function)
+    return Part(function, _PART)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """A part of an inner loop, where a call would cost more than the work."""
-    return njit(forceinline=True, **_PART)(function)
+    return Part(function, _PART | {"forceinline": True})
 
 
 def specialised(template: Callable[..., Any], label: str, **names: Any) -> Callable[..., Any]:
@@ -53,17 +54,22 @@ def specialised(template: Callable[..., Any], label: str, **names: Any) -> Calla
 
 
 class Callback:
-    """A family's kernel, called through its address: the recursions then compile once for all families."""
+    """A kernel that is called through its address, so that its callers compile once for all families and chains."""
 
-    def __init__(self, function: Callable[..., Any], signature: Any) -> None:
-        self._compiled = ccallback.CFunc(function, (signature.args, signature.return_type), {}, _FLAGS)
+    def __init__(self, function: Callable[..., Any], signature: Any, allocates: bool = True) -> None:
+        self.py_func = function
+        flags = _FLAGS | {"_nrt": allocates}
+        self._compiled = ccallback.CFunc(function, (signature.args, signature.return_type), {}, flags)
         vars(self._compiled)["_cache"] = cache_for(function)
 
-    @cached_property
-    def address(self) -> int:
+    def compile(self) -> None:
         with compiler_lock.global_compiler_lock:
             if self._compiled.address is None:
                 self._compiled.compile()
+
+    @cached_property
+    def address(self) -> int:
+        self.compile()
         return int(self._compiled.address or 0)
 
 
@@ -79,7 +85,7 @@ def update_callback(function: Callable[..., float]) -> Callback:
     return Callback(function, UPDATE)
 
 
-def _caller(signature: Any) -> Any:
+def caller(signature: Any) -> Any:
     """A primitive that calls the compiled function of this signature at an address."""
 
     @intrinsic
@@ -96,4 +102,4 @@ def _caller(signature: Any) -> Any:
     return call
 
 
-call_densities, call_statistics, call_update = map(_caller, (DENSITIES, STATISTICS, UPDATE))
+call_densities, call_statistics, call_update = map(caller, (DENSITIES, STATISTICS, UPDATE))

@@ -3,30 +3,35 @@
 The chain is an automaton of K nodes over S states: from node u, state s follows with probability
 ``table[u, s]`` and leads to node ``successors[u, s]``. Row K of both is the start. With K == S it is an
 ordinary transition matrix, and the recursions are `dense`; otherwise they are `sparse`, or `varying` if the
-table depends on covariates. Each kind is compiled when it is first needed.
+table depends on covariates. Each kind is compiled when it is first needed, and called by its address.
 
 Nothing underflows silently. Every forward value gets TINY added, which makes the recursion an upper bound,
 and the backward pass measures the posterior mass that came from those additions. A row where that mass
 is not negligible is marked as a suspect, and its sequence is redone in log space.
 """
 
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numba import types
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.kernels import dense, sparse, tabulated, terms, varying
 from statewise.kernels.ascent import Ascent, goes_on
 from statewise.kernels.buffers import OWNED, PROBE, SCALE, STARTS, SUSPECT, TILE, TOP, ChainArrays, Lanes, Scratch, Sums
-from statewise.kernels.compiling import kernel, specialised, step
+from statewise.kernels.compiling import Callback, caller, kernel, specialised, step
 from statewise.kernels.sharing import BROKEN_SEAMS, REPEATS, SUSPECTS, claim, finish, repeat
+from statewise.kernels.signatures import AUTOMATON, BLOCK, BOOL, F3, I2, INT, SCRATCH
 from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
 
 SEAM_TOLERANCE = 1e-10
-recursions: Any = None  # this and the next are bound in each copy of `_expect`
-by_table = False
+recursions: Any = None  # bound in each copy of `_prepare` and `_sweep`
+_PREPARE = types.void(AUTOMATON, SCRATCH)
+_SWEEP = types.void(I2, BLOCK, AUTOMATON, INT, BOOL, SCRATCH, F3)
+_call_prepare = caller(_PREPARE)
+_call_sweep = caller(_SWEEP)
 
 
 @step
@@ -121,7 +126,33 @@ def _check(lanes: Lanes, probed: Floats, progress: Integers) -> None:
                 progress[BROKEN_SEAMS] += not abs(before - after) <= SEAM_TOLERANCE * before
 
 
+def _prepare(automaton: ChainArrays, scratch: Scratch) -> None:
+    recursions.prepare(automaton, scratch)
+
+
+def _sweep(
+    marks: Integers,
+    rows: Floats,
+    automaton: ChainArrays,
+    emissions: int,
+    counting: bool,
+    scratch: Scratch,
+    probed: Floats,
+) -> None:
+    """Forwards and backwards through a block, whose densities become posteriors."""
+    nodes = len(automaton.emits)
+    recursions.forward(marks, rows, automaton, scratch)
+    _probe_forward(marks, nodes, scratch, probed)
+    for high in range(len(marks), 0, -TILE):
+        low = max(high - TILE, 0)
+        _carry_messages(high - low, high == len(marks), scratch.messages)
+        recursions.backward(marks, rows, low, high, automaton, emissions, counting, scratch)
+        _probe_backward(marks, low, high, nodes, scratch.messages, probed)
+
+
+@kernel
 def _expect(
+    prepare_at: int, sweep_at: int,
     progress: Integers, arrays: tuple[Any, Any, Any], chain: Any, calls: Integers, parameters: Floats,
     counting: bool, given: Floats, by_row: Floats, ascent: Any, repeats: int,
 ) -> None:  # fmt: skip
@@ -134,9 +165,10 @@ def _expect(
     """
     lanes, scratch, sums, automaton = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2]), ChainArrays(*chain)
     blocks, shares, nodes, emissions = len(lanes.blocks) - 1, len(sums.counts), len(automaton.emits), len(parameters)
+    by_table = len(scratch.by_code) > 0
     share = claim(progress)
     if share < shares:  # with no share, the scratch may already serve another pass
-        recursions.prepare(automaton, scratch)
+        _call_prepare(prepare_at, (automaton, scratch))
     while share < shares:
         _begin_share(share, sums, scratch.pairs)
         if by_table:
@@ -151,13 +183,7 @@ def _expect(
                     terms.log_densities(calls, parameters, rows, lanes.gaps, scratch.densities)
                 _copy(given, first * LANES, scratch.densities, np.int64(0), rows.shape[1], len(given))
                 terms.exponentiate(rows.shape[1], emissions, scratch)
-            recursions.forward(marks, rows, automaton, scratch)
-            _probe_forward(marks, nodes, scratch, sums.probed)
-            for high in range(len(marks), 0, -TILE):
-                low = max(high - TILE, 0)
-                _carry_messages(high - low, high == len(marks), scratch.messages)
-                recursions.backward(marks, rows, low, high, automaton, emissions, counting, scratch)
-                _probe_backward(marks, low, high, nodes, scratch.messages, sums.probed)
+            _call_sweep(sweep_at, (marks, rows, automaton, emissions, counting, scratch, sums.probed))
             sums.log_likelihood[share] += _log_likelihood(marks, scratch.scales)
             if counting:
                 _count_starts(marks, automaton, scratch.densities, sums.counts[share, nodes])
@@ -175,22 +201,23 @@ def _expect(
             _check(lanes, sums.probed, progress)
             may_repeat = progress[REPEATS] < repeats and not (progress[SUSPECTS] or progress[BROKEN_SEAMS])
             if may_repeat and goes_on(Ascent(*ascent), sums, automaton, parameters):
-                recursions.prepare(automaton, scratch)
+                _call_prepare(prepare_at, (automaton, scratch))
                 repeat(progress)
             else:
                 finish(progress)
         share = claim(progress)
 
 
-def expect_for(automaton: ChainArrays, scratch: Scratch) -> Any:
-    """The copy of `_expect` that suits an automaton and its buffers."""
+def expect_for(automaton: ChainArrays) -> Any:
+    """`_expect`, with the recursions that suit an automaton."""
     nodes, states = len(automaton.emits), automaton.table.shape[1]
-    return _copy_for(
-        varying if automaton.slopes.size else dense if nodes == states else sparse, len(scratch.by_code) > 0
-    )
+    prepare, sweep = callbacks_for(varying if automaton.slopes.size else dense if nodes == states else sparse)
+    return partial(_expect, prepare.address, sweep.address)
 
 
 @cache
-def _copy_for(module: ModuleType, by_table: bool) -> Any:
-    label = module.__name__.rpartition(".")[2] + "_by_table" * by_table
-    return kernel(specialised(_expect, label, recursions=module, by_table=by_table))
+def callbacks_for(module: ModuleType) -> tuple[Callback, Callback]:
+    label = module.__name__.rpartition(".")[2]
+    prepare = Callback(specialised(_prepare, label, recursions=module), _PREPARE, allocates=False)
+    sweep = Callback(specialised(_sweep, label, recursions=module), _SWEEP, allocates=False)
+    return prepare, sweep
