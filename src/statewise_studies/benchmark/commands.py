@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,25 @@ _FIRST_SELECTION = """
 import numpy as np, statewise as sw
 sw.select(np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400))
 """
+_FIRST_FIT = """
+import numpy as np, pandas as pd, statewise as sw
+rng = np.random.default_rng(0)
+level = np.repeat([0, 4, 0, 4], 100)
+frame = pd.DataFrame(level[:, None] + rng.normal(size=(400, 2)), columns=["x", "y"])
+frame = frame.assign(n=rng.poisson(1 + level), t=rng.uniform(1, 2, 400).cumsum())
+table = sw.read_table(frame, time="t", columns={columns})
+sw.fit(table, 2, **({{"continuous_time": False}} | dict({keywords}))).model.decode(table)
+"""
+# The columns and the keywords.
+_OTHER_KINDS = {
+    "symbols": (["n"], "emission='categorical'"),
+    "counts": (["n"], "emission='negative-binomial'"),
+    "joint Gaussians": (["x", "y"], "emission='gaussian-full'"),
+    "covariates": (["x"], "transitions_on=['y']"),
+    "continuous time": (["x"], "continuous_time=True"),
+    "coloured noise": (["x"], "noise_lag=1"),
+    "a baseline": (["x"], "baseline=True"),
+}
 _LONG_SEQUENCE = """
 import resource, sys, numpy as np, statewise as sw
 rng = np.random.default_rng(0)
@@ -50,22 +70,46 @@ def large_table() -> list[Row]:
 
 
 def fresh_processes() -> list[Row]:
-    """By the clock on the wall."""
+    """By the clock on the wall. A first run is set against the same run with a full cache."""
     with tempfile.TemporaryDirectory() as folder:
-        table, rows = write_table(SMALL_TABLE, folder), []
-        for case, cache, arguments in [
-            ("first selection, empty cache", "library", ["-c", _FIRST_SELECTION]),
-            ("first selection, new process", "library", ["-c", _FIRST_SELECTION]),
-            ("10 million steps, 8 states", "library", ["-c", _LONG_SEQUENCE]),
-            ("small discover command, empty cache", "command", _command("discover", table)),
-            ("small discover command, new process", "command", _command("discover", table)),
-            ("small select command, new process", "command", _command("select", table)),
-        ]:
-            began = time.perf_counter()
-            printed = _python(arguments, NUMBA_CACHE_DIR=str(Path(folder, cache)))
-            seconds, peak = time.perf_counter() - began, float(printed) if _LONG_SEQUENCE in arguments else np.nan
-            rows.append({"section": "fresh process", "case": case, "tool": OURS, "seconds": seconds, "peak_mb": peak})
-        return rows
+        table = write_table(SMALL_TABLE, folder)
+        full = Path(folder, "full")
+        plain = Path(folder, "plain")
+        discover = _command("discover", table)
+        return [
+            _timed("statewise compile", OURS, ["-m", "statewise", "compile"], full),
+            *_with_and_without("first selection", ["-c", _FIRST_SELECTION], full, plain, "with an empty cache"),
+            *_with_and_without("small discover command", discover, full, Path(folder, "empty"), "with an empty cache"),
+            *_other_kinds(full, plain),
+            _timed("small select command", OURS, _command("select", table), full),
+            _timed("10 million steps, 8 states", OURS, ["-c", _LONG_SEQUENCE], full),
+        ]
+
+
+def _other_kinds(full: Path, plain: Path) -> list[Row]:
+    """Each sets out from its own copy of the cache that a selection of plain Gaussians has left."""
+    rows = []
+    for kind, (columns, keywords) in _OTHER_KINDS.items():
+        arguments = ["-c", _FIRST_FIT.format(columns=columns, keywords=keywords)]
+        cache = shutil.copytree(plain, plain.with_name(kind))
+        rows += _with_and_without(f"first fit with {kind}", arguments, full, cache, "after one plain selection")
+    return rows
+
+
+def _with_and_without(case: str, arguments: list[str], full: Path, lacking: Path, when: str) -> list[Row]:
+    rows = [
+        _timed(case, f"{OURS}, after statewise compile", arguments, full),
+        _timed(case, f"{OURS}, {when}", arguments, lacking),
+    ]
+    return [row | {"ratio": row["seconds"] / rows[0]["seconds"]} for row in rows]
+
+
+def _timed(case: str, tool: str, arguments: list[str], cache: Path) -> Row:
+    began = time.perf_counter()
+    printed = _python(arguments, NUMBA_CACHE_DIR=str(cache))
+    seconds = time.perf_counter() - began
+    peak = float(printed) if _LONG_SEQUENCE in arguments else np.nan
+    return {"section": "fresh process", "case": case, "tool": tool, "seconds": seconds, "peak_mb": peak}
 
 
 def write_table(workload: Workload, folder: str) -> Path:
