@@ -12,6 +12,7 @@ from statewise.basics.keywords import listed_names
 from statewise.basics.limits import MAX_STATES
 from statewise.basics.output import PathLike
 from statewise.clustering.hint import with_note_on_groups
+from statewise.compilation.processes import helped_to_compile
 from statewise.data.sequences import Sequences
 from statewise.data.stale import with_stale_found
 from statewise.discovery.answers import Modeller
@@ -101,13 +102,14 @@ def _discovered(
     rows: Sequences, covariates: Sequence[str] | None, regimes: str, fixed: Mapping[str, Any], table: Partitioned | None
 ) -> Selection:
     spec, settings = split_keywords(fixed)
-    prepared = prepare(rows, spec, listed_names("covariates", covariates))
-    prepared = replace(prepared, rows=with_stale_found(prepared.rows))
 
     def hidden(own: PreparedData) -> Selection:
         return discover_regimes(Modeller(own, settings, set(fixed), table), regimes)
 
-    return hidden(prepared) if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
+    with helped_to_compile(settings.threads):
+        prepared = prepare(rows, spec, listed_names("covariates", covariates))
+        prepared = replace(prepared, rows=with_stale_found(prepared.rows))
+        return hidden(prepared) if regimes == "lasting" else stages_or(hidden, prepared, settings, fixed)
 
 
 def _searched_further(initial: Model, data: Any, keywords: Mapping[str, Any], only_regimes: bool) -> Selection:

@@ -1,5 +1,5 @@
 rule compile_kernels:
-    """Fills Numba's cache before jobs that would each compile the same kernels, and records the versions."""
+    """Does what `statewise compile` does, before jobs that would each compile the same kernels, and records the versions."""
     input:
         HISTORY,
     output:
@@ -9,9 +9,9 @@ rule compile_kernels:
     priority: 3
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 4
     resources:
-        mem_mb=growing(1000),
+        mem_mb=growing(2000),
         runtime=growing(10),
     params:
         code=FITTING_CODE,

@@ -4,8 +4,8 @@ with logged(snakemake.log[0]):
     import json
 
     from statewise.basics.output import write_text
-    from statewise_studies.frame.warm_up import compile_kernels
+    from statewise.compilation.processes import compile_all
     from statewise_studies.provenance import machine, versions
 
-    compile_kernels()
+    compile_all(snakemake.threads)
     write_text(snakemake.output[0], json.dumps(versions() | {"Machine": machine()}, indent=1))

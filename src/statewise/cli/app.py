@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from statewise.cli import classes, grouping, models, monitoring, naming, workflow
+from statewise.cli import classes, compiling, grouping, models, monitoring, naming, workflow
 
 app = typer.Typer(
     add_completion=False,
@@ -21,6 +21,7 @@ for command in (
     *(classes.train, classes.classify, classes.evaluate),
 ):
     app.command()(command)
+app.command("compile")(compiling.compile_kernels)
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(workflow.workflow)
 
 

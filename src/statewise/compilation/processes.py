@@ -1,0 +1,79 @@
+"""Starting and ending the processes that compile. They hand over their work through Numba's cache.
+
+Each is a new interpreter, since `multiprocessing` would run the user's script again, or fork among threads.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+from statewise.basics.threads import thread_count
+from statewise.errors import InputError
+from statewise.kernels.caching import UNCACHED, before_compiling
+
+COMPILED, FOUND, NOT_SAVED = "compiled", "found", "not-saved"  # what a worker says of a kernel
+# Each process takes 300 MB, and more of them would only wait for the largest kernel.
+MOST_PROCESSES = 8
+MOST_HELPERS = 3
+
+
+class Compilation(NamedTuple):
+    compiled: int
+    found: int  # in the cache
+    processes: int
+
+
+def compile_all(threads: int | None = None) -> Compilation:
+    """Fill the cache with every kernel, in one process for each thread."""
+    count = min(thread_count(threads), MOST_PROCESSES)
+    outcomes = []
+    with ExitStack() as stack:
+        errors = stack.enter_context(tempfile.TemporaryFile("w+", errors="replace"))
+        workers = [stack.enter_context(_worker(place, count, errors)) for place in range(count)]
+        for worker in workers:
+            outcomes += worker.communicate()[0].split()
+            if worker.returncode:
+                errors.seek(0)
+                raise RuntimeError(f"A process that compiles ended with status {worker.returncode}.\n{errors.read()}")
+    if NOT_SAVED in outcomes:
+        raise InputError(UNCACHED)
+    return Compilation(outcomes.count(COMPILED), outcomes.count(FOUND), count)
+
+
+@contextmanager
+def helped_to_compile(threads: int | None) -> Iterator[None]:
+    """From the first kernel that this block has to compile until its end, the other cores compile the later ones."""
+    count = min(thread_count(threads) - 1, MOST_HELPERS)
+    with ExitStack() as stack:
+
+        @cache
+        def start_once() -> None:
+            if not sys.executable or getattr(sys, "frozen", False):  # there is no interpreter to start
+                return
+            with suppress(OSError):  # without help, it only takes longer
+                for place in range(count):
+                    stack.enter_context(_worker(place, count, subprocess.DEVNULL))
+
+        with before_compiling(start_once):
+            yield
+
+
+@contextmanager
+def _worker(place: int, count: int, errors: Any) -> Iterator[subprocess.Popen[str]]:
+    """A process that ends with the block. Killing it is safe, since each file enters the cache whole."""
+    command = [sys.executable, "-P", "-m", "statewise.compilation.worker", str(place), str(count)]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    with subprocess.Popen(
+        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
