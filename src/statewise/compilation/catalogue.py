@@ -80,12 +80,6 @@ def batches_of_discover() -> list[Batch]:
         _module("kernels.viterbi", advance=(F2, F3, INT, INT, INT, I1, _CHAIN, _TRELLIS)),
         _module("kernels.newton", ascend=(F2, F2, F3, F2, F2, F1, FLOAT)),
         *map(_family, _SEARCHED_FAMILIES),
-        _module(
-            "emissions.gaussian.joint_kernels",
-            derive=(F2, F2),
-            update=(F2, F2, F1, F2, I1),
-            colour=(F2, I1, F2, F2, F2),
-        ),
         _module("emissions.combinators.outliers", _mix=(F2, F2, FLOAT, F2)),
         _module("emissions.combinators.per_sequence", _add_by_group=(F2, F1, F2)),
         _family_by_row("gaussian"),
@@ -115,6 +109,13 @@ def batches_of_discover() -> list[Batch]:
             smooth_rows=(F3, INT, INT, I1, I1, _CHAIN, F2, F2, F2, F1, F3),
         ),
         _module("kernels.chains", walk=(_CHAIN, F3, INT, INT, F2, I1, I2), long_run=(F2, F1, F1, F1)),
+        # Out of turn, so that the largest batch is not where `discover` meets its helper, and both compile it.
+        _module(
+            "emissions.gaussian.joint_kernels",
+            derive=(F2, F2),
+            update=(F2, F2, F1, F2, I1),
+            colour=(F2, I1, F2, F2, F2),
+        ),
     ]
 
 
