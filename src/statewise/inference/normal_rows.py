@@ -116,13 +116,11 @@ def deviations(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain
     A missing cell has 0.
     """
     found = np.zeros((len(rows.values), 2 * len(domains)))
-    for members in _by_gaps(rows.values):
-        part = rows.take(members)
-        least = np.full(len(members), np.inf)
-        for group in groups:
-            misfit, residuals = _compared(group, part, domains)
-            is_nearer = misfit < least
-            least[is_nearer] = misfit[is_nearer]
+    least = np.full(len(rows.values), np.inf)
+    for group in groups:
+        for members, misfit, residuals in _comparisons(group, rows, domains):
+            is_nearer = misfit < least[members]
+            least[members[is_nearer]] = misfit[is_nearer]
             found[members[is_nearer]] = residuals[is_nearer]
     return found
 
@@ -130,33 +128,43 @@ def deviations(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain
 def misfits(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain]) -> Floats:
     """(rows, groups): how badly each group fits each row."""
     found = np.zeros((len(rows.values), len(groups)))
-    for members in _by_gaps(rows.values):
-        part = rows.take(members)
-        found[members] = np.column_stack([_compared(group, part, domains)[0] for group in groups])
+    for place, group in enumerate(groups):
+        for members, misfit, _ in _comparisons(group, rows, domains):
+            found[members, place] = misfit
     return found
 
 
-def _compared(group: Group, rows: Readings, domains: Sequence[Domain]) -> tuple[Floats, Floats]:
-    """Each row's misfit, which is minus twice a log-density, and both kinds of residual.
+def _comparisons(group: Group, rows: Readings, domains: Sequence[Domain]) -> Iterator[tuple[Integers, Floats, Floats]]:
+    """For each batch of rows: its members, their misfits, which are minus twice a log-density, and their residuals."""
+    precision = np.linalg.inv(group.correlations)
+    log_determinant = np.linalg.slogdet(group.correlations)[1]
+    residuals = group.residuals(rows, domains)
+    for members in _by_gaps(rows.values):
+        is_missing = np.isnan(rows.values[members])
+        alone = np.where(is_missing, 0, residuals[members].clip(-1e100, 1e100))
+        misfit, both = _compared(alone, is_missing, precision)
+        yield members, misfit + log_determinant + ~is_missing @ (2 * np.log(group.spreads)), both
+
+
+def _compared(alone: Floats, is_missing: np.ndarray, precision: Floats) -> tuple[Floats, Floats]:
+    """The part of each row's misfit that its cells and its gaps decide, and both kinds of residual.
 
     All rows lack equally many cells. The column that fits worst has a heavy tail, so that a fault in one column is
     measured from the group that the other columns point to.
     """
-    is_missing = np.isnan(rows.values)
-    alone = np.where(is_missing, 0, group.residuals(rows, domains).clip(-1e100, 1e100))
-    precision = np.linalg.inv(group.correlations)
     pulls = alone @ precision
     diagonals = precision.diagonal()
-    log_volumes = 2 * ~is_missing @ np.log(group.spreads) - np.linalg.slogdet(precision)[1]
+    log_volumes = np.zeros(len(alone))
     if is_missing.any():
         # The precision of the other cells is the Schur complement of the missing ones.
         gaps = np.nonzero(is_missing)[1].reshape(len(alone), -1)
         blocks = precision[gaps[:, :, None], gaps[:, None, :]]
-        solved = np.linalg.solve(blocks, precision[gaps])
-        pulls = pulls - np.einsum("rg,rgc->rc", np.take_along_axis(pulls, gaps, axis=1), solved)
+        crossed = precision[gaps]
+        solved = np.linalg.inv(blocks) @ crossed
+        pulls -= np.einsum("rg,rgc->rc", np.take_along_axis(pulls, gaps, axis=1), solved)
         pulls[is_missing] = 0
-        diagonals = np.where(is_missing, 1, diagonals - (precision[gaps] * solved).sum(axis=1))
-        log_volumes += np.linalg.slogdet(blocks)[1]
+        diagonals = np.where(is_missing, 1, diagonals - np.einsum("rgc,rgc->rc", crossed, solved))
+        log_volumes = np.linalg.slogdet(blocks)[1]
     given_others = pulls / np.sqrt(diagonals)
     worst = (given_others**2).max(axis=1)
     others = np.maximum((pulls * alone).sum(axis=1) - worst, 0)

@@ -44,7 +44,11 @@ def _telling(cells: pd.DataFrame, keys: Collection[str]) -> Integers:
 
 def _extremes(values: Floats) -> list[int]:
     """The first row of each usual missing code, and the ends of the other values, by which a code is judged."""
-    is_code = np.isin(values, list(CODES))
+    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    within = [code for code in CODES if least <= code <= most]
+    if not within:
+        return [int(np.argmax(values == least)), int(np.argmax(values == most))]
+    is_code = np.isin(values, within)
     coded = np.flatnonzero(is_code)
     rows: list[int] = coded[np.unique(values[coded], return_index=True)[1]].tolist()
     others = np.where(is_code, np.nan, values)
