@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from statewise.cli import terminal
+from statewise.errors import InputError
 
 
 def compile_kernels(
@@ -22,10 +23,13 @@ def compile_kernels(
       statewise compile
     """
     from statewise.compilation.processes import compile_all
+    from statewise.kernels.caching import UNCACHED
 
     began = time.monotonic()
     with terminal.progress("Compiling"):
         done = compile_all(threads)
+    if not done.is_saved:
+        raise InputError(UNCACHED)
     total = done.compiled + done.found
     if done.compiled:
         seconds = time.monotonic() - began

@@ -15,8 +15,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from statewise.basics.threads import thread_count
-from statewise.errors import InputError
-from statewise.kernels.caching import UNCACHED, before_compiling
+from statewise.kernels.caching import before_compiling
 
 COMPILED, FOUND, NOT_SAVED = "compiled", "found", "not-saved"  # what a worker says of a kernel
 # Each process takes 300 MB, and more of them would only wait for the largest kernel.
@@ -28,6 +27,7 @@ class Compilation(NamedTuple):
     compiled: int
     found: int  # in the cache
     processes: int
+    is_saved: bool  # if the cache cannot be written, the work ends early
 
 
 def compile_all(threads: int | None = None) -> Compilation:
@@ -42,9 +42,7 @@ def compile_all(threads: int | None = None) -> Compilation:
             if worker.returncode:
                 errors.seek(0)
                 raise RuntimeError(f"A process that compiles ended with status {worker.returncode}.\n{errors.read()}")
-    if NOT_SAVED in outcomes:
-        raise InputError(UNCACHED)
-    return Compilation(outcomes.count(COMPILED), outcomes.count(FOUND), count)
+    return Compilation(outcomes.count(COMPILED), outcomes.count(FOUND), count, NOT_SAVED not in outcomes)
 
 
 @contextmanager
