@@ -27,6 +27,7 @@ class Stage(Enum):
 class Explanation(ABC):
     keyword: str  # the field of the spec that it changes
     stage = Stage.REFINING
+    follows_a_signal = False  # whether it can predict a signal that wanders or swings, and so leave only noise
 
     def is_open(self, parent: Trial) -> bool:
         return self.keyword not in parent.problem.fixed

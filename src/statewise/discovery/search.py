@@ -17,8 +17,9 @@ from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.refinements import Outliers
 from statewise.discovery.problem import Problem
 from statewise.discovery.stages import select_observed
-from statewise.discovery.trial import COMPARING, LEAST_LEAD, Trial, of_emissions
+from statewise.discovery.trial import COMPARING, FRESH_STATES, LEAST_LEAD, Trial, of_emissions
 from statewise.errors import InputError
+from statewise.inference.baum_welch import Fit
 from statewise.inference.breakdown import watched
 from statewise.inference.preparation import PreparedData
 from statewise.selection.merge import MOST_ROUNDS
@@ -66,6 +67,7 @@ class Discovery:
         self.best = Trial(problem, problem.plainest)
         self.trials = [self.best]
         self._may_give_up = may_give_up
+        self._judged: tuple[Fit, bool] | None = None  # the last fit whose residuals were tested, and the outcome
         self._tried: set[tuple[ModelSpec, int]] = set()
         self._families_tried: set[tuple[ModelSpec, int]] = set()
 
@@ -76,9 +78,9 @@ class Discovery:
         plainest.path.try_slow_regimes()
         plainest.fit_towards(plainest.best[:2], COMPARING, -math.inf)
         problem.marginal = plainest.best
-        self._adopt(self._offer(plainest, _at(Stage.FIRST)))
+        self._adopt(self._offer(plainest, self._at(Stage.FIRST)))
         self._improve(with_families=True)
-        if self._adopt(self._offer(plainest, _at(Stage.WANDERING))) and not self._is_hopeless():
+        if self._adopt(self._offer(plainest, self._at(Stage.WANDERING))) and not self._is_hopeless():
             self._improve(with_families=False)
         self._widen(plainest)
         if self._gives_up():
@@ -92,10 +94,10 @@ class Discovery:
         self.best.has_only_bands = has_only_bands(self.best)
 
     def _try_last_stages(self, plainest: Trial) -> None:
-        if self._adopt(self._offer(plainest, _at(Stage.REGROUPING))):
+        if self._adopt(self._offer(plainest, self._at(Stage.REGROUPING))):
             self._improve(with_families=False)
         # One at a time, since each may use up the budget.
-        self._adopt([trial for explanation in _at(Stage.LAST) for trial in self._offer(self.best, [explanation])])
+        self._adopt([trial for explanation in self._at(Stage.LAST) for trial in self._offer(self.best, [explanation])])
 
     def _keep_stable(self) -> None:
         """A trial's best fit can change after it was adopted. If that now runs away, an earlier trial is the answer."""
@@ -103,7 +105,7 @@ class Discovery:
             self.best = self.best.parent
 
     def _gives_up(self) -> bool:
-        self.gave_up = self._is_hopeless()
+        self.gave_up = self._lags_behind() or self._is_hopeless()
         return self.gave_up
 
     def _is_hopeless(self) -> bool:
@@ -114,15 +116,33 @@ class Discovery:
             return True
         if self._work() < 2 * PATIENCE:
             return False
-        return not has_white_residuals(
-            Candidate(self.best.best, self.best.trainer).model.applied_to(self.problem.sample)
-        )
+        return not self._leaves_only_noise()
+
+    def _lags_behind(self) -> bool:
+        """Whether the best model so far traces a signal, and does not even predict it. Nothing else matters then."""
+        if not self._may_give_up or self.best.best.n_states < FRESH_STATES:
+            return False
+        return (self.best.spec.baseline or traces_a_signal(self.best)) and not self._leaves_only_noise()
+
+    def _leaves_only_noise(self) -> bool:
+        fit = self.best.best
+        if self._judged is None or self._judged[0] is not fit:
+            applied = Candidate(fit, self.best.trainer).model.applied_to(self.problem.sample)
+            self._judged = fit, has_white_residuals(applied)
+        return self._judged[1]
+
+    def _at(self, stage: Stage) -> list[Explanation]:
+        """The explanations of this stage that are worth trying now."""
+        own = [explanation for explanation in EXPLANATIONS if explanation.stage is stage]
+        if self._lags_behind():
+            return [explanation for explanation in own if explanation.follows_a_signal]
+        return own
 
     def _improve(self, with_families: bool) -> None:
         """Rounds of other families and then of refinements, until neither wins."""
         for _ in range(MOST_ROUNDS):
             changed = with_families and self._try_families()
-            refinements = self._offer(self.best, _at(Stage.REFINING))
+            refinements = self._offer(self.best, self._at(Stage.REFINING))
             if not (self._adopt(refinements) or changed or self._replace_lone_states()):
                 return
             if self._is_hopeless():
@@ -148,7 +168,7 @@ class Discovery:
             before = plainest.score
             plainest.reach_higher()
             gain = plainest.score - before
-            if gain < RESOLVING * plainest.trainer.n_rows and self._is_hopeless():
+            if gain < RESOLVING * plainest.trainer.n_rows and (self._lags_behind() or self._is_hopeless()):
                 break
         if plainest.best.n_states <= size:
             return
@@ -156,7 +176,7 @@ class Discovery:
             plainest.look_around()
             self.best = plainest  # what beat it so far stood in for the missing states
         self._adopt([plainest])
-        if self.best is plainest or not self._is_hopeless():
+        if not self._lags_behind() and (self.best is plainest or not self._is_hopeless()):
             self._improve(with_families=True)
 
     def _try_families(self) -> bool:
@@ -164,8 +184,10 @@ class Discovery:
         parent, size = self.best, self.best.best.n_states
         if (of_emissions(parent.spec), size) in self._families_tried:
             return False
+        if self._lags_behind():
+            return self._adopt(self._offer(parent, self._at(Stage.FAMILIES)))
         self._families_tried.add((of_emissions(parent.spec), size))
-        trials = self._offer(parent, _at(Stage.FAMILIES))
+        trials = self._offer(parent, self._at(Stage.FAMILIES))
         for leader in [] if parent.spec.outliers else sorted(trials, key=lambda trial: -trial.score)[:CROSSED_FAMILIES]:
             trials += self._offer(leader, [Outliers()])
         adopted = self._adopt(trials)
@@ -237,7 +259,3 @@ class Discovery:
     def _is_spent(self) -> bool:
         self.stopped = self.problem.clock.is_up() or self._work() > BUDGET
         return self.stopped
-
-
-def _at(stage: Stage) -> list[Explanation]:
-    return [explanation for explanation in EXPLANATIONS if explanation.stage is stage]

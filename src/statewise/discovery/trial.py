@@ -34,6 +34,7 @@ FILTER_COST = 12  # of each pair of states and column in the baseline's filter, 
 ITERATIONS = 4  # before the first look at a fit's pace, which is steady by then. Twice as many lie between later looks
 MOST_ITERATIONS = 80  # a trial that needs more is on a plateau, and the winner is finished later
 CATCHING_UP = 12  # iterations at its last pace. EM's gains shrink by a tenth or more each, so they sum to less
+OUTGROWING = 4  # times what its last state gained. A trial that is further behind gets no more fresh states
 FRESH_STATES = 4  # the most that start from new clusters; splitting finds any more
 LEEWAY = 20.0  # widths of the range. A stable but skewed model of interest rates strays by more than 5
 SLACK = 2 * CLEAR  # nats behind its own best size, within which a descent goes on
@@ -155,12 +156,17 @@ class Trial:
         """Also from new clusters at the smallest sizes, for where the parent's states stand for something else."""
         start = slow_start if self.spec.baseline else partial(clustered_start, attempt=0)
         fewest = self.path.fewest
+        scores: list[float] = []
         for size in range(fewest, max(min(FRESH_STATES, self.path.most), fewest) + 1):
             if self.path.fits and self.trainer.clock.is_up():
                 break
             with may_lose():
                 to_beat = max(self.score, target) if self.path.fits else target
-                self.fit_towards(start(self.trainer, size), DESCENDING, to_beat)
+                scores.append(self.score_of(self.fit_towards(start(self.trainer, size), DESCENDING, to_beat)))
+            if len(scores) > 1 and scores[-2] + LEAST_LEAD < scores[-1] < target - OUTGROWING * (
+                scores[-1] - scores[-2]
+            ):
+                break
         if not self.path.fits:
             raise BreakdownError("No start could be fitted.")
         self.fit_towards(self.best[:2], COMPARING, target)

@@ -35,8 +35,12 @@ class Episodes(NamedTuple):
 
     def typical_stays(self) -> np.ndarray:
         """By state, the length of the episode that its median row lies in. It is infinite for a state without rows."""
-        by_row = pd.Series(self.lengths.repeat(self.lengths)).groupby(self.states.repeat(self.lengths))
-        return by_row.median().reindex(range(self.states.max() + 1), fill_value=np.inf).to_numpy()
+        stays = np.full(self.states.max() + 1, np.inf)
+        for state in np.unique(self.states):
+            lengths = np.sort(self.lengths[self.states == state])
+            by_row = lengths.repeat(lengths)
+            stays[state] = (by_row[(len(by_row) - 1) // 2] + by_row[len(by_row) // 2]) / 2
+        return stays
 
 
 def segments(applied: Applied, labels: np.ndarray) -> pd.DataFrame:

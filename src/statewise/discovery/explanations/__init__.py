@@ -2,7 +2,7 @@
 
 from statewise.discovery.explanation import Explanation
 from statewise.discovery.explanations.cycles import CycleOfMeans, CycleOfTransitions
-from statewise.discovery.explanations.families import OtherFamilies
+from statewise.discovery.explanations.families import Correlation, OtherFamilies
 from statewise.discovery.explanations.mixtures import Mixtures
 from statewise.discovery.explanations.refinements import (
     CovariatesOfMeans,
@@ -18,6 +18,7 @@ from statewise.spec import ModelSpec
 
 EXPLANATIONS: list[Explanation] = [
     OtherFamilies(),
+    Correlation(),
     Mixtures(),
     Outliers(),
     Lag(),

@@ -59,6 +59,7 @@ class CycleOfMeans(CovariatesOfMeans):
 
 class CycleOfTransitions(CycleOfMeans):
     keyword, part, most_harmonics = CovariatesOfTransitions.keyword, CovariatesOfTransitions.part, 1
+    follows_a_signal = False
 
     def _periods(self, parent: Trial) -> list[str]:
         """Of the surprises in the plainest model's states. This cycle costs more, so a fainter one may be tried."""

@@ -25,12 +25,11 @@ class OtherFamilies(Explanation):
     keyword, stage = "emission", Stage.FAMILIES
 
     def is_open(self, parent: Trial) -> bool:
-        """The user may have fixed some columns and left others."""
-        return any(len(choices) > 1 for choices in parent.problem.families.values())
+        return bool(_open_columns(parent))
 
     def values(self, parent: Trial) -> list[dict[str, Spec]]:
         """A lone column tries every family. Several take their best together, at the parent's size and at half."""
-        choices = {name: own for name, own in parent.problem.families.items() if len(own) > 1}
+        choices = {name: parent.problem.families[name] for name in _open_columns(parent)}
         singly = {name: [family for family in own if family != CORRELATED] for name, own in choices.items()}
         if len(singly) == 1:
             return [parent.spec.emission | {name: family} for name, own in singly.items() for family in own]
@@ -42,9 +41,8 @@ class OtherFamilies(Explanation):
             ranked = {name: sorted(own, key=partial(_cost, parent, weights, name)) for name, own in singly.items()}
             picks.append({name: own[0] for name, own in ranked.items()})
             picks.append({name: own[:2][-1] for name, own in ranked.items()})  # the runners-up
-        # Only Gaussians can be correlated: all of the columns, or those that are best as Gaussians anyway.
+        # Only Gaussians can be correlated: here those that are best as Gaussians anyway.
         gaussians = [name for name, family in picks[0].items() if family == PLAIN]
-        picks.append(dict.fromkeys(singly, CORRELATED))
         picks += [dict.fromkeys(singly, "student-t-full")] * all("student-t" in own for own in singly.values())
         picks.append(picks[0] | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED))
         return [parent.spec.emission | pick for pick in picks]
@@ -61,6 +59,31 @@ class OtherFamilies(Explanation):
         shape = f"{families} for {names}"
         correlation = "correlation between columns"
         return [shape] * bool(shaped) + [correlation] * (CORRELATED in changed.values())
+
+
+class Correlation(Explanation):
+    """All columns of numbers as correlated Gaussians. `OtherFamilies` names it, and says what it means."""
+
+    keyword = "emission"
+    stage = Stage.FAMILIES
+    follows_a_signal = True
+
+    def is_open(self, parent: Trial) -> bool:
+        return len(_open_columns(parent)) > 1
+
+    def values(self, parent: Trial) -> list[dict[str, Spec]]:
+        return [parent.spec.emission | dict.fromkeys(_open_columns(parent), CORRELATED)]
+
+    def label(self, spec: ModelSpec) -> str:
+        return ""
+
+    def meanings(self, first: Trial, best: Trial) -> list[str]:
+        return []
+
+
+def _open_columns(trial: Trial) -> list[str]:
+    """The columns that have a choice of family. The user may have fixed some and left others."""
+    return [name for name, choices in trial.problem.families.items() if len(choices) > 1]
 
 
 def name_of_plainest(spec: ModelSpec) -> str:

@@ -44,6 +44,7 @@ class Outliers(Explanation):
 
 class Lag(Explanation):
     keyword = "lag"
+    follows_a_signal = True
 
     def values(self, parent: Trial) -> list[int]:
         return [lag for lag in (parent.spec.lag + 1, parent.spec.lag - 1) if 0 <= lag <= MOST_LAG]
@@ -75,6 +76,7 @@ def _numbers(trial: Trial) -> list[str]:
 
 class OwnParameters(Explanation):
     keyword = "per_sequence"
+    follows_a_signal = True
 
     def values(self, parent: Trial) -> list[list[str]]:
         names = ["mean", "spread", *[TRANSITIONS] * _affords_own_chains(parent)] if len(parent.problem.data) > 1 else []
@@ -129,6 +131,7 @@ class CovariatesOfTransitions(Explanation):
 
 class CovariatesOfMeans(CovariatesOfTransitions):
     keyword, part = "means_on", "means"
+    follows_a_signal = True
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         (trial,) = super().trials(parent, spec, posteriors, target)

@@ -22,6 +22,7 @@ FEW_AGES = 250  # nodes of free stays, which cost about as much as the 16 states
 
 class ContinuousTime(Explanation):
     keyword, stage = "continuous_time", Stage.FIRST
+    follows_a_signal = True
 
     def values(self, parent: Trial) -> list[bool]:
         return [True] * parent.problem.prepared.may_be_timed

@@ -23,6 +23,8 @@ class Wandering(Explanation):
 
 
 class NoiseLag(Wandering):
+    """It follows no signal that a lag cannot, and costs far more."""
+
     keyword = "noise_lag"
 
     def values(self, parent: Trial) -> list[int]:
@@ -57,6 +59,7 @@ class LongerNoiseLag(Explanation):
 
 class Baseline(Wandering):
     keyword = "baseline"
+    follows_a_signal = True
 
     def values(self, parent: Trial) -> list[bool]:
         return [True]

@@ -90,10 +90,10 @@ class Levels:
     def gains(self, firsts: Integers, ends: Integers) -> Floats:
         products, all_products = _sums_of_runs(self.products, firsts, ends)
         rows, all_rows = _sums_of_runs(self.rows, firsts, ends)
-        inside = self._likelihood(products, rows)
-        outside = self._likelihood(all_products - products, all_rows - rows)
-        ratios = inside + outside - self._likelihood(all_products, all_rows)
+        ratios = self._ratios(products, rows, all_products - products, all_rows - rows)
         ratios[ratios <= self.least_per_row * all_rows] = 0
+        if not ratios.any():
+            return np.zeros(len(firsts))
         by_chance = TERMS / 2  # half a nat for each further parameter
         return np.maximum(ratios / self._wandering - by_chance, 0).sum(axis=-1) / LEAST_GAIN
 
@@ -104,9 +104,16 @@ class Levels:
         firsts = np.linspace(0, len(self.rows), count + 1).astype(np.int64)[:-1]
         products = np.add.reduceat(self.products, firsts)
         rows = np.add.reduceat(self.rows, firsts)
-        own = self._likelihood(products, rows)
-        ratios = own[1:] + own[:-1] - self._likelihood(products[1:] + products[:-1], rows[1:] + rows[:-1])
+        ratios = self._ratios(products[1:], rows[1:], products[:-1], rows[:-1])
         return np.maximum(np.median(ratios, axis=0) / _USUAL_GAIN, 1)
+
+    def _ratios(self, products: Floats, rows: Floats, other_products: Floats, other_rows: Floats) -> Floats:
+        """What each column gains by fitting two sets of rows apart, in nats."""
+        one, other, both = self._likelihood(
+            np.array([products, other_products, products + other_products]),
+            np.array([rows, other_rows, rows + other_rows]),
+        )
+        return one + other - both
 
     @cached_property
     def _common_variances(self) -> Floats:
@@ -147,5 +154,9 @@ def _sums_of_runs(by_cell: Floats, firsts: Integers, ends: Integers) -> tuple[Fl
 
 def _squared_errors(products: Floats) -> Floats:
     """The sum of squares that is left when the last term is regressed on the others."""
-    slopes = np.linalg.solve(products[..., :-1, :-1] + _RIDGE * np.eye(TERMS - 1), products[..., :-1, -1:])[..., 0]
-    return np.maximum(products[..., -1, -1] - (slopes * products[..., :-1, -1]).sum(axis=-1), 0)
+    # Gaussian elimination on all systems at once is several times faster than NumPy's solver on so many small ones.
+    left = products.T.copy()
+    while len(left) > 1:
+        slopes = left[0, 1:] / (left[0, 0] + _RIDGE)
+        left = left[1:, 1:] - slopes * left[1:, :1]
+    return np.maximum(left[0, 0], 0).T

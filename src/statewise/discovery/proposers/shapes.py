@@ -16,7 +16,6 @@ from statewise.basics.threads import parallel_map
 from statewise.discovery.proposers.cells import Cells
 from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Question
-from statewise.kernels.compiling import kernel
 
 # These thresholds were set on generated signals without regimes and on the development recordings.
 LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
@@ -29,6 +28,7 @@ NEIGHBOURS = 3  # to which each window is linked
 # These bound the work, which is their product at each dilation.
 MOST_QUERIES = 1200  # windows that look for neighbours
 MOST_CANDIDATES = 5000  # windows among which they look
+BATCH = 100  # queries at a time, whose distances then stay in the processor's cache
 
 TRACE = 1e-3  # of noise, in standard units. It breaks ties, which would otherwise all go to the first rows
 
@@ -110,9 +110,7 @@ def _links_and_room(cells: Cells, sums: Floats, scale: tuple[int, Integers]) -> 
     sources = cells.of_rows[queries + width // 2, None]
     links = np.zeros((len(cells), len(cells)))
     for asked, offered in zip(_forms(sums, queries, dilation), _forms(sums, candidates, dilation), strict=True):
-        found = np.empty((n_queries, NEIGHBOURS), np.int64)
-        halves = (offered**2).sum(axis=1) / 2
-        _nearest(asked, queries, offered.T.copy(), halves, candidates, width, np.empty_like(halves), found)
+        found = _nearest(asked, queries, offered, candidates, width)
         np.add.at(links, (sources, cells.of_rows[found + width // 2]), 1)
     # Overlapping windows repeat each other, so the links are scaled to the number of windows that do not overlap.
     independent = min(n_queries, len(firsts) / width)
@@ -138,43 +136,29 @@ def _forms(sums: Floats, firsts: Integers, dilation: int) -> list[np.ndarray]:
     return [form.reshape(len(firsts), -1).astype(np.float32) for form in (centred, scaled, roots)]
 
 
-@kernel
-def _nearest(
-    queries: np.ndarray,
-    places: Integers,
-    candidates: np.ndarray,
-    halves: np.ndarray,
-    rows: Integers,
-    width: int,
-    distances: np.ndarray,
-    found: Integers,
-) -> None:
-    """Fill ``found`` with the first rows of each query's nearest candidates.
+def _nearest(asked: np.ndarray, queries: Integers, offered: np.ndarray, candidates: Integers, width: int) -> Integers:
+    """(queries, neighbours): the first rows of the ``offered`` windows that lie nearest to each ``asked`` one.
 
-    ``queries`` is (windows, points), and they begin at ``places``. ``candidates`` is (points, windows), and they begin
-    at ``rows``. ``halves`` is half of their squared lengths, and ``distances`` is space to work in.
-
-    No neighbour overlaps the query, or half of a nearer neighbour.
+    The windows begin at the rows ``queries`` and ``candidates``. No neighbour overlaps its query, or half of a nearer
+    neighbour.
     """
-    for i in range(len(queries)):
-        for j in range(len(rows)):
-            distances[j] = halves[j]
-        for p in range(len(candidates)):
-            point = queries[i, p]
-            line = candidates[p]
-            for j in range(len(rows)):
-                distances[j] -= point * line[j]
-        row = places[i]
-        reach = width
-        for n in range(found.shape[1]):
-            for j in range(np.searchsorted(rows, row - reach), np.searchsorted(rows, row + reach + 1)):
-                distances[j] = np.inf
-            least = distances[0]
-            nearest = 0
-            for j in range(len(rows)):
-                if distances[j] < least:
-                    least = distances[j]
-                    nearest = j
-            row = rows[nearest]
-            reach = width // 2
-            found[i, n] = row
+    # The product of these two is half the squared distance, less a term that is the same for all of a query's.
+    lefts = np.column_stack([-asked, np.ones(len(asked), np.float32)])
+    rights = np.vstack([offered.T, (offered**2).sum(axis=1) / 2])
+    found = np.empty((len(queries), NEIGHBOURS), np.int64)
+    for first in range(0, len(queries), BATCH):
+        batch = slice(first, first + BATCH)
+        distances = lefts[batch] @ rights
+        _exclude(distances, candidates, queries[batch], width)
+        for rank in range(NEIGHBOURS):
+            found[batch, rank] = candidates[distances.argmin(axis=1)]
+            _exclude(distances, candidates, found[batch, rank], width // 2)
+    return found
+
+
+def _exclude(distances: np.ndarray, candidates: Integers, centres: Integers, reach: int) -> None:
+    """Put the candidates that begin within ``reach`` rows of a query's centre out of that query's reach."""
+    firsts = np.searchsorted(candidates, centres - reach)
+    counts = np.searchsorted(candidates, centres + reach + 1) - firsts
+    queries, steps = np.nonzero(np.arange(counts.max()) < counts[:, None])
+    distances[queries, firsts[queries] + steps] = np.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +11,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.inputs import ages
 from statewise.data.rhythm import autocorrelations
 from statewise.data.sequences import Alphabet, Sequences
+from statewise.data.timing import positions_of
 from statewise.selection.heldout import runs_of
 
 MOST_CELLS = 200_000  # about a second's work for each proposer
@@ -28,7 +30,11 @@ class Signal:
 
     def __init__(self, whole: Sequences) -> None:
         self.rows = _sampled_rows(whole)
-        self.data = whole if len(self.rows) == whole.n_rows else runs_of(whole, self.rows)
+        if len(self.rows) == whole.n_rows:
+            # With their positions stated, a model with a cycle need not search for the phase of its own rows.
+            self.data = replace(whole, positions=positions_of(whole))
+        else:
+            self.data = runs_of(whole, self.rows)
         self.share = self.data.n_rows / whole.n_rows
         self.offsets = self.data.offsets
         self.ages = ages(self.offsets)

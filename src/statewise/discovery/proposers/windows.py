@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.threads import parallel_map
@@ -74,8 +73,11 @@ def _at_width(question: Question, width: int) -> _Scale | None:
 def _without_borders(path: Integers) -> Integers:
     """The path without the states that never last. They hold the blocks in which one regime turns into another."""
     stays = Episodes.of(path, np.array([0, len(path)])).typical_stays()
-    lasting = pd.Series(path).where(stays[path] > BORDER).ffill().bfill().fillna(0)
-    return np.unique(lasting, return_inverse=True)[1]
+    kept = np.flatnonzero(stays[path] > BORDER)
+    if not len(kept):
+        return np.zeros_like(path)
+    last_kept = np.searchsorted(kept, np.arange(len(path)), side="right") - 1
+    return np.unique(path[kept[last_kept.clip(0)]], return_inverse=True)[1]
 
 
 def slow_features(signal: Signal, width: int) -> Floats:
