@@ -14,6 +14,7 @@ rule measure_speed:
         runtime=growing(120),
     params:
         quick=CONFIG["speed"]["quick"],
+        data_dir=CONFIG["data_dir"],
         code=ALL_CODE,
     script:
         "../scripts/measure_speed.py"

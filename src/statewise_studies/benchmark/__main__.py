@@ -1,12 +1,18 @@
 """Prints some parts of the benchmark, for use while tuning: ``python -m statewise_studies.benchmark viterbi``."""
 
 import argparse
+from functools import partial
+from pathlib import Path
 
+from statewise_studies.benchmark.discovering import against_a_loop
 from statewise_studies.benchmark.timing import PARTS, run_parts
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in PARTS}
-    parser = argparse.ArgumentParser(description="Time some parts of the benchmark, on generated data.")
-    parser.add_argument("parts", nargs="+", choices=parts)
-    for name in parser.parse_args().parts:
+    parser = argparse.ArgumentParser(description="Time some parts of the benchmark.")
+    parser.add_argument("parts", nargs="+", choices=[*parts, against_a_loop.__name__])
+    parser.add_argument("--data-dir", type=Path, default=Path("data"), help="where the public recordings are")
+    arguments = parser.parse_args()
+    parts[against_a_loop.__name__] = partial(against_a_loop, arguments.data_dir)
+    for name in arguments.parts:
         print(run_parts([parts[name]]).dropna(axis="columns", how="all").to_string(index=False), flush=True)

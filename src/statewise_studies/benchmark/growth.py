@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from statewise.api import fit
+from statewise.api import discover, fit
 from statewise.basics.arrays import Floats
 from statewise.clustering.entry import cluster
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
@@ -41,6 +41,7 @@ def _monitoring(data: list[Floats]) -> Callable[[], Any]:
 CASES = {
     "calibration": Case(Size(sequences=5, rows=1000, columns=6), _calibrating),
     "monitor": Case(Size(sequences=5, rows=1000, columns=6), _monitoring),
+    "discover": Case(Size(sequences=2, rows=2000, columns=2), lambda data: partial(discover, data, threads=1)),
     "cluster": Case(Size(sequences=100, rows=50, columns=2), lambda data: partial(cluster, data, threads=1)),
 }
 

@@ -43,7 +43,12 @@ def write_speed_results(timings_path: PathLike, tables: PathLike, figure: PathLi
     note = f"Against the fastest peer on each of {len(leads)} workloads, the ratio has {_summary(leads)}. "
     note += f"With statewise alone held to AVX2, it has {_summary(held)}. " if len(held) else ""
     note += _METHOD
-    shown = lay_out(timings.dropna(axis="columns", how="all"), "Speed, on generated data", note, _COLUMNS)
+    shown = lay_out(
+        timings.dropna(axis="columns", how="all"),
+        "Speed, on generated data unless a case names other data",
+        note,
+        _COLUMNS,
+    )
     write_table(tables, "speed", timings, shown)
     save_figure(speed_figure(timings), figure)
 

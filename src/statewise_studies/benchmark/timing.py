@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from statewise_studies.benchmark import applying, commands, costs, covariates, growth, partitions, searches, training
 from statewise_studies.benchmark.comparing import Row, one_core
+from statewise_studies.benchmark.discovering import against_a_loop
 
 COLUMNS = ["section", "case", "tool", "seconds", "ns_per_observation", "log_likelihood", "ratio", "success", "peak_mb"]
 Part = Callable[[], list[Row]]
@@ -24,9 +27,11 @@ PARTS: list[Part] = [
 ]
 
 
-def run_benchmark(quick: bool) -> pd.DataFrame:
+def run_benchmark(quick: bool, data_dir: Path) -> pd.DataFrame:
     """One row per section, case and tool. ``ratio`` is the row's time over ours (for threads, one thread's over it)."""
-    return run_parts([training.quick_workloads] if quick else PARTS)
+    if quick:
+        return run_parts([training.quick_workloads])
+    return run_parts([*PARTS, partial(against_a_loop, data_dir)])
 
 
 def run_parts(parts: Iterable[Part]) -> pd.DataFrame:
