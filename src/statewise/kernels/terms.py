@@ -7,14 +7,13 @@ from statewise.kernels.vectors import WIDE, exp, fill_wide, load_wide, maximum, 
 
 # The columns of ``calls``, which has a row per term: two addresses, then where each slice begins and ends.
 DENSITIES_AT, STATISTICS_AT, FEATURES, PARAMETERS, SUMS = 0, 1, 2, 4, 6
-TILE_CELLS = 5_120  # 40 kB
-FEWEST_VECTORS = 16
+TILE_CELLS, FEWEST_VECTORS = 16_384, 8
 
 
 @inlined
 def _tile(rows: Floats) -> int:
-    """The rows that all states take in turn, while they and one state's line are in the first-level cache."""
-    return max(TILE_CELLS // (WIDE * (len(rows) + 1)), FEWEST_VECTORS) * WIDE
+    """The rows that all states take in turn, while they are in the second-level cache."""
+    return max(TILE_CELLS // (WIDE * len(rows) + 1), FEWEST_VECTORS) * WIDE
 
 
 @step
