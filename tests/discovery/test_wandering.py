@@ -166,12 +166,11 @@ def test_a_search_may_give_up_on_states_that_trace_a_signal(impatient, rng):
 
 
 def test_states_that_trace_a_signal_are_offered_only_what_could_follow_it(impatient, rng):
-    rows = np.sin(np.cumsum(rng.normal(0.2, 0.05, 5000))) ** 5 + rng.normal(0, 0.01, 5000)
-    tried = " ".join(impatient(rows).steps["explanation"])
-    assert "lag 1" in tried
-    assert "baseline" in tried
-    assert "noise lag" not in tried
-    assert "outliers" not in tried
+    phase = np.cumsum(rng.normal(0.1, 0.02, 5000))
+    rows = np.sin(phase) * (1.5 + np.sin(phase / 7)) + rng.normal(0, 0.1, 5000)
+    tried = set(impatient(rows).steps["explanation"])
+    assert {"gaussian + lag 1", "gaussian + baseline"} <= tried
+    assert not {"student-t", "gaussian + outliers"} & tried
 
 
 def test_a_search_does_not_give_up_on_many_plain_levels(impatient, rng):
