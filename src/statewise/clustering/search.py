@@ -56,7 +56,7 @@ class Search:
         self.most_groups = min(shape.most_groups, self.n_searched)
         self.mixtures: dict[int, TypeMixture] = {}
         self._tried: set[tuple[TypeMixture, Move]] = set()
-        self._sought: dict[tuple[Trainer, int], list[Integers]] = defaultdict(list)  # members, by the size they got
+        self._sought: dict[int, list[Integers]] = defaultdict(list)  # by size, the members of each type that kept it
 
     def explore(self) -> None:
         """Find the mixtures, on a sample if the sequences are many, and fit each roughly to all of them."""
@@ -91,6 +91,7 @@ class Search:
 
     def _move_to_whole(self) -> None:
         self.trainer = self.whole
+        self._sought.clear()
         self.trainer.settings.report("Fitting all the sequences")
         self.mixtures = {
             count: TypeMixture.fitted(self.whole, mixture.types, mixture.shares, ROUGH)
@@ -196,12 +197,14 @@ class Search:
 
     def _resized_type(self, fit: Fit, members: Integers, among: Trainer) -> Fit:
         """The type at its best size. Most moves leave most types alone, and those need no second search."""
-        for earlier in self._sought[among, fit.n_states]:
+        if among is not self.trainer:
+            return self._sized(self._on(members, among), fit)
+        for earlier in self._sought[fit.n_states]:
             if len(np.setxor1d(members, earlier, assume_unique=True)) <= SAME_MEMBERS * len(members):
                 return fit
-        sized = self._sized(self._on(members, among), fit)
+        sized = self._sized(self._on(members), fit)
         if sized.n_states == fit.n_states:
-            self._sought[among, sized.n_states].append(members)
+            self._sought[sized.n_states].append(members)
         return sized
 
     def _sized(self, trainer: Trainer, earlier: Fit | None = None) -> Fit:
@@ -242,11 +245,12 @@ def _views(trainer: Trainer, fit: Fit) -> list[Floats]:
     data = trainer.data
     lengths = data.lengths[:, None]
     posteriors = trainer.expectation.posteriors(fit.chain, fit.emission)[0].T
-    steps = posteriors[:, :, None] * np.roll(posteriors, 1, axis=0)[:, None, :]
+    before = np.roll(posteriors, 1, axis=0)
+    steps = np.hstack([np.add.reduceat(state[:, None] * before, data.offsets[:-1]) for state in posteriors.T])
     visits = np.add.reduceat(posteriors, data.offsets[:-1]) / lengths
     return [
         profiles(data, data.offsets[:-1], data.lengths),
-        np.sqrt(np.add.reduceat(steps.reshape(len(steps), -1), data.offsets[:-1]) / lengths),
+        np.sqrt(steps / lengths),
         visits @ np.linalg.matrix_power(fit.chain.rows[:-1], int(lengths.mean())),
         trainer.expectation.log_likelihoods(fit.chain, fit.emission)[:, None] / lengths,
     ]
