@@ -136,7 +136,7 @@ def misfits(groups: Sequence[Group], rows: Readings, domains: Sequence[Domain]) 
 
 def _comparisons(group: Group, rows: Readings, domains: Sequence[Domain]) -> Iterator[tuple[Integers, Floats, Floats]]:
     """For each batch of rows: its members, their misfits, which are minus twice a log-density, and their residuals."""
-    precision = np.linalg.inv(group.correlations)
+    precision = np.asarray(np.linalg.inv(group.correlations), float)
     log_determinant = np.linalg.slogdet(group.correlations)[1]
     residuals = group.residuals(rows, domains)
     for members in _by_gaps(rows.values):

@@ -84,8 +84,8 @@ def read_layout(
 def _plain_columns(head: Head, keys: Sequence[str]) -> set[int]:
     numeric = np.flatnonzero(head.number[head.header.stop :].any(axis=0) & ~head.word[head.lower].any(axis=0))
     numeric = numeric[~(head.value & ~head.number)[head.header.stop :, numeric].any(axis=0)]
-    is_code = matches(head.text, _CODE).reshape(head.cells.shape)[head.header.stop :].any(axis=0)
-    numeric = numeric[~is_code[numeric]]
+    is_code = matches(head.text, _CODE).reshape(head.cells.shape)
+    numeric = numeric[~is_code[head.header.stop :, numeric].any(axis=0)]
     if not head.header:
         return set() if keys else set(numeric)
     # A key may be spelled loosely, or be one of several columns of a name.

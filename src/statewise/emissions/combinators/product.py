@@ -19,7 +19,7 @@ class Product(Combination):
         states, width = np.arange(len(self)), self.n_columns
         slopes = np.zeros((len(self), width, self.lag, width))
         covariances = np.zeros((len(self), width, width))
-        for term, own in zip(self.terms, self.columns, strict=True):
+        for term, own in zip(self.terms, map(np.array, self.columns), strict=True):
             form = term.gaussian_form()
             if form is None:
                 return None
