@@ -32,7 +32,7 @@ def viterbi() -> list[Row]:
 
 def forecasts() -> list[Row]:
     """Per row ahead. No peer forecasts a switching autoregression, so the yardstick is to draw as many normal numbers
-    as the simulation has paths."""
+    as a simulation of the same precision would need."""
     model, rng, rows = Model(START, STEPS, LAGGED), np.random.default_rng(0), []
     for case, (sequences, steps) in FORECASTS.items():
         runs = {
