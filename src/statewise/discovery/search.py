@@ -122,7 +122,8 @@ class Discovery:
         """Whether the best model so far traces a signal, and does not even predict it. Nothing else matters then."""
         if not self._may_give_up or self.best.best.n_states < FRESH_STATES:
             return False
-        may_trace = self.best.is_capped or self.best.spec.baseline or traces_a_signal(self.best)
+        has_many = self.best.best.n_states >= self.problem.first_most - 1  # a descent often loses one
+        may_trace = has_many or self.best.spec.baseline or traces_a_signal(self.best)
         return may_trace and not self._leaves_only_noise()
 
     def _leaves_only_noise(self) -> bool:
