@@ -1,9 +1,21 @@
+import gc
 import os
 import sys
 from pathlib import Path
 
 import pytest
 from browser import opened
+
+# As the command does. Searching the libraries for garbage as they load took almost half of the time to collect.
+gc.set_threshold(100_000)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keeps a file's quick tests in one process of pytest-xdist, so that the fits they share are made once."""
+    for item in items:
+        if not item.get_closest_marker("slow"):
+            item.add_marker(pytest.mark.xdist_group(item.module.__name__))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -127,8 +127,12 @@ def training_table(kind):
     return table(frame, families, "t" if "continuous_time" in keywords else None)
 
 
-@cache
 def fitted(kind, n_states=2):
+    return _fitted(kind, n_states)  # or the cache would tell a given 2 from the default, and fit twice
+
+
+@cache
+def _fitted(kind, n_states):
     families, keywords = EVERY_KIND[kind]
     return sw.fit(training_table(kind), n_states, emission=families, restarts=2, threads=1, **keywords)
 

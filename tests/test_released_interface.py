@@ -4,11 +4,11 @@ Each file in fixtures/released is what `interface` gave at that release: run thi
 """
 
 import inspect
+import io
 import json
 import re
-import subprocess
-import sys
 import tempfile
+from contextlib import chdir, redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -84,11 +84,10 @@ def flags():
 
 @cache
 def outputs():
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
         for name, command in COMMANDS.items():
             Path(folder, name).mkdir()
-            run = [sys.executable, "-m", "statewise", *command.split()]
-            subprocess.run(run, cwd=folder, check=True, capture_output=True)
+            assert not app(command.split(), standalone_mode=False), name
         files = {str(path.relative_to(folder)): path for path in sorted(Path(folder).glob("*/*"))}
         return {name: list(pd.read_csv(path)) if path.suffix == ".csv" else [] for name, path in files.items()}
 

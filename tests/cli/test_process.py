@@ -31,8 +31,8 @@ def test_help_has_examples_and_loads_no_numerical_library():
     assert b"numpy" not in run.stderr
 
 
-def test_a_full_disk_leaves_earlier_output_whole(select, tmp_path):
-    subprocess.run([*select, "--states", "2"], check=True, capture_output=True)
+def test_a_full_disk_leaves_earlier_output_whole(statewise, select, tmp_path):
+    statewise(*select[len(PROGRAM) :], "--states 2")
     before = contents(tmp_path)
     room = len(before["report.html"]) // 2  # enough for every other file
     run = subprocess.run(

@@ -35,6 +35,11 @@ def visits():
     return read(frame_of_visits())
 
 
+@cache
+def selected_stages():
+    return sw.select(visits(), emission="observed", exact_entry=["dead"])
+
+
 def coded(codes):
     frame = frame_of_visits()
     return read(frame.assign(stage=frame["stage"].map(dict(zip(STAGES, codes, strict=True)))))
@@ -69,7 +74,7 @@ def test_a_symbol_that_is_left_again_is_no_exact_entry():
 
 
 def test_a_forecast_says_how_far_it_looks():
-    model = sw.select(visits(), emission="observed", exact_entry=["dead"]).model
+    model = selected_stages().model
     elapsed = model.forecast(visits(), 3)["elapsed"].to_numpy()[:3]
     assert np.allclose(elapsed / elapsed[0], [1, 2, 3])
     assert 0.4 < elapsed[0] < 0.7
@@ -84,7 +89,7 @@ def test_codes_give_what_words_give():
 
 @pytest.mark.parametrize(("codes", "named"), [([1, 2, 3], 3), ([1, 2, 3], "3"), ([5, 2, 1], 1), ([0, 0.5, 10], 10)])
 def test_a_coded_exact_entry_goes_by_its_code(codes, named):
-    expected = sw.select(visits(), emission="observed", exact_entry=["dead"]).log_likelihood
+    expected = selected_stages().log_likelihood
     found = sw.discover(coded(codes), exact_entry=[named])
     assert found.log_likelihood == pytest.approx(expected, abs=1e-3)
     assert list(found.model.spec.exact_entry) == [named]
