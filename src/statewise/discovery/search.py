@@ -120,11 +120,12 @@ class Discovery:
 
     def _lags_behind(self) -> bool:
         """Whether the best model so far traces a signal, and does not even predict it. Nothing else matters then."""
-        if not self._may_give_up or self.best.best.n_states < FRESH_STATES:
+        n_states = self.best.best.n_states
+        if not self._may_give_up or n_states == 1:
             return False
-        has_many = self.best.best.n_states >= self.problem.first_most - 1  # a descent often loses one
-        may_trace = has_many or self.best.spec.baseline or traces_a_signal(self.best)
-        return may_trace and not self._leaves_only_noise()
+        has_many = n_states >= max(self.problem.first_most - 1, FRESH_STATES)  # a descent often loses one
+        uses_the_past = self.best.spec.lag > 0 or self.best.spec.baseline
+        return (has_many or uses_the_past or traces_a_signal(self.best)) and not self._leaves_only_noise()
 
     def _leaves_only_noise(self) -> bool:
         fit = self.best.best
