@@ -11,7 +11,7 @@ import pytest
 from catalogued import uncatalogued
 
 import statewise
-from statewise.compilation import catalogue
+from statewise.compilation import catalogue, processes
 from statewise.kernels import caching
 from statewise.kernels.compiling import kernel
 
@@ -89,6 +89,22 @@ def test_the_command_fails_if_the_cache_cannot_be_written(tmp_path):
     full_disk = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)); import statewise.__main__"
     done = python("-B", "-c", full_disk, "compile", "--threads", 1, NUMBA_CACHE_DIR=str(tmp_path))
     assert (done.returncode, done.stdout, done.stderr) == (2, "", f"error: {caching.UNCACHED}\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signals.")
+def test_a_killed_process_gets_a_plain_message_and_the_others_are_ended(monkeypatch):
+    started = []
+
+    class FirstIsKilled(subprocess.Popen):
+        def __init__(self, *arguments, **keywords):
+            super().__init__(*arguments, **keywords)
+            started.append(self)
+            started[0].kill()
+
+    monkeypatch.setattr(subprocess, "Popen", FirstIsKilled)
+    with pytest.raises(statewise.InputError, match="fewer --threads"):
+        processes.compile_all(2)
+    assert [process.returncode for process in started] == [-9, -9]
 
 
 @pytest.mark.parametrize(("threads", "expected"), [(1, "alone"), (2, "helped")])

@@ -15,12 +15,17 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from statewise.basics.threads import thread_count
+from statewise.errors import InputError
 from statewise.kernels.caching import before_compiling
 
 COMPILED, FOUND, NOT_SAVED = "compiled", "found", "not-saved"  # what a worker says of a kernel
 # Each process takes 300 MB, and more of them would only wait for the largest kernel.
 MOST_PROCESSES = 8
 MOST_HELPERS = 3
+KILLED = (
+    "A process that compiles was killed, perhaps for lack of memory. Each takes about 300 MB, so try fewer --threads. "
+    "The kernels compiled so far are kept."
+)
 
 
 class Compilation(NamedTuple):
@@ -39,6 +44,8 @@ def compile_all(threads: int | None = None) -> Compilation:
         workers = [stack.enter_context(_worker(place, count, errors)) for place in range(count)]
         for worker in workers:
             outcomes += worker.communicate()[0].split()
+            if worker.returncode < 0:  # ended by a signal
+                raise InputError(KILLED)
             if worker.returncode:
                 errors.seek(0)
                 raise RuntimeError(f"A process that compiles ended with status {worker.returncode}.\n{errors.read()}")
