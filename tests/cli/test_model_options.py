@@ -18,11 +18,12 @@ def rows(statewise):
 @pytest.mark.parametrize(
     ("flags", "keywords"),
     [
-        (
+        pytest.param(
             "--columns size,angle --emission size=gamma,angle=von-mises --transitions-on temp,shift --stays free "
             "--per-sequence mean --outliers --known-states label",
             {"emission": {"size": "gamma", "angle": "von-mises"}, "transitions_on": ["temp", "shift"], "stays": "free"}
             | {"per_sequence": ["mean"], "outliers": True, "known_states": "label"},
+            marks=pytest.mark.slow,
         ),
         (
             "--columns other --means-on dose --lag 1 --shared sd --start stationary --min-stay 12 --time-limit 600",

@@ -90,6 +90,7 @@ def test_a_long_redirected_run_leaves_ever_fewer_lines(monkeypatch, capsys):
     assert capsys.readouterr().err.splitlines() == [f"{when} s: Fitting" for when in (10, 20, 40, 80, 140)]
 
 
+@pytest.mark.slow
 def test_the_workflow_is_found_from_an_empty_folder(tmp_path):
     run = subprocess.run([*PROGRAM, "workflow", "--list-target-rules"], cwd=tmp_path, capture_output=True, text=True)
     assert "extended" in run.stdout.split(), run.stderr

@@ -51,6 +51,7 @@ def test_regimes_are_found_at_their_own_time_scale(draw, seed):
     assert ami(labels, found.model.decode(rows)) > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("proposer", "draw"), [("shapes", mirrored_teeth), ("windows", returning_rhythms)])
 def test_without_its_proposer_a_kind_of_regime_is_lost(proposer, draw, monkeypatch):
     monkeypatch.delitem(PROPOSERS, proposer)
@@ -213,6 +214,18 @@ def test_a_count_that_the_data_cannot_have_is_refused():
         sw.discover(frame, known_states="label", n_states=2)
     with pytest.raises(sw.InputError, match="only 50 rows"):
         sw.discover(frame[["x"]][:50], n_states=60)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_plain_levels_are_found_even_if_no_chain_predicts_their_order(seed):
+    rng = np.random.default_rng(seed)
+    levels = [0, 1]
+    for _ in range(1500):
+        levels.append(levels[-2] if rng.random() < 0.8 else rng.integers(4))
+    rows = rng.normal(5.0 * np.array(levels))
+    model = sw.discover(rows, threads=1).model
+    assert model.n_states == 4
+    assert ami(levels, model.decode(rows)) > 0.9
 
 
 def test_noise_has_no_alternatives():

@@ -42,6 +42,7 @@ def kept(found):
     return found.steps[found.steps["kept"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_misfit_gets_its_regimes_and_its_cause(kind):
     found = sw.discover(drawn(kind, 5000))
@@ -220,6 +221,7 @@ def test_a_machine_gets_few_regimes_that_are_not_called_clear(public_data):
     assert found.model.n_states <= 10 and found.verdict != "clear"
 
 
+@pytest.mark.slow
 def test_min_stay_gives_the_lambda_phage_few_segments(public_data):
     data = sw.read_table(public_data / "lambda_phage.fa")
     assert 1 < len(sw.discover(data, min_stay=1000).model.segments(data)) < 30

@@ -18,7 +18,7 @@ def drawn(seed):
     return regimes, spread, [rng.normal(8 * states + rng.normal(0, spread)) for states in paths], rng
 
 
-@pytest.mark.parametrize("seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 12))])
+@pytest.mark.parametrize("seed", [*range(5), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(5, 12))])
 def test_it_scores_as_well_as_select_and_fit_through_any_door_and_in_any_units(seed):
     regimes, spread, sequences, rng = drawn(seed)
     found, rivals = sw.discover(sequences), [sw.select(sequences)]

@@ -210,6 +210,7 @@ def test_min_stay_holds_where_transitions_depend_on_a_covariate(regimes):
     assert mean_stays(found).min() == pytest.approx(15)
 
 
+@pytest.mark.slow
 def test_min_stay_holds_where_stays_are_free():
     """The true stays are 10. The cap is exact only at the typical age."""
     rng = np.random.default_rng(0)

@@ -113,6 +113,7 @@ def test_three_spikes_are_outliers_and_no_regime(rng):
     assert agreement(levels, found.model.decode(rows)) > 0.98
 
 
+@pytest.mark.slow
 def test_a_period_is_exact_enough_that_a_wave_is_not_cut_in_two(rng):
     time = np.arange(6000)
     is_dropped = (time >= 4000) & (time < 4060)
@@ -122,6 +123,7 @@ def test_a_period_is_exact_enough_that_a_wave_is_not_cut_in_two(rng):
     assert agreement(is_dropped, found.model.decode(rows)) > 0.99
 
 
+@pytest.mark.slow
 def test_a_lag_that_would_explode_is_not_adopted(rng):
     """Each burst grows by a tenth per row, and ends at a fixed height, which a chain cannot know."""
     parts = []

@@ -158,10 +158,15 @@ def visits():
     return frame, frame.assign(t=86_400 * days)
 
 
+@pytest.fixture(scope="module")
+def models_of_visits(visits):
+    return [sw.fit(sw.read_table(own, time="t"), 2, continuous_time=True).model for own in visits]
+
+
 @pytest.mark.parametrize("use", [sw.Model.decode, lambda model, rows: model.online().update(rows.iloc[0].to_dict())])
-def test_another_kind_of_clock_is_refused(visits, use):
+def test_another_kind_of_clock_is_refused(visits, models_of_visits, use):
     dated, counted = visits
-    on_dates, on_numbers = (sw.fit(sw.read_table(own, time="t"), 2, continuous_time=True).model for own in visits)
+    on_dates, on_numbers = models_of_visits
     with pytest.raises(sw.InputError, match=r"trained on dates.*are numbers"):
         use(on_dates, counted)
     with pytest.raises(sw.InputError, match=r"trained on numbers.*are dates"):

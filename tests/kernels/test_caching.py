@@ -5,6 +5,8 @@ import resource
 import subprocess
 import sys
 
+import pytest
+
 from statewise.kernels import caching
 
 PROGRAM = """
@@ -25,6 +27,7 @@ def run(cache, before="", **keywords):
     return done.stdout.strip(), done.stderr
 
 
+@pytest.mark.slow
 def test_a_first_run_says_that_it_compiles_and_emptied_files_are_replaced(tmp_path):
     for _ in range(2):
         out, err = run(tmp_path)
@@ -55,6 +58,7 @@ def test_each_processor_has_its_own_names_in_the_cache(monkeypatch):
     assert len(names) == 2
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_of_another_signature_is_compiled_again(tmp_path):
     program = """
 import numpy as np

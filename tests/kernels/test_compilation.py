@@ -107,6 +107,7 @@ def test_a_killed_process_gets_a_plain_message_and_the_others_are_ended(monkeypa
     assert [process.returncode for process in started] == [-9, -9]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("threads", "expected"), [(1, "alone"), (2, "helped")])
 def test_a_first_discover_is_helped_if_it_may_be_and_a_later_one_is_not(tmp_path, threads, expected):
     script = tmp_path / "script.py"

@@ -25,6 +25,7 @@ def traces(count, length=60):
     return sw.read_table(pd.DataFrame({"id": np.arange(count).repeat(length), "y": values.ravel()}), sequence="id")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("search", [sw.select, sw.discover])
 def test_the_likelihood_never_falls_with_size_and_is_that_of_a_direct_fit(search):
     found = search(traces(200), max_states=5, **OWN)
@@ -34,6 +35,7 @@ def test_the_likelihood_never_falls_with_size_and_is_that_of_a_direct_fit(search
     assert found.model.n_states == 3
 
 
+@pytest.mark.slow
 def test_shared_parameters_get_intervals_however_many_offsets_there_are():
     result = sw.fit(traces(350), 3, **OWN)
     assert len(result.model.emission.free()[0]) > 2000

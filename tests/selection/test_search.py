@@ -22,6 +22,7 @@ def test_a_fit_is_as_good_as_the_selection_at_its_size(seed):
     assert f"{result.agreeing_starts} of {result.starts} starts agreed" in repr(result)
 
 
+@pytest.mark.slow
 def test_more_rows_do_not_take_more_passes():
     data, near_truth = LARGE_TABLE.generate()  # two of its states overlap, so EM creeps
     few, many = (

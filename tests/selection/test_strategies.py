@@ -62,6 +62,7 @@ def test_pruning_drops_the_least_probable_state_and_renormalises(monkeypatch):
     assert pruned.emission.describe().to_numpy().tolist() == [[0, 1], [10, 3**0.5]]
 
 
+@pytest.mark.slow
 def test_merge_reaches_the_true_models_bic():
     found = pd.DataFrame(row for seed in range(60) for row in recovery.run_problem(seed, ["merge"]))
     assert found["success"].mean() >= 0.97

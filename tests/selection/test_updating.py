@@ -104,7 +104,7 @@ def test_the_count_can_be_told_or_bounded(known):
         {"emission": "student-t"},
         {"emission": sw.Mixture()},
         {"outliers": True},
-        {"stays": "free"},
+        pytest.param({"stays": "free"}, marks=pytest.mark.slow),
         {"baseline": True},
         {"means_on": ["wind"]},
         {"transitions_on": ["wind"]},

@@ -5,13 +5,15 @@ import statewise as sw
 from statewise_studies.published.analyses import ANALYSES, DATA, occupancy
 from statewise_studies.published.coverage import DESIGNS, trial
 
+LARGE = {"mvad", "mice", "mice-3", "psid"}
+
 
 @pytest.fixture
 def locate(public_data):
     return lambda data: public_data / data.file_name
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=[pytest.mark.slow] * (n == "mvad")) for n in ANALYSES])
+@pytest.mark.parametrize("name", [pytest.param(n, marks=pytest.mark.slow) if n in LARGE else n for n in ANALYSES])
 def test_likelihoods_estimates_and_errors_agree(name, locate):
     assert [row for row in ANALYSES[name].compared(locate) if not row["agrees"]] == []
 
