@@ -105,8 +105,11 @@ class Discovery:
             self.best = self.best.parent
 
     def _gives_up(self) -> bool:
-        self.gave_up = self._lags_behind() or self._is_hopeless()
+        self.gave_up = self._would_be_set_aside()
         return self.gave_up
+
+    def _would_be_set_aside(self) -> bool:
+        return self._lags_behind() or self._is_hopeless()
 
     def _is_hopeless(self) -> bool:
         """Whether the best model so far would be set aside, and has had its time to become one that fits."""
@@ -171,7 +174,7 @@ class Discovery:
             before = plainest.score
             plainest.reach_higher()
             gain = plainest.score - before
-            if gain < RESOLVING * plainest.trainer.n_rows and (self._lags_behind() or self._is_hopeless()):
+            if gain < RESOLVING * plainest.trainer.n_rows and self._would_be_set_aside():
                 break
         if plainest.best.n_states <= size:
             return

@@ -7,6 +7,7 @@ import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.rhythm import is_wave
+from statewise.discovery.proposers.gaps import separated_levels
 from statewise.discovery.proposers.gaussians import autoregression_gain, gaussian_sizes
 from statewise.discovery.proposers.ladder import Ladder, Question
 from statewise.discovery.proposers.paths import information, is_cyclic, lasts, returns
@@ -25,7 +26,15 @@ def propose(question: Question) -> Ladder:
     sizes = gaussian_sizes(signal.components, signal.offsets, question, question.settings.min_stay or 0)
     if sizes is None:
         return Ladder({}, {}, 0.0, BASIS)
-    return Ladder(sizes.paths, sizes.scores, _evidence(sizes.best_path, sizes.gain, signal.components), BASIS)
+    evidence = _evidence(sizes.best_path, sizes.gain, signal.components)
+    if evidence < BELIEVED:
+        # Where a chain cannot predict the order of plain levels, its states go to that order and miss the levels.
+        levels = separated_levels(signal.components, max(sizes.paths), question.settings.seed)
+        if levels is not None and are_white(_residuals(levels, signal.components)):
+            n_levels = int(levels.max()) + 1
+            scores = {count: -float(abs(count - n_levels)) for count in sizes.paths}
+            return Ladder(sizes.paths | {n_levels: levels}, scores, BELIEVED, BASIS)
+    return Ladder(sizes.paths, sizes.scores, evidence, BASIS)
 
 
 def _evidence(path: Integers, gain: float, values: Floats) -> float:
