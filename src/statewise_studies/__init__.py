@@ -1,1 +1,1 @@
-"""The workflow's wing: its studies, the frame that they share, the planner and the page."""
+"""The workflow's package: its studies, the frame that they share, the planner and the page."""

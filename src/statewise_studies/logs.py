@@ -1,4 +1,4 @@
-"""Around a job, its log. Quick to import, so that a failing import is logged too."""
+"""The log of a job. Quick to import, so that a failing import is logged too."""
 
 from __future__ import annotations
 

@@ -14,7 +14,7 @@ from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.keys import COUNT, one_of, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Rows, Tables, tagged
+from statewise_studies.frame.trials import Rows, Tables, Trial, tagged
 from statewise_studies.recordings import HALVES
 from statewise_studies.recordings.benchmarks import BENCHMARKS, Recording
 
@@ -27,6 +27,8 @@ Scorer = Callable[[Floats, Floats], Floats]  # from training rows and new rows, 
 
 
 class Detection(NamedTuple):
+    """What one method made of the new rows, at one rate of false alarms."""
+
     method: str
     asked: float  # the rate of false alarms
     scores: Floats
@@ -58,6 +60,7 @@ def t_squared_limit(training: Floats, rate: float) -> float:
 
 
 def isolation(training: Floats, new: Floats, seed: int) -> Floats:
+    """Each new row's anomaly score from an isolation forest of the training rows."""
     from sklearn.ensemble import IsolationForest
 
     return -IsolationForest(random_state=seed).fit(training).score_samples(new)
@@ -70,7 +73,7 @@ def held_out_scores(scorer: Scorer, training: Floats) -> Floats:
 
 
 def rivals(training: Floats, new: Floats, rates: list[float], seed: int) -> Iterator[Detection]:
-    """Each with its usual limit, and with a limit from held-out rows, as statewise has."""
+    """The usual detectors, each with its usual limit and with a limit from held-out rows, as statewise has."""
     forest = partial(isolation, seed=seed)
     usual_limits = {
         HOTELLING: [t_squared_limit(training, rate) for rate in rates],
@@ -86,6 +89,7 @@ def rivals(training: Floats, new: Floats, rates: list[float], seed: int) -> Iter
 
 
 def ours(training: Floats, new: Floats, rates: list[float]) -> Iterator[Detection]:
+    """What `discover` and then `monitor` detect, at each rate."""
     model = discover(training, threads=1).model
     for rate in rates:
         rows = model.monitor(new, false_alarms=rate)
@@ -93,6 +97,7 @@ def ours(training: Floats, new: Floats, rates: list[float]) -> Iterator[Detectio
 
 
 def counts(found: Detection, is_faulty: np.ndarray) -> dict[str, object]:
+    """A row of alarms.csv: the faults caught, the false alarms and the area under the ROC curve."""
     from scipy.stats import rankdata
     from sklearn.metrics import roc_auc_score
 
@@ -108,6 +113,7 @@ def counts(found: Detection, is_faulty: np.ndarray) -> dict[str, object]:
 
 
 def solve(settings: Settings, run: Recording) -> Tables:
+    """The rows of every method on one run of the pump."""
     training, new, is_faulty = split(run, settings["training_rows"])
     rates = settings["false_alarms"]
     seed = derive_seed(settings["seed"], run.name)
@@ -117,7 +123,8 @@ def solve(settings: Settings, run: Recording) -> Tables:
     return {"alarms": tagged(rows, series=run.name, training_rows=len(training))}
 
 
-def trials(case: Case) -> list[Replicate]:
+def trials(case: Case) -> list[Trial]:
+    """A trial for each run in the chosen half of SKAB."""
     settings = case.settings
     runs = read_skab(case.file(SKAB))[HALVES[settings["half"]] :: 2]
     return [partial(solve, settings, run) for run in runs[: settings["series"]]]

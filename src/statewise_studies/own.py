@@ -80,7 +80,7 @@ ENTRY = section(
 
 
 def own_case(config: Settings, name: str) -> Case:
-    """The entry, checked, with its defaults filled in."""
+    """The case for an entry of `studies:`, checked and with its defaults filled in."""
     entry = config["studies"][name]
     inputs = _checked_inputs(name, entry)
     has_images = bool(public_images(entry["input"])) or holds_images(Path(entry["input"]))
@@ -113,7 +113,7 @@ def select_model(case: Case) -> None:
     outcome.find_alternatives()
     remove_files(case.path, optional_files(case))
     choice = outcome.findings.choice
-    findings = outcome.findings._asdict() | {"choice": choice and choice._asdict()}
+    findings = outcome.findings._asdict() | {"choice": None if choice is None else choice._asdict()}
     writers = outcome.writers() | outcome.optional_writers() | {FINDINGS: partial(write_json, value=findings)}
     if isinstance(data, Partitioned):  # the rule promises the states of all rows
         writers |= row_writers(outcome.model, data)
@@ -121,7 +121,7 @@ def select_model(case: Case) -> None:
 
 
 def optional_files(case: Case) -> list[str]:
-    """Only a result says which of these it has, so no rule can list them."""
+    """The files that a study wrote besides its usual ones. They depend on its result, so no rule lists them."""
     if study_of(case) is ONE_MODEL:
         return sorted(optional_files_in(case.path))
     if (case.path / TUNING_FILE).exists():
@@ -130,6 +130,7 @@ def optional_files(case: Case) -> list[str]:
 
 
 def _checked_inputs(name: str, entry: Settings) -> list[str]:
+    """The entry's paths, which must exist."""
     paths = {key: entry[key] for key in ("input", "test") if key in entry}
     for key, path in paths.items():
         if not Path(path).exists():
@@ -138,6 +139,7 @@ def _checked_inputs(name: str, entry: Settings) -> list[str]:
 
 
 def _kind(name: str, entry: Settings, has_images: bool) -> Study:
+    """The kind of study that an entry asks for: a classifier, a comparison of sizes, or one model."""
     if has_images or entry.keys() & {"label", "evaluate", "test", "train", "folds"}:
         return CLASSIFIER
     if "protocol" not in entry:
@@ -162,8 +164,10 @@ def _repeated_table(study: Study, evaluate: str) -> str:
 
 
 def _refuse_idle_keys(name: str, entry: Settings, study: Study, has_images: bool, evaluate: str) -> None:
+    """Raises for a key that would have no effect in this kind of study."""
     holds_out = "test" not in entry
     conditions = {
+        # By key: whether it applies, and to what it does.
         "features": (has_images, "a folder of images"),
         **dict.fromkeys(("classes", "per_class"), (bool(public_images(entry["input"])), "an archive of public images")),
         **dict.fromkeys(("label", *names_of(READING)), (not has_images, "a table")),

@@ -9,12 +9,23 @@ import subprocess
 from importlib.metadata import version
 from pathlib import Path
 
-_PACKAGES: tuple[str, ...] = ("statewise", "snakemake", "numpy", "scipy", "numba", "pandas", "matplotlib", "pillow")
-_PACKAGES += ("contourpy", "pyarrow", "scikit-learn")
+_PACKAGES = (
+    "statewise",
+    "snakemake",
+    "numpy",
+    "scipy",
+    "numba",
+    "pandas",
+    "matplotlib",
+    "pillow",
+    "contourpy",
+    "pyarrow",
+    "scikit-learn",
+)
 
 
 def versions() -> dict[str, str]:
-    """Of the process that calls this."""
+    """The versions of Python and of the packages, in the process that calls this."""
     return {
         "Python": platform.python_version(),
         **{package: version(package) for package in _PACKAGES},
@@ -26,6 +37,7 @@ def machine() -> str:
 
 
 def commit(root: Path) -> str:
+    """The commit that is checked out at `root`, and whether it has local changes."""
     if not (root / ".git").exists() or not shutil.which("git"):
         return "unknown: not run from a git checkout"
     command = ["git", "-C", str(root), "describe", "--always", "--abbrev=12", "--dirty= with local changes"]

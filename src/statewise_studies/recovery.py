@@ -21,14 +21,16 @@ from statewise_studies.frame.case import Case, Settings, one_case
 from statewise_studies.frame.keys import COUNT, STRATEGY_SET, WHOLE, one_of, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, tagged
+from statewise_studies.frame.trials import Trial, tagged
 
-SEQUENCES, LENGTH = 5, 400
+SEQUENCES = 5
+LENGTH = 400
 SIZES = range(2, 13)
 SUCCESS_MARGIN = 2.0  # some true states cannot be told apart at this length, so the BIC decides, not the size
 
 
 def random_model(rng: np.random.Generator, k: int, d: int) -> Model:
+    """A Gaussian HMM of `k` states in `d` columns, in which every transition is possible."""
     stay = rng.uniform(0, 0.9, (k, 1))
     transitions = stay * np.eye(k) + (1 - stay) * (0.95 * rng.dirichlet(np.full(k, 0.3), k) + 0.05 / k)
     means = rng.uniform(0, 3 * k ** (1 / d), (k, d))
@@ -37,10 +39,12 @@ def random_model(rng: np.random.Generator, k: int, d: int) -> Model:
 
 
 def drawn(model: Model, sequences: int, length: int, rng: np.random.Generator) -> list[Floats]:
+    """Sequences sampled from the model, without their states."""
     return [model.sample(length, seed).to_numpy()[:, 1:] for seed in rng.integers(2**62, size=sequences)]
 
 
 def problem(seed: int) -> tuple[Model, list[Floats]]:
+    """A random model of 3 to 8 states in 1 to 3 columns, and sequences from it."""
     rng = np.random.default_rng(seed)
     truth = random_model(rng, int(rng.integers(3, 9)), int(rng.integers(1, 4)))
     return truth, drawn(truth, SEQUENCES, LENGTH, rng)
@@ -53,12 +57,21 @@ def run_problem(seed: int, methods: Iterable[str]) -> list[dict[str, Any]]:
     rows = []
     for method in methods:
         began = time.process_time()
-        tool, _, starts = method.partition("-")
-        found = _by_hmmlearn(data, int(starts), seed) if tool == "hmmlearn" else _by_strategy(data, method, seed)
-        seconds, success = time.process_time() - began, found["bic"] >= reference - SUCCESS_MARGIN
+        if method.startswith("hmmlearn-"):
+            starts = int(method.removeprefix("hmmlearn-"))
+            found = _by_hmmlearn(data, starts, seed)
+        else:
+            found = _by_strategy(data, method, seed)
+        seconds = time.process_time() - began
         rows.append(
-            {"method": method, "true_states": truth.n_states, **found, "reference_bic": reference}
-            | {"success": bool(success), "seconds": seconds}
+            {
+                "method": method,
+                "true_states": truth.n_states,
+                **found,
+                "reference_bic": reference,
+                "success": bool(found["bic"] >= reference - SUCCESS_MARGIN),
+                "seconds": seconds,
+            }
         )
     return rows
 
@@ -68,10 +81,17 @@ def _bic(log_likelihood: float, n_parameters: int) -> float:
 
 
 def _by_strategy(data: list[Floats], strategy: str, seed: int) -> dict[str, Any]:
+    """The size and BIC that a strategy of `select` finds, and its cost."""
     selection = select(
-        data, emission="gaussian-diag", strategy=strategy, min_states=SIZES[0], max_states=SIZES[-1],
-        smoothing=0, seed=seed, threads=1,
-    )  # fmt: skip
+        data,
+        emission="gaussian-diag",
+        strategy=strategy,
+        min_states=SIZES[0],
+        max_states=SIZES[-1],
+        smoothing=0,
+        seed=seed,
+        threads=1,
+    )
     return {
         "n_states": selection.model.n_states,
         "bic": selection.table["bic"].max(),
@@ -81,12 +101,18 @@ def _by_strategy(data: list[Floats], strategy: str, seed: int) -> dict[str, Any]
 
 
 def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
-    """Its own start values, stopping at a gain of 1e-4 per observation, as merge does while it explores."""
+    """The size and BIC of hmmlearn's best fit, and the cost of all its fits.
+
+    It uses its own start values, and stops at a gain of 1e-4 per observation, as merge does while it explores.
+    """
     from hmmlearn.hmm import GaussianHMM
 
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    rows, lengths, rng = np.concatenate(data), [LENGTH] * SEQUENCES, np.random.default_rng(seed)
-    best, iterations = (-math.inf, 0), 0
+    rows = np.concatenate(data)
+    lengths = [LENGTH] * SEQUENCES
+    rng = np.random.default_rng(seed)
+    best = (-math.inf, 0)  # the BIC and the size
+    iterations = 0
     for k in SIZES:
         for state in rng.integers(2**31, size=starts):
             peer = GaussianHMM(
@@ -99,28 +125,38 @@ def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
             except ValueError:  # a start that underflows or empties a state is one failed start
                 pass
             iterations += peer.monitor_.iter
-    return {"n_states": best[1], "bic": best[0], "iterations": iterations, "passes": iterations + starts * len(SIZES)}
+    bic, n_states = best
+    return {"n_states": n_states, "bic": bic, "iterations": iterations, "passes": iterations + starts * len(SIZES)}
 
 
 def cases(config: Settings, name: str) -> list[Case]:
+    """The study's one case, without hmmlearn's methods if it is not installed."""
     (case,) = one_case(config, name)
-    return [replace(case, settings=case.settings | {"peer_methods": []}) if caveats() else case]
+    if find_spec("hmmlearn"):
+        return [case]
+    return [replace(case, settings=case.settings | {"peer_methods": []})]
 
 
 def caveats() -> list[tuple[str, str, str]]:
-    gap = ("hmmlearn in the recovery suite", "it is not installed", "pip install hmmlearn")
-    return [] if find_spec("hmmlearn") else [gap]
+    """What the study leaves out, why, and the command that mends it."""
+    if find_spec("hmmlearn"):
+        return []
+    return [("hmmlearn in the recovery suite", "it is not installed", "pip install hmmlearn")]
 
 
-def trials(case: Case) -> list[Replicate]:
+def trials(case: Case) -> list[Trial]:
     return [partial(_solve, case.settings, index) for index in range(case.settings["problems"])]
 
 
 def _solve(settings: Settings, index: int) -> dict[str, Any]:
+    """Every method's row on one problem. The first problem also gives the example model."""
     peers = settings["peer_methods"] if index < settings["peer_problems"] else []
     seed = derive_seed(settings["seed"], index)
     rows = run_problem(seed, [*settings["methods"], *peers])
-    example = select(problem(seed)[1], emission="gaussian-diag", seed=seed, threads=1).model if index == 0 else None
+    example = None
+    if index == 0:
+        _, data = problem(seed)
+        example = select(data, emission="gaussian-diag", seed=seed, threads=1).model
     return {"problems": tagged(rows, problem=index), "example": example}
 
 

@@ -44,7 +44,7 @@ use rule classify as classify_generated with:
         study="experiments/table2",
 
 
-# Under the paper's other readings, which keep no scores by size.
+# For the paper's other readings, which keep no scores by size.
 use rule classify as classify_readings with:
     output:
         "results/{study}/predictions.csv",

@@ -64,13 +64,13 @@ CASES = {
 CASES |= {case.folder: (study_of(case), case) for case in RUN.own.values()}
 PUBLIC_FILE = str(Path(CONFIG["data_dir"], "{file}"))
 RECORDS = Path(".snakemake")
-HISTORY = folder.start_of_history(
-    RECORDS
-)  # without Snakemake's records, all is made again
+# Without Snakemake's records, all is made again.
+HISTORY = folder.start_of_history(RECORDS)
 # Made once the kernels are compiled. Every first stage reads it, so new versions reach every result.
 VERSIONS = "results/environment.json"
 SCRIPTS = ROOT / "workflow" / "scripts"
-FITTING_CODE, ALL_CODE = code_hash(SCRIPTS, leaving_out=PRESENTING), code_hash(SCRIPTS)
+FITTING_CODE = code_hash(SCRIPTS, leaving_out=PRESENTING)
+ALL_CODE = code_hash(SCRIPTS)
 
 ENVIRONMENT = str(ROOT / "environment.yml")
 USES_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
@@ -89,6 +89,7 @@ wildcard_constraints:
 
 
 def one_of(names):
+    """A pattern that matches these names, and nothing if there are none."""
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
@@ -98,7 +99,7 @@ def growing(amount):
 
 
 def every_core(wildcards):
-    """On a cluster no --cores is given, and the benchmark asks for the two that its threads need."""
+    """All cores, or on a cluster, where no --cores is given, the two that the benchmark needs."""
     return min(workflow.resource_settings.cores or 2, os.cpu_count())
 
 
@@ -117,52 +118,66 @@ def public_data(wildcards):
 
 
 def studies_where(applies):
+    """A pattern for the values of {study} whose study and case `applies` accepts."""
     return one_of(name for name, (study, case) in CASES.items() if applies(study, case))
 
 
 def features_of(case):
+    """The kind of the case's image features, or None if it has no images."""
     return case.source.get("features", {}).get("kind")
 
 
+def case_of(wildcards):
+    _, case = CASES[wildcards.study]
+    return case
+
+
+def kind_of(wildcards):
+    study, _ = CASES[wildcards.study]
+    return study
+
+
 def study_name(wildcards):
-    return CASES[wildcards.study][0].name
+    return kind_of(wildcards).name
 
 
 def fields_of(wildcards):
-    return asdict(CASES[wildcards.study][1])
+    return asdict(case_of(wildcards))
 
 
 def source_of(wildcards):
-    return CASES[wildcards.study][1].source
+    return case_of(wildcards).source
 
 
 def folder_of(wildcards):
-    return str(CASES[wildcards.study][1].path)
+    return str(case_of(wildcards).path)
 
 
 def contents_of(wildcards):
+    """A fingerprint of the input files that no checksum vouches for."""
     study, case = CASES[wildcards.study]
     unverified = [RUN.data_file(d) for d in study.needs if not (d.url or d.sha256)]
     return fingerprint([*case.inputs, *unverified])
 
 
 def memory_of(wildcards, attempt):
-    return CASES[wildcards.study][0].memory_mb * attempt
+    return kind_of(wildcards).memory_mb * attempt
 
 
 def minutes_of(wildcards, attempt):
-    return CASES[wildcards.study][0].minutes * attempt
+    return kind_of(wildcards).minutes * attempt
 
 
 def inputs_of(wildcards):
-    """Snakemake takes braces in a path for a wildcard, so only `contents_of` watches such a path."""
+    """The study's public data and its own input files."""
+    # Snakemake takes braces in a path for a wildcard, so only `contents_of` watches such a path.
     study, case = CASES[wildcards.study]
     own = [path for path in case.inputs if "{" not in str(path)]
     return [*map(RUN.data_file, study.needs), *own]
 
 
 def images_of(wildcards):
-    case = CASES[wildcards.study][1]
+    case = case_of(wildcards)
     if "n_classes" in case.source:
         return [f"{case.path}/images"]
     return inputs_of(wildcards)
@@ -173,6 +188,7 @@ def sequences_in(folder):
 
 
 def data_of(wildcards):
+    """The study's inputs, and the sequences that an earlier rule makes for it."""
     study, case = CASES[wildcards.study]
     files = inputs_of(wildcards)
     if features_of(case) or study.name in ("table1", "table2"):
@@ -183,6 +199,7 @@ def data_of(wildcards):
 
 
 def numbered(stem, parts, suffix):
+    """The file of each job that shares a piece of work."""
     return [f"{stem}-{part}-of-{parts}.{suffix}" for part in range(1, parts + 1)]
 
 
@@ -192,11 +209,11 @@ def parts_of_strategy(case, strategy):
 
 
 def parts_of_models(wildcards):
-    return parts_of_strategy(CASES[wildcards.study][1], wildcards.strategy)
+    return parts_of_strategy(case_of(wildcards), wildcards.strategy)
 
 
 def parts_of_only_models(wildcards):
-    case = CASES[wildcards.study][1]
+    case = case_of(wildcards)
     (strategy,) = strategies_of(case.settings)
     return parts_of_strategy(case, strategy)
 
@@ -207,12 +224,13 @@ def models_of(wildcards):
 
 
 def trial_tables():
-    files = (file for study in STUDIES.values() if study.trials for file in study.files)
-    return one_of(Path(file).stem for file in files)
+    """A pattern for the names of the tables that trials give rows of."""
+    studies = [study for study in STUDIES.values() if study.trials]
+    return one_of(Path(file).stem for study in studies for file in study.files)
 
 
 def parts_of_trials(wildcards):
-    case = CASES[wildcards.study][1]
+    case = case_of(wildcards)
     return numbered(f"{case.path}/trials", case.parts, "json")
 
 
@@ -242,17 +260,21 @@ def cases_behind(section):
 
 
 def results_behind(section):
-    return [
-        f"{case.path}/{file}"
-        for name, cases in RUN.sources(section).items()
-        for case in cases
-        for file in STUDIES[name].files
-    ]
+    """The files of every study that the section is made from."""
+    files = []
+    for name, cases in RUN.sources(section).items():
+        for case in cases:
+            files += [f"{case.path}/{file}" for file in STUDIES[name].files]
+    return files
 
 
 def exhibits(extended):
-    shown = RUN.shown(extended)
-    return [file for section in shown for it in section.exhibits for file in it.files]
+    """The files of every table and figure on the page."""
+    files = []
+    for section in RUN.shown(extended):
+        for exhibit in section.exhibits:
+            files += exhibit.files
+    return files
 
 
 def is_extended():
@@ -260,6 +282,7 @@ def is_extended():
 
 
 def report_contents(wildcards):
+    """The keywords of `write_report`, as plain data."""
     return {
         "sources": {s.name: cases_behind(s) for s in RUN.shown(is_extended())},
         "missing": RUN.missing_data(is_extended()),

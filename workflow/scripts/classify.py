@@ -6,7 +6,8 @@ with logged(snakemake.log[0]):
     from statewise_studies.frame.case import Case
     from statewise_studies.registry import RUNNABLE
 
-    study, case = RUNNABLE[snakemake.params.study], Case(**snakemake.params.case)
+    study = RUNNABLE[snakemake.params.study]
+    case = Case(**snakemake.params.case)
     searches = [search for path in snakemake.input.models for search in read_searches(path)]
     for name, table in study.classify(case, searches).items():
         write_csv(case.path / name, table)

@@ -5,6 +5,8 @@ with logged(snakemake.log[0]):
     from statewise_studies.frame.case import Case
     from statewise_studies.registry import RUNNABLE
 
-    study, case = RUNNABLE[snakemake.params.study], Case(**snakemake.params.case)
-    part, parts = int(snakemake.wildcards.part) - 1, int(snakemake.wildcards.parts)
+    study = RUNNABLE[snakemake.params.study]
+    case = Case(**snakemake.params.case)
+    part = int(snakemake.wildcards.part) - 1
+    parts = int(snakemake.wildcards.parts)
     write_searches(snakemake.output[0], study.select(case, snakemake.wildcards.strategy, part, parts))

@@ -22,7 +22,7 @@ STUDIES = (
         name="tuned_shapes",
         target="extended",
         needs=[MPEG7],
-        keys={"classes": set_of({"type": "string"}, 4), "per_class": SEVERAL},
+        keys={"classes": set_of({"type": "string"}, fewest=4), "per_class": SEVERAL},
         trials=images.shape_trials,
         files=_IMAGE_FILES,
         memory_mb=2000,

@@ -16,21 +16,23 @@ from statewise.readers.images import ImageSet
 from statewise_studies.frame.archives import MPEG7, ORL, Archive, read_archive
 from statewise_studies.frame.case import Case
 from statewise_studies.frame.seeds import derive_seed
-from statewise_studies.frame.trials import Replicate, Tables, tagged
+from statewise_studies.frame.trials import Tables, Trial, tagged
 
 
-def face_trials(case: Case) -> list[Replicate]:
+def face_trials(case: Case) -> list[Trial]:
     return [partial(_nested_split, case, split) for split in range(case.settings["repetitions"])]
 
 
-def shape_trials(case: Case) -> list[Replicate]:
+def shape_trials(case: Case) -> list[Trial]:
     return [partial(_across_halves, case, half) for half in range(2)]
 
 
 def _nested_split(case: Case, split: int) -> Tables:
+    """Tunes on the training faces of one random split, and classifies its other faces."""
     from statewise.classification.classifier import HMMClassifier  # scikit-learn is slow to import
 
-    images, seed = _images(case, ORL), derive_seed(case.settings["seed"], split)
+    images = _images(case, ORL)
+    seed = derive_seed(case.settings["seed"], split)
     folds = random_splits(images.labels, case.settings["train"], seed=seed)
     classifier = HMMClassifier(features="dct", tune=True, seed=seed, threads=1)
     (evaluation,) = classifier.plan(images, images.labels, folds).evaluate().values()
@@ -62,6 +64,7 @@ def _images(case: Case, archive: Archive) -> ImageSet:
 
 
 def _tables(evaluation: Evaluation, tuning: pd.DataFrame, part: str) -> Tables:
+    """The rows of both tables for one split or half, which `part` names."""
     return {
         "predictions": tagged(evaluation.predictions.drop(columns="fold").to_dict("records"), part=part),
         "tuning": tagged(tuning.to_dict("records"), part=part),

@@ -25,6 +25,8 @@ _RETRIES = 3
 
 @dataclass(frozen=True)
 class PublicData:
+    """A file that somebody has published, under its name in the data folder."""
+
     file_name: str
     url: str | None  # None if we know of no address that serves these very bytes
     sha256: str | None  # None if users make their own copy
@@ -37,6 +39,8 @@ class PublicData:
 
 @dataclass(frozen=True)
 class Archive(PublicData):
+    """A zip file of labelled images."""
+
     members: str  # a pattern that matches its images, with the groups name and label
 
 
@@ -46,10 +50,12 @@ class Folder(PublicData):
 
     def files(self) -> dict[str, tuple[str | None, str | None]]:
         listing = Path(__file__).with_name(f"{Path(self.file_name).name}.sha256").read_text()
-        return {
-            f"{self.file_name}/{name}": (f"{self.url}/{remote[0] if remote else Path(name).name}", checksum)
-            for checksum, name, *remote in map(str.split, listing.splitlines())
-        }
+        files: dict[str, tuple[str | None, str | None]] = {}
+        for line in listing.splitlines():
+            checksum, name, *remote = line.split()
+            path_under_url = remote[0] if remote else Path(name).name
+            files[f"{self.file_name}/{name}"] = (f"{self.url}/{path_under_url}", checksum)
+        return files
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,7 @@ IMAGE_SETS = (ORL, MPEG7, KIMIA216)
 
 
 def find_archive(archive: PublicData, data_dir: PathLike) -> Path | None:
+    """Its path in the data folder, or None if it is not there."""
     path = Path(data_dir) / archive.file_name
     return path if path.exists() else None
 
@@ -98,7 +105,9 @@ def download_archive(archive: PublicData, data_dir: PathLike, mirror: str | None
     checksums = {name: checksum for name, (_, checksum) in files.items()}
     Path(data_dir, archive.file_name).parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=data_dir) as scratch:
-        fetcher = pooch.Pooch(Path(scratch, "fetched"), "", checksums, urls, retry_if_failed=_RETRIES)
+        fetcher = pooch.Pooch(
+            Path(scratch, "fetched"), base_url="", registry=checksums, urls=urls, retry_if_failed=_RETRIES
+        )
         for name, url in urls.items():
             try:
                 fetched = fetcher.fetch(name, downloader=pooch.HTTPDownloader(timeout=_SECONDS_OF_SILENCE))
@@ -117,23 +126,32 @@ def read_archive(
 ) -> ImageSet:
     """All its images, or the first ``per_class`` of each of ``classes``."""
     members = _verified_members(archive, Path(path))
-    matches = [match for name in members if (match := re.fullmatch(archive.members, name))]
+    candidates = (re.fullmatch(archive.members, name) for name in members)
+    matches = [match for match in candidates if match]
     if classes is not None:
         wanted = {name.lower() for name in classes}
-        if unknown := wanted - {match["label"].lower() for match in matches}:
+        unknown = wanted - set(map(_label, matches))
+        if unknown:
             raise InputError(f"{path} has no class {min(unknown)!r}.")
-        matches = [match for match in matches if match["label"].lower() in wanted]
+        matches = [match for match in matches if _label(match) in wanted]
     matches.sort(key=lambda match: natural_order(match["name"]))
-    matches = [match for _, same in groupby(matches, lambda m: m["label"].lower()) for match in islice(same, per_class)]
-    files = {match["name"]: members[match.string] for match in matches}
+    kept: list[re.Match[str]] = []
+    for _, of_class in groupby(matches, _label):
+        kept += islice(of_class, per_class)
+    files = {match["name"]: members[match.string] for match in kept}
     return ImageSet(
         names=tuple(files),
-        labels=tuple(match["label"].lower() for match in matches),
+        labels=tuple(map(_label, kept)),
         load=lambda name: read_image(BytesIO(files[name]), f"{name} in {path}"),
     )
 
 
+def _label(match: re.Match[str]) -> str:
+    return match["label"].lower()
+
+
 def verified(data: PublicData, path: Path) -> Path:
+    """The path, once the checksum of the file, or of each file in the folder, has been found right."""
     if isinstance(data, Folder):
         for name, source in data.files().items():
             verified(PublicData(name, *source, data.credit), path / Path(name).relative_to(data.file_name))
@@ -143,14 +161,16 @@ def verified(data: PublicData, path: Path) -> Path:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if data.sha256 not in (None, checksum):
+        origin = f" from {data.url}" if data.url else ""
         raise InputError(
             f"{path} is damaged, or is not the original {data.file_name}: its SHA-256 checksum is "
-            f"{checksum}, not {data.sha256}. Delete it and fetch it again{f' from {data.url}' * bool(data.url)}."
+            f"{checksum}, not {data.sha256}. Delete it and fetch it again{origin}."
         )
     return path
 
 
 def _verified_members(archive: Archive, path: Path) -> dict[str, bytes]:
+    """The bytes of each file in the archive, by its name."""
     if isinstance(archive, ImageFolder):
         folder = verified(archive, path).parent
         return {name: (folder / name).read_bytes() for name in archive.files()}

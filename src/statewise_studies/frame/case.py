@@ -17,7 +17,10 @@ Settings = dict[str, Any]
 
 @dataclass(frozen=True)
 class Case:
-    """Most studies have one. Its fields are plain data: Snakemake reruns a job when those it uses change."""
+    """One run of a study. Most studies have only one.
+
+    Its fields are plain data, because Snakemake reruns a job when those that it uses change.
+    """
 
     folder: str  # under results/
     settings: Settings  # what its fits depend on
@@ -34,6 +37,7 @@ class Case:
         return verified(data, Path(self.source["data_dir"], data.file_name))
 
     def read(self, table: str) -> pd.DataFrame:
+        """One of the tables that the case wrote."""
         return pd.read_csv(self.path / f"{table}.csv", float_precision="round_trip")
 
 
@@ -46,7 +50,7 @@ class Results:
 
     @classmethod
     def named(cls, name: str, by_study: Mapping[str, Sequence[Settings]]) -> Results:
-        """From the plain fields of each study's cases."""
+        """The results of the study `name`, from the plain fields of each study's cases."""
         cases = {study: [Case(**fields) for fields in own] for study, own in by_study.items()}
         return cls(cases.pop(name, ()), cases)
 
@@ -59,18 +63,20 @@ class Results:
         return self.cases[0].source
 
     def read(self, table: str) -> pd.DataFrame:
+        """One table, with the rows of all cases."""
         return pd.concat([case.read(table) for case in self.cases], ignore_index=True)
 
     def of(self, study: str) -> Results:
+        """The results of another study that this one reads."""
         return Results(self.others[study])
 
 
 def one_case(config: Settings, name: str) -> list[Case]:
-    """The study's section of the config, and under `seed` the start of the names that its seeds derive from."""
+    """The one case of a usual study: its section of the config, with the `seed` that its seeds derive from."""
     settings = {**config.get(name, {}), "seed": f"{config['seed']}/{name}"}
     return [Case(f"experiments/{name}", settings, parts=config["jobs_per_study"])]
 
 
 def in_fewer_jobs(case: Case) -> Case:
-    """For a study of up to a minute, as starting a job takes seconds."""
+    """The case in a quarter as many jobs. It suits a study of up to a minute, as starting a job takes seconds."""
     return replace(case, parts=math.ceil(case.parts / 4))

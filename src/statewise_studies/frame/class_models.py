@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -21,51 +22,73 @@ from statewise_studies.frame.study import Record
 
 
 def records(plan: Plan, part: int, parts: int, first_index: int = 0, **tags: Any) -> Iterator[Record]:
-    """Selects one part of the plan's models."""
+    """Selects one part of the plan's models, and gives each fit as a line for the file of models."""
     for fit in plan.select_models(part, parts):
         folds, codes = np.nonzero(plan.fits_of_folds == fit.position)
-        details = {"position": fit.position, "path": fit.path, "notes": list(map(_plain_note, fit.notes))}
         yield {
-            **{"index": first_index + fit.position, **tags, "label": plan.classes[codes[0]], "folds": folds},
-            **{"iterations": fit.iterations, "passes": fit.passes, "models": fit.models},
-            "details": details | {"setup": fit.setup and _plain_setup(fit.setup)},
+            "index": first_index + fit.position,
+            **tags,
+            "label": plan.classes[codes[0]],
+            "folds": folds,
+            "iterations": fit.iterations,
+            "passes": fit.passes,
+            "models": fit.models,
+            "details": {
+                "position": fit.position,
+                "path": fit.path,
+                "notes": [_note_to_plain(note) for note in fit.notes],
+                "setup": None if fit.setup is None else _setup_to_plain(fit.setup),
+            },
         }
 
 
 def evaluations(plan: Plan, lines: Iterable[Record]) -> dict[str, Evaluation]:
-    """By criterion, from all of the plan's records."""
-    return plan.combine([(plan.score(_fit(line)) for line in lines)])
+    """The evaluation under each criterion, from all of the plan's records."""
+    return plan.combine([(plan.score(_fit_from_record(line)) for line in lines)])
 
 
-def _fit(line: Record) -> ClassFit:
-    position, path, notes, setup = (line["details"][key] for key in ("position", "path", "notes", "setup"))
-    notes = tuple(note if isinstance(note, str) else Note(note["kind"], **note["fields"]) for note in notes)
-    return ClassFit(position, line["models"], path, line["iterations"], line["passes"], notes, setup and _setup(setup))
+def _fit_from_record(line: Record) -> ClassFit:
+    details = line["details"]
+    notes = tuple(_note_from_plain(note) for note in details["notes"])
+    setup = None if details["setup"] is None else _setup_from_plain(details["setup"])
+    return ClassFit(
+        details["position"], line["models"], details["path"], line["iterations"], line["passes"], notes, setup
+    )
 
 
-def _plain_note(note: str) -> Any:
+def _note_to_plain(note: str) -> Any:
     return {"kind": note.kind, "fields": note.fields} if isinstance(note, Note) else note
 
 
-def _plain_setup(setup: FoldSetup) -> dict[str, Any]:
-    observer, tuning = setup.observer, setup.tuning
-    parts = {
-        "schema": observer.schema.to_plain(),
-        "features": observer.features and features_to_plain(observer.features),
-    }
-    chosen = tuning and [tuning.keywords, tuning.table.to_dict("list")]
-    return setup._asdict() | {"observer": vars(observer) | parts, "tuning": chosen}
+def _note_from_plain(plain: Any) -> str:
+    return plain if isinstance(plain, str) else Note(plain["kind"], **plain["fields"])
 
 
-def _setup(plain: dict[str, Any]) -> FoldSetup:
-    own, tuning = plain["observer"], plain["tuning"]
-    observer = Observer(
-        Schema.from_plain(own["schema"]),
-        tuple(alphabet and tuple(alphabet) for alphabet in own["alphabets"]),
-        own["features"] and features_from_plain(own["features"]),
-        own["scale"] and Scale(*own["scale"]),
-        tuple(own["deltas"]),
-        own["own_families"],
+def _setup_to_plain(setup: FoldSetup) -> dict[str, Any]:
+    observer = {field.name: getattr(setup.observer, field.name) for field in fields(setup.observer)}
+    observer["schema"] = setup.observer.schema.to_plain()
+    if setup.observer.features is not None:
+        observer["features"] = features_to_plain(setup.observer.features)
+    tuning = None
+    if setup.tuning is not None:
+        tuning = [setup.tuning.keywords, setup.tuning.table.to_dict("list")]
+    return setup._asdict() | {"observer": observer, "tuning": tuning}
+
+
+def _setup_from_plain(plain: dict[str, Any]) -> FoldSetup:
+    tuning = None
+    if plain["tuning"] is not None:
+        keywords, table = plain["tuning"]
+        tuning = Tuning(keywords, pd.DataFrame(table))
+    return FoldSetup(_observer_from_plain(plain["observer"]), tuple(plain["notes"]), plain["temperature"], tuning)
+
+
+def _observer_from_plain(plain: dict[str, Any]) -> Observer:
+    return Observer(
+        schema=Schema.from_plain(plain["schema"]),
+        alphabets=tuple(None if alphabet is None else tuple(alphabet) for alphabet in plain["alphabets"]),
+        features=None if plain["features"] is None else features_from_plain(plain["features"]),
+        scale=None if plain["scale"] is None else Scale(*plain["scale"]),
+        deltas=tuple(plain["deltas"]),
+        own_families=plain["own_families"],
     )
-    chosen = tuning and Tuning(tuning[0], pd.DataFrame(tuning[1]))
-    return FoldSetup(observer, tuple(plain["notes"]), plain["temperature"], chosen)

@@ -17,7 +17,8 @@ from statewise.readers.images import ImageSet
 
 _SHAPE_SIZE = 160
 _LIMBS = 6
-_FACE_HEIGHT, _FACE_WIDTH = 112, 92
+_FACE_HEIGHT = 112
+_FACE_WIDTH = 92
 _FACE_PARTS = np.array(
     [  # soft ellipses: x, y, half width, half height, grey level. Those off the midline come in pairs.
         [0, 40, 38, 36, 70],  # hair
@@ -48,9 +49,12 @@ def _generate(
     invent: Callable[[np.random.Generator], Floats],
     draw: Callable[[Floats, np.random.Generator], Floats],
 ) -> ImageSet:
-    images, labels = {}, []
+    """A set of images. `invent` makes each class's prototype, and `draw` makes each image from that."""
+    images = {}
+    labels = []
     for number, rng in enumerate(np.random.default_rng(seed).spawn(classes), start=1):
-        label, prototype = f"{noun}{number:02}", invent(rng)
+        label = f"{noun}{number:02}"
+        prototype = invent(rng)
         for item in range(1, per_class + 1):
             images[f"{label}/{item:02}.png"] = np.clip(np.rint(draw(prototype, rng)), 0, 255)
             labels.append(label)
@@ -64,6 +68,7 @@ def _invent_limbs(rng: np.random.Generator) -> Floats:
 
 
 def _draw_shape(limbs: Floats, rng: np.random.Generator) -> Floats:
+    """A silhouette whose limbs differ a little from these, with a hole and five specks."""
     directions = limbs[:, 0] + rng.normal(0, 0.06, _LIMBS)
     lengths, widths = limbs[:, 1:].T * rng.lognormal(0, 0.12, (2, _LIMBS))
     angles = np.linspace(0, 2 * np.pi, 360, endpoint=False)
@@ -82,21 +87,24 @@ def _draw_shape(limbs: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _invent_face(rng: np.random.Generator) -> Floats:
-    return _varied(_FACE_PARTS, 1.0, rng)
+    return _varied(_FACE_PARTS, amount=1.0, rng=rng)
 
 
 def _varied(parts: Floats, amount: float, rng: np.random.Generator) -> Floats:
+    """The parts of a face, moved at random. An `amount` of 1 is how much people differ."""
     spread = np.abs(parts) * [0.12, 0, 0.1, 0.1, 0] + [0, 2, 0, 0, 12]
     return parts + amount * spread * rng.normal(size=parts.shape)
 
 
 def _draw_face(parts: Floats, rng: np.random.Generator) -> Floats:
+    """A face whose parts differ a little from these, in a random pose and light."""
     rows, columns = np.indices((_FACE_HEIGHT, _FACE_WIDTH))
     centred = (columns - _FACE_WIDTH / 2) + 1j * (rows - _FACE_HEIGHT / 2)
     posed = centred * np.exp(complex(*rng.normal(0, [0.03, 0.06]))) + complex(*rng.normal(0, 2, 2))
-    across, down = np.abs(posed.real), posed.imag + _FACE_HEIGHT / 2
+    across = np.abs(posed.real)
+    down = posed.imag + _FACE_HEIGHT / 2
     pixels = np.full(rows.shape, 40.0)
-    for x, y, half_width, half_height, grey in _varied(parts, 0.3, rng):
+    for x, y, half_width, half_height, grey in _varied(parts, amount=0.3, rng=rng):
         radius = np.hypot((across - x) / half_width, (down - y) / half_height)
         cover = np.clip((1 - radius) * min(half_width, half_height) / 2 + 0.5, 0, 1)
         pixels += cover * (grey - pixels)

@@ -28,6 +28,7 @@ def with_images(case: Case) -> Case:
 
 
 def generate_images(source: Settings, folder: PathLike) -> None:
+    """Draws the shapes or faces that `source` describes, into `images` under the folder."""
     generate = generate_shapes if source["features"]["kind"] == "contour" else generate_faces
     images = generate(source["n_classes"], source["per_class"], derive_seed(source["seed"], "images"))
     write_images(Path(folder, "images"), images.names, map(images.read, range(len(images))))
@@ -54,6 +55,7 @@ def read_source(source: Settings) -> ImageSet:
 
 
 def extract_features(source: Settings, folder: PathLike) -> None:
+    """Turns the images of `source` into sequences, and stores them in the folder."""
     images = read_source(source)
     features = features_from_plain(source["features"])
     data = image_sequences(images, features, threads=1)

@@ -10,36 +10,40 @@ from statewise.features.contour import ContourFeatures
 from statewise.features.dct import DctFeatures
 from statewise.spec import CRITERIA, STRATEGIES
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 
-COUNT, WHOLE, SWITCH = keywords.COUNT.schema, keywords.WHOLE.schema, keywords.SWITCH.schema
-POSITIVE, NON_NEGATIVE = {"type": "number", "exclusiveMinimum": 0}, keywords.NON_NEGATIVE.schema
+COUNT = keywords.COUNT.schema
+WHOLE = keywords.WHOLE.schema
+SWITCH = keywords.SWITCH.schema
+POSITIVE = {"type": "number", "exclusiveMinimum": 0}
+NON_NEGATIVE = keywords.NON_NEGATIVE.schema
 SEVERAL = {"type": "integer", "minimum": 2}
 FRACTION = {"type": "number", "minimum": 0, "exclusiveMaximum": 1}
 TEXT = {"type": "string", "minLength": 1}
 
 
-def section(**keys: Schema) -> Schema:
+def section(**keys: JsonSchema) -> JsonSchema:
     """A mapping with these keys and no others."""
     return {"type": "object", "additionalProperties": False, "properties": keys}
 
 
-def one_of(*choices: Any) -> Schema:
+def one_of(*choices: Any) -> JsonSchema:
     return {"enum": list(choices)}
 
 
-def set_of(item: Schema, fewest: int = 1) -> Schema:
+def set_of(item: JsonSchema, fewest: int = 1) -> JsonSchema:
     """A list without repeats."""
     return {"type": "array", "minItems": fewest, "uniqueItems": True, "items": item}
 
 
-def _features(kind: Any, **known: Schema) -> Schema:
-    """The class names the keys, and checks those values that `known` leaves open."""
+def _features(kind: Any, **known: JsonSchema) -> JsonSchema:
+    """The schema of a class of features. The class names the keys, and checks the values that `known` leaves open."""
     return section(kind={"const": kind.kind}, **{field.name: known.get(field.name, {}) for field in fields(kind)})
 
 
-STRATEGY_SET, CRITERION_SET = set_of(one_of(*STRATEGIES)), set_of(one_of(*CRITERIA))
-CLASSES = set_of(TEXT, 2)
+STRATEGY_SET = set_of(one_of(*STRATEGIES))
+CRITERION_SET = set_of(one_of(*CRITERIA))
+CLASSES = set_of(TEXT, fewest=2)
 CONTOUR = _features(
     ContourFeatures,
     points=SEVERAL,

@@ -23,12 +23,17 @@ def read_json(path: PathLike) -> Any:
 
 
 def to_plain(value: Any) -> Any:
+    """A table, a model or a NumPy value in JSON's types."""
     if isinstance(value, pd.DataFrame):
         return {"table_by_column": value.to_dict("list")}
-    return {"statewise_model": value.to_plain()} if isinstance(value, Model) else np.asarray(value).tolist()
+    if isinstance(value, Model):
+        return {"statewise_model": value.to_plain()}
+    return np.asarray(value).tolist()
 
 
 def _from_plain(plain: dict[str, Any]) -> Any:
     if "table_by_column" in plain:
         return pd.DataFrame(plain["table_by_column"])
-    return model_from_plain(plain["statewise_model"]) if "statewise_model" in plain else plain
+    if "statewise_model" in plain:
+        return model_from_plain(plain["statewise_model"])
+    return plain

@@ -17,7 +17,10 @@ from statewise.data.sequences import Sequences, offsets_of
 
 
 def write_sequences(folder: PathLike, data: Sequences, items: Mapping[str, Sequence[Any]], **about: Any) -> None:
-    """`items` has one value per sequence under each key. Seven digits of each number are kept."""
+    """Writes sequences.csv, with seven digits of each number, and items.json.
+
+    `items` has one value per sequence under each key. `about` is what else items.json should hold.
+    """
     table = {"item": np.repeat(np.arange(len(data)), data.lengths)}
     table |= dict(zip(data.columns, data.values.T.astype(np.float32), strict=True))
     with atomic_path(Path(folder, "sequences.csv")) as path:
@@ -33,6 +36,7 @@ def read_items(folder: PathLike) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 
 def read_sequences(folder: PathLike) -> tuple[Sequences, pd.DataFrame]:
+    """The sequences that `write_sequences` stored, and a row about each."""
     items, about = read_items(folder)
     table = csv.read_csv(Path(folder, "sequences.csv"))
     columns = tuple(table.column_names[1:])

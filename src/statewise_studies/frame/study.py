@@ -10,14 +10,15 @@ import pandas as pd
 
 from statewise_studies.frame.archives import PublicData
 from statewise_studies.frame.case import Case, Settings, one_case
-from statewise_studies.frame.trials import Replicate
+from statewise_studies.frame.trials import Trial
 
 Record = dict[str, Any]  # a line of a file of models: see `statewise.model.collection`
 Files = Mapping[str, pd.DataFrame]  # by file name
 
 # What each form of the rule `classify` writes.
 OF_READINGS = ("predictions.csv", "selections.csv", "repetitions.csv", "example_model.json")
-CLASSIFIED, WITH_SETS = (*OF_READINGS, "paths.csv"), (*OF_READINGS, "sets.csv")
+CLASSIFIED = (*OF_READINGS, "paths.csv")
+WITH_SETS = (*OF_READINGS, "sets.csv")
 SIZED = ("selections.csv", "repetitions.csv", "example_model.json", "paths.csv")
 FINDINGS = "findings.json"  # what the page is drawn from, so that changing a plot refits nothing
 WITH_MISTAKES = (*CLASSIFIED, "confusion.csv", "classes.csv", FINDINGS)
@@ -32,7 +33,10 @@ def strategies_of(settings: Settings) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """It either selects models and then classifies with them, or runs trials that give rows of tables."""
+    """What the workflow needs to know of a study.
+
+    A study either selects models and then classifies with them, or runs trials that give rows of tables.
+    """
 
     name: str  # its key in the config, and its folder under results/experiments
     target: Literal["all", "extended"] = "all"
@@ -44,12 +48,13 @@ class Study:
 
     select: Callable[[Case, str, int, int], Iterable[Record]] | None = None  # a strategy's part of so many parts
     classify: Callable[[Case, list[Record]], Files] | None = None
-    trials: Callable[[Case], Sequence[Replicate]] | None = None
+    trials: Callable[[Case], Sequence[Trial]] | None = None
     files: Sequence[str] = ()
     memory_mb: int = 1000
     minutes: int = 60  # for one job
 
     def model_files(self, case: Case) -> list[str]:
+        """The files that hold the case's models: one, or with a protocol one per strategy."""
         if not self.select:
             return []
         if "protocol" not in case.settings:

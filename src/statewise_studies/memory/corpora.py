@@ -29,17 +29,21 @@ MOTION = PublicData(
     "475b3c4a23d241d185131d131939149df3928b1a18ea2394c25b5362b2e4efdf",
     "mocap6; Fox, Hughes, Sudderth & Jordan 2014, from mocap.cs.cmu.edu, which was funded by NSF EIA-0196217",
 )
-STEPS_PER_BEAT, WIDEST_LEAP = 4, 7  # a fifth, in semitones
+STEPS_PER_BEAT = 4
+WIDEST_LEAP = 7  # a fifth, in semitones
 TESTED_SHAPES = 3
 
 
 class CorpusSplit(NamedTuple):
+    """One problem: sequences to train on, and others to test on."""
+
     name: str
     pool: Sequences  # to train on, in random order
     test: Sequences
     seed: int
 
     def train(self, count: int) -> Sequences:
+        """The first `count` sequences of the pool."""
         if count > len(self.pool):
             raise InputError(f"There are {len(self.pool)} sequences to train on, so `train` cannot be {count}.")
         return self.pool.take(np.arange(count))
@@ -47,7 +51,8 @@ class CorpusSplit(NamedTuple):
 
 def outlines(case: Case) -> list[CorpusSplit]:
     """For each class of shapes, one problem per split. Each split holds out the next shapes of one random order."""
-    (data, items), problems = read_sequences(case.path), []
+    (data, items) = read_sequences(case.path)
+    problems = []
     for label, members in items.groupby("label"):
         seed = derive_seed(case.settings["seed"], label)
         order = np.random.default_rng(seed).permutation(members.index)
@@ -62,19 +67,23 @@ def outlines(case: Case) -> list[CorpusSplit]:
 def chorales(case: Case) -> list[CorpusSplit]:
     """The soprano's intervals from beat to beat. Each problem's pool begins with its own share of the chorales."""
     parts = json.loads(case.file(CHORALES).read_text(encoding="utf-8"))
-    known, count, seed = parts["train"] + parts["valid"], case.settings["repetitions"], case.settings["seed"]
+    known = parts["train"] + parts["valid"]
+    count = case.settings["repetitions"]
+    seed = case.settings["seed"]
     sung = ([notes[0] for notes in chorale[::STEPS_PER_BEAT] if notes[0] > 0] for chorale in known + parts["test"])
     data = pack([[f"{leap:+d}" for leap in np.diff(pitches).clip(-WIDEST_LEAP, WIDEST_LEAP)] for pitches in sung])
-    order, test = np.random.default_rng(derive_seed(seed)).permutation(len(known)), np.arange(len(known), len(data))
+    order = np.random.default_rng(derive_seed(seed)).permutation(len(known))
+    test = np.arange(len(known), len(data))
     pools = [data.take(np.roll(order, -(n * len(known) // count))) for n in range(count)]
     return [CorpusSplit(str(n + 1), pool, data.take(test), derive_seed(seed, n)) for n, pool in enumerate(pools)]
 
 
 def motion(case: Case) -> list[CorpusSplit]:
-    """Each trial is held out in turn."""
+    """Six trials of motion capture, as problems that each hold one trial out."""
     from scipy.io import loadmat  # slow to import
 
-    trials, problems = loadmat(case.file(MOTION), simplify_cells=True)["DataBySeq"], []
+    trials = loadmat(case.file(MOTION), simplify_cells=True)["DataBySeq"]
+    problems = []
     data = pack([trial["X"] for trial in trials])
     for held, trial in enumerate(trials[: case.settings.get("trials")]):
         seed = derive_seed(case.settings["seed"], held)

@@ -33,7 +33,7 @@ TRUTHS: dict[str, dict[Context, tuple[float, ...]]] = {
 
 
 def true_model(truth: str, sd: float) -> Model:
-    """State s emits N(s, sd^2), and the start is uniform."""
+    """The model with the named tree, in which state s emits N(s, sd^2) and the start is uniform."""
     count = len(TRUTHS[truth][(0,)])
     return Model(np.full(count, 1 / count), TRUTHS[truth], Gaussian(np.arange(count), np.full(count, sd**2)))
 
@@ -44,11 +44,12 @@ def has_true_tree(model: Model, truth: str) -> bool:
 
 def generated(truth: str, sd: float, length: int, seed: int) -> tuple[Model, list[Floats], list[Floats]]:
     """The true model, a training sequence, and a long one held out."""
-    model, rng = true_model(truth, sd), np.random.default_rng(seed)
+    model = true_model(truth, sd)
+    rng = np.random.default_rng(seed)
     return model, drawn(model, 1, length, rng), drawn(model, 1, HELD_OUT_ROWS, rng)
 
 
 def learn_tree(truth: str, sd: float, length: int, seed: int) -> Model:
-    """Told the number of states, but not the depth."""
+    """The VLHMM learned from a generated sequence. It is told the number of states, but not the depth."""
     model, train, _ = generated(truth, sd, length, seed)
     return fit(train, model.n_states, order="variable", seed=seed, threads=1).model

@@ -1,4 +1,4 @@
-"""The mixture transition distribution: a baseline for context trees, and private."""
+"""The mixture transition distribution: a baseline for context trees."""
 
 from __future__ import annotations
 
@@ -33,13 +33,17 @@ class MixtureTransition(ContextTree):
         return chain.with_rows(np.vstack([chain.rows[:-1], self.rows[-1, order]])), order
 
     def _set(self, lag_weights: Floats, matrix: Floats) -> None:
-        self.lag_weights, self.matrix, self._lagged = lag_weights, matrix, np.array(self.contexts)
+        """Takes these parameters, and fills the tree's rows from them."""
+        self.lag_weights = lag_weights
+        self.matrix = matrix
+        self._lagged = np.array(self.contexts)
         self.rows[:-1] = lag_weights @ matrix[self._lagged]
         self.table[:] = self.rows
 
     def update(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation | None = None) -> float:
         """One EM step with the lag as a second hidden variable. Each matrix entry gets one pseudo-count."""
-        smoothing, start_counts = pseudo_counts[0, 0], counts[-1] + pseudo_counts[-1]
+        smoothing = pseudo_counts[0, 0]
+        start_counts = counts[-1] + pseudo_counts[-1]
         per_unit = counts[:-1] / np.maximum(self.rows[:-1], 1e-300)
         by_lag = per_unit[:, None, :] * self.lag_weights[:, None] * self.matrix[self._lagged] + 1e-200
         pooled = np.full(self.matrix.shape, smoothing)

@@ -11,7 +11,7 @@ from statewise_studies.frame.case import Case, Settings, in_fewer_jobs, one_case
 from statewise_studies.frame.images import with_images
 from statewise_studies.frame.keys import CLASSES, CONTOUR, COUNT, SEVERAL, section, set_of
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Tables, tagged
+from statewise_studies.frame.trials import Tables, Trial, tagged
 from statewise_studies.memory.corpora import CORPORA, CorpusSplit
 from statewise_studies.memory.rivals import (
     AS_LARGE,
@@ -52,11 +52,12 @@ _OWN_KEYS: dict[str, dict[str, Any]] = {
 
 
 def corpus_cases(config: Settings, name: str) -> list[Case]:
+    """A study's one case, whose setting `data` names its set of sequences."""
     (case,) = map(with_images, one_case(config, name))
     return [in_fewer_jobs(replace(case, settings=case.settings | {"data": name.removeprefix("memory_")}))]
 
 
-def corpus_trials(case: Case) -> list[Replicate]:
+def corpus_trials(case: Case) -> list[Trial]:
     return [partial(_compare, case.settings, problem) for problem in CORPORA[case.settings["data"]].problems(case)]
 
 
@@ -67,6 +68,7 @@ def rivals_on(problem: CorpusSplit, train: int, settings: Settings) -> Rivals:
 
 
 def _compare(settings: Settings, problem: CorpusSplit) -> dict[str, Any]:
+    """The rows of every rival on one problem, and those of plain HMMs of several sizes."""
     rivals = rivals_on(problem, settings["train"], settings)
     tags = {"data": settings["data"], "problem": problem.name}
     return {
@@ -76,16 +78,18 @@ def _compare(settings: Settings, problem: CorpusSplit) -> dict[str, Any]:
     }
 
 
-def growth_trials(case: Case) -> list[Replicate]:
-    found: list[Replicate] = []
+def growth_trials(case: Case) -> list[Trial]:
+    """A trial for each set of sequences, problem and amount of training data."""
+    found: list[Trial] = []
     for data, corpus in CORPORA.items():
         sizes = case.settings["train"][data]
         for problem in corpus.problems(case):
-            found += [partial(_grow, case.settings, data, problem, size, size == max(sizes)) for size in sizes]
+            found += [partial(_grow, case.settings, data, problem, size, search=size == max(sizes)) for size in sizes]
     return found
 
 
 def _grow(settings: Settings, data: str, problem: CorpusSplit, size: int, search: bool) -> Tables:
+    """The rivals' rows after training on `size` sequences. With `search`, BIC also picks the number of states."""
     rivals = rivals_on(problem, size, settings)
     tables = {"growth": rivals.rows(_ON_CURVES, MEASURES)}
     if search:

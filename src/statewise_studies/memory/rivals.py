@@ -49,6 +49,8 @@ class RivalTraining(NamedTuple):
 
 
 class Learned(NamedTuple):
+    """A model, and what it took to learn."""
+
     fit: Fit
     model: Model
     work: float = math.nan
@@ -56,11 +58,15 @@ class Learned(NamedTuple):
 
 
 class _Counting(Expectation):
+    """An E-step that adds up its work."""
+
     work = 0  # per row: the automaton's steps and the emission's parameters, over all E-steps
 
     def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
         expected = super().expect(chain, emission, ascent)
-        e_steps = 1 + (0 if ascent is NO_ASCENT else int(Ascent(*ascent).trail[TAKEN]))
+        e_steps = 1
+        if ascent is not NO_ASCENT:
+            e_steps += int(Ascent(*ascent).trail[TAKEN])
         self.work += e_steps * (chain.table[:-1].size + emission.n_parameters)
         return expected
 
@@ -94,6 +100,7 @@ class Rivals:
         return [self._row(HMM, self._hmm(size), measures) for size in sizes]
 
     def learned(self, name: str) -> Learned:
+        """The named model. It is learned when it is first asked for."""
         if name not in self._learned:
             began = time.process_time()
             found = self._learners()[name]()
@@ -101,6 +108,7 @@ class Rivals:
         return self._learned[name]
 
     def _learners(self) -> dict[str, Callable[[], Learned]]:
+        """How each model is learned, by its name."""
         full = Variable(self.order, tree="full")
         by_bic = Variable(self.training.variable.max_depth)
         return {
@@ -127,6 +135,7 @@ class Rivals:
         return further._replace(work=further.work + tied.work)
 
     def _hmm(self, size: int) -> Learned:
+        """The plain HMM of this size, learned only once."""
         if size not in self._plain:
             self._plain[size] = self._of_size(size)
         return self._plain[size]
@@ -138,15 +147,18 @@ class Rivals:
         return self._hmm(next(k for k in count(1) if k * k - 1 + k * per_state >= rival.n_parameters))
 
     def _clustered(self, order: Variable) -> Learned:
+        """The model cluster+VLMM."""
         if self._symbolic:  # symbols are their own clusters
             return self._of_size(self.n_states, emission="observed", order=order)
         return self._counted(lambda trainer: baselines.cluster_vlmm(trainer, self.n_states, order.max_depth))
 
     def _selected(self, **changes: Any) -> Learned:
+        """The model whose size BIC picks. `changes` are fields of its `ModelSpec`."""
         winner = select_with(self._prepared(**changes), self._settings).winner
         return Learned(winner.fit, winner.model)
 
     def _of_size(self, size: int, **changes: Any) -> Learned:
+        """The model with this many states. `changes` are fields of its `ModelSpec`."""
         starts = self.training.starts
         if starts is None:
             winner = fit_with(self._prepared(**changes), size, self._settings).winner
@@ -154,6 +166,7 @@ class Rivals:
         return self._counted(lambda trainer: fit_size(trainer, size, starts), **changes)
 
     def _counted(self, learn: Callable[[Trainer], Fit], **changes: Any) -> Learned:
+        """The model that `learn` finds, with the work of its E-steps."""
         trainer = trainers_for(self._prepared(**changes), self._settings)[0]
         counting = _Counting(trainer.expectation.features, trainer.data.offsets, 1)
         trainer.expectation = counting

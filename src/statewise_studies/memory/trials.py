@@ -15,7 +15,7 @@ from statewise.spec import Variable
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences
-from statewise_studies.frame.trials import Replicate, Tables, tagged
+from statewise_studies.frame.trials import Tables, Trial, tagged
 from statewise_studies.memory import models
 from statewise_studies.memory.rivals import (
     CLUSTERED,
@@ -34,9 +34,10 @@ _COMPARED = (HMM, HMM_BY_BIC, FIXED, MTD, CLUSTERED, VLHMM)
 _MEASURES = ("n_states", "n_parameters", "bic", "held_out", "seconds")
 
 
-def memory_trials(case: Case) -> list[Replicate]:
-    settings, grid = case.settings, case.settings["tree_recovery"]
-    found: list[Replicate] = []
+def memory_trials(case: Case) -> list[Trial]:
+    settings = case.settings
+    grid = case.settings["tree_recovery"]
+    found: list[Trial] = []
     for truth in settings["truths"]:
         found += [partial(_compare, settings, truth, number) for number in range(settings["repetitions"])]
         found += [partial(_orders, settings, truth), partial(_trees, settings, truth)]
@@ -45,7 +46,7 @@ def memory_trials(case: Case) -> list[Replicate]:
     return found
 
 
-def contour_trials(case: Case) -> list[Replicate]:
+def contour_trials(case: Case) -> list[Trial]:
     data, items = read_sequences(case.path)
     return [
         partial(_compare_contours, case.settings, data, str(label), members.index.to_numpy())
@@ -69,12 +70,13 @@ def compare_on_truth(truth: str, sd: float, length: int, seed: int) -> Tables:
     return {"comparison": comparison, "states": states}
 
 
-def _case(settings: Settings, truth: str, *name: object) -> tuple[str, float, int, int]:
+def _problem(settings: Settings, truth: str, *name: object) -> tuple[str, float, int, int]:
+    """The truth, noise, length and seed of the generated problem with this name."""
     return truth, settings["sd"], settings["length"], derive_seed(settings["seed"], truth, *name)
 
 
 def _compare(settings: Settings, truth: str, repetition: int) -> Tables:
-    tables = compare_on_truth(*_case(settings, truth, "compare", repetition))
+    tables = compare_on_truth(*_problem(settings, truth, "compare", repetition))
     return {name: tagged(rows, truth=truth, repetition=repetition) for name, rows in tables.items()}
 
 
@@ -90,9 +92,10 @@ def _orders(settings: Settings, truth: str) -> Tables:
 
 
 def _trees(settings: Settings, truth: str) -> Tables:
+    """The rows of the true tree, and of one learned from a generated sequence."""
     pair = {
         "true": models.true_model(truth, settings["sd"]),
-        "learned": models.learn_tree(*_case(settings, truth, "trees")),
+        "learned": models.learn_tree(*_problem(settings, truth, "trees")),
     }
     rows = [
         {"which": which, "context": str(list(map(int, context))), "next_state": state, "probability": chance}
@@ -104,12 +107,14 @@ def _trees(settings: Settings, truth: str) -> Tables:
 
 
 def _recover(seed: str, truth: str, sd: float, length: int, repetition: int) -> Tables:
+    """Whether the exact tree is learned from one generated sequence."""
     model = models.learn_tree(truth, sd, length, derive_seed(seed, truth, "recover", sd, length, repetition))
     row = {"sd": sd, "length": length, "repetition": repetition}
     return {"tree_recovery": tagged([row | {"exact_tree": models.has_true_tree(model, truth)}], truth=truth)}
 
 
 def _compare_contours(settings: Settings, data: Sequences, label: str, members: Integers) -> Tables:
+    """The rivals' rows on one class of shapes."""
     if settings["train"] >= len(members):
         raise InputError(f"contours.train leaves none of the {len(members)} shapes of {label!r} to test on.")
     seed = derive_seed(settings["seed"], label)

@@ -12,7 +12,7 @@ from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.keys import COUNT, one_of, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Tables
+from statewise_studies.frame.trials import Tables, Trial
 from statewise_studies.misfit.kinds import KINDS
 from statewise_studies.misfit.signals import SIGNALS
 from statewise_studies.recovery import drawn, problem
@@ -21,7 +21,8 @@ SUITE = KINDS | SIGNALS
 HELD_OUT = 5, 2000  # sequences, and the length of each
 
 
-def trials(case: Case) -> list[Replicate]:
+def trials(case: Case) -> list[Trial]:
+    """A trial for each misfit problem, and then for each Gaussian one."""
     settings = case.settings
     problems = [
         partial(_solve, settings, kind, rows, index)
@@ -33,8 +34,10 @@ def trials(case: Case) -> list[Replicate]:
 
 
 def _solve(settings: Settings, kind: str, rows: int, index: int) -> Tables:
+    """The number of regimes that each method finds in one generated problem."""
     seed = derive_seed(settings["seed"], "misfit", kind, rows, index)
-    data, began = SUITE[kind].draw(rows, np.random.default_rng(seed)), time.process_time()
+    data = SUITE[kind].draw(rows, np.random.default_rng(seed))
+    began = time.process_time()
     found = discover(data, seed=seed, threads=1)
     row = {"kind": kind, "rows": rows, "problem": index, "regimes": SUITE[kind].regimes}
     row |= {"discover": found.model.n_states, "verdict": found.verdict, "seconds": time.process_time() - began}
@@ -45,7 +48,7 @@ def _solve(settings: Settings, kind: str, rows: int, index: int) -> Tables:
 
 
 def _compare(settings: Settings, index: int) -> Tables:
-    """Where the truth is Gaussian, finding fewer regimes must not cost predictions."""
+    """The held-out likelihood of `discover` and `select` on a Gaussian problem, where they should predict alike."""
     seed = derive_seed(settings["seed"], "gaussian", index)
     truth, data = problem(seed)
     test = drawn(truth, *HELD_OUT, np.random.default_rng([seed, 1]))

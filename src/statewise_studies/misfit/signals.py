@@ -24,7 +24,7 @@ def _two_levels(rows: int, rng: Random) -> Floats:
 
 
 def _moving_average(values: Floats, width: int) -> Floats:
-    """It has ``width - 1`` rows fewer."""
+    """The means of ``width`` neighbouring rows, of which there are ``width - 1`` fewer than rows."""
     return np.convolve(values, np.full(width, 1 / width), "valid")
 
 
@@ -91,6 +91,7 @@ def averaged(rows: int, rng: Random) -> list[Floats]:
 
 
 def noisy_walk(rows: int, rng: Random) -> list[Floats]:
+    """A random walk under noise, with no regimes."""
     return [rng.normal(rng.normal(0, 0.1, rows).cumsum())]
 
 
@@ -102,6 +103,7 @@ def pink_noise(rows: int, rng: Random) -> list[Floats]:
 
 
 def trend_in_counts(rows: int, rng: Random) -> list[Floats]:
+    """Poisson counts whose rate rises steadily, with no regimes."""
     return [rng.poisson(np.linspace(1, 9, rows)).astype(float)]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -123,11 +123,14 @@ def folds_of(settings: Settings, labels: list[str], repetition: int) -> list[Fol
         return holdout_scheme(settings, [repetition]).split(labels)
     position = pd.Series(labels).groupby(labels).cumcount().to_numpy()
     train = settings["train"]
-    trains = position < train if split == "first" else (position % 2 == 0) & (position < 2 * train)
+    first = position < train
+    alternate = (position % 2 == 0) & (position < 2 * train)
+    trains = first if split == "first" else alternate
     return [Fold(np.flatnonzero(~trains), len(labels))]
 
 
 def _read(case: Case) -> StudyData:
+    """The case's training data, and its separate test set if it has one."""
     settings = case.settings
     test = None
     if "features" in case.source:
@@ -141,12 +144,14 @@ def _read(case: Case) -> StudyData:
 
 
 def _read_images(case: Case, folder: Path, source: Settings) -> Labelled:
+    """The features stored in the folder or, for a study that tunes, the images themselves."""
     sequences, items = read_sequences(folder)
     tunes = case.settings.get("options", {}).get("tune")  # which tries other features too
     return Labelled(read_source(source) if tunes else sequences, list(items["label"]))
 
 
 def _runs(settings: Settings, strategies: Sequence[str]) -> Iterator[tuple[Settings, Record]]:
+    """The settings and tags of each reading, strategy and repetition."""
     if "readings" not in settings:
         for strategy in strategies:
             for repetition in range(settings["repetitions"]):
@@ -160,6 +165,7 @@ def _runs(settings: Settings, strategies: Sequence[str]) -> Iterator[tuple[Setti
 
 
 def _plan(settings: Settings, data: StudyData, strategy: str, repetition: int) -> Plan:
+    """The fits and folds of one strategy in one repetition."""
     items, labels = data.training
     folds = None if data.test else folds_of(settings, labels, repetition)
     seed = derive_seed(settings["seed"], "fit", repetition)
@@ -182,18 +188,19 @@ def _plan(settings: Settings, data: StudyData, strategy: str, repetition: int) -
 
 
 def _write_most_accurate(case: Case, outcomes: Sequence[StrategyOutcome]) -> None:
-    """Its confusion matrix, its table of classes, and what the page shows of it."""
+    """Writes the most accurate method's confusion matrix, its table of classes and its findings."""
     by_method = defaultdict(list)
     for outcome in outcomes:
         for criterion, evaluation in outcome.by_criterion.items():
             by_method[outcome.tags["strategy"], criterion].append(evaluation)
     pooled = {method: _pooled(repetitions) for method, repetitions in by_method.items()}
-    best = max(pooled, key=lambda method: pooled[method].accuracy)
-    evaluation = pooled[best]
+    strategy, criterion = max(pooled, key=lambda method: pooled[method].accuracy)
+    evaluation = pooled[strategy, criterion]
+    plain = {field.name: getattr(evaluation, field.name) for field in fields(evaluation)}
     findings = {
-        "strategy": best[0],
+        "strategy": strategy,
         "tested_by": _tested_by(case.settings),
-        "evaluation": vars(evaluation) | {"paths": None, "log_likelihoods": None},
+        "evaluation": plain | {"paths": None, "log_likelihoods": None},  # large, and not shown
     }
     (case.path / TUNING_FILE).unlink(missing_ok=True)
     writers = evaluation_writers(evaluation) | {FINDINGS: partial(write_json, value=findings)}
@@ -221,6 +228,7 @@ def _pooled(repetitions: Sequence[Evaluation]) -> Evaluation:
 
 
 def _tested_by(settings: Settings) -> str:
+    """How the classifier was tested, in words for the page."""
     words = str(holdout_scheme(settings, [0]))
     if "test" in settings:
         words = f"classifying the separate set {Path(settings['test']).resolve().name}"
@@ -230,4 +238,5 @@ def _tested_by(settings: Settings) -> str:
 
 
 def _tagged(table: pd.DataFrame, **tags: object) -> pd.DataFrame:
+    """The table with the tags as its first columns."""
     return table.assign(**tags)[[*tags, *table.columns]]

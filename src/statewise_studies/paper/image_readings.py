@@ -15,13 +15,15 @@ from statewise_studies.frame.keys import COUNT, PROTOCOL
 from statewise_studies.frame.study import OF_READINGS, WITH_SETS, Files, Record, Study
 from statewise_studies.paper import experiment, image_studies, images, readings
 
-ALL_CLASSES, FOUR_CLASSES = "all classes", "sets of four"
+ALL_CLASSES = "all classes"
+FOUR_CLASSES = "sets of four"
 _RUN = ["reading", "strategy", "criterion"]
 
 
 def _evaluated(case: Case, lines: list[Record]) -> tuple[Files, list[tuple[Record, Evaluation]]]:
     """The files of predictions and selections, and each evaluation after its row of repetitions.csv."""
-    runs, rows = list(experiment.evaluated(case, lines)), []
+    runs = list(experiment.evaluated(case, lines))
+    rows = []
     for settings, tags, by_criterion in runs:
         for criterion, evaluation in by_criterion.items():
             row = {"reading": tags["reading"], "strategy": tags["strategy"], "criterion": criterion}
@@ -34,12 +36,16 @@ def _evaluated(case: Case, lines: list[Record]) -> tuple[Files, list[tuple[Recor
 
 
 def classify_faces(case: Case, lines: list[Record]) -> Files:
+    """The files of Table 4 under each reading."""
     files, runs = _evaluated(case, lines)
     return {**files, "repetitions.csv": pd.DataFrame({"experiment": "4", "variant": "", **row} for row, _ in runs)}
 
 
 def classify_shapes(case: Case, lines: list[Record]) -> Files:
-    (files, runs), rows, by_set = _evaluated(case, lines), [], []
+    """The files of Table 3 under each reading, among all classes and within each set of four."""
+    (files, runs) = _evaluated(case, lines)
+    rows = []
+    by_set = []
     for row, evaluation in runs:
         classes = np.array(evaluation.classes)
         sets = np.array(list(combinations(range(len(classes)), min(4, len(classes)))))

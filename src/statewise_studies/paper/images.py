@@ -8,14 +8,17 @@ from statewise_studies.paper.protocol import protocol_case
 
 
 def image_cases(config: Settings, name: str) -> list[Case]:
+    """The one case of a study of images. Generated images are few, so they take fewer jobs."""
     case = with_images(protocol_case(config, name))
     return [in_fewer_jobs(case) if "n_classes" in case.source else case]
 
 
 def sensitivity_cases(config: Settings, name: str) -> list[Case]:
-    """One for each reading, which changes Table 4's features or sizes. All have the same seeds."""
-    case, faces = protocol_case(config, name), config["table4"]
-    readings, cases = case.settings.pop("readings"), []
+    """A case for each reading, which changes Table 4's features or sizes. All have the same seeds."""
+    case = protocol_case(config, name)
+    faces = config["table4"]
+    readings = case.settings.pop("readings")
+    cases = []
     for reading in readings:
         sizes = {key: value for key, value in reading.items() if key in ("min_states", "max_states")}
         features = faces["features"] | {key: value for key, value in reading.items() if key not in sizes}

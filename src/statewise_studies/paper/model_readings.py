@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,29 +27,46 @@ from statewise_studies.paper.protocol import chosen, selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
 
+class Experiment(NamedTuple):
+    name: str  # the paper's table and panel
+    variant: str
+    labels: list[str]  # of its classes
+
+
 class Repetition:
-    """Its experiments, each as its name, its variant and its classes, and the true model of each class."""
+    """One repetition under one reading: its experiments, and the true model of each class."""
 
     def __init__(self, settings: Settings, reading: Settings, number: int) -> None:
-        self.settings, self.tags = readings.under(settings, reading), {"reading": readings.name_of(reading)}
-        self.number, self.seed = number, partial(derive_seed, self.settings["seed"], number)
+        self.settings = readings.under(settings, reading)
+        self.tags = {"reading": readings.name_of(reading)}
+        self.number = number
+        self.seed = partial(derive_seed, self.settings["seed"], number)
         shares = {f"rare states {share:.0%}": share for share in settings["rarest_shares"]}
-        self.experiments = [("1a", "", ["a"]), ("1b", "", ["b"]), *(("1c", name, [name]) for name in shares)]
-        self.experiments += [*(("2a", name, ["b", name]) for name in shares), ("2b", "", ["b", "b2"])]
-        if number not in readings.repetitions_of(settings, reading):
-            rarest = min(shares, key=shares.__getitem__)
-            self.experiments = [("2a", rarest, ["b", rarest])]
-        self.truths = {
-            label: true_model(settings["models"].get(label) or like_c(settings, shares[label], self.seed(label)))
-            for label in dict.fromkeys(label for _, _, labels in self.experiments for label in labels)
-        }
+        if number in readings.repetitions_of(settings, reading):
+            self.experiments = [
+                Experiment("1a", "", ["a"]),
+                Experiment("1b", "", ["b"]),
+                *(Experiment("1c", variant, [variant]) for variant in shares),
+                *(Experiment("2a", variant, ["b", variant]) for variant in shares),
+                Experiment("2b", "", ["b", "b2"]),
+            ]
+        else:  # one of the further repetitions that `rarest_runs` asks for
+            rarest = min(shares, key=lambda variant: shares[variant])
+            self.experiments = [Experiment("2a", rarest, ["b", rarest])]
+        labels = dict.fromkeys(label for experiment in self.experiments for label in experiment.labels)
+        self.truths: dict[str, Model] = {}
+        for label in labels:
+            parameters = settings["models"].get(label) or like_c(settings, shares[label], self.seed(label))
+            self.truths[label] = true_model(parameters)
 
     def drawn(self, label: str, role: str) -> Sequences:
+        """A class's sequences for the role "train" or "test"."""
         count = self.settings["sequences" if role == "train" else "test_sequences"]
         return sampled(self.truths[label], count, self.settings["length"], self.seed(label, role))
 
 
 def _repetitions(settings: Settings) -> list[tuple[Settings, int]]:
+    """The reading and the number of each repetition."""
     return [
         (reading, number)
         for reading in settings["readings"]
@@ -57,16 +75,19 @@ def _repetitions(settings: Settings) -> list[tuple[Settings, int]]:
 
 
 def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]:
+    """One part of a strategy's repetitions, with a selection for each class."""
     for index, which in list(enumerate(_repetitions(case.settings)))[part::parts]:
         run = Repetition(case.settings, *which)
-        protocol, tags = run.settings["protocol"], {"index": index, **run.tags, "strategy": strategy}
+        protocol = run.settings["protocol"]
+        tags = {"index": index, **run.tags, "strategy": strategy}
         for label in run.truths:
             selection = selected(run.drawn(label, "train"), protocol, strategy, run.seed(label, "fit"))
             yield tags | {"repetition": run.number, "label": label} | chosen(selection, protocol)
 
 
 def classify(case: Case, lines: list[Record]) -> Files:
-    fits = defaultdict[int, dict[tuple[str, str], Record]](dict)
+    """The tables of all repetitions, from the models that `select` gave."""
+    fits: dict[int, dict[tuple[str, str], Record]] = defaultdict(dict)  # by repetition, then strategy and class
     for line in lines:
         fits[line["index"]][line["strategy"], line["label"]] = line
     runs = enumerate(_repetitions(case.settings))
@@ -75,7 +96,10 @@ def classify(case: Case, lines: list[Record]) -> Files:
 
 
 def _outcome(run: Repetition, fits: dict[tuple[str, str], Record]) -> Tables:
-    """With one model, accuracy is whether its size is right. With two, it is the share classified correctly."""
+    """A repetition's rows, for each strategy, experiment and criterion.
+
+    With one model, accuracy is whether its size is right. With two, it is the share classified correctly.
+    """
     tested = cache(partial(run.drawn, role="test"))
 
     @cache  # the experiments and criteria share most of their models
@@ -86,20 +110,24 @@ def _outcome(run: Repetition, fits: dict[tuple[str, str], Record]) -> Tables:
         winners = [np.argmax([scores(model, label) for model in models], axis=0) for label in labels]
         return np.array([np.bincount(own, minlength=len(labels)) for own in winners])
 
-    protocol, tables = run.settings["protocol"], defaultdict[str, list[Record]](list)
+    protocol = run.settings["protocol"]
+    tables: Tables = defaultdict(list)
     for strategy, (experiment, variant, labels), criterion in product(
         protocol["strategies"], run.experiments, protocol["criteria"]
     ):
-        own, truths = [fits[strategy, label] for label in labels], [run.truths[label] for label in labels]
+        own = [fits[strategy, label] for label in labels]
+        truths = [run.truths[label] for label in labels]
         models = [fit["models"][criterion][0] for fit in own]
         tags = {"repetition": run.number, "experiment": experiment, "variant": variant, **run.tags}
         tags |= {"strategy": strategy, "criterion": criterion}
-        sizes, iterations = np.array([model.n_states for model in models]), [fit["iterations"] for fit in own]
+        sizes = np.array([model.n_states for model in models])
+        iterations = [fit["iterations"] for fit in own]
         for label, size, cost in zip(labels, sizes, iterations, strict=True):
             tables["selections"].append(tags | {"label": label, "n_states": size, "iterations": cost})
         row = {"accuracy": float(sizes[0] == truths[0].n_states), "ceiling": np.nan}
         if len(labels) > 1:
-            counts, best = confusion(models, labels), confusion(truths, labels)
+            counts = confusion(models, labels)
+            best = confusion(truths, labels)
             row = {"accuracy": counts.trace() / counts.sum(), "ceiling": best.trace() / best.sum()}
             for (label, predicted), count in zip(product(labels, labels), counts.flat, strict=True):
                 tables["predictions"].append(tags | {"label": label, "predicted": predicted, "sequences": count})

@@ -15,19 +15,21 @@ from statewise_studies.frame.case import Case, Settings, in_fewer_jobs
 from statewise_studies.frame.keys import COUNT, PROTOCOL, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Rows, tagged
+from statewise_studies.frame.trials import Rows, Trial, tagged
 from statewise_studies.paper.protocol import protocol_case, selected
 from statewise_studies.paper.synthetic import sampled, true_model
 
 SHARES = set_of({"type": "number", "exclusiveMinimum": 0, "maximum": 0.25})
-_STAYS = (0.3, 0.8)
+_STAYS = (0.3, 0.8)  # the range of a state's chance to stay, before the scaling
 
 
 def random_chain(n_states: int, rarest: float, seed: int) -> Floats:
     """Random transitions under which half of the states, drawn at random, each take `rarest` of the time."""
-    rng, rare = np.random.default_rng(seed), n_states // 2
+    rng = np.random.default_rng(seed)
+    rare = n_states // 2
     shares = rng.permutation([rarest] * rare + [(1 - rare * rarest) / (n_states - rare)] * (n_states - rare))
-    stay, moves = rng.uniform(*_STAYS, (n_states, 1)), rng.exponential(size=(n_states,) * 2) * (1 - np.eye(n_states))
+    stay = rng.uniform(*_STAYS, (n_states, 1))
+    moves = rng.exponential(size=(n_states,) * 2) * (1 - np.eye(n_states))
     flows = stay * np.eye(n_states) + (1 - stay) * moves / moves.sum(axis=1, keepdims=True)
     for _ in range(1000):  # Sinkhorn's scaling: once as much flows into a state as out of it, its share is stationary
         flows *= shares / flows.sum(axis=0)
@@ -44,7 +46,7 @@ def like_c(settings: Settings, rarest: float, seed: int) -> Settings:
 
 
 def cases_like_table2(config: Settings, name: str) -> list[Case]:
-    """With the stand-in models, and as many sequences as Tables 1 and 2 have."""
+    """A study's one case, with the stand-in models and as many sequences as Tables 1 and 2 have."""
     case = protocol_case(config, name)
     case.settings.update({key: config["table2"][key] for key in ("sequences", "test_sequences", "length")})
     case.settings["models"] = {label: config["models"][label] for label in ("a", "b", "b2")}
@@ -55,16 +57,19 @@ def cases(config: Settings, name: str) -> list[Case]:
     return list(map(in_fewer_jobs, cases_like_table2(config, name)))
 
 
-def trials(case: Case) -> list[Replicate]:
+def trials(case: Case) -> list[Trial]:
     runs = product(case.settings["rarest_shares"], range(case.settings["repetitions"]))
     return [partial(_select, case.settings, *run) for run in runs]
 
 
 def _select(settings: Settings, rarest: float, repetition: int) -> dict[str, Any]:
+    """What each strategy selects on one random chain."""
     seed = derive_seed(settings["seed"], rarest, repetition)
     truth = true_model(like_c(settings, rarest, seed))
     data = sampled(truth, settings["sequences"], settings["length"], seed)
-    tags, rows, trace = {"rarest_share": rarest, "repetition": repetition}, [], []
+    tags = {"rarest_share": rarest, "repetition": repetition}
+    rows = []
+    trace = []
     for strategy in settings["protocol"]["strategies"]:
         selection = selected(data, settings["protocol"], strategy, seed)
         at_true_size = selection.models.get(truth.n_states, selection.model)
@@ -74,7 +79,8 @@ def _select(settings: Settings, rarest: float, repetition: int) -> dict[str, Any
             "below_truth": at_true_size.log_likelihood(data) < truth.log_likelihood(data),
         }
         rows.append({"strategy": strategy, **outcome})
-        trace += pruning_trace(selection) if strategy == "pruning" else []
+        if strategy == "pruning":
+            trace += pruning_trace(selection)
     states = {"mean": settings["models"]["b"]["means"], "share": truth.stationary}
     return {
         "selections": tagged(rows, **tags),

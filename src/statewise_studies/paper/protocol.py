@@ -20,10 +20,11 @@ from statewise.spec import PaperSwitches, split_keywords
 from statewise.transitions.matrix import Dense
 from statewise_studies.frame.case import Case, Settings, one_case
 
-TRIAL = ["experiment", "strategy", "criterion", "repetition"]
+REPETITION_KEYS = ["experiment", "strategy", "criterion", "repetition"]  # the columns that name one repetition
 
 
 def protocol_case(config: Settings, name: str) -> Case:
+    """A study's one case, with its own protocol over the shared one."""
     (case,) = one_case(config, name)
     case.settings["protocol"] = config["protocol"] | case.settings.get("protocol", {})
     return case
@@ -42,11 +43,12 @@ def protocol_keywords(protocol: Settings, strategy: str, seed: int) -> dict[str,
 
 
 def family_for(data: Sequences) -> dict[str, Any]:
-    """A protocol's Gaussians cannot model symbols, so for those the library picks the family."""
+    """The keyword that lets the library pick the family if the data has symbols, which Gaussians cannot model."""
     return {"emission": "auto"} if any(data.alphabets) else {}
 
 
 def selected(data: Sequences, protocol: Settings, strategy: str, seed: int, **options: Any) -> Selection:
+    """One strategy's selection under the protocol."""
     spec, settings = split_keywords(protocol_keywords(protocol, strategy, seed) | family_for(data) | options)
     return select_with(prepare(data, spec), settings, signs=False)
 
@@ -62,18 +64,16 @@ def chosen(selection: Selection, protocol: Settings) -> dict[str, Any]:
 def by_repetition(selections: pd.DataFrame, outcomes: pd.DataFrame, protocol: Settings) -> pd.DataFrame:
     """Each repetition's mean size and cost per selection, and the share of its outcomes that are correct."""
     shares = {"correct": "accuracy", "correct_stationary": "accuracy_stationary", "correct_true_models": "ceiling"}
-    accuracy = outcomes.groupby(TRIAL, sort=False)[[name for name in shares if name in outcomes]].mean()
+    accuracy = outcomes.groupby(REPETITION_KEYS, sort=False)[[name for name in shares if name in outcomes]].mean()
     sized = selections.assign(largest_size=selections["n_states"] == protocol.get("max_states"))
-    costs = sized.groupby(TRIAL, sort=False)[["n_states", "iterations", "passes", "largest_size"]].mean()
+    costs = sized.groupby(REPETITION_KEYS, sort=False)[["n_states", "iterations", "passes", "largest_size"]].mean()
     return accuracy.rename(columns=shares).join(costs).reset_index()
 
 
 def random_start(trainer: Trainer, n_states: int, attempt: int) -> tuple[Dense, Emission]:
     """The paper's other reading: each state leans towards a row drawn at random, and transitions are random."""
-    rng, inputs = (
-        trainer.random(n_states, attempt, 4),
-        trainer.inputs.take(sampled_rows(trainer.data.n_rows, CLUSTERED_ROWS)),
-    )
+    rng = trainer.random(n_states, attempt, 4)
+    inputs = trainer.inputs.take(sampled_rows(trainer.data.n_rows, CLUSTERED_ROWS))
     # Half a state's weight lies on its row and half on all rows, so that it is about as wide as the data.
     weights = np.ones((n_states, inputs.n_rows))
     weights[np.arange(n_states), rng.choice(inputs.n_rows, n_states, replace=False)] = inputs.n_rows

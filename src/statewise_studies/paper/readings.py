@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.images import with_images
-from statewise_studies.frame.keys import COUNT, FRACTION, POSITIVE, SEVERAL, SWITCH, Schema, one_of, section, set_of
+from statewise_studies.frame.keys import COUNT, FRACTION, POSITIVE, SEVERAL, SWITCH, JsonSchema, one_of, section, set_of
 from statewise_studies.paper.protocol import protocol_case
 
 BASE = "base"
@@ -16,16 +16,18 @@ SPLIT = {"split": one_of("random", "alternate", "first")}
 _COUNTS = ("repetitions", "rarest_runs")
 
 
-def reading_keys(**keys: Schema) -> Schema:
+def reading_keys(**keys: JsonSchema) -> JsonSchema:
+    """The schema of a list of readings, which may set these keys besides those of fitting."""
     return set_of(section(**FITTING, **keys, repetitions=COUNT))
 
 
 def name_of(reading: Settings) -> str:
-    """As in "tolerance 0.001"."""
+    """A reading's name, as in "tolerance 0.001"."""
     return ", ".join(f"{key} {value}" for key, value in sorted(reading.items()) if key not in _COUNTS) or BASE
 
 
 def repetitions_of(settings: Settings, reading: Settings) -> range:
+    """The repetitions of a reading, which may have a count of its own."""
     return range((settings | reading)["repetitions"])
 
 
@@ -37,8 +39,9 @@ def under(settings: Settings, reading: Settings) -> Settings:
 
 
 def face_cases(config: Settings, name: str) -> list[Case]:
-    """Table 4 under other readings. Those with the same features share a case."""
-    case, faces = protocol_case(config, name), config["table4"]
+    """The cases of Table 4 under other readings. Readings with the same features share a case."""
+    case = protocol_case(config, name)
+    faces = config["table4"]
     protocol = config["protocol"] | faces.get("protocol", {}) | config[name]["protocol"]
     by_features: dict[str, list[Settings]] = {}
     for reading in case.settings["readings"]:

@@ -23,12 +23,13 @@ from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.stored import read_sequences, write_sequences
 from statewise_studies.frame.study import CLASSIFIED, SIZED, Files, Record, Study
 from statewise_studies.frame.trials import tagged
-from statewise_studies.paper.protocol import TRIAL, by_repetition, chosen, protocol_case, selected
+from statewise_studies.paper.protocol import REPETITION_KEYS, by_repetition, chosen, protocol_case, selected
 
 _CLASS = ["experiment", "repetition", "label"]
 
 
 def true_model(parameters: Settings) -> Model:
+    """The Gaussian HMM of an entry of the config's `models`. Its start is uniform."""
     n_states = len(parameters["means"])
     emission = Gaussian(parameters["means"], variances=parameters["variances"])
     return Model(np.full(n_states, 1 / n_states), parameters["transitions"], emission)
@@ -36,17 +37,20 @@ def true_model(parameters: Settings) -> Model:
 
 def sampled(model: Model, sequences: int, length: int, seed: int) -> Sequences:
     """What `Model.sample` draws, without making a table of each sequence."""
-    rows, ends = unseen_rows(model.emission, model.schema.roles, length, None), np.array([0, length])
+    rows = unseen_rows(model.emission, model.schema.roles, length, None)
+    ends = np.array([0, length])
     generators = (np.random.default_rng(derive_seed(seed, number)) for number in range(sequences))
     return pack([simulate(model.chain, model.emission, rows, ends, rng)[1] for rng in generators])
 
 
 def synthetic_cases(config: Settings, name: str) -> list[Case]:
+    """The one case of Table 1 or 2, with the models that its experiments name."""
     case = protocol_case(config, name)
     settings = case.settings
     for experiment, models in settings["experiments"].items():
-        for model in (model for model in models if model not in config["models"]):
-            raise InputError(f"{name}.experiments.{experiment}: {model!r} is not among `models`.")
+        for model in models:
+            if model not in config["models"]:
+                raise InputError(f"{name}.experiments.{experiment}: {model!r} is not among `models`.")
     used = {model for models in settings["experiments"].values() for model in models}
     settings["models"] = {model: config["models"][model] for model in sorted(used)}
     source = {key: value for key, value in settings.items() if key != "protocol"}
@@ -54,17 +58,15 @@ def synthetic_cases(config: Settings, name: str) -> list[Case]:
 
 
 def generate_sequences(settings: Settings, folder: PathLike) -> None:
+    """Samples the training and test sequences of every experiment, and stores them in the folder."""
     models = {label: true_model(parameters) for label, parameters in settings["models"].items()}
     counts = {"train": settings["sequences"], "test": settings.get("test_sequences", 0)}
-    items = pd.DataFrame(
-        [
-            (experiment, repetition, label, role, f"{experiment}/{repetition}/{label}/{role}/{number}")
-            for experiment, labels in settings["experiments"].items()
-            for repetition, label, role in product(range(settings["repetitions"]), labels, counts)
-            for number in range(counts[role])
-        ],
-        columns=["experiment", "repetition", "label", "role", "name"],
-    )
+    rows = []
+    for experiment, labels in settings["experiments"].items():
+        for repetition, label, role in product(range(settings["repetitions"]), labels, counts):
+            for number in range(counts[role]):
+                rows.append((experiment, repetition, label, role, f"{experiment}/{repetition}/{label}/{role}/{number}"))
+    items = pd.DataFrame(rows, columns=["experiment", "repetition", "label", "role", "name"])
     samples = [
         models[label].sample(settings["length"], seed=derive_seed(settings["seed"], name)).iloc[:, -1]
         for label, name in zip(items["label"], items["name"], strict=True)
@@ -73,8 +75,9 @@ def generate_sequences(settings: Settings, folder: PathLike) -> None:
 
 
 def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]:
-    """Every strategy starts from the same seed."""
-    (data, items), settings = read_sequences(case.path), case.settings
+    """One part of a strategy's selections, of which each class has one. Every strategy starts from the same seed."""
+    (data, items) = read_sequences(case.path)
+    settings = case.settings
     classes = list(items[items["role"] == "train"].groupby(_CLASS, sort=False))
     for index, (key, train) in list(enumerate(classes))[part::parts]:
         selection = selected(
@@ -85,30 +88,37 @@ def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]
 
 
 def classify(case: Case, lines: list[Record]) -> Files:
-    """From the selections to what was right: a size, or a test sequence's class."""
-    (data, items), paths, sizes, scores = read_sequences(case.path), [], [], []
+    """The tables of what each selection got right: its size, or the classes of the test sequences."""
+    (data, items) = read_sequences(case.path)
+    paths = []
+    sizes = []
+    scores = []
     truths = {label: true_model(parameters) for label, parameters in case.settings["models"].items()}
     tests = dict(list(items[items["role"] == "test"].groupby(["experiment", "repetition"])))
     for line in sorted(lines, key=lambda line: line["index"]):
-        tags, label = {key: line[key] for key in ("experiment", "strategy", "repetition")}, line["label"]
+        tags = {key: line[key] for key in ("experiment", "strategy", "repetition")}
+        label = line["label"]
         paths += tagged(line["details"], **tags, label=label)
         for criterion, (model,) in line["models"].items():
             size = {"n_states": model.n_states, "true_states": truths[label].n_states}
             cost = {"iterations": line["iterations"], "passes": line["passes"]}
             sizes += tagged([size | cost], **tags, criterion=criterion, label=label)
-            if (test := tests.get((line["experiment"], line["repetition"]))) is not None:
+            test = tests.get((line["experiment"], line["repetition"]))
+            if test is not None:
                 own = _score(model, truths[label], data.take(test.index), test)
                 scores.append(own.assign(**tags, criterion=criterion, model=label))
     selections = pd.DataFrame(sizes)
     files = {"paths.csv": pd.DataFrame(paths), "selections.csv": selections}
     if scores:
-        judged = files["predictions.csv"] = _predictions(pd.concat(scores, ignore_index=True))
+        judged = _predictions(pd.concat(scores, ignore_index=True))
+        files["predictions.csv"] = judged
     else:
         judged = selections.assign(correct=selections["n_states"] == selections["true_states"])
     return files | {"repetitions.csv": by_repetition(selections, judged, case.settings["protocol"])}
 
 
 def _score(model: Model, truth: Model, data: Sequences, items: pd.DataFrame) -> pd.DataFrame:
+    """Each sequence's log-likelihood under the fitted model, the same from its stationary start, and the truth."""
     return items[["name", "label"]].assign(
         fitted=model.log_likelihoods(data),
         stationary=model.starting_in_long_run().log_likelihoods(data),
@@ -118,7 +128,7 @@ def _score(model: Model, truth: Model, data: Sequences, items: pd.DataFrame) -> 
 
 def _predictions(scores: pd.DataFrame) -> pd.DataFrame:
     """Each sequence goes to the model with the highest likelihood, under either start distribution and the truth."""
-    by_sequence = scores.groupby([*TRIAL, "name", "label"], sort=False)
+    by_sequence = scores.groupby([*REPETITION_KEYS, "name", "label"], sort=False)
     table = by_sequence.size().index.to_frame(index=False)
     for start, suffix in (("fitted", ""), ("stationary", "_stationary"), ("true", "_true_models")):
         table[f"predicted{suffix}"] = scores.loc[by_sequence[start].idxmax(), "model"].to_numpy()

@@ -21,8 +21,9 @@ PRESENTING = (
 
 
 def code_hash(scripts: Path, leaving_out: Iterable[str] = ()) -> str:
-    """Of every whole file of both packages and of the `scripts`, whose dates Snakemake does not always heed."""
-    left_out, digest = (*leaving_out, "statewise/_workflow"), hashlib.sha256()
+    """A hash of the files of both packages and of the `scripts`, whose dates Snakemake does not always heed."""
+    left_out = (*leaving_out, "statewise/_workflow")
+    digest = hashlib.sha256()
     for folder in SOURCE / "statewise", SOURCE / "statewise_studies", scripts:
         for file in sorted(folder.rglob("*")):
             name = file.relative_to(folder.parent).as_posix()
@@ -32,14 +33,14 @@ def code_hash(scripts: Path, leaving_out: Iterable[str] = ()) -> str:
 
 
 def fingerprint(paths: Iterable[str]) -> str:
-    """Changes when a file does, also deep in a folder, behind a link, or for one with an earlier date."""
+    """A hash that changes when a file does: also deep in a folder, behind a link, or to an earlier date."""
     files = (file for path in paths for file in _files(Path(path)))
     facts = [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def _files(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links to folders are followed, as the readers follow them, unless they lead in a circle."""
+    """The files at or under a path. Like the readers, it follows links to folders unless they lead in a circle."""
     if path.is_file():
         yield path
     elif path.is_dir() and path.resolve() not in above and os.access(path, os.R_OK | os.X_OK):

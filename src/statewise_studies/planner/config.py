@@ -23,7 +23,7 @@ from statewise_studies.frame.keys import (
     SWITCH,
     TEXT,
     WHOLE,
-    Schema,
+    JsonSchema,
     one_of,
     section,
 )
@@ -39,7 +39,7 @@ _MODEL = section(
 ) | {"required": ["means", "variances", "transitions"]}
 
 
-def config_schema() -> Schema:
+def config_schema() -> JsonSchema:
     return section(
         data_dir=TEXT,
         download=SWITCH,
@@ -89,6 +89,7 @@ def _plain(value: Any) -> Any:
 
 
 def _expanded(path: str) -> str:
+    """The path with `~` spelled out."""
     try:
         return str(Path(path).expanduser())
     except RuntimeError:
@@ -96,6 +97,7 @@ def _expanded(path: str) -> str:
 
 
 def _over_defaults(config: Settings, folder: Path) -> Settings:
+    """The config, with the shared defaults and those of each study in `folder` for what it leaves out."""
     # Snakemake skips the Snakefile's `configfile` for a module that is given a config.
     shared = yaml.safe_load((folder.parent / "config.yaml").read_text(encoding="utf-8"))
     config = _merged(shared, config)
@@ -104,17 +106,18 @@ def _over_defaults(config: Settings, folder: Path) -> Settings:
         settings = yaml.safe_load(file.read_text(encoding="utf-8"))
         quick = settings.pop("quick", {})
         defaults |= _merged(settings, quick) if str(config.get("quick")).lower() == "true" else settings
-    return dict.fromkeys(config) | _merged(defaults, config)
+    return dict.fromkeys(config) | _merged(defaults, config)  # the config's own keys stay first
 
 
 def _merged(base: Any, changes: Any) -> Any:
+    """`base` with the `changes` made to it, at every depth."""
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _read_as_json(config: Settings, path: Sequence[Any], text: str) -> None:
-    """Snakemake hands over every value nested in `--config` as text."""
+    """Replaces the text at `path` by the value that it spells. Snakemake gives nested `--config` values as text."""
     parent = reduce(getitem, path[:-1], config)
     if parent[path[-1]] == text:
         with suppress(ValueError):
@@ -122,7 +125,7 @@ def _read_as_json(config: Settings, path: Sequence[Any], text: str) -> None:
 
 
 def _make_counts_integers(config: Settings) -> None:
-    """JSON schema lets 4.0 pass as an integer, which Python cannot count with."""
+    """Turns a count such as 4.0 into 4. JSON schema lets it pass, but Python cannot count with it."""
     types = Draft202012Validator.TYPE_CHECKER.redefine("integer", lambda _, value: isinstance(value, int))
     strict = validators.extend(Draft202012Validator, type_checker=types)(config_schema())
     for error in list(strict.iter_errors(config)):
@@ -132,6 +135,7 @@ def _make_counts_integers(config: Settings) -> None:
 
 
 def _describe(error: ValidationError) -> str:
+    """A line that says where the config is wrong, and how."""
     place = ".".join(map(str, error.absolute_path))
     if error.validator != "additionalProperties":
         return f"{place}: {error.message}"

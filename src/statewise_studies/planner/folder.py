@@ -33,7 +33,7 @@ def lock_folder(folder: Path) -> str | None:
 
 
 def remove_partial_files(folder: Path) -> None:
-    """What `atomic_path` leaves behind when its process is killed."""
+    """Deletes what `atomic_path` leaves behind when its process is killed."""
     for file in list(folder.rglob(".partial-*")):
         file.unlink(missing_ok=True)
 
@@ -44,7 +44,8 @@ def start_of_history(folder: Path) -> str:
     Without those records nothing tells which settings and code made a result, so all are made again.
     """
     folder.mkdir(exist_ok=True)
-    if not (marker := folder / "history-begins").exists():
+    marker = folder / "history-begins"
+    if not marker.exists():
         marker.touch()
     return str(marker)
 

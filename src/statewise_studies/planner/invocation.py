@@ -22,18 +22,28 @@ class Invocation:
         if self.is_module:
             changes = "".join(f" with {setting} in its config" for setting in settings)
             return f"# Run the statewise module's rule {target or 'all'}{changes}."
-        in_checkout = self.typed_in == self.root
-        program = Path(sys.executable).with_name("snakemake" if in_checkout else "statewise")
-        # An environment in this folder is the Makefile's, which nobody has activated.
-        words = [self._short(program) if self.typed_in in program.parents else program.name]
-        words += [*([] if in_checkout else ["workflow"]), *([target] if target else []), "--cores", "all"]
+        words = self._program()
+        if target:
+            words.append(target)
+        words += ["--cores", "all"]
+        if Path.cwd() != self.typed_in:
+            words += ["--directory", self._short(Path.cwd())]
+        if self.config_files:
+            words += ["--configfile", *map(self._short, self.config_files)]
         by_key = {setting.partition("=")[0]: setting for setting in (*self.settings, *settings)}
-        options = {
-            "--directory": [] if Path.cwd() == self.typed_in else [self._short(Path.cwd())],
-            "--configfile": [self._short(file) for file in self.config_files],
-            "--config": list(by_key.values()),
-        }
-        return shlex.join(words + [word for flag, values in options.items() if values for word in (flag, *values)])
+        if by_key:
+            words += ["--config", *by_key.values()]
+        return shlex.join(words)
+
+    def _program(self) -> list[str]:
+        """The command's first words: `snakemake` in the checkout, and `statewise workflow` elsewhere."""
+        name, *subcommand = ["snakemake"] if self.typed_in == self.root else ["statewise", "workflow"]
+        program = Path(sys.executable).with_name(name)
+        # An environment in this folder is the Makefile's, which nobody has activated.
+        if self.typed_in in program.parents:
+            name = self._short(program)
+        return [name, *subcommand]
 
     def _short(self, path: Path) -> str:
+        """The path from where the command was typed, if it lies under there."""
         return str(path.relative_to(self.typed_in) if self.typed_in in path.parents else path)

@@ -17,16 +17,19 @@ from statewise_studies.registry import STUDIES
 
 
 class Gap(NamedTuple):
+    """Something that a run leaves out."""
+
     what: str
     why: str
     command: str  # that gets it; empty if none does
 
 
 class Run:
-    """With `extended`, a method answers for that target, and otherwise for the default one."""
+    """The plan of one run. A method answers for the target `extended` if told so, and otherwise for the default one."""
 
     def __init__(self, config: Settings, invocation: Invocation) -> None:
-        self.config, self.invocation = config, invocation
+        self.config = config
+        self.invocation = invocation
         needed = {data for study in STUDIES.values() for data in (*study.needs, *study.may_use)}
         self._absent = {data for data in needed if not find_archive(data, config["data_dir"])}
         # Absent files only: Snakemake deletes a rule's output before it runs the rule.
@@ -35,6 +38,7 @@ class Run:
         self.own = {name: own_case(config, name) for name in config["studies"]}
 
     def missing(self, name: str) -> list[PublicData]:
+        """The data that a study needs, and that is neither there nor to be downloaded."""
         needs = STUDIES[name].needs if name in STUDIES else ()
         return [data for data in needs if data in self._absent and data not in self.downloads]
 
@@ -42,6 +46,7 @@ class Run:
         return str(Path(self.config["data_dir"], data.file_name))
 
     def _cases(self, study: Study) -> list[Case]:
+        """The study's cases, each with the public data that it uses in its source."""
         needs = {"data_dir": self.config["data_dir"], "needs": [data.file_name for data in study.needs]}
         cases = study.cases(self.config, study.name)
         if study.needs:
@@ -55,21 +60,29 @@ class Run:
 
     def sources(self, section: Section) -> dict[str, list[Case]]:
         """The cases of its own study, and of those that it reads and that the config asks for."""
-        names = [section.name, *(other.name for other in self.wanted(False) if other.name in section.reads)]
+        names = [section.name, *(other.name for other in self.wanted(extended=False) if other.name in section.reads)]
         return {name: self.cases[name] for name in names if name in self.cases}
 
     def wanted(self, extended: bool) -> list[Section]:
-        """What the config and the target ask for, whether or not its data is there."""
-        chosen = self.config["paper_studies"]
-        names = {
-            name
-            for name, study in STUDIES.items()
-            if (extended and study.target == "extended")
-            or (study.target == "all" if chosen is True else name in (chosen or ()))
-        }
-        return [s for s in SECTIONS.values() if s.name in names or (s.name not in STUDIES and names & set(s.reads))]
+        """The sections that the config and the target ask for, whether or not their data is there."""
+        names = {name for name, study in STUDIES.items() if self._asks_for(study, extended)}
+        sections = []
+        for section in SECTIONS.values():
+            shows = {section.name} if section.name in STUDIES else set(section.reads)
+            if shows & names:
+                sections.append(section)
+        return sections
+
+    def _asks_for(self, study: Study, extended: bool) -> bool:
+        if extended and study.target == "extended":
+            return True
+        chosen = self.config["paper_studies"]  # true, false or a list of names
+        if chosen is True:
+            return study.target == "all"
+        return study.name in (chosen or ())
 
     def shown(self, extended: bool) -> list[Section]:
+        """The wanted sections that have their data."""
         return [
             section for section in self.wanted(extended) if not self.missing(section.name) and self.sources(section)
         ]
@@ -77,24 +90,39 @@ class Run:
     def missing_data(self, extended: bool) -> dict[str, list[str]]:
         """For each wanted section, the absent files that its study or those that it reads would use."""
         wanted = self.wanted(extended)
-        used = {s.name: [other.name for other in wanted if other is s or other.name in s.reads] for s in wanted}
-        return {name: sorted({d.file_name for own in names for d in self.missing(own)}) for name, names in used.items()}
+        absent = {}
+        for section in wanted:
+            used = [other for other in wanted if other is section or other.name in section.reads]
+            absent[section.name] = sorted({data.file_name for other in used for data in self.missing(other.name)})
+        return absent
 
     def left_out(self, extended: bool) -> list[Gap]:
-        wanted, gaps = self.wanted(extended), []
-        for command in (self.invocation.again("extended" if extended else "", "download=true"), ""):
-            lacking = {s.title: self.missing(s.name) for s in wanted if self.missing(s.name)}
-            lacking = {title: data for title, data in lacking.items() if all(d.url for d in data) == bool(command)}
-            if files := sorted({data.file_name for missing in lacking.values() for data in missing}):
-                why = f"{', '.join(files)} not found in {self.config['data_dir']}"
-                gaps.append(Gap("; ".join(lacking), why, command))
+        """What the run leaves out: studies without their data, parts of studies, and those of the other target."""
+        wanted = self.wanted(extended)
+        download = self.invocation.again("extended" if extended else "", "download=true")
+        gaps = self._gaps_in_data(wanted, downloadable=True, command=download)
+        gaps += self._gaps_in_data(wanted, downloadable=False, command="")
         for section in self.shown(extended):
             if section.name in STUDIES:
                 gaps += self._gaps_within(section)
-        later = [section.title for section in self.wanted(True) if section not in wanted]
+        later = [section.title for section in self.wanted(extended=True) if section not in wanted]
         if wanted and later:
             gaps.append(Gap("; ".join(later), "they have a target of their own", self.invocation.again("extended")))
         return gaps
+
+    def _gaps_in_data(self, sections: list[Section], downloadable: bool, command: str) -> list[Gap]:
+        """At most one gap, for the sections whose missing data can all be downloaded, or for those where it cannot."""
+        titles = []
+        files: set[str] = set()
+        for section in sections:
+            missing = self.missing(section.name)
+            if missing and all(data.url for data in missing) == downloadable:
+                titles.append(section.title)
+                files.update(data.file_name for data in missing)
+        if not titles:
+            return []
+        why = f"{', '.join(sorted(files))} not found in {self.config['data_dir']}"
+        return [Gap("; ".join(titles), why, command)]
 
     def _gaps_within(self, section: Section) -> list[Gap]:
         """What a study that runs has to leave out."""
@@ -107,7 +135,11 @@ class Run:
         return gaps
 
     def closing_lines(self, extended: bool) -> str:
+        """What the workflow prints as it ends."""
         lines = ["Open results/report.html."]
         for gap in reversed(self.left_out(extended)):
-            lines.append(f"Left out: {gap.what} ({gap.why})." + f" To get it:\n    {gap.command}" * bool(gap.command))
+            line = f"Left out: {gap.what} ({gap.why})."
+            if gap.command:
+                line += f" To get it:\n    {gap.command}"
+            lines.append(line)
         return "\n".join(lines)

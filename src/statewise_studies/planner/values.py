@@ -40,10 +40,12 @@ def _checks_of_studies(config: Settings) -> Checks:
 
 
 def _check_numbers(settings: Settings) -> None:
+    """Raises if the library refuses the sizes, the tolerance or the smoothing."""
     split_keywords(given(settings, "min_states", "max_states", "tolerance", "smoothing"))
 
 
 def _refusals(checks: Checks) -> list[str]:
+    """A line for each check that raises."""
     lines = []
     for place, check in checks.items():
         try:

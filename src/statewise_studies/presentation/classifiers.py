@@ -10,7 +10,8 @@ from statewise_studies.presentation.section import Section
 
 def by_part(results: Results) -> pd.DataFrame:
     """A row per split or half, and one for all."""
-    predictions, tuning = results.read("predictions"), results.read("tuning")
+    predictions = results.read("predictions")
+    tuning = results.read("tuning")
     chosen = {part: choice_in_words(rows.drop(columns="part")) for part, rows in tuning.groupby("part")}
     both = pd.concat([predictions, predictions.assign(part="all")])
     table = both.groupby("part", sort=False)["correct"].agg(tested="size", correct="sum", accuracy="mean")
@@ -18,6 +19,7 @@ def by_part(results: Results) -> pd.DataFrame:
 
 
 def by_table(results: Results) -> pd.DataFrame:
+    """A row per public table and method."""
     outcomes = results.read("outcomes")
     return outcomes.assign(accuracy=outcomes["correct"] / outcomes["tested"].where(outcomes["tested"] > 0))
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Row = Mapping[str, Any]
 TABLE_FORMATS = ("csv", "md", "tex")
-TABLES, FIGURES = "results/tables", "results/figures"
+TABLE_FOLDER = "results/tables"
+FIGURE_FOLDER = "results/figures"
 
 
 @dataclass(frozen=True)
@@ -31,16 +32,18 @@ class TableColumn:
 
 
 def text(header: str, source: str, show: Callable[[Row], str] | None = None) -> TableColumn:
+    """A column of words. By default it shows the value of `source` as it is."""
     return TableColumn(header, source, show or (lambda row: str(row[source])), numeric=False)
 
 
 def number(header: str, source: str, spec: str = ".1f") -> TableColumn:
+    """A column of numbers in the format `spec`, with a true minus sign."""
     return TableColumn(header, source, lambda row: format(row[source], f"z{spec}").replace("-", "\N{MINUS SIGN}"))
 
 
 @dataclass(frozen=True)
 class Table:
-    """The CSV has all that `summarise` returns. The page, Markdown and LaTeX show `columns`."""
+    """A table of a section. The CSV has all that `summarise` returns; the page, Markdown and LaTeX show `columns`."""
 
     name: str
     title: str
@@ -58,22 +61,28 @@ class Table:
 
     @property
     def files(self) -> list[str]:
-        return [f"{TABLES}/{name}.{suffix}" for name in self.names for suffix in TABLE_FORMATS]
+        return [f"{TABLE_FOLDER}/{name}.{suffix}" for name in self.names for suffix in TABLE_FORMATS]
 
     def write(self, name: str, results: Results) -> None:
-        numbers, note = self.summarise(results), self.note
+        """Writes the files for one of its `names`."""
+        numbers = self.summarise(results)
+        note = self.note
         if name != self.name:
-            numbers, note = numbers[[*self.timed_by, "seconds"]].dropna(), "Mean seconds on one core."
+            numbers = numbers[[*self.timed_by, "seconds"]].dropna()
+            note = "Mean seconds on one core."
         elif self.timed_by:
             numbers = numbers.drop(columns="seconds")
-        write_table(TABLES, name, numbers, lay_out(numbers, self.title, note, self.columns))
+        write_table(TABLE_FOLDER, name, numbers, lay_out(numbers, self.title, note, self.columns))
 
     def shown(self, results: Results) -> TextTable:
+        """The table as the page shows it."""
         return lay_out(self.summarise(results), self.title, self.note, self.columns)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A figure of a section."""
+
     name: str
     caption: str
     draw: Callable[[Results], Figure]
@@ -81,13 +90,14 @@ class Picture:
 
     @property
     def files(self) -> list[str]:
-        return [f"{FIGURES}/{self.name}.png"]
+        return [f"{FIGURE_FOLDER}/{self.name}.png"]
 
     def write(self, results: Results) -> None:
         save_figure(self.draw(results), self.files[0])
 
 
 def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[TableColumn]) -> TextTable:
+    """The table as text cells, in those of the columns that it has. The note gains its settings and repetitions."""
     shown = [column for column in columns if column.source in table]
     records: list[Any] = table.to_dict("records")
     rows = [["" if pd.isna(row[c.source]) else c.show(row) for c in shown] for row in records]
@@ -99,6 +109,7 @@ def lay_out(table: pd.DataFrame, title: str, note: str, columns: Sequence[TableC
 
 
 def write_table(folder: PathLike, name: str, numbers: pd.DataFrame, shown: TextTable) -> None:
+    """Writes the numbers as CSV, and the text as Markdown and LaTeX."""
     write_csv(Path(folder, f"{name}.csv"), numbers, float_format="%.10g")
     write_text(Path(folder, f"{name}.md"), shown.markdown())
     write_text(Path(folder, f"{name}.tex"), shown.latex(name))

@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 from statewise.basics.arrays import Floats
 
 MIN_PAIRS = 5  # with fewer, equal values by chance would pass for certainty
-_UPPER = 0.975
+_UPPER = 0.975  # the quantile at the upper end of a 95% interval
 _Z = float(ndtri(_UPPER))
 _ROUNDING = 1e-12
 
@@ -27,7 +27,8 @@ class Interval(NamedTuple):
 def mean_difference(first: ArrayLike, second: ArrayLike) -> Interval:
     """Student's t interval for the mean of `first - second`."""
     differences = np.subtract(first, second, dtype=float)
-    count, mean = len(differences), differences.mean()
+    count = len(differences)
+    mean = differences.mean()
     if count < MIN_PAIRS:
         return Interval(mean)
     half = stdtrit(count - 1, _UPPER) * differences.std(ddof=1) / np.sqrt(count)
@@ -35,12 +36,13 @@ def mean_difference(first: ArrayLike, second: ArrayLike) -> Interval:
 
 
 def share_difference(first: ArrayLike, second: ArrayLike) -> Interval:
-    """For paired yes-or-no outcomes: Wald's interval after adding half a pair to each of the four cells."""
+    """The difference of paired yes-or-no outcomes: Wald's interval after adding half a pair to each cell."""
     differences = np.subtract(first, second, dtype=float)
     if len(differences) < MIN_PAIRS:
         return Interval(differences.mean())
     count = len(differences) + 2
-    wins, losses = (differences > 0).sum() + 0.5, (differences < 0).sum() + 0.5
+    wins = (differences > 0).sum() + 0.5
+    losses = (differences < 0).sum() + 0.5
     centre = (wins - losses) / count
     half = _Z * np.sqrt(wins + losses - (wins - losses) ** 2 / count) / count
     return Interval(differences.mean(), max(centre - half, -1), min(centre + half, 1))
@@ -62,6 +64,7 @@ class Estimate(NamedTuple):
     pairs: int
 
     def interval(self, level: float) -> Interval:
+        """Student's t interval at this level. With too few pairs it has no ends."""
         if self.pairs < MIN_PAIRS:
             return Interval(self.value)
         half = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(self.variance)
@@ -69,7 +72,10 @@ class Estimate(NamedTuple):
 
 
 def jackknifed(effect: Callable[[Floats, Floats], Floats], first: Floats, second: Floats) -> Estimate:
-    """For any effect that is computed along the last axis. For a mean difference, this gives the paired t interval."""
+    """An effect with its jackknife variance. For a mean difference, this gives the paired t interval.
+
+    `effect` must be computed along the last axis.
+    """
     count = len(first)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # too few pairs give NaN
         others = np.nonzero(~np.eye(count, dtype=bool))[1].reshape(count, count - 1)
@@ -93,8 +99,10 @@ def paired_spread(first: Floats, second: Floats, scale: float = 1) -> Estimate:
 
 
 def paired_share(first: Floats, second: Floats, scale: float = 1) -> Estimate:
-    """For yes-or-no outcomes, with the variance of `share_difference`, which two perfect scores do not make zero."""
-    count, wins, losses = len(first) + 2, (first > second).sum() + 0.5, (first < second).sum() + 0.5
+    """The difference of yes-or-no outcomes, with `share_difference`'s variance, which is never zero."""
+    count = len(first) + 2
+    wins = (first > second).sum() + 0.5
+    losses = (first < second).sum() + 0.5
     variance = (wins + losses - (wins - losses) ** 2 / count) / count**2
     return Estimate(scale * (first - second).mean(), scale**2 * variance, len(first) - 1, len(first))
 

@@ -6,7 +6,8 @@ import re
 import textwrap
 from dataclasses import dataclass
 
-_ROWS_PER_FLOAT, _WRAPPED_CELL = 42, 40
+_ROWS_PER_FLOAT = 42  # what fits on a page, or a third as many if cells wrap
+_LONGEST_UNWRAPPED_CELL = 40  # characters
 _PARAGRAPH = r"p{0.4\linewidth}"
 _LATEX = {
     **{special: f"\\{special}" for special in "&%$#_{}"},
@@ -25,6 +26,8 @@ _LATEX = {
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table whose cells are already text."""
+
     title: str
     note: str
     header: list[str]
@@ -38,11 +41,9 @@ class TextTable:
         return f"**{escape_markdown(self.title)}**\n\n{body}\n\n{escape_markdown(self.note)}\n"
 
     def latex(self, name: str) -> str:
-        """Floats of at most a page each, shrunk to the line's width if they are wider. The label is tab:NAME."""
-        wraps = [any(len(row[i]) > _WRAPPED_CELL for row in self.rows) for i in range(len(self.header))]
-        kinds = [
-            _PARAGRAPH if wrap else "r" if numeric else "l" for wrap, numeric in zip(wraps, self.numeric, strict=True)
-        ]
+        """The table as floats of at most a page each, shrunk to the line's width if wider. Its label is tab:NAME."""
+        wraps = [any(len(row[i]) > _LONGEST_UNWRAPPED_CELL for row in self.rows) for i in range(len(self.header))]
+        kinds = [_column_kind(wrap, numeric) for wrap, numeric in zip(wraps, self.numeric, strict=True)]
         header = " & ".join(_stacked(cell, numeric) for cell, numeric in zip(self.header, self.numeric, strict=True))
         step = _ROWS_PER_FLOAT // (3 if any(wraps) else 1)
         lines = [r"% Needs \usepackage{booktabs}, and \usepackage{graphicx} to shrink a wide table."]
@@ -67,7 +68,14 @@ class TextTable:
         return "\n".join(lines) + "\n"
 
 
+def _column_kind(wraps: bool, numeric: bool) -> str:
+    if wraps:
+        return _PARAGRAPH
+    return "r" if numeric else "l"
+
+
 def _stacked(header: str, numeric: bool) -> str:
+    """A header broken into short lines, so that it does not widen its column."""
     lines = r"\\".join(rf"\strut {_escape_latex(line)}" for line in textwrap.wrap(header, 11, break_long_words=False))
     return rf"\shortstack[{'r' if numeric else 'l'}]{{{lines}}}"
 

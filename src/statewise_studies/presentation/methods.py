@@ -106,7 +106,7 @@ def tables_of(case: Case) -> list[str]:
 
 
 def write_study_table(case: Case, name: str) -> None:
-    """As CSV, Markdown and LaTeX, in the study's folder."""
+    """Writes one of a study's tables to its folder, as CSV, Markdown and LaTeX."""
     numbers, shown = STUDY_TABLES[name](case)
     write_csv(case.path / f"{name}.csv", numbers, float_format="%.10g")
     write_text(case.path / f"{name}.md", shown.markdown())
@@ -127,7 +127,9 @@ def _difference_rows(runs: pd.DataFrame) -> Iterator[dict[str, Any]]:
         if measure == "iterations":  # the criteria of one strategy choose among the same fits
             values = {method: own for method, own in values.items() if method[1] == runs["criterion"].iloc[0]}
         for old, new in combinations(values, 2):
-            if old[0] == new[0] or old[1] == new[1]:
+            old_strategy, old_criterion = old
+            new_strategy, new_criterion = new
+            if old_strategy == new_strategy or old_criterion == new_criterion:
                 difference, low, high = mean_difference(values[new], values[old])
                 pair = {"measure": measure, "method": _name(new), "against": _name(old)}
                 yield pair | {"difference": difference, "low": low, "high": high, "repetitions": len(values[new])}
@@ -173,4 +175,5 @@ def _sizes(row: Row) -> str:
 
 
 def _shown(row: Row, column: str) -> str:
+    """A difference, or an end of its interval, in the measure's unit."""
     return signed(_SCALES[row["measure"]] * row[column])

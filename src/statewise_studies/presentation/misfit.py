@@ -21,6 +21,7 @@ _USUAL = "over 85% in 10 of the 12 settings"
 
 
 def summary(results: Results) -> pd.DataFrame:
+    """A row per kind and length: how often each method is right, and how often `discover`'s verdict is clear."""
     problems = results.read("problems")
     right = {
         name: (problems[name] == problems["regimes"]).where(problems[name].notna()).astype(float) for name in METHODS
@@ -39,10 +40,14 @@ def summary(results: Results) -> pd.DataFrame:
 
 
 def _published(kind: str, rows: int) -> str:
-    return "23 to 67%" if (kind, rows) == ("own_means", 12_000) else "see note" if kind in SCENARIOS else ""
+    """What Dupont et al. report for this kind of problem, if it is one of theirs."""
+    if (kind, rows) == ("own_means", 12_000):
+        return "23 to 67%"
+    return "see note" if kind in SCENARIOS else ""
 
 
 def gaussian_summary(results: Results) -> pd.DataFrame:
+    """One row on how far the held-out likelihood of `discover` lies above that of `select`."""
     scores = results.read("gaussian")
     gaps = scores["discover"] - scores["select"]
     row = {"problems": len(gaps), "outside_support": int(gaps.isna().sum()), "mean_difference": gaps.mean()}

@@ -32,7 +32,9 @@ def own_section(case: Case) -> str:
 
 def _model_section(case: Case) -> str:
     plain = read_json(case.path / FINDINGS)
-    findings = Findings(**plain | {"choice": plain["choice"] and Choice(**plain["choice"])})
+    if plain["choice"] is not None:
+        plain["choice"] = Choice(**plain["choice"])
+    findings = Findings(**plain)
     data = read_observations(case.settings["input"], case.settings)
     shown = data.sample if isinstance(data, Partitioned) else data
     return selection_section(findings, findings.model.applied_to(shown), level=3)

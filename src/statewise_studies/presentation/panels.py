@@ -31,12 +31,13 @@ def panels(title: str, rows: int, columns: int, size: tuple[float, float], **gri
 
 
 def shared_legend(figure: Figure) -> None:
+    """Puts the first panel's legend under the whole figure."""
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
 
 
 def plain_log_ticks(axis: Axis) -> None:
-    """20, 50 and 100 rather than powers of ten."""
+    """Labels a logarithmic axis with numbers such as 20, 50 and 100, in place of powers of ten."""
     from matplotlib.ticker import LogLocator, NullLocator
 
     low, high = axis.get_data_interval()
@@ -46,6 +47,7 @@ def plain_log_ticks(axis: Axis) -> None:
 
 
 def strategy_name(strategy: object) -> str:
+    """A strategy's name, marked as ours unless it is the paper's."""
     return str(strategy) if strategy in ("standard", "pruning") else f"{strategy} (ours)"
 
 

@@ -14,7 +14,7 @@ def values(results: Results) -> pd.DataFrame:
 
 
 def likelihoods(results: Results) -> pd.DataFrame:
-    """Each analysis has its main result first."""
+    """The main result of each analysis, which is its first row."""
     return values(results).drop_duplicates(["data", "model"])
 
 
@@ -24,6 +24,7 @@ def coverage_by_parameter(results: Results) -> pd.DataFrame:
 
 
 def coverage(results: Results) -> pd.DataFrame:
+    """A row per design: the mean, lowest and highest coverage of its parameters."""
     groups = coverage_by_parameter(results).groupby(["design", "simulations"], sort=False)["coverage"]
     return groups.agg(parameters="size", coverage="mean", lowest="min", highest="max").reset_index()
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import pandas as pd
 
 from statewise_studies.frame.case import Results
@@ -15,37 +17,48 @@ from statewise_studies.recordings.methods import UNTOLD
 # The means over the report half of the scores of Ermshaus, Schäfer & Leser (2025): AMI and covering.
 PUBLISHED = {
     "TSSB": {
-        "CLaP": (0.780, 0.866), "ClaSP2Feat": (0.522, 0.871), "Time2State": (0.421, 0.402), "E2USD": (0.345, 0.450),
-        "TICC": (0.267, 0.635), "HDP-HSMM": (0.150, 0.420), "AutoPlait": (0.133, 0.429),
+        "CLaP": (0.780, 0.866),
+        "ClaSP2Feat": (0.522, 0.871),
+        "Time2State": (0.421, 0.402),
+        "E2USD": (0.345, 0.450),
+        "TICC": (0.267, 0.635),
+        "HDP-HSMM": (0.150, 0.420),
+        "AutoPlait": (0.133, 0.429),
     },
     "SKAB": {
-        "HDP-HSMM": (0.574, 0.822), "CLaP": (0.381, 0.657), "Time2State": (0.342, 0.489), "ClaSP2Feat": (0.183, 0.661),
-        "TICC": (0.033, 0.563), "E2USD": (0.012, 0.418), "AutoPlait": (0.000, 0.420),
+        "HDP-HSMM": (0.574, 0.822),
+        "CLaP": (0.381, 0.657),
+        "Time2State": (0.342, 0.489),
+        "ClaSP2Feat": (0.183, 0.661),
+        "TICC": (0.033, 0.563),
+        "E2USD": (0.012, 0.418),
+        "AutoPlait": (0.000, 0.420),
     },
-}  # fmt: skip
+}
 REPORTED_SERIES = {"TSSB": 37, "SKAB": 17}
 ALL_FIELDS = "Six fields"
 GOOD_AMI = 0.8
 
 
 def _part(results: Results, name: str) -> pd.DataFrame:
+    """The rows of scores.csv from one part of the study."""
     scores = results.read("scores")
     return scores[scores["part"] == name]
 
 
 def summary(results: Results) -> pd.DataFrame:
-    """The published scores stand only beside a run on the very same series."""
+    """The mean scores on each benchmark, with the published ones where this run had the very same series."""
     scores = _part(results, SCORES)
     groups = scores[scores["benchmark"].isin(BENCHMARKS)].groupby(["benchmark", "method"], sort=False)
     ours = groups[["ami", "covering", "seconds"]].mean().assign(series=groups.size(), source="this run").reset_index()
     counts = dict(zip(ours["benchmark"], ours["series"], strict=True))
-    peers = [
-        {"benchmark": name, "method": method, "ami": ami, "covering": covering, "series": count, "source": "published"}
-        for name, count in REPORTED_SERIES.items()
-        if results.settings["half"] == "report" and counts.get(name) == count
-        for method, (ami, covering) in PUBLISHED[name].items()
-    ]
-    table = pd.DataFrame([*ours.to_dict("records"), *peers], columns=ours.columns)
+    rows: list[Any] = ours.to_dict("records")
+    for name, count in REPORTED_SERIES.items():
+        if results.settings["half"] == "report" and counts.get(name) == count:
+            about = {"benchmark": name, "series": count, "source": "published"}
+            for method, (ami, covering) in PUBLISHED[name].items():
+                rows.append(about | {"method": method, "ami": ami, "covering": covering})
+    table = pd.DataFrame(rows, columns=ours.columns)
     return table.sort_values(["benchmark", "covering"], ascending=False)
 
 
@@ -88,6 +101,7 @@ def verdicts_summary(results: Results) -> pd.DataFrame:
 
 
 def robustness_summary(results: Results) -> pd.DataFrame:
+    """A row per change of the data: how often it changed the count, in all and in clear answers."""
     rows = []
     for change, own in _part(results, ROBUSTNESS).groupby("method", sort=False):
         changed = own["n_states"] != own["n_states_before"]

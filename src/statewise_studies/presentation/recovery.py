@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def summary(results: Results) -> pd.DataFrame:
+    """A row per method: how often it succeeds, and its mean costs."""
     problems = results.read("problems")
     groups = problems.assign(true_size=problems["n_states"] == problems["true_states"]).groupby("method", sort=False)
     table = groups[["success", "true_size", "iterations", "passes", "seconds"]].mean()

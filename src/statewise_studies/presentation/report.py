@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,17 @@ from statewise.reporting.page import environment
 from statewise_studies.frame.case import Case, Results, Settings
 from statewise_studies.frame.plain_files import read_json
 from statewise_studies.frame.study import FINDINGS, Study
+from statewise_studies.frame.trials import Rows
 from statewise_studies.own import ONE_MODEL, optional_files, study_of
-from statewise_studies.presentation.exhibits import TABLE_FORMATS, TABLES, Picture, lay_out, text, write_table
+from statewise_studies.presentation.exhibits import (
+    TABLE_FOLDER,
+    TABLE_FORMATS,
+    Picture,
+    Table,
+    lay_out,
+    text,
+    write_table,
+)
 from statewise_studies.presentation.markup import escape_markdown
 from statewise_studies.presentation.methods import STUDY_TABLES, tables_of
 from statewise_studies.presentation.panels import DPI
@@ -43,29 +52,28 @@ def write_report(
     config: Settings,
     provenance: Mapping[str, str],
 ) -> None:
-    """`sources` has the cases behind each section that is shown, and `missing` the absent data of each wanted one."""
+    """Writes the page, the summary in Markdown and the table of claims.
+
+    `sources` has the cases behind each section that is shown, and `missing` the absent data of each wanted one.
+    """
     results = {name: Results.named(name, cases) for name, cases in sources.items()}
-    claims = [claim for name, absent in missing.items() for claim in _claims(SECTIONS[name], results.get(name), absent)]
+    claims = []
+    for name, absent in missing.items():
+        claims += _claims(SECTIONS[name], results.get(name), absent)
     sections = [_section(SECTIONS[name], found) for name, found in results.items()]
     if claims:
-        table = pd.DataFrame(claims, columns=_CLAIM_COLUMNS)
-        shown = [text("Claim", "claim"), text("Verdict", "verdict"), text("Finding", "finding")]
-        write_table(TABLES, "claims", table, lay_out(table, "The verdict on each claim", RULE, shown))
+        _write_claims(claims)
     values: dict[str, Any] = {
         "title": "statewise results",
-        "claims": {heading: [c for c in claims if c["of"] == heading] for heading in (c["of"] for c in claims)},
+        "claims": _by_heading(claims),
         "intros": {section.claims_of: section.claims_intro for section in SECTIONS.values() if section.claims_intro},
-        "headlines": {
-            s.claims_of: s.headline(results[s.name]) for s in map(SECTIONS.__getitem__, results) if s.headline
-        },
-        "leading": [it for section in sections for it in section["exhibits"] if it["place"] == "leading"],
+        "headlines": _headlines(results),
+        "leading": _leading_exhibits(sections),
         "rule": RULE,
         "sections": sections,
         "own": [_own_section(name, Case(**case)) for name, case in own.items()],
         "left_out": left_out,
-        "credits": list(
-            dict.fromkeys(data.credit for name in results if name in STUDIES for data in STUDIES[name].needs)
-        ),
+        "credits": _credits(results),
         "provenance": provenance,
         "seed": config["seed"],
         "quick": _QUICK if config["quick"] and sections else "",
@@ -75,36 +83,95 @@ def write_report(
     write_text("results/report.html", _templates().get_template("results.html").render(values))
 
 
-def _claims(section: Section, results: Results | None, absent: Sequence[str]) -> list[dict[str, Any]]:
-    verdicts, rows = section.judge(results) if section.judge and results else {}, []
+def _write_claims(claims: Rows) -> None:
+    table = pd.DataFrame(claims, columns=_CLAIM_COLUMNS)
+    shown = [text("Claim", "claim"), text("Verdict", "verdict"), text("Finding", "finding")]
+    write_table(TABLE_FOLDER, "claims", table, lay_out(table, "The verdict on each claim", RULE, shown))
+
+
+def _by_heading(claims: Rows) -> dict[str, Rows]:
+    grouped: dict[str, Rows] = {}
+    for claim in claims:
+        grouped.setdefault(claim["of"], []).append(claim)
+    return grouped
+
+
+def _headlines(results: Mapping[str, Results]) -> dict[str, str]:
+    """The sentence that stands above the claims, for each heading that has one."""
+    headlines = {}
+    for name, found in results.items():
+        section = SECTIONS[name]
+        if section.headline:
+            headlines[section.claims_of] = section.headline(found)
+    return headlines
+
+
+def _leading_exhibits(sections: Rows) -> Rows:
+    """The exhibits that stand at the top of the page."""
+    leading = []
+    for section in sections:
+        leading += [exhibit for exhibit in section["exhibits"] if exhibit["place"] == "leading"]
+    return leading
+
+
+def _credits(section_names: Iterable[str]) -> list[str]:
+    """The credit for each set of public data that these sections rest on, without repeats."""
+    studies = [STUDIES[name] for name in section_names if name in STUDIES]
+    return list(dict.fromkeys(data.credit for study in studies for data in study.needs))
+
+
+def _claims(section: Section, results: Results | None, absent: Sequence[str]) -> Rows:
+    """A row for each of the section's claims, with its verdict if it was tested."""
+    verdicts = section.judge(results) if section.judge and results else {}
+    rows = []
     for key, sentence in section.claims.items():
-        verdict = verdicts.get(key, Verdict(UNDECIDED, "", finding="Not tested."))
-        link = _anchor(section, verdict.exhibit) if key in verdicts else ""
-        about = {"needs": ", ".join(absent), "study": section.name, "key": key, "of": section.claims_of, "link": link}
-        shown = {"tested": key in verdicts, "label": verdict.verdict if key in verdicts else "not tested"}
-        rows.append({"claim": sentence, **verdict._asdict(), **about, **shown})
+        is_tested = key in verdicts
+        verdict = verdicts.get(key, Verdict(UNDECIDED, evidence="", finding="Not tested."))
+        rows.append(
+            {
+                "claim": sentence,
+                **verdict._asdict(),
+                "needs": ", ".join(absent),
+                "study": section.name,
+                "key": key,
+                "of": section.claims_of,
+                "link": _anchor(section, verdict.exhibit) if is_tested else "",
+                "tested": is_tested,
+                "label": verdict.verdict if is_tested else "not tested",
+            }
+        )
     return rows
 
 
 def _anchor(section: Section, exhibit: str) -> str:
-    """That of the first exhibit of this name, or else of the section."""
+    """The id on the page of the first exhibit of this name, or else of the section."""
     return next((_id(shown) for shown in section.exhibits if shown.name == exhibit), f"study-{section.name}")
 
 
-def _id(exhibit: Any) -> str:
+def _id(exhibit: Table | Picture) -> str:
     return f"{'figure' if isinstance(exhibit, Picture) else 'table'}-{exhibit.name}"
 
 
-def _place(exhibit: Any) -> str:
-    return next((place for place in ("leading", "linked", "folded") if getattr(exhibit, place, False)), "open")
+def _place(exhibit: Table | Picture) -> str:
+    """Where the page puts an exhibit: at the top, behind a link, behind a click or in the open."""
+    if isinstance(exhibit, Table) and exhibit.leading:
+        return "leading"
+    if isinstance(exhibit, Table) and exhibit.linked:
+        return "linked"
+    return "folded" if exhibit.folded else "open"
+
+
+def _exhibit(exhibit: Table | Picture, results: Results) -> dict[str, Any]:
+    """What the template needs of a table or a figure."""
+    about = {"id": _id(exhibit), "place": _place(exhibit), "files": _links(exhibit.files)}
+    if isinstance(exhibit, Picture):
+        return {**about, "caption": exhibit.caption, **_image(exhibit.files[0])}
+    return {**about, "table": exhibit.shown(results)}
 
 
 def _section(section: Section, results: Results) -> dict[str, Any]:
-    exhibits = [
-        {"id": _id(it), "place": _place(it), "files": _links(it.files)}
-        | ({"caption": it.caption, **_image(it.files[0])} if isinstance(it, Picture) else {"table": it.shown(results)})
-        for it in section.exhibits
-    ]
+    """What the template needs of a built-in section."""
+    exhibits = [_exhibit(exhibit, results) for exhibit in section.exhibits]
     files = [file for case in results.cases for file in _files_of(STUDIES[section.name], case)]
     return {"study": section, "exhibits": exhibits, "files": _links(files, f"results/experiments/{section.name}")}
 
@@ -114,6 +181,7 @@ def _files_of(study: Study, case: Case) -> list[str]:
 
 
 def _own_section(name: str, case: Case) -> dict[str, Any]:
+    """What the template needs of an entry of `studies:`."""
     study = study_of(case)
     files = [*_files_of(study, case), *(str(case.path / file) for file in optional_files(case))]
     section: dict[str, Any] = {"name": name, "body": "", "files": _links(files, str(case.path)), "exhibits": []}
@@ -136,6 +204,7 @@ def _links(files: Sequence[str], folder: str = "") -> list[tuple[str, str]]:
 
 
 def _image(path: str) -> dict[str, Any]:
+    """A figure's width on the page, and its bytes in base 64."""
     with Image.open(path) as image:
         width = round(image.width * _CSS_PIXELS_PER_INCH / DPI)
     return {"width": width, "data": base64.b64encode(Path(path).read_bytes()).decode()}

@@ -12,6 +12,7 @@ from statewise_studies.presentation.paper import (
     occupancy,
     synthetic,
 )
+from statewise_studies.presentation.section import Section
 
 SECTIONS = {
     section.name: section
@@ -45,5 +46,12 @@ SECTIONS = {
         *published.SECTIONS,
     )
 }
-TABLES = {name: (s, it) for s in SECTIONS.values() for it in s.exhibits if isinstance(it, Table) for name in it.names}
-FIGURES = {it.name: (s, it) for s in SECTIONS.values() for it in s.exhibits if isinstance(it, Picture)}
+# Each exhibit with its section, by the name of its file.
+TABLES: dict[str, tuple[Section, Table]] = {}
+FIGURES: dict[str, tuple[Section, Picture]] = {}
+for section in SECTIONS.values():
+    for exhibit in section.exhibits:
+        if isinstance(exhibit, Table):
+            TABLES |= dict.fromkeys(exhibit.names, (section, exhibit))
+        else:
+            FIGURES[exhibit.name] = (section, exhibit)

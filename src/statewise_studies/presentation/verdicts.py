@@ -9,8 +9,16 @@ import pandas as pd
 
 from statewise_studies.presentation.intervals import Interval
 
-HOLDS, FAILS, DEPENDS, UNDECIDED = "holds", "fails", "depends", "undecided"
-FOR, AGAINST, OPEN = "for", "against", "open"
+# The verdicts on a claim.
+HOLDS = "holds"
+FAILS = "fails"
+DEPENDS = "depends"
+UNDECIDED = "undecided"
+
+# The sides that one comparison can take.
+FOR = "for"
+AGAINST = "against"
+OPEN = "open"
 _ROUNDING = 1e-12
 
 RULE = (
@@ -30,11 +38,14 @@ class Verdict(NamedTuple):
 
 
 def side_of(interval: Interval, margin: float = 0.0) -> str:
-    """A positive difference favours the claim, and `margin` is the smallest that matters."""
-    some_gain, too_little = interval.low > _ROUNDING, interval.high < margin - _ROUNDING
+    """The side that a comparison takes. A gain favours the claim, and `margin` is the smallest that matters."""
+    some_gain = interval.low > _ROUNDING
+    too_little = interval.high < margin - _ROUNDING
     if some_gain and too_little:
         return FOR if interval.estimate > margin / 2 else AGAINST
-    return FOR if some_gain else AGAINST if too_little else OPEN
+    if some_gain:
+        return FOR
+    return AGAINST if too_little else OPEN
 
 
 def verdict_from(sides: Sequence[str], lesser: Sequence[str] = (), complete: bool = True) -> str:
@@ -52,15 +63,18 @@ def verdict_from(sides: Sequence[str], lesser: Sequence[str] = (), complete: boo
 
 
 def signed(value: float, decimals: int = 1) -> str:
+    """The number with a plus or a true minus sign."""
     return f"{value:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
 
 
 def deciding_factors(comparisons: pd.DataFrame, factors: Sequence[str]) -> list[str]:
-    """Those columns in which alone two comparisons with opposite values of `side` differ."""
+    """The factors that can turn a claim: two comparisons on opposite sides differ in that column alone."""
     decided = comparisons[comparisons["side"] != OPEN]
 
     def decides(factor: str) -> bool:
-        others = [decided[other] for other in factors if other != factor] or [0] * len(decided)
+        others = [decided[other] for other in factors if other != factor]
+        if not others:
+            return decided["side"].nunique() > 1
         return bool((decided.groupby(others, dropna=False)["side"].nunique() > 1).any())
 
     return [factor for factor in factors if len(decided) and decides(factor)]

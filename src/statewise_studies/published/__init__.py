@@ -10,20 +10,22 @@ from statewise_studies.frame.case import Case
 from statewise_studies.frame.keys import COUNT
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Tables, tagged
+from statewise_studies.frame.trials import Tables, Trial, tagged
 from statewise_studies.published.analyses import ANALYSES, DATA, Locate, occupancy
 from statewise_studies.published.coverage import DESIGNS, trial
 
 
-def analysis_trials(case: Case) -> list[Replicate]:
-    return [partial(_compare, case, compare) for compare in (*(a.compared for a in ANALYSES.values()), occupancy)]
+def analysis_trials(case: Case) -> list[Trial]:
+    """A trial for each published analysis."""
+    comparisons = [analysis.compared for analysis in ANALYSES.values()]
+    return [partial(_compare, case, compare) for compare in (*comparisons, occupancy)]
 
 
 def _compare(case: Case, compare: Callable[[Locate], list[dict[str, Any]]]) -> Tables:
     return {"values": compare(case.file)}
 
 
-def coverage_trials(case: Case) -> list[Replicate]:
+def coverage_trials(case: Case) -> list[Trial]:
     indices = range(case.settings["simulations"])
     return [partial(_simulate, case.settings["seed"], name, index) for name in DESIGNS for index in indices]
 

@@ -11,17 +11,20 @@ from statewise_studies.frame.case import Case, Settings
 from statewise_studies.frame.keys import COUNT, SWITCH, one_of, set_of
 from statewise_studies.frame.seeds import derive_seed
 from statewise_studies.frame.study import Study
-from statewise_studies.frame.trials import Replicate, Rows, Tables, tagged
+from statewise_studies.frame.trials import Rows, Tables, Trial, tagged
 from statewise_studies.recordings import methods, stresses
 from statewise_studies.recordings.benchmarks import BENCHMARKS, Recording
 from statewise_studies.recordings.fields import PREPARED, read_prepared
 
 HALVES = {"development": 0, "report": 1}  # the first of every second series
-SCORES, ROBUSTNESS, PROPOSERS = "scores", "robustness", "proposers"  # the parts of the study
+# The parts of the study.
+SCORES = "scores"
+ROBUSTNESS = "robustness"
+PROPOSERS = "proposers"
 SWITCHES = ("alternatives", "told", "baselines", ROBUSTNESS, PROPOSERS)
 
 
-def trials(case: Case) -> list[Replicate]:
+def trials(case: Case) -> list[Trial]:
     return [
         partial(_solve, case.settings, name, recording, parts)
         for name, recordings, parts in _collections(case)
@@ -48,6 +51,8 @@ def _collections(case: Case) -> Iterator[tuple[str, list[Recording], list[str]]]
 
 
 def _solve(settings: Settings, benchmark: str, recording: Recording, parts: list[str]) -> Tables:
+    """The scores of one recording, in each of the named parts of the study."""
+
     def random(purpose: str) -> np.random.Generator:
         return np.random.default_rng(derive_seed(settings["seed"], purpose, benchmark, recording.name))
 

@@ -14,13 +14,13 @@ from statewise_studies.frame.archives import Folder
 
 _GITHUB = "https://raw.githubusercontent.com"
 _CLAP = f"{_GITHUB}/ermshaua/classification-label-profile/e69063d550ba77b0ce651941185c7d37865b4531/datasets"
-TSSB = Folder("regimes/TSSB", f"{_CLAP}/TSSB", None, "TSSB; Ermshaus, Schäfer & Leser 2023")
-SKAB = Folder("regimes/SKAB", f"{_CLAP}/SKAB", None, "SKAB; Katser & Kozitsin 2020")
+TSSB = Folder("regimes/TSSB", url=f"{_CLAP}/TSSB", sha256=None, credit="TSSB; Ermshaus, Schäfer & Leser 2023")
+SKAB = Folder("regimes/SKAB", url=f"{_CLAP}/SKAB", sha256=None, credit="SKAB; Katser & Kozitsin 2020")
 TCPD = Folder(
     "regimes/TCPD",
-    f"{_GITHUB}/alan-turing-institute/TCPD/83b3039b5c67eaf21a720e3eac4ffdade3fb421c",
-    None,
-    "TCPD; van den Burg & Williams 2020",
+    url=f"{_GITHUB}/alan-turing-institute/TCPD/83b3039b5c67eaf21a720e3eac4ffdade3fb421c",
+    sha256=None,
+    credit="TCPD; van den Burg & Williams 2020",
 )
 
 
@@ -39,6 +39,7 @@ class Recording(NamedTuple):
 
 
 def _by_row(count: int, changes: Iterable[int | str], labels: Iterable[int | str]) -> Integers:
+    """The label of each of `count` rows, from the rows at which segments change and each segment's label."""
     return np.repeat([*map(int, labels)], np.diff([0, *map(int, changes), count]))
 
 
@@ -48,15 +49,16 @@ def _described(folder: Path) -> Iterable[tuple[list[str], list[str]]]:
     return ((one.split(","), other.split(",")) for one, other in zip(changes, properties, strict=True))
 
 
-def _tssb(folder: Path) -> list[Recording]:
+def _read_tssb(folder: Path) -> list[Recording]:
     found = []
     for (name, _, *changes), (_, _, repeats, _, *labels) in _described(folder):
-        rows, classes = np.loadtxt(folder / f"{name}.txt"), [int(label) // (int(repeats) + 1) for label in labels]
+        rows = np.loadtxt(folder / f"{name}.txt")
+        classes = [int(label) // (int(repeats) + 1) for label in labels]
         found.append(Recording(name, rows, [_by_row(len(rows), changes, classes)]))
     return found
 
 
-def _skab(folder: Path) -> list[Recording]:
+def _read_skab(folder: Path) -> list[Recording]:
     with np.load(folder / "data.npz") as runs:
         return [
             Recording(name, runs[name], [_by_row(len(runs[name]), changes, labels)])
@@ -64,8 +66,9 @@ def _skab(folder: Path) -> list[Recording]:
         ]
 
 
-def _tcpd(folder: Path) -> list[Recording]:
-    marks, found = json.loads((folder / "annotations.json").read_text()), []
+def _read_tcpd(folder: Path) -> list[Recording]:
+    marks = json.loads((folder / "annotations.json").read_text())
+    found = []
     for name in sorted({Path(file).stem for file in TCPD.files()} - {"annotations"}):
         columns = json.loads((folder / f"{name}.json").read_text())["series"]
         rows = np.array([column["raw"] for column in columns], float).T
@@ -76,7 +79,7 @@ def _tcpd(folder: Path) -> list[Recording]:
 
 
 BENCHMARKS: dict[str, tuple[Folder, Callable[[Path], list[Recording]]]] = {
-    "TSSB": (TSSB, _tssb),
-    "SKAB": (SKAB, _skab),
-    "TCPD": (TCPD, _tcpd),
+    "TSSB": (TSSB, _read_tssb),
+    "SKAB": (SKAB, _read_skab),
+    "TCPD": (TCPD, _read_tcpd),
 }

@@ -21,13 +21,13 @@ FIELDS = {
     "wells": "FORCE 2020; Bormann et al. 2020",
 }
 PREPARED = {
-    name: PublicData(f"fields/{name}.npz", None, None, credit)
+    name: PublicData(f"fields/{name}.npz", url=None, sha256=None, credit=credit)
     for name, credit in (FIELDS | {"utsa": "UTSA; Gharghabi et al. 2017"}).items()
 }
 
 
 def read_prepared(path: Path) -> list[Recording]:
-    """The file has `names`, and for each series its rows (`x0`, `x1`, ...) and labels (`y0`, `y1`, ...)."""
+    """The recordings in a file with `names`, and each series' rows (`x0`, `x1`, ...) and labels (`y0`, ...)."""
     with np.load(path) as arrays:
         return [
             Recording(str(name), arrays[f"x{index}"].astype(float), [arrays[f"y{index}"].astype(np.int64)])

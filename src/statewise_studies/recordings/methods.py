@@ -31,6 +31,7 @@ Result = Selection[Any] | FitResult[Any]
 
 
 def scored(method: str, recording: Recording, path: Integers) -> Row:
+    """A method's row: how many states its path has, and how well it agrees with the labels."""
     return {"method": method, "n_states": len(np.unique(path)), **agreement(recording.labellings, path)}
 
 
@@ -69,7 +70,9 @@ def told(recording: Recording, rng: np.random.Generator) -> Rows:
     table = pd.DataFrame(rows).add_prefix("x")
     labelled = table.assign(label=few_labels(recording.labellings[0], rng))
     with_labels = partial(discover, labelled, known_states="label")
-    return [searched(TOLD_COUNT, recording, with_count, rows)[0], searched(TOLD_ROWS, recording, with_labels, table)[0]]
+    told_count, _ = searched(TOLD_COUNT, recording, with_count, rows)
+    told_rows, _ = searched(TOLD_ROWS, recording, with_labels, table)
+    return [told_count, told_rows]
 
 
 def few_labels(labels: Integers, rng: np.random.Generator) -> list[str | None]:
@@ -82,6 +85,7 @@ def few_labels(labels: Integers, rng: np.random.Generator) -> list[str | None]:
 
 
 def plain_hmms(recording: Recording) -> Rows:
+    """The rows of `select`, and of `fit` with the labelled count if there is one."""
     rows = recording.rows
     found = [searched(SELECT, recording, partial(select, rows), rows)[0]]
     if recording.n_regimes is not None:
@@ -90,7 +94,7 @@ def plain_hmms(recording: Recording) -> Rows:
 
 
 def without_a_model(recording: Recording) -> Rows:
-    """No change at all and, where only the changes were marked, the usual baseline for those."""
+    """The rows of a path with no change and, where only changes were marked, of the usual baseline for those."""
     found = [scored("No change", recording, np.zeros(len(recording.rows), np.int64))]
     if recording.n_regimes is None:
         found.append(scored("PELT", recording, least_squares_segments(recording.rows)))

@@ -9,7 +9,7 @@ from statewise.basics.arrays import Floats, Integers
 
 
 def agreement(labellings: list[Integers], path: Integers) -> dict[str, float]:
-    """Each measure is the mean over the labellings, on the rows that have a label."""
+    """The adjusted mutual information and the covering, on the labelled rows, as means over the labellings."""
     from sklearn.metrics import adjusted_mutual_info_score
 
     measures = {"ami": adjusted_mutual_info_score, "covering": covering}
@@ -19,6 +19,7 @@ def agreement(labellings: list[Integers], path: Integers) -> dict[str, float]:
 
 def covering(labels: Integers, path: Integers) -> float:
     """Each labelled segment's best Jaccard overlap with a found one, weighted by its length."""
+    # The edges of the segments.
     true, found = (np.flatnonzero(np.diff(own, prepend=np.nan, append=np.nan)) for own in (labels, path))
     shared = np.maximum(np.minimum(true[1:, None], found[1:]) - np.maximum(true[:-1, None], found[:-1]), 0)
     overlaps = shared / (np.diff(true)[:, None] + np.diff(found) - shared)
@@ -29,7 +30,8 @@ def least_squares_segments(rows: Floats) -> Integers:
     """What PELT finds in standardised columns, with a squared loss and a price of 3 log n per change."""
     filled = pd.DataFrame(rows).interpolate(limit_direction="both").to_numpy()
     sums = np.pad(((filled - filled.mean(axis=0)) / filled.std(axis=0)).cumsum(axis=0), ((1, 0), (0, 0)))
-    costs, paths = [0.0], [np.empty(0, np.int64)]
+    costs = [0.0]
+    paths = [np.empty(0, np.int64)]
     for end in range(1, len(sums)):
         options = np.array(costs) - ((sums[end] - sums[:end]) ** 2).sum(axis=1) / (end - np.arange(end))
         first = int(options.argmin())

@@ -19,7 +19,7 @@ WHOLE = "All proposers"
 
 
 def changed_copies(recording: Recording, rng: np.random.Generator) -> dict[str, Recording]:
-    """By the name of the change. None of them should alter the count."""
+    """Slightly changed copies of a recording, by the name of the change. None should alter the count."""
     rows = recording.rows.reshape(len(recording.rows), -1)
     first = round(SHARE_DROPPED * len(rows))
     spiked = rows.astype(float)
@@ -33,13 +33,14 @@ def changed_copies(recording: Recording, rng: np.random.Generator) -> dict[str, 
 
 
 def robustness(recording: Recording, answer: Row, rng: np.random.Generator) -> Rows:
-    """Each row also has the count and the verdict of the ``answer`` for the unchanged data."""
+    """A row for each changed copy, which also has the count and verdict of the unchanged data's ``answer``."""
     before = {"n_states_before": answer["n_states"], "verdict_before": answer.get("verdict")}
     return [untold(copy, change)[0] | before for change, copy in changed_copies(recording, rng).items()]
 
 
 @contextmanager
 def without_proposer(name: str) -> Iterator[None]:
+    """A context in which `discover` lacks this proposer."""
     whole = dict(PROPOSERS)
     del PROPOSERS[name]
     try:
@@ -50,7 +51,7 @@ def without_proposer(name: str) -> Iterator[None]:
 
 
 def without_each_proposer(recording: Recording, answer: Row) -> Rows:
-    """The first row is the ``answer`` that all of them give."""
+    """The row of the ``answer`` that all proposers give, and a row with each one taken away."""
     rows = [answer | {"method": WHOLE}]
     for name in list(PROPOSERS):
         with without_proposer(name):

@@ -22,7 +22,7 @@ from statewise_studies.presentation.verdicts import (
     verdict_from,
 )
 
-MATTERS = 0.02  # nats per step, on real sequences
+SMALLEST_GAIN = 0.02  # that matters on real sequences, in nats per step. It is a convention
 _FACTORS = ["data", "emissions"]
 
 
@@ -38,6 +38,7 @@ class Measure(NamedTuple):
 
 
 def _halvings(values: Any) -> Any:
+    """A cost as a score, which gains 1 each time that the cost halves."""
     return -np.log2(values)
 
 
@@ -46,7 +47,7 @@ def _as_ratio(halvings: float) -> str:
 
 
 _ANY_GAIN = Measure("held_out", "nats per step", partial(signed, decimals=4))
-_GAIN = Measure("held_out", "nats per step", partial(signed, decimals=3), margin=MATTERS)
+_GAIN = Measure("held_out", "nats per step", partial(signed, decimals=3), margin=SMALLEST_GAIN)
 _SAVED = Measure("n_parameters", "parameters saved", signed, score=np.negative)
 _PARAMETERS = Measure("n_parameters", "multiples of the n-HMM's value", _as_ratio, score=_halvings)
 _WORK = _PARAMETERS._replace(column="work")
@@ -98,6 +99,7 @@ def comparisons(claims: Mapping[str, MemoryClaim], scores: pd.DataFrame) -> pd.D
 
 
 def _by_emissions(claim: MemoryClaim, scores: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """A claim's comparison with emissions per state and, if those models ran, with emissions per context."""
     measure = claim.measure
     paired = measure.score(scores.pivot(index="problem", columns="model", values=measure.column).astype(float))
     pairs = {"state": (VLHMM, claim.rival)}
@@ -135,6 +137,7 @@ def judge(
 
 
 def _evidence(table: pd.DataFrame, measure: Measure) -> str:
+    """Sentences on how many comparisons take each side, and on their effects."""
     sides = list(table["side"])
     effects = "; ".join(
         f"{' and '.join(map(measure.show, differences))} ({data_name(str(data))})"

@@ -16,12 +16,13 @@ from statewise_studies.presentation.panels import panels, plain_log_ticks
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_FIXED, _VARIABLE = "#0072b2", "#d55e00"
+_FIXED_COLOUR = "#0072b2"
+_VARIABLE_COLOUR = "#d55e00"
 _STYLES: dict[str, dict[str, Any]] = {
-    FIXED: {"color": _FIXED, "marker": "s"},
-    PER_CONTEXT.format(FIXED): {"color": _FIXED, "marker": "s", "fillstyle": "none", "linestyle": "--"},
-    VLHMM: {"color": _VARIABLE, "marker": "o"},
-    PER_CONTEXT.format(VLHMM): {"color": _VARIABLE, "marker": "o", "fillstyle": "none", "linestyle": "--"},
+    FIXED: {"color": _FIXED_COLOUR, "marker": "s"},
+    PER_CONTEXT.format(FIXED): {"color": _FIXED_COLOUR, "marker": "s", "fillstyle": "none", "linestyle": "--"},
+    VLHMM: {"color": _VARIABLE_COLOUR, "marker": "o"},
+    PER_CONTEXT.format(VLHMM): {"color": _VARIABLE_COLOUR, "marker": "o", "fillstyle": "none", "linestyle": "--"},
     "VLHMM, tree by BIC": {"color": "#e69f00", "marker": "D"},
     "MTD": {"color": "#009e73", "marker": "^"},
     AS_LARGE: {"color": GREY, "marker": "."},
@@ -29,7 +30,8 @@ _STYLES: dict[str, dict[str, Any]] = {
 
 
 def size_figure(results: Results) -> Figure:
-    models, ladders = means(of_all(results, "comparison"), "model"), means(of_all(results, "ladder"), "n_states")
+    models = means(of_all(results, "comparison"), "model")
+    ladders = means(of_all(results, "ladder"), "n_states")
     figure, axes = _panels("Held-out likelihood against the number of parameters", models)
     for ax, (data, rows) in zip(axes, models.groupby("data", sort=False), strict=True):
         ladder = ladders[ladders["data"] == data].sort_values("n_states")
@@ -49,8 +51,9 @@ def growth_figure(results: Results) -> Figure:
     figure, axes = _panels("Held-out likelihood against the amount of training data", table)
     for ax, (data, rows) in zip(axes, table.groupby("data", sort=False), strict=True):
         curves = rows.pivot(index="train", columns="model", values="held_out")
-        for model in (model for model in _STYLES if model in curves):
-            ax.plot(curves[model] - curves[HMM], label=model, **_STYLES[model])
+        for model, style in _STYLES.items():
+            if model in curves:
+                ax.plot(curves[model] - curves[HMM], label=model, **style)
         ax.axhline(0, color="black", linewidth=0.6)
         ax.set(xscale="log", xlabel=f"{CORPORA[str(data)].sequences} trained on")
         ax.set_xticks(curves.index, list(map(str, curves.index)))
@@ -59,6 +62,7 @@ def growth_figure(results: Results) -> Figure:
 
 
 def _panels(title: str, table: pd.DataFrame) -> tuple[Figure, Any]:
+    """A figure with a titled panel for each set of data in the table."""
     names = table["data"].unique()
     figure, (axes,) = panels(title, 1, len(names), (3.15, 3.6))
     for ax, name in zip(axes, names, strict=True):
@@ -67,6 +71,7 @@ def _panels(title: str, table: pd.DataFrame) -> tuple[Figure, Any]:
 
 
 def _finished(figure: Figure, measure: str) -> Figure:
+    """The figure, with its measure on the y axis and a legend below."""
     figure.axes[0].set_ylabel(measure)
     legend = figure.axes[0].get_legend_handles_labels()
     figure.legend(*legend, loc="outside lower center", ncols=len(figure.axes) + 1, frameon=False)

@@ -21,6 +21,7 @@ def of_all(results: Results, table: str) -> pd.DataFrame:
 
 
 def means(rows: pd.DataFrame, *keys: str) -> pd.DataFrame:
+    """The means over the problems, for each set of data and each value of the keys."""
     groups = rows.drop(columns="problem").groupby(["data", *keys], sort=False)
     return groups.mean(numeric_only=True).assign(problems=groups.size()).reset_index()
 

@@ -77,6 +77,7 @@ def graphs_figure(results: Results) -> Figure:
 
 
 def _true_and_learned(results: Results, title: str, draw: Callable[..., None], size: tuple[float, float]) -> Figure:
+    """A row for each truth, with its true tree and the learned one as `draw` draws them."""
     trees = results.read("trees").groupby(["truth", "which"], sort=False)
     figure, axes = panels(f"{title}, true and learned from one generated sequence", len(trees) // 2, 2, size)
     for ax, ((truth, which), rows) in zip(axes.flat, trees, strict=True):
@@ -86,4 +87,5 @@ def _true_and_learned(results: Results, title: str, draw: Callable[..., None], s
 
 
 def _contexts(rows: pd.DataFrame) -> dict[tuple[int, ...], Floats]:
+    """The next-state probabilities by context, from the rows of trees.csv."""
     return {tuple(json.loads(str(key))): own["probability"].to_numpy() for key, own in rows.groupby("context")}

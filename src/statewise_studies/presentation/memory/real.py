@@ -5,7 +5,7 @@ from __future__ import annotations
 from statewise_studies.memory.corpora import CORPORA
 from statewise_studies.presentation.exhibits import Picture, Table
 from statewise_studies.presentation.memory import curves, evidence
-from statewise_studies.presentation.memory.claims import MATTERS, ON_REAL
+from statewise_studies.presentation.memory.claims import ON_REAL, SMALLEST_GAIN
 from statewise_studies.presentation.section import Section
 
 _INTROS = {
@@ -51,7 +51,7 @@ REAL = Section(
         Table(
             "memory_real_verdicts",
             "The comparisons behind the verdicts on real sequences",
-            f"A gain is in nats per step, and {MATTERS} is the least that matters; at least as well means "
+            f"A gain is in nats per step, and {SMALLEST_GAIN} is the least that matters; at least as well means "
             "a loss of less than that. A ratio is the VLHMM's value over the n-HMM's. A pair is a split of a "
             "class of shapes, a training set of chorales, or a held-out trial. "
             "Motion capture enters no verdict, as six trials are too few.",

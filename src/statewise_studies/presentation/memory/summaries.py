@@ -31,6 +31,7 @@ def states_table(results: Results) -> pd.DataFrame:
 
 
 def contours_table(results: Results) -> pd.DataFrame:
+    """Each model's means over the classes, and the number of classes in which it predicts best."""
     comparison = results.read("comparison")
     is_best = comparison["held_out"] == comparison.groupby("label")["held_out"].transform("max")
     table = _means(comparison, ["model"]).rename(columns={"repetitions": "classes"})
@@ -42,10 +43,12 @@ def judge(results: Results) -> dict[str, Verdict]:
 
 
 def on_truths(results: Results) -> pd.DataFrame:
+    """The comparisons behind the claims, on the sequences generated from known trees."""
     return _comparisons(_scores_on_truths(results), "memory")
 
 
 def on_contours(results: Results) -> pd.DataFrame:
+    """The same comparisons on MPEG-7's outlines."""
     scores = results.read("comparison").rename(columns={"label": "problem"})
     return _comparisons(scores.assign(data="MPEG-7"), "contours")
 

@@ -31,7 +31,8 @@ def _against_first(selections: pd.DataFrame, keys: list[str], rivals: str) -> pd
         for rival, own in runs.groupby(rivals, sort=False):
             row = {**dict(zip(keys, values, strict=True)), rivals: rival, "repetitions": len(own)}
             row |= own[["true_size", "n_states", "iterations"]].mean().to_dict()
-            if rival != (first := runs[rivals].iloc[0]):
+            first = runs[rivals].iloc[0]
+            if rival != first:
                 row |= dict(zip(_GAIN, share_difference(right[rival], right[first]), strict=True))
             rows.append(row)
     return pd.DataFrame(rows)
@@ -53,7 +54,8 @@ def criteria_figure(results: Results) -> Figure:
         for (strategy, criterion), own in rows.groupby(["strategy", "criterion"], sort=False):
             line = {"color": STRATEGY_COLOURS[strategy], "label": f"{strategy_name(strategy)} {criterion.upper()}"}
             ax.plot(SEQUENCES * own["length"], own["true_size"], "o-" if criterion == "bic" else "x--", **line)
-        ax.set(xscale="log", xlabel="rows", title=f"{columns} column{'s' * (columns > 1)}, rare states {rarest:.0%}")
+        noun = "columns" if columns > 1 else "column"
+        ax.set(xscale="log", xlabel="rows", title=f"{columns} {noun}, rare states {rarest:.0%}")
         ax.set_xticks(SEQUENCES * rows["length"].unique(), SEQUENCES * rows["length"].unique())
         ax.minorticks_off()
     axes[0, 0].set(ylabel="picks the true size", ylim=(-0.03, 1.03))
@@ -63,6 +65,7 @@ def criteria_figure(results: Results) -> Figure:
 
 
 def _points(value: float) -> str:
+    """A difference of shares in whole percentage points."""
     return f"{100 * value:+z.0f}".replace("-", "\N{MINUS SIGN}")
 
 

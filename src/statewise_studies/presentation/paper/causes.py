@@ -64,5 +64,6 @@ def _rests_on_few(mean: pd.Series, single: pd.DataFrame) -> bool:
 
 
 def _factors(readings: list[str]) -> list[str]:
+    """In words, the things that these readings change."""
     changes = [change for reading in readings if reading != BASE for change in reading.split(", ")]
     return [_FACTORS.get(change.split()[0], "the features") for change in changes]

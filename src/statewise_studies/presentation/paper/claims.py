@@ -15,6 +15,7 @@ from statewise_studies.presentation.paper.published import published_cells
 Method = tuple[str, str]  # a strategy and a criterion
 Pair = tuple[Method, Method]  # the method that is claimed to be better, and its rival
 
+# The paper's experiments, by table and panel.
 SIZING = ("1a", "1b", "1c")
 _CLASSIFYING = ("2a", "2b", "3", "4")
 _PRUNING = ("pruning", "bic")
@@ -25,19 +26,22 @@ _CALLED_SIMILAR = {("accuracy", "4")}  # 97.5% and 97.6%
 
 
 def _gain(new: Floats, old: Floats) -> Floats:
+    """The mean gain, in percentage points."""
     return 100 * (new - old).mean(axis=-1)
 
 
 def _saving(new: Floats, old: Floats) -> Floats:
+    """The percentage by which the mean falls."""
     return 100 * (1 - new.mean(axis=-1) / old.mean(axis=-1))
 
 
 def _steadiness(new: Floats, old: Floats) -> Floats:
+    """The fall of the standard deviation, in percentage points."""
     return 100 * (old.std(axis=-1, ddof=1) - new.std(axis=-1, ddof=1))
 
 
 class Claim(NamedTuple):
-    """That the first method of each pair beats the second."""
+    """A claim that the first method of each pair beats the second."""
 
     sentence: str
     unit: str
@@ -53,9 +57,9 @@ class Claim(NamedTuple):
             return None
         new, old = (paired[method].to_numpy(float) for method in pair)
         if self.effect is _steadiness:
-            return paired_spread(old, new, 100)
+            return paired_spread(old, new, scale=100)
         if self.effect is _gain and yes_or_no:
-            return paired_share(new, old, 100)
+            return paired_share(new, old, scale=100)
         return jackknifed(self.effect, new, old)
 
 
@@ -110,6 +114,7 @@ def pair_name(pair: Pair) -> str:
 
 
 def published_effect(key: str, experiment: str, pair: Pair) -> float:
+    """The effect that the paper's own figures give for a claim, in one experiment."""
     new, old = (published_cells().loc[(experiment, *method)] for method in pair)
     if key == "stability":
         return 100 * (old["accuracy_sd"] - new["accuracy_sd"])
@@ -118,6 +123,7 @@ def published_effect(key: str, experiment: str, pair: Pair) -> float:
 
 
 def reports_a_gain(key: str, experiment: str, pair: Pair) -> bool:
+    """Whether the paper's figures favour the claim there, and its text does not call them similar."""
     return published_effect(key, experiment, pair) > 0 and (key, experiment) not in _CALLED_SIMILAR
 
 

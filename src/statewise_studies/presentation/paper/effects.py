@@ -76,6 +76,7 @@ def effects(repetitions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows(key: str, experiment: str, variant: str, runs: pd.DataFrame) -> Iterator[list[Any]]:
+    """The rows of `effects` for one claim in one experiment."""
     least = _margin_in(key, experiment)
     for pair in TESTS[key].pairs:
         theirs = published_effect(key, experiment, pair)
@@ -89,7 +90,7 @@ def _rows(key: str, experiment: str, variant: str, runs: pd.DataFrame) -> Iterat
 
 
 def _margin_in(key: str, experiment: str) -> float:
-    """The criteria's agreement has no published gain, so it borrows the margin of the claim with the same measure."""
+    """The smallest gain that matters. The criteria's agreement has none, and borrows that of a like claim."""
     if key != "agreement":
         return margin(key)
     return margin("size" if experiment in SIZING else "mmdl")
@@ -108,7 +109,10 @@ def _by_reading(claim: Claim, runs: pd.DataFrame, pair: Pair, yes_or_no: bool) -
 
 
 def _side_and_equivalence(interval: Interval, least: float) -> tuple[str, str]:
-    """Where the paper reports no difference, to find none agrees with it. So only a difference takes a side."""
+    """A comparison's side and finding where the paper reports no difference.
+
+    To find none agrees with the paper, so only a difference takes a side.
+    """
     upright = interval if interval.estimate >= 0 else Interval(-interval.estimate, -interval.high, -interval.low)
     found = side_of(upright, least)
     if found == OPEN:

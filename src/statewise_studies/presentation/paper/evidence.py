@@ -20,21 +20,23 @@ from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, signed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from matplotlib.typing import HashableList
 
 _COLOURS = {FOR: PALETTE[0], AGAINST: PALETTE[5], OPEN: GREY}
 _COMPARISON = ["claim", "experiment", "variant", "comparison"]
-_GRID = [["size", "iterations"], ["accuracy", "iterations"], ["stability", "mmdl"]]
+_GRID: list[HashableList[str]] = [["size", "iterations"], ["accuracy", "iterations"], ["stability", "mmdl"]]
 _MEASURES = {"accuracy": "accuracy", "accuracy_sd": "its SD", "iterations": "iterations"}
 _NAMES = {"mmdl": "MMDL", "agreement": "MMDL", "size": "true size"}
 
 
 def effects_figure(results: Results) -> Figure:
+    """A panel per claim, with our effects beside the published ones."""
     from matplotlib.lines import Line2D
 
     table = verdicts.all_effects(results)
     figure, axes = panels("Our effects beside the paper's (Tables 1 and 2 use stand-in models)", 1, 1, (9.4, 6.4))
     axes[0, 0].remove()
-    for key, ax in figure.subplot_mosaic(_GRID).items():  # type: ignore[arg-type]
+    for key, ax in figure.subplot_mosaic(_GRID).items():
         _draw_effects(ax, table[table["claim"] == key])
         ax.set(title=CLAIMS[key].sentence, xlabel=CLAIMS[key].unit)
     marks = {
@@ -51,13 +53,17 @@ def effects_figure(results: Results) -> Figure:
 
 
 def _draw_effects(ax: Any, table: pd.DataFrame) -> None:
+    """Draws a row per comparison: the mean with its interval, the single readings and the paper's effect."""
     labels = []
     for height, (_, rows) in enumerate(table.groupby(_COMPARISON, sort=False)):
-        mean, single = rows.iloc[0], rows.iloc[1:]
+        mean = rows.iloc[0]
+        single = rows.iloc[1:]
         colour = _COLOURS[mean["side"]]
         ax.plot([mean["low"], mean["high"]], [height] * 2, color=colour, linewidth=2)
         ax.plot(mean["effect"], height, "o", color=colour, markersize=5)
-        ax.scatter(single["effect"], [height + 0.27] * len(single), 28, list(single["side"].map(_COLOURS)), "|")
+        ax.scatter(
+            single["effect"], [height + 0.27] * len(single), s=28, c=list(single["side"].map(_COLOURS)), marker="|"
+        )
         ax.plot(mean["paper"], height, "D", color="black", fillstyle="none", markersize=5)
         strategy = f", {mean['comparison'].split()[0]}" if mean["claim"] == "mmdl" else ""
         labels.append(place(mean).removeprefix("Table ") + strategy)
@@ -71,13 +77,15 @@ def _draw_effects(ax: Any, table: pd.DataFrame) -> None:
 
 
 def claim_effects(results: Results) -> pd.DataFrame:
+    """The table of effects, without the tests that have no verdict."""
     table = verdicts.all_effects(results)
     return table[table["claim"].isin(CLAIMS)]
 
 
 def mean_effects(results: Results) -> pd.DataFrame:
     """The means over the readings, with the names of the single readings on each side."""
-    table, rows = claim_effects(results), []
+    table = claim_effects(results)
+    rows = []
     for _, own in table.groupby(_COMPARISON, sort=False):
         sides = own[own["reading"] != ALL].set_index("reading")["side"]
         named = {f"readings_{side}": "; ".join(sides.index[sides == side]) for side in (FOR, AGAINST)}
@@ -87,6 +95,7 @@ def mean_effects(results: Results) -> pd.DataFrame:
 
 
 def equivalences(results: Results) -> pd.DataFrame:
+    """The mean effects where the paper reports no difference, and how many readings find equivalence."""
     table = verdicts.all_effects(results).query("equivalence != ''")
     single = table[table["reading"] != ALL].assign(equivalent=table["equivalence"] == EQUIVALENT)
     counts = single.groupby(_COMPARISON)["equivalent"].agg(readings="size", readings_equivalent="sum").reset_index()
@@ -94,11 +103,14 @@ def equivalences(results: Results) -> pd.DataFrame:
 
 
 def _measure(row: Row) -> str:
+    """A claim's short name, with the strategy if it compares criteria."""
     name = str(_NAMES.get(row["claim"], row["claim"]))
     return f"{name}, {row['comparison'].split()[0]}" if name == "MMDL" else name
 
 
 def _count(column: str) -> TableColumn:
+    """A column that says how many of the readings are named in `column`, as in "2 of 7"."""
+
     def show(row: Row) -> str:
         return f"{len(row[column].split('; ')) if row[column] else 0} of {row['readings']}"
 
@@ -106,6 +118,7 @@ def _count(column: str) -> TableColumn:
 
 
 def _figure(header: str, column: str) -> TableColumn:
+    """A column of iterations or of shares, by each row's measure."""
     return TableColumn(
         header, column, lambda row: format(row[column], ".0f" if row["measure"] == "iterations" else ".1%")
     )

@@ -22,16 +22,18 @@ from statewise_studies.presentation.paper.tables import data_name
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_SIDE_BY_SIDE = 8  # classes
+_MOST_CLASSES_SIDE_BY_SIDE = 8  # with more, there is room for only one strategy's confusion matrix
 
 
 def models_figure(results: Results) -> Figure:
+    """The densities and transitions of each stand-in model."""
     from statewise.reporting.charts.matrices import draw_transitions
 
     models = results.settings["models"]
     figure, axes = panels("Figure 1: stand-ins for the paper's models", 2, len(models), (3.1, 2.5))
     for (above, below), (name, model) in zip(axes.T, models.items(), strict=True):
-        means, sds = np.array(model["means"]), np.sqrt(model["variances"])
+        means = np.array(model["means"])
+        sds = np.sqrt(model["variances"])
         grid = np.linspace((means - 4 * sds).min(), (means + 4 * sds).max(), 400)
         for state, colour in enumerate(state_colours(len(means))):
             density = np.exp(-(((grid - means[state]) / sds[state]) ** 2) / 2) / (sds[state] * np.sqrt(2 * np.pi))
@@ -43,6 +45,7 @@ def models_figure(results: Results) -> Figure:
 
 
 def sizes_figure(results: Results) -> Figure:
+    """How often each strategy selected each size."""
     protocol = results.settings["protocol"]
     selections = results.read("selections")
     experiments = selections[selections["criterion"] == protocol["criteria"][0]].groupby("experiment")
@@ -64,12 +67,17 @@ def sizes_figure(results: Results) -> Figure:
 
 
 def criteria_figure(results: Results) -> Figure:
+    """How far each size's criterion lies below the best that was found on the same data."""
     criteria = results.settings["protocol"]["criteria"]
     experiments = results.read("paths").groupby("experiment")
     title = f"Criterion against size ({data_name(results)})"
     is_one = len(experiments) == 1
-    figure, axes = panels(title, *((1, len(criteria)) if is_one else (len(criteria), len(experiments))), (3.2, 2.8))
-    for column, (experiment, paths) in zip(axes if is_one else axes.T, experiments, strict=True):
+    if is_one:  # its criteria stand side by side
+        figure, by_experiment = panels(title, 1, len(criteria), (3.2, 2.8))
+    else:
+        figure, axes = panels(title, len(criteria), len(experiments), (3.2, 2.8))
+        by_experiment = axes.T
+    for column, (experiment, paths) in zip(by_experiment, experiments, strict=True):
         selection = [paths[key] for key in ("repetition", "label", "fit") if key in paths]
         for ax, criterion in zip(column, criteria, strict=True):
             gaps = paths[criterion] - paths[criterion].groupby(selection).transform("max")
@@ -97,7 +105,7 @@ def confusion_figure(results: Results) -> Figure:
     predictions = predictions[predictions["criterion"] == protocol["criteria"][0]]
     classes = list(predictions["label"].unique())
     strategies = protocol["strategies"]
-    if len(classes) > _MOST_SIDE_BY_SIDE:
+    if len(classes) > _MOST_CLASSES_SIDE_BY_SIDE:
         strategies = ["pruning" if "pruning" in strategies else strategies[0]]
     experiments = predictions.groupby("experiment")
     side = matrix_inches(classes) if len(strategies) == 1 else min(3.1, 1.5 + 0.4 * len(classes) / len(experiments))
@@ -105,7 +113,8 @@ def confusion_figure(results: Results) -> Figure:
     figure, axes = panels(title, len(experiments), len(strategies), (side, side))
     for row, (experiment, rows) in zip(axes, experiments, strict=True):
         for ax, strategy in zip(row, strategies, strict=True):
-            own, names = rows[rows["strategy"] == strategy], rows["label"].unique()
+            own = rows[rows["strategy"] == strategy]
+            names = rows["label"].unique()
             counts = pd.crosstab(own["label"], own["predicted"]).reindex(index=names, columns=names, fill_value=0)
             draw_confusion(ax, counts)
             ax.set_aspect("auto")

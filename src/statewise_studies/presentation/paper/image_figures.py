@@ -18,11 +18,13 @@ from statewise_studies.presentation.paper.tables import data_name, name_of
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_CLASSES, _MOST_EXAMPLES = 8, 3
+_MOST_CLASSES = 8
+_MOST_EXAMPLES = 3
 _GREYS: dict[str, Any] = {"cmap": "gray", "vmin": 0, "vmax": 255}
 
 
 def examples_figure(results: Results) -> Figure:
+    """The first few images of the first few classes."""
     images = read_source(results.source)
     labels = np.array(images.labels)
     classes = list(dict.fromkeys(labels))[:_MOST_CLASSES]
@@ -39,6 +41,7 @@ def examples_figure(results: Results) -> Figure:
 
 
 def features_figure(results: Results) -> Figure:
+    """The steps from the first image to its sequence."""
     image = read_source(results.source).read(0)
     features = features_from_plain(results.source["features"])
     title = f"From an image to its sequence ({data_name(results)})"

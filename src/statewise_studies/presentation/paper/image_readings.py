@@ -21,13 +21,14 @@ if TYPE_CHECKING:
 
 
 def sets_figure(results: Results) -> Figure:
+    """Histograms, over the sets of four classes, of the accuracy and of pruning's gain."""
     sets = results.read("sets")
     criterion = sets["criterion"].iloc[0]
     by_set = sets[sets["criterion"] == criterion].pivot_table(index="classes", columns="strategy", values="accuracy")
     theirs = published("table3").query("criterion == @criterion").set_index("strategy")["paper_accuracy"]
     title = f"Each of the {len(by_set):,} sets of four classes (Kimia-216, {criterion.upper()})"
     figure, ((left, right),) = panels(title, 1, 2, (4.3, 2.8))
-    bins = np.histogram_bin_edges(by_set, 30)
+    bins = np.histogram_bin_edges(by_set, bins=30)
     for strategy, accuracies in by_set.items():
         colour = STRATEGY_COLOURS[str(strategy)]
         left.hist(accuracies, bins, histtype="step", color=colour, linewidth=1.4, label=strategy_name(strategy))
@@ -36,7 +37,7 @@ def sets_figure(results: Results) -> Figure:
     left.set(xlabel="accuracy", ylabel="sets")
     left.xaxis.set_major_formatter("{x:.0%}")
     if {"standard", "pruning"} <= set(by_set) & set(theirs.index):
-        right.hist(100 * (by_set["pruning"] - by_set["standard"]), 30, color=GREY)
+        right.hist(100 * (by_set["pruning"] - by_set["standard"]), bins=30, color=GREY)
         right.axvline(100 * (theirs["pruning"] - theirs["standard"]), color="black", linestyle="--", linewidth=1)
         right.axvline(0, color="black", linewidth=0.6)
     right.set(xlabel="pruning's gain, in percentage points", ylabel="sets")
@@ -45,7 +46,7 @@ def sets_figure(results: Results) -> Figure:
 
 
 def face_repetitions(results: Results) -> pd.DataFrame:
-    """Those of the study among `results`' own cases, after Table 4's, which is the base reading."""
+    """The repetitions of Table 4, which is the base reading, and then those of `results`' own cases."""
     own = [results.read("repetitions")] if results.cases else []
     if "table4" not in results.others:
         return pd.concat(own)

@@ -22,6 +22,7 @@ _CAPTIONS = {
 
 
 def pictures(study: str, kind: str, names: Sequence[str] = ("features", "criteria", "confusion")) -> list[Picture]:
+    """The named figures of a study. `kind` is "shapes" or "faces"."""
     every = {
         "examples": Picture(f"{study}_examples", _CAPTIONS["examples"], image_figures.examples_figure, folded=True),
         "features": Picture(f"{study}_features", _CAPTIONS[kind], image_figures.features_figure, folded=True),
@@ -32,6 +33,7 @@ def pictures(study: str, kind: str, names: Sequence[str] = ("features", "criteri
 
 
 def _section(name: str, table: tuple[str, str], shown: Sequence[Picture], title: str, intro: str) -> Section:
+    """The section of a study of images. `table` is the title and the note of its table of accuracies."""
     summarise = tables.methods_with_settings if name.startswith("rich") else tables.methods
     accuracies = Table(name, *table, summarise, tables.ACCURACY_COLUMNS, folded=True, leading=name in PAPER_TABLES)
     return Section(name=name, title=title, intro=intro, exhibits=[accuracies, *shown])

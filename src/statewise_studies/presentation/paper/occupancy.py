@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 def summary(results: Results) -> pd.DataFrame:
+    """A row for each share of the rare states and each strategy."""
     groups = results.read("selections").groupby(["rarest_share", "strategy"], sort=False)
     return groups[["true_size", "below_truth", "n_states"]].mean().assign(repetitions=groups.size()).reset_index()
 
@@ -33,7 +34,8 @@ def occupancy_figure(results: Results) -> Figure:
     titles = {"true_size": "picks the true size", "below_truth": "its fit of the true size is worse than the truth"}
     for ax, (measure, title) in zip(axes.flat, titles.items(), strict=True):
         for strategy, rows in summary(results).groupby("strategy", sort=False):
-            colour, shares = STRATEGY_COLOURS[str(strategy)], rows["rarest_share"]
+            colour = STRATEGY_COLOURS[str(strategy)]
+            shares = rows["rarest_share"]
             low, high = share_interval(rows[measure], rows["repetitions"])
             ax.fill_between(shares, low, high, color=colour, alpha=0.13, linewidth=0)
             line = {"marker": STRATEGY_MARKERS[str(strategy)], "fillstyle": "none", "label": strategy_name(strategy)}
@@ -48,6 +50,7 @@ def occupancy_figure(results: Results) -> Figure:
 
 
 def trace_figure(results: Results) -> Figure:
+    """What pruning dropped on an even chain where it kept every state, and on an uneven one where it did not."""
     runs = results.read("selections").query("strategy == 'pruning'")
     uneven = runs[runs["rarest_share"] == runs["rarest_share"].min()]
     even = runs[runs["rarest_share"] == runs["rarest_share"].max()]
@@ -57,10 +60,12 @@ def trace_figure(results: Results) -> Figure:
     ]
     figure, axes = panels("What pruning dropped at each step (generated sequences)", 1, 2, (4.3, 3.6), sharey=True)
     for ax, candidates in zip(axes.flat, shown, strict=True):
-        for _, run in candidates.head(1).iterrows():
-            same = f"rarest_share == {run['rarest_share']} and repetition == {run['repetition']}"
-            _draw_trace(ax, results.read("trace").query(same), results.read("true_states").query(same))
-            ax.set_title(f"rare states take {run['rarest_share']:.0%}: it picks {run['n_states']} states")
+        if candidates.empty:  # pruning did not run
+            continue
+        run = candidates.iloc[0]
+        same = f"rarest_share == {run['rarest_share']} and repetition == {run['repetition']}"
+        _draw_trace(ax, results.read("trace").query(same), results.read("true_states").query(same))
+        ax.set_title(f"rare states take {run['rarest_share']:.0%}: it picks {run['n_states']} states")
     axes[0, 0].set_ylabel("a state's mean ± SD")
     shared_legend(figure)
     return figure
@@ -71,7 +76,9 @@ def _draw_trace(ax: Any, trace: pd.DataFrame, truth: pd.DataFrame) -> None:
     for dropped, colour, label in ((False, PALETTE[0], "kept"), (True, PALETTE[5], "dropped next")):
         own = trace[trace["dropped"] == dropped]
         ax.errorbar(places[own.index], own["mean"], own["sd"], fmt="none", ecolor=colour, elinewidth=0.8)
-        ax.scatter(places[own.index], own["mean"], 8 + 260 * own["share"], colour, linewidths=0, label=label, zorder=3)
+        ax.scatter(
+            places[own.index], own["mean"], s=8 + 260 * own["share"], c=colour, linewidths=0, label=label, zorder=3
+        )
     for mean in truth["mean"].unique():
         ax.axhline(mean, color=GREY, linewidth=0.6, linestyle=":")
     ax.set(xlabel="states, as pruning goes on", xticks=trace["n_states"].unique())

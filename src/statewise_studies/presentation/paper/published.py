@@ -30,6 +30,7 @@ PAPER_TABLES = tuple(_TABLES)
 
 
 def published(table: str) -> pd.DataFrame:
+    """One of the paper's tables, with a row per experiment and method and its accuracies as shares."""
     rows = [
         (experiment, *method, right / possible, sd / possible, iterations)
         for experiment, (*figures, possible) in _TABLES[table].items()

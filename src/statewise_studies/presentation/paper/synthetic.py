@@ -45,6 +45,8 @@ TABLE2 = Section(
             [tables.PANEL, *tables.ACCURACY_COLUMNS],
             leading=True,
         ),
-        Picture("table2_confusion", "Test sequences, by true and predicted model.", figures.confusion_figure, True),
+        Picture(
+            "table2_confusion", "Test sequences, by true and predicted model.", figures.confusion_figure, folded=True
+        ),
     ],
 )

@@ -25,14 +25,17 @@ _DATA = {  # in a table's column, and in a figure's title
 
 
 def name_of(results: Results) -> str:
+    """The name of the study that the results are of."""
     return results.cases[0].folder.split("/")[1]
 
 
 def data_name(results: Results) -> str:
+    """What a figure's title calls the study's data."""
     return _DATA[name_of(results)][1]
 
 
 def methods(results: Results) -> pd.DataFrame:
+    """A row per experiment and method, with our means and, for the paper's tables, its figures."""
     name = name_of(results)
     groups = results.read("repetitions").drop(columns="repetition").groupby(METHOD_KEYS, sort=False)
     table = groups.mean()
@@ -45,13 +48,16 @@ def methods(results: Results) -> pd.DataFrame:
 
 
 def methods_with_settings(results: Results) -> pd.DataFrame:
-    features, protocol = results.source["features"], results.settings["protocol"]
+    """The table of `methods`, with the study's features and sizes in words."""
+    features = results.source["features"]
+    protocol = results.settings["protocol"]
     words = ", ".join(f"{key} {value}" for key, value in features.items() if key != "kind")
     sizes = f"{protocol['min_states']} to {protocol['max_states']} states"
     return methods(results).assign(settings=f"{words}, {sizes}")
 
 
 def methods_by_reading(results: Results) -> pd.DataFrame:
+    """The table of `methods` for each case, after the settings that set the cases apart."""
     tables = []
     for case in results.cases:
         reading = {key: case.source["features"][key] for key in ("window", "overlap", "coefficients")}
@@ -62,6 +68,7 @@ def methods_by_reading(results: Results) -> pd.DataFrame:
 
 
 def means_by_reading(repetitions: pd.DataFrame) -> pd.DataFrame:
+    """The means over repetitions, for each experiment, reading and method."""
     keys = [key for key in ("experiment", "variant", "reading", "strategy", "criterion") if key in repetitions]
     groups = repetitions.drop(columns="repetition").groupby(keys, sort=False, dropna=False)
     table = groups.mean()
@@ -75,10 +82,8 @@ def side_by_side(repetitions: pd.DataFrame) -> pd.DataFrame:
         repetitions.assign(experiment=repetitions["experiment"].astype(str)).fillna({"variant": ""})
     )
     means["method"] = means["strategy"] + "_" + means["criterion"]
-    keys, measures = (
-        ["experiment", "variant", "reading"],
-        ["accuracy", "accuracy_sd", "iterations", "n_states", "largest_size"],
-    )
+    keys = ["experiment", "variant", "reading"]
+    measures = ["accuracy", "accuracy_sd", "iterations", "n_states", "largest_size"]
     table = means.groupby(keys, sort=False).first().filter(["repetitions", "ceiling"])
     for method, own in means.set_index(keys).groupby("method", sort=False):
         for measure in measures:
@@ -87,13 +92,16 @@ def side_by_side(repetitions: pd.DataFrame) -> pd.DataFrame:
 
 
 def place(row: Row) -> str:
-    """As in "Table 1c, rare states 10%"."""
+    """A row's place in the paper, as in "Table 1c, rare states 10%"."""
     return f"Table {row['experiment']}" + (f", {row['variant']}" if row.get("variant") else "")
 
 
 def accuracy(header: str, source: str) -> TableColumn:
+    """A column of accuracies with their SD. In Table 1 an accuracy is a share of selections, and shows none."""
+
     def show(row: Row) -> str:
-        sd, is_share = row[f"{source}_sd"], str(row["experiment"]).startswith("1")
+        sd = row[f"{source}_sd"]
+        is_share = str(row["experiment"]).startswith("1")
         return f"{row[source]:.1%}" + ("" if pd.isna(sd) or is_share else f" ± {100 * sd:.1f}")
 
     return TableColumn(header, source, show)
@@ -103,7 +111,8 @@ def _method_name(row: Row) -> str:
     return f"{row['strategy']} {row['criterion'].upper()}" + (" (ours)" if row["origin"] == "ours" else "")
 
 
-PANEL, METHOD = text("Panel", "experiment"), text("Method", "strategy", _method_name)
+PANEL = text("Panel", "experiment")
+METHOD = text("Method", "strategy", _method_name)
 _COSTS = [
     number("Iterations", "iterations"),
     number("Published iterations", "paper_iterations", "g"),

@@ -32,7 +32,10 @@ def judge(results: Results) -> dict[str, Verdict]:
 
 
 def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
-    """The main comparisons are the means over the readings, in the experiments where the paper reports a gain."""
+    """The verdict on each claim, from the table of effects.
+
+    The main comparisons are the means over the readings, in the experiments where the paper reports a gain.
+    """
     judged = {}
     for key, own in table[table["claim"].isin(CLAIMS)].groupby("claim", sort=False):
         claim = CLAIMS[str(key)]
@@ -49,6 +52,7 @@ def verdicts(table: pd.DataFrame) -> dict[str, Verdict]:
 
 
 def _finding(table: pd.DataFrame, unit: str, depends_on: str) -> str:
+    """A sentence on the size of the effect, and one on what it depends on."""
     if table["effect"].isna().all():
         return "One repetition cannot measure the effect."
     finding = f"In {unit}, the experiments give {_span(table['effect'])}."
@@ -82,11 +86,9 @@ def _evidence(table: pd.DataFrame, unit: str) -> str:
 
 def _readings_in_words(rows: pd.DataFrame) -> str:
     names = rows["reading"].unique()
-    return (
-        f"the reading \N{LEFT DOUBLE QUOTATION MARK}{names[0]}\N{RIGHT DOUBLE QUOTATION MARK}"
-        if len(names) == 1
-        else f"{len(names)} readings"
-    )
+    if len(names) == 1:
+        return f"the reading \N{LEFT DOUBLE QUOTATION MARK}{names[0]}\N{RIGHT DOUBLE QUOTATION MARK}"
+    return f"{len(names)} readings"
 
 
 def findings(results: Results) -> pd.DataFrame:
@@ -99,23 +101,33 @@ def findings(results: Results) -> pd.DataFrame:
 
 
 def how_many_among_ours(results: Results) -> str:
-    found, published = findings(results)["finding"], int(published_cells().count().sum())
-    of = (
-        f"the paper's {published} figures" if len(found) == published else f"the {len(found)} that this run could check"
-    )
-    lead = "" if len(found) == published else f"The paper publishes {published} figures. "
-    among = f"Of {of}, {(found == 'among ours').sum()} lie within the range that our readings of it give."
-    return lead + among if len(found) else ""
+    """The headline: how many of the paper's figures lie within the range of ours."""
+    found = findings(results)["finding"]
+    if found.empty:
+        return ""
+    published = int(published_cells().count().sum())
+    if len(found) == published:
+        opening = f"Of the paper's {published} figures"
+    else:
+        opening = f"The paper publishes {published} figures. Of the {len(found)} that this run could check"
+    return f"{opening}, {(found == 'among ours').sum()} lie within the range that our readings of it give."
 
 
 def _findings(ours: pd.DataFrame) -> Iterator[list[Any]]:
+    """A row for each published figure that this run has values for."""
     by_cell = dict(list(ours.groupby(_CELL)))
     for cell, figures in published_cells().iterrows():
         for measure, theirs in figures.dropna().items():
             values = by_cell[cell][measure].dropna().to_numpy() if cell in by_cell else np.empty(0)
             if len(values):
                 below = np.mean(values < theirs) + np.mean(values == theirs) / 2
-                finding = (
-                    "above ours" if theirs > values.max() else "below ours" if theirs < values.min() else "among ours"
-                )
+                finding = _position_among(values, theirs)
                 yield [*cell, measure, theirs, *np.quantile(values, [0, 0.5, 1]), len(values), below, finding]
+
+
+def _position_among(ours: np.ndarray, theirs: float) -> str:
+    if theirs > ours.max():
+        return "above ours"
+    if theirs < ours.min():
+        return "below ours"
+    return "among ours"
