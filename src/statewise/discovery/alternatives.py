@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from statewise.basics.arrays import Integers
@@ -15,6 +16,8 @@ MOST_ALTERNATIVES = 3
 
 
 class Rung(NamedTuple):
+    """One count of a proposal's ladder."""
+
     proposal: Proposal
     n_regimes: int
 
@@ -35,16 +38,19 @@ def other_rungs(ranked: Sequence[Proposal], answer: Rung) -> list[Rung]:
 
 
 def _by_promise(ranked: Sequence[Proposal], answer: Rung) -> Iterator[Rung]:
-    """In turn, the answer's next best count and the next proposer's best path. One regime is no alternative."""
-    counts = _best_counts(answer.proposal)
-    rivals = [Rung(own, count) for own in ranked if own is not answer.proposal for count in _best_counts(own)[:1]]
-    own_rungs = [Rung(answer.proposal, count) for count in counts if count != answer.n_regimes]
-    for place in range(max(len(rivals), len(own_rungs))):
-        yield from rivals[place : place + 1]
-        yield from own_rungs[place : place + 1]
+    """The next proposer's best path and the answer's next best count, in turn."""
+    rivals = []
+    for proposal in ranked:
+        counts = _best_counts(proposal)
+        if counts and proposal is not answer.proposal:
+            rivals.append(Rung(proposal, counts[0]))
+    own_rungs = [Rung(answer.proposal, count) for count in _best_counts(answer.proposal) if count != answer.n_regimes]
+    for pair in zip_longest(rivals, own_rungs):
+        yield from (rung for rung in pair if rung is not None)
 
 
 def _best_counts(proposal: Proposal) -> list[int]:
+    """The proposal's counts from the best. One regime is no alternative, and is left out."""
     scores = proposal.ladder.scores
     return sorted(scores.keys() - {1}, key=lambda count: -scores[count])
 

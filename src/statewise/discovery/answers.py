@@ -71,6 +71,7 @@ class Modeller:
         return Ranking(self._fits[key], SEPARATION, count)
 
     def lasting_fit(self, path: Integers, count: int, separation: float) -> LastingFit:
+        """A model of lasting regimes that follows the path. It is fitted when it is first needed."""
         nest = partial(self._nester.fitted, path)
         known = self.prepared.roles.known_states
         names = known.levels if known and known.levels else ()
@@ -79,6 +80,7 @@ class Modeller:
         )
 
     def brief_fit(self, path: Integers, count: int, separation: float) -> Candidate:
+        """An ordinary model, fitted from the path as its start."""
         trainer = self._brief_trainer
         start = labelled_start(trainer, trainer.inputs.take(self.signal.rows), path, count, trainer.random(count))
         fit = trainer.fit(*start, rough=COMPARING)
@@ -86,12 +88,14 @@ class Modeller:
 
     @cached_property
     def _nester(self) -> Nester:
+        """What fits a chain within each regime, on the signal's rows."""
         spec = replace(self.prepared.spec, known_states=None)
         sample = replace(self.prepared, rows=self.signal.data, spec=spec)
         return Nester(sample, self.settings, self.clock, lag_is_fixed="lag" in self.fixed)
 
     @cached_property
     def _brief_trainer(self) -> Trainer:
+        """The trainer of `brief_fit`, with each column's plain family."""
         data, spec = self.prepared.rows, self.prepared.spec
         families = plain_families(data, asked_families(data, spec))
         # The path was found without the spikes, which would otherwise take a state from it.

@@ -14,7 +14,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.forecast import residuals
 from statewise.selection.criteria import CRITERIA
 
-CORRELATED = 0.3  # between a residual and the next. A true model leaves under 0.1, even in a few hundred rows
+SERIAL_CORRELATION = 0.3  # of residuals, from which it counts. A true model leaves under 0.1 in a few hundred rows
 
 
 def has_white_residuals(applied: Applied) -> bool:
@@ -24,7 +24,7 @@ def has_white_residuals(applied: Applied) -> bool:
 
 def traces_a_signal(trial: Trial) -> bool:
     """Whether it has many states, and still needs the rows before each to describe it."""
-    if trial.best.n_states < FRESH_STATES:
+    if trial.fit.n_states < FRESH_STATES:
         return False
     if trial.has_no_peak and not trial.is_capped:
         return True
@@ -36,20 +36,21 @@ def has_correlated_residuals(trial: Trial) -> bool:
     trainer = trial.trainer
     if trial.spec.baseline:  # whose means do not follow from the states
         return False
-    path = trial.posteriors(trial.best).argmax(axis=0)
-    residuals = np.real(trainer.data.values - trial.best.emission.mean(path, trainer.inputs))
+    path = trial.posteriors(trial.fit).argmax(axis=0)
+    residuals = np.real(trainer.data.values - trial.fit.emission.mean(path, trainer.inputs))
     is_number = [alphabet is None for alphabet in trainer.data.alphabets]
     signs = np.sign(np.nan_to_num(residuals[:, is_number]))  # so that wild rows do not count
     signs -= signs.mean(axis=0)
-    return bool(np.any((signs[1:] * signs[:-1]).sum(axis=0) > CORRELATED * (signs**2).sum(axis=0)))
+    return bool(np.any((signs[1:] * signs[:-1]).sum(axis=0) > SERIAL_CORRELATION * (signs**2).sum(axis=0)))
 
 
 def has_only_bands(trial: Trial) -> bool:
     """Whether its states only lend a longer memory to a signal that wanders, so that one regime with that wins."""
-    spec, problem = trial.spec, trial.problem
+    spec = trial.spec
+    problem = trial.problem
     if not (spec.lag or spec.noise_lag or spec.baseline) or "lag" in problem.fixed:
         return False
-    if trial.best.n_states == 1 or 1 not in trial.path.in_range():
+    if trial.fit.n_states == 1 or 1 not in trial.path.in_range():
         return False
     if any(family != PLAIN for family in problem.plainest.emission.values()):
         return False
@@ -84,4 +85,5 @@ def _long_memory_score(values: pd.Series, price: float) -> float:
 
 
 def _expected_log_density(variance: float) -> float:
+    """The mean log-density of Gaussian errors under their own variance."""
     return -math.log(2 * math.pi * math.e * variance) / 2

@@ -16,7 +16,7 @@ from statewise.discovery.proposers.paths import lasts
 from statewise.inference.breakdown import watched
 from statewise.selection.results import Selection
 
-DISCOUNT = 0.25  # of the log evidence, per unit of score that a told count costs. The fields score alike up to 1
+SHORTFALL_COST = 0.25  # of the log evidence, per unit of score that a told count costs. The fields score alike up to 1
 
 
 class Proposal(NamedTuple):
@@ -30,6 +30,7 @@ class Proposal(NamedTuple):
 
     @property
     def n_regimes(self) -> int:
+        """The count with the best score."""
         scores = self.ladder.scores
         return max(scores, key=scores.__getitem__)
 
@@ -71,7 +72,7 @@ def _within_range(proposer: str, ladder: Ladder, regimes: str, question: Questio
     allowed = {count: scores[count] for count in counts}
     # A view that sees other regimes than those asked for says less about these.
     shortfall = max(ladder.scores.values(), default=0.0) - max(allowed.values(), default=0.0)
-    evidence = ladder.evidence * math.exp(-DISCOUNT * max(shortfall, 0.0))
+    evidence = ladder.evidence * math.exp(-SHORTFALL_COST * max(shortfall, 0.0))
     cut = ladder._replace(
         paths={count: paths[count] for count in counts},
         scores=allowed,

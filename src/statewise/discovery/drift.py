@@ -18,14 +18,17 @@ PARAMETERS = 4  # a mean, a variance, a memory and a share
 
 
 def drifting_spread_score(data: Sequences) -> float:
-    """BIC at the best point of a grid, for columns that take both signs, as returns do. Otherwise -inf."""
+    """The rival's BIC at the best point of a grid, if all columns take both signs, as returns do. Otherwise -inf."""
     if not (np.fmin.reduce(data.values) < 0).all():
         return -math.inf
     return sum(_log_likelihood(x[~np.isnan(x)]) - PARAMETERS * bic_price(data.n_rows) for x in data.values.T)
 
 
 def _log_likelihood(values: Floats) -> float:
-    squares, best = ((values - values.mean()) / (spread := values.std() + 1e-100)) ** 2, -math.inf
+    """One column's log-likelihood with Student's t errors, at the best memory, share and degrees of freedom."""
+    spread = values.std() + 1e-100
+    squares = ((values - values.mean()) / spread) ** 2
+    best = -math.inf
     for memory in MEMORIES:
         recent = pd.Series(np.append(1.0, squares[:-1])).ewm(alpha=1 - memory, adjust=False).mean().to_numpy()
         for df in DEGREES:

@@ -25,11 +25,14 @@ class Stage(Enum):
 
 
 class Explanation(ABC):
+    """A change to one keyword of a spec, which the search tries because it may make some states needless."""
+
     keyword: str  # the field of the spec that it changes
     stage = Stage.REFINING
     follows_a_signal = False  # whether it can predict a signal that wanders or swings, and so leave only noise
 
     def is_open(self, parent: Trial) -> bool:
+        """Whether it may be offered to this trial. By default it may, unless the user has fixed its keyword."""
         return self.keyword not in parent.problem.fixed
 
     @abstractmethod
@@ -37,7 +40,7 @@ class Explanation(ABC):
         """The values of its keyword that are worth trying next. Those that a spec refuses are passed over."""
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        """From the parent's best fit, whose ``posteriors`` are given. They may give up short of ``target``."""
+        """The trials of a spec, from the parent's fit and its ``posteriors``. They may give up short of ``target``."""
         return [Trial(parent.problem, spec, parent).inherit(posteriors, target)]
 
     @abstractmethod
@@ -46,10 +49,10 @@ class Explanation(ABC):
 
     @abstractmethod
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        """Each completes "The score is higher with". It is asked only if the two differ in its keyword."""
+        """Phrases that complete "The score is higher with", for two trials that differ in its keyword."""
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:  # noqa: B027
-        """Told when the data does not allow a spec that it proposed, as symbols allow no lag."""
+        """Take note that the data does not allow a spec that it proposed, as symbols allow no lag."""
 
     def doubt(self, best: Trial) -> str | None:
         """Why it keeps the answer from being clear, if it does."""

@@ -11,10 +11,11 @@ from statewise.data.rhythm import FEWEST_CYCLES, MOST_ROWS, without_trend
 from statewise.data.sequences import Sequences
 from statewise.data.timing import typical_step
 
-SHORTEST = 30  # rows; with fewer, a spectrum has too few frequencies to show its background
+FEWEST_SPECTRUM_ROWS = 30  # with fewer, a spectrum has too few frequencies to show its background
 PADDING = 16  # of a spectrum, so that the frequency is right to a small part of one cycle
-NEIGHBOURS = 41  # frequencies, whose median is the background of a spectrum, to within a quarter
-MOST_COLUMNS = 12  # whose spectra are taken, which bounds the work
+BACKGROUND_WIDTH = 41  # frequencies, whose median is the background of a spectrum, to within a quarter
+MOST_SPECTRA = 12  # columns whose spectra are taken, which bounds the work
+ROUNDING_SLIP = 0.15  # of a cycle over the whole sequence, that rounding a period to whole rows may cost; a convention
 
 
 def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
@@ -22,31 +23,71 @@ def periods_in(data: Sequences, beyond_chance: float) -> list[str]:
 
     ``beyond_chance`` is the logarithm of the odds against finding one in noise.
     """
-    first = data.offsets[data.lengths.argmax()]
-    count, step = min(int(data.lengths.max()), MOST_ROWS), typical_step(data)
-    named = {name: (Cycle(name).days or 0) / step for name in (NAMED if data.dated and data.clock is not None else ())}
+    step = typical_step(data)
+    named = _named_periods(data, step)
     if data.uneven:  # which has no spectrum
         span = np.ptp(data.clock) / step if data.clock is not None else 0
         return [name for name, rows in named.items() if 2 <= rows <= span / FEWEST_CYCLES]
-    if count < SHORTEST:
+    count = min(int(data.lengths.max()), MOST_ROWS)
+    if count < FEWEST_SPECTRUM_ROWS:
         return []
-    spectra = [_spectrum(values) for values in data.values[first : first + count].T[:MOST_COLUMNS]]
-    power, surprise = max(spectra, key=lambda pair: pair[1].max())
-    surprise = surprise - np.log(count) - beyond_chance
-
-    def shows(rows: float) -> bool:
-        return 1.9 < rows <= count / FEWEST_CYCLES and surprise[min(round(PADDING * count / rows), len(power) - 1)] > 0
-
-    found = [name for name, rows in named.items() if shows(rows)]
-    if not surprise.max() > 0:
+    first = data.offsets[data.lengths.argmax()]
+    spectrum = _Spectrum(data.values[first : first + count], beyond_chance)
+    found = [name for name, rows in named.items() if spectrum.shows(rows)]
+    period = spectrum.strongest_period()
+    if period is None or any(_is_harmonic(period, named[name], count) for name in found):
         return found
-    strongest = PADDING * count / _summit(power, int(np.where(surprise > 0, power, 0).argmax()))
-    rows = max(n * strongest for n in (1, 2, 3) if n == 1 or shows(n * strongest))  # it may be a harmonic
-    if any(abs(named[name] / rows - round(named[name] / rows)) < named[name] / count for name in found):
-        return found
-    rows = round(rows) if abs(1 / rows - 1 / round(rows)) < 0.15 / count else rows
-    is_clocked = data.clock is not None and (data.dated or data.time_column)
-    return [*found, f"{rows * step:.7g}" + "D" * data.dated if is_clocked else f"{rows:.7g}"]
+    if abs(1 / period - 1 / round(period)) < ROUNDING_SLIP / count:
+        period = round(period)
+    return [*found, _spelled(period, step, data)]
+
+
+def _named_periods(data: Sequences, step: float) -> dict[str, float]:
+    """The rows in a day, a week and a year, if the rows have dates."""
+    if not data.dated or data.clock is None:
+        return {}
+    return {name: (Cycle(name).days or 0) / step for name in NAMED}
+
+
+def _is_harmonic(period: float, longer: float, n_rows: int) -> bool:
+    """Whether a period goes a whole number of times into the longer one, as far as so many rows can tell."""
+    return abs(longer / period - round(longer / period)) < longer / n_rows
+
+
+def _spelled(period: float, step: float, data: Sequences) -> str:
+    """A period of so many rows as `Cycle` takes it: in days, in the units of the time column, or in rows."""
+    if data.clock is not None and data.dated:
+        return f"{period * step:.7g}D"
+    if data.clock is not None and data.time_column:
+        return f"{period * step:.7g}"
+    return f"{period:.7g}"
+
+
+class _Spectrum:
+    """The spectrum of the column with the most striking peak. Periods are in rows."""
+
+    def __init__(self, values: Floats, beyond_chance: float) -> None:
+        self.n_rows = len(values)
+        spectra = [_power_and_ratios(column) for column in values.T[:MOST_SPECTRA]]
+        self.power, ratios = max(spectra, key=lambda pair: pair[1].max())
+        self.surprise = ratios - np.log(self.n_rows) - beyond_chance  # positive where noise would not reach
+
+    def shows(self, period: float) -> bool:
+        if not 1.9 < period <= self.n_rows / FEWEST_CYCLES:
+            return False
+        frequency = min(round(PADDING * self.n_rows / period), len(self.power) - 1)
+        return bool(self.surprise[frequency] > 0)
+
+    def strongest_period(self) -> float | None:
+        """The period of the highest peak, or the longer one of which that is a harmonic. None if there is no peak."""
+        if not self.surprise.max() > 0:
+            return None
+        peak = int(np.where(self.surprise > 0, self.power, 0).argmax())
+        period = PADDING * self.n_rows / _summit(self.power, peak)
+        for multiple in (3, 2):
+            if self.shows(multiple * period):
+                return multiple * period
+        return period
 
 
 def _summit(power: Floats, peak: int) -> float:
@@ -59,12 +100,15 @@ def _summit(power: Floats, peak: int) -> float:
     return float(peak + (after - before) / (2 * (2 * top - before - after)))
 
 
-def _spectrum(values: Floats) -> tuple[np.ndarray, Floats]:
+def _power_and_ratios(values: Floats) -> tuple[np.ndarray, Floats]:
     """The power at each frequency, without wild values, and that in units of its background."""
     tamed = np.clip(values, *pd.Series(values).quantile([0.02, 0.98]))
     power = abs(np.fft.rfft(without_trend(tamed), PADDING * len(values))) ** 2
     # A strong period leaks into the frequencies between the usual ones, so the background takes those in too.
-    medians = (pd.Series(power[first::PADDING]).rolling(NEIGHBOURS, 1, True).median() for first in (0, PADDING // 2))
+    medians = [
+        pd.Series(power[first::PADDING]).rolling(BACKGROUND_WIDTH, min_periods=1, center=True).median()
+        for first in (0, PADDING // 2)
+    ]
     background = pd.concat(medians, axis=1).max(axis=1) / np.log(2)
     ratios = power / np.maximum(background.to_numpy().repeat(PADDING)[: len(power)], 1e-9 * power.max() + 1e-300)
-    return power, ratios * (np.arange(len(power)) >= PADDING * FEWEST_CYCLES)
+    return power, ratios * (np.arange(len(power)) >= PADDING * FEWEST_CYCLES)  # slower waves repeat too seldom

@@ -7,21 +7,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from statewise.basics.arrays import Integers
-from statewise.basics.limits import MAX_STATES
 from statewise.basics.words import counted, in_a_list
 from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
 from statewise.discovery.chooser import Proposal, by_evidence, proposals
-from statewise.discovery.labelled import voted
-from statewise.discovery.proposers.ladder import Ladder, Question
-from statewise.discovery.proposers.paths import agreement, lasts
+from statewise.discovery.labelled import labelled_proposal
+from statewise.discovery.proposers.ladder import Question
+from statewise.discovery.proposers.paths import lasts
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
-from statewise.discovery.verdict import DECISIVE, SAME, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
+from statewise.discovery.verdict import DECISIVE, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
 from statewise.model.model import Model
@@ -29,7 +26,7 @@ from statewise.model.traits import differences
 from statewise.selection.results import FitResult, Selection
 
 SHARE_OF_TIME = 0.4  # of what is left of a time limit, for the proposers and then for the structure; the rest fits
-SHORTEST = 40  # rows of a sequence, in which a lasting regime could show
+SHORTEST_LASTING_SEQUENCE = 40  # rows of a sequence, in which a lasting regime could show
 BRIEF = "These states are brief, and they do not group into lasting regimes that stand out more."
 ROW_BY_ROW = 'For the states that best predict the next row, pass regimes="brief" (--regimes brief).'
 UNIFORM = "No stretch of the rows behaves in a way of its own."
@@ -44,16 +41,29 @@ def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
     of_brief += sorted(modeller.settings.chosen() & {"strategy", "criterion"})
     if regimes == "lasting" and of_brief:
         raise InputError(f"{in_a_list(of_brief)} can only describe brief states, so leave out regimes='lasting'.")
-    if regimes == "brief" or of_brief or (regimes == "auto" and prepared.rows.lengths.max() < SHORTEST):
-        found = discover_with(prepared, modeller.settings, modeller.fixed, modeller.clock)
-        if regimes == "brief":
-            return found
-        cause = f"{in_a_list(of_brief)} given" if of_brief else f"no sequence of {SHORTEST} rows"
-        reason = f"With {cause}, the search did not look for lasting regimes."
-        return replace(found, explanation=[*found.explanation, reason])
+    if regimes == "brief":
+        return _brief_states(modeller)
+    if of_brief:
+        return _brief_states(modeller, cause=f"{in_a_list(of_brief)} given")
+    if regimes == "auto" and prepared.rows.lengths.max() < SHORTEST_LASTING_SEQUENCE:
+        return _brief_states(modeller, cause=f"no sequence of {SHORTEST_LASTING_SEQUENCE} rows")
+    return _chosen_among_proposals(modeller, regimes)
+
+
+def _brief_states(modeller: Modeller, cause: str | None = None) -> Selection:
+    """The result of the search for a structure alone. ``cause`` says why, if the user did not ask for that."""
+    found = discover_with(modeller.prepared, modeller.settings, modeller.fixed, modeller.clock)
+    if cause is None:
+        return found
+    reason = f"With {cause}, the search did not look for lasting regimes."
+    return replace(found, explanation=[*found.explanation, reason])
+
+
+def _chosen_among_proposals(modeller: Modeller, regimes: str) -> Selection:
+    """The result of the strongest proposal, at its best count that leaves no regime empty."""
     ranked = _ranked_proposals(modeller, regimes)
-    if prepared.roles.known_states:
-        ranked = [_told(modeller, ranked, regimes), *ranked]
+    if modeller.prepared.roles.known_states:
+        ranked = [labelled_proposal(modeller, ranked, regimes), *ranked]
     answer = Rung(ranked[0], ranked[0].n_regimes)
     found = _result(modeller, answer)
     while _has_empty_regime(found) and answer.n_regimes - 1 in answer.proposal.ladder.paths:
@@ -74,7 +84,8 @@ def fit_lasting(modeller: Modeller) -> FitResult:
 
 def _check_count(modeller: Modeller) -> None:
     """Refuses a count that the rows cannot hold, or that is less than the number of names."""
-    settings, known = modeller.settings, modeller.prepared.roles.known_states
+    settings = modeller.settings
+    known = modeller.prepared.roles.known_states
     n_names = len(known.levels or ()) if known else 0
     if settings.max_states and settings.max_states < n_names:
         raise InputError(f"The data names {counted(n_names, 'regime')}, so {settings.max_states} are too few.")
@@ -83,6 +94,7 @@ def _check_count(modeller: Modeller) -> None:
 
 
 def _ranked_proposals(modeller: Modeller, regimes: str) -> list[Proposal]:
+    """The proposals from the strongest. With "auto", the search for a structure makes one too."""
     offered = proposals(Question(modeller.signal, modeller.settings, modeller.part_of_clock(SHARE_OF_TIME)), regimes)
     if regimes == "auto" and not _is_plainly_a_wave(modeller, offered):
         clock = modeller.part_of_clock(SHARE_OF_TIME)
@@ -112,44 +124,8 @@ def _has_empty_regime(found: Selection) -> bool:
     return shares is not None and not shares.all()
 
 
-def _told(modeller: Modeller, ranked: Sequence[Proposal], regimes: str) -> Proposal:
-    """The path that the labelled rows vote for, in the kind of model that follows it best.
-
-    A clear structure that bears the vote out is taken as it is. Otherwise a regime of the leading proposal that has
-    no labelled row stays apart, without a name, if that proposal is sure of it or the names are too few.
-    """
-    known, settings = modeller.prepared.roles.known_states, modeller.settings
-    assert known is not None and known.levels is not None
-    n_names = len(known.levels)
-    labels = known.read(modeller.signal.data).values[:, 0]
-    paths = [np.zeros(len(modeller.signal), np.int64), *(path for own in ranked for path in own.ladder.variants)]
-    path = voted(paths, labels, n_names)
-    leader = ranked[0]
-    is_sure = (
-        leader.found.verdict == "clear" if leader.found else not doubt_about(leader, leader.n_regimes, leader.path)
-    )
-    if leader.found and is_sure and leader.ladder.evidence:
-        is_named = leader.path < n_names
-        if np.mean((leader.path == path)[is_named]) >= SAME:
-            return leader
-    unlabelled = np.setdiff1d(leader.path, leader.path[~np.isnan(labels)])
-    count = n_names
-    if is_sure or n_names < max(settings.min_states, 2):
-        for regime in unlabelled[: (settings.max_states or MAX_STATES) - n_names]:
-            path[leader.path == regime] = count
-            count += 1
-    if count < settings.min_states:
-        if leader.found:
-            return leader
-        raise InputError(f"The data names {counted(n_names, 'regime')}, so leave out the number, or label the others.")
-    ladder = Ladder({count: path}, {count: 0.0}, math.inf, "the rows that you labelled")
-    unasked = n_names + len(unlabelled) if n_names + len(unlabelled) > count else None
-    kinds = ("brief", "lasting") if regimes == "auto" else (regimes,)
-    offered = [Proposal("labels", ladder, kind, unasked=unasked) for kind in kinds]
-    return max(offered, key=lambda own: agreement(path, modeller.path_of(modeller.ranking(own, count))))
-
-
 def _result(modeller: Modeller, rung: Rung) -> Selection:
+    """The fitted models of a rung's proposal, with its count as the winner, a verdict and an explanation."""
     proposal, count = rung
     ranking = modeller.ranking(proposal, count)
     model = ranking.winner.model
@@ -185,6 +161,7 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
 
 
 def _explanation(modeller: Modeller, rung: Rung, model: Model, path: Integers) -> list[str]:
+    """Sentences on how the rows were divided, and on how the regimes differ."""
     if rung.n_regimes == 1:
         return [ROW_BY_ROW] if rung.proposal.unasked else [UNIFORM, ROW_BY_ROW]
     episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
@@ -208,6 +185,7 @@ def _notes(modeller: Modeller, of_fit: Sequence[str]) -> list[str]:
 
 
 def _alternatives(modeller: Modeller, answer: Rung, ranked: Sequence[Proposal]) -> list[Selection]:
+    """The results of other promising rungs, each with a sentence on how it differs from the answer."""
     if modeller.prepared.roles.known_states:  # whose names have settled the question
         return []
     found = []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,7 +20,7 @@ from statewise.spec import SearchSettings
 
 FEWEST_ENDINGS = 5  # with fewer, a rare symbol may come last by chance
 MOST_NUMBERED_STAGES = 20  # a column with more distinct numbers is a measurement
-OF_STAGES = {"continuous_time", "exact_entry", "transitions_on", "start_on"}
+OF_STAGES = {"continuous_time", "exact_entry", "transitions_on", "start_on"}  # the keywords that stages can take
 EXACT = "If such a row has its exact time, as a death has, name the symbol in exact_entry (--exact-entry)."
 ENDING = (
     "No row ever follows {symbols}. If such a symbol only marks the end of follow-up, and is no stage, "
@@ -30,14 +29,15 @@ ENDING = (
 
 
 def select_observed(prepared: PreparedData, settings: SearchSettings, clock: Clock | None) -> Selection:
-    """With each covariate on offer that improves it."""
+    """The chain of the observed states, with each covariate on offer that improves it."""
     best = select_with(prepared, settings, clock)
     for name in prepared.offered:
-        with suppress(InputError):
+        try:
             spec = replace(prepared.spec, transitions_on=[*best.winner.trainer.spec.transitions_on, name])
-            best = min(best, select_with(prepared.remodelled(spec), settings, clock), key=lambda own: own.usual_bic)
-            continue
-        best = replace(best, notes=[*best.notes, f"The covariate {name!r} could not be tried."])
+            with_covariate = select_with(prepared.remodelled(spec), settings, clock)
+            best = min(best, with_covariate, key=lambda own: own.usual_bic)
+        except InputError:
+            best = replace(best, notes=[*best.notes, f"The covariate {name!r} could not be tried."])
     return best
 
 
@@ -61,7 +61,7 @@ def stages_or(
     exact = {str(state) for state in spec.exact_entry}
     unexplained = [symbol for symbol in endings if str(symbol) not in exact]
     notes = [Note(ENDING, symbols=_either(unexplained))] if unexplained else []
-    stages = select_observed(observed, replace(settings, min_states=1), None)
+    stages = select_observed(observed, replace(settings, min_states=1), clock=None)
     explanation = [f"{ends}, so the symbols were tried as the states themselves."]
     if not exact:
         # Codes count as symbols here too, or a density would be compared with a probability.
@@ -75,7 +75,8 @@ def stages_or(
 
 def _may_be_stages(prepared: PreparedData, fixed: Mapping[str, Any]) -> bool:
     """Whether the table is one column of words or codes, of which one only ever ends a sequence."""
-    data, spec = prepared.rows, prepared.spec
+    data = prepared.rows
+    spec = prepared.spec
     if len(data.columns) > 1 or not spec.chosen() <= OF_STAGES:
         return False
     if data.alphabets[0] is None and len(np.unique(data.values[~np.isnan(data.values)])) > MOST_NUMBERED_STAGES:
@@ -96,6 +97,7 @@ def _either(symbols: Sequence[Any]) -> str:
 
 
 def _doubted(found: Selection, doubt: str) -> Selection:
+    """The result with a doubt, which makes a clear verdict close, and is otherwise a note."""
     if found.verdict == "clear":
         return replace(found, verdict="close", clarity=doubt)
     return replace(found, notes=[*found.notes, doubt])

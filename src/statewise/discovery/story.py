@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
@@ -15,23 +16,30 @@ _NUMBERS = dict(enumerate(("one", "two", "three", "four", "five", "six", "seven"
 
 
 def lineage(best: Trial) -> list[Trial]:
-    """From the plainest model to the best."""
+    """The trials that led to the best, from the plainest model to the best itself."""
     return [*(lineage(best.parent) if best.parent else []), best]
 
 
 def steps(best: Trial, trials: list[Trial]) -> list[tuple[Any, ...]]:
-    """``gain`` is over the trial that it set out from, which is its ``parent``: a row, counted from 1."""
-    kept, rows = lineage(best), []
+    """The rows of the table of steps, one for each trial, in the order of `STEP_COLUMNS`.
+
+    A trial's ``gain`` is over the one that it set out from, which is its ``parent``: a row, counted from 1.
+    """
+    kept = lineage(best)
+    rows = []
     for trial in trials:
-        fit, parent = trial.best, trial.parent
-        gain, row = (trial.score - parent.score, trials.index(parent) + 1) if parent else (0.0, 0)
+        fit = trial.fit
+        gain = trial.score - trial.parent.score if trial.parent else 0.0
+        parent_row = trials.index(trial.parent) + 1 if trial.parent else 0
         scores = fit.log_likelihood, fit.n_parameters, trial.score, gain
-        rows.append((name_of(trial.spec), fit.n_states, *scores, trial in kept, row, outcome(trial, best)))
+        rows.append((name_of(trial.spec), fit.n_states, *scores, trial in kept, parent_row, outcome(trial, best)))
     return rows
 
 
 def outcome(trial: Trial, best: Trial) -> str:
-    lead, saves = trial.score - best.score, trial.best.n_parameters < best.best.n_parameters
+    """What became of a trial, and why, as a clause."""
+    lead = trial.score - best.score
+    saves = trial.fit.n_parameters < best.fit.n_parameters
     if trial in lineage(best):
         return "it is the answer" if trial is best else "it led to the answer"
     if lead <= 0:
@@ -40,7 +48,7 @@ def outcome(trial: Trial, best: Trial) -> str:
         return trial.objection
     if best.has_only_bands:
         return "its states are only slow bands of one signal"
-    if best.spec.outliers and trial.has_lone_state(trial.best):
+    if best.spec.outliers and trial.has_lone_state(trial.fit):
         return "one of its states holds only a few lone rows, which are outliers"
     if lead + trial.favour < LEAST_LEAD and trial.favour < 0:
         return f"regimes can pass for a signal that wanders, so that must lead by {-trial.favour:g}"
@@ -55,7 +63,8 @@ def outcome(trial: Trial, best: Trial) -> str:
 
 def reasons(best: Trial) -> list[str]:
     """What became of the states that the plainest model needs, and what else was worth adding."""
-    first, *_ = kept = lineage(best)
+    kept = lineage(best)
+    first = kept[0]
     plain = name_of_plainest(first.spec)
     if best.has_only_bands:
         return [
@@ -64,29 +73,44 @@ def reasons(best: Trial) -> list[str]:
         ]
     if best is first:
         return [f"No explanation that was tried beat {plain}."]
-    meanings, needed = _meanings(first, best), first.best.n_states
-    saved, gains = Counter[str](), defaultdict[str, float](float)
-    for before, after in pairwise(kept):
-        # A change that a later one undid explains nothing, and leaves its states to the next.
-        if field := next((keyword for keyword in meanings if _differ(before, after, keyword)), None):
-            fewer = max(needed - max(after.best.n_states, best.best.n_states), 0)
-            saved[field], needed = saved[field] + fewer, needed - fewer
-            gains[field] += after.score - before.score
+    meanings = _meanings(first, best)
+    saved, gains = _credits(kept, meanings)
+    savings = [f"{_NUMBERS.get(count, count)} with {meanings[keyword]}" for keyword, count in saved.items() if count]
+    others = [
+        f"{meanings[keyword]} (by {gain:,.0f})" for keyword, gain in gains.items() if gain > 0 and not saved[keyword]
+    ]
     sentences = []
-    if savings := [f"{_NUMBERS.get(count, count)} with {meanings[field]}" for field, count in saved.items() if count]:
-        count = counted(first.best.n_states, "state") + " or more" * (first.best.n_states >= first.path.most)
+    if savings:
+        needed = counted(first.fit.n_states, "state")
+        if first.fit.n_states >= first.path.most:
+            needed += " or more"
         sentences.append(
-            f"With {plain} alone, the data would need {count}. The search saved {in_a_list(savings, ', and ')}."
+            f"With {plain} alone, the data would need {needed}. The search saved {in_a_list(savings, ', and ')}."
         )
-    if others := [
-        f"{meanings[field]} (by {gain:,.0f})" for field, gain in gains.items() if gain > 0 and not saved[field]
-    ]:
+    if others:
         sentences.append(f"The score is higher with {in_a_list(others)}.")
     return [*sentences, f"The model is {name_of(best.spec)}."]
 
 
+def _credits(kept: list[Trial], keywords: Collection[str]) -> tuple[dict[str, int], dict[str, float]]:
+    """For each of the keywords that changed along a lineage, the states that this saved and the score that it won."""
+    needed = kept[0].fit.n_states
+    final_size = kept[-1].fit.n_states
+    saved = Counter[str]()
+    gains = defaultdict[str, float](float)
+    for before, after in pairwise(kept):
+        changed = [keyword for keyword in keywords if _differ(before, after, keyword)]
+        if not changed:
+            continue  # a change that a later one undid explains nothing, and leaves its states to the next
+        fewer = max(needed - max(after.fit.n_states, final_size), 0)
+        needed -= fewer
+        saved[changed[0]] += fewer
+        gains[changed[0]] += after.score - before.score
+    return saved, gains
+
+
 def _meanings(first: Trial, best: Trial) -> dict[str, str]:
-    """For each keyword in which the two differ."""
+    """For each keyword in which the two trials differ, what the best one's value means, in words."""
     found = defaultdict[str, list[str]](list)
     for explanation in EXPLANATIONS:
         if _differ(first, best, explanation.keyword):

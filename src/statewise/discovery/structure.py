@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from statewise.basics.arrays import Integers
 from statewise.basics.words import states
 from statewise.discovery.bands import has_white_residuals
 from statewise.discovery.chooser import Proposal
@@ -24,7 +25,7 @@ from statewise.selection.ranking import Candidate, Ranking
 from statewise.selection.results import Selection
 
 IN_DOUBT = 2.0  # the evidence of a model that fits but is not clear, unless single rows show regimes too
-FAINT = 0.32  # nats per row that two states lose by merging. Gaussians 2 SD apart lose 0.35
+FAINT_LOSS = 0.32  # nats per row that two states lose by merging. Gaussians 2 SD apart lose 0.35
 DWARFED = 12.0  # times that loss, from which another pair makes them look like one. Generated regimes reach 4
 PASSING = 0.75  # of the mean episode, which a passage is shorter than
 REGULAR = 0.5  # the variation of a passage's lengths. That of geometric stays is 1
@@ -47,16 +48,24 @@ def structure_proposal(found: Selection[Candidate], signal: Signal, of_rows: flo
     if chosen.verdict == "clear" and size > 1 and is_cyclic(applied[size].path) and lasts(applied[size].path):
         chosen = replace(chosen, verdict="close", clarity=clarity_of(size, "state", KEEP_TIME))
     paths = {count: own.path for count, own in applied.items()}
+    return Proposal("structure", _ladder_around(size, paths, evidence), regimes="brief", found=chosen)
+
+
+def _ladder_around(size: int, paths: dict[int, Integers], evidence: float) -> Ladder:
+    """The ladder on which a count scores by how near it is to the chosen size. Of two as near, the larger leads."""
     nearest_first = sorted(paths, key=lambda count: (abs(count - size), -count))
     scores = {count: -float(place) for place, count in enumerate(nearest_first)}
-    return Proposal("structure", Ladder(paths, scores, evidence, "what best predicts the next row"), "brief", chosen)
+    return Ladder(paths, scores, evidence, basis="what best predicts the next row")
 
 
 def _without_faint_states(found: Selection[Candidate]) -> Selection[Candidate]:
     """The result with each pair of states that nearly coincide joined, if the counts that are allowed permit it."""
     winner = found.winner
     trainer = winner.trainer
-    while winner.n_states > trainer.settings.min_states and (pair := _faint_pair(winner)):
+    while winner.n_states > trainer.settings.min_states:
+        pair = _faint_pair(winner)
+        if pair is None:
+            break
         winner = Candidate(trainer.fit(*merged_start(trainer, winner.fit, *pair)), trainer)
     if winner is found.winner:
         return found
@@ -79,7 +88,7 @@ def _faint_pair(candidate: Candidate) -> tuple[int, int] | None:
     losses = -gains / (2 * np.minimum(fit.occupancy[first], fit.occupancy[second]) + 1)
     losses[~np.isfinite(losses)] = np.nan  # two states with names cannot merge
     least = np.fmin.reduce(losses)
-    if not (least < FAINT and np.fmax.reduce(losses) > DWARFED * least):
+    if not (least < FAINT_LOSS and np.fmax.reduce(losses) > DWARFED * least):
         return None
     closest = np.nanargmin(losses)
     return int(first[closest]), int(second[closest])
@@ -89,9 +98,9 @@ def _has_passage(applied: Applied, signal: Signal) -> bool:
     """Whether a state is only the way between two levels: a brief one, which always goes as far in as many rows."""
     episodes = Episodes.of(applied.path, signal.offsets)
     values = np.nan_to_num(signal.components[:, 0])
-    distances = abs(
-        values[np.minimum(episodes.lasts + 1, len(values) - 1)] - values[np.maximum(episodes.firsts - 1, 0)]
-    )
+    after = values[np.minimum(episodes.lasts + 1, len(values) - 1)]
+    before = values[np.maximum(episodes.firsts - 1, 0)]
+    distances = abs(after - before)
     for state in np.unique(episodes.states):
         is_own = episodes.states == state
         lengths = episodes.lengths[is_own]

@@ -22,31 +22,32 @@ from statewise.selection.ranking import Ranking, Work
 from statewise.selection.results import Selection
 from statewise.spec import ModelSpec, SearchSettings
 
-STRETCH = 21  # rows
+STRETCH = 21  # rows that must be unlike all known regimes, to be set apart; a convention
 LESS_FAMILIAR = 0.1  # nats per row, by which a second claimant of a known regime must fit it worse to be new
 
 
 def discover_further(initial: Model, data: Any, asked: ModelSpec, settings: SearchSettings) -> Selection:
     """Divides the rows afresh, adds the regimes that are none of the initial ones, and fits all further."""
     nester = nester_from(initial, data, asked, settings)
-    rows, k = nester.prepared.rows, initial.n_states
+    rows = nester.prepared.rows
+    n_known = initial.n_states
     # The data need not hold every known regime, so the count is free unless more are asked for.
-    fewest = settings.min_states if settings.min_states > k else 1
-    modeller = Modeller(nester.prepared, replace(settings, min_states=fewest), {"lag"}, None)
+    fewest = settings.min_states if settings.min_states > n_known else 1
+    modeller = Modeller(nester.prepared, replace(settings, min_states=fewest), fixed={"lag"}, table=None)
     fresh = discover_regimes(modeller, "lasting")
     before = initial.applied_to(rows)
     after = fresh.model.applied_to(rows)
     gains = gains_by_row(before, after)
     found = _with_strange_stretches_apart(after.path, gains)
     novelty = _novelty(before.path, found, gains)
-    count = int(
-        np.clip(np.count_nonzero(novelty > 0), settings.min_states - k, (settings.max_states or MAX_STATES) - k)
-    )
+    fewest_added = settings.min_states - n_known
+    most_added = (settings.max_states or MAX_STATES) - n_known
+    count = int(np.clip(np.count_nonzero(novelty > 0), fewest_added, most_added))
     added = np.argsort(-novelty, kind="stable")[:count]
     if len(added) < count or np.isinf(novelty[added]).any():
-        raise InputError(f"The data cannot be divided into {counted(k + count, 'lasting regime')}.")
+        raise InputError(f"The data cannot be divided into {counted(n_known + count, 'lasting regime')}.")
     labels = before.path.copy()
-    for number, regime in enumerate(np.sort(added), start=k):
+    for number, regime in enumerate(np.sort(added), start=n_known):
         labels[found == regime] = number
     fitted = gone_on_from(initial, nester, labels, separation=fresh.winner.score(SEPARATION))
     outcome = f"It adds {counted(count, 'regime')}." if count else "It adds none."
@@ -56,7 +57,7 @@ def discover_further(initial: Model, data: Any, asked: ModelSpec, settings: Sear
         notes=list(dict.fromkeys([*rows.notes, *modeller.notes_on_stopping, *nester.clock.notes()])),
         work=Work(fresh.work.iterations + Work.of(nester.trainers).iterations, fresh.passes),
         verdict=fresh.verdict,
-        clarity=f"The search set out from the {counted(k, 'lasting regime')} of the initial model. {outcome}",
+        clarity=f"The search set out from the {counted(n_known, 'lasting regime')} of the initial model. {outcome}",
         signs=[],
         explanation=[f"The rows were also divided afresh, to look for new regimes. {fresh.clarity}"],
         regimes="lasting",
@@ -92,5 +93,5 @@ def _novelty(known: Integers, found: Integers, gains: Floats) -> Floats:
 
 
 def _typical(gains: Floats) -> float:
-    """Their mean, in which a stray value counts no more than a row of a plainly new regime."""
+    """The mean gain, in which a stray value counts no more than a row of a plainly new regime."""
     return float(gains.clip(-2 * UNLIKE, 2 * UNLIKE).mean())

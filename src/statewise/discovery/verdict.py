@@ -43,6 +43,7 @@ def unasked_in_words(count: int) -> str:
 
 
 def clarity_of(count: int, noun: str, doubt: str | None) -> str:
+    """The sentence that goes with a verdict, for ``count`` things called ``noun``."""
     if doubt:
         return f"The choice is {counted(count, noun)}, but {doubt}."
     return f"{counted(count, noun)} stand out clearly."
@@ -65,6 +66,6 @@ def neighbours_in_words(proposal: Proposal, count: int, path: Integers, names: S
 
 
 def _shared_rows(path: Integers, count: int, other: Integers) -> Integers:
-    """(regimes of ``path``, regimes of ``other``)."""
+    """How many rows each regime of ``path`` shares with each regime of ``other``."""
     width = int(other.max()) + 1
     return np.bincount(path * width + other, minlength=count * width).reshape(count, width)

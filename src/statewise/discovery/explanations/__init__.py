@@ -38,4 +38,5 @@ EXPLANATIONS: list[Explanation] = [
 
 
 def name_of(spec: ModelSpec) -> str:
+    """A model's name in the table of steps, such as "gaussian + lag 1"."""
     return " + ".join(filter(None, (explanation.label(spec) for explanation in EXPLANATIONS)))

@@ -17,26 +17,34 @@ from statewise.spec import ModelSpec
 
 HARMONICS = (1, 2, 3, 6)  # six give every month of a year a level of its own
 BEYOND_CHANCE = 6.0  # log odds against a period in noise: one series in 400 gets a needless trial
-FAINT = 2.0  # the same for the transitions, whose cycle shows only faintly: one in 7
+BEYOND_CHANCE_IN_TRANSITIONS = 2.0  # the same for the transitions, whose cycle shows only faintly: one in 7
 
 
 class CycleOfMeans(CovariatesOfMeans):
+    """A cycle that moves the states' means."""
+
     most_harmonics = HARMONICS[-1]
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
         """Each period that shows in the data. One that the model has gets a finer shape, or goes."""
-        used, data = list(self.used_in(parent.spec)), parent.problem.data
-        if self.keyword not in (known := parent.problem.periods):
-            known[self.keyword] = self._periods(parent)
-        for period in known[self.keyword]:
-            if 2 * HARMONICS[-1] + 1 < Phase.of(data, Cycle(period)).rows_in(data) <= parent.best.n_states:
+        problem = parent.problem
+        if self.keyword not in problem.periods:
+            problem.periods[self.keyword] = self._periods(parent)
+        for period in problem.periods[self.keyword]:
+            n_rows = Phase.of(problem.data, Cycle(period)).rows_in(problem.data)
+            if 2 * HARMONICS[-1] + 1 < n_rows <= parent.fit.n_states:
                 continue  # each of its rows can have a state of its own, which is finer than any harmonics
-            own = [cycle for cycle in self._cycles(parent.spec) if cycle.period == period]
-            others, harmonics = [name for name in used if name not in own], own[0].harmonics if own else 0
-            finer = [n for n in HARMONICS if harmonics < n <= self.most_harmonics][: 1 if own else 2]
-            yield from ([*others, Cycle(period, n)] for n in finer)
-            if own:
-                yield others
+            yield from self._with_period(parent.spec, period)
+
+    def _with_period(self, spec: ModelSpec, period: str) -> list[list[str]]:
+        """The covariates with a new period at its two coarsest shapes, or with a known one finer or left out."""
+        own = [cycle for cycle in self._cycles(spec) if cycle.period == period]
+        others = [name for name in self.used_in(spec) if name not in own]
+        harmonics = own[0].harmonics if own else 0
+        finer = [[*others, Cycle(period, n)] for n in HARMONICS if harmonics < n <= self.most_harmonics]
+        if own:
+            return [*finer[:1], others]
+        return finer[:2]
 
     def _periods(self, parent: Trial) -> list[str]:
         return periods_in(parent.problem.data, BEYOND_CHANCE)
@@ -58,16 +66,24 @@ class CycleOfMeans(CovariatesOfMeans):
 
 
 class CycleOfTransitions(CycleOfMeans):
-    keyword, part, most_harmonics = CovariatesOfTransitions.keyword, CovariatesOfTransitions.part, 1
+    """A cycle that moves the chances of the transitions."""
+
+    keyword = CovariatesOfTransitions.keyword
+    part = CovariatesOfTransitions.part
+    most_harmonics = 1
     follows_a_signal = False
 
     def _periods(self, parent: Trial) -> list[str]:
-        """Of the surprises in the plainest model's states. This cycle costs more, so a fainter one may be tried."""
+        """The periods of the surprises in the plainest model's states, or of the data if only a sample is searched."""
         while parent.parent:
             parent = parent.parent
-        fit, data = parent.best, parent.trainer.data
-        if parent.problem.searched_rows is not None or fit.n_states == 1:
-            return super()._periods(parent) if fit.n_states > 1 else []
+        fit = parent.fit
+        if fit.n_states == 1:
+            return []
+        if parent.problem.searched_rows is not None:
+            return super()._periods(parent)
+        data = parent.trainer.data
         posteriors = parent.posteriors(fit).T
         surprises = posteriors - np.roll(posteriors, 1, axis=0) @ fit.chain.one_step()
-        return periods_in(replace(data, values=np.column_stack([surprises, np.nan_to_num(data.values)])), FAINT)
+        values = np.column_stack([surprises, np.nan_to_num(data.values)])
+        return periods_in(replace(data, values=values), BEYOND_CHANCE_IN_TRANSITIONS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -22,29 +23,29 @@ from statewise.spec import ModelSpec
 
 
 class OtherFamilies(Explanation):
-    keyword, stage = "emission", Stage.FAMILIES
+    """Another family for each column whose family the user left open."""
+
+    keyword = "emission"
+    stage = Stage.FAMILIES
 
     def is_open(self, parent: Trial) -> bool:
         return bool(_open_columns(parent))
 
     def values(self, parent: Trial) -> list[dict[str, Spec]]:
-        """A lone column tries every family. Several take their best together, at the parent's size and at half."""
-        choices = {name: parent.problem.families[name] for name in _open_columns(parent)}
-        singly = {name: [family for family in own if family != CORRELATED] for name, own in choices.items()}
-        if len(singly) == 1:
-            return [parent.spec.emission | {name: family} for name, own in singly.items() for family in own]
-        picks: list[dict[str, Spec]] = []
-        for size in sorted(
-            {parent.best.n_states, -(-parent.best.n_states // 2)} & parent.path.fits.keys(), reverse=True
-        ):
-            weights = parent.posteriors(parent.path.fits[size])
-            ranked = {name: sorted(own, key=partial(_cost, parent, weights, name)) for name, own in singly.items()}
-            picks.append({name: own[0] for name, own in ranked.items()})
-            picks.append({name: own[:2][-1] for name, own in ranked.items()})  # the runners-up
+        """Every family for a lone column. Several columns take their best families together."""
+        choices = {}
+        for name in _open_columns(parent):
+            choices[name] = [family for family in parent.problem.families[name] if family != CORRELATED]
+        if len(choices) == 1:
+            ((name, families),) = choices.items()
+            return [parent.spec.emission | {name: family} for family in families]
+        picks = _best_and_runners_up(parent, choices)
+        if all("student-t" in families for families in choices.values()):
+            picks.append(dict.fromkeys(choices, "student-t-full"))
         # Only Gaussians can be correlated: here those that are best as Gaussians anyway.
         gaussians = [name for name, family in picks[0].items() if family == PLAIN]
-        picks += [dict.fromkeys(singly, "student-t-full")] * all("student-t" in own for own in singly.values())
-        picks.append(picks[0] | dict.fromkeys(gaussians if len(gaussians) > 1 else (), CORRELATED))
+        if len(gaussians) > 1:
+            picks.append(picks[0] | dict.fromkeys(gaussians, CORRELATED))
         return [parent.spec.emission | pick for pick in picks]
 
     def label(self, spec: ModelSpec) -> str:
@@ -55,10 +56,14 @@ class OtherFamilies(Explanation):
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         changed = {name: own for name, own in best.spec.emission.items() if own != first.spec.emission[name]}
         shaped = {name: own for name, own in changed.items() if isinstance(own, str) and own != CORRELATED}
-        names, families = in_a_list([*map(repr, shaped)]), in_a_list(list(dict.fromkeys(shaped.values())))
-        shape = f"{families} for {names}"
-        correlation = "correlation between columns"
-        return [shape] * bool(shaped) + [correlation] * (CORRELATED in changed.values())
+        meanings = []
+        if shaped:
+            families = in_a_list(list(dict.fromkeys(shaped.values())))
+            names = in_a_list([repr(name) for name in shaped])
+            meanings.append(f"{families} for {names}")
+        if CORRELATED in changed.values():
+            meanings.append("correlation between columns")
+        return meanings
 
 
 class Correlation(Explanation):
@@ -86,6 +91,18 @@ def _open_columns(trial: Trial) -> list[str]:
     return [name for name, choices in trial.problem.families.items() if len(choices) > 1]
 
 
+def _best_and_runners_up(parent: Trial, choices: dict[str, list[Spec]]) -> list[dict[str, Spec]]:
+    """Each column's best family and then its second best, judged at the parent's size and at half of that."""
+    sizes = {parent.fit.n_states, math.ceil(parent.fit.n_states / 2)}
+    picks = []
+    for size in sorted(sizes & parent.path.fits.keys(), reverse=True):
+        weights = parent.posteriors(parent.path.fits[size])
+        ranked = {name: sorted(own, key=partial(_cost, parent, weights, name)) for name, own in choices.items()}
+        picks.append({name: own[0] for name, own in ranked.items()})
+        picks.append({name: own[1] if len(own) > 1 else own[0] for name, own in ranked.items()})
+    return picks
+
+
 def name_of_plainest(spec: ModelSpec) -> str:
     return "Gaussians" if PLAIN in spec.emission.values() else "the plainest model"
 
@@ -98,14 +115,15 @@ def _name_of(family: Spec) -> str:
 
 def _cost(parent: Trial, weights: Floats, column: str, family: Spec) -> float:
     """The price of one family's parameters for one column, less its expected log-density."""
-    problem, c = parent.problem, parent.problem.data.columns.index(column)
-    alone = replace(problem.prepared, rows=problem.sample.with_columns([c]), spreads=None, least_sds=None)
+    problem = parent.problem
+    place = problem.data.columns.index(column)
+    alone = replace(problem.prepared, rows=problem.sample.with_columns([place]), spreads=None, least_sds=None)
     try:
         spec = replace(of_emissions(parent.spec), emission=family, outliers=False, known_states=None)
         (trainer,) = trainers_for(alone.remodelled(spec), problem.settings, problem.clock, selecting=True)
     except InputError:  # the family lacks a parameter that the user named
         return np.inf
-    emission = trainer.template.seeded(trainer.inputs, weights, trainer.regularisation, trainer.random(c))
+    emission = trainer.template.seeded(trainer.inputs, weights, trainer.regularisation, trainer.random(place))
     by_row = exact.log_densities(emission, as_block(emission.features(trainer.inputs)))[:, : weights.shape[1]]
     expected = np.einsum("jt,jt", weights, np.maximum(by_row, -1e4)) + problem.width_correction(trainer)
     return emission.n_parameters * bic_price(weights.shape[1]) - expected

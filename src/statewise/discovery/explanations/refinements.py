@@ -17,40 +17,44 @@ from statewise.emissions.combinators.outliers import outlier_share
 from statewise.errors import InputError
 from statewise.spec import TRANSITIONS, ModelSpec
 
-MOST_LAG = 4  # enough for two waves. A signal that needs more is not clear
+LONGEST_TRIED_LAG = 4  # enough for two waves. A signal that needs more is not clear
 MANY_SEQUENCES = 20  # with fewer, their starts say little
 MOST_CHAIN_WORK = 30_000  # sequences^2 x states^3, with which the cost of own transitions grows: seconds here
 
 
 class Outliers(Explanation):
+    """A broad, rare component that all states share, in place of a state for wild rows."""
+
     keyword = "outliers"
 
     def values(self, parent: Trial) -> list[bool]:
         return [not parent.spec.outliers]
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        if spec.outliers and not spec.left_right and parent.has_lone_state(parent.best):
+        if spec.outliers and not spec.left_right and parent.has_lone_state(parent.fit):
             return [Trial(parent.problem, spec, parent).without_lone_states(posteriors)]
         return super().trials(parent, spec, posteriors, target)
 
     def label(self, spec: ModelSpec) -> str:
-        return "outliers" * spec.outliers
+        return "outliers" if spec.outliers else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        expected = outlier_share(best.best.emission) * best.problem.data.n_rows
+        expected = outlier_share(best.fit.emission) * best.problem.data.n_rows
         outliers = counted(round(float(f"{expected:.2g}")), "outlier")
         return [f"a rare component for about {outliers}"]
 
 
 class Lag(Explanation):
+    """A mean that depends on one more, or one fewer, of the rows before."""
+
     keyword = "lag"
     follows_a_signal = True
 
     def values(self, parent: Trial) -> list[int]:
-        return [lag for lag in (parent.spec.lag + 1, parent.spec.lag - 1) if 0 <= lag <= MOST_LAG]
+        return [lag for lag in (parent.spec.lag + 1, parent.spec.lag - 1) if 0 <= lag <= LONGEST_TRIED_LAG]
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        """In a short series a lag and a pair of regimes can pass for each other. A lag must show within them."""
+        """Trials in which a longer lag must gain at the same size. In a short series it can pass for two regimes."""
         is_longer = spec.lag > parent.spec.lag
         specs = [spec]
         if spec.lag == 1 and is_longer and CovariatesOfStart().is_open(parent):
@@ -65,31 +69,39 @@ class Lag(Explanation):
         return [f"a lag of {best.spec.lag}"]
 
     def doubt(self, best: Trial) -> str | None:
-        at_most = best.spec.lag == MOST_LAG and self.is_open(best)
+        at_most = best.spec.lag == LONGEST_TRIED_LAG and self.is_open(best)
         return "the signal remembers at least as far back as the longest lag tried" if at_most else None
 
 
 def _numbers(trial: Trial) -> list[str]:
+    """The names of the columns that hold numbers."""
     data = trial.trainer.data
     return [name for name, text in zip(data.columns, data.alphabets, strict=True) if not text]
 
 
 class OwnParameters(Explanation):
+    """A mean, a spread or transitions of each sequence's own, in place of states for groups of sequences."""
+
     keyword = "per_sequence"
     follows_a_signal = True
 
     def values(self, parent: Trial) -> list[list[str]]:
-        names = ["mean", "spread", *[TRANSITIONS] * _affords_own_chains(parent)] if len(parent.problem.data) > 1 else []
+        """The parent's list, with each parameter in turn added or taken out."""
+        if len(parent.problem.data) <= 1:
+            return []
+        names = ["mean", "spread"]
+        if _affords_own_chains(parent):
+            names.append(TRANSITIONS)
         return [sorted(set(parent.spec.per_sequence) ^ {name}) for name in names]
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        """Where sequences lie far apart, the parent's states are groups of them. So it also starts afresh."""
+        """A trial that also starts afresh. Where sequences lie far apart, the parent's states are groups of them."""
         (trial,) = super().trials(parent, spec, posteriors, target)
         return [trial.afresh(target) if set(spec.varying_parameters) > set(parent.spec.varying_parameters) else trial]
 
     def doubt(self, best: Trial) -> str | None:
         untried = self.is_open(best) and len(best.problem.data) > 1 and not _affords_own_chains(best)
-        if untried and not best.spec.own_transitions and twins(best).max() + 1 < best.best.n_states:
+        if untried and not best.spec.own_transitions and twins(best).max() + 1 < best.fit.n_states:
             return "two states emit alike, and there are too many sequences to try transitions of their own"
         return None
 
@@ -102,16 +114,22 @@ class OwnParameters(Explanation):
 
 def _affords_own_chains(trial: Trial) -> bool:
     count = len(trial.problem.data)
-    return count <= MAX_OWN_CHAINS and count**2 * trial.best.n_states**3 <= MOST_CHAIN_WORK
+    return count <= MAX_OWN_CHAINS and count**2 * trial.fit.n_states**3 <= MOST_CHAIN_WORK
 
 
 class CovariatesOfTransitions(Explanation):
-    keyword, part = "transitions_on", "transitions"
+    """One more, or one fewer, of the covariates on offer. Its subclasses do this for other parts of the model."""
+
+    keyword = "transitions_on"
+    part = "transitions"  # of the model, in words
 
     def values(self, parent: Trial) -> Iterator[list[str]]:
-        offered, used = parent.problem.prepared.offered, self.used_in(parent.spec)
+        offered = parent.problem.prepared.offered
+        used = self.used_in(parent.spec)
         others = [name for name in used if name not in offered]
-        return ([name for name in offered if name in set(used) ^ {changed}] + others for changed in offered)
+        for changed in offered:
+            chosen = set(used) ^ {changed}
+            yield [name for name in offered if name in chosen] + others
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
         for name in set(self.used_in(spec)) & set(parent.problem.prepared.offered) - set(self.used_in(parent.spec)):
@@ -121,16 +139,17 @@ class CovariatesOfTransitions(Explanation):
         return f"{self.part} on {', '.join(self.used_in(spec))}" if self.used_in(spec) else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        names = in_a_list([repr(name) for name in self.used_in(best.spec) if not isinstance(name, Cycle)] or [""])
-        meaning = f"{self.part} that depend on {names}"
-        return [meaning] * bool(names)
+        names = [repr(name) for name in self.used_in(best.spec) if not isinstance(name, Cycle)]
+        return [f"{self.part} that depend on {in_a_list(names)}"] if names else []
 
     def used_in(self, spec: ModelSpec) -> Sequence[str]:
+        """The covariates that the spec has on this part of the model."""
         return spec.mean_covariates if self.keyword == "means_on" else getattr(spec, self.keyword)
 
 
 class CovariatesOfMeans(CovariatesOfTransitions):
-    keyword, part = "means_on", "means"
+    keyword = "means_on"
+    part = "means"
     follows_a_signal = True
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
@@ -139,13 +158,14 @@ class CovariatesOfMeans(CovariatesOfTransitions):
 
 
 class CovariatesOfStart(CovariatesOfTransitions):
-    keyword, part = "start_on", "start"
+    keyword = "start_on"
+    part = "start"
 
     def is_open(self, parent: Trial) -> bool:
-        return super().is_open(parent) and len(parent.problem.data) >= MANY_SEQUENCES and parent.best.n_states > 1
+        return super().is_open(parent) and len(parent.problem.data) >= MANY_SEQUENCES and parent.fit.n_states > 1
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:
-        """Many a covariate has no meaning here."""
+        """Say nothing, since many a covariate has no meaning for the start."""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         names = in_a_list([*map(repr, best.spec.start_on)])

@@ -21,11 +21,14 @@ FEW_AGES = 250  # nodes of free stays, which cost about as much as the 16 states
 
 
 class ContinuousTime(Explanation):
-    keyword, stage = "continuous_time", Stage.FIRST
+    """Rates in place of steps, which are favoured where the times are uneven."""
+
+    keyword = "continuous_time"
+    stage = Stage.FIRST
     follows_a_signal = True
 
     def values(self, parent: Trial) -> list[bool]:
-        return [True] * parent.problem.prepared.may_be_timed
+        return [True] if parent.problem.prepared.may_be_timed else []
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         (trial,) = super().trials(parent, spec, posteriors, target - FAVOUR)
@@ -33,46 +36,55 @@ class ContinuousTime(Explanation):
         return [trial]
 
     def label(self, spec: ModelSpec) -> str:
-        return "continuous time" * spec.timed
+        return "continuous time" if spec.timed else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         return ["rates in continuous time"]
 
 
 class FreeStays(Explanation):
-    keyword, stage = "stays", Stage.LAST
+    """Stays of any distribution, in place of a series of states that count the time."""
+
+    keyword = "stays"
+    stage = Stage.LAST
 
     def values(self, parent: Trial) -> list[str]:
         """Free stays count every age, so long ones are only worth trying where two states emit alike."""
-        fit, longest = parent.best, int(parent.trainer.data.lengths.max())
+        fit = parent.fit
+        longest = int(parent.trainer.data.lengths.max())
         ages = Stays.geometric(Dense.approximating(fit.chain, fit.counts), longest).longest.sum()
         if fit.n_states == 1 or ages * parent.trainer.data.n_rows > FEW_AGES * MOST_SEARCHED_ROWS:
             return []  # or a single pass would take seconds, which no time limit could cut short
         return ["free"] if ages <= FEW_AGES or twins(parent).max() + 1 < fit.n_states else []
 
     def label(self, spec: ModelSpec) -> str:
-        return "free stays" * (spec.stays == "free")
+        return "free stays" if spec.stays == "free" else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         return ["stays that are not geometric"]
 
 
 class Memory(Explanation):
-    keyword, stage = "order", Stage.LAST
+    """A context tree, in place of states that differ only in what came before them."""
+
+    keyword = "order"
+    stage = Stage.LAST
 
     def values(self, parent: Trial) -> list[Variable]:
-        is_smaller = max(parent.problem.fewest, 2) <= twins(parent).max() + 1 < parent.best.n_states
+        is_smaller = max(parent.problem.fewest, 2) <= twins(parent).max() + 1 < parent.fit.n_states
         return [Variable(DEEPEST)] if is_smaller else []
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
         """States that emit alike become one, and a context tree remembers what set them apart."""
-        fit, members, trial = parent.best, members_of(twins(parent)), Trial(parent.problem, spec, parent)
+        fit = parent.fit
+        members = members_of(twins(parent))
+        trial = Trial(parent.problem, spec, parent)
         start = grouped_chain(fit.chain.state_counts(fit.counts), members), trial.seeded(members @ posteriors)
-        trial.path.offer(fit_size(trial.trainer, len(members), 1, lambda *_: start))
+        trial.path.offer(fit_size(trial.trainer, len(members), attempts=1, start=lambda *_: start))
         return [trial]
 
     def label(self, spec: ModelSpec) -> str:
-        return "memory" * (spec.order != 1)
+        return "memory" if spec.order != 1 else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         return ["a memory of earlier states"]
@@ -80,7 +92,7 @@ class Memory(Explanation):
 
 def twins(trial: Trial) -> Integers:
     """Each state's group, among those that emit alike."""
-    fit = trial.best
+    fit = trial.fit
     first, second = np.triu_indices(fit.n_states, 1)
     groups = np.arange(fit.n_states)
     if len(first):

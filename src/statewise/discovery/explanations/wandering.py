@@ -18,12 +18,12 @@ class Wandering(Explanation):
     stage = Stage.WANDERING
 
     def is_open(self, parent: Trial) -> bool:
-        """Whoever sets the lag has said how a row depends on those before it."""
+        """Whether its keyword and the lag are both free. Whoever sets the lag has said how rows depend on the past."""
         return super().is_open(parent) and "lag" not in parent.problem.fixed
 
 
 class NoiseLag(Wandering):
-    """It follows no signal that a lag cannot, and costs far more."""
+    """Autoregressive noise around each state's level. It follows no signal that a lag cannot, and costs far more."""
 
     keyword = "noise_lag"
 
@@ -43,6 +43,8 @@ class NoiseLag(Wandering):
 
 
 class LongerNoiseLag(Explanation):
+    """A noise lag of 2, for a model that has one of 1."""
+
     keyword = "noise_lag"
 
     def values(self, parent: Trial) -> list[int]:
@@ -58,6 +60,8 @@ class LongerNoiseLag(Explanation):
 
 
 class Baseline(Wandering):
+    """A slow drift under all states' levels."""
+
     keyword = "baseline"
     follows_a_signal = True
 
@@ -65,7 +69,7 @@ class Baseline(Wandering):
         return [True]
 
     def trials(self, parent: Trial, spec: ModelSpec, posteriors: Floats, target: float) -> list[Trial]:
-        """The parent's states are bands of the drift, so it starts afresh. Counts are tried as counts too."""
+        """Trials from fresh starts, as the parent's states are bands of the drift. Counts are tried as counts too."""
         choices = parent.problem.families
         counts = ByColumn(
             {name: "poisson" if "poisson" in choices[name] else own for name, own in spec.emission.items()}

@@ -19,7 +19,7 @@ _LEAST_STEP = 1e-6  # keeps the division finite where a column seldom moves
 
 
 class Cells:
-    """About as many cells as a long signal has runs, so that each run is one."""
+    """A signal's cells, which begin and end at ``edges``. They are about as many as a long signal has runs."""
 
     def __init__(self, signal: Signal) -> None:
         self.signal = signal
@@ -35,7 +35,7 @@ class Cells:
         return len(self.edges) - 1
 
     def _at_jumps(self, edges: Integers) -> Integers:
-        """Each edge moves to a jump that lies near it. Inside a cell, a jump would make its regime look like a walk."""
+        """The edges, each moved to a jump near it. Inside a cell, a jump would make its regime look like a walk."""
         steps = np.nan_to_num(abs(np.diff(self.signal.values, axis=0, prepend=np.nan)))
         sizes = (steps / (np.quantile(steps, LARGE_STEP, axis=0) + _LEAST_STEP)).max(axis=1)
         sizes[self.signal.ages == 0] = np.inf  # the start of a sequence outranks any jump
@@ -56,7 +56,7 @@ class View(Protocol):
 
 
 class Either(NamedTuple):
-    """Cells differ as much as the view that sees most finds them to."""
+    """A view in which cells differ as much as they do in whichever of several views sees most."""
 
     views: tuple[View, ...]
 

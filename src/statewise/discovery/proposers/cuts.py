@@ -17,6 +17,8 @@ TWO_CUTS = 0.75  # the share of its gain that an episode inside a stretch keeps,
 
 
 class _Cut(NamedTuple):
+    """The best way to divide a stretch: at one or two ``places``, or at none if it is too short."""
+
     gain: float
     places: list[int]
 
@@ -27,13 +29,13 @@ def cut_and_join(view: View, cells: Cells, question: Question, basis: str, least
     A gain under ``least_later`` counts as none, unless it is the first.
     """
     settings = question.settings
-    fewest_cells = max(
-        FEWEST_CELLS, round((settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal))
-    )
-    first_gain, next_gain, episodes = _episodes(view, len(cells), fewest_cells, max(settings.min_states, 2))
+    cells_per_stay = (settings.min_stay or 0) * cells.signal.share * len(cells) / len(cells.signal)
+    fewest_cells = max(FEWEST_CELLS, round(cells_per_stay))
+    first_gain, next_gain, episodes = _episodes(view, len(cells), fewest_cells, wanted=max(settings.min_states, 2))
 
     @cache
     def apart(one: tuple[int, ...], other: tuple[int, ...]) -> float:
+        """The gain of keeping two sets of cells apart."""
         return view.among(np.array(one + other)).gains(np.array([0]), np.array([len(one)])).item()
 
     regimes = [tuple(range(low, high)) for low, high in episodes]
@@ -70,10 +72,11 @@ def _best_cut(view: View, low: int, high: int, fewest: int) -> _Cut:
     """One cut in the cells from ``low`` up to ``high``, or two around an episode inside."""
     count = high - low
     if count < 2 * fewest:
-        return _Cut(0.0, [])
+        return _Cut(gain=0.0, places=[])
     firsts, ends = np.triu_indices(count - fewest + 1, fewest)
     is_allowed = (firsts == 0) | (firsts >= fewest)
-    firsts, ends = firsts[is_allowed], ends[is_allowed]
+    firsts = firsts[is_allowed]
+    ends = ends[is_allowed]
     gains = view.among(np.arange(low, high)).gains(firsts, ends) * np.where(firsts > 0, TWO_CUTS, 1)
     best = gains.argmax()
     return _Cut(float(gains[best]), [low + int(cut) for cut in (firsts[best], ends[best]) if cut])

@@ -19,13 +19,15 @@ from statewise.selection.select import FIRST_MOST_STATES
 from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec
 
-ROUGH = 3e-4  # the gain per row at which a fit stops; only its path is used
+ROUGH_FOR_PATHS = 3e-4  # the gain per row at which a fit stops; only its path is used
 ROWS_PER_STATE = 5  # at least, on average
 WORTHWHILE = 0.27  # the share of the largest gain that a regime must add. The fields score alike from 0.25 to 0.3
 AUTOREGRESSION = 8  # lags of the rival that has no states
 
 
 class Sizes(NamedTuple):
+    """The path and the score of a Gaussian HMM with each number of states."""
+
     paths: dict[int, Integers]
     scores: dict[int, float]
     gain: float  # in nats by BIC, of the best size over one state
@@ -49,13 +51,18 @@ def gaussian_sizes(values: Floats, offsets: Integers, question: Question, min_st
     path = Path(trainer, 1, prepared.most_states(wanted)[0])
     for attempt in range(2):  # from clusters of rows, and of neighbourhoods
         with may_lose():
-            path.descend(trainer.fit(*clustered_start(trainer, path.most, attempt), rough=ROUGH), ROUGH)
+            path.descend(
+                trainer.fit(*clustered_start(trainer, path.most, attempt), rough=ROUGH_FOR_PATHS), ROUGH_FOR_PATHS
+            )
     sizes = range(2, path.most + 1)
     if not sizes or not path.fits.keys() >= {1, *sizes}:
         return None
     gains = np.diff([path.score(size) for size in (1, *sizes)])
     scores = np.cumsum(gains / (WORTHWHILE * max(gains.max(), 1)) - 1)
-    paths = {size: Applied(*path.fits[size][:2], trainer.data, trainer.inputs).path for size in sizes}
+    paths = {}
+    for size in sizes:
+        fit = path.fits[size]
+        paths[size] = Applied(fit.chain, fit.emission, trainer.data, trainer.inputs).path
     return Sizes(paths, dict(zip(sizes, scores.tolist(), strict=True)), float(gains.cumsum().max()))
 
 

@@ -14,6 +14,8 @@ FAINTEST = 0.1  # of the least gain that counts. Fainter ones score alike, so th
 
 
 class Question(NamedTuple):
+    """All that a proposer is given."""
+
     signal: Signal
     settings: SearchSettings  # of which a proposer heeds the range of counts, min_stay, the seed and the threads
     clock: Clock
@@ -30,5 +32,7 @@ class Ladder(NamedTuple):
 
 
 class Proposer(NamedTuple):
+    """One way of dividing the rows into regimes."""
+
     propose: Callable[[Question], Ladder]
     regimes: str  # "lasting" or "brief": the kind of model that can follow its paths

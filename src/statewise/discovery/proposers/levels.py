@@ -18,11 +18,11 @@ from statewise.discovery.proposers.ladder import Ladder, Question
 TERMS = 4  # a constant, the time, the last value, and the value itself
 
 # These thresholds were set on generated signals without regimes and on the development recordings.
-LEAST_GAIN = 16.0  # nats, below which a cut could be chance
+LEAST_LEVEL_GAIN = 16.0  # nats, below which a cut could be chance
 DWARFING = 1.15  # nats per row: a step that explains nine tenths of the variance. A trend's halves explain 3/4
-DISCOUNT = 0.4  # the share that is kept of evidence beyond 1, since any change of shape moves the level's view too
-WILD = 3.0  # standard deviations, past which a row counts less
-BLOCKS = 16  # between which a column's usual wandering is measured. Regimes must outlast them
+KEPT_EVIDENCE = 0.4  # the share that is kept of evidence beyond 1, since any change of shape moves the level's view too
+WILD_ERROR = 3.0  # standard deviations, past which a row counts less
+WANDERING_BLOCKS = 16  # between which a column's usual wandering is measured. Regimes must outlast them
 FEWEST_BLOCK_ROWS = 8  # twice the terms, so that a block's fit leaves some error
 PRIOR_ROWS = 2  # of the common variance, in that of each part, so that a short part cannot fit exactly
 CLIPPED = 0.01  # the share of a column at either end that is too rare to be a step
@@ -42,10 +42,11 @@ _RIDGE = 1e-7
 
 
 def propose(question: Question) -> Ladder:
+    """The ladder of cuts between cells that differ in their regression on time and the last value, or by a step."""
     cells = Cells(question.signal)
     view = Either((Levels.of(cells), Levels.of_steps(cells)))
     ladder = cut_and_join(view, cells, question, "their level, spread or trend")
-    return ladder._replace(evidence=min(ladder.evidence, 1 + DISCOUNT * (ladder.evidence - 1)))
+    return ladder._replace(evidence=min(ladder.evidence, 1 + KEPT_EVIDENCE * (ladder.evidence - 1)))
 
 
 @dataclass(frozen=True)
@@ -95,12 +96,12 @@ class Levels:
         if not ratios.any():
             return np.zeros(len(firsts))
         by_chance = TERMS / 2  # half a nat for each further parameter
-        return np.maximum(ratios / self._wandering - by_chance, 0).sum(axis=-1) / LEAST_GAIN
+        return np.maximum(ratios / self._wandering - by_chance, 0).sum(axis=-1) / LEAST_LEVEL_GAIN
 
     @cached_property
     def _wandering(self) -> Floats:
         """How many times more than chance allows a column usually differs between neighbouring blocks."""
-        count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(BLOCKS, len(self.rows))))
+        count = int(np.clip(self.rows.sum(axis=0).max() // FEWEST_BLOCK_ROWS, 2, min(WANDERING_BLOCKS, len(self.rows))))
         firsts = np.linspace(0, len(self.rows), count + 1).astype(np.int64)[:-1]
         products = np.add.reduceat(self.products, firsts)
         rows = np.add.reduceat(self.rows, firsts)
@@ -136,14 +137,14 @@ def _terms(column: Floats, ages: Integers) -> Floats:
 
 
 def _weights_and_spread(terms: Floats) -> tuple[Floats, float]:
-    """The weights that bring wild rows down to `WILD` spreads, and the spread of the bulk of the errors."""
+    """The weights that bring wild rows down to `WILD_ERROR` spreads, and the spread of the bulk of the errors."""
     slopes = np.linalg.lstsq(terms[:, :-1], terms[:, -1])[0]
     errors = abs(terms[:, -1] - terms[:, :-1] @ slopes)
     is_seen = terms[:, 0] > 0
     spread = _LEAST_SPREAD
     if is_seen.any():
         spread += float(np.quantile(errors[is_seen], _BULK)) / _BULK_DEVIATIONS
-    return np.minimum(1, WILD * spread / (errors + _LEAST_ERROR)), spread
+    return np.minimum(1, WILD_ERROR * spread / (errors + _LEAST_ERROR)), spread
 
 
 def _sums_of_runs(by_cell: Floats, firsts: Integers, ends: Integers) -> tuple[Floats, Floats]:

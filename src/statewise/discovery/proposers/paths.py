@@ -29,7 +29,7 @@ def lasts(path: Integers) -> bool:
 
 def is_cyclic(path: Integers) -> bool:
     """Whether the regimes keep time, as the phases of a wave do."""
-    return repeats(1.0 * (path == path[0]), CYCLIC)
+    return repeats((path == path[0]).astype(np.float64), CYCLIC)
 
 
 def information(one: Integers, other: Integers) -> float:

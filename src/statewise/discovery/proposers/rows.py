@@ -22,10 +22,11 @@ BASIS = "the level and spread of single rows"
 
 
 def propose(question: Question) -> Ladder:
+    """The ladder of Gaussian HMMs of the signal's rows."""
     signal = question.signal
     sizes = gaussian_sizes(signal.components, signal.offsets, question, question.settings.min_stay or 0)
     if sizes is None:
-        return Ladder({}, {}, 0.0, BASIS)
+        return Ladder(paths={}, scores={}, evidence=0.0, basis=BASIS)
     evidence = _evidence(sizes.best_path, sizes.gain, signal.components)
     if evidence < BELIEVED:
         # Where a chain cannot predict the order of plain levels, its states go to that order and miss the levels.
@@ -38,7 +39,7 @@ def propose(question: Question) -> Ladder:
 
 
 def _evidence(path: Integers, gain: float, values: Floats) -> float:
-    """That the states are more than the phases of a wave or the bands of a drift, which Gaussians also divide.
+    """The evidence that the states are more than phases of a wave or bands of a drift, which Gaussians also divide.
 
     They are if they come and go slowly and often, or if they predict better than an autoregression does.
     """

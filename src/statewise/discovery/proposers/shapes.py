@@ -18,7 +18,7 @@ from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Question
 
 # These thresholds were set on generated signals without regimes and on the development recordings.
-LEAST_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
+LEAST_SHAPE_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
 LEAST_LATER = 2.0  # times that, for a further regime, since every stretch of a ladder gets its own chance
 POINTS = 12  # of a window, each the mean of `dilation` rows
 DILATIONS = (1, 2, 4, 8, 16, 32, 128)  # so a window spans 12 to 1,536 rows
@@ -39,6 +39,7 @@ _LEAST_EXPECTED_LOST = 1e-6
 
 
 def propose(question: Question) -> Ladder:
+    """The ladder of cuts between cells whose windows seldom have their nearest neighbours in each other."""
     cells = Cells(question.signal)
     shapes = Shapes.of(cells, question.settings.seed, question.settings.threads)
     return cut_and_join(shapes, cells, question, "the shape of the signal", least_later=LEAST_LATER)
@@ -53,6 +54,7 @@ class Shapes:
 
     @classmethod
     def of(cls, cells: Cells, seed: int, threads: int | None) -> Shapes:
+        """The links of the cells' signal, at each dilation whose windows fit into it often enough."""
         values = np.nan_to_num(cells.signal.components)
         noise = np.random.default_rng(seed).normal(0, TRACE, values.shape)
         sums = np.pad((values + noise).cumsum(axis=0), ((1, 0), (0, 0)))
@@ -78,7 +80,7 @@ class Shapes:
         lost = np.maximum(sent - kept, _LEAST_LINKS)
         of_kept = kept * np.log(np.maximum(kept, _LEAST_LINKS) / expected)
         of_lost = lost * np.log(lost / np.maximum(sent - expected, _LEAST_EXPECTED_LOST))
-        return np.where(kept > expected, of_kept + of_lost, 0).sum(axis=(0, 1)) / LEAST_GAIN
+        return np.where(kept > expected, of_kept + of_lost, 0).sum(axis=(0, 1)) / LEAST_SHAPE_GAIN
 
 
 def _kept_and_sent(links: Floats, firsts: Integers, ends: Integers) -> tuple[Floats, Floats]:

@@ -14,7 +14,7 @@ from statewise.data.sequences import Alphabet, Sequences
 from statewise.data.timing import positions_of
 from statewise.selection.heldout import runs_of
 
-MOST_CELLS = 200_000  # about a second's work for each proposer
+MOST_SIGNAL_VALUES = 200_000  # about a second's work for each proposer
 RUNS = 120  # in which longer data is sampled, at even spaces
 SHORTEST_RUN = 200  # rows, so that a run holds some windows even if there are many columns
 MOST_SYMBOLS = 8  # of a column, the most frequent ones
@@ -26,7 +26,11 @@ IDLE = 4.0  # the mean squared autocorrelation there, in standard errors, that w
 
 
 class Signal:
-    """``values`` has a row for each row of ``data``, which is the whole data or, if that is long, runs of it."""
+    """The numbers in which regimes are sought.
+
+    ``values`` has a row for each row of ``data``, which is the whole data or, if that is long, runs of it.
+    ``rows`` has their places in the whole, and ``ages`` their places in their sequences.
+    """
 
     def __init__(self, whole: Sequences) -> None:
         self.rows = _sampled_rows(whole)
@@ -56,7 +60,8 @@ class Signal:
 
 
 def _sampled_rows(data: Sequences) -> Integers:
-    length = max(MOST_CELLS // len(data.columns) // RUNS, SHORTEST_RUN)
+    """All the rows or, of long data, those of runs at even spaces."""
+    length = max(MOST_SIGNAL_VALUES // len(data.columns) // RUNS, SHORTEST_RUN)
     if data.n_rows <= RUNS * length:
         return np.arange(data.n_rows)
     firsts = np.linspace(0, data.n_rows - length, RUNS, dtype=np.int64)

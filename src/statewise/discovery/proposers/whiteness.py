@@ -10,12 +10,12 @@ from statewise.data.rhythm import autocorrelations
 LAGS = 20  # over which residuals should be uncorrelated
 WHITE = 0.05  # their mean correlation beyond chance. Generated problems stay under 0.02, and most recordings pass 0.06
 CHANCE = 3.0  # times the mean squared correlation of white noise, which that passes once in 100,000
-WILD = 4.0  # standard deviations, at which a residual is clipped
+WILD_RESIDUAL = 4.0  # standard deviations, at which a residual is clipped
 
 
 def are_white(residuals: Floats) -> bool:
     """Whether neither these standardised residuals, (rows, columns), nor their sizes depend on those before."""
-    for column in np.clip(residuals, -WILD, WILD).T:
+    for column in np.clip(residuals, -WILD_RESIDUAL, WILD_RESIDUAL).T:
         seen = column[~np.isnan(column)]
         if len(seen) <= LAGS:
             continue

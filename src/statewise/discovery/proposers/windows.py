@@ -20,7 +20,8 @@ from statewise.discovery.proposers.signal import MOST_COMPONENTS, Signal
 from statewise.inference.segments import Episodes
 
 WIDTHS = (4, 8, 16, 32, 64, 128, 256)  # of a block, in rows
-FEWEST_BLOCKS, MOST_BLOCKS = 32, 8192  # fewer cannot show regimes return; more cost time, and wider blocks serve
+FEWEST_BLOCKS = 32  # fewer cannot show regimes return
+MOST_BLOCKS = 8192  # more cost time, and wider blocks serve
 FLOOR = 0.05  # of a column's usual step, added before a logarithm so that a still block is no outlier
 CONFIRMED = 0.7  # the agreement with blocks twice as wide. A wave's phases change with the width, and regimes do not
 BORDER = 2  # blocks, which one change of regime can disturb
@@ -29,6 +30,8 @@ BASIS = "the level and the steps of blocks of {} rows"
 
 
 class _Scale(NamedTuple):
+    """What the blocks of one width show."""
+
     ladder: Ladder
     best_path: Integers
 
@@ -39,7 +42,7 @@ def propose(question: Question) -> Ladder:
     found = parallel_map(lambda width: _at_width(question, width), widths, question.settings.threads)
     scales = [scale for scale in found if scale]
     if not scales:
-        return Ladder({}, {}, 0.0, BASIS.format("some"))
+        return Ladder(paths={}, scores={}, evidence=0.0, basis=BASIS.format("some"))
     agreements = [agreement(one.best_path, other.best_path) for one, other in pairwise(scales)] or [0.0]
     ladder, path = scales[int(np.argmax(agreements))]
     ladder = ladder._replace(variants=[own for scale in scales for own in scale.ladder.paths.values()])
@@ -49,6 +52,7 @@ def propose(question: Question) -> Ladder:
 
 
 def _at_width(question: Question, width: int) -> _Scale | None:
+    """The ladder of blocks of ``width`` rows. None if the time is up, or no two regimes last."""
     signal = question.signal
     if question.clock.is_up():
         return None

@@ -11,11 +11,14 @@ from statewise.inference.starts import clustered_start
 from statewise.selection.heldout import Split, folds
 from statewise.selection.merge import COARSE, Path
 
-ENOUGH = 0.9  # of the gain: the usual share, as for principal components
+ENOUGH_GAIN = 0.9  # of the gain: the usual share, as for principal components
 
 
-def ladder(trainer: Trainer, fewest: int, most: int, threads: int | None) -> pd.DataFrame:
-    """The gain counts from the fewest regimes to the best number. The first rung with enough of it is chosen."""
+def gains_by_size(trainer: Trainer, fewest: int, most: int, threads: int | None) -> pd.DataFrame:
+    """The table that a result shows as its ``ladder``: each size's held-out score and its share of the gain.
+
+    The gain counts from the fewest regimes to the best number. The first size with enough of it is ``chosen``.
+    """
 
     def scores(fold: Split) -> list[float]:
         path = Path(fold.training, fewest, most)
@@ -26,7 +29,7 @@ def ladder(trainer: Trainer, fewest: int, most: int, threads: int | None) -> pd.
     base = per_row[np.isfinite(per_row).argmax()]
     with np.errstate(invalid="ignore", divide="ignore"):
         shares = np.nan_to_num((per_row - base) / (per_row.max() - base), nan=1.0, neginf=-np.inf)
-    chosen = np.arange(len(shares)) == (shares >= ENOUGH).argmax()
+    chosen = np.arange(len(shares)) == (shares >= ENOUGH_GAIN).argmax()
     return pd.DataFrame(
         {"n_states": range(fewest, most + 1), "heldout_per_row": per_row, "share_of_gain": shares, "chosen": chosen}
     )
