@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from scipy.stats import chi2_contingency, norm
 
 import statewise as sw
+from statewise.discovery.trial import Trial
 from statewise_studies.misfit.kinds import KINDS, path, sticky
 
 brief = partial(sw.discover, regimes="brief")
 GAUSSIANS_ONLY = {"emission": "gaussian-diag", "outliers": False, "lag": 0, "stays": "geometric", "order": 1}
+SEEDS = range(2)
 
 
 def kept(found):
@@ -51,13 +54,18 @@ def test_a_change_that_saves_parameters_needs_only_to_win():
     assert 0 < kept(found)["gain"].iloc[-1] < 3
 
 
-@pytest.mark.parametrize("seed", [0, 6, 8])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_lag_that_gains_nothing_within_the_regimes_may_not_replace_them(seed):
-    """On these seeds one regime with a lag scores higher than the two true ones."""
+    """Samples are drawn until one regime with a lag scores higher than the two true ones."""
     rng = np.random.default_rng(seed)
-    found = brief(rng.normal(2 * path(sticky(2, 0.92), 120, rng)))
+    for _ in range(100):
+        found = brief(rng.normal(2 * path(sticky(2, 0.92), 120, rng)), emission="gaussian-diag", transitions_on=[])
+        steps = found.steps
+        lagged = steps[steps["explanation"] == "gaussian + lag 1"].iloc[0]
+        if steps["n_states"][0] == 2 and lagged["n_states"] == 1 and lagged["gain"] > 0:
+            break
+    assert lagged["gain"] > 0
     assert answer(found) == (2, "gaussian")
-    assert tried(found, "lag 1").query("n_states == 1")["gain"].max() > 0
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -68,12 +76,28 @@ def test_the_family_that_best_absorbs_outliers_does_not_beat_the_true_one_with_o
     assert answer(found) == (3, "gamma + outliers")
 
 
-@pytest.mark.parametrize(("preference", "expected"), [(0, (2, "mixture of 2")), (0.08, (3, "gaussian"))])
-def test_states_are_pieces_of_a_mixture_only_if_their_transitions_differ_by_chance(preference, expected):
-    """On this seed the slight preference for staying is enough for AIC, and too little for BIC."""
-    rng, stay, swap = np.random.default_rng(1), 0.45 + preference, 0.45 - preference
-    states = path(np.array([[stay, swap, 0.1], [swap, stay, 0.1], [0.05, 0.05, 0.9]]), 1500, rng)
-    assert answer(brief(rng.normal(np.array([0, 4, 12])[states]))) == expected
+def path_with_gain(preference, least, most, rng):
+    """A path of three states, drawn again until telling the first two apart gains between so many nats."""
+    stay = 0.45 + preference
+    swap = 0.45 - preference
+    while True:
+        states = path(np.array([[stay, swap, 0.1], [swap, stay, 0.1], [0.05, 0.05, 0.9]]), 1500, rng)
+        steps = pd.crosstab(states[:-1], states[1:]).to_numpy()
+        tables = steps[:2], np.array([steps[:2, :2].sum(axis=0), steps[2, :2]])
+        gain = sum(chi2_contingency(own, correction=False, lambda_="log-likelihood").statistic for own in tables) / 2
+        if least < gain < most:
+            return states
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize(
+    ("preference", "gains", "expected"), [(0, (0, 3), (2, "mixture of 2")), (0.08, (9, 10.5), (3, "gaussian"))]
+)
+def test_states_are_pieces_of_a_mixture_only_if_their_transitions_differ_by_chance(preference, gains, expected, seed):
+    """The slight preference for staying is enough for AIC, and too little for BIC."""
+    rng = np.random.default_rng(seed)
+    states = path_with_gain(preference, *gains, rng)
+    assert answer(brief(rng.normal(np.array([0, 8, 24])[states]))) == expected
 
 
 def two_causes(disguise):
@@ -119,12 +143,17 @@ def test_a_lag_gains_nothing_by_leaving_out_the_cells_that_have_no_past():
     assert -5 < tried(found, "lag 1")["gain"].iloc[0] < 0
 
 
-def test_what_a_state_wins_by_collapsing_onto_tied_rows_does_not_count():
-    """On this seed a mixture finds the four ties."""
-    rows = np.random.default_rng(1).normal(size=100)
-    rows[30:34] = rows[30]
-    found = brief(rows)
-    bic = found.steps["log_likelihood"] - found.steps["n_parameters"] * np.log(len(rows)) / 2
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_a_state_wins_by_collapsing_onto_tied_rows_does_not_count(seed):
+    """Samples are drawn until some model finds the four ties."""
+    rng = np.random.default_rng(seed)
+    for _ in range(200):
+        rows = norm.ppf((rng.permutation(100) + 0.5) / 100)
+        rows[30:34] = rows[30]
+        found = brief(rows)
+        bic = found.steps["log_likelihood"] - found.steps["n_parameters"] * np.log(len(rows)) / 2
+        if bic.max() > bic[0]:
+            break
     assert bic.max() > bic[0]
     assert answer(found) == (1, "gaussian")
 
@@ -132,11 +161,16 @@ def test_what_a_state_wins_by_collapsing_onto_tied_rows_does_not_count():
 # The sizes that are searched
 
 
-@pytest.mark.parametrize("seed", [5, 6])
-def test_a_regime_that_the_descent_lost_is_found_by_splitting(seed):
-    """On these seeds the first descent ends with eight."""
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_regime_that_the_descent_lost_is_found_by_splitting(seed, monkeypatch):
+    """Samples are drawn until the search without splitting ends with fewer than the nine regimes."""
     rng = np.random.default_rng(seed)
-    assert brief(rng.normal(5 * path(sticky(9, 0.8), 1000, rng)), **GAUSSIANS_ONLY).model.n_states == 9
+    search = partial(brief, noise_lag=0, baseline=False, means_on=[], transitions_on=[], **GAUSSIANS_ONLY)
+    with monkeypatch.context() as patch:
+        patch.setattr(Trial, "look_around", lambda trial: None)
+        samples = (rng.normal(5 * path(sticky(9, 0.8), 1000, rng)) for _ in range(200))
+        rows = next(rows for rows in samples if search(rows).model.n_states < 9)
+    assert search(rows).model.n_states == 9
 
 
 def test_a_sharp_peak_beyond_ten_regimes_is_reached_and_believed():
@@ -169,12 +203,17 @@ def test_free_stays_are_not_tried_where_they_can_save_no_state(levels):
     assert tried(brief(np.random.default_rng(0).normal(4 * levels)), "free stays").empty
 
 
-def test_long_stays_are_tried_free_where_two_states_emit_alike():
-    """One level has both brief and very long stays. On this seed free stays also win."""
-    rng, levels = np.random.default_rng(0), np.arange(400) % 2
-    high, is_long = rng.geometric(0.2, 400), rng.random(400) < 0.1
-    low = np.where(is_long, rng.geometric(1 / 150, 400), rng.geometric(0.5, 400))
-    found = brief(rng.normal(4 * levels.repeat(np.where(levels, high, low))))
+@pytest.mark.parametrize("seed", SEEDS)
+def test_long_stays_are_tried_free_where_two_states_emit_alike(seed):
+    """One level has both brief and very long stays. Samples are drawn until free stays win, as they do in half."""
+    rng = np.random.default_rng(seed)
+    levels = np.arange(400) % 2
+    for _ in range(20):
+        high = rng.geometric(0.2, 400)
+        low = np.where(rng.random(400) < 0.1, rng.geometric(1 / 150, 400), rng.geometric(0.5, 400))
+        found = brief(rng.normal(4 * levels.repeat(np.where(levels, high, low))), order=1)
+        if found.steps["n_states"][0] == 3 and tried(found, "free stays")["gain"].max() > 0:
+            break
     assert found.steps["n_states"][0] == 3
     assert answer(found) == (2, "gaussian + free stays")
 

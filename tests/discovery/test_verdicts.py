@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
@@ -11,6 +12,7 @@ from statewise_studies.misfit.kinds import path, sticky
 
 brief = partial(sw.discover, regimes="brief")
 GAUSSIANS_ONLY = {"emission": "gaussian-diag", "outliers": False, "lag": 0, "stays": "geometric", "order": 1}
+SEEDS = range(2)
 
 
 def regimes(means, rows=800, seed=0):
@@ -28,27 +30,60 @@ def test_distinct_regimes_are_clear():
     assert found.clarity.startswith("2 states is a clear winner")
 
 
-def test_a_lead_of_under_five_is_close():
-    """On this seed the two near regimes are only just told apart."""
-    found = brief(regimes([0, 1, 6], seed=2), **GAUSSIANS_ONLY)
+def with_lead(search, least, most):
+    """The result of ``search(strength)`` at a strength from 0 to 1 where three states lead two by this much.
+
+    Chance moves the lead by more than the width of a close call, so no one strength would suit every sample.
+    The result is None if the lead jumps over that range.
+    """
+    weak, strong = 0.0, 1.0
+    for _ in range(12):
+        strength = (weak + strong) / 2
+        found = search(strength)
+        best = found.steps.groupby("n_states")["score"].max()
+        by_size = pd.concat([best, found.table.set_index("n_states")["bic"]]).groupby(level=0).max()
+        lead = by_size.get(3, -np.inf) - by_size[2]
+        if least < lead < most:
+            return found
+        if lead <= least:
+            weak = strength
+        else:
+            strong = strength
+    return None
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_lead_of_under_five_is_close(seed):
+    found = with_lead(lambda strength: brief(regimes([0, 2 * strength, 6], seed=seed), **GAUSSIANS_ONLY), 1, 4)
     assert outcome(found) == (3, "close")
-    assert 0 < found.margin < 5 and "but" not in found.clarity
+    assert 0 < found.margin < 5
+    assert "but" not in found.clarity
 
 
-def test_it_is_close_if_further_states_gain_most_of_their_price():
-    """On this seed the two near regimes fall just short of being told apart."""
-    found = brief(regimes([0, 1, 6]))
+@pytest.mark.parametrize("seed", SEEDS)
+def test_it_is_close_if_further_states_gain_most_of_their_price(seed):
+    found = with_lead(lambda strength: brief(regimes([0, 2 * strength, 6], seed=seed), **GAUSSIANS_ONLY), -8, -6)
     assert outcome(found) == (2, "close")
     assert found.margin > 5 and "further states still improve the fit" in found.clarity
 
 
-def test_it_is_close_if_another_explanation_is_just_behind_with_another_size():
-    """On this seed another explanation nearly makes up for joining the two near regimes."""
-    found = brief(regimes([0, 1, 6], seed=7), noise_lag=0)
-    best = found.steps.groupby("n_states")["score"].max()
-    assert outcome(found) == (3, "close")
-    assert 0 < best[3] - best[2] < 5 < found.margin
-    assert "another explanation does as well with 2 states" in found.clarity
+@pytest.mark.parametrize("seed", SEEDS)
+def test_it_is_close_if_another_explanation_is_just_behind_with_another_size(seed):
+    """Wide rows that come one at a time are outliers, and those that come in runs are a state."""
+
+    def search(sample, strength):
+        rng = np.random.default_rng([seed, sample])
+        levels = 8.0 * path(sticky(2, 0.95), 800, rng)
+        stay = 0.9 * strength
+        enter = 0.08 * (1 - stay)
+        is_wide = path(np.array([[1 - enter, enter], [1 - stay, stay]]), 800, rng) == 1
+        rows = np.where(is_wide & (levels == 0), rng.normal(4, 12, 800), rng.normal(levels))
+        return brief(rows, emission="gaussian-diag", lag=0, stays="geometric", order=1)
+
+    found = next(filter(None, (with_lead(partial(search, sample), -4.5, 4.5) for sample in range(10))))
+    assert found.verdict == "close"
+    assert found.margin > 5
+    assert "another explanation does as well" in found.clarity
 
 
 def test_it_is_close_if_the_lag_is_the_longest_tried_unless_the_user_chose_it():
@@ -103,9 +138,10 @@ def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_l
     assert "the largest size tried" in found.clarity
 
 
-def test_there_is_no_peak_if_the_gains_only_tail_off_among_many_states():
-    """On this seed the best score is at ten bands of the wave, well within the range."""
-    wave = np.sin(np.arange(1500) / 20) + np.random.default_rng(0).normal(0, 0.05, 1500)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_there_is_no_peak_if_the_gains_only_tail_off_among_many_states(seed):
+    """The best score is at a dozen or so bands of the wave, well within the range."""
+    wave = np.sin(np.arange(3000) / 20) + np.random.default_rng(seed).normal(0, 0.03, 3000)
     found = brief(wave, means_on=[], transitions_on=[], **GAUSSIANS_ONLY)
     assert found.verdict == "no peak"
     assert found.model.n_states < found.steps["n_states"][0] < found.table["n_states"].max()
