@@ -14,11 +14,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (
-    *(models.discover, models.select, models.decode, models.score, models.forecast, models.sample),
+    models.discover,
+    models.select,
+    models.decode,
+    models.score,
+    models.forecast,
+    models.sample,
     monitoring.monitor,
     naming.name,
     grouping.cluster,
-    *(classes.train, classes.classify, classes.evaluate),
+    classes.train,
+    classes.classify,
+    classes.evaluate,
 ):
     app.command()(command)
 app.command("compile")(compiling.compile_kernels)

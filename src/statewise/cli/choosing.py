@@ -15,16 +15,19 @@ from statewise.cli import terminal
 from statewise.errors import InputError
 
 Writer = Callable[[Path], object]
-_LONGEST_TITLE = 255  # which any one name of a file fits
+_LONGEST_TITLE = 255  # characters, which is enough for any one file's name
 
 
 def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
+    """Run `select` or `discover` on the tables, write the results to ``out``, and print the answer."""
     with terminal.progress("Reading") as status, terminal.on_cluster(settings.get("scheduler")):
         from statewise.tasks import selecting
         from statewise.tasks.user_files import read_observations
 
         earlier = selecting.optional_files_in(out)
-        certain = [*selecting.SELECTION_FILES, *(selecting.DISCOVERY_TABLES if settings.get("discover") else ())]
+        certain = list(selecting.SELECTION_FILES)
+        if settings.get("discover"):
+            certain += selecting.DISCOVERY_TABLES
         terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
@@ -51,12 +54,14 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         terminal.tell(f"error: {name} could not be made ({error}). The model is saved in {out / 'model.json'}.")
     if "report.html" not in failures:
         terminal.tell(f"report: {out / 'report.html'}")
-    if failures or INTERRUPTED.is_set():
-        sys.exit(1 if failures else 130)
+    if failures:
+        sys.exit(1)
+    if INTERRUPTED.is_set():
+        sys.exit(terminal.INTERRUPTED_STATUS)
 
 
 def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[str, str]:
-    """The failure, if there is one. It must not cost the answer, which is finished."""
+    """Fit the other good answers, and return any error by file name, since it must not cost the finished answer."""
     if INTERRUPTED.is_set():
         return {}
     status("Fitting any alternatives")
@@ -77,7 +82,10 @@ def _write_page(tables: list[Path], outcome: Any, files: set[str], path: Path) -
 
 
 def _write(out: Path, writers: dict[str, Writer], write_page: Callable[[set[str], Path], None]) -> dict[str, str]:
-    """All files together. One that cannot be made from the model is left out, as is its twin from an earlier run."""
+    """Write all files together, and return the errors by file name.
+
+    A file that cannot be made is left out, and an earlier run's file of that name is removed.
+    """
     failures: dict[str, str] = {}
     writers = writers | {"report.html": lambda path: write_page(set(writers) - set(failures), path)}
 

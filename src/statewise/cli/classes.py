@@ -10,10 +10,10 @@ from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
 from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES, MODELLING, READING
 
-OF_CLASSES = [setting for setting in MODELLING if setting.name != "regimes"]
+_CLASS_MODELLING = [setting for setting in MODELLING if setting.name != "regimes"]
 
 
-@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, OF_CLASSES)
+@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, _CLASS_MODELLING)
 def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
     """Fit one model per class.
 
@@ -32,7 +32,9 @@ def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
         from statewise.tasks.class_tables import TUNING_FILE, trained_classes, tuning_in_words, tuning_writer
         from statewise.tasks.classifying import read_training
 
-        files = ["classifier.json", "classes.csv", *[TUNING_FILE] * bool(settings.get("tune"))]
+        files = ["classifier.json", "classes.csv"]
+        if settings.get("tune"):
+            files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items])
         classifier, data, labels = read_training(items, terminal.tidy_settings(settings))
         classifier.fit(data, labels, progress=status)
@@ -82,7 +84,7 @@ def classify(
     terminal.tell_notes(data.notes)
 
 
-@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, OF_CLASSES)
+@with_flags(CLASSIFYING, IMAGE_FEATURES, READING, _CLASS_MODELLING)
 def evaluate(
     items: flags.Items,
     out: flags.OutFolder,
@@ -110,7 +112,9 @@ def evaluate(
         from statewise.tasks.class_tables import EVALUATION_FILES, TUNING_FILE, evaluation_writers, tuning_in_words
         from statewise.tasks.classifying import run_evaluation
 
-        files = [*EVALUATION_FILES, *[TUNING_FILE] * bool(settings.get("tune"))]
+        files = list(EVALUATION_FILES)
+        if settings.get("tune"):
+            files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items, test])
         evaluation, protocol, tested = run_evaluation(items, test, folds, terminal.tidy_settings(settings), status)
         status("Writing the report")
@@ -123,7 +127,8 @@ def evaluate(
     terminal.tell_notes(evaluation.notes)
     if evaluation.tuning is not None:
         terminal.tell(tuning_in_words(evaluation.tuning))
-    correct, (low, high) = evaluation.predictions["correct"], evaluation.interval
+    correct = evaluation.predictions["correct"]
+    low, high = evaluation.interval
     counts = f"{correct.sum():,} of {len(correct):,}; 95% interval {low:.1%} to {high:.1%}"
     print(as_text([f"Accuracy {evaluation.accuracy:.1%} ({counts}), by {protocol}."]), flush=True)
     terminal.tell(f"report: {out / 'report.html'}")

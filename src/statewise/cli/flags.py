@@ -44,7 +44,12 @@ def with_flags(*tables: Iterable[Setting]) -> Callable[[Callable[..., None]], Ca
 
 
 def _parameter(setting: Setting) -> inspect.Parameter:
-    kind, switch = setting.kind, setting.kind.flag_type is bool
-    spelled = ["--" + setting.name.replace("_", "-")] if switch else []  # or Typer adds a --no-name
-    annotation = Annotated[kind.flag_type | None, Option(*spelled, metavar=kind.metavar, help=setting.help)]  # type: ignore[name-defined]
+    """The keyword parameter from which Typer makes the setting's flag."""
+    kind = setting.kind
+    spelled = []
+    if kind.flag_type is bool:  # unless a switch is spelled out, Typer adds a --no-name
+        spelled.append("--" + setting.name.replace("_", "-"))
+    option = Option(*spelled, metavar=kind.metavar, help=setting.help)
+    flag_type: Any = kind.flag_type | None
+    annotation = Annotated[flag_type, option]
     return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -12,19 +12,19 @@ from statewise.clustering.settings import Shape
 from statewise.errors import InputError
 from statewise.tasks.settings import KEYWORDS, READING
 
-_OF_SHAPE = [own._replace(name=own.name.removeprefix("n_")) for own in Shape.settings()]
+_SHAPE_FLAGS = [setting._replace(name=setting.name.removeprefix("n_")) for setting in Shape.settings()]
 _OWN_HELP = {
     "start_on": "Covariates whose value in a sequence's first row bears on its type.",
     "emission": "A family, or one per column, as for select. The states are hidden, so it cannot be observed.",
 }
-_OF_SELECT = [
-    own._replace(help=_OWN_HELP.get(own.name, own.help))
-    for own in KEYWORDS
-    if own.name in (*_OWN_HELP, "lag", "trials", "seed", "threads", "time_limit")
+_FLAGS_FROM_SELECT = [
+    setting._replace(help=_OWN_HELP.get(setting.name, setting.help))
+    for setting in KEYWORDS
+    if setting.name in (*_OWN_HELP, "lag", "trials", "seed", "threads", "time_limit")
 ]
 
 
-@with_flags(READING, _OF_SHAPE, _OF_SELECT)
+@with_flags(READING, _SHAPE_FLAGS, _FLAGS_FROM_SELECT)
 def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     """Find the types of sequence, and who belongs to each.
 
@@ -36,9 +36,9 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
       statewise cluster careers.csv --sequence person --time month --out types
       statewise cluster careers.csv --sequence person --groups 4 --start-on sex,grades --out types
     """
-    for own in _OF_SHAPE:
-        if settings.get(own.name) is not None:
-            own.kind.check("--" + own.name.replace("_", "-"), settings[own.name])
+    for setting in _SHAPE_FLAGS:
+        if settings.get(setting.name) is not None:
+            setting.kind.check("--" + setting.name.replace("_", "-"), settings[setting.name])
     with terminal.progress("Reading") as status:
         from statewise.model.description import as_text
         from statewise.reporting.types_report import types_page
@@ -48,7 +48,7 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
 
         earlier = grouping.optional_group_files_in(out)
         terminal.check_out_folder(out, [*grouping.GROUP_FILES, grouping.EFFECTS_FILE, *earlier, "report.html"], [table])
-        terminal.keep_other_page(out, own="memberships.csv")
+        terminal.refuse_other_results(out, marker="memberships.csv")
         settings = terminal.tidy_settings(settings)
         data = read_observations(table, settings)
         try:
@@ -68,4 +68,4 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
     print(as_text(groups.blocks()), flush=True)
     terminal.tell(f"report: {out / 'report.html'}")
     if INTERRUPTED.is_set():
-        sys.exit(130)
+        sys.exit(terminal.INTERRUPTED_STATUS)

@@ -11,9 +11,9 @@ from typer import Option
 from statewise.cli import flags, terminal
 from statewise.cli.flags import with_flags
 from statewise.errors import InputError
-from statewise.tasks.settings import CLUSTER, GOING_ON, MODELLING, READING
+from statewise.tasks.settings import MODELLING, READING, SCHEDULER, WARM_START
 
-INITIAL = [setting for setting in GOING_ON if setting.name == "initial"]
+INITIAL = [setting for setting in WARM_START if setting.name == "initial"]
 
 
 class Probabilities(StrEnum):
@@ -21,7 +21,7 @@ class Probabilities(StrEnum):
     filter = "filter"
 
 
-@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], INITIAL, CLUSTER)
+@with_flags(READING, [setting for setting in MODELLING if setting.name != "discover"], INITIAL, SCHEDULER)
 def discover(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Find the number of regimes, and say why.
 
@@ -42,7 +42,9 @@ def discover(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None
     choose(table, out, settings | {"discover": True})
 
 
-@with_flags(READING, [own for own in MODELLING if own.name not in ("discover", "covariates")], GOING_ON, CLUSTER)
+@with_flags(
+    READING, [setting for setting in MODELLING if setting.name not in ("discover", "covariates")], WARM_START, SCHEDULER
+)
 def select(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     """Choose the number of states, and write a report.
 
@@ -61,7 +63,7 @@ def select(table: flags.Tables, out: flags.OutFolder, **settings: Any) -> None:
     choose(table, out, settings)
 
 
-@with_flags(READING, CLUSTER)
+@with_flags(READING, SCHEDULER)
 def decode(
     model: flags.ModelFile,
     table: flags.Tables,
@@ -85,33 +87,24 @@ def decode(
       statewise decode run/model.json new.csv > states.csv
       statewise decode run/model.json new.csv --probabilities filter --out states.csv
     """
-    from statewise.cli.partitions import decode_partitions, is_lazy
+    from statewise.cli.partitions import decode_partitions
+    from statewise.readers.partitioned import is_lazy
     from statewise.tasks.row_tables import SEES_THE_FUTURE, decoded_table, segments_table
 
     if is_lazy(terminal.one_or_several(table)):
-        return decode_partitions(
-            model,
-            table[0],
-            out,
-            settings,
-            {"--probabilities": probabilities, "--causal": causal, "--segments": segments},
-        )
+        in_memory_flags = {"--probabilities": probabilities, "--causal": causal, "--segments": segments}
+        return decode_partitions(model, table[0], out, settings, in_memory_flags)
     if segments and (causal or probabilities):
         raise InputError(
             "--segments summarises the most probable path, so it takes neither --causal nor --probabilities."
         )
-    _apply(
-        model,
-        table,
-        out,
-        settings,
-        segments_table if segments else partial(decoded_table, probabilities=probabilities, causal=causal),
-        causal=causal,
-    )
-    terminal.tell_notes([SEES_THE_FUTURE] * (probabilities == "filter" and not causal))
+    answer = segments_table if segments else partial(decoded_table, probabilities=probabilities, causal=causal)
+    _apply(model, table, out, settings, answer, causal=causal)
+    if probabilities == "filter" and not causal:
+        terminal.tell_notes([SEES_THE_FUTURE])
 
 
-@with_flags(READING, CLUSTER)
+@with_flags(READING, SCHEDULER)
 def score(
     model: flags.ModelFile,
     table: flags.Tables,
@@ -128,19 +121,16 @@ def score(
       statewise score run/model.json new.csv
       statewise score run/model.json new.csv --rows --out anomalies.csv
     """
-    from statewise.cli.partitions import is_lazy, score_partitions
+    from statewise.cli.partitions import score_partitions
+    from statewise.readers.partitioned import is_lazy
     from statewise.tasks.row_tables import row_scores_table, scores_table
 
     if is_lazy(terminal.one_or_several(table)):
         return score_partitions(model, table[0], out, settings, {"--rows": rows})
-    _apply(
-        model,
-        table,
-        out,
-        settings,
-        row_scores_table if rows else lambda _, applied: scores_table(applied),
-        causal=rows,
-    )
+    if rows:
+        _apply(model, table, out, settings, row_scores_table, causal=True)
+    else:
+        _apply(model, table, out, settings, lambda _, applied: scores_table(applied))
 
 
 @with_flags(READING)
@@ -165,9 +155,9 @@ def forecast(
 
     def ahead(saved: Any, applied: Any) -> Any:
         method = partial(saved.forecast, covariance=covariance) if paths is None else partial(saved.paths, count=paths)
-        return method(applied.data, steps, covariates=_covariates(covariates, saved))
+        return method(applied.data, steps, covariates=_read_covariates(covariates, saved))
 
-    _apply(model, table, out, settings, ahead, covariates)
+    _apply(model, table, out, settings, ahead, other_input=covariates)
 
 
 def sample(
@@ -185,7 +175,7 @@ def sample(
     """
     with terminal.progress("Sampling"):
         saved, file = terminal.open_saved(model, "model")
-        drawn = saved.sample(length, seed=seed, covariates=_covariates(covariates, saved))
+        drawn = saved.sample(length, seed=seed, covariates=_read_covariates(covariates, saved))
     terminal.deliver(drawn, out, [file, covariates])
 
 
@@ -198,6 +188,10 @@ def _apply(
     other_input: Path | None = None,
     causal: bool = False,
 ) -> None:
+    """Apply a saved model to the tables, and deliver the table that ``answer(model, applied)`` returns.
+
+    ``other_input`` is one more file that ``out`` must not overwrite.
+    """
     with terminal.progress("Working"):
         from statewise.tasks.row_tables import known_state_notes
         from statewise.tasks.user_files import read_for_model
@@ -210,7 +204,9 @@ def _apply(
     terminal.tell_notes([*applied.data.notes, *known_state_notes(saved, applied)])
 
 
-def _covariates(path: Path | None, model: Any) -> Any:
+def _read_covariates(path: Path | None, model: Any) -> Any:
     from statewise.readers.tables import read_table
 
-    return path and read_table(path, columns=model.schema.roles.covariates or None)
+    if path is None:
+        return None
+    return read_table(path, columns=model.schema.roles.covariates or None)

@@ -41,7 +41,7 @@ def monitor(
 
         saved, file = terminal.open_saved(model, "model")
         terminal.check_out_folder(out, ["rows.csv", "alarms.csv", "report.html"], [file, table, calibrate])
-        terminal.keep_other_page(out, own="alarms.csv")
+        terminal.refuse_other_results(out, marker="alarms.csv")
         settings = terminal.tidy_settings(settings)
         if calibrate is not None:
             saved = saved.calibrated(read_for_model(calibrate, settings, saved.schema))

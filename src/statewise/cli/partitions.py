@@ -13,20 +13,18 @@ import pandas as pd
 from statewise.basics.output import refuse_overwriting
 from statewise.cli import terminal
 from statewise.errors import InputError
-from statewise.readers.partitioned import is_lazy
 from statewise.tasks.user_files import read_large_for_model
-
-__all__ = ["decode_partitions", "is_lazy", "score_partitions"]
 
 
 def decode_partitions(
-    model: Path, table: Path, out: Path | None, settings: dict[str, Any], flags: dict[str, Any]
+    model: Path, table: Path, out: Path | None, settings: dict[str, Any], in_memory_flags: dict[str, Any]
 ) -> None:
+    """Write each row's state to ``out``, a new folder of Parquet files, which appears only once it is whole."""
     if out is None or out.exists():
         raise InputError("So large a table is decoded to a folder of Parquet files. Name a new one (--out).")
     refuse_overwriting([table], [out])
     with (
-        _opened(model, table, settings, flags) as (saved, data),
+        _opened(model, table, settings, in_memory_flags) as (saved, data),
         tempfile.TemporaryDirectory(dir=out.parent) as scratch,
     ):
         saved.decode(data).to_parquet(Path(scratch, "states").resolve(), write_index=False)
@@ -34,18 +32,22 @@ def decode_partitions(
 
 
 def score_partitions(
-    model: Path, table: Path, out: Path | None, settings: dict[str, Any], flags: dict[str, Any]
+    model: Path, table: Path, out: Path | None, settings: dict[str, Any], in_memory_flags: dict[str, Any]
 ) -> None:
-    with _opened(model, table, settings, flags) as (saved, data):
-        total = {"rows": data.n_rows, "log_likelihood": saved.log_likelihood(data)}
-    terminal.deliver(
-        pd.DataFrame([total | {"log_likelihood_per_row": total["log_likelihood"] / data.n_rows}]), out, [model, table]
-    )
+    """Deliver one row, with the log-likelihood of the whole table."""
+    with _opened(model, table, settings, in_memory_flags) as (saved, data):
+        n_rows = data.n_rows
+        log_likelihood = saved.log_likelihood(data)
+    total = {"rows": n_rows, "log_likelihood": log_likelihood, "log_likelihood_per_row": log_likelihood / n_rows}
+    terminal.deliver(pd.DataFrame([total]), out, [model, table])
 
 
 @contextmanager
-def _opened(model: Path, table: Path, settings: dict[str, Any], flags: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
-    for flag, is_given in flags.items():
+def _opened(
+    model: Path, table: Path, settings: dict[str, Any], in_memory_flags: dict[str, Any]
+) -> Iterator[tuple[Any, Any]]:
+    """The saved model and the table in partitions. Any of ``in_memory_flags`` that is set is refused."""
+    for flag, is_given in in_memory_flags.items():
         if is_given:
             raise InputError(f"{flag} does not work on a table in partitions.")
     with terminal.progress("Working"), terminal.on_cluster(settings.get("scheduler")):

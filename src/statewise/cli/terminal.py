@@ -15,19 +15,22 @@ from typing import TYPE_CHECKING, Any
 from statewise.basics.clock import INTERRUPTED, working_seconds
 from statewise.basics.output import print_csv, refuse_overwriting, write_csv
 from statewise.errors import InputError
-from statewise.tasks.settings import GOING_ON, MODELLING, READING
+from statewise.tasks.settings import MODELLING, READING, WARM_START
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_NOTES = 20
-_FIRST_LINE_SECONDS, _LONGEST_SILENCE_SECONDS = 10.0, 60.0
+INTERRUPTED_STATUS = 130  # what a shell reports after Ctrl-C
+_MOST_NOTES_PRINTED = 20
+_MOST_COLUMNS_NAMED = 30
+_FIRST_LINE_SECONDS = 10.0
+_LONGEST_SILENCE_SECONDS = 60.0
 
 
 def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """Split lists, in which a name that holds a comma is quoted, and read a mask from its file."""
     tidied = dict(settings)
-    for setting in (*READING, *MODELLING, *GOING_ON):
+    for setting in (*READING, *MODELLING, *WARM_START):
         if setting.kind.listed and settings.get(setting.name) is not None:
             names = next(csv.reader([settings[setting.name]], skipinitialspace=True), [])
             tidied[setting.name] = [name.strip() for name in names if name.strip()]
@@ -54,20 +57,22 @@ def progress(first: str) -> Iterator[Callable[[str], None]]:
 
 
 class _Log:
-    """A short run says nothing, and a long one speaks ever more rarely."""
+    """Progress as lines of a log. A short run prints none, and a long one prints them ever more rarely."""
 
     def __init__(self) -> None:
-        self._began, self._due = working_seconds(), _FIRST_LINE_SECONDS
+        self._began = working_seconds()
+        self._due = _FIRST_LINE_SECONDS
 
     def __call__(self, status: str) -> None:
-        if (seconds := working_seconds() - self._began) >= self._due:
+        seconds = working_seconds() - self._began
+        if seconds >= self._due:
             tell(f"{seconds:,.0f} s: {status}")
             self._due = seconds + min(seconds, _LONGEST_SILENCE_SECONDS)
 
 
 @contextmanager
 def stopping_on_interrupt() -> Iterator[None]:
-    """The first Ctrl-C asks a search to make do with what it has. A second one ends the program."""
+    """A context in which the first Ctrl-C asks a search to finish with what it has, and a second one quits."""
 
     def stop(*_: Any) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -83,6 +88,7 @@ def stopping_on_interrupt() -> Iterator[None]:
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
+    """A context in which Dask computes on the scheduler at ``address``, if one is given."""
     if address is None:
         yield
         return
@@ -101,29 +107,33 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 def tell(message: str) -> None:
+    """Print to standard error, which leaves standard output to the results."""
     print(message, file=sys.stderr)
 
 
 def tell_columns(columns: Iterable[str]) -> None:
     names = [repr(name) for name in columns]
-    tell(f"columns: {', '.join(names[:30])}" + (f" and {len(names) - 30:,} more" if len(names) > 30 else ""))
+    line = f"columns: {', '.join(names[:_MOST_COLUMNS_NAMED])}"
+    if len(names) > _MOST_COLUMNS_NAMED:
+        line += f" and {len(names) - _MOST_COLUMNS_NAMED:,} more"
+    tell(line)
 
 
 def tell_notes(notes: Iterable[str]) -> None:
     distinct = list(dict.fromkeys(notes))
-    for note in distinct[:_MOST_NOTES]:
+    for note in distinct[:_MOST_NOTES_PRINTED]:
         tell(f"note: {note}")
-    if len(distinct) > _MOST_NOTES:
-        tell(f"note: {len(distinct) - _MOST_NOTES:,} more notes are not shown here.")
+    if len(distinct) > _MOST_NOTES_PRINTED:
+        tell(f"note: {len(distinct) - _MOST_NOTES_PRINTED:,} more notes are not shown here.")
 
 
 def one_or_several(tables: list[Path]) -> Path | list[Path]:
-    """The tables as a reader takes them. A single one is no sequence by the name of its file."""
+    """The tables as a reader takes them. In a list, each file would become a sequence with the file's name."""
     return tables[0] if len(tables) == 1 else tables
 
 
 def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | str | None]) -> None:
-    """Before the work, not after it."""
+    """Refuse, before any work, a folder that cannot be written or in which ``names`` would overwrite an input."""
     nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"--out names a folder, but {nearest} is a file.")
@@ -132,8 +142,11 @@ def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | st
     refuse_overwriting(inputs, [out / name for name in names])
 
 
-def keep_other_page(out: Path, own: str) -> None:
-    """Refuse a folder whose report.html belongs to another kind of result. ``own`` is a file of this kind."""
+def refuse_other_results(out: Path, marker: str) -> None:
+    """Refuse a folder whose report.html belongs to another kind of result.
+
+    ``marker`` is the file that marks the caller's own kind.
+    """
     kinds = {
         "model.json": "a model",
         "classifier.json": "a classifier",
@@ -142,11 +155,12 @@ def keep_other_page(out: Path, own: str) -> None:
         "alarms.csv": "alarms",
     }
     for name, kind in kinds.items():
-        if name != own and (out / name).exists():
+        if name != marker and (out / name).exists():
             raise InputError(f"{out} holds {kind}, whose report.html would be lost. Choose another folder (--out).")
 
 
 def deliver(table: pd.DataFrame, out: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Write the table as CSV to ``out``, which must be none of the ``inputs``, or else to standard output."""
     if out is None:
         print_csv(sys.stdout, table)
         sys.stdout.flush()

@@ -48,7 +48,7 @@ def _check_config_arguments(arguments: list[str]) -> None:
 
 
 def workflow_folder() -> Path:
-    """A wheel carries the workflow inside the package; a checkout has it at its root."""
+    """The folder of the Snakefile: inside the package in a wheel, and at the root in a checkout."""
     package = Path(__file__).resolve().parents[1]
     for folder in (package / "_workflow", package.parents[1]):
         if (folder / "Snakefile").is_file():

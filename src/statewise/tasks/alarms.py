@@ -18,11 +18,14 @@ from statewise.model.monitoring import least_surprise
 from statewise.tasks.moved import Level, Share, levels_of, shares_of
 from statewise.tasks.row_tables import beside_inputs, known_state_notes
 
-MOST_NAMED = 3
+MOST_NAMED = 3  # columns, shares or levels that the summary names
 
 
 class Watch:
-    """What the files and the page of `monitor` share. ``rows`` and the arrays are in order of sequence and time."""
+    """A model's verdict on new data, which the files and the page of `monitor` share.
+
+    ``rows`` and the arrays are in order of sequence and time.
+    """
 
     def __init__(self, model: Model, data: Sequences, false_alarms: float) -> None:
         self.model = model
@@ -39,8 +42,9 @@ class Watch:
         self.states = pd.Index(model.labels).get_indexer(self.rows["state"])
 
     def rows_beside_inputs(self) -> pd.DataFrame:
+        """The table of rows.csv: each input row with its verdict."""
         answers = self._in_input_order.round({"probability": 6, "surprise": 6})
-        return beside_inputs(self.model, self.data, {str(name): own.to_numpy() for name, own in answers.items()})
+        return beside_inputs(self.model, self.data, {str(name): cells.to_numpy() for name, cells in answers.items()})
 
     @cached_property
     def _in_alarm(self) -> np.ndarray:
@@ -60,7 +64,8 @@ class Watch:
     @cached_property
     def alarms(self) -> pd.DataFrame:
         """A row per episode of alarm."""
-        data, episodes = self.data, self.episodes
+        data = self.data
+        episodes = self.episodes
         times = ages(data.offsets) if data.times is None else data.times
         names = np.array(data.names, object) if data.names else np.arange(len(data))
         rows = self.rows[self._in_alarm]
@@ -72,7 +77,7 @@ class Watch:
                 "length": episodes.lengths,
                 "state": self.model.labels[episodes.states],
                 "cause": _heaviest(rows["cause"].to_numpy(), rows["surprise"].to_numpy(), episodes),
-                "surprise": rows["surprise"].groupby(_owners(episodes)).max().round(6).to_numpy(),
+                "surprise": rows["surprise"].groupby(_episode_of_each_row(episodes)).max().round(6).to_numpy(),
             }
         )
 
@@ -83,7 +88,7 @@ class Watch:
 
     @cached_property
     def shares(self) -> list[Share]:
-        """A share is a mean probability, as it was in training."""
+        """Each state's share of the rows, beside that of training. Both are mean probabilities."""
         return shares_of(self.model, self.applied.by_state(self.applied.posteriors).mean(axis=0), self.data.n_rows)
 
     @cached_property
@@ -92,12 +97,13 @@ class Watch:
 
     @property
     def has_too_many_alarms(self) -> bool:
-        """Whether there are over twice as many as were asked for."""
+        """Whether over twice as many rows are unusual as the rate of false alarms allows."""
         return bool(self.is_unusual.mean() > 2 * self.false_alarms)
 
     @property
     def headline(self) -> str:
-        count, total = int(self.is_unusual.sum()), counted(self.data.n_rows, "row")
+        count = int(self.is_unusual.sum())
+        total = counted(self.data.n_rows, "row")
         if not count:
             return f"Nothing is unusual in {total}."
         verb = "is" if count == 1 else "are"
@@ -105,6 +111,7 @@ class Watch:
 
     @property
     def grounds(self) -> list[str]:
+        """Sentences on how many alarms chance would give, and on the columns that caused them."""
         expected = self.false_alarms * self.data.n_rows
         about = "fewer than one" if expected < 1 else f"about {expected:,.0f}"
         sentences = [f"At a rate of false alarms of {self.false_alarms:g}, normal data would have {about}."]
@@ -116,17 +123,19 @@ class Watch:
     @property
     def changes(self) -> list[str]:
         """The largest moves since training, as sentences."""
-        shares = sorted((own for own in self.shares if own.has_moved), key=lambda own: -abs(own.new - own.training))
-        levels = sorted((own for own in self.levels if own.has_moved), key=lambda own: -abs(own.change))
+        shares = sorted(
+            (move for move in self.shares if move.has_moved), key=lambda move: -abs(move.new - move.training)
+        )
+        levels = sorted((move for move in self.levels if move.has_moved), key=lambda move: -abs(move.change))
         names = self.model.state_names
         sentences = [
-            f"The share of state {names[own.state]!r} has moved from {own.training:.0%} to {own.new:.0%}."
-            for own in shares[:MOST_NAMED]
+            f"The share of state {names[move.state]!r} has moved from {move.training:.0%} to {move.new:.0%}."
+            for move in shares[:MOST_NAMED]
         ]
         sentences += [
-            f"In state {names[own.state]!r}, the level of {own.column!r} has moved "
-            f"from {number(own.training)} to {number(own.new)}."
-            for own in levels[:MOST_NAMED]
+            f"In state {names[move.state]!r}, the level of {move.column!r} has moved "
+            f"from {number(move.training)} to {number(move.new)}."
+            for move in levels[:MOST_NAMED]
         ]
         others = len(shares) + len(levels) - len(sentences)
         if others:
@@ -141,13 +150,13 @@ class Watch:
         return as_text([" ".join([self.headline, *self.grounds]), *self.changes])
 
 
-def _owners(episodes: Episodes) -> np.ndarray:
-    """For each row of the episodes, the number of its own."""
+def _episode_of_each_row(episodes: Episodes) -> np.ndarray:
+    """For each row within the episodes, the number of its episode."""
     return np.arange(len(episodes.firsts)).repeat(episodes.lengths)
 
 
 def _heaviest(values: np.ndarray, weights: np.ndarray, episodes: Episodes) -> np.ndarray:
     """By episode, the value with the largest sum of weights, from a value and a weight for each of their rows."""
-    rows = pd.DataFrame({"episode": _owners(episodes), "value": values, "weight": weights})
+    rows = pd.DataFrame({"episode": _episode_of_each_row(episodes), "value": values, "weight": weights})
     sums = rows.groupby(["episode", "value"], sort=False)["weight"].sum().reset_index()
     return sums.loc[sums.groupby("episode")["weight"].idxmax(), "value"].to_numpy()

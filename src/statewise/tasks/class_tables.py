@@ -23,7 +23,7 @@ TUNING_FILE = "tuning.csv"
 
 
 def evaluation_writers(evaluation: Evaluation) -> dict[str, Callable[[Path], object]]:
-    """For `write_together`."""
+    """A writer for each of an evaluation's files, by name, as `write_together` takes them."""
     confusion = ordered_confusion(evaluation).rename_axis(index="true class").reset_index(allow_duplicates=True)
     return {
         "predictions.csv": lambda path: write_csv(path, evaluation.predictions),
@@ -43,8 +43,12 @@ def choice_in_words(tuning: pd.DataFrame) -> str:
     parts = []
     for name, values in chosen.items():
         value, count = next(iter(values.value_counts().items()))
-        word = ("yes" if value else "no") if values.dtype == bool else value
-        parts.append(f"{name} {word}" + (f" (in {count} of {len(values)} folds)" if count < len(values) else ""))
+        if values.dtype == bool:
+            value = "yes" if value else "no"
+        part = f"{name} {value}"
+        if count < len(values):
+            part += f" (in {count} of {len(values)} folds)"
+        parts.append(part)
     return ", ".join(parts)
 
 
@@ -54,15 +58,18 @@ def tuning_in_words(tuning: pd.DataFrame) -> str:
 
 
 def ordered_confusion(evaluation: Evaluation) -> pd.DataFrame:
-    """With class s2 before s10."""
+    """The confusion matrix with its classes in natural order, so that s2 comes before s10."""
     classes = sorted(evaluation.classes, key=lambda label: natural_order(str(label)))
     return evaluation.confusion.reindex(index=classes, columns=classes)
 
 
 def tested_classes(evaluation: Evaluation) -> pd.DataFrame:
+    """A row per class, with its median size and training count over the folds, and its accuracy."""
     confusion = ordered_confusion(evaluation)
-    counts, classes = confusion.to_numpy(), list(confusion.index)
-    tested, correct = counts.sum(axis=1), counts.diagonal()
+    counts = confusion.to_numpy()
+    classes = list(confusion.index)
+    tested = counts.sum(axis=1)
+    correct = counts.diagonal()
     trained = evaluation.fits.groupby("label")["n_sequences"].quantile(0.5, interpolation="higher")
     return pd.DataFrame(
         {
@@ -77,6 +84,7 @@ def tested_classes(evaluation: Evaluation) -> pd.DataFrame:
 
 
 def trained_classes(classifier: HMMClassifier, labels: Sequence[str]) -> pd.DataFrame:
+    """A row per class, which describes its model."""
     counts = Counter(labels)
     rows = [
         (label, model.n_states, counts[label], model.n_parameters, model.emission.name)
@@ -86,6 +94,7 @@ def trained_classes(classifier: HMMClassifier, labels: Sequence[str]) -> pd.Data
 
 
 def predictions_table(classifier: HMMClassifier, data: Sequences, names: Any, every_class: bool) -> pd.DataFrame:
+    """A row per item, with its most probable class and, with ``every_class``, each class's probability."""
     posterior = classifier.predict_proba(data)
     columns = {
         "name": names,

@@ -48,12 +48,15 @@ def read_unlabelled(path: Path, settings: Settings, classifier: HMMClassifier) -
 
 
 class PlannedEvaluation(NamedTuple):
+    """An evaluation that is ready to run, with what its report says about the test."""
+
     plan: Plan
     protocol: str  # completes "were tested by ..."
     tested: Sequences | ImageSet
     notes: tuple[str, ...]  # from reading
 
     def noted(self, by_criterion: Mapping[str, Evaluation]) -> Evaluation:
+        """The plan's one evaluation, with the notes from reading put before its own."""
         (evaluation,) = by_criterion.values()
         return replace(evaluation, notes=tuple(dict.fromkeys((*self.notes, *evaluation.notes))))
 
@@ -64,7 +67,7 @@ def plan_evaluation(
     settings: Settings,
     progress: Callable[[str], None] | None = None,
 ) -> PlannedEvaluation:
-    """``test`` is a separate test set, or a way to hold items out."""
+    """Read the items and plan their test. ``test`` is a separate test set, or a way to hold items out."""
     if isinstance(test, Path) and test.exists() and path.exists() and test.samefile(path):
         raise InputError("The test set is the training set. Leave it out to test by leave-one-out.")
     classifier, items, labels = read_training(path, settings)
@@ -98,6 +101,7 @@ def run_evaluation(
 
 
 def _features(settings: Settings, images: ImageSet) -> dict[str, Any]:
+    """The image features as plain values: the kind that is named or suggested, with the settings' changes."""
     changes = given(settings, *_FEATURE_KEYS)
     if isinstance(changes.get("scales"), str):
         try:
@@ -111,5 +115,7 @@ def _features(settings: Settings, images: ImageSet) -> dict[str, Any]:
 
 
 def _refuse(settings: Settings, keys: tuple[str, ...], purpose: str) -> None:
-    for key in given(settings, *keys):
-        raise InputError(f"The setting {key!r} is for {purpose}.")
+    """Refuse any of ``keys`` that is set. ``purpose`` completes "The setting is for ..."."""
+    misplaced = list(given(settings, *keys))
+    if misplaced:
+        raise InputError(f"The setting {misplaced[0]!r} is for {purpose}.")

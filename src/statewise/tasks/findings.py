@@ -12,7 +12,7 @@ from statewise.selection.results import Selection
 
 
 class Choice(NamedTuple):
-    """These attributes of a `Selection`."""
+    """The attributes of a `Selection` that a page shows, under the same names."""
 
     model: Model
     runner_up: Model | None
@@ -32,6 +32,8 @@ class Choice(NamedTuple):
 
 
 class Findings(NamedTuple):
+    """A model, its table of parameters, and the evidence for choosing it."""
+
     model: Model
     parameters: pd.DataFrame
     notes: list[str]

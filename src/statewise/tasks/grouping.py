@@ -19,6 +19,7 @@ MODELS_FOLDER = "groups"
 
 
 def run_clustering(data: Sequences, settings: Settings, progress: Callable[[str], None] | None = None) -> Clustering:
+    """Call `cluster` with plain settings."""
     keywords = model_keywords({name: value for name, value in settings.items() if name != "states"})
     return cluster(
         data,
@@ -31,7 +32,7 @@ def run_clustering(data: Sequences, settings: Settings, progress: Callable[[str]
 
 
 def group_writers(groups: Clustering) -> dict[str, Callable[[Path], object]]:
-    """For `write_together`."""
+    """A writer for each of the result's files, by name, as `write_together` takes them."""
     tables = dict(zip(GROUP_FILES, (groups.memberships, groups.summary(), groups.table), strict=True))
     if len(groups.effects):
         tables[EFFECTS_FILE] = groups.effects
@@ -42,7 +43,7 @@ def group_writers(groups: Clustering) -> dict[str, Callable[[Path], object]]:
 
 
 def optional_group_files_in(folder: Path) -> list[str]:
-    """Those that an earlier run may have left."""
+    """The files in ``folder`` that an earlier run wrote, and that this run may not write again."""
     models = [path for path in folder.glob(f"{MODELS_FOLDER}/*.json") if path.stem.isdecimal()]
     beginnings = {f"{MODELS_FOLDER}/{path.name}": b"{" for path in models} | {EFFECTS_FILE: b"group,covariate,"}
     return [name for name, beginning in beginnings.items() if begins_with(folder / name, beginning)]

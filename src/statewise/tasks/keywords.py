@@ -22,7 +22,7 @@ _NEEDS = {
     "max_depth": ("order", "variable"),
     "tree": ("order", "variable"),
 }
-_OF_CONTEXTS = ("context_emissions", "shrink")  # these need any order but 1
+_CONTEXT_SWITCHES = ("context_emissions", "shrink")  # these need any order but 1
 
 
 def given(settings: Settings, *keys: str) -> dict[str, Any]:
@@ -34,18 +34,14 @@ def model_keywords(settings: Settings) -> dict[str, Any]:
     """Keywords for `select` or `HMMClassifier`."""
     keywords = given(settings, *names_of(KEYWORDS))
     families = _families(keywords.get("emission", "auto"))
-    for key in given(settings, *_NEEDS):
-        owner, value = _NEEDS[key]
-        if settings[key] is not False and value not in (*families.values(), settings.get("order")):
-            raise InputError(f"The setting {key!r} has a meaning only with the {owner} {value!r}.")
+    _refuse_unused_parts(settings, families)
     if "emission" in keywords:
         lag = keywords.pop("lag", None) if any(map(has_own_lag, families.values())) else None
         specs = {column: spec_from_settings(name, lag, settings.get("components")) for column, name in families.items()}
         keywords["emission"] = specs.get(None, specs)
-    if isinstance(names := keywords.get("means_on"), list) and names and all("~" in name for name in names):
-        pairs = [name.split("~", 1) for name in names]
-        keywords["means_on"] = {column: [own for to, own in pairs if to == column] for column, _ in pairs}
-    if given(settings, "order") or any(map(settings.get, _OF_CONTEXTS)):
+    if "means_on" in keywords:
+        keywords["means_on"] = _means_on(keywords["means_on"])
+    if given(settings, "order") or any(map(settings.get, _CONTEXT_SWITCHES)):
         keywords["order"] = _order(settings)
     if settings.get("states") is not None:
         if given(settings, "min_states", "max_states"):
@@ -67,21 +63,47 @@ def classifier_keywords(settings: Settings) -> dict[str, Any]:
     return keywords
 
 
+def _refuse_unused_parts(settings: Settings, families: Mapping[str | None, str]) -> None:
+    """Refuse a setting such as ``components`` without the family or the order that it is a part of."""
+    for key in given(settings, *_NEEDS):
+        owner, value = _NEEDS[key]
+        if settings[key] is not False and value not in (*families.values(), settings.get("order")):
+            raise InputError(f"The setting {key!r} has a meaning only with the {owner} {value!r}.")
+
+
+def _means_on(names: Any) -> Any:
+    """The covariates by column, from a list such as ["load~hour", "load~heat"]. Anything else stays as it is."""
+    if not isinstance(names, list) or not names or not all("~" in name for name in names):
+        return names
+    by_column: dict[str, list[str]] = {}
+    for name in names:
+        column, covariate = name.split("~", 1)
+        by_column.setdefault(column, []).append(covariate)
+    return by_column
+
+
 def _order(settings: Settings) -> Any:
+    """The keyword ``order``: a number, or a `Variable` if the settings ask for more than a number can say."""
     order = given(settings, "order").get("order", 1)
-    order = int(order) if str(order).isdecimal() else order
-    emissions, shrink = "context" if settings.get("context_emissions") else "state", bool(settings.get("shrink"))
+    if str(order).isdecimal():
+        order = int(order)
+    emissions = "context" if settings.get("context_emissions") else "state"
+    shrink = bool(settings.get("shrink"))
     if order == "variable":
         return Variable(**given(settings, "max_depth", "tree"), emissions=emissions, shrink=shrink)
-    for key in filter(settings.get, _OF_CONTEXTS):
-        if not isinstance(order, int) or order < 2:
-            raise InputError(f"The setting {key!r} has a meaning only with the order 'variable', or one above 1.")
-        return Variable(order, emissions, "full", shrink)
-    return order
+    switches = [key for key in _CONTEXT_SWITCHES if settings.get(key)]
+    if not switches:
+        return order
+    if not isinstance(order, int) or order < 2:
+        raise InputError(f"The setting {switches[0]!r} has a meaning only with the order 'variable', or one above 1.")
+    return Variable(max_depth=order, emissions=emissions, tree="full", shrink=shrink)
 
 
 def _families(emission: str | Mapping[str, str]) -> dict[str | None, str]:
-    """By column, from a mapping or from text such as step=gamma,angle=von-mises. None stands for every column."""
+    """Each column's family, from a mapping or text such as step=gamma,angle=von-mises.
+
+    The key None stands for every column.
+    """
     if isinstance(emission, Mapping):
         return {str(column): name for column, name in emission.items()}
     if "=" not in emission:

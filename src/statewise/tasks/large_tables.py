@@ -30,10 +30,11 @@ def row_writers(model: Model, table: Partitioned) -> dict[str, Callable[[Path], 
 
 
 def _write_blocks(path: Path, blocks: Iterable[pd.DataFrame]) -> None:
-    """One CSV file, under the first block's header."""
+    """Write the blocks as one CSV file, under the first block's header."""
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         for n, block in enumerate(blocks):
-            header, whole = io.StringIO(), io.StringIO()
+            header = io.StringIO()
+            whole = io.StringIO()
             if n > 0:
                 print_csv(header, block.iloc[:0])
             print_csv(whole, block.round({"probability": 6}))

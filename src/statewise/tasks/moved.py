@@ -12,14 +12,17 @@ from statewise.data.sequences import Sequences
 from statewise.model.model import Model
 from statewise.parameters.links import wrapped
 
+# These bounds are conventions, which keep small or chance differences off the page.
 STANDARD_ERRORS = 3.0  # by which a share must move
 LEAST_SHARE_CHANGE = 0.05
 LEAST_LEVEL_CHANGE = 1.0  # in standard deviations
 FEWEST_FOR_A_LEVEL = 30  # rows
-STRETCHES = 5
+STRETCHES = 5  # into which a state's rows are cut, to find its typical level
 
 
 class Share(NamedTuple):
+    """A state's share of the rows, in training and in the new data."""
+
     state: int
     training: float
     new: float
@@ -27,6 +30,8 @@ class Share(NamedTuple):
 
 
 class Level(NamedTuple):
+    """A column's mean in one state, in training and in the new data."""
+
     state: int
     column: str
     training: float
@@ -50,7 +55,10 @@ def shares_of(model: Model, new: Floats, n_rows: int) -> list[Share]:
 
 
 def levels_of(model: Model, data: Sequences, states: Integers) -> list[Level]:
-    """For each column of numbers, in each state that has enough rows. Over a baseline, a state has no fixed level."""
+    """The level of each column of numbers, in each state that has enough rows.
+
+    Over a baseline, a state has no fixed level, so there are none.
+    """
     if model.has_baseline or not model.emission.hidden:
         return []
     centres, spreads = _in_training(model)
@@ -73,7 +81,10 @@ def levels_of(model: Model, data: Sequences, states: Integers) -> list[Level]:
 
 
 def _in_training(model: Model) -> tuple[Floats, Floats]:
-    """(states, columns) each: the level and the spread. A lasting regime has kept those of its own rows."""
+    """The levels and the spreads of training, each (states, columns).
+
+    A lasting regime has kept those of its own rows.
+    """
     centres, spreads = (part.copy() for part in model.centres_and_spreads())
     kept = {"mean": centres, "sd": spreads}
     for trait in model.traits:
@@ -84,14 +95,17 @@ def _in_training(model: Model) -> tuple[Floats, Floats]:
 
 
 def _gaps(values: Floats, centre: float, turn: float) -> Floats:
-    """From the centre. Angles are measured around their own mean, so that their cluster is not cut in two."""
+    """Each value's distance from the centre.
+
+    Angles are measured around their own mean, so that their cluster is not cut in two.
+    """
     if np.isnan(turn):
         return values - centre
-    own = np.angle(np.exp(2j * np.pi * values / turn).mean()) * turn / (2 * np.pi)
-    return wrapped(own - centre, turn) + wrapped(values - own, turn)
+    mean_angle = np.angle(np.exp(2j * np.pi * values / turn).mean()) * turn / (2 * np.pi)
+    return wrapped(mean_angle - centre, turn) + wrapped(values - mean_angle, turn)
 
 
 def _mean_and_spread(values: Floats) -> tuple[float, float]:
-    """Those of a typical stretch of time, so that a spike or a passing fault moves neither."""
+    """The mean and the sd of a typical stretch of time, so that a spike or a passing fault moves neither."""
     stretches = np.array_split(values, STRETCHES)
-    return float(np.median([own.mean() for own in stretches])), float(np.median([own.std() for own in stretches]))
+    return float(np.median([part.mean() for part in stretches])), float(np.median([part.std() for part in stretches]))

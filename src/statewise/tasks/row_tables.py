@@ -20,7 +20,7 @@ from statewise.readers.raw_table import listed
 if TYPE_CHECKING:
     from statewise.model.model import Model
 
-_ANSWERED = "step", "state", "probability"
+_ADDED_BY_DECODE = "step", "state", "probability"
 SEES_THE_FUTURE = "The column 'state' still uses later rows. For a backtest, add --causal."
 
 
@@ -41,12 +41,15 @@ def decoded_table(
 
 
 def row_scores_table(model: Model, applied: Applied) -> pd.DataFrame:
+    """A row per input row, with its score, 95% interval and residual given the rows before it."""
     answers = forecast.one_step(applied, model.columns, model.headings, level=0.95)
     return beside_inputs(model, applied.data, {name: values.to_numpy() for name, values in answers.items()})
 
 
 def scores_table(applied: Applied) -> pd.DataFrame:
-    scores, lengths = applied.log_likelihoods(), applied.data.lengths
+    """A row per sequence, with its log-likelihood."""
+    scores = applied.log_likelihoods()
+    lengths = applied.data.lengths
     answers = {"rows": lengths, "log_likelihood": scores, "log_likelihood_per_row": scores / lengths}
     return _side_by_side(list(applied.data.sequence_labels().items()), answers)
 
@@ -56,15 +59,19 @@ def segments_table(model: Model, applied: Applied) -> pd.DataFrame:
 
 
 def known_state_notes(model: Model, applied: Applied) -> list[str]:
-    if not (known := model.schema.roles.known_states) or not (
-        count := np.count_nonzero(applied.inputs.known_state >= 0)
-    ):
+    """A warning, if the data has a column that gives some of the states away."""
+    known = model.schema.roles.known_states
+    count = np.count_nonzero(applied.inputs.known_state >= 0) if known else 0
+    if not known or not count:
         return []
     return [f"Column {known.column!r} names the state of {count:,} rows, which is taken as known. Remove it to test."]
 
 
 def beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.DataFrame:
-    """In the input's order. What the model reads comes before the answers, and the input's other columns after."""
+    """A table of the ``answers`` and the input's columns, in the input's order.
+
+    What the model reads comes before the answers, and the other columns after them.
+    """
     before: list[tuple[str, Any]] = []
     if data.names is not None:
         before += [(name, cells.repeat(data.lengths)) for name, cells in data.sequence_labels().items()]
@@ -87,7 +94,7 @@ def beside_inputs(model: Model, data: Sequences, answers: dict[str, Any]) -> pd.
 def _other_columns(data: Sequences, shown: Collection[str]) -> list[tuple[str, Any]]:
     """The input's columns that are not ``shown``. Those that were never parsed keep their spelling."""
     if {"state", "probability"} <= {*data.unparsed}:  # the table was decoded before, and gets new answers
-        shown = {*shown, *_ANSWERED}
+        shown = {*shown, *_ADDED_BY_DECODE}
     cells = {name: _as_written(spelled(data, name)) for name in data.spare if name not in {*shown, *data.unparsed}}
     for name in data.unparsed:
         if name not in shown:
@@ -96,6 +103,7 @@ def _other_columns(data: Sequences, shown: Collection[str]) -> list[tuple[str, A
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:
+    """The values as integers if all are whole, so that 3 is not written back as 3.0."""
     whole = values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and not (values % 1).any()
     return values.astype(np.int64) if whole else values
 
@@ -103,9 +111,10 @@ def _as_written(values: np.ndarray) -> np.ndarray:
 def _side_by_side(
     before: list[tuple[str, Any]], answers: dict[str, Any], after: list[tuple[str, Any]] | None = None
 ) -> pd.DataFrame:
-    """The answers keep their names; an input column of the same name steps aside."""
-    first, last = parts = dict[str, Any](), dict[str, Any]()
-    for part, inputs in zip(parts, (before, after or []), strict=True):
+    """One table of all three. An input column whose name is taken gets the prefix ``input_``."""
+    first: dict[str, Any] = {}
+    last: dict[str, Any] = {}
+    for part, inputs in ((first, before), (last, after or [])):
         for name, values in inputs:
             while name in answers or name in first or name in last:
                 name = f"input_{name}"

@@ -29,22 +29,28 @@ from statewise.tasks.row_tables import decoded_table, segments_table
 SELECTION_FILES = ("model.json", "selection.csv", "states.csv", "segments.csv", "parameters.csv")
 BY_ROW = ("states.csv", "segments.csv")
 ONLY_A_SAMPLE = "The page shows a sample of the rows. statewise decode writes the state of every row, as Parquet."
-RUNNER_UP_FILE, LADDER_FOLDER = "runner-up.json", "ladder"
-ALTERNATIVES_FILE, ALTERNATIVES_FOLDER = "alternatives.csv", "alternatives"
+RUNNER_UP_FILE = "runner-up.json"
+LADDER_FOLDER = "ladder"
+ALTERNATIVES_FILE = "alternatives.csv"
+ALTERNATIVES_FOLDER = "alternatives"
 # With how each begins, which tells it from a user's own file of that name.
 DISCOVERY_TABLES = {
     "steps.csv": b"explanation,n_states,",
     "ladder.csv": b"n_states,heldout_per_row,",
     ALTERNATIVES_FILE: b"alternative,n_states,",
 }
-DRAWS = 200
+DRAWS = 200  # of plausible parameters, for the bands around a page's curves
 
 
 def run_selection(
     data: Sequences | Partitioned, settings: Settings, progress: Callable[[str], None] | None = None
 ) -> Selection | FitResult:
-    """A mask leaves nothing to select, and gives a single fit."""
-    keywords, size = model_keywords(settings), settings.get("states")
+    """Call `discover`, `select` or `fit`, as the settings ask.
+
+    A mask or an initial model leaves nothing to select, and gives a single fit.
+    """
+    keywords = model_keywords(settings)
+    size = settings.get("states")
     keywords["progress"] = progress
     if settings.get("discover"):
         if size is not None:
@@ -55,9 +61,10 @@ def run_selection(
     if _may_add_states(settings):
         return select(data, initial=settings["initial"], **keywords)
     if given(settings, "initial", "fixed") or split_keywords(keywords)[0].masked:
-        for key in given(settings, "min_states", "max_states", "strategy", "criterion"):
+        searching = list(given(settings, "min_states", "max_states", "strategy", "criterion"))
+        if searching:
             cause = "An initial model" if settings.get("initial") else "A mask"
-            raise InputError(f"{cause} fixes the number of states, so the setting {key!r} has no meaning.")
+            raise InputError(f"{cause} fixes the number of states, so the setting {searching[0]!r} has no meaning.")
         of_one_fit = {key: value for key, value in keywords.items() if key not in ("min_states", "max_states")}
         return fit(data, size, **given(settings, "initial", "fixed"), **of_one_fit)
     selection = select(data, **keywords)
@@ -83,7 +90,9 @@ class Outcome:
         self.data = data.sample if isinstance(data, Partitioned) else data
         self.alternatives: dict[int, Selection] = {}  # by their numbers, once `find_alternatives` has run
         self._is_sample = self.data is not data
-        self.notes = [*result.notes, *[ONLY_A_SAMPLE] * self._is_sample]
+        self.notes = list(result.notes)
+        if self._is_sample:
+            self.notes.append(ONLY_A_SAMPLE)
         self._without_errors = result.winner.estimates_if_errors_are_slow()
         if self._without_errors is not None:
             self.notes.append(
@@ -122,6 +131,7 @@ class Outcome:
 
     @cached_property
     def sizes(self) -> pd.DataFrame:
+        """The table of selection.csv: a row per number of states that was fitted."""
         if isinstance(self.result, Selection):
             return self.result.table
         row = {"n_states": self.model.n_states, "n_parameters": self.model.n_parameters}
@@ -131,13 +141,14 @@ class Outcome:
     @cached_property
     def findings(self) -> Findings:
         choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
-        roles, draws = self.model.schema.roles, []
+        roles = self.model.schema.roles
+        draws = []
         if (roles.transitions_on or roles.means_on) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
         return Findings(self.model, self.parameters, self.notes, choice, draws, self.alternative_rows)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
-        """For `write_together`, by the names in SELECTION_FILES."""
+        """A writer for each of SELECTION_FILES, as `write_together` takes them. A sample gets no files by row."""
         writers: dict[str, Callable[[Path], object]] = {
             "model.json": self.model.save,
             "selection.csv": lambda path: write_csv(path, self.sizes),
@@ -145,11 +156,12 @@ class Outcome:
             "segments.csv": lambda path: write_csv(path, self.segments),
             "parameters.csv": lambda path: write_csv(path, self.parameters),
         }
-        return {name: own for name, own in writers.items() if not (self._is_sample and name in BY_ROW)}
+        return {name: write for name, write in writers.items() if not (self._is_sample and name in BY_ROW)}
 
     def optional_writers(self) -> dict[str, Callable[[Path], object]]:
-        """The files that only some results have."""
-        if not isinstance(result := self.result, Selection):
+        """A writer for each of the files that only some results have."""
+        result = self.result
+        if not isinstance(result, Selection):
             return {}
         writers: dict[str, Callable[[Path], object]] = {}
         if result.runner_up is not None:
@@ -157,7 +169,8 @@ class Outcome:
         if len(result.steps):
             writers["steps.csv"] = partial(write_csv, table=result.steps)
         if result.ladder is not None:
-            writers["ladder.csv"], rungs = partial(write_csv, table=result.ladder), set(result.ladder["n_states"])
+            writers["ladder.csv"] = partial(write_csv, table=result.ladder)
+            rungs = set(result.ladder["n_states"])
             writers |= {rung_file(size): model.save for size, model in result.models.items() if size in rungs}
         return writers | self._alternative_writers()
 
@@ -187,11 +200,12 @@ class Outcome:
 
 
 def rung_file(n_states: int) -> str:
+    """The file of the ladder's model with this many states."""
     return f"{LADDER_FOLDER}/{n_states}.json"
 
 
 def optional_files_in(folder: Path) -> list[str]:
-    """Those that an earlier run may have left."""
+    """The files in ``folder`` that an earlier run wrote, and that this run may not write again."""
     rungs = (rung_file(int(path.stem)) for path in folder.glob(f"{LADDER_FOLDER}/*.json") if path.stem.isdecimal())
     beginnings = dict.fromkeys((RUNNER_UP_FILE, *rungs), b"{") | DISCOVERY_TABLES
     found = [name for name, beginning in beginnings.items() if begins_with(folder / name, beginning)]
@@ -199,12 +213,12 @@ def optional_files_in(folder: Path) -> list[str]:
 
 
 def _alternative_files_in(folder: Path) -> list[str]:
-    """A numbered folder is an earlier run's only if it has a model."""
+    """The files of an earlier run's alternatives. A numbered folder counts only if it has a model."""
     found = []
-    for own in sorted(folder.glob(f"{ALTERNATIVES_FOLDER}/*")):
-        if own.name.isdecimal() and begins_with(own / "model.json", b"{"):
-            names = [name for name in ("model.json", "states.csv") if (own / name).is_file()]
-            found += [f"{ALTERNATIVES_FOLDER}/{own.name}/{name}" for name in names]
+    for inner in sorted(folder.glob(f"{ALTERNATIVES_FOLDER}/*")):
+        if inner.name.isdecimal() and begins_with(inner / "model.json", b"{"):
+            names = [name for name in ("model.json", "states.csv") if (inner / name).is_file()]
+            found += [f"{ALTERNATIVES_FOLDER}/{inner.name}/{name}" for name in names]
     return found
 
 

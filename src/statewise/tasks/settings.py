@@ -7,13 +7,13 @@ from statewise.basics.keywords import COUNT, EITHER, NAMES, NON_NEGATIVE, SWITCH
 from statewise.classification.classifier_spec import ClassifierSpec
 from statewise.spec import ModelSpec, SearchSettings
 
-_OF_CLASSIFIERS = {setting.name: setting for setting in ClassifierSpec.settings()}
-_MARKERS = NAMES._replace(schema={"type": "array", "items": {"type": ["string", "number"]}})
+_CLASSIFIER_SETTINGS = {setting.name: setting for setting in ClassifierSpec.settings()}
+_MISSING_MARKERS = NAMES._replace(schema={"type": "array", "items": {"type": ["string", "number"]}})
 KEYWORDS = (*ModelSpec.settings(), *SearchSettings.settings())
 MODELLING = (
-    _OF_CLASSIFIERS["discover"],
-    _OF_CLASSIFIERS["covariates"],
-    _OF_CLASSIFIERS["n_states"]._replace(name="states"),
+    _CLASSIFIER_SETTINGS["discover"],
+    _CLASSIFIER_SETTINGS["covariates"],
+    _CLASSIFIER_SETTINGS["n_states"]._replace(name="states"),
     *ModelSpec.settings(),
     Setting("max_depth", COUNT, "The longest context of a variable order."),
     Setting("context_emissions", SWITCH, "With a higher or variable order, an emission for each context."),
@@ -22,11 +22,11 @@ MODELLING = (
     Setting("components", COUNT, "Gaussians per state, for a mixture."),
     *SearchSettings.settings(),
 )
-GOING_ON = (
+WARM_START = (
     Setting("initial", text("MODEL"), "A saved model to go on from. Its states keep their structure and names."),
     Setting("fixed", NAMES, "What of that model to hold: emission, transitions, start, or parameters such as sd."),
 )
-CLUSTER = (Setting("scheduler", text("ADDRESS"), "A Dask scheduler, for Parquet that is too large for memory."),)
+SCHEDULER = (Setting("scheduler", text("ADDRESS"), "A Dask scheduler, for Parquet that is too large for memory."),)
 READING = (
     Setting("sequence", NAMES, "The column, or columns, that tell sequences apart."),
     Setting("time", NAMES, "The column, or columns, that order the rows."),
@@ -36,15 +36,19 @@ READING = (
     Setting("decimal", text("MARK", enum=[".", ","]), "The decimal mark, '.' or ',', where 1,234 could mean either."),
     Setting("encoding", text("NAME"), "The encoding of text that is not Unicode or Windows-1252."),
     Setting("sheet", text("NAME"), "The sheet of a workbook."),
-    Setting("missing", _MARKERS, "Words and numbers that stand for a missing value. Default: those that are evident."),
+    Setting(
+        "missing",
+        _MISSING_MARKERS,
+        "Words and numbers that stand for a missing value. Default: those that are evident.",
+    ),
     Setting("pivot", text("COL"), "The column that names each row's variable, in a table with one variable per row."),
 )
 CLASSIFYING = (
     Setting("label", text("COL"), "The column of classes. Default: 'label' or 'class'.", in_studies=False),
-    *(_OF_CLASSIFIERS[name] for name in ("priors", "tune", "deltas", "ensemble", "min_spread", "calibrate")),
+    *(_CLASSIFIER_SETTINGS[name] for name in ("priors", "tune", "deltas", "ensemble", "min_spread", "calibrate")),
 )
 IMAGE_FEATURES = (
-    _OF_CLASSIFIERS["features"],
+    _CLASSIFIER_SETTINGS["features"],
     Setting("points", COUNT, "Contour: points along the outline."),
     Setting("scales", text("A,B"), "Contour: smoothing widths, in 1,024ths of the outline."),
     Setting("centroid_distance", EITHER, "Contour: also observe the distance from the centroid."),

@@ -46,7 +46,7 @@ def read_large_for_model(path: PathLike, settings: Settings, schema: Schema) -> 
     """Parquet in partitions, read as the model's training data was unless ``settings`` differ."""
     refuse_reshaping(settings.get("wide"), settings.get("pivot"))
     sequence = listed(schema.sequence_column)
-    if not holds(first_row(Path(path).expanduser()), "file"):  # older models call the files of a folder so
+    if not holds(first_row(Path(path).expanduser()), "file"):  # a saved model may call the files of a folder so
         sequence = [name for name in sequence if name != "file"]
     remembered: dict[str, Any] = {
         "sequence": sequence,
@@ -63,37 +63,20 @@ def read_classes(path: PathLike, settings: Settings) -> tuple[Sequences, list[st
 
 
 def read_test_classes(path: PathLike, settings: Settings, training: Sequences) -> tuple[Sequences, list[str]]:
-    """A test table has the training table's columns, whatever its own values look like."""
+    """A test set and its labels. It gets the training table's columns, whatever its own values look like."""
     by_name = training.named and not settings.get("wide")
     return read_classes(path, {**settings, "columns": training.columns} if by_name else settings)
 
 
 def read_for_model(path: PathLike | list[Path], settings: Settings, schema: Schema) -> Sequences:
     """The model's own columns, grouped and ordered as its training data was unless ``settings`` differ."""
-    keys = (settings.get("sequence"), settings.get("time"), schema.sequence_column, schema.time_column)
-    spelled = [prefix + name for key in keys for name in listed(key) for prefix in ("", "input_")]
-    spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide", "missing"), keys=spelled)
-    table = _with_input_names(load(path, spelling), schema)
-    held = list(dict.fromkeys(name for name in spelled if holds(table, name)))
-    table = as_in_training(table, schema, held, settings.get("pivot"))
-    if not table.pivot and schema.named and not holds(table, schema.columns):
-        refuse_unpivoted(table, ())
-    roles, notes = given(settings, "sequence", "time", "columns", "date_format"), []
+    table = _load_for_model(path, settings, schema)
+    roles = given(settings, "sequence", "time", "columns", "date_format")
     if settings.get("wide"):
         sequence = roles.get("sequence", schema.sequence_column if holds(table, schema.sequence_column) else None)
         table = upright(table, sequence, None, roles.pop("columns", None), roles.get("time", schema.time_column))
-    remembered = (
-        ("sequence", schema.sequence_column, "all rows are one sequence"),
-        ("time", schema.time_column, "rows are taken in the order given"),
-    )
-    for role, names, otherwise in remembered:
-        if role in roles or names is None:
-            continue
-        if holds(table, names):
-            roles[role] = names
-        elif table.groups is None:
-            absent = next(name for name in listed(names) if not holds(table, name))
-            notes.append(f"The model's {role} column {absent!r} is not in the table: {otherwise}.")
+    remembered, notes = _remembered_roles(table, schema, roles)
+    roles |= remembered
     if "columns" not in roles and _matches_by_name(schema, table):
         roles["columns"] = schema.columns
     data, _ = assemble(table, **roles)
@@ -105,8 +88,42 @@ def read_for_model(path: PathLike | list[Path], settings: Settings, schema: Sche
     return replace(data, notes=(*notes, *data.notes))
 
 
+def _load_for_model(path: PathLike | list[Path], settings: Settings, schema: Schema) -> RawTable:
+    """The table's cells, named and pivoted as in training."""
+    keys = (settings.get("sequence"), settings.get("time"), schema.sequence_column, schema.time_column)
+    key_names = []
+    for key in keys:
+        for name in listed(key):
+            key_names += [name, f"input_{name}"]
+    spelling = Spelling(**given(settings, "decimal", "encoding", "sheet", "wide", "missing"), keys=key_names)
+    table = _with_input_names(load(path, spelling), schema)
+    held = list(dict.fromkeys(name for name in key_names if holds(table, name)))
+    table = as_in_training(table, schema, held, settings.get("pivot"))
+    if not table.pivot and schema.named and not holds(table, schema.columns):
+        refuse_unpivoted(table, ())
+    return table
+
+
+def _remembered_roles(table: RawTable, schema: Schema, chosen: Settings) -> tuple[dict[str, Any], list[str]]:
+    """The model's sequence and time columns, unless others are ``chosen``, and a note on any that the table lacks."""
+    roles: dict[str, Any] = {}
+    notes = []
+    for role, names, otherwise in (
+        ("sequence", schema.sequence_column, "all rows are one sequence"),
+        ("time", schema.time_column, "rows are taken in the order given"),
+    ):
+        if role in chosen or names is None:
+            continue
+        if holds(table, names):
+            roles[role] = names
+        elif table.groups is None:
+            absent = next(name for name in listed(names) if not holds(table, name))
+            notes.append(f"The model's {role} column {absent!r} is not in the table: {otherwise}.")
+    return roles, notes
+
+
 def _with_input_names(table: RawTable, schema: Schema) -> RawTable:
-    """In a table that `decode` wrote, a column with the name of a result has stepped aside."""
+    """The table with its inputs' own names back, where `decode` renamed a column such as state to input_state."""
     names = (*schema.columns, *listed(schema.sequence_column), *listed(schema.time_column))
     aside = {f"input_{name}": name for name in names if {name, f"input_{name}", "probability"} <= set(table.cells)}
     aside = {prefixed: name for prefixed, name in aside.items() if prefixed not in names}
@@ -114,6 +131,7 @@ def _with_input_names(table: RawTable, schema: Schema) -> RawTable:
 
 
 def _matches_by_name(schema: Schema, table: RawTable) -> bool:
+    """Whether the model's columns are found by their names, not by their places."""
     if schema.named:
         return table.named
     # Placeholder names count where the table has them too, or where training picked some of its columns.
