@@ -16,12 +16,14 @@ from statewise_studies.benchmark.workloads import MAIN
 from statewise_studies.recovery import drawn
 
 FORECASTS = {"1 sequence, 200 steps": (1, 200), "100 sequences, 10 steps": (100, 10)}
-START, STEPS = [0.5, 0.5], [[0.95, 0.05], [0.1, 0.9]]
+START = [0.5, 0.5]
+STEPS = [[0.95, 0.05], [0.1, 0.9]]
 LAGGED = Autoregressive.from_parameters([[0.0], [2.0]], [[[[0.8]]], [[[0.3]]]], [[[1.0]], [[0.25]]])
 CAUSAL_ROWS = 200_000
 
 
 def viterbi() -> list[Row]:
+    """The time of decoding one long sequence, beside hmmlearn."""
     (rows,), model = MAIN["long"].generate()
     peer = model.to_hmmlearn()
     if not np.array_equal(model.decode(rows), peer.predict(rows)):
@@ -31,9 +33,14 @@ def viterbi() -> list[Row]:
 
 
 def forecasts() -> list[Row]:
-    """Per row ahead. No peer forecasts a switching autoregression, so the yardstick is to draw as many normal numbers
-    as a simulation of the same precision would need."""
-    model, rng, rows = Model(START, STEPS, LAGGED), np.random.default_rng(0), []
+    """The time of forecasts with a lag, per row ahead.
+
+    No peer forecasts a switching autoregression, so the yardstick is to draw as many normal numbers as a simulation
+    of the same precision would need.
+    """
+    model = Model(START, STEPS, LAGGED)
+    rng = np.random.default_rng(0)
+    rows = []
     for case, (sequences, steps) in FORECASTS.items():
         runs = {
             OURS: TimedCall(partial(model.forecast, drawn(model, sequences, 50, rng), steps)),
@@ -44,6 +51,7 @@ def forecasts() -> list[Row]:
 
 
 def lagged_forecasts() -> list[Row]:
+    """The time of forecasting many sequences with a lag, beside that without one."""
     emissions: dict[str, Any] = {"no lag": Gaussian([[0.0], [2.0]], [[1.0], [0.25]]), "lag 1": LAGGED}
     data = drawn(Model(START, STEPS, LAGGED), 300, 50, np.random.default_rng(0))
     runs = {
@@ -57,7 +65,8 @@ def causal_output() -> list[Row]:
     model = Model(START, STEPS, Gamma(mean=[1, 6], sd=[1.2, 2]))
     rows = model.sample(CAUSAL_ROWS)["x"].to_numpy()
     runs = {f"{OURS}, {call.__name__}": TimedCall(partial(call, rows)) for call in (model.filter, model.one_step)}
-    update, some = Model(START, STEPS, Gaussian([[1.0], [6.0]], [[1.0], [4.0]])).online().update, rows[:2000].tolist()
+    update = Model(START, STEPS, Gaussian([[1.0], [6.0]], [[1.0], [4.0]])).online().update
+    some = rows[:2000].tolist()
     online = {OURS: TimedCall(lambda: [*map(update, some)])}
     return [
         *compared("causal output", "a gamma column", runs, len(rows), same=False),

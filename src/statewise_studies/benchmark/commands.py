@@ -53,8 +53,9 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platfor
 
 
 def large_table() -> list[Row]:
-    """Reading it beside pandas, and `statewise select` beside the fit within it."""
-    size, case = LARGE_TABLE.states, f"{LARGE_TABLE.rows:,} rows"
+    """The time of reading a large table beside pandas, and of `statewise select` beside the fit within it."""
+    size = LARGE_TABLE.states
+    case = f"{LARGE_TABLE.rows:,} rows"
     with tempfile.TemporaryDirectory() as folder:
         table = write_table(LARGE_TABLE, folder)
         read = partial(read_table, table, sequence="unit", time="step")
@@ -70,7 +71,7 @@ def large_table() -> list[Row]:
 
 
 def fresh_processes() -> list[Row]:
-    """By the clock on the wall. A first run is set against the same run with a full cache."""
+    """The waits of first runs by the clock on the wall, each against the same run with a full cache."""
     with tempfile.TemporaryDirectory() as folder:
         table = write_table(SMALL_TABLE, folder)
         full = Path(folder, "full")
@@ -87,7 +88,7 @@ def fresh_processes() -> list[Row]:
 
 
 def _other_kinds(full: Path, plain: Path) -> list[Row]:
-    """Each sets out from its own copy of the cache that a selection of plain Gaussians has left."""
+    """The first fit of each other kind, from its own copy of the cache that a plain selection has left."""
     rows = []
     for kind, (columns, keywords) in _OTHER_KINDS.items():
         arguments = ["-c", _FIRST_FIT.format(columns=columns, keywords=keywords)]
@@ -117,7 +118,8 @@ def write_table(workload: Workload, folder: str) -> Path:
     values = pd.DataFrame(np.concatenate(workload.generate()[0]).round(4)).add_prefix("sensor ")
     values.insert(0, "unit", np.repeat([f"unit {n}" for n in range(workload.sequences)], workload.length))
     values.insert(1, "step", np.tile(np.arange(workload.length), workload.sequences))
-    write_csv(path := Path(folder, f"generated-{workload.rows}.csv"), values)
+    path = Path(folder, f"generated-{workload.rows}.csv")
+    write_csv(path, values)
     return path
 
 

@@ -25,7 +25,7 @@ class TimedCall(NamedTuple):
 
 
 def cpu_seconds() -> float:
-    """Of this process and its finished children. Other work on the machine hardly disturbs it."""
+    """The processor time of this process and its finished children. Other work on the machine hardly disturbs it."""
     return time.process_time() + os.times().children_user + os.times().children_system
 
 
@@ -37,13 +37,18 @@ def compared(
     same: bool = True,
     clock: Callable[[], float] = cpu_seconds,
 ) -> list[Row]:
-    """Ratios are to the first run. It is called once beforehand, to leave compilation out as it is for the peers."""
+    """A row for each run, with its time as a ratio to the first run's. With ``same``, their likelihoods must agree.
+
+    The first run is called once beforehand, to leave compilation out as it is for the peers.
+    """
     next(iter(runs.values())).call()
     rows: list[Row] = []
     for tool, (seconds, result) in _best_times(runs, clock).items():
-        rows.append({"section": section, "case": case, "tool": tool, "seconds": seconds})
-        rows[-1] |= {"ns_per_observation": seconds / observations * 1e9, "ratio": seconds / rows[0]["seconds"]}
-        rows[-1]["log_likelihood"] = reached = runs[tool].log_likelihood(result)
+        reached = runs[tool].log_likelihood(result)
+        row = {"section": section, "case": case, "tool": tool, "seconds": seconds, "log_likelihood": reached}
+        rows.append(row)
+        row["ns_per_observation"] = seconds / observations * 1e9
+        row["ratio"] = seconds / rows[0]["seconds"]
         if same and not np.isclose(reached, rows[0]["log_likelihood"], rtol=AGREEMENT, atol=0):
             raise RuntimeError(f"On {case}, {tool} reached {reached} and statewise {rows[0]['log_likelihood']}.")
     return rows
@@ -55,10 +60,13 @@ def left_out(section: str, case: str, tool: str, why: str) -> Row:
 
 def _best_times(runs: dict[str, TimedCall], clock: Callable[[], float]) -> dict[str, tuple[float, Any]]:
     """Each run's fastest call in a few seconds, and its result. They take turns, since a machine's speed drifts."""
-    spent, fastest, results = dict.fromkeys(runs, 0.0), dict.fromkeys(runs, np.inf), {}
+    spent = dict.fromkeys(runs, 0.0)
+    fastest = dict.fromkeys(runs, np.inf)
+    results = {}
     while min(spent.values()) < REPEAT_SECONDS:
         tool = min(spent, key=lambda name: spent[name])
-        run, began = runs[tool], clock()
+        run = runs[tool]
+        began = clock()
         results[tool] = run.call()
         seconds = clock() - began
         spent[tool] += seconds
@@ -68,7 +76,7 @@ def _best_times(runs: dict[str, TimedCall], clock: Callable[[], float]) -> dict[
 
 @contextmanager
 def one_core() -> Iterator[None]:
-    """Threads and processes that start from here on inherit the pinning. Only Linux offers it."""
+    """Pins this process, and the threads and processes that it starts, to one core. Only Linux offers that."""
     cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
     try:
         if cores:

@@ -12,7 +12,9 @@ from statewise.api import fit
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 from statewise_studies.misfit.kinds import path, sticky
 
-ROWS, STATES, ITERATIONS = 200_000, 4, 30
+ROWS = 200_000
+STATES = 4
+ITERATIONS = 30
 LAGGED: dict[str, dict[str, Any]] = {
     "Gaussian": {},
     "Student-t": {"emission": "student-t"},
@@ -21,6 +23,7 @@ LAGGED: dict[str, dict[str, Any]] = {
 
 
 def binary_columns() -> list[Row]:
+    """The time of an iteration on ten 0/1 columns, beside the same rows as one symbol."""
     rng = np.random.default_rng(0)
     marks = rng.random((ROWS, 10)) < rng.beta(0.3, 2, (STATES, 10))[path(sticky(STATES, 0.95), ROWS, rng)]
     forms = {"as one symbol": marks @ 2 ** np.arange(10), "as ten columns": marks.astype(int)}
@@ -29,6 +32,7 @@ def binary_columns() -> list[Row]:
 
 
 def lags() -> list[Row]:
+    """The time of an iteration with a lag, beside plain Gaussians."""
     rng = np.random.default_rng(0)
     rows = lfilter([1], [1, -0.5], rng.normal(3 * path(sticky(STATES, 0.95), ROWS, rng)))
     runs = {f"{OURS}, plain Gaussians": _iterating(rows)}

@@ -50,14 +50,16 @@ cat(sprintf("%.10g", c(spent[["user.self"]] + spent[["sys.self"]], logLik(fitted
 
 
 def continuous_time() -> list[Row]:
-    """On the heart transplants that come with msm, from the start values of its manual."""
-    section, case = "continuous time", "cav (public data), with intervals"
+    """The time of a fit to the heart transplants that come with msm, from the start values of its manual."""
+    section = "continuous time"
+    case = "cav (public data), with intervals"
     if not _has_r_package("msm"):
         return [left_out(section, case, "msm", "Rscript or the package is not installed")]
     data = transplants(pd.read_csv(StringIO(_rscript("write.csv(msm::cav)").stdout)))
 
     def with_intervals() -> float:
-        (result := fit(data, 4, smoothing=0, threads=1, **cast(Any, GRADES))).summary()
+        result = fit(data, 4, smoothing=0, threads=1, **cast(Any, GRADES))
+        result.summary()
         return result.log_likelihood
 
     return compared(section, case, {OURS: TimedCall(with_intervals, float), "msm": _in_r(_MSM)}, data.n_rows)
@@ -88,7 +90,8 @@ def regression() -> list[Row]:
 
 def coloured_noise() -> list[Row]:
     """Hamilton's model of US output, whose series comes with statsmodels."""
-    section, case = "autoregressive noise", "Hamilton's GNP (public data)"
+    section = "autoregressive noise"
+    case = "Hamilton's GNP (public data)"
     if not find_spec("statsmodels"):
         return [left_out(section, case, "statsmodels", "it is not installed")]
     from statsmodels.tsa.regime_switching.markov_autoregression import MarkovAutoregression
@@ -144,10 +147,11 @@ def _has_r_package(name: str) -> bool:
 
 
 def _in_r(program: str, given: str = "") -> TimedCall:
-    """The program prints its seconds and its log-likelihood."""
+    """A call of an R program, which prints its seconds and its log-likelihood."""
 
     def run() -> list[float]:
-        if (done := _rscript(program, given)).returncode:
+        done = _rscript(program, given)
+        if done.returncode:
             raise RuntimeError(f"R failed: {done.stderr}")
         return [float(word) for word in done.stdout.split()]
 
@@ -156,5 +160,6 @@ def _in_r(program: str, given: str = "") -> TimedCall:
 
 def _rscript(program: str, given: str = "") -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory() as folder:
-        (script := Path(folder, "program.R")).write_text(program, encoding="utf-8")
+        script = Path(folder, "program.R")
+        script.write_text(program, encoding="utf-8")
         return subprocess.run(["Rscript", script], input=given, capture_output=True, text=True)

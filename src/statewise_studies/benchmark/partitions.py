@@ -19,18 +19,23 @@ from statewise.api import fit
 from statewise.readers.tables import read_table
 from statewise_studies.benchmark.comparing import OURS, Row, left_out
 
-SECTION, PARTITION_ROWS, STATES = "partitions", 1_000_000, 4
-MANY_PARTITIONS, MOST_BYTES = 200, 2 * 10**9
-CLUSTER_PARTITIONS, CLUSTER_ITERATIONS = 16, 20
+SECTION = "partitions"
+PARTITION_ROWS = 1_000_000
+STATES = 4
+MANY_PARTITIONS = 200
+MOST_BYTES = 2 * 10**9
+CLUSTER_PARTITIONS = 16
+CLUSTER_ITERATIONS = 20
 
 
 def beyond_memory() -> list[Row]:
-    """By the clock on the wall. The table and its decoded copy take about 8 GB of the temporary folder."""
+    """The wall times of reading, fitting and decoding a huge table. It needs about 8 GB of the temporary folder."""
     case = f"{MANY_PARTITIONS * PARTITION_ROWS:,} rows of 4 columns, under a cap of 2 GB"
     if not find_spec("dask") or sys.platform != "linux":
         return [left_out(SECTION, case, OURS, "it needs Dask and Linux")]
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as process:
-        _generated(MANY_PARTITIONS).to_parquet(table := Path(folder, "table.parquet"), write_index=False)
+        table = Path(folder, "table.parquet")
+        _generated(MANY_PARTITIONS).to_parquet(table, write_index=False)
         return [{"section": SECTION, "case": case} | row for row in process.submit(_under_a_cap, table).result()]
 
 
@@ -70,9 +75,13 @@ def _seconds_a_pass(n_workers: int) -> float:
     began: list[float] = []
     with Client(n_workers=n_workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None):
         fit(
-            read_table(_generated(CLUSTER_PARTITIONS)), STATES, emission="gaussian-diag", tolerance=None,
-            max_iterations=CLUSTER_ITERATIONS, progress=lambda said: began.append(time.perf_counter()),
-        )  # fmt: skip
+            read_table(_generated(CLUSTER_PARTITIONS)),
+            STATES,
+            emission="gaussian-diag",
+            tolerance=None,
+            max_iterations=CLUSTER_ITERATIONS,
+            progress=lambda said: began.append(time.perf_counter()),
+        )
     return float(np.median(np.diff(began[-CLUSTER_ITERATIONS:])))
 
 

@@ -27,12 +27,15 @@ def ours(data: list[Floats], start: Model, iterations: int, threads: int = 1) ->
 def by_hmmlearn(data: list[Floats], start: Model, iterations: int, implementation: str) -> TimedCall:
     import_module("hmmlearn.hmm")  # now, and not while it is timed
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    rows, lengths = np.concatenate(data), [len(part) for part in data]
+    rows = np.concatenate(data)
+    lengths = [len(part) for part in data]
 
     def call() -> Any:
         peer = start.to_hmmlearn()
-        peer.n_iter, peer.tol, peer.implementation, peer.covars_prior = (iterations, -np.inf, implementation, 0.0)
-        peer.monitor_.n_iter, peer.monitor_.tol = iterations, -np.inf
+        peer.implementation = implementation
+        peer.covars_prior = 0.0
+        peer.n_iter = peer.monitor_.n_iter = iterations
+        peer.tol = peer.monitor_.tol = -np.inf
         return peer.fit(rows, lengths)
 
     return TimedCall(call, lambda peer: peer.score(rows, lengths))
@@ -45,7 +48,9 @@ def by_dynamax(data: list[Floats], start: Model, iterations: int) -> TimedCall:
     jax.config.update("jax_enable_x64", True)
     from dynamax import hidden_markov_model as models
 
-    k, d, emission = start.n_states, data[0].shape[1], start.emission.to_plain()
+    k = start.n_states
+    d = data[0].shape[1]
+    emission = start.emission.to_plain()
     flat = {"initial_probs_concentration": 1 + 1e-12, "transition_matrix_concentration": 1 + 1e-12}
     if "variances" in emission:
         priors = {"mean_concentration": 1e-12, "concentration": -1.5, "scale": 1e-12}
@@ -89,8 +94,10 @@ def by_pomegranate(data: list[Floats], start: Model, iterations: int) -> TimedCa
 
     torch.set_num_threads(1)
     torch.set_default_dtype(torch.float64)
-    emission, batch = start.emission.to_plain(), torch.tensor(np.stack(data))
-    symbols, spread = "probabilities" in emission, "variances" if "variances" in emission else "covariances"
+    emission = start.emission.to_plain()
+    batch = torch.tensor(np.stack(data))
+    symbols = "probabilities" in emission
+    spread = "variances" if "variances" in emission else "covariances"
 
     def state(j: int) -> Any:
         if symbols:

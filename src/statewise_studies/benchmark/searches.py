@@ -22,6 +22,7 @@ RECORDING_ROWS = 4000  # about the median of TSSB
 
 
 def selection() -> list[Row]:
+    """The mean time and the success of a whole selection, beside hmmlearn with five starts for each size."""
     recovery.run_problem(0, ["merge"])
     methods = {"merge": OURS, "hmmlearn-5": "hmmlearn scaling, five starts"}
     found = pd.DataFrame(row for seed in range(SELECTION_PROBLEMS) for row in recovery.run_problem(seed, methods))
@@ -34,7 +35,8 @@ def selection() -> list[Row]:
 
 def recordings() -> list[Row]:
     """`discover` beside CLaP, on generated waves that change their period and their shape."""
-    section, case = "lasting regimes", f"{RECORDING_ROWS:,} rows"
+    section = "lasting regimes"
+    case = f"{RECORDING_ROWS:,} rows"
     if not find_spec("claspy"):
         return [left_out(section, case, "CLaP", "claspy is not installed")]
     from claspy.state_detection import AgglomerativeCLaPDetection
@@ -45,7 +47,7 @@ def recordings() -> list[Row]:
     theirs = TimedCall(lambda: AgglomerativeCLaPDetection(n_jobs=1).fit_predict(wave))
     theirs.call()  # compiles
     return compared(
-        section, case, {OURS: TimedCall(partial(discover, wave, threads=1)), "CLaP": theirs}, len(wave), False
+        section, case, {OURS: TimedCall(partial(discover, wave, threads=1)), "CLaP": theirs}, len(wave), same=False
     )
 
 
@@ -53,7 +55,8 @@ def missing_cells() -> list[Row]:
     """`select` with its defaults, so that full covariances compete, before and after cells are emptied at random."""
     rows = []
     for case, workload in GAPPED.items():
-        complete, rng = workload.generate()[0], np.random.default_rng(0)
+        complete = workload.generate()[0]
+        rng = np.random.default_rng(0)
         gapped = [np.where(rng.random(part.shape) < MISSING_SHARE, np.nan, part) for part in complete]
         tables = {f"{OURS}, complete data": complete, f"{OURS}, {MISSING_SHARE:.0%} of cells missing": gapped}
         runs = {tool: TimedCall(partial(select, data, threads=1)) for tool, data in tables.items()}

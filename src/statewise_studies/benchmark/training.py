@@ -12,6 +12,7 @@ from collections.abc import Collection
 import numpy as np
 
 from statewise.basics.threads import thread_count
+from statewise.basics.words import counted
 from statewise.kernels.vectors import LANES
 from statewise_studies.benchmark.comparing import OURS, Row, compared, left_out
 from statewise_studies.benchmark.peers import PEERS, installed_peers, ours
@@ -28,6 +29,7 @@ print(json.dumps([training("workload, AVX2", name, workload, ())[0] for name, wo
 
 
 def training(section: str, case: str, workload: Workload, peers: Collection[str]) -> list[Row]:
+    """The time of one workload in statewise and in each of these peers."""
     data, start = workload.generate()
 
     def timed(tools: list[str], iterations: int) -> list[Row]:
@@ -35,7 +37,8 @@ def training(section: str, case: str, workload: Workload, peers: Collection[str]
         return compared(section, case, runs, workload.rows * iterations)
 
     rows = timed([tool for tool in peers if tool not in SLOW_PEERS], workload.iterations)
-    if slow := [tool for tool in peers if tool in SLOW_PEERS]:
+    slow = [tool for tool in peers if tool in SLOW_PEERS]
+    if slow:
         for row in timed(slow, max(1, workload.iterations // SLOW_PEERS_SHARE))[1:]:
             ratio = row["ns_per_observation"] / rows[0]["ns_per_observation"]
             rows.append(row | {"ratio": ratio, "seconds": ratio * rows[0]["seconds"], "log_likelihood": np.nan})
@@ -61,7 +64,8 @@ def _held_to_avx2(free: list[Row]) -> list[Row]:
         return [
             left_out("workload, AVX2", "all", OURS, "this processor lacks AVX-512, so the rows above do without it too")
         ]
-    command, rows = [sys.executable, "-c", _OURS_ALONE], []
+    command = [sys.executable, "-c", _OURS_ALONE]
+    rows = []
     for held in json.loads(subprocess.check_output(command, env=os.environ | _AVX2)):
         peers = [row for row in free if row["case"] == held["case"] and row["tool"] != OURS]
         peer = min(peers, key=lambda row: row["seconds"])
@@ -81,8 +85,6 @@ def growth() -> list[Row]:
 def threads() -> list[Row]:
     data, start = THREADED.generate()
     counts = [count for count in (1, 2, 4, 8) if count <= thread_count(None)]
-    runs = {
-        f"{OURS}, {count} thread{'s' * (count > 1)}": ours(data, start, THREADED.iterations, count) for count in counts
-    }
+    runs = {f"{OURS}, {counted(count, 'thread')}": ours(data, start, THREADED.iterations, count) for count in counts}
     rows = compared("threads", "many", runs, THREADED.rows * THREADED.iterations, clock=time.perf_counter)
     return [row | {"ratio": 1 / row["ratio"]} for row in rows]

@@ -30,7 +30,8 @@ class Workload(NamedTuple):
 
     def generate(self) -> tuple[list[Floats], Model]:
         """Data from a random model of the recovery suite, and a blurred copy of that model to start from."""
-        rng, k = np.random.default_rng([*self[:4]]), self.states
+        rng = np.random.default_rng([self.sequences, self.length, self.columns, self.states])
+        k = self.states
         truth = random_model(rng, k, self.columns)
         if self.family == "categorical":
             probabilities = rng.dirichlet(np.full(SYMBOLS, 0.5), k)
@@ -46,24 +47,32 @@ class Workload(NamedTuple):
 
 
 MAIN = {
-    "paper": Workload(5, 400, 1, 10, 100),
-    "small": Workload(5, 400, 1, 4, 100),
-    "faces": Workload(5, 130, 10, 10, 100),
-    "long": Workload(1, 200_000, 3, 8, 20),
-    "many": Workload(2000, 50, 4, 6, 20),
-    "wide": Workload(10, 2000, 4, 64, 20),
+    "paper": Workload(sequences=5, length=400, columns=1, states=10, iterations=100),
+    "small": Workload(sequences=5, length=400, columns=1, states=4, iterations=100),
+    "faces": Workload(sequences=5, length=130, columns=10, states=10, iterations=100),
+    "long": Workload(sequences=1, length=200_000, columns=3, states=8, iterations=20),
+    "many": Workload(sequences=2000, length=50, columns=4, states=6, iterations=20),
+    "wide": Workload(sequences=10, length=2000, columns=4, states=64, iterations=20),
 }
 FAMILIES = {
-    "full covariance": Workload(20, 1000, 6, 8, 20, "gaussian-full"),
-    "categorical": Workload(20, 1000, 1, 8, 20, "categorical"),
-    "64 columns": Workload(10, 2000, 64, 8, 10),
+    "full covariance": Workload(sequences=20, length=1000, columns=6, states=8, iterations=20, family="gaussian-full"),
+    "categorical": Workload(sequences=20, length=1000, columns=1, states=8, iterations=20, family="categorical"),
+    "64 columns": Workload(sequences=10, length=2000, columns=64, states=8, iterations=10),
 }
 GROWTH = {
-    "growth in T": {T: Workload(1, T, 3, 8, 10) for T in (2_000, 20_000, 200_000, 2_000_000)},
-    "growth in k": {k: Workload(10, 2000, 3, k, 10) for k in (2, 4, 8, 16, 32, 64)},
-    "growth in d": {d: Workload(10, 2000, d, 8, 10) for d in (1, 4, 16, 64)},
+    "growth in T": {
+        T: Workload(sequences=1, length=T, columns=3, states=8, iterations=10)
+        for T in (2_000, 20_000, 200_000, 2_000_000)
+    },
+    "growth in k": {
+        k: Workload(sequences=10, length=2000, columns=3, states=k, iterations=10) for k in (2, 4, 8, 16, 32, 64)
+    },
+    "growth in d": {d: Workload(sequences=10, length=2000, columns=d, states=8, iterations=10) for d in (1, 4, 16, 64)},
 }
 THREADED = MAIN["many"]._replace(iterations=200)
-GAPPED = {"20 columns": Workload(5, 1000, 20, 4), "4 columns": Workload(5, 1000, 4, 4)}
-SMALL_TABLE = Workload(2, 250, 2, 3)
-LARGE_TABLE = Workload(15, 100_000, 3, 3)
+GAPPED = {
+    "20 columns": Workload(sequences=5, length=1000, columns=20, states=4),
+    "4 columns": Workload(sequences=5, length=1000, columns=4, states=4),
+}
+SMALL_TABLE = Workload(sequences=2, length=250, columns=2, states=3)
+LARGE_TABLE = Workload(sequences=15, length=100_000, columns=3, states=3)
