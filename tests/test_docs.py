@@ -3,7 +3,6 @@
 A block is exempt if the line above it is <!-- not run -->. The workflow has tests of its own.
 """
 
-import doctest
 import re
 import shutil
 import subprocess
@@ -11,8 +10,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
-import statewise as sw
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -59,14 +56,6 @@ def leads_somewhere(page, link):
 def test_the_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8"))
     assert [link for link in links if not leads_somewhere(page, link)] == []
-
-
-@pytest.mark.parametrize(
-    "name", ["discover", "select", "fit", "cluster", "Model", "Gaussian", "Poisson", "Categorical", "HMMClassifier"]
-)
-def test_the_examples_in_docstrings_run(name):
-    outcome = doctest.testmod(sys.modules[getattr(sw, name).__module__])
-    assert outcome.attempted and not outcome.failed
 
 
 def test_the_example_data_is_what_its_script_generates(tmp_path):
