@@ -22,7 +22,8 @@ from statewise.selection.select import select_with
 from statewise.selection.signs import ADVICE
 from statewise.spec import SearchSettings
 
-_MOST_NOTES = 12
+_MOST_CLASS_NOTES = 12
+_MOST_CLASSES_NAMED = 3  # in one note
 
 
 class FoldSetup(NamedTuple):
@@ -35,6 +36,8 @@ class FoldSetup(NamedTuple):
 
 
 class ClassFit(NamedTuple):
+    """One class's fitted models, with what the search for them cost and noted."""
+
     position: int  # in the plan's list of fits
     models: dict[str, tuple[Model, ...]]  # by criterion: the chosen model, then the rest of its ensemble
     path: list[dict[Any, Any]]  # the rows of the selection's table
@@ -45,12 +48,18 @@ class ClassFit(NamedTuple):
 
 
 def fit_class(position: int, prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettings) -> ClassFit:
-    """Each class has a clock of its own, or under a time limit the last class would get the worst model."""
+    """Fit or select the models of one class.
+
+    Each class has a clock of its own, or under a time limit the last class would get the worst model.
+    """
     result: FitResult | Selection
     clock = Clock(settings.time_limit)
     if spec.fixes_size:
         result = fit_with(prepared, spec.n_states, settings, clock)
-        chosen, found, path, notes = dict.fromkeys(spec.criteria, result.model), {}, [_path_row(result)], result.notes
+        chosen = dict.fromkeys(spec.criteria, result.model)
+        found = {}
+        path = [_path_row(result)]
+        notes = result.notes
     else:
         result = _select(prepared, spec, settings, clock)
         chosen = {criterion: result.best(criterion) for criterion in spec.criteria}
@@ -82,6 +91,7 @@ def _select(prepared: PreparedData, spec: ClassifierSpec, settings: SearchSettin
 
 
 def _path_row(result: FitResult) -> dict[Any, Any]:
+    """A single fit, as a row of a selection's table."""
     return {
         "n_states": result.model.n_states,
         "log_likelihood": result.log_likelihood,
@@ -94,11 +104,13 @@ def _path_row(result: FitResult) -> dict[Any, Any]:
 def _larger(
     first: Model, step: int, found: dict[int, Model], prepared: PreparedData, settings: SearchSettings, clock: Clock
 ) -> Model:
-    """An ensemble takes the next larger sizes, which tell classes apart better than the smaller ones do.
+    """The member of an ensemble that has ``step`` more states than its ``first``.
 
-    What the search has not ``found`` is fitted. Where a size is ruled out, other start values stand in.
+    Larger sizes tell classes apart better than smaller ones do. What the search has not ``found`` is fitted. Where a
+    size is ruled out, the first's size is fitted from other start values.
     """
-    size, reseeded = first.n_states + step, replace(settings, seed=settings.seed + step)
+    size = first.n_states + step
+    reseeded = replace(settings, seed=settings.seed + step)
     if size in found:
         return found[size]
     try:
@@ -108,19 +120,26 @@ def _larger(
 
 
 def class_notes(notes: Iterable[tuple[Any, str]]) -> tuple[str, ...]:
-    """From pairs of a class and a note: one of each kind, with the classes that it concerns.
+    """One note of each kind, with the classes that it concerns, from pairs of a class and a note.
 
     Folds repeat a note with other numbers, so notes that differ only in those are of one kind.
     """
     kinds: dict[object, list[tuple[str, str]]] = {}
     for label, note in notes:
         kinds.setdefault(kind_of(note), []).append((repr(label), note))
-    sentences = []
-    for found in kinds.values():
-        labels, (first, note) = list(dict.fromkeys(label for label, _ in found)), found[0]
-        named = ", ".join(labels[:3]) + (f" and {len(labels) - 3} more" if len(labels) > 3 else "")
-        example = f", as in this fit of {first}" if any(other != note for _, other in found) else ""
-        sentences.append(f"{'Classes' if len(labels) > 1 else 'Class'} {named}{example}: {note}")
-    if len(sentences) > _MOST_NOTES:
-        sentences[_MOST_NOTES - 1 :] = [f"{len(sentences) - _MOST_NOTES + 1:,} more notes are not shown."]
+    sentences = [_merged_note(alike) for alike in kinds.values()]
+    if len(sentences) > _MOST_CLASS_NOTES:
+        kept = _MOST_CLASS_NOTES - 1
+        sentences[kept:] = [f"{len(sentences) - kept:,} more notes are not shown."]
     return tuple(sentences)
+
+
+def _merged_note(alike: list[tuple[str, str]]) -> str:
+    """The first of these notes, after the names of all their classes."""
+    labels = list(dict.fromkeys(label for label, _ in alike))
+    first, note = alike[0]
+    named = ", ".join(labels[:_MOST_CLASSES_NAMED])
+    if len(labels) > _MOST_CLASSES_NAMED:
+        named += f" and {len(labels) - _MOST_CLASSES_NAMED} more"
+    example = f", as in this fit of {first}" if any(other != note for _, other in alike) else ""
+    return f"{'Classes' if len(labels) > 1 else 'Class'} {named}{example}: {note}"

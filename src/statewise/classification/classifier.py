@@ -27,7 +27,7 @@ from statewise.spec import MAX_ITERATIONS, SMOOTHING, TOLERANCE
 
 
 class HMMClassifier(ClassifierMixin, BaseEstimator):
-    """Fits a hidden Markov model to each class, and gives a sequence to the most probable class.
+    """A scikit-learn classifier that fits a hidden Markov model to each class, and picks the most probable class.
 
     The keywords are those of `select`, which finds each class's number of states, and:
 
@@ -47,9 +47,11 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
     Fitting sets ``classes_``, ``class_prior_``, ``models_`` and ``ensembles_`` (by class), ``columns_``, ``notes_``
     and ``temperature_``. Tuning fills ``best_params_``, and ``tuning_`` with a table of the candidates.
 
+    >>> import numpy as np
+    >>> import statewise as sw
     >>> rng = np.random.default_rng(0)
     >>> sequences = [rng.normal(0, spread, 50) for spread in (1, 1, 4, 4)]
-    >>> classifier = HMMClassifier().fit(sequences, ["calm", "calm", "wild", "wild"])
+    >>> classifier = sw.HMMClassifier().fit(sequences, ["calm", "calm", "wild", "wild"])
     >>> classifier.predict([rng.normal(0, 4, 50)]).tolist()
     ['wild']
     """
@@ -103,36 +105,52 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         discover: bool = False,
         covariates: Sequence[str] | None = None,
     ) -> None:
+        # scikit-learn wants each keyword kept unchecked, as an attribute of the same name.
         for name, value in dict(locals()).items():
             if name != "self":
                 setattr(self, name, value)
 
     def fit(self, X: Any, y: Any, *, progress: Progress = None) -> HMMClassifier:
-        """``X`` holds the sequences, or the images, and ``y`` a label for each."""
+        """Fit a model to each class, and return this classifier.
+
+        ``X`` is a list of sequences (arrays or data frames), a table from `read_table`, or with ``features`` a list
+        of images. ``y`` has a label for each. ``progress`` is called with a line of text now and then.
+        """
         plan = self.plan(X, y, progress=progress)
         return self._adopt(plan.classifier(plan.select_models()))
 
     def log_likelihoods(self, X: Any) -> Floats:
-        """``(sequences, classes)``: each sequence under each class's model, or the mean over its ensemble."""
+        """The log-likelihood of each sequence of ``X`` under each class's model, as ``(sequences, classes)``.
+
+        For an ensemble it is the mean over its models. Neither the priors nor the temperature enter.
+        """
         return self.trained.log_likelihoods(self._read_and_warn(X), self.threads)
 
     def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of `predict_proba`, which stays exact where a probability is tiny."""
         return self._log_posteriors(self._read_and_warn(X))
 
     def predict_proba(self, X: Any) -> Floats:
-        """``(sequences, classes)``: posterior probabilities, in the order of ``classes_``."""
+        """The probability of each class for each sequence of ``X``, as ``(sequences, classes)``.
+
+        The columns are in the order of ``classes_``, and each row sums to 1.
+        """
         return np.exp(self._log_posteriors(self._read_and_warn(X)))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each sequence, or image, of ``X``."""
         return self._winners(self._read_and_warn(X))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy."""
+        """The share of the sequences of ``X`` whose predicted class is their label in ``y``.
+
+        ``sample_weight`` gives each sequence a weight in that share.
+        """
         data = self._read_and_warn(X)
         return float(accuracy_score(labels_of(data, y), self._winners(data), sample_weight=sample_weight))
 
     def save(self, path: PathLike) -> None:
-        """Write versioned JSON, which `load` reads."""
+        """Write the fitted classifier to ``path`` as versioned JSON, which `load` reads."""
         write_document(path, "classifier", trained_to_plain(self.trained, self._keywords))
 
     def plan(
@@ -143,10 +161,14 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
         test: tuple[Any, Any] | None = None,
         progress: Progress = None,
     ) -> Plan:
-        """The fits that these keywords need, for each of ``folds`` or else for all of ``X``."""
+        """The `Plan` of the fits that ``X`` and ``y`` need. Nothing is fitted until it is run.
+
+        With ``folds`` it has a classifier for each fold, which is tested on what that fold holds out. Otherwise one
+        classifier trains on all of ``X``, and is tested on any items and labels in ``test``.
+        """
         spec = ClassifierSpec.of(self._keywords, progress)
         step = partial(tune_or_calibrate, self._keywords) if spec.tune or spec.calibrate else None
-        return Plan(spec, X, y, folds, test, step)
+        return Plan(spec, X, y, folds, test, nested_step=step)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -157,6 +179,7 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> HMMClassifier:
+        """The fitted classifier that ``plain``, the content of a saved file, describes. `load` calls this."""
         trained = trained_from_plain(plain)
         return cls(**settings_from_plain(plain, cls()._keywords))._adopt(trained)
 
@@ -166,22 +189,27 @@ class HMMClassifier(ClassifierMixin, BaseEstimator):
 
     @property
     def trained(self) -> Trained:
-        """With ``class_prior_`` and ``models_`` as they are now, since a user may replace them."""
+        """The fitted classifier as a `Trained`, with any changes that were made to ``class_prior_`` or ``models_``."""
         check_is_fitted(self)
         ensembles = [(model, *self.ensembles_[label][1:]) for label, model in self.models_.items()]
         return replace(self._as_fitted, priors=self.class_prior_, ensembles=ensembles)
 
     def _adopt(self, trained: Trained) -> HMMClassifier:
-        self._as_fitted, self.classes_, self.class_prior_ = trained, trained.classes, trained.priors
+        """Set the fitted attributes, and return this classifier."""
+        self._as_fitted = trained
+        self.classes_ = trained.classes
+        self.class_prior_ = trained.priors
         self.ensembles_ = dict(zip(trained.classes.tolist(), trained.ensembles, strict=True))
         self.models_ = {label: models[0] for label, models in self.ensembles_.items()}
-        self.columns_, self.notes_ = trained.observer.schema.columns, trained.notes
+        self.columns_ = trained.observer.schema.columns
+        self.notes_ = trained.notes
         self.temperature_ = trained.temperature
         self.best_params_ = dict(trained.tuning.keywords) if trained.tuning else {}
         self.tuning_ = trained.tuning.table if trained.tuning else None
         return self
 
     def _read_and_warn(self, X: Any) -> Sequences:
+        """The items as the classifier's columns, with a warning for each note that is new to the user."""
         data = self.trained.observer.read(X, self.threads)
         for note in data.notes:
             if note not in getattr(X, "notes", ()) and note not in self.notes_:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from statewise.features.registry import Features
 
 Progress = Callable[[str], object] | None
-MOST_MODELS = 32
+LARGEST_ENSEMBLE = 32
 
 
 def _share(name: str, value: Any) -> float:
@@ -46,7 +46,7 @@ class ClassifierSpec(Keywords):
         False, SWITCH, "Choose the settings that you leave out, by cross-validation in the training data."
     )
     deltas: bool = keyword(False, SWITCH, "Also model each column's local differences.")
-    ensemble: int = keyword(1, whole(1, MOST_MODELS), "Models per class, of growing size. Default: 1.")
+    ensemble: int = keyword(1, whole(1, LARGEST_ENSEMBLE), "Models per class, of growing size. Default: 1.")
     min_spread: float | None = keyword(
         None,
         NON_NEGATIVE._replace(check=_share),
@@ -67,7 +67,7 @@ class ClassifierSpec(Keywords):
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], progress: Progress = None) -> ClassifierSpec:
-        """From the keywords of `HMMClassifier`."""
+        """The spec that the keywords of `HMMClassifier` describe."""
         own = {name: keywords[name] for name in names_of(cls.settings()) if name in keywords}
         others = {name: value for name, value in keywords.items() if name not in own}
         return cls(*split_keywords(others | {"progress": progress}), **own)
@@ -99,5 +99,6 @@ class ClassifierSpec(Keywords):
 
     @property
     def starts_stationary(self) -> bool:
+        """Whether each model starts from its stationary distribution, as suits an outline, which has no beginning."""
         cyclic = self.features is not None and self.features.cyclic
         return cyclic if self.stationary_start is None else self.stationary_start

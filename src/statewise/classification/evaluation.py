@@ -12,12 +12,16 @@ import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
 
-_Z = NormalDist().inv_cdf(0.975)
+_Z_95 = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """``probability`` is the predicted class's posterior, ``margin`` its lead over the next in nats."""
+    """A classifier's predictions for held-out items, and the fits behind them.
+
+    In ``predictions``, ``probability`` is the predicted class's posterior, and ``margin`` its lead over the next in
+    nats.
+    """
 
     criterion: str
     classes: tuple[Any, ...]
@@ -45,7 +49,8 @@ class Evaluation:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. A sequence that several folds test counts as one trial."""
-        share, weight = self.accuracy, _Z**2 / self.n_tested
+        share = self.accuracy
+        weight = _Z_95**2 / self.n_tested
         centre = (share + weight / 2) / (1 + weight)
         half = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
         return max(0.0, float(centre - half)), min(1.0, float(centre + half))
@@ -70,10 +75,14 @@ def predictions_and_notes(
     log_likelihoods: Floats,
     log_posteriors: Floats,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """``tests`` holds each fold's positions in ``names`` and ``truth``. The scores have a row for each, in turn."""
+    """The table of `Evaluation.predictions`, and notes on items that could not be classified.
+
+    ``tests`` holds each fold's positions in ``names`` and ``truth``. The scores have a row for each, in turn.
+    """
     items = np.concatenate(tests)
     runner_up, winner = np.sort(log_posteriors, axis=1)[:, -2:].T
-    labels, predicted = truth[items], classes[log_posteriors.argmax(axis=1)]
+    labels = truth[items]
+    predicted = classes[log_posteriors.argmax(axis=1)]
     predictions = {
         "fold": np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
         "name": np.array(names)[items] if names else items.astype(str),
@@ -87,6 +96,7 @@ def predictions_and_notes(
         f"Class {label!r} is not in the training set, so its sequences count as mistakes."
         for label in np.setdiff1d(truth, classes).tolist()
     ]
-    if impossible := np.isneginf(log_likelihoods).all(axis=1).sum():
+    impossible = np.isneginf(log_likelihoods).all(axis=1).sum()
+    if impossible:
         notes.append(f"No class can produce {impossible:,} of the sequences; the priors decided them.")
     return pd.DataFrame(predictions), notes

@@ -16,7 +16,7 @@ from statewise.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Of ``size`` sequences, those in ``test`` are held out and the others train."""
+    """A division of ``size`` sequences, in which those in ``test`` are held out and the others train."""
 
     test: Integers
     size: int
@@ -32,7 +32,10 @@ class Fold:
 
 @dataclass(frozen=True)
 class HoldoutScheme:
-    """``kind`` is "leave-one-out", "k-fold" or "split". The last two are repeated for each of ``seeds``."""
+    """A way to make folds.
+
+    ``kind`` is "leave-one-out", "k-fold" or "split". The last two are repeated for each of ``seeds``.
+    """
 
     kind: str = "leave-one-out"
     folds: int = 5
@@ -56,27 +59,28 @@ class HoldoutScheme:
 
 
 def leave_one_out(labels: Any) -> list[Fold]:
-    size = sum(map(len, _members(labels, 2, "Leave-one-out")))
+    size = sum(map(len, _members(labels, fewest=2, protocol="Leave-one-out")))
     return [Fold(np.array([index]), size) for index in range(size)]
 
 
 def k_fold(labels: Any, folds: int = 5, seed: int = 0) -> list[Fold]:
-    """Each class is shuffled and dealt round the folds, so that they are stratified."""
+    """Stratified folds: each class is shuffled and dealt round them."""
     rng = np.random.default_rng(seed)
-    deck = np.concatenate([rng.permutation(members) for members in _members(labels, 2, "Cross-validation")])
+    by_class = _members(labels, fewest=2, protocol="Cross-validation")
+    deck = np.concatenate([rng.permutation(members) for members in by_class])
     if not 2 <= folds <= len(deck):
         raise InputError(f"The number of folds must be from 2 to the {len(deck):,} sequences, not {folds}.")
     return [Fold(np.sort(deck[fold::folds]), len(deck)) for fold in range(folds)]
 
 
 def random_splits(labels: Any, train: float = 0.5, repetitions: int = 1, seed: int = 0) -> list[Fold]:
-    """``train`` is how many sequences of each class train, or under 1, what fraction of them."""
+    """Random folds. ``train`` is how many sequences of each class train, or under 1, what fraction of them."""
     is_count = isinstance(train, Integral) and train >= 1
     if not is_count and not 0 < train < 1:
         raise InputError(f"The training part must be a count or a fraction between 0 and 1, not {train}.")
     if repetitions < 1:
         raise InputError(f"A split needs at least one repetition, not {repetitions}.")
-    by_class = _members(labels, int(train) + 1 if is_count else 2, "This split")
+    by_class = _members(labels, fewest=int(train) + 1 if is_count else 2, protocol="This split")
     sizes = np.array([len(members) for members in by_class])
     kept = np.clip(np.rint(train if is_count else train * sizes), 1, sizes - 1).astype(int)
     rng = np.random.default_rng(seed)
@@ -89,16 +93,19 @@ def random_splits(labels: Any, train: float = 0.5, repetitions: int = 1, seed: i
 
 
 def training_counts(folds: Sequence[Fold], classes: np.ndarray, codes: Integers) -> Integers:
-    """``(folds, classes)``: how many sequences train."""
-    for size in {fold.size for fold in folds} - {len(codes)}:
-        raise InputError(f"The folds are for {size:,} sequences, not {len(codes):,}.")
+    """How many sequences train, as ``(folds, classes)``. Refuses folds that do not suit the labels."""
+    wrong_sizes = {fold.size for fold in folds} - {len(codes)}
+    if wrong_sizes:
+        raise InputError(f"The folds are for {wrong_sizes.pop():,} sequences, not {len(codes):,}.")
     counts = np.array([np.bincount(codes[fold.train], minlength=len(classes)) for fold in folds])
-    for label in classes[(counts == 0).any(axis=0)].tolist():
-        raise InputError(f"A fold leaves class {label!r} nothing to train on.")
+    emptied = classes[(counts == 0).any(axis=0)].tolist()
+    if emptied:
+        raise InputError(f"A fold leaves class {emptied[0]!r} nothing to train on.")
     return counts
 
 
 def _members(labels: Any, fewest: int, protocol: str) -> list[Integers]:
+    """The positions of each class's sequences. A class with under ``fewest`` is refused in the protocol's name."""
     classes, codes = encode_labels(labels)
     by_class = [np.flatnonzero(codes == code) for code in range(len(classes))]
     for label, members in zip(classes.tolist(), by_class, strict=True):

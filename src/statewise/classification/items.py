@@ -22,10 +22,12 @@ from statewise.readers.images import ImageSet, listing, read_images
 from statewise.readers.pictures import WHITE, GreyLevels, Range, Scale, read_picture
 from statewise.readers.tables import training_data
 
-_KEPT_SETTINGS = 6
+_KEPT_SETTINGS = 6  # feature settings whose results tuning keeps in memory
 
 
 class Extracted(NamedTuple):
+    """The items as sequences."""
+
     data: Sequences
     scale: Scale | None  # of the grey levels
 
@@ -38,7 +40,10 @@ class _Opened(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Items:
-    """A part shares the features of its whole. Those of one image never depend on another's."""
+    """Sequences or images, or a part of them, from which features are extracted on demand.
+
+    A part shares the features of its whole, since those of one image never depend on another's.
+    """
 
     _extract: Callable[[Any], Extracted]
     reads_images: bool = False  # with any settings
@@ -46,7 +51,7 @@ class Items:
 
     @classmethod
     def of(cls, given: Any, features: Features | None, threads: int | None, tuning: bool = False) -> Items:
-        """Unless they are for ``tuning``, the items serve ``features`` alone."""
+        """The items that a user has ``given``. Unless they are for ``tuning``, they serve ``features`` alone."""
         if isinstance(given, Items):
             return given
         if features is None or isinstance(given, Sequences):
@@ -66,12 +71,13 @@ class Items:
 
 
 def listed(given: Any) -> Any:
-    """scikit-learn's splitters keep a Series or an object array of sequences as such."""
+    """A list, in place of the Series or object array of sequences that scikit-learn's splitters hand on."""
     ragged = getattr(given, "ndim", None) == 1 and given.dtype == object and len(given)
     return list(given) if ragged and np.ndim(next(iter(given))) > 0 else given
 
 
 def image_sequences(images: ImageSet, features: Features, threads: int | None = None) -> Sequences:
+    """The images' features, with their grey levels on the usual scale from 0 to WHITE."""
     return extract(images, features, threads, Scale(WHITE, WHITE)).data
 
 
@@ -83,19 +89,25 @@ def extract(
     rescale: bool = True,
     opener: Callable[[str], _Opened] | None = None,
 ) -> Extracted:
-    """With every image brought to ``scale``, which by default is their own."""
+    """A sequence of features for each image.
+
+    With ``rescale``, every image is brought to ``scale``, which by default is that of the whole set. ``opener``
+    stands in for reading an image by its name.
+    """
 
     def observe(name: str) -> tuple[Floats, Range, bool]:
         subject, levels, has_more_pages = opener(name) if opener else _open(images, name, features)
-        return _naming(name, features.observe, subject), levels, has_more_pages
+        return _naming_errors(name, features.observe, subject), levels, has_more_pages
 
     parts, ranges, paged = zip(*parallel_map(observe, images.names, threads), strict=True)
-    own = Scale.of(ranges)
+    own_scale = Scale.of(ranges)
     if rescale and features.linear:
         # A set of one type is on one scale, however dark some of it is.
         alike = scale is None and len({levels._replace(peak=0) for levels in ranges}) == 1
         if not alike:
-            parts = tuple(part * (scale or own).factor(levels) for part, levels in zip(parts, ranges, strict=True))
+            parts = tuple(
+                part * (scale or own_scale).factor(levels) for part, levels in zip(parts, ranges, strict=True)
+            )
     skipped = [name for name, more in zip(images.names, paged, strict=True) if more]
     data = Sequences(
         values=np.concatenate(parts),
@@ -105,11 +117,11 @@ def extract(
         names=images.names,
         notes=images.notes + listing("Only the first page or frame was read", skipped),
     )
-    return Extracted(data, scale or own)
+    return Extracted(data, scale or own_scale)
 
 
 def _reusing_extractor(images: ImageSet, threads: int | None) -> Callable[[Features], Extracted]:
-    """For trying many settings: it traces each outline once, and keeps the latest results."""
+    """A function that extracts with any settings. It traces each outline once, and keeps its latest results."""
     trace = cache(lambda name: _open(images, name, ContourFeatures()))
 
     @lru_cache(_KEPT_SETTINGS)
@@ -120,7 +132,7 @@ def _reusing_extractor(images: ImageSet, threads: int | None) -> Callable[[Featu
 
 
 def as_image_set(images: Any) -> ImageSet:
-    """From a list of image arrays or files, a stack of arrays, or one image."""
+    """An `ImageSet` from a list of image arrays or files, a stack of arrays, or one image."""
     if isinstance(images, ImageSet):
         return images
     if isinstance(images, str | PathLike):
@@ -140,10 +152,11 @@ def as_image_set(images: Any) -> ImageSet:
 
 def _open(images: ImageSet, name: str, features: Features) -> _Opened:
     picture = images.picture(name)
-    return _Opened(_naming(name, features.subject, picture.levels), Range.of(picture), picture.has_more_pages)
+    return _Opened(_naming_errors(name, features.subject, picture.levels), Range.of(picture), picture.has_more_pages)
 
 
-def _naming(name: str, step: Callable[[Any], Floats], given: Any) -> Floats:
+def _naming_errors(name: str, step: Callable[[Any], Floats], given: Any) -> Floats:
+    """Return ``step(given)``, and put the image's name before any error."""
     try:
         return step(given)
     except InputError as error:

@@ -17,7 +17,7 @@ from statewise.errors import InputError
 
 
 def labels_of(data: Sequences, labels: Any) -> Any:
-    """In the sequences' order. A Series or mapping whose keys are their names is matched by name."""
+    """The labels in the sequences' order. A Series or mapping whose keys are their names is matched by name."""
     if isinstance(labels, pd.Series) and isinstance(labels.index, pd.RangeIndex) and labels.index.name is None:
         return labels
     if data.names and isinstance(labels, pd.Series | Mapping) and len(labels) == len(data):
@@ -28,7 +28,7 @@ def labels_of(data: Sequences, labels: Any) -> Any:
 
 
 def checked_labels(labels: Any, count: int | None = None) -> np.ndarray:
-    """A flat array of text or of numbers, ``count`` long."""
+    """The labels as a flat array of text or of numbers, which must be ``count`` long."""
     if labels is None:
         raise InputError("The sequences have no class labels.")
     cells = np.asarray(labels, dtype=object)
@@ -79,7 +79,8 @@ def class_priors(priors: Any, classes: np.ndarray, counts: Integers) -> Floats:
     if isinstance(priors, str) and priors == "uniform":
         return np.full(len(classes), 1 / len(classes))
     if isinstance(priors, Mapping | pd.Series):
-        if unmatched := set(dict(priors)) ^ set(classes.tolist()):
+        unmatched = set(dict(priors)) ^ set(classes.tolist())
+        if unmatched:
             raise InputError(f"priors must name every class and no other: see {min(unmatched, key=str)!r}.")
         priors = [priors[label] for label in classes.tolist()]
     try:
@@ -94,7 +95,7 @@ def class_priors(priors: Any, classes: np.ndarray, counts: Integers) -> Floats:
 
 
 def log_posteriors(log_likelihoods: Floats, priors: Floats) -> Floats:
-    """``(sequences, classes)``. A sequence that no class can produce keeps the priors."""
+    """Bayes' rule in logarithms, as ``(sequences, classes)``. A sequence that no class can produce keeps the priors."""
     with np.errstate(divide="ignore"):
         log_priors = np.log(priors)
     joint = log_likelihoods + log_priors

@@ -23,12 +23,15 @@ from statewise.model.model import Model
 from statewise.readers.matching import columns_of
 from statewise.readers.pictures import Scale
 
-OUTSIDER = 1e-4  # the probability of a value that a class's family rules out
+OUTSIDER_PROBABILITY = 1e-4  # of a value that a class's family rules out; a convention
 
 
 @dataclass(frozen=True)
 class Observer:
-    """``schema`` and ``alphabets`` describe the data as it is given, before any differences are added."""
+    """What turns items into the columns that a classifier's models see, and scores them.
+
+    ``schema`` and ``alphabets`` describe the data as it is given, before any differences are added.
+    """
 
     schema: Schema
     alphabets: tuple[Alphabet | None, ...]
@@ -38,11 +41,16 @@ class Observer:
     own_families: bool = False  # each class may have other families, which rule out other values
 
     def read(self, given: object, threads: int | None) -> Sequences:
-        """The classifier's columns. A symbol that training never met becomes a missing cell, with a note."""
+        """The items as the classifier's columns.
+
+        A symbol that training never met becomes a missing cell, with a note.
+        """
         if isinstance(given, Items):
             given = given.extracted(self.features).data
         elif self.features is not None and not isinstance(given, Sequences):
-            given = extract(as_image_set(given), self.features, threads, self.scale, self.scale is not None).data
+            given = extract(
+                as_image_set(given), self.features, threads, self.scale, rescale=self.scale is not None
+            ).data
         data = columns_of(self.schema, listed(given))
         symbolic = [c for c, alphabet in enumerate(self.alphabets) if alphabet]
         return without_outsiders(data, {c: Domain("symbol", self.alphabets[c]) for c in symbolic})
@@ -65,11 +73,14 @@ class Observer:
         return np.logaddexp.reduce(by_view, axis=0) - np.log(len(views))
 
     def observed(self, data: Sequences) -> Sequences:
+        """The data with the differences of the columns in ``deltas`` added."""
         if not self.deltas:
             return data
-        numeric, names = [self.schema.columns.index(name) for name in self.deltas], tuple(map(delta_name, self.deltas))
-        for name in set(names) & set(data.available):
-            raise InputError(f"deltas would add the column {name!r}, which the data has already. Rename it.")
+        numeric = [self.schema.columns.index(name) for name in self.deltas]
+        names = tuple(map(delta_name, self.deltas))
+        taken = [name for name in names if name in data.available]
+        if taken:
+            raise InputError(f"deltas would add the column {taken[0]!r}, which the data has already. Rename it.")
         cyclic = self.features is not None and self.features.cyclic
         return replace(
             data,
@@ -85,7 +96,8 @@ def prepare_training(extracted: Extracted, spec: ClassifierSpec) -> tuple[Observ
     """The observer, and all classes' rows as the models see them. They keep their order, as labels go by position."""
     model = spec.model
     prepared = prepare(extracted.data, model, spec.covariates, keep_order=True)
-    read, schema = prepared.rows, Schema.of(prepared.rows, prepared.roles)
+    read = prepared.rows
+    schema = Schema.of(prepared.rows, prepared.roles)
     observer = Observer(schema, read.alphabets, spec.features, extracted.scale, own_families=spec.discover)
     if not spec.deltas:
         return observer, prepared
@@ -101,6 +113,7 @@ def prepare_training(extracted: Extracted, spec: ClassifierSpec) -> tuple[Observ
 
 
 def supports(prepared: PreparedData) -> list[str]:
+    """The kind of values that each column is modelled as, such as "real" or "symbol"."""
     return [prepared.domains[name].support for name in prepared.rows.columns]
 
 
@@ -109,14 +122,18 @@ def delta_name(column: str) -> str:
 
 
 def _log_likelihoods_with_outsiders(model: Model, data: Sequences) -> Floats:
-    """Another class may score a value that this one's family rules out, so here it counts as a rare outlier."""
+    """Each sequence's log-likelihood, in which a value that the model's family rules out counts as a rare outlier.
+
+    Another class may score such a value, so it cannot be left out here.
+    """
     applied = model.applied_to(replace(data, as_given={}))
-    scores, outside = applied.log_likelihoods(), unscored(applied.data)
+    scores = applied.log_likelihoods()
+    outside = unscored(applied.data)
     if not outside.any():
         return scores
     widths = np.maximum(ordering.spreads(model.chain, model.emission).max(axis=0), 1e-100)
     widths[[domain.discrete for domain in model.emission.domains]] = 1
-    return scores + np.add.reduceat(outside @ np.log(OUTSIDER / widths), data.offsets[:-1])
+    return scores + np.add.reduceat(outside @ np.log(OUTSIDER_PROBABILITY / widths), data.offsets[:-1])
 
 
 def _slopes(data: Sequences, cyclic: bool) -> Floats:

@@ -25,7 +25,10 @@ NestedStep: TypeAlias = Callable[[Items, np.ndarray, Progress], tuple[Classifier
 
 
 class FitScores(NamedTuple):
-    """Plain values, as making tables for each of thousands of small fits would cost as much as the fits."""
+    """One fit's log-likelihoods for the items that it is tested on.
+
+    They are plain values, as making tables for each of thousands of small fits would cost as much as the fits.
+    """
 
     fit: ClassFit  # without its models
     n_states: dict[str, int]  # by criterion
@@ -36,7 +39,9 @@ class FitScores(NamedTuple):
 
 
 class Plan:
-    """One fit per class and fold. Under leave-one-out, that is one fit per sequence and one per class.
+    """The fits that a classifier or its test needs: one per class and fold, less those that folds can share.
+
+    Under leave-one-out, that is one fit per sequence and one per class.
 
     Unless the spec asks for ``own_seeds``, each fold is exactly the classifier that its training part would give.
     """
@@ -51,17 +56,21 @@ class Plan:
         nested_step: NestedStep | None = None,
     ) -> None:
         """Without ``folds`` there is one, which trains on all items. It tests the items and labels in ``test``."""
-        self._spec, self._nested_step = spec, nested_step
-        self._items = Items.of(items, spec.features, spec.search.threads, spec.tune)
+        self._spec = spec
+        self._nested_step = nested_step
+        self._items = Items.of(items, spec.features, spec.search.threads, tuning=spec.tune)
         extracted = self._items.extracted(spec.features)
         self.classes, self._codes = encode_labels(labels_of(extracted.data, labels), len(extracted.data))
         self._folds = folds or [Fold.training_on_all(len(self._codes))]
         self._counts = training_counts(self._folds, self.classes, self._codes)
         self._priors = np.broadcast_to(class_priors(spec.priors, self.classes, self._counts), self._counts.shape)
 
-        tested, self._truth, self._tests = self._items, self.classes[self._codes], [fold.test for fold in self._folds]
+        tested = self._items
+        self._truth = self.classes[self._codes]
+        self._tests = [fold.test for fold in self._folds]
         if test is not None:
-            tested, self._truth = test[0], checked_test_labels(test[1], len(test[0]), self.classes)
+            tested = test[0]
+            self._truth = checked_test_labels(test[1], len(test[0]), self.classes)
             self._tests = [np.arange(len(self._truth))]
         self._read_tested = lru_cache(1)(partial(Observer.read, given=tested, threads=spec.search.threads))
 
@@ -77,17 +86,19 @@ class Plan:
         self.n_fits = len(first_uses)
 
     def select_models(self, part: int = 0, parts: int = 1) -> list[ClassFit]:
+        """Make the fits of one ``part`` of so many ``parts``, and return them with their models."""
         return self._fit_part(part, parts, then=lambda fit: fit)
 
     def run(self, part: int = 0, parts: int = 1) -> list[FitScores]:
-        """As `select_models` and then `score`, but each model is dropped once it is scored."""
+        """Make and score the fits of one ``part``. Each model is dropped once it is scored, to save memory."""
         return self._fit_part(part, parts, then=self.score)
 
     def evaluate(self) -> dict[str, Evaluation]:
+        """Run the whole plan, and return an evaluation for each criterion."""
         return self.combine([self.run()])
 
     def classifier(self, fits: Iterable[ClassFit], fold: int = 0, criterion: str | None = None) -> Trained:
-        """``fits`` must include those at the positions ``fits_of_folds[fold]``."""
+        """One fold's classifier. ``fits`` must include those at the positions ``fits_of_folds[fold]``."""
         by_position = {fit.position: fit for fit in fits}
         own = [by_position[position] for position in self.fits_of_folds[fold]]
         ensembles = [fit.models[criterion or self._spec.search.criterion] for fit in own]
@@ -96,9 +107,10 @@ class Plan:
         return Trained(self.classes, self._priors[fold].copy(), ensembles, observer, notes, temperature, tuning)
 
     def score(self, fit: ClassFit) -> FitScores:
-        """On the items of every fold that uses the fit."""
+        """The fit's scores on the test items of every fold that uses it."""
         folds = np.flatnonzero(self.fits_of_folds[:, self._fit_codes[fit.position]] == fit.position)
-        items, observer = np.unique(np.concatenate([self._tests[fold] for fold in folds])), self._setup(fit).observer
+        items = np.unique(np.concatenate([self._tests[fold] for fold in folds]))
+        observer = self._setup(fit).observer
         tested = self._read_tested(observer)
         views = observer.views(tested.take(items))
         scored = {ensemble: observer.class_scores(ensemble, views) for ensemble in set(fit.models.values())}
@@ -107,30 +119,32 @@ class Plan:
         return FitScores(fit._replace(models={}), sizes, items, likelihoods, tested.names, tested.notes)
 
     def combine(self, parts: Iterable[Iterable[FitScores]]) -> dict[str, Evaluation]:
-        """By criterion."""
+        """An evaluation for each criterion, from the results of `run` for all parts."""
         scores = sorted((score for part in parts for score in part), key=lambda score: score.fit.position)
         if [score.fit.position for score in scores] != list(range(self.n_fits)):
             raise ValueError("The parts do not hold each of this plan's fits exactly once.")
         return {criterion: self._evaluation(scores, criterion) for criterion in self._spec.criteria}
 
     def log_likelihoods(self, scores: Sequence[FitScores], criterion: str) -> Floats:
-        """A row for each tested item of each fold in turn, and a column per class."""
+        """The scores as a matrix, with a row for each tested item of each fold in turn, and a column per class."""
         # The scores are sorted by fit and then item, so one number that joins the two can be searched for.
         keys = np.concatenate([score.fit.position * len(self._truth) + score.items for score in scores])
         wanted = self._by_prediction(self.fits_of_folds) * len(self._truth) + np.concatenate(self._tests)[:, None]
         return np.concatenate([score.log_likelihoods[criterion] for score in scores])[np.searchsorted(keys, wanted)]
 
     def _fit_part(self, part: int, parts: int, then: Callable[[ClassFit], Result]) -> list[Result]:
-        """A part is a share of the fits or, with a nested step, of the folds."""
+        """The result of ``then`` for each fit of a part, which is a share of the fits or, if nested, of the folds."""
         if self._nested_step is None:
             return self._shared.fit_each(range(part, self.n_fits, parts), then)
         folds = range(part, len(self._folds), parts)
         return [then(fit) for fold in folds for fit in self._fit_nested(fold, self._nested_step)]
 
     def _fit_nested(self, number: int, step: NestedStep) -> list[ClassFit]:
-        """The step and the fits see the fold's training part alone."""
-        fold, positions = self._folds[number], self.fits_of_folds[number].tolist()
-        items, codes = self._items.take(fold.train) if len(fold.test) else self._items, self._codes[fold.train]
+        """One fold's fits, after the ``step`` that tunes or calibrates. Both see the fold's training part alone."""
+        fold = self._folds[number]
+        positions = self.fits_of_folds[number].tolist()
+        items = self._items.take(fold.train) if len(fold.test) else self._items
+        codes = self._codes[fold.train]
         prefix = f"Fold {number + 1:,} of {len(self._folds):,}. " if len(self._folds) > 1 else ""
         spec, temperature, tuning = step(items, self.classes[codes], lambda s: self._spec.search.report(prefix + s))
         everything = [Fold.training_on_all(len(codes))]
@@ -144,6 +158,7 @@ class Plan:
         return fit.setup or self._shared.setup
 
     def _by_prediction(self, by_fold: Any) -> np.ndarray:
+        """Each fold's row, repeated for every item that the fold tests."""
         return np.repeat(by_fold, [len(test) for test in self._tests], axis=0)
 
     def _class_notes(self, fits: Iterable[ClassFit]) -> tuple[str, ...]:
@@ -162,6 +177,9 @@ class Plan:
         notes += [note for score in scores for note in score.notes]
         fits, paths = self._fits_and_paths(scores, criterion)
         tunings = {fold: setup.tuning.table for fold, setup in enumerate(setups) if setup.tuning}
+        tuning = None
+        if tunings:
+            tuning = pd.concat(tunings, names=["fold"]).reset_index("fold").reset_index(drop=True)
         return Evaluation(
             criterion=criterion,
             classes=tuple(np.union1d(self.classes, self._truth).tolist()),
@@ -171,10 +189,11 @@ class Plan:
             n_tested=len(np.unique(np.concatenate(self._tests))),
             notes=(*dict.fromkeys(notes), *self._class_notes(score.fit for score in scores)),
             log_likelihoods=log_likelihoods,
-            tuning=pd.concat(tunings, names=["fold"]).reset_index("fold").reset_index(drop=True) if tunings else None,
+            tuning=tuning,
         )
 
     def _fits_and_paths(self, scores: Sequence[FitScores], criterion: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The tables ``fits`` and ``paths`` of an `Evaluation`."""
         fits = pd.DataFrame(
             {
                 "fit": np.arange(self.n_fits),
@@ -189,4 +208,6 @@ class Plan:
         if self._nested_step:  # the folds' settings differ, so their paths cannot be compared
             return fits, fits[["fit", "label", "n_states"]]
         paths = pd.DataFrame({"fit": score.fit.position, **row} for score in scores for row in score.fit.path)
-        return fits, fits[["fit", "label"]].merge(paths, on="fit") if len(paths) else paths
+        if len(paths):
+            paths = fits[["fit", "label"]].merge(paths, on="fit")
+        return fits, paths

@@ -29,12 +29,16 @@ from statewise.readers.pictures import Scale
 
 @dataclass(frozen=True, eq=False)
 class Tuning:
+    """What tuning chose, and what it tried."""
+
     keywords: dict[str, Any]  # with these in place of tune=True, a classifier comes out the same
     table: pd.DataFrame  # a row per candidate, in the order tried: its settings, accuracy, brier, chosen
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """All that is needed to classify: each class's models and prior, and how items are read."""
+
     classes: np.ndarray
     priors: Floats
     ensembles: list[tuple[Model, ...]]  # by class; the first model is the one that was chosen or asked for
@@ -52,6 +56,7 @@ class Trained:
 
 
 def trained_to_plain(trained: Trained, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The content of a classifier's file. ``keywords`` are those of its `HMMClassifier`."""
     plain = {
         "settings": _settings_to_plain(keywords),
         "features": trained.observer.features and features_to_plain(trained.observer.features),
@@ -78,14 +83,14 @@ def trained_from_plain(plain: dict[str, Any]) -> Trained:
         if classes.tolist() != labels:
             raise InputError("The classes must be distinct and sorted.")
     priors = distributions("The field 'priors'", field(plain, "priors"), (len(classes),))
-    ensembles = _ensembles(plain, len(classes))
+    ensembles = _read_ensembles(plain, len(classes))
     temperature = float(positive_array("The field 'temperature'", plain.get("temperature", 1), ()))
     notes = tuple(map(str, field(plain, "notes", list)))
-    tuning = _tuning(plain["tuning"]) if "tuning" in plain else None
-    return Trained(classes, priors, ensembles, _observer(plain, ensembles[0][0]), notes, temperature, tuning)
+    tuning = _read_tuning(plain["tuning"]) if "tuning" in plain else None
+    return Trained(classes, priors, ensembles, _read_observer(plain, ensembles[0][0]), notes, temperature, tuning)
 
 
-def _ensembles(plain: dict[str, Any], count: int) -> list[tuple[Model, ...]]:
+def _read_ensembles(plain: dict[str, Any], count: int) -> list[tuple[Model, ...]]:
     stored = field(plain, "models", list)
     with _in_field("models"):
         if len(stored) != count:
@@ -93,9 +98,8 @@ def _ensembles(plain: dict[str, Any], count: int) -> list[tuple[Model, ...]]:
         firsts = [Model.from_plain(model) for model in stored]
     further = field(plain, "further_models", list) if "further_models" in plain else [[]] * count
     with _in_field("further_models"):
-        if len(further) != count or not all(
-            isinstance(more, list) and len(more) == len(further[0]) for more in further
-        ):
+        is_even = all(isinstance(more, list) and len(more) == len(further[0]) for more in further)
+        if len(further) != count or not is_even:
             raise InputError(f"Each of the {count} classes must have a list of equally many models.")
         ensembles = [(first, *map(Model.from_plain, more)) for first, more in zip(firsts, further, strict=True)]
     if len({model.columns for models in ensembles for model in models}) > 1:
@@ -103,7 +107,7 @@ def _ensembles(plain: dict[str, Any], count: int) -> list[tuple[Model, ...]]:
     return ensembles
 
 
-def _observer(plain: dict[str, Any], model: Model) -> Observer:
+def _read_observer(plain: dict[str, Any], model: Model) -> Observer:
     stored = field(plain, "features")
     with _in_field("features"):
         features = None if stored is None else features_from_plain(stored)
@@ -120,9 +124,10 @@ def _observer(plain: dict[str, Any], model: Model) -> Observer:
     return Observer(schema, tuple(map(alphabets.get, schema.columns)), features, scale, deltas, own_families)
 
 
-def _tuning(plain: Any) -> Tuning:
+def _read_tuning(plain: Any) -> Tuning:
     with _in_field("tuning"):
-        keywords, columns = field(plain, "keywords", dict), field(plain, "table", dict)
+        keywords = field(plain, "keywords", dict)
+        columns = field(plain, "table", dict)
         chosen = field(columns, "chosen", list)
         if chosen.count(True) != 1 or any(len(field(columns, name, list)) != len(chosen) for name in columns):
             raise InputError("The table must have columns of one length, and one chosen row.")
@@ -131,7 +136,8 @@ def _tuning(plain: Any) -> Tuning:
 
 def _settings_to_plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
     settings = {name: value for name, value in keywords.items() if name != "threads"}  # which belongs to the machine
-    features, priors = keywords["features"], keywords["priors"]
+    features = keywords["features"]
+    priors = keywords["priors"]
     # Features are written in full, so as not to lean on defaults, unless that would close them to tuning.
     if features is not None and not (keywords["tune"] and isinstance(features, str | Mapping)):
         settings["features"] = features_to_plain(features_from_plain(features))
@@ -141,6 +147,7 @@ def _settings_to_plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def settings_from_plain(plain: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """The checked keywords of `HMMClassifier` that a file holds. ``known`` has the names of all its keywords."""
     stored = field(plain, "settings", dict)
     with _in_field("settings"):
         keywords = keywords_from_plain(stored, known)
@@ -150,6 +157,7 @@ def settings_from_plain(plain: dict[str, Any], known: Collection[str]) -> dict[s
 
 @contextmanager
 def _in_field(name: str) -> Iterator[None]:
+    """A context that puts the name of the file's field before any error."""
     try:
         yield
     except InputError as error:

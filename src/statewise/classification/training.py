@@ -23,7 +23,7 @@ from statewise.features.dct import DctFeatures
 from statewise.inference.preparation import PreparedData
 
 Result = TypeVar("Result")
-_FAINT = 0.03  # of a column's standard deviation
+_FAINT = 0.03  # of a column's standard deviation; a window whose textures are all fainter counts as constant
 CONSTANT_SHARE = 0.02  # of the training windows; past it, images count as having constant regions
 SPREAD_FOR_CONSTANT_REGIONS = 0.03
 CONSTANT_REGIONS_NOTE = (
@@ -41,25 +41,36 @@ class _PlannedFit(NamedTuple):
     least_sds: tuple[float, ...] | None
 
     def seed(self, common: int) -> int:
+        """A seed of this fit's own, which follows from the ``common`` one and from what the fit holds out."""
         name = [common, self.code, len(self.held_out), *self.held_out]
         return int(np.random.SeedSequence(name).generate_state(1)[0])
 
 
 class Training:
-    """``fits_of_folds`` has, for each fold and class, the position of its fit among the distinct ones."""
+    """The distinct fits that some folds need.
+
+    ``fits_of_folds`` has, for each fold and class, the position of its fit among them.
+    """
 
     def __init__(
         self, spec: ClassifierSpec, extracted: Extracted, classes: np.ndarray, codes: Integers, folds: Sequence[Fold]
     ) -> None:
         observer, prepared = prepare_training(extracted, spec)
-        self._spec, self._labels, self._codes = spec, classes.tolist(), codes
+        self._spec = spec
+        self._labels = classes.tolist()
+        self._codes = codes
         self._prepared = replace(prepared, rows=replace(prepared.rows, notes=()))  # or every class would repeat them
         self._fits, self.fits_of_folds = self._list_fits(folds)
-        constant_regions = spec.min_spread is None and any(fit.least_sds for fit in self._fits)
-        self.setup = FoldSetup(observer, prepared.rows.notes + (CONSTANT_REGIONS_NOTE,) * constant_regions)
+        notes = prepared.rows.notes
+        if spec.min_spread is None and any(fit.least_sds for fit in self._fits):
+            notes += (CONSTANT_REGIONS_NOTE,)
+        self.setup = FoldSetup(observer, notes)
 
     def fit_each(self, positions: Sequence[int], then: Callable[[ClassFit], Result]) -> list[Result]:
-        """Threads go to classes and folds, which need no coordination. Only what ``then`` returns is kept."""
+        """Make the fits at ``positions``, and keep only what ``then`` returns for each.
+
+        Threads go to classes and folds, which need no coordination.
+        """
         finished = count(1)
 
         def reporting(position: int) -> Result:
@@ -70,8 +81,10 @@ class Training:
         return parallel_map(reporting, positions, self._spec.search.threads)
 
     def _fit(self, position: int) -> ClassFit:
-        fit, search = self._fits[position], self._spec.search
-        spreads, sds = (None if given is None else np.array(given) for given in (fit.borrowed_spreads, fit.least_sds))
+        fit = self._fits[position]
+        search = self._spec.search
+        spreads = None if fit.borrowed_spreads is None else np.array(fit.borrowed_spreads)
+        sds = None if fit.least_sds is None else np.array(fit.least_sds)
         prepared = replace(self._prepared.part(self._members(fit.code, fit.held_out)), spreads=spreads, least_sds=sds)
         seed = fit.seed(search.seed) if self._spec.own_seeds else search.seed
         try:
@@ -80,11 +93,15 @@ class Training:
             raise InputError(f"Class {self._labels[fit.code]!r}: {error}") from None
 
     def _members(self, code: int, held_out: tuple[int, ...]) -> Integers:
+        """The positions of the class's sequences that are not held out."""
         return np.setdiff1d(np.flatnonzero(self._codes == code), held_out)
 
     def _list_fits(self, folds: Sequence[Fold]) -> tuple[list[_PlannedFit], Integers]:
-        rows, floors = self._prepared.rows, _Floors(self._prepared, self._spec)
-        lowest, highest = (end.reduceat(rows.values, rows.offsets[:-1]) for end in (np.fmin, np.fmax))
+        """The distinct fits, and ``fits_of_folds``."""
+        rows = self._prepared.rows
+        floors = _Floors(self._prepared, self._spec)
+        lowest = np.fmin.reduceat(rows.values, rows.offsets[:-1])
+        highest = np.fmax.reduceat(rows.values, rows.offsets[:-1])
 
         @cache
         def has_constant_column(code: int, held_out: tuple[int, ...]) -> bool:
@@ -99,7 +116,7 @@ class Training:
                 lost[code] = tuple(fold.test[self._codes[fold.test] == code].tolist())
             # A class in which a column never varies borrows that column's spread from the other classes.
             # It must not come from a held-out sequence, so such a class's model depends on the whole fold.
-            borrowers = [not len(fold.test) or has_constant_column(*own) for own in enumerate(lost)]
+            borrowers = [not len(fold.test) or has_constant_column(code, held) for code, held in enumerate(lost)]
             spreads = tuple(measure(rows.take(fold.train).values).spreads) if any(borrowers) else None
             least_sds = floors.least_sds(fold)
             for code, held_out in enumerate(lost):
@@ -117,7 +134,9 @@ class _Floors:
 
     def __init__(self, prepared: PreparedData, spec: ClassifierSpec) -> None:
         data = prepared.rows
-        self._min_spread, self._lengths, firsts = spec.min_spread, data.lengths, data.offsets[:-1]
+        self._min_spread = spec.min_spread
+        self._lengths = data.lengths
+        firsts = data.offsets[:-1]
         self._constant = np.zeros(len(data))
         if self._min_spread is None and isinstance(spec.features, DctFeatures):
             textures = [c for c, name in enumerate(data.columns) if name in spec.features.texture_columns]
@@ -132,11 +151,13 @@ class _Floors:
             self._sums = np.array([np.add.reduceat(part, firsts, dtype=float) for part in (seen, centred, centred**2)])
 
     def least_sds(self, fold: Fold) -> tuple[float, ...] | None:
+        """Each column's least standard deviation in this fold, or None if there is no floor."""
         if not self._needed:
             return None
         training = fold.train
         constant_regions = self._constant[training].sum() > CONSTANT_SHARE * self._lengths[training].sum()
-        if not (share := SPREAD_FOR_CONSTANT_REGIONS if constant_regions else self._min_spread):
+        share = SPREAD_FOR_CONSTANT_REGIONS if constant_regions else self._min_spread
+        if not share:
             return None
         cells, total, squares = self._sums[:, training].sum(axis=1)
         cells = np.maximum(cells, 1)
@@ -146,10 +167,11 @@ class _Floors:
 
 
 def _rounded(sds: Floats) -> Floats:
-    """To a quarter of an octave, which one sequence more or less rarely changes."""
+    """The floors rounded to a quarter of an octave, which one sequence more or less rarely changes."""
     with np.errstate(divide="ignore"):
         return 2 ** (np.rint(4 * np.log2(sds)) / 4)
 
 
 def _constant_rows(textures: Floats) -> np.ndarray:
+    """Which windows have no texture to speak of."""
     return (np.abs(textures) <= _FAINT * textures.std(axis=0)).all(axis=1) & (textures.shape[1] > 0)

@@ -6,6 +6,7 @@ fitted to the scores of items that their models never saw, makes the probabiliti
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -20,25 +21,31 @@ from statewise.classification.items import Items
 from statewise.classification.labels import class_priors, encode_labels, log_posteriors
 from statewise.classification.plan import Plan
 from statewise.classification.trained import Tuning
-from statewise.classification.tuning_grid import ENSEMBLE, Choice, Tunable, search_space, with_choice
+from statewise.classification.tuning_grid import ENSEMBLE, Candidate, Tunable, search_space, with_choice
 from statewise.errors import InputError
 
-FOLDS, IMAGE_FOLDS = 5, 3  # an image is a long sequence, and its fits are costly
-WANTED_PREDICTIONS, MOST_REPEATS = 200, 3  # few items are dealt into folds several times
-LEAST_GAIN = 0.01  # of the Brier score; a smaller gain is no reason to move
+INNER_FOLDS = 5
+IMAGE_FOLDS = 3  # an image is a long sequence, and its fits are costly
+WANTED_PREDICTIONS = 200  # fewer items than this are dealt into folds several times
+MOST_REPEATS = 3
+LEAST_BRIER_GAIN = 0.01  # as a share of the score; by convention, a smaller gain is no reason to move
 WINNERS_LUCK = 0.2  # an ensemble may trail by this share, since the best of many single models was partly lucky
-MOST_ROUNDS = 3
+MOST_TUNING_ROUNDS = 3
 _OCTAVES = 24  # temperatures run from 1 to 2 to this power
-_HALVINGS = 16
+_HALVINGS = 16  # of that range, in the search for a temperature
 
 
 class Validation(NamedTuple):
+    """How well one choice of keywords did in cross-validation, at its own best temperature."""
+
     accuracy: float
     brier: float
     temperature: float
 
 
 class HeldOut(NamedTuple):
+    """The scores of items under models that never saw them, with their true classes."""
+
     log_likelihoods: Floats  # (predictions, classes)
     truth: Integers
     priors: Floats
@@ -51,7 +58,7 @@ class HeldOut(NamedTuple):
         return float((self.probabilities(temperature).argmax(axis=1) == self.truth).mean())
 
     def temperature(self) -> float:
-        """The one at which the mean confidence equals the accuracy.
+        """The temperature at which the mean confidence equals the accuracy.
 
         Maximum likelihood would instead let one wild item make every other answer timid.
         """
@@ -60,8 +67,10 @@ class HeldOut(NamedTuple):
         low, high = 0.0, float(_OCTAVES)
         for _ in range(_HALVINGS):
             middle = (low + high) / 2
-            too_sure = self.probabilities(2**middle).max(axis=1).mean() > expected
-            low, high = (middle, high) if too_sure else (low, middle)
+            if self.probabilities(2**middle).max(axis=1).mean() > expected:
+                low = middle
+            else:
+                high = middle
         return 2**low
 
     def brier(self, temperature: float) -> float:
@@ -87,7 +96,7 @@ def validate(keywords: Mapping[str, Any], items: Items, labels: np.ndarray) -> V
     """How a classifier with these keywords does on the items that it did not train on."""
     spec = replace(ClassifierSpec.of(keywords), paths=False)
     classes, codes = encode_labels(labels)
-    folds = _inner_folds(labels, IMAGE_FOLDS if spec.features else FOLDS, spec.search.seed)
+    folds = _inner_folds(labels, IMAGE_FOLDS if spec.features else INNER_FOLDS, spec.search.seed)
     plan = Plan(spec, items, labels, folds)
     scores = plan.log_likelihoods(plan.run(), spec.search.criterion)
     truth = codes[np.concatenate([fold.test for fold in folds])]
@@ -104,7 +113,7 @@ def tune(keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress
     choice = {tunable.name: tunable.start for tunable in tunables}
     # An ensemble costs as much as its members, so single models settle all else first.
     singles = [tunable for tunable in tunables if tunable is not ENSEMBLE]
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MOST_TUNING_ROUNDS):
         before = choice
         for tunable in singles:
             choice = tuner.along(tunable, choice)
@@ -112,7 +121,8 @@ def tune(keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress
             break
     if ENSEMBLE in tunables:
         together = {**choice, ENSEMBLE.name: ENSEMBLE.values[-1]}
-        choice = together if tuner.brier(together) < (1 + WINNERS_LUCK) * tuner.brier(choice) else choice
+        if tuner.brier(together) < (1 + WINNERS_LUCK) * tuner.brier(choice):
+            choice = together
     winner = tuner.outcome(choice)
     if isinstance(winner, InputError):
         raise winner
@@ -121,13 +131,17 @@ def tune(keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress
 
 
 class _Tuner:
-    """Validates each candidate once."""
+    """The candidates that tuning has tried, each of which is validated once."""
 
     def __init__(self, keywords: Mapping[str, Any], items: Items, labels: np.ndarray, progress: Progress) -> None:
-        self._keywords, self._items, self._labels, self._progress = keywords, items, labels, progress
+        self._keywords = keywords
+        self._items = items
+        self._labels = labels
+        self._progress = progress
         self._tried: dict[tuple[tuple[str, Any], ...], Validation | InputError] = {}
 
-    def outcome(self, choice: Choice) -> Validation | InputError:
+    def outcome(self, choice: Candidate) -> Validation | InputError:
+        """The candidate's validation, or the error that rules it out."""
         key = tuple(choice.items())
         if key not in self._tried:
             if self._progress:
@@ -139,34 +153,34 @@ class _Tuner:
                 self._tried[key] = error
         return self._tried[key]
 
-    def along(self, tunable: Tunable, choice: Choice) -> Choice:
+    def along(self, tunable: Tunable, choice: Candidate) -> Candidate:
         """Move to the best of the nearby values, until none is better."""
         while True:
-            here = tunable.values.index(choice[tunable.name])
-            possible = self.brier(choice) < np.inf
-            near = (
-                tunable.values[max(here - tunable.reach, 0) : here + tunable.reach + 1] if possible else tunable.values
-            )
+            near = tunable.values  # from a choice that is ruled out, any value may be tried
+            if self.brier(choice) < np.inf:
+                here = tunable.values.index(choice[tunable.name])
+                near = near[max(here - tunable.reach, 0) : here + tunable.reach + 1]
             best = min(({**choice, tunable.name: value} for value in near), key=self.brier)
-            if not self.brier(best) < (1 - LEAST_GAIN) * self.brier(choice):
+            if not self.brier(best) < (1 - LEAST_BRIER_GAIN) * self.brier(choice):
                 return choice
             choice = best
 
-    def table(self, chosen: Choice) -> pd.DataFrame:
-        return pd.DataFrame(
-            {name: ",".join(map(str, value)) if isinstance(value, tuple) else value for name, value in key}
-            | {"accuracy": outcome.accuracy, "brier": outcome.brier, "chosen": dict(key) == chosen}
-            for key, outcome in self._tried.items()
-            if isinstance(outcome, Validation)
-        )
+    def table(self, chosen: Candidate) -> pd.DataFrame:
+        """A row for each candidate that could be validated, in the order tried."""
+        rows = []
+        for key, outcome in self._tried.items():
+            if isinstance(outcome, Validation):
+                row = {name: ",".join(map(str, value)) if isinstance(value, tuple) else value for name, value in key}
+                rows.append(row | {"accuracy": outcome.accuracy, "brier": outcome.brier, "chosen": dict(key) == chosen})
+        return pd.DataFrame(rows)
 
-    def brier(self, choice: Choice) -> float:
+    def brier(self, choice: Candidate) -> float:
         outcome = self.outcome(choice)
         return outcome.brier if isinstance(outcome, Validation) else np.inf
 
 
 def _inner_folds(labels: np.ndarray, count: int, seed: int) -> list[Fold]:
-    repeats = min(-(-WANTED_PREDICTIONS // len(labels)), MOST_REPEATS)
+    repeats = min(math.ceil(WANTED_PREDICTIONS / len(labels)), MOST_REPEATS)
     try:
         return [fold for again in range(repeats) for fold in k_fold(labels, min(count, len(labels)), seed + again)]
     except InputError as error:

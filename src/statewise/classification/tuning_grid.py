@@ -12,13 +12,15 @@ from statewise.classification.observer import supports
 from statewise.classification.training import SPREAD_FOR_CONSTANT_REGIONS
 from statewise.emissions.templates import covariance_choices
 from statewise.features.registry import Features, features_from_plain, features_to_plain
-from statewise.inference.preparation import prepare
+from statewise.inference.preparation import PreparedData, prepare
 from statewise.spec import TOLERANCE
 
-Choice: TypeAlias = dict[str, Any]
+Candidate: TypeAlias = dict[str, Any]  # a value for each tunable setting
 
 
 class Tunable(NamedTuple):
+    """A setting, the values to try in their natural order, and the one to try first."""
+
     name: str
     values: tuple[Any, ...]
     start: Any
@@ -29,34 +31,35 @@ def _switch(name: str, start: bool = False) -> Tunable:
     return Tunable(name, (False, True), start)
 
 
-ENSEMBLE = Tunable("ensemble", (1, 5), 1)
+ENSEMBLE = Tunable("ensemble", (1, 5), start=1)
+# The tables below go by the kind of features. None stands for sequences that are not images.
 # Further iterations refine a density, and hardly move a decision.
 _TOLERANCES = {None: 1e-3, "dct": 1e-3, "contour": 1e-2}
 _SIZES = {
-    None: Tunable("n_states", (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48), 6, reach=2),
-    "contour": Tunable("n_states", (2, 4, 8, 16, 24, 32), 16),
-    "dct": Tunable("n_states", (2, 4, 8, 16, 24, 32, 48), 16),
+    None: Tunable("n_states", (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48), start=6, reach=2),
+    "contour": Tunable("n_states", (2, 4, 8, 16, 24, 32), start=16),
+    "dct": Tunable("n_states", (2, 4, 8, 16, 24, 32, 48), start=16),
 }
 _SPREADS = (0.0, 0.1, 0.2, 0.3, 0.45)
 _MIN_SPREADS = {
-    None: Tunable("min_spread", _SPREADS, 0.0, reach=3),
-    "contour": Tunable("min_spread", _SPREADS, 0.3),
-    "dct": Tunable("min_spread", (SPREAD_FOR_CONSTANT_REGIONS, *_SPREADS[1:]), 0.2),
+    None: Tunable("min_spread", _SPREADS, start=0.0, reach=3),
+    "contour": Tunable("min_spread", _SPREADS, start=0.3),
+    "dct": Tunable("min_spread", (SPREAD_FOR_CONSTANT_REGIONS, *_SPREADS[1:]), start=0.2),
 }
-_OF_FEATURES = {
+_FEATURE_TUNABLES = {
     None: (),
     "contour": (
         _switch("mirror"),
-        _switch("radial", True),
+        _switch("radial", start=True),
         _switch("chords"),
-        Tunable("scales", ((2, 8, 24, 64), (4, 16, 48, 96), (8, 24, 64, 128)), (4, 16, 48, 96)),
+        Tunable("scales", ((2, 8, 24, 64), (4, 16, 48, 96), (8, 24, 64, 128)), start=(4, 16, 48, 96)),
     ),
     "dct": (
         _switch("logarithm"),
-        Tunable("overlap", (0.5, 0.75), 0.5),
-        Tunable("window", (8, 12, 16, 24, 32), 16),
-        Tunable("coefficients", (6, 10, 15, 21), 10),
-        _switch("brightness", True),
+        Tunable("overlap", (0.5, 0.75), start=0.5),
+        Tunable("window", (8, 12, 16, 24, 32), start=16),
+        Tunable("coefficients", (6, 10, 15, 21), start=10),
+        _switch("brightness", start=True),
     ),
 }
 
@@ -64,33 +67,61 @@ _OF_FEATURES = {
 def search_space(keywords: Mapping[str, Any], items: Items) -> tuple[dict[str, Any], list[Tunable]]:
     """The keywords that all candidates share, and the settings to tune. What the user has set is not among either."""
     spec = ClassifierSpec.of(keywords)
-    model, search, kind = spec.model, spec.search, spec.features.kind if spec.features else None
-    prepared = prepare(items.extracted(spec.features).data, model, spec.covariates, keep_order=True)
-    numbers, observed, families = "real" in supports(prepared), model.observed, set(prepared.families.values())
-    # With the many columns and states that outlines want, full covariance would cost several times as much.
-    covariances = covariance_choices(*families)[: 1 if kind == "contour" else None] if len(families) == 1 else ()
-    sized = search.chosen() & {"min_states", "max_states", "strategy", "criterion"}
-    free_size = not (sized or spec.discover or spec.fixes_size or observed)
-    free_chain = not (model.masked or model.left_right or spec.starts_stationary or observed)
-    named = _named_features(keywords.get("features"))
-    offered = [
-        *((tunable, tunable.name not in named and items.reads_images) for tunable in _OF_FEATURES[kind]),
-        (_switch("deltas"), numbers and not spec.deltas),
-        (
-            Tunable("topology", ("ergodic", "left-right"), "ergodic"),
-            free_chain and kind is None and model.order == 1 and not search.strategy,
-        ),
-        (_SIZES[kind], free_size),
-        (_MIN_SPREADS[kind], numbers and spec.min_spread is None),
-        (Tunable("emission", covariances, covariances and covariances[0]), bool(covariances) and not spec.discover),
-        (ENSEMBLE, spec.ensemble == 1 and not (observed or spec.discover)),
-    ]
+    kind = spec.features.kind if spec.features else None
+    prepared = prepare(items.extracted(spec.features).data, spec.model, spec.covariates, keep_order=True)
+    tunables: list[Tunable] = []
+    if items.reads_images:
+        named = _named_features(keywords.get("features"))
+        tunables += [tunable for tunable in _FEATURE_TUNABLES[kind] if tunable.name not in named]
+    tunables += _model_tunables(spec, kind, prepared)
+    search = spec.search
     tolerance = _TOLERANCES[kind] if search.tolerance == TOLERANCE else search.tolerance
-    quick = {"restarts": search.restarts or 1, "tolerance": tolerance}
-    return quick, [tunable for tunable, is_open in offered if is_open]
+    return {"restarts": search.restarts or 1, "tolerance": tolerance}, tunables
 
 
-def with_choice(keywords: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
+def _model_tunables(spec: ClassifierSpec, kind: str | None, prepared: PreparedData) -> list[Tunable]:
+    """The settings of the models that are open to tuning, in the order in which they are tried."""
+    has_reals = "real" in supports(prepared)
+    covariances = _covariances(prepared, kind)
+    tunables = []
+    if has_reals and not spec.deltas:
+        tunables.append(_switch("deltas"))
+    if kind is None and _has_open_topology(spec):
+        tunables.append(Tunable("topology", ("ergodic", "left-right"), start="ergodic"))
+    if _has_open_size(spec):
+        tunables.append(_SIZES[kind])
+    if has_reals and spec.min_spread is None:
+        tunables.append(_MIN_SPREADS[kind])
+    if covariances and not spec.discover:
+        tunables.append(Tunable("emission", covariances, start=covariances[0]))
+    if spec.ensemble == 1 and not spec.model.observed and not spec.discover:
+        tunables.append(ENSEMBLE)
+    return tunables
+
+
+def _covariances(prepared: PreparedData, kind: str | None) -> tuple[Any, ...]:
+    """The kinds of covariance to try. Only columns of one family have any."""
+    families = set(prepared.families.values())
+    if len(families) != 1:
+        return ()
+    choices = covariance_choices(*families)
+    # With the many columns and states that outlines want, full covariance would cost several times as much.
+    return choices[:1] if kind == "contour" else choices
+
+
+def _has_open_topology(spec: ClassifierSpec) -> bool:
+    model = spec.model
+    if model.masked or model.left_right or spec.starts_stationary or model.observed:
+        return False
+    return model.order == 1 and not spec.search.strategy
+
+
+def _has_open_size(spec: ClassifierSpec) -> bool:
+    sizing = spec.search.chosen() & {"min_states", "max_states", "strategy", "criterion"}
+    return not (sizing or spec.discover or spec.fixes_size or spec.model.observed)
+
+
+def with_choice(keywords: Mapping[str, Any], choice: Candidate) -> dict[str, Any]:
     """A choice as keywords, in which the feature settings are one mapping."""
     if keywords.get("features") is None:
         return dict(choice)
@@ -101,6 +132,7 @@ def with_choice(keywords: Mapping[str, Any], choice: Choice) -> dict[str, Any]:
 
 
 def _named_features(features: Any) -> set[str]:
+    """The feature settings that the user has set."""
     if isinstance(features, Features):
         return set(asdict(features))
     return set(features) if isinstance(features, Mapping) else set()
