@@ -16,8 +16,8 @@ from statewise.compilation.processes import helped_to_compile
 from statewise.data.sequences import Sequences
 from statewise.data.stale import with_stale_found
 from statewise.discovery.answers import Modeller
+from statewise.discovery.observed import stages_or
 from statewise.discovery.regimes import discover_regimes, fit_lasting
-from statewise.discovery.stages import stages_or
 from statewise.discovery.updating import discover_further
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData, prepare
@@ -59,8 +59,9 @@ def discover(
     initial: Model | None = None,
     **fixed: Any,
 ) -> Selection:
-    """Find the number of regimes together with each column's family, outliers, lags, stays, memory and
-    differences between sequences. The result says why, in ``explanation`` and ``steps``.
+    """Find the number of regimes, together with the model that describes them.
+
+    It searches each column's family, outliers, lags, stays, memory and differences between sequences.
 
     data: as for `select`.
     n_states: the number of regimes, if you know it. The time scale, families and structure are still searched.
@@ -72,13 +73,17 @@ def discover(
         for rows that last and are unlike them all.
     fixed: any keywords of `select`. What they set is not searched.
 
+    Returns a `Selection`. Its ``model`` is the answer, its ``verdict`` says how sure that is, and its
+    ``explanation`` and ``steps`` say why.
+
     >>> import numpy as np
+    >>> import statewise as sw
     >>> rng = np.random.default_rng(0)
     >>> rows = rng.lognormal(np.repeat([0, 2, 0, 2], 500), 0.6)
-    >>> discover(rows).model.n_states, select(rows).model.n_states > 2
+    >>> sw.discover(rows).model.n_states, sw.select(rows).model.n_states > 2
     (2, True)
     """
-    inspect.signature(select).bind(data, **fixed)
+    inspect.signature(select).bind(data, **fixed)  # an unknown keyword raises the usual TypeError
     one_of("regimes", regimes, REGIMES)
     if covariates and regimes == "lasting":
         raise InputError("Lasting regimes do not search among covariates. Name them in means_on.")
@@ -92,7 +97,8 @@ def discover(
         return _searched_further(initial, data, fixed | {"regimes": regimes}, only_regimes=True)
     if not isinstance(data, Partitioned):
         rows = training_data(data)
-        return with_note_on_groups(with_doubts_on_data(_discovered(rows, covariates, regimes, fixed, None)), rows)
+        found = _discovered(rows, covariates, regimes, fixed, table=None)
+        return with_note_on_groups(with_doubts_on_data(found), rows)
     held = HELD if covariates else HELD | {"means_on": (), "transitions_on": ()}
     found = _discovered(data.sample, covariates, regimes, keywords_for_sample(held | fixed), data)
     return with_doubts_on_data(on_all_rows(found, data, held | fixed))
@@ -101,6 +107,7 @@ def discover(
 def _discovered(
     rows: Sequences, covariates: Sequence[str] | None, regimes: str, fixed: Mapping[str, Any], table: Partitioned | None
 ) -> Selection:
+    """The result of `discover` for rows in memory. With a ``table``, they are its sample."""
     spec, settings = split_keywords(fixed)
 
     def hidden(own: PreparedData) -> Selection:
@@ -113,6 +120,7 @@ def _discovered(
 
 
 def _searched_further(initial: Model, data: Any, keywords: Mapping[str, Any], only_regimes: bool) -> Selection:
+    """The result of a search that sets out from an initial model."""
     _check_initial(initial)
     if isinstance(data, Partitioned):
         raise InputError("A search from an initial model does not work on a table in partitions. Use fit.")
@@ -177,9 +185,12 @@ def select(
     tolerance: with None, every fit runs to ``max_iterations``.
     progress: a function that takes a line of status.
 
+    Returns a `Selection`, with the best ``model``, a ``table`` of the sizes tried and a ``verdict``.
+
     >>> import numpy as np
+    >>> import statewise as sw
     >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
-    >>> select(rows).model.n_states
+    >>> sw.select(rows).model.n_states
     2
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "initial")}
@@ -237,19 +248,26 @@ def fit(
 ) -> FitResult:
     """Fit ``n_states`` states, or go on from an ``initial`` model, keeping its family, structure and order.
 
-    The keywords are those of `select`. ``topology`` may also be a square mask of permitted transitions.
-    ``fixed`` holds parts of ``initial``: "emission", "transitions", "start", or parameters such as "sd".
+    data: as for `select`.
+    n_states: the number of states, which an ``initial`` model makes needless.
+    initial: a model whose parameters are the start values.
+    fixed: the parts of ``initial`` to hold: "emission", "transitions", "start", or parameters such as "sd".
+    topology: as for `select`, or a square mask of permitted transitions.
+    The other keywords are those of `select`.
+
+    Returns a `FitResult`, with the ``model``, its ``log_likelihood`` and a ``summary()`` of the estimates.
 
     >>> import numpy as np
+    >>> import statewise as sw
     >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
-    >>> fit(rows, 2).model.emission.means.round().astype(int).tolist()
+    >>> sw.fit(rows, 2).model.emission.means.round().astype(int).tolist()
     [[0], [4]]
     """
     keywords = {name: value for name, value in locals().items() if name not in ("data", "n_states", "initial", "fixed")}
     if initial is None and fixed:
         raise InputError("fixed holds parameters of an initial model, so give one.")
     if initial is None:
-        return _fitted(data, n_states, None, fixed, keywords)
+        return _fitted(data, n_states, initial=None, fixed=fixed, keywords=keywords)
     _check_initial(initial)
     found = _fitted(data, n_states, initial, fixed, keywords)
     rows = data.sample if isinstance(data, Partitioned) else data
@@ -259,6 +277,7 @@ def fit(
 def _fitted(
     data: Any, n_states: int | None, initial: Model | None, fixed: Sequence[str] | None, keywords: dict[str, Any]
 ) -> FitResult:
+    """The result of `fit`, by the route that the kind of regimes and of data needs."""
     if initial is None and keywords["regimes"] == "lasting":
         return fit_lasting(_modeller(data, keywords | _exactly(n_states)))
     if initial is not None and initial.regimes == "lasting":
@@ -266,9 +285,12 @@ def _fitted(
     if isinstance(data, Partitioned):
         if fixed:
             raise InputError("fixed does not work on a table in partitions.")
-        on_sample: dict[str, Any] = keywords_for_sample(keywords) | ({"max_iterations": 0} if initial else {})
-        found = _fitted(data.sample, n_states, initial, None, keywords | on_sample)
-        keywords_for_sample(vars(found.winner.trainer.spec))  # as an initial model has it
+        on_sample = keywords | keywords_for_sample(keywords)
+        if initial is not None:
+            on_sample["max_iterations"] = 0
+        found = _fitted(data.sample, n_states, initial, fixed=None, keywords=on_sample)
+        # An initial model brings a spec of its own, which must work in partitions too. This raises if it does not.
+        keywords_for_sample(vars(found.winner.trainer.spec))
         return finished_fit(found, data, keywords)
     spec, settings = split_keywords(keywords)
     if initial is None:
@@ -277,6 +299,7 @@ def _fitted(
 
 
 def _exactly(n_states: int | None) -> dict[str, int]:
+    """The keywords that allow this number of states alone."""
     if n_states is None:
         raise InputError("Give n_states or an initial model, or let select find the number of states.")
     return dict.fromkeys(("min_states", "max_states"), whole_number("n_states", n_states, 1, MAX_STATES))
@@ -285,12 +308,22 @@ def _exactly(n_states: int | None) -> dict[str, int]:
 def _modeller(data: Any, keywords: Mapping[str, Any]) -> Modeller:
     spec, settings = split_keywords(keywords)
     if isinstance(data, Partitioned):
-        return Modeller(prepare(data.sample, spec), settings, spec.chosen(), data)
-    return Modeller(prepare(training_data(data), spec), settings, spec.chosen(), None)
+        return Modeller(prepare(data.sample, spec), settings, fixed=spec.chosen(), table=data)
+    return Modeller(prepare(training_data(data), spec), settings, fixed=spec.chosen(), table=None)
 
 
 def load(path: PathLike) -> Model | Online | HMMClassifier:
-    """What the `save` of a model, a classifier or an online filter wrote. Loading runs no code from the file."""
+    """Read a file that the ``save`` of a model, a classifier or an online filter wrote, and return that object.
+
+    path: the file. Loading runs no code from it, and a file that cannot be used raises an `InputError`.
+
+    >>> import numpy as np
+    >>> import statewise as sw
+    >>> rows = np.repeat([0, 4, 0, 4], 100) + np.random.default_rng(0).normal(size=400)
+    >>> sw.fit(rows, 2).model.save("model.json")
+    >>> sw.load("model.json").n_states
+    2
+    """
     kind, content = read_document(path)
     try:
         if kind == "model":

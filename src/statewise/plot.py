@@ -1,6 +1,7 @@
 """The report's plots, for your own figures.
 
-Each function draws on ``ax``, or on a new figure, and returns the axis.
+Each function draws on ``ax``, or on a new figure, and returns the axis. ``data`` is anything that the model's
+``decode`` takes, and a ``column`` is a name or a place, counted from 0.
 """
 
 from __future__ import annotations
@@ -50,47 +51,67 @@ __all__ = [
 
 
 def criterion(selection: Selection, *, ax: Axes | None = None) -> Axes:
-    """The selection's criterion against the number of states, with the chosen size marked."""
-    _check(selection, Selection)
+    """Plot a selection's criterion against the number of states, with the chosen size marked.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(selection, Selection)
     return _drawn(scores.criterion_chart(selection), ax)
 
 
 def steps(selection: Selection, *, ax: Axes | None = None) -> Axes:
-    """The score of each explanation that `discover` tried, in the order of its ``steps``."""
-    _check(selection, Selection)
+    """Plot the score of each explanation that `discover` tried, in the order of the selection's ``steps``.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(selection, Selection)
     if not len(selection.steps):
         raise InputError("This selection has no steps. Only discover tries several explanations.")
     return _drawn(scores.steps_chart(selection.steps), ax)
 
 
 def ladder(selection: Selection, *, ax: Axes | None = None) -> Axes:
-    """How much of the gain in held-out likelihood each number of states achieves."""
-    _check(selection, Selection)
+    """Plot how much of the gain in held-out likelihood each number of states achieves.
+
+    ``selection`` is a result of `discover` that has a ``ladder``, because no number of states was best.
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(selection, Selection)
     if selection.ladder is None:
         raise InputError("This selection has no ladder. discover makes one only when no number of states is best.")
     return _drawn(scores.ladder_chart(selection.ladder), ax)
 
 
 def states(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """One column of the data, by default the first, coloured by decoded state."""
+    """Plot one column of the data, coloured by the state that the model decodes.
+
+    ``column`` is a name or a place, by default the first. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
     decoded, index = _column(model, data, column)
-    return _drawn(Timeline(decoded).column(index, legend=True), ax, 9, 2.8)
+    return _drawn(Timeline(decoded).column(index, legend=True), ax, width=9, height=2.8)
 
 
 def timeline(model: Model, data: Any, *, ax: Axes | None = None) -> Axes:
-    """The decoded states alone, as bands on the same x axis as `states`."""
-    return _drawn(Timeline(_decoded(model, data)).states(), ax, 9, 1.8)
+    """Plot the states that the model decodes in the data, as bands on the same x axis as `states`.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    return _drawn(Timeline(_decoded(model, data)).states(), ax, width=9, height=1.8)
 
 
 def densities(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """Each state's distribution over a column's histogram, which for angles is circular."""
+    """Plot each state's distribution over the histogram of a column of the data, which for angles is circular.
+
+    ``column`` is a name or a place, by default the first. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
     return _drawn(density_chart(*_column(model, data, column)), ax)
 
 
 def stays(model: Model, data: Any, *, state: Any = None, ax: Axes | None = None) -> Axes:
-    """The share of stays that last at least so long, observed and expected.
+    """Plot the share of stays that last at least so long, as observed in the data and as the model expects.
 
     ``state`` is one of ``state_names``. By default, up to six states with the most episodes are drawn.
+    Draws on ``ax``, or on a new figure, and returns the axis.
     """
     decoded = _decoded(model, data)
     if state is not None and state not in model.state_names:
@@ -100,18 +121,29 @@ def stays(model: Model, data: Any, *, state: Any = None, ax: Axes | None = None)
 
 
 def effects(model: Model, data: Any, *, covariate: str | None = None, ax: Axes | None = None) -> Axes:
-    """The chance of each change of state against a covariate, by default the first, over its range in the data."""
+    """Plot the chance of each change of state against a covariate, over its range in the data.
+
+    ``covariate`` is one of the model's ``transitions_on``, by default the first. The others are at their means.
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
     return _drawn(transition_effects(_decoded(model, data), _factor(model, covariate)), ax)
 
 
 def shares(model: Model, data: Any, *, covariate: str | None = None, ax: Axes | None = None) -> Axes:
-    """Each state's long-run share against a covariate. As in `effects`, the others are at their means."""
+    """Plot each state's long-run share against a covariate, over its range in the data.
+
+    ``covariate`` is one of the model's ``transitions_on``, by default the first. The others are at their means.
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
     return _drawn(share_effects(_decoded(model, data), _factor(model, covariate)), ax)
 
 
 def transitions(model: Model, *, ax: Axes | None = None) -> Axes:
-    """The one-step transition matrix."""
-    _check(model, Model)
+    """Plot the model's one-step transition matrix.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(model, Model)
     names = state_labels(model)
     side = matrices.matrix_inches(names)
     ax = _axis(ax, side, side)
@@ -120,8 +152,11 @@ def transitions(model: Model, *, ax: Axes | None = None) -> Axes:
 
 
 def context_tree(model: Model, *, ax: Axes | None = None, data: Any = None) -> Axes:
-    """The tree of contexts, each with its next-state probabilities and, given ``data``, how often it was seen."""
-    _check(model, Model)
+    """Plot the model's tree of contexts, each with its probabilities of the next state.
+
+    With ``data``, it also shows how often each was seen. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(model, Model)
     seen = None if data is None else _decoded(model, data).context_counts
     ax = _axis(ax, *contexts.tree_inches(model.contexts))
     contexts.draw_context_tree(ax, model.contexts, state_labels(model), seen)
@@ -129,8 +164,11 @@ def context_tree(model: Model, *, ax: Axes | None = None, data: Any = None) -> A
 
 
 def context_graph(model: Model, *, ax: Axes | None = None) -> Axes:
-    """Which context follows which. At order 1 this is the graph of states."""
-    _check(model, Model)
+    """Plot which of the model's contexts follows which. At order 1 this is the graph of states.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    _check_type(model, Model)
     names = state_labels(model)
     ax = _axis(ax, *contexts.graph_inches(model.contexts, names))
     contexts.draw_context_graph(ax, model.contexts, names)
@@ -138,22 +176,34 @@ def context_graph(model: Model, *, ax: Axes | None = None) -> Axes:
 
 
 def residuals(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """A column's one-step-ahead pseudo-residuals, against the normal curve that a right model gives."""
-    return _drawn(_checked(model, data, column).histogram_chart(), ax)
+    """Plot a histogram of one-step-ahead pseudo-residuals, against the normal curve that a right model gives.
+
+    ``column`` is a name or a place, by default the first. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    return _drawn(_residuals_of(model, data, column).histogram_chart(), ax)
 
 
 def qq(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """Those pseudo-residuals against normal quantiles, which a right model leaves within the band."""
-    return _drawn(_checked(model, data, column).qq_chart(), ax)
+    """Plot one-step-ahead pseudo-residuals against normal quantiles. A right model leaves them within the band.
+
+    ``column`` is a name or a place, by default the first. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    return _drawn(_residuals_of(model, data, column).qq_chart(), ax)
 
 
 def autocorrelation(model: Model, data: Any, *, column: str | int | None = None, ax: Axes | None = None) -> Axes:
-    """The autocorrelation of those pseudo-residuals, which a right model leaves within the band."""
-    return _drawn(_checked(model, data, column).autocorrelation_chart(), ax)
+    """Plot the autocorrelation of one-step-ahead pseudo-residuals. A right model leaves it within the band.
+
+    ``column`` is a name or a place, by default the first. Draws on ``ax``, or on a new figure, and returns the axis.
+    """
+    return _drawn(_residuals_of(model, data, column).autocorrelation_chart(), ax)
 
 
 def confusion(labels: Sequence[Any], predicted: Sequence[Any], *, ax: Axes | None = None) -> Axes:
-    """The confusion matrix of true and predicted labels."""
+    """Plot the confusion matrix of the true ``labels`` and the ``predicted`` ones, which are as many.
+
+    Draws on ``ax``, or on a new figure, and returns the axis.
+    """
     if len(labels) != len(predicted) or len(labels) == 0:
         raise InputError(f"There are {len(labels):,} labels and {len(predicted):,} predictions.")
     counts = pd.crosstab(pd.Series(list(labels)), pd.Series(list(predicted)))
@@ -177,29 +227,32 @@ def _drawn(chart: Chart, ax: Axes | None, width: float = 5.6, height: float = 3.
 
 
 def _decoded(model: Model, data: Any) -> Decoded:
-    _check(model, Model)
+    _check_type(model, Model)
     return Decoded(model, model.applied_to(data))
 
 
 def _column(model: Model, data: Any, column: str | int | None) -> tuple[Decoded, int]:
+    """The decoded data, and the place of the column in it."""
     decoded = _decoded(model, data)
     if isinstance(column, str):
         return decoded, find_column(column, decoded.data.columns)
     return decoded, whole_number("column", column or 0, 0, len(model.columns) - 1)
 
 
-def _checked(model: Model, data: Any, column: str | int | None) -> Check:
+def _residuals_of(model: Model, data: Any, column: str | int | None) -> Check:
     decoded, index = _column(model, data, column)
     return decoded.checks[index]
 
 
 def _factor(model: Model, covariate: str | None) -> Factor | Phase:
-    if not (factors := model.schema.roles.transitions_on):
+    """The covariate of the transitions that has this name, by default the first."""
+    factors = model.schema.roles.transitions_on
+    if not factors:
         raise InputError("The model's transitions depend on no covariate. Fit it with transitions_on.")
     return factors[0 if covariate is None else find_column(covariate, [factor.column for factor in factors])]
 
 
-def _check(given: Any, kind: type) -> None:
+def _check_type(given: Any, kind: type) -> None:
     if not isinstance(given, kind):
         hint = " Pass its .model." if kind is Model and hasattr(given, "model") else ""
         raise InputError(f"This plot takes a {kind.__name__}, not a {type(given).__name__}.{hint}")

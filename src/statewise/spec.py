@@ -37,9 +37,11 @@ STRATEGIES = ("merge", "pruning", "standard", "climb")
 CRITERIA = ("bic", "mmdl", "aic", "icl", "heldout")
 REGIMES = ("auto", "lasting", "brief")
 TOPOLOGIES = ("ergodic", "left-right")
-SMOOTHING, TOLERANCE, MAX_ITERATIONS = 0.01, 1e-7, 1000
+SMOOTHING = 0.01
+TOLERANCE = 1e-7
+MAX_ITERATIONS = 1000
 _STATES = {"type": "array", "items": {"type": ["string", "integer"]}}
-_OF_LASTING = {"regimes", "emission", "lag", "means_on", "trials", "continuous_time"}
+_OF_LASTING = {"regimes", "emission", "lag", "means_on", "trials", "continuous_time"}  # what lasting regimes take
 TRANSITIONS = "transitions"  # among `per_sequence`
 
 
@@ -66,18 +68,19 @@ class Variable:
 
     @property
     def fixed_order(self) -> int | None:
+        """The order, if the tree is "full". None if the tree is to be learned."""
         return self.max_depth if self.tree == "full" else None
 
 
 class ByColumn(dict[str, Any]):
     """Something for each column. It can be hashed, so that a spec can."""
 
-    def __hash__(self) -> int:  # type: ignore[override]
+    def __hash__(self) -> int:  # type: ignore[override]  # dict declares that it has no hash
         return hash(frozenset(self.items()))
 
 
 def _emission(name: str, value: Any) -> Any:
-    """The families themselves are checked as the data is prepared."""
+    """The value of ``emission`` in a form that can be hashed. The families are checked as the data is prepared."""
     return ByColumn({str(column): own for column, own in value.items()}) if isinstance(value, Mapping) else value
 
 
@@ -88,8 +91,10 @@ def _means_on(name: str, value: Any) -> Any:
 
 
 def _states(name: str, value: Any) -> tuple[Any, ...]:
-    """By their names or their numbers."""
-    listed = () if value is None else [value] if isinstance(value, str | Integral) else value
+    """One state or several, by their names or their numbers, as a tuple."""
+    if value is None:
+        return ()
+    listed = [value] if isinstance(value, str | Integral) else value
     return tuple(state if isinstance(state, str) else whole_number(name, state, 0) for state in listed)
 
 
@@ -177,46 +182,9 @@ class ModelSpec(Keywords):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        observed, stationary, longer = self.observed, self.start == "stationary", self.order != 1
-        of_emissions = self.known_states, self.outliers, self.means_on, self.lag, self.shared, self.varying_parameters
-        varies, memory = self.transitions_on or self.own_transitions, self.memory
-        refusals = [
-            (
-                longer and self.topology != "ergodic",
-                "A topology applies to order 1 only: contexts may lead to any state.",
-            ),
-            (longer and self.stays == "free", "Free stays and a higher order both remember a state's age. Choose one."),
-            (
-                observed and self.left_right,
-                "With emission='observed' the symbols are the states, so left-right has no meaning.",
-            ),
-            (
-                observed and memory.emissions == "context",
-                "With emission='observed' there are no emissions to give to contexts.",
-            ),
-            (
-                memory.shrink and self.transitions_on,
-                "Transitions on covariates cannot be shrunk towards shorter contexts. Choose one.",
-            ),
-            (observed and any(of_emissions), "With emission='observed' only the transitions can be refined."),
-            (
-                stationary and self.left_right,
-                "A left-right chain ends in its last state, so it has no stationary start.",
-            ),
-            (stationary and varies, "Transitions that vary have no stationary distribution."),
-            (
-                self.timed and self.counts_rows,
-                "Continuous time takes no order, free stays, own transitions or stationary start.",
-            ),
-            (self.exact_entry and self.continuous_time is False, "exact_entry needs continuous time."),
-            (
-                self.start_on and (stationary or self.left_right),
-                "A stationary or left-right start cannot depend on covariates.",
-            ),
-            (self.known_states and self.left_right, "Known states cannot be left-right. Give a topology mask."),
-        ]
-        for message in (message for applies, message in refusals if applies):
-            raise InputError(message)
+        self._check_order()
+        self._check_observed_and_contexts()
+        self._check_chain()
         if self.noise_lag:
             self._check_noise_lag()
         if self.baseline:
@@ -224,6 +192,41 @@ class ModelSpec(Keywords):
         if self.lasting and self.of_brief_states:
             words = in_a_list(self.of_brief_states)
             raise InputError(f"{words} can only describe brief states, so leave out regimes='lasting'.")
+
+    def _check_order(self) -> None:
+        if self.order != 1 and self.topology != "ergodic":
+            raise InputError("A topology applies to order 1 only: contexts may lead to any state.")
+        if self.order != 1 and self.stays == "free":
+            raise InputError("Free stays and a higher order both remember a state's age. Choose one.")
+
+    def _check_observed_and_contexts(self) -> None:
+        if self.observed and self.left_right:
+            raise InputError("With emission='observed' the symbols are the states, so left-right has no meaning.")
+        if self.observed and self.memory.emissions == "context":
+            raise InputError("With emission='observed' there are no emissions to give to contexts.")
+        if self.transitions_on and self.memory.shrink:
+            raise InputError("Transitions on covariates cannot be shrunk towards shorter contexts. Choose one.")
+        of_emissions = self.known_states, self.outliers, self.means_on, self.lag, self.shared, self.varying_parameters
+        if self.observed and any(of_emissions):
+            raise InputError("With emission='observed' only the transitions can be refined.")
+
+    def _check_chain(self) -> None:
+        if self.start == "stationary":
+            self._check_stationary_start()
+        if self.timed and self.counts_rows:
+            raise InputError("Continuous time takes no order, free stays, own transitions or stationary start.")
+        if self.exact_entry and self.continuous_time is False:
+            raise InputError("exact_entry needs continuous time.")
+        if self.start_on and (self.start == "stationary" or self.left_right):
+            raise InputError("A stationary or left-right start cannot depend on covariates.")
+        if self.known_states and self.left_right:
+            raise InputError("Known states cannot be left-right. Give a topology mask.")
+
+    def _check_stationary_start(self) -> None:
+        if self.left_right:
+            raise InputError("A left-right chain ends in its last state, so it has no stationary start.")
+        if self.transitions_on or self.own_transitions:
+            raise InputError("Transitions that vary have no stationary distribution.")
 
     @property
     def lasting(self) -> bool:
@@ -278,6 +281,7 @@ class ModelSpec(Keywords):
 
     @property
     def timed(self) -> bool:
+        """Whether it asks for continuous time."""
         return bool(self.continuous_time or self.exact_entry)
 
     @property
@@ -289,12 +293,13 @@ class ModelSpec(Keywords):
 
     @property
     def mean_covariates(self) -> tuple[str, ...]:
-        """Those of any column."""
+        """The covariates on which the mean of any column depends."""
         lists = self.means_on.values() if isinstance(self.means_on, Mapping) else [self.means_on]
         return tuple(dict.fromkeys(name for names in lists for name in names))
 
     @property
     def masked(self) -> bool:
+        """Whether the topology is a mask of permitted steps, and not a name."""
         return not isinstance(self.topology, str)
 
     @property
@@ -310,6 +315,7 @@ class ModelSpec(Keywords):
 
     @property
     def own_transitions(self) -> bool:
+        """Whether each sequence has transitions of its own."""
         return TRANSITIONS in self.per_sequence
 
     @property
@@ -320,8 +326,8 @@ class ModelSpec(Keywords):
     @property
     def known_values(self) -> dict[str, str]:
         """The column that each keyword of the kind KNOWN_VALUE names."""
-        names = (own.name for own in fields(self) if own.metadata.get("kind") is KNOWN_VALUE)
-        return {name: column for name in names if (column := getattr(self, name))}
+        names = [own.name for own in fields(self) if own.metadata.get("kind") is KNOWN_VALUE]
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
 
 
 class PaperSwitches(NamedTuple):
@@ -333,6 +339,8 @@ class PaperSwitches(NamedTuple):
 
 @dataclass(frozen=True)
 class SearchSettings(Keywords):
+    """How a model is found: the range of sizes, the criterion, and the limits on the work."""
+
     min_states: int = keyword(1, whole(1, MAX_STATES), "The fewest states to try. Default: 1.")
     max_states: int | None = keyword(None, whole(1, MAX_STATES), "The most states to try. Default: as needed.")
     min_stay: float | None = keyword(None, NON_NEGATIVE._replace(metavar="ROWS"), "The least mean stay of every state.")
@@ -360,15 +368,21 @@ class SearchSettings(Keywords):
             raise InputError(f"progress must be a function, such as print, not {self.progress!r:.60}.")
 
     def report(self, status: str) -> None:
+        """Pass a line of status to ``progress``, if there is one."""
         if self.progress is not None:
             self.progress(status)
 
 
 def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettings]:
-    """Each keyword goes to whichever of the two has a field of its name."""
+    """The spec and the settings that the keywords ask for. Each goes to whichever has a field of its name."""
     of_spec = {own.name for own in fields(ModelSpec)}
     spec = ModelSpec(**{name: value for name, value in keywords.items() if name in of_spec})
     settings = SearchSettings(**{name: value for name, value in keywords.items() if name not in of_spec})
+    _check_together(spec, settings)
+    return spec, replace(settings, min_states=max(settings.min_states, _states_for_exact_entry(spec)))
+
+
+def _check_together(spec: ModelSpec, settings: SearchSettings) -> None:
     if spec.order != 1 and settings.strategy in ("merge", "pruning"):
         raise InputError(f"The {settings.strategy} strategy works at order 1 only. Use 'climb' or 'standard'.")
     if spec.baseline and settings.criterion == "icl":
@@ -377,6 +391,10 @@ def split_keywords(keywords: Mapping[str, Any]) -> tuple[ModelSpec, SearchSettin
         raise InputError(
             "Lasting regimes are counted by how well they separate, so they take no strategy or criterion."
         )
-    is_named = spec.known_states or spec.observed
-    numbered = (int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal() and not is_named)
-    return spec, replace(settings, min_states=max([settings.min_states, *numbered]))
+
+
+def _states_for_exact_entry(spec: ModelSpec) -> int:
+    """The fewest states among which every number in ``exact_entry`` is a state. Names ask for none."""
+    if spec.known_states or spec.observed:
+        return 0
+    return max((int(state) + 1 for state in map(str, spec.exact_entry) if state.isdecimal()), default=0)

@@ -30,7 +30,7 @@ from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec, SearchSettings
 
 SURE = 0.8  # the mean probability of its members, below which a type overlaps with others
-FEW_MEMBERS = 3
+FEW_MEMBERS = 3  # a type with fewer sequences keeps the verdict from being clear; a convention
 
 
 def cluster(
@@ -57,7 +57,10 @@ def cluster(
     start_on: covariates whose value in a sequence's first row bears on its type.
     The other keywords are those of `select`.
 
-    >>> cluster([list("aaaaaabbbbbb" * 3)] * 6 + [list("ab" * 18)] * 4).labels.tolist()
+    Returns a `Clustering`, with each sequence's type in ``labels``, a model of each type and a ``verdict``.
+
+    >>> import statewise as sw
+    >>> sw.cluster([list("aaaaaabbbbbb" * 3)] * 6 + [list("ab" * 18)] * 4).labels.tolist()
     [0, 0, 0, 0, 0, 0, 1, 1, 1, 1]
     """
     shape = Shape(n_groups=n_groups, max_groups=max_groups, n_states=n_states, max_states=max_states)
@@ -76,6 +79,7 @@ def cluster(
 
 
 def _sequences(data: Any, shape: Shape) -> Sequences:
+    """A copy of the data as sequences. Data that can have no types is refused."""
     if isinstance(data, Partitioned):
         raise InputError("cluster does not work on a table in partitions. Give it a sample that fits in memory.")
     rows = training_data(data)
@@ -92,11 +96,12 @@ def _sequences(data: Any, shape: Shape) -> Sequences:
 
 
 def _without_start(prepared: PreparedData) -> PreparedData:
-    """The covariates bear on the choice among the types, and have no part in a type's own model."""
+    """The data without ``start_on``, which bears on the choice among the types and not on a type's own model."""
     return replace(prepared, spec=replace(prepared.spec, start_on=()), roles=replace(prepared.roles, start_on=()))
 
 
 def _result(by_count: dict[int, TypeMixture], searches: list[Search], covariates: TypeCovariates | None) -> Clustering:
+    """The result of the winning mixture, with its types numbered from the commonest."""
     search = max(searches, key=lambda own: own.best.score)
     asked = search.shape.n_groups
     if asked and asked not in by_count:
@@ -168,6 +173,7 @@ def _judged(winner: TypeMixture, by_count: dict[int, TypeMixture], search: Searc
 
 
 def _doubt(winner: TypeMixture, shape: Shape) -> str | None:
+    """Why the answer is not clear, whatever its lead. None if there is no such reason."""
     data = winner.trainer.data
     for note in data.notes:
         if doubt_of(note) and column_of(note) in data.columns:
@@ -185,6 +191,7 @@ def _doubt(winner: TypeMixture, shape: Shape) -> str | None:
 
 
 def _is_capped(winner: TypeMixture, shape: Shape) -> bool:
+    """Whether a type has as many states as were allowed, though their number was left to the search."""
     return not shape.n_states and max(winner.sizes) == shape.most_states
 
 

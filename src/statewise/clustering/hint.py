@@ -12,11 +12,13 @@ from statewise.clustering.profiles import main_directions, profiles
 from statewise.data.sequences import Sequences
 from statewise.selection.results import Selection
 
+# These sizes are conventions: enough rows and sequences to show a gap, and few enough to take milliseconds.
 FEWEST_SEQUENCES = 16
 MOST_SEQUENCES = 400
 SHORTEST_SEQUENCE = 10  # rows
 LONGEST_HALF = 200  # rows
-SMALLEST_GROUP = 5
+SMALLEST_GROUP = 5  # sequences
+
 GAP = 4.5  # standard deviations. Cutting an even spread of sequences in two gives 3.5, and a bell gives 2.7
 MOST_STRAYS = 0.05  # the share of sequences that may end in the other group
 GROUPS = (
@@ -45,7 +47,7 @@ def falls_into_groups(data: Sequences) -> bool:
 
 
 def _divisions(points: Floats) -> list[Integers]:
-    """Into two, three and four groups, by Ward's method."""
+    """The labels that divide the points into two, three and four groups, by Ward's method."""
     from scipy.cluster.hierarchy import fcluster, ward  # slow to import, and most data has few sequences
 
     tree = ward(points)
@@ -60,6 +62,7 @@ def _are_apart(points: Floats, labels: Integers) -> bool:
 
 
 def _have_a_gap(one: Floats, other: Floats) -> bool:
+    """Whether two groups of points lie far apart, with few strays, along the line through their means."""
     direction = other.mean(axis=0) - one.mean(axis=0)
     low = one @ direction
     high = other @ direction

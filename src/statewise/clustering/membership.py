@@ -30,6 +30,7 @@ class TypeCovariates(NamedTuple):
 
     @classmethod
     def read(cls, factors: Sequence[Factor], data: Sequences) -> TypeCovariates:
+        """The covariates of the data. One that is constant, or follows from the others, is refused."""
         is_first = np.zeros(data.n_rows, bool)
         is_first[data.offsets[:-1]] = True
         values = np.hstack([factor.design(data, is_first)[is_first] for factor in factors])
@@ -84,6 +85,7 @@ def _spreads(values: Floats) -> Floats:
 
 
 def _information(probabilities: Floats, design: Floats) -> Floats:
+    """The information matrix of a multinomial logit at these probabilities, with type 0 as the reference."""
     others = probabilities[:, 1:]
     covariances = others[:, :, None] * (np.eye(others.shape[1]) - others[:, None, :])
     size = others.shape[1] * design.shape[1]

@@ -28,7 +28,7 @@ class TypeMixture:
 
     @classmethod
     def fitted(cls, trainer: Trainer, types: Sequence[Fit], weights: Floats, rough: float) -> TypeMixture:
-        """EM from a model of each type, and weights in proportion to their shares of the sequences."""
+        """The mixture that EM reaches from a model of each type, and weights in proportion to their shares."""
         sizes = tuple(own.n_states for own in types)
         bounds = offsets_of(sizes)
         rows = np.zeros((bounds[-1] + 1, bounds[-1]))
@@ -73,13 +73,13 @@ class TypeMixture:
 
     @cached_property
     def log_likelihoods(self) -> Floats:
-        """(sequences, types)."""
+        """Each sequence's log-likelihood under each type: (sequences, types)."""
         score = self.trainer.expectation.log_likelihoods
         return np.column_stack([score(own.chain, own.emission) for own in self.types])
 
     @cached_property
     def probabilities(self) -> Floats:
-        """(sequences, types)."""
+        """Each sequence's probability of belonging to each type: (sequences, types)."""
         return softmax(self.log_likelihoods + log_shares(self.shares))
 
     @cached_property

@@ -9,7 +9,7 @@ from statewise.data.sequences import Sequences, offsets_of
 
 COMMON_SYMBOLS = 10  # the rarer ones count as one
 FARTHEST = 4.0  # standard deviations, at which a number is clipped
-DIRECTIONS = 4
+DIRECTIONS = 4  # the principal components that are kept; a convention
 
 
 def profiles(data: Sequences, firsts: Integers, lengths: Integers) -> Floats:
@@ -27,6 +27,7 @@ def profiles(data: Sequences, firsts: Integers, lengths: Integers) -> Floats:
 
 
 def _of_numbers(now: Floats, before: Floats, offsets: Integers) -> Floats:
+    """Each stretch's mean level, mean distance from the overall level, and mean step, in standard units."""
     seen = now[~np.isnan(now)]
     if not len(seen):
         return np.zeros((len(offsets) - 1, 0))
@@ -38,6 +39,7 @@ def _of_numbers(now: Floats, before: Floats, offsets: Integers) -> Floats:
 
 
 def _of_symbols(now: Floats, before: Floats, offsets: Integers) -> Floats:
+    """Each stretch's shares of the pairs of symbols, of the symbols, and of the steps that repeat one."""
     n_stretches = len(offsets) - 1
     is_seen = ~np.isnan(now + before)
     stretches = np.repeat(np.arange(n_stretches), np.diff(offsets))[is_seen]

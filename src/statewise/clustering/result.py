@@ -14,11 +14,12 @@ from statewise.data.sequences import Alphabet, Sequences
 from statewise.model.description import Block, as_html, as_text, number
 from statewise.model.model import Model
 
+# These conventions keep the description of a type short.
 DESCRIBED_COLUMNS = 3
 DESCRIBED_SYMBOLS = 3
-COURSE_PARTS = 6
-PLAIN_LEAD = 1.3  # times the count of the next symbol
-NOTABLE_SHARE = 0.1
+COURSE_PARTS = 6  # of each sequence, in which the commonest symbol is sought
+PLAIN_LEAD = 1.3  # times the count of the next symbol, from which one counts as the commonest
+NOTABLE_SHARE = 0.1  # of the rows, from which a further symbol is named
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,10 +43,12 @@ class Clustering:
 
     @property
     def n_groups(self) -> int:
+        """The number of types."""
         return len(self.models)
 
     @property
     def labels(self) -> Integers:
+        """Each sequence's most probable type, as a number from 0."""
         return self.probabilities.argmax(axis=1)
 
     @property
@@ -59,8 +62,11 @@ class Clustering:
         return pd.DataFrame(names | results)
 
     def summary(self) -> pd.DataFrame:
-        """A row for each ``group``: its ``sequences``, their ``share``, its ``n_states``, its members' mean
-        ``probability`` of belonging to it, and a ``description`` of their rows."""
+        """A table with a row for each type.
+
+        Its columns are the ``group``, its ``sequences``, their ``share``, its ``n_states``, its members' mean
+        ``probability`` of belonging to it, and a ``description`` of their rows.
+        """
         labels = self.labels
         rows = []
         for group, model in enumerate(self.models):
@@ -137,6 +143,7 @@ def _usual_course(data: Sequences, codes: Floats, alphabet: Alphabet) -> list[st
 
 
 def _commonest(codes: Floats, alphabet: Alphabet) -> str:
+    """The commonest symbols with their shares, in words."""
     shares = np.bincount(codes.astype(np.int64)) / len(codes)
     first, *others = np.argsort(-shares, kind="stable")[:DESCRIBED_SYMBOLS]
     shown = [first, *(code for code in others if shares[code] >= NOTABLE_SHARE)]

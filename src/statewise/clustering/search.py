@@ -22,7 +22,7 @@ from statewise.selection.merge import COARSE, PROGRESS, ROUGH, Path
 
 SEARCHED_ROWS = 60_000  # with more, the search runs on a sample of the sequences
 SAMPLED_SEQUENCES = 100  # the fewest in that sample
-CONTENDING = 25.0  # nats behind the best count, within which a count is fitted to the full tolerance
+CONTENDING_COUNT = 25.0  # nats behind the best count, within which a count is fitted to the full tolerance
 MORE_STATES = 2  # that a type may gain in one move
 MOST_MOVES = 12  # for each type that is allowed
 SAME_MEMBERS = 0.05  # the share of its sequences that may differ, before a type's size is sought again
@@ -37,7 +37,7 @@ def best_mixtures(searches: Sequence[Search]) -> dict[int, TypeMixture]:
     by_count: dict[int, TypeMixture] = {}
     for search in searches:
         # A search that trails with the leader's own number of types has nothing to add.
-        if len(search.best) != len(leader) or search.best.score > leader.score - CONTENDING:
+        if len(search.best) != len(leader) or search.best.score > leader.score - CONTENDING_COUNT:
             search.finish()
         for count, mixture in search.mixtures.items():
             if count not in by_count or mixture.score > by_count[count].score:
@@ -49,7 +49,7 @@ class Search:
     """The best mixture so far with each number of types."""
 
     def __init__(self, trainer: Trainer, shape: Shape) -> None:
-        self.whole = trainer
+        self.whole = trainer  # of all the sequences, while ``trainer`` may be of a sample
         self.trainer = _on_sample(trainer)
         self.n_searched = len(self.trainer.data)  # sequences
         self.shape = shape
@@ -69,16 +69,17 @@ class Search:
             self._move_to_whole()
 
     def finish(self) -> None:
-        """More sequences support larger types, without which a further type would seem to be needed."""
+        """Fit the contending mixtures in full. After a sample, first let the types grow, as more sequences allow."""
         if self.n_searched < len(self.whole.data):
             self._improve(may_grow=False)
         self.trainer.settings.report("Finishing")
         best = self.best
         for count, mixture in self.mixtures.items():
-            if mixture is best or mixture.score > best.score - CONTENDING:
+            if mixture is best or mixture.score > best.score - CONTENDING_COUNT:
                 self.mixtures[count] = TypeMixture.fitted(self.whole, mixture.types, mixture.shares, rough=0.0)
 
     def _improve(self, may_grow: bool) -> None:
+        """Make moves until none is untried. Only with ``may_grow`` do they add types."""
         for _ in range(MOST_MOVES * self.most_groups):
             step = self._next_step(may_grow)
             if step is None or self.trainer.clock.is_up():
@@ -90,6 +91,7 @@ class Search:
                 self._offer(move(mixture))
 
     def _move_to_whole(self) -> None:
+        """Leave the sample, and refit each mixture roughly to all the sequences."""
         self.trainer = self.whole
         self._sought.clear()
         self.trainer.settings.report("Fitting all the sequences")
@@ -100,6 +102,7 @@ class Search:
 
     @property
     def best(self) -> TypeMixture:
+        """The mixture with the best score or, if the number of types was given, with the most types so far."""
         if self.shape.n_groups:
             return self.mixtures[max(self.mixtures)]
         return max(self.mixtures.values(), key=lambda mixture: mixture.score)
@@ -113,6 +116,7 @@ class Search:
         return fit if bic(fit, self.trainer) > self.best.score else None
 
     def _next_step(self, may_grow: bool) -> tuple[TypeMixture, Move] | None:
+        """The first move that has not been tried on the best mixture or on its neighbours."""
         best = self.best
         steps: list[tuple[TypeMixture, Move]] = [(best, self._larger), (best, self._resized), (best, self._smaller)]
         if len(best) + 1 in self.mixtures:
@@ -125,13 +129,13 @@ class Search:
         return next((step for step in steps if step not in self._tried), None)
 
     def _offer(self, mixture: TypeMixture | None) -> None:
+        """Keep the mixture if each of its types has members, and it is the best with that many types."""
         if mixture is None or not all(map(len, mixture.members)):
             return
         rival = self.mixtures.get(len(mixture))
         # One more iteration of a rough fit must not pass for a better optimum.
-        if rival is None or mixture.score > rival.score + max(
-            PROGRESS, 2 * _settled(self.trainer) * self.trainer.n_rows
-        ):
+        least_gain = max(PROGRESS, 2 * _settled(self.trainer) * self.trainer.n_rows)
+        if rival is None or mixture.score > rival.score + least_gain:
             self.mixtures[len(mixture)] = mixture
 
     # The moves
@@ -145,7 +149,8 @@ class Search:
             if len(members) > 1 and not self.trainer.clock.is_up():
                 trainer = self._on(members)
                 with may_lose():
-                    parent = trainer.fit(*mixture.types[group][:2], rough=ROUGH)
+                    own = mixture.types[group]
+                    parent = trainer.fit(own.chain, own.emission, rough=ROUGH)
                     pair = self._split(trainer, parent)
                     if pair is not None:
                         splits[group] = (pair.score - bic(parent, trainer), pair)
@@ -232,6 +237,7 @@ def _settled(trainer: Trainer) -> float:
 
 
 def _on_sample(trainer: Trainer) -> Trainer:
+    """The trainer itself or, if the rows are many, one for a random sample of the sequences."""
     data = trainer.data
     count = max(len(data) * SEARCHED_ROWS // data.n_rows, SAMPLED_SEQUENCES)
     if count >= len(data):
@@ -240,8 +246,11 @@ def _on_sample(trainer: Trainer) -> Trainer:
 
 
 def _views(trainer: Trainer, fit: Fit) -> list[Floats]:
-    """Ways to describe each sequence: its profile, its steps among the fit's states, the states that it would reach
-    in the long run, and how well it is fitted."""
+    """Four ways to describe each sequence, by which a type may be split.
+
+    They are its profile, its steps among the fit's states, the states that it would reach in the long run, and how
+    well it is fitted.
+    """
     data = trainer.data
     lengths = data.lengths[:, None]
     posteriors = trainer.expectation.posteriors(fit.chain, fit.emission)[0].T

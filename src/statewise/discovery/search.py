@@ -16,8 +16,8 @@ from statewise.discovery.explanation import Explanation, Stage
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.refinements import Outliers
 from statewise.discovery.giving_up import Prospects
+from statewise.discovery.observed import select_observed
 from statewise.discovery.problem import Problem
-from statewise.discovery.stages import select_observed
 from statewise.discovery.trial import LEAST_LEAD, Trial, of_emissions, total_work
 from statewise.errors import InputError
 from statewise.inference.breakdown import watched
