@@ -23,6 +23,8 @@ SLOW_PEERS_SHARE = 20  # they run one iteration in so many
 _AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 _OURS_ALONE = """
 import json
+from statewise_studies.benchmark.training import training
+from statewise_studies.benchmark.workloads import MAIN
 
 print(json.dumps([training("workload, AVX2", name, workload, ())[0] for name, workload in MAIN.items()]))
 """
