@@ -13,10 +13,14 @@ Integers: TypeAlias = NDArray[np.int64]
 
 
 class OwnsItsArrays:
-    """joblib can load arrays as read-only maps of a file, which the kernels do not take."""
+    """A base for objects that copy their arrays when they are unpickled.
+
+    joblib can load arrays as read-only maps of a file, which the kernels do not take.
+    """
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(deepcopy(state))
+        for name, value in deepcopy(state).items():
+            object.__setattr__(self, name, value)  # some subclasses are frozen
 
 
 def sums_by(groups: Integers, values: Floats, count: int = 0) -> Floats:
@@ -33,11 +37,8 @@ def finite_array(name: str, value: Any, shape: tuple[int | None, ...], most: flo
     if array.dtype.kind not in "iufb" or not np.isfinite(array).all():
         raise InputError(f"{name} must be an array of finite numbers.")
     found = array.shape + (1,) * (len(shape) - array.ndim)
-    if (
-        array.size == 0
-        or len(found) != len(shape)
-        or any(s not in (None, f) for s, f in zip(shape, found, strict=True))
-    ):
+    has_shape = len(found) == len(shape) and all(size in (None, own) for size, own in zip(shape, found, strict=True))
+    if array.size == 0 or not has_shape:
         wanted = ", ".join("any" if size is None else str(size) for size in shape)
         raise InputError(f"{name} has the shape {array.shape}, where ({wanted}) is needed.")
     if most < np.inf and abs(array).max() > most:
@@ -56,5 +57,6 @@ def distributions(name: str, value: Any, shape: tuple[int | None, ...]) -> Float
     """Probabilities that sum to 1 along the last axis."""
     array = finite_array(name, value, shape)
     if (array < 0).any() or (array > 1.000001).any() or (abs(array.sum(-1) - 1) > 1e-6).any():
-        raise InputError(f"{name} must hold probabilities that sum to 1" + " in each row." * (array.ndim > 1))
+        where = " in each row." if array.ndim > 1 else ""
+        raise InputError(f"{name} must hold probabilities that sum to 1{where}")
     return array

@@ -9,6 +9,7 @@ from statewise.errors import InputError
 
 
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """The value as an int, if it is a whole number from ``least`` to ``most``."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     if int(value) > most:
@@ -17,12 +18,14 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
 
 
 def non_negative(name: str, value: Any) -> float:
+    """The value as a float, if it is a finite number of at least 0."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
     return float(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    """The value, if it is among the choices."""
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {str(value)[:60]!r}.")
     return value

@@ -15,26 +15,33 @@ def working_seconds() -> float:
 
 
 def note_compiling(seconds: float) -> None:
+    """Leave these seconds out of `working_seconds`."""
     _compiling.append(seconds)
 
 
 class Clock:
+    """A time limit in seconds, or None for no limit. Ctrl-C on the command line also ends it."""
+
     def __init__(self, limit: float | None) -> None:
-        self._limit, self._deadline = limit, working_seconds() + (limit or 0.0)
+        self._limit = limit
+        self._deadline = working_seconds() + (limit or 0.0)
         self.cut_short = False  # some work was skipped
 
     def share(self, share: float) -> Clock:
-        """One that is up after this share of the time that is left."""
+        """A clock that is up after this share of the time that is left."""
         clock = Clock(self._limit)
         clock._deadline = working_seconds() + share * (self._deadline - working_seconds())
         return clock
 
     def is_up(self) -> bool:
-        """Ask only where there is work left to skip."""
+        """Whether to stop. A yes is recorded in ``cut_short``, so ask only where there is work left to skip."""
         if INTERRUPTED.is_set() or (self._limit is not None and working_seconds() > self._deadline):
             self.cut_short = True
         return self.cut_short
 
     def notes(self) -> list[str]:
+        """A note for the user, if work was skipped."""
+        if not self.cut_short:
+            return []
         cause = "was interrupted" if INTERRUPTED.is_set() else f"reached its time limit of {self._limit or 0:g} s"
-        return [f"The search {cause}, so this is the best model so far, and may not be the best."] * self.cut_short
+        return [f"The search {cause}, so this is the best model so far, and may not be the best."]

@@ -26,26 +26,30 @@ class Cycle(str):
     harmonics: int
 
     def __new__(cls, period: str | float, harmonics: int = 2) -> Self:
-        spelled = f"{PREFIX}{period}" + f":{harmonics}" * (harmonics != 2)
-        if not (form := _FORM.fullmatch(spelled)) or not float(form["count"]) > 0:
+        spelled = f"{PREFIX}{period}" if harmonics == 2 else f"{PREFIX}{period}:{harmonics}"
+        form = _FORM.fullmatch(spelled)
+        if not form or not float(form["count"]) > 0:
             raise InputError(f"A cycle takes a period such as 12 or '1D' ({', '.join(DAYS)}), not {spelled!r:.60}.")
         cycle = super().__new__(cls, spelled)
-        cycle.period, cycle.harmonics = form["count"] + form["unit"], int(form["harmonics"] or 2)
+        cycle.period = form["count"] + form["unit"]
+        cycle.harmonics = int(form["harmonics"] or 2)
         return cycle
 
-    def __getnewargs__(self) -> tuple[str, int]:  # type: ignore[override]
-        return self.period, self.harmonics
+    def __getnewargs_ex__(self) -> tuple[tuple[str, int], dict[str, int]]:
+        return (self.period, self.harmonics), {}
 
     @classmethod
     def named_by(cls, name: str) -> Cycle | None:
+        """The cycle that a covariate's name such as "cycle:1D" spells, or None for any other name."""
         return cls(name.removeprefix(PREFIX)) if name.startswith(PREFIX) else None
 
     @property
     def days(self) -> float | None:
-        """None for a plain number."""
+        """The period in days, or None if it is a plain number."""
         form = _FORM.fullmatch(self)
         return float(form["count"]) * DAYS[form["unit"]] if form and form["unit"] else None
 
     @property
     def in_words(self) -> str:
+        """The cycle as a sentence names it, such as "a daily cycle"."""
         return f"a {NAMED[self.period]} cycle" if self.period in NAMED else f"a cycle of {self.period}"

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import field, fields
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from statewise.basics.checks import non_negative, one_of, whole_number
 from statewise.errors import InputError
@@ -26,6 +26,8 @@ class Kind(NamedTuple):
 
 
 class Setting(NamedTuple):
+    """One keyword, as a flag and a config's schema need to know it."""
+
     name: str
     kind: Kind
     help: str
@@ -38,28 +40,37 @@ def keyword(default: Any, kind: Kind, help: str, in_studies: bool = True) -> Any
 
 
 class Keywords:
-    """The base of a frozen dataclass whose fields are made by `keyword`."""
+    """The base of a frozen dataclass whose fields are made by `keyword`. Each value is checked as it is given."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]  # tells the type checker that every subclass is a dataclass
 
     def __post_init__(self) -> None:
-        for own in fields(self):  # type: ignore[arg-type]
+        for own in fields(self):
             value = getattr(self, own.name)
             if own.metadata and value is not own.default:
                 object.__setattr__(self, own.name, own.metadata["kind"].check(own.name, value))
 
     @classmethod
     def settings(cls) -> tuple[Setting, ...]:
-        return tuple(Setting(own.name, **own.metadata) for own in fields(cls) if own.metadata)  # type: ignore[arg-type]
+        """The declaration of each keyword."""
+        return tuple(Setting(own.name, **own.metadata) for own in fields(cls) if own.metadata)
 
     def chosen(self) -> set[str]:
         """The keywords that are not at their defaults."""
-        return {own.name for own in fields(self) if getattr(self, own.name) != own.default}  # type: ignore[arg-type]
+        return {own.name for own in fields(self) if getattr(self, own.name) != own.default}
+
+    def as_dict(self) -> dict[str, Any]:
+        """Each field's value as it is. `dataclasses.asdict` would take nested dataclasses apart."""
+        return {own.name: getattr(self, own.name) for own in fields(self)}
 
 
 def whole(least: int, most: float = math.inf) -> Kind:
+    """The kind of a whole number from ``least`` to ``most``."""
     return Kind(int, "N", {"type": "integer", "minimum": least}, partial(whole_number, least=least, most=most))
 
 
 def text(metavar: str, **schema: Any) -> Kind:
+    """The kind of a piece of text, with its JSON schema if not any text will do."""
     return Kind(str, metavar, schema or _WORD)
 
 
@@ -72,9 +83,11 @@ def or_none(kind: Kind) -> Kind:
 
 
 def listed_names(keyword: str, names: Any) -> tuple[str, ...]:
-    """One name, or several."""
-    several = isinstance(names, Iterable) and not isinstance(names, str)
-    listed = () if names is None else tuple(names) if several else (names,)
+    """One name, several or None, as a tuple of different names."""
+    if names is None:
+        return ()
+    is_several = isinstance(names, Iterable) and not isinstance(names, str)
+    listed = tuple(names) if is_several else (names,)
     if not all(isinstance(name, str) for name in listed) or len(set(listed)) < len(listed):
         raise InputError(f"{keyword} must be a list of different names, not {names!r:.60}.")
     return listed
@@ -95,18 +108,19 @@ def _column(name: str, value: Any) -> str:
 _WORD = {"type": "string", "minLength": 1}
 _WORDS = {"type": "array", "minItems": 1, "items": {"type": "string"}}
 
-COUNT, WHOLE = whole(1), whole(0)
+COUNT = whole(1)
+WHOLE = whole(0)
 NON_NEGATIVE = Kind(float, "X", {"type": "number", "minimum": 0}, non_negative)
 SWITCH = Kind(bool, None, {"type": "boolean"}, _switch)
-EITHER = SWITCH._replace(
-    flag_type=bool | None, check=lambda name, value: None if value is None else bool(value)
-)  # --name or --no-name
+# A switch that may be left open. Its flags are --name and --no-name.
+EITHER = SWITCH._replace(flag_type=bool | None, check=lambda name, value: None if value is None else bool(value))
 NAMES = Kind(str, "A,B", {"anyOf": [_WORD, _WORDS]}, listed_names, listed=True)
 COLUMN = text("COL")._replace(check=_column)
 KNOWN_VALUE = COLUMN._replace()  # the column's numbers reach the model as `Inputs.known_values[keyword]`
 
 
 def schema_properties(settings: Iterable[Setting]) -> dict[str, Any]:
+    """The JSON schema of each keyword that a study's config may set."""
     return {setting.name: setting.kind.schema for setting in settings if setting.in_studies}
 
 

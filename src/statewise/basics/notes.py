@@ -14,7 +14,8 @@ class Note(str):
 
     def __new__(cls, template: str, **fields: Any) -> Self:
         note = super().__new__(cls, template.format(**fields))
-        note.kind, note.fields = template, fields
+        note.kind = template
+        note.fields = fields
         return note
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
@@ -22,6 +23,7 @@ class Note(str):
 
 
 def column_of(note: str) -> str | None:
+    """The column that a note is about, if any."""
     return note.fields.get("column") if isinstance(note, Note) else None
 
 
@@ -31,5 +33,6 @@ def doubt_of(note: str) -> str | None:
 
 
 def kind_of(note: str) -> tuple[str, str | None]:
-    """The same for notes that say one thing of one column, whatever their figures."""
-    return note.kind if isinstance(note, Note) else note, column_of(note)
+    """A note's template and column, which are the same for notes that differ only in their figures."""
+    template = note.kind if isinstance(note, Note) else note
+    return template, column_of(note)

@@ -73,7 +73,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_csv(path: PathLike, table: pd.DataFrame, float_format: str | None = None) -> None:
-    """UTF-8, without the index."""
+    """Write a table in UTF-8 without its index, whole or not at all."""
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
         print_csv(stream, table, float_format)
 

@@ -10,7 +10,10 @@ Result = TypeVar("Result")
 
 
 def thread_count(threads: int | None) -> int:
-    """None means the cores this process may use. Snakemake and joblib say so through OMP_NUM_THREADS."""
+    """The number of threads to use. None means all cores that this process may use.
+
+    Snakemake and joblib grant fewer through OMP_NUM_THREADS.
+    """
     if threads is not None:
         return threads
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -19,6 +22,7 @@ def thread_count(threads: int | None) -> int:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], threads: int | None) -> list[Result]:
+    """The function's result for each item, in order. After an error, items that have not begun are dropped."""
     count = thread_count(threads)
     if count == 1:
         return [function(item) for item in items]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
@@ -13,11 +14,15 @@ def states(count: int) -> str:
 
 
 def in_a_list(items: Sequence[str], last: str = " and ") -> str:
-    items = items if len(items) <= 5 else [*items[:3], f"{len(items) - 3} more"]
-    return last.join([", ".join(items[:-1]), items[-1]]) if len(items) > 1 else "".join(items)
+    """The items as in "a, b and c". Of more than five, only the first three are named."""
+    if len(items) <= 1:
+        return "".join(items)
+    if len(items) > 5:
+        items = [*items[:3], f"{len(items) - 3} more"]
+    return ", ".join(items[:-1]) + last + items[-1]
 
 
 def shortened(text: object, width: int = 40) -> str:
-    """On one line, and with its middle left out if it is long."""
+    """The text on one line, with its middle left out if it is longer than ``width``."""
     label = re.sub(r"[\x00-\x1f]", " ", str(text))
     return label if len(label) <= width else f"{label[: width // 2]}…{label[-((width - 1) // 2) :]}"
