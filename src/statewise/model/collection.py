@@ -21,7 +21,10 @@ from statewise.model.model import Model
 
 
 def write_searches(path: PathLike, searches: Iterable[Mapping[str, Any]]) -> None:
-    """Each has an "index" and, as "models", a tuple of models by criterion. A model is written once per line."""
+    """Write a line for each search, in which a model that several criteria chose appears once.
+
+    Each search has an "index" and, as "models", a tuple of models by criterion.
+    """
     with atomic_path(path) as temporary, temporary.open("w", encoding="utf-8") as stream:
         for search in searches:
             models = list(dict.fromkeys(model for own in search["models"].values() for model in own))
@@ -37,6 +40,7 @@ def write_searches(path: PathLike, searches: Iterable[Mapping[str, Any]]) -> Non
 
 
 def read_searches(path: PathLike) -> Iterator[dict[str, Any]]:
+    """The searches of a file, one at a time, as `write_searches` was given them."""
     try:
         with Path(path).open(encoding="utf-8") as stream:
             yield from (_search(json.loads(line)) for line in stream)
@@ -59,10 +63,9 @@ def load_models(path: PathLike) -> pd.DataFrame:
     There is a row for each search and ``criterion``, with its ``model`` and what it was fitted to, such as the
     ``repetition``, the class's ``label`` and the ``folds`` that it serves. An ensemble has a row for each model.
     """
-    return pd.DataFrame(
-        {name: value for name, value in search.items() if name not in ("index", "models", "details")}
-        | {"criterion": criterion, "model": model}
-        for search in read_searches(path)
-        for criterion, models in search["models"].items()
-        for model in models
-    )
+    rows = []
+    for search in read_searches(path):
+        about = {name: value for name, value in search.items() if name not in ("index", "models", "details")}
+        for criterion, models in search["models"].items():
+            rows += [about | {"criterion": criterion, "model": model} for model in models]
+    return pd.DataFrame(rows)

@@ -21,7 +21,7 @@ class Deferred:
         return self._source
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Deferred:
-        """Copies of a model share the work."""
+        """Itself, so that copies of a model share the work."""
         return self
 
     def __getstate__(self) -> dict[str, Any]:

@@ -22,15 +22,15 @@ T = TypeVar("T")
 
 WIDTH = 80
 OTHER = 10**9  # in a branch of the context tree: any state that has no branch of its own. It sorts last.
-MOST_IN_MATRIX = 12
-_MOST_ROWS = 300
-_MOST_CONTEXTS = 40
-_MOST_NODES_SOLVED = 1100
+MOST_IN_MATRIX = 12  # states; with more, only each one's likeliest steps are shown
+_MOST_SHOWN_ROWS = 300
+_MOST_SHOWN_CONTEXTS = 40
+_MOST_NODES_SOLVED = 1100  # for the long-run shares
 _LONGEST_LABEL = 56
 
 
 def number(value: float, digits: int = 4) -> str:
-    """To ``digits`` significant digits, but whole numbers keep all of theirs."""
+    """A value as text, to ``digits`` significant digits. A large one keeps all digits before the point."""
     if np.isnan(value):
         return ""
     if np.isinf(value):
@@ -39,12 +39,16 @@ def number(value: float, digits: int = 4) -> str:
 
 
 def formatter(quantity: Quantity, finest: float = np.inf) -> Callable[[float], str]:
-    """Equal decimals for all its values: enough to tell the states apart, and to show a difference of ``finest``."""
+    """A function that writes a quantity's values with equal decimals.
+
+    They are enough to tell the states apart, and to show a difference of ``finest``.
+    """
     own = quantity.values[np.isfinite(quantity.values)]
     if quantity.link == "logit":
         places = int(np.ceil(-np.log10(np.clip(finest, 2e-6, 2e-3))))
         return lambda value: "" if np.isnan(value) else f"{value:.{places}f}"
-    if not (size := np.abs(own).max(initial=0)):
+    size = np.abs(own).max(initial=0)
+    if not size:
         return partial(number, digits=3)
     least = max(np.abs(own[own != 0]).min(), size / 100)
     step = max(min(size / 100, least / 10, (np.ptp(own) or size) / max(10, 3 * len(own)), finest or size), 1e-12 * size)
@@ -75,12 +79,14 @@ def branches(contexts: Collection[Context]) -> dict[Context, Context]:
 
 
 def branch_label(branch: Context, names: Sequence[str]) -> str:
+    """A way through the context tree in the states' names, such as "run, other"."""
     return "any" if branch == (OTHER,) else ", ".join("other" if s == OTHER else names[s] for s in branch)
 
 
 def context_labels(model: ModelParts) -> list[str]:
     """What owns each row of the transitions. At order 1 these are the states."""
-    names, ways = state_labels(model), branches(model.chain.contexts)
+    names = state_labels(model)
+    ways = branches(model.chain.contexts)
     return names if model.order == 1 else [branch_label(ways[context], names) for context in model.chain.contexts]
 
 
@@ -90,7 +96,7 @@ def emission_labels(model: ModelParts) -> list[str]:
 
 
 def has_quick_long_run(model: ModelParts) -> bool:
-    """The long run takes time with the cube of the automaton's size."""
+    """Whether the long-run shares are quick to work out. That takes time with the cube of the automaton's size."""
     return len(model.chain.emits) <= _MOST_NODES_SOLVED
 
 
@@ -102,31 +108,44 @@ def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) 
         if quantity.part == "transition" and (quantity.parameter != "probability" or quantity.between_sequences):
             title = f"on {quantity.term}" if quantity.parameter == "slope" else quantity.parameter
             column = columns.setdefault("sd between sequences" if quantity.between_sequences else title, {})
-            known, target = ~np.isnan(quantity.values), targets.index(quantity.subject)
+            known = ~np.isnan(quantity.values)
+            target = targets.index(quantity.subject)
             column |= {(n, target): cell for n, cell in enumerate(cells(quantity)) if known[n]}
     return {title: dict(sorted(column.items())) for title, column in columns.items() if column}
 
 
 def structure(model: ModelParts) -> list[str]:
     """The family, and all else that the model has beyond states and constant transitions."""
-    chain, roles, lag = model.chain, model.schema.roles, model.emission.lag
+    chain = model.chain
+    roles = model.schema.roles
+    lag = model.emission.lag
     parts = [model.emission.name]
     if lag:
         parts.append(f"noise lag {lag}" if model.emission.noise_lag else f"lag {lag}")
-    parts += [f"{counted(len(chain.contexts), 'context')} up to order {model.order}"] * (model.order > 1)
+    if model.order > 1:
+        parts.append(f"{counted(len(chain.contexts), 'context')} up to order {model.order}")
     parts += model.own_structure()
-    parts += ["free stays"] * chain.free_stays + ["continuous time"] * roles.timed
+    if chain.free_stays:
+        parts.append("free stays")
+    if roles.timed:
+        parts.append("continuous time")
     for role, factors in ("means", roles.means_on), ("transitions", roles.transitions_on), ("start", roles.start_on):
-        parts += [f"{role} on {' + '.join(factor.column for factor in factors)}"] * bool(factors)
-    return parts + ["parameters per sequence"] * bool(roles.sequences)
+        if factors:
+            parts.append(f"{role} on {' + '.join(factor.column for factor in factors)}")
+    if roles.sequences:
+        parts.append("parameters per sequence")
+    return parts
 
 
 def headline(model: ModelParts) -> str:
+    """The model in one line: its states, its structure and its number of parameters."""
     return ", ".join([counted(model.n_states, "state"), *structure(model), counted(model.n_parameters, "parameter")])
 
 
 def model_blocks(model: ModelParts) -> list[Block]:
-    chain, names = model.chain, state_labels(model)
+    """The paragraphs and tables that printing a model shows."""
+    chain = model.chain
+    names = state_labels(model)
     shares = [] if model.row_shares is None else [Quantity("expected share", model.row_shares, "logit")]
     if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
         shares.append(Quantity("long-run share", model.stationary, "logit"))
@@ -141,41 +160,51 @@ def model_blocks(model: ModelParts) -> list[Block]:
 
 
 def _effects_table(model: ModelParts) -> pd.DataFrame:
+    """The `effect_columns` as text, with a row for each step."""
     columns = effect_columns(model, lambda quantity: [*map(formatter(quantity), quantity.values)])
-    sources, names = context_labels(model), state_labels(model)
+    sources = context_labels(model)
+    names = state_labels(model)
     steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
     cells = {title: list(column.values()) for title, column in columns.items()}
-    return pd.DataFrame(
-        cells, pd.Index(steps, name="per unit of time" if model.schema.roles.timed else "log-odds of a step")
-    )
+    title = "per unit of time" if model.schema.roles.timed else "log-odds of a step"
+    return pd.DataFrame(cells, pd.Index(steps, name=title))
 
 
 def _transition_blocks(model: ModelParts) -> list[Block]:
+    """The table of transitions, and the sentences that say how to read it."""
     if model.n_states == 1:
         return []
-    names, contexts = state_labels(model), model.contexts
-    ways = dict(list(branches(contexts).items())[: _MOST_CONTEXTS if model.order > 1 else None])
-    rows = np.array([contexts[context] for context in ways])
-    if model.n_states <= MOST_IN_MATRIX:
-        columns = {f"to {name}": [f"{p:.3f}" for p in column] for name, column in zip(names, rows.T, strict=True)}
-    else:
-        likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :3]
-        columns = {
-            rank: [f"to {shortened(names[s], 12)}: {row[s]:.3f}" for row, s in zip(rows, states, strict=True)]
-            for rank, states in zip(("likeliest step", "second", "third"), likeliest.T, strict=True)
-        }
+    names = state_labels(model)
+    contexts = model.contexts
+    ways = branches(contexts)
+    if model.order > 1:
+        ways = dict(list(ways.items())[:_MOST_SHOWN_CONTEXTS])
+    columns = _transition_columns(np.array([contexts[context] for context in ways]), names)
     title = "from state" if model.order == 1 else "after (newest first)"
     blocks: list[Block] = [pd.DataFrame(columns, pd.Index([branch_label(b, names) for b in ways.values()], name=title))]
-    blocks += [f"{len(contexts) - len(ways):,} more contexts are not shown."] * (len(ways) < len(contexts))
-    at_means = "Transitions, stays and long-run shares are for the covariates at their means."
-    blocks += [
-        f"These are the chances after the usual step, which is {model.schema.roles.step:.4g} (dates count in days)."
-    ] * model.schema.roles.timed
-    return blocks + [at_means] * bool(model.schema.roles.transitions_on)
+    if len(ways) < len(contexts):
+        blocks.append(f"{len(contexts) - len(ways):,} more contexts are not shown.")
+    roles = model.schema.roles
+    if roles.timed:
+        blocks.append(f"These are the chances after the usual step, which is {roles.step:.4g} (dates count in days).")
+    if roles.transitions_on:
+        blocks.append("Transitions, stays and long-run shares are for the covariates at their means.")
+    return blocks
+
+
+def _transition_columns(rows: np.ndarray, names: Sequence[str]) -> dict[str, list[str]]:
+    """A column for each next state or, if they are many, for each row's three likeliest."""
+    if len(names) <= MOST_IN_MATRIX:
+        return {f"to {name}": [f"{p:.3f}" for p in column] for name, column in zip(names, rows.T, strict=True)}
+    likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :3]
+    return {
+        rank: [f"to {shortened(names[s], 12)}: {row[s]:.3f}" for row, s in zip(rows, states, strict=True)]
+        for rank, states in zip(("likeliest step", "second", "third"), likeliest.T, strict=True)
+    }
 
 
 def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) -> pd.DataFrame:
-    """One row per owner, unless that is too wide and the other way round is narrower."""
+    """The quantities with a row per owner, unless that is too wide and the other way round is narrower."""
     cells = np.array([[*map(formatter(q), q.values)] for q in quantities], object).reshape(-1, len(owners))
     names = [quantity.name for quantity in quantities]
     if len(names) > len(owners) and len("  ".join([title, *names])) > WIDTH:
@@ -184,9 +213,13 @@ def _table(title: str, owners: Sequence[str], quantities: Sequence[Quantity]) ->
 
 
 def as_text(blocks: Sequence[Block]) -> str:
-    parts = [
-        part for block in blocks for part in ([_wrapped(block)] if isinstance(block, str) else _text_tables(block))
-    ]
+    """The blocks as a terminal shows them."""
+    parts = []
+    for block in blocks:
+        if isinstance(block, str):
+            parts.append(_wrapped(block))
+        else:
+            parts.extend(_text_tables(block))
     return re.sub("\n{3,}", "\n\n", "\n".join(parts)).strip("\n")
 
 
@@ -195,8 +228,8 @@ def _wrapped(paragraph: str) -> str:
 
 
 def _text_tables(table: pd.DataFrame) -> Iterator[str]:
-    """Columns that do not fit go on in another table below."""
-    shown = table.head(_MOST_ROWS)
+    """A table as text. Columns that do not fit go on in another table below."""
+    shown = table.head(_MOST_SHOWN_ROWS)
     lines = [shortened(label, _LONGEST_LABEL) for label in (table.index.name, *shown.index)]
     labels = lines = [line.ljust(max(map(len, lines))) for line in lines]
     for name, values in shown.items():
@@ -206,16 +239,16 @@ def _text_tables(table: pd.DataFrame) -> Iterator[str]:
             yield "\n".join(["", *map(str.rstrip, lines)])
             lines = labels
         lines = [line + cell.rjust(width) for line, cell in zip(lines, cells, strict=True)]
-    omitted = [f"{len(table) - len(shown):,} more rows are not shown."] * (len(shown) < len(table))
+    omitted = [f"{len(table) - len(shown):,} more rows are not shown."] if len(shown) < len(table) else []
     yield "\n".join(["", *map(str.rstrip, lines), *omitted, ""])
 
 
 def as_html(blocks: Sequence[Block]) -> str:
-    """Unstyled, so that it takes the notebook's own theme. The classes keep MathJax off a user's dollar signs."""
+    """The blocks as a notebook shows them, in its own theme. The classes keep MathJax off a user's dollar signs."""
     parts = [
         f"<p>{html.escape(block)}</p>"
         if isinstance(block, str)
-        else block.rename_axis(index=None, columns=block.index.name).to_html(border=0, max_rows=_MOST_ROWS)
+        else block.rename_axis(index=None, columns=block.index.name).to_html(border=0, max_rows=_MOST_SHOWN_ROWS)
         for block in blocks
     ]
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -23,6 +23,7 @@ from statewise.readers.partitioned import Partitioned
 
 
 def log_likelihood(model: ModelParts, table: Partitioned) -> float:
+    """The log-likelihood of all rows, summed over the partitions and their seams."""
     return float(_sum(model, table).of(partial(_scored, model))[0])
 
 
@@ -44,7 +45,7 @@ def decoded(model: ModelParts, table: Partitioned) -> Any:
 
 
 def decoded_parts(model: ModelParts, table: Partitioned) -> list[Any]:
-    """Delayed frames. Each partition is decoded with as many of its neighbours' rows as the chain remembers."""
+    """A delayed frame for each partition, decoded with as many of its neighbours' rows as the chain remembers."""
     import dask
 
     total = _sum(model, table)
@@ -64,6 +65,7 @@ def with_file_shown(reading: Reading, part: pd.DataFrame) -> pd.DataFrame:
 
 
 def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:
+    """What sums a function over the partitions, once the model is known to work on them."""
     roles = model.schema.roles
     if roles.sequences or any(phase.counted_in == "rows" for phase in roles.phases):
         raise InputError("A model with per_sequence, or with a cycle that counts rows, does not work in partitions.")
@@ -113,6 +115,7 @@ def _counted(model: ModelParts, rows: Any) -> Floats:
 def _decoded(
     model: ModelParts, reading: Reading, before: Rowset | None, part: Rowset, after: Rowset | None
 ) -> pd.DataFrame:
+    """A partition's rows with their ``state`` and ``probability``, given the rows just before and after it."""
     applied = model.applied_to(reading(*Rowset.joined([before, part, after])))
     rows = np.arange(len(part.frame)) + (0 if before is None else len(before.frame))
     states = applied.path[rows]

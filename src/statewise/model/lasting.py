@@ -22,6 +22,7 @@ from statewise.inference.nested import Ahead, NestedApplied, Nesting
 from statewise.inference.simulation import simulate
 from statewise.model.model import Model
 from statewise.model.stored_nesting import nesting_from_plain, nesting_to_plain, traits_from_plain
+from statewise.model.stored_parts import StoredParts
 from statewise.parameters.quantities import Quantity
 from statewise.spec import ModelSpec
 from statewise.transitions.chain import Chain
@@ -58,14 +59,19 @@ class LastingModel(Model):
         self.nesting = nesting
         self.traits = tuple(traits)
         self.ahead = ahead
-        self.assemble(chain, emission, schema, spec and replace(spec, regimes="lasting"), row_shares)
+        if spec is not None:
+            spec = replace(spec, regimes="lasting")
+        self.assemble(chain, emission, schema, spec, row_shares)
 
     def _changed(self, **parts: Any) -> Self:
-        kept = "chain", "emission", "schema", "spec", "nesting", "traits", "ahead", "row_shares", "names"
-        return type(self)(**{name: getattr(self, name) for name in kept} | parts).with_calibration_of(self)
+        """A copy with these arguments of the constructor replaced."""
+        names = "chain", "emission", "schema", "spec", "nesting", "traits", "ahead", "row_shares", "names"
+        kept = {name: getattr(self, name) for name in names}
+        return type(self)(**(kept | parts)).with_calibration_of(self)
 
     @property
     def flat_chain(self) -> Chain:
+        """The chain over the brief states of all regimes."""
         return self.nesting.flat(self.chain)
 
     @property
@@ -75,25 +81,30 @@ class LastingModel(Model):
 
     @property
     def is_plain(self) -> bool:
+        """False, since the likelihood also needs the chains within the regimes."""
         return False
 
     def state_quantities(self) -> list[Quantity]:
-        """A regime is described by its rows, as the parameters within it would say little."""
+        """The ``traits`` of each regime's rows, as the parameters within it would say little."""
         return list(self.traits)
 
     def stay_quantities(self) -> list[Quantity]:
+        """The mean stay of each regime, in rows."""
         if self.n_states == 1:
             return []
         return [Quantity("mean", 1 / (1 - self.transitions.diagonal()), "log", part="stay")]
 
     def own_structure(self) -> list[str]:
+        """Words for the number of brief states."""
         return [f"{counted(len(self.emission), 'brief state')} within"]
 
     def remarks(self) -> list[str]:
+        """A sentence on forecasts and samples, if they use other states than the rest does."""
         has_several_within = len(self.emission) > self.n_states
         return [TWO_MODELS] if self.ahead is not None and has_several_within else []
 
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> NestedApplied:
+        """The model on rows that have been read, going on from the filter ``log_nodes`` if one is given."""
         return NestedApplied(self.chain, self.nesting, self.emission, rows, inputs, log_nodes)
 
     def _looking_ahead(self, applied: Applied) -> Applied:
@@ -109,19 +120,23 @@ class LastingModel(Model):
         return self.nesting.regimes[states], values
 
     def within(self, state: int) -> Model:
+        """The `Model` of the brief states within the regime with this number."""
         whole_number("state", state, 0, self.n_states - 1)
         own = self.emission.take(np.flatnonzero(self.nesting.regimes == state))
         return Model.of(self.nesting.within[state], own, self.schema)
 
     def starting_in_long_run(self) -> Model:
+        """The same model, whose first regime is drawn from the long-run shares."""
         return self._changed(chain=self.chain.from_long_run())
 
     def centres_and_spreads(self) -> tuple[Floats, Floats]:
+        """(regimes, columns) each: the long-run mean of the brief states' centres and spreads."""
         inner = [self.within(regime) for regime in range(self.n_states)]
         means = np.array([own.stationary @ np.array(own.centres_and_spreads()) for own in inner])
         return means[:, 0], means[:, 1]
 
     def reordered(self, order: Integers) -> Self:
+        """The same model, whose regime ``n`` is the one that was ``order[n]``."""
         places = np.argsort(order)[self.nesting.regimes]
         return self._changed(
             chain=self.chain.relabelled(order)[0],
@@ -134,22 +149,16 @@ class LastingModel(Model):
         )
 
     def to_plain(self) -> dict[str, Any]:
+        """The model as plain data for JSON, which `from_plain` reads back."""
         nesting = nesting_to_plain(self.nesting, self.traits)
         if self.ahead is not None:
             nesting["ahead"] = self.ahead.to_plain()
         return super().to_plain() | {"nesting": nesting}
 
     @classmethod
-    def _from_parts(
-        cls,
-        plain: dict[str, Any],
-        chain: Chain,
-        emission: Emission,
-        schema: Schema,
-        spec: ModelSpec | None,
-        row_shares: Floats | None,
-    ) -> Self:
+    def _from_parts(cls, plain: dict[str, Any], parts: StoredParts) -> Self:
         stored = field(plain, "nesting", dict)
+        chain, emission, schema, spec, row_shares = parts
         ahead = None
         if "ahead" in stored:
             ahead = stored_emissions.from_plain(field(stored, "ahead", dict))

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.basics.checks import non_negative, one_of, whole_number
+from statewise.basics.checks import field, non_negative, one_of, whole_number
 from statewise.basics.limits import MAX_FORECAST_ROWS, MAX_GENERATED_ROWS
 from statewise.data.domains import turns_of
 from statewise.data.inputs import Inputs
@@ -27,7 +27,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
 from statewise.inference.segments import segments
 from statewise.inference.simulation import simulate
-from statewise.model import in_partitions, monitoring
+from statewise.model import in_partitions, monitoring, stored_parts
 from statewise.model.deferred import Deferred
 from statewise.model.description import as_html, as_text, model_blocks
 from statewise.model.files import write_document
@@ -63,19 +63,25 @@ class Model(ModelParts):
         self.assemble(chain, emission, replace(schema, roles=Roles(timed=isinstance(transitions, Rates))))
 
     def log_likelihood(self, data: Any) -> float:
+        """The log-likelihood of ``data``, in nats, summed over its sequences."""
         if isinstance(data, Partitioned):
             return in_partitions.log_likelihood(self, data)
         return self.applied_with_warnings(data).log_likelihood()
 
     def log_likelihoods(self, data: Any) -> Floats:
-        """One per sequence."""
+        """(sequences,) the log-likelihood of each sequence of ``data``."""
         return self.applied_with_warnings(data).log_likelihoods()
 
     def decode(self, data: Any) -> Any:
-        """(rows,) the most probable path of states (Viterbi). It uses each whole sequence, the future included.
+        """(rows,) the most probable path of states through ``data`` (Viterbi). It uses the future as well as the past.
 
         The states are given by number, and ``labels[path]`` gives their names.
         For a table in partitions it is a Dask DataFrame, with each row's ``state`` and its ``probability``.
+
+        >>> import statewise as sw
+        >>> model = sw.Model([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], sw.Gaussian([0, 4], [1, 1]))
+        >>> model.decode([0.1, -0.3, 4.2, 3.9, 0.2]).tolist()
+        [0, 0, 1, 1, 0]
         """
         if isinstance(data, Partitioned):
             return in_partitions.decoded(self, data)
@@ -100,26 +106,40 @@ class Model(ModelParts):
         return applied.data.in_input_order(applied.smoothed.baseline)
 
     def segments(self, data: Any) -> pd.DataFrame:
-        """The episodes of the most probable path: ``sequence``, ``state``, ``start``, ``end`` (the last row's time,
-        or its number), ``length`` in rows, and the state's mean ``probability``."""
+        """A table with a row for each episode of the most probable path through ``data``.
+
+        Its columns are ``sequence``, ``state``, ``start``, ``end`` (the last row's time, or its number), ``length`` in
+        rows, and the state's mean ``probability``.
+        """
         return segments(self.applied_with_warnings(data), self.labels)
 
     def one_step(self, data: Any, *, level: float = 0.95) -> pd.DataFrame:
-        """Each row as predicted from the rows before it: its ``log_density``, ``p_state_0``, ..., and for each column
-        ``_mean``, ``_lower`` and ``_upper`` (or each symbol's probability) and a ``_residual``."""
+        """A table of each row of ``data`` as predicted from the rows before it.
+
+        It has the row's ``log_density``, ``p_state_0``, ..., and for each column ``_mean``, ``_lower`` and ``_upper``
+        (or each symbol's probability) and a ``_residual``. ``level`` is the coverage of the intervals.
+        """
         return forecast.one_step(self.applied_with_warnings(data, causal=True), self.columns, self.headings, level)
 
     def monitor(self, data: Any, false_alarms: float = monitoring.FALSE_ALARMS) -> pd.DataFrame:
-        """For each row, from the past alone: its ``state``, that state's ``probability``, its ``surprise``, whether
-        it is ``unusual``, and if so the column that is the ``cause``.
+        """A table of each row of ``data``, judged from the past alone: its state, and whether it is unusual.
 
-        ``false_alarms`` is the share of normal rows that may be called unusual. One normal row in 10 has a surprise
-        above 1, one in 100 above 2, and so on.
+        Its columns are ``state``, that state's ``probability``, ``surprise``, ``unusual``, and for an unusual row the
+        column that is the ``cause``. ``false_alarms`` is the share of normal rows that may be called unusual. One
+        normal row in 10 has a surprise above 1, one in 100 above 2, and so on.
+
+        A fitted model takes its training rows as normal. A model made by hand must first be `calibrated`.
+
+        >>> import statewise as sw
+        >>> model = sw.Model([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], sw.Gaussian([0, 4], [1, 1]))
+        >>> normal = model.sample(2000).drop(columns="state")
+        >>> model.calibrated(normal).monitor([0.1, 4.2, 25.0])["unusual"].tolist()
+        [False, False, True]
         """
         return monitoring.monitored(self, data, false_alarms)
 
     def calibrated(self, normal: Any) -> Model:
-        """The same model, for which `monitor` takes these rows as normal. A fit has done so with its own rows."""
+        """A copy for which `monitor` takes the rows of ``normal`` as normal. A fit has done so with its own rows."""
         return self.with_calibration(monitoring.calibration_now(self, normal))
 
     def trained_on(self, rows: Sequences) -> Self:
@@ -133,20 +153,33 @@ class Model(ModelParts):
     def forecast(
         self, data: Any, steps: int, *, level: float = 0.95, covariates: Any = None, covariance: bool = False
     ) -> pd.DataFrame:
-        """One row per sequence and step ahead: ``sequence``, ``step``, ``p_state_0``, ..., and for each column
-        ``_mean``, ``_lower`` and ``_upper`` (a central interval), or each symbol's probability.
+        """A table of the next ``steps`` rows after each sequence of ``data``, with a row per sequence and step.
+
+        Its columns are ``sequence``, ``step``, ``p_state_0``, ..., and for each modelled column ``_mean``, ``_lower``
+        and ``_upper`` (a central interval with the coverage ``level``), or each symbol's probability.
 
         A model with covariates needs their future values: ``covariates`` is a table with one row per step.
         ``covariance`` adds ``cov(a, b)`` for the columns of numbers, from seeded paths.
+
+        >>> import statewise as sw
+        >>> model = sw.Model([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], sw.Gaussian([0, 4], [1, 1]))
+        >>> model.forecast([0.1, 4.2, 3.9], steps=2)["p_state_1"].round(2).tolist()
+        [0.8, 0.66]
         """
         applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
         table = forecast.forecast(applied, future, self.columns, self.headings, level)
         if self.schema.roles.timed:
             table["elapsed"] = future.elapsed.reshape(-1, steps).cumsum(axis=1).ravel()
-        return table.assign(**paths_ahead.covariances(applied, future, self.columns)) if covariance else table
+        if covariance:
+            table = table.assign(**paths_ahead.covariances(applied, future, self.columns))
+        return table
 
     def paths(self, data: Any, steps: int, count: int = 1000, *, seed: int = 0, covariates: Any = None) -> pd.DataFrame:
-        """``count`` draws of each sequence's future: ``sequence``, ``path``, ``step``, ``state`` and the columns."""
+        """A table of ``count`` random futures of ``steps`` rows, for each sequence of ``data``.
+
+        Its columns are ``sequence``, ``path``, ``step``, ``state`` and the modelled columns. The same ``seed`` gives
+        the same draws. ``covariates`` is as for `forecast`.
+        """
         applied, future = self._ahead(self.applied_with_warnings(data), steps, covariates)
         whole_number("count", count, 1, MAX_GENERATED_ROWS // (future.n_rows * len(self.columns)))
         rng = np.random.default_rng(whole_number("seed", seed, 0))
@@ -157,6 +190,7 @@ class Model(ModelParts):
         return self._table(keys, values.reshape(-1, len(self.columns)))
 
     def _ahead(self, applied: Applied, steps: int, covariates: Any) -> tuple[Applied, Inputs]:
+        """The model at the end of the seen rows, and the inputs of the rows that are to come."""
         whole_number("steps", steps, 1)
         whole_number("The number of sequences times steps", steps * len(applied.data), 1, MAX_FORECAST_ROWS)
         future = unseen_rows(self.emission, self.schema.roles, steps, covariates, applied.data)
@@ -167,7 +201,10 @@ class Model(ModelParts):
         return applied
 
     def sample(self, length: int, seed: int = 0, *, covariates: Any = None) -> pd.DataFrame:
-        """One generated sequence: ``state``, and the observed columns. ``covariates`` is as for `forecast`."""
+        """A table of one generated sequence of ``length`` rows: its ``state``, and the modelled columns.
+
+        The same ``seed`` gives the same rows. ``covariates`` is as for `forecast`.
+        """
         whole_number("length", length, 1, MAX_GENERATED_ROWS // len(self.columns))
         rng = np.random.default_rng(whole_number("seed", seed, 0))
         inputs = unseen_rows(self.emission, self.schema.roles, length, covariates)
@@ -181,7 +218,7 @@ class Model(ModelParts):
         return self.labels[states] if self.names else states
 
     def _table(self, keys: dict[str, Any], values: Floats) -> pd.DataFrame:
-        """A key steps aside for a column of its name."""
+        """The keys, and then the values as the data spelled them. A key that has a column's name gains a "_"."""
         table: dict[str, Any] = {}
         for key, cells in keys.items():
             while key in self.columns:
@@ -197,7 +234,7 @@ class Model(ModelParts):
         return in_continuous_time(self.chain).after(non_negative("time", time))
 
     def within(self, state: int) -> Model:
-        """A lasting regime's own model. A state with no brief states inside it gives a model of one state."""
+        """The `Model` within the lasting regime numbered ``state``. A brief state gives a model of one state."""
         whole_number("state", state, 0, self.n_states - 1)
         if self.chain.context_emissions or self.schema.roles.known_states or not self.emission.hidden:
             raise InputError("A state that the data names, or that has an emission per context, has no model within.")
@@ -241,8 +278,29 @@ class Model(ModelParts):
         return hmmlearn_bridge.export(self.start, self.transitions, self.emission)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write versioned JSON, atomically. `load` gives back identical scores."""
+        """Write the model to ``path`` as JSON, whole or not at all. `load` gives back one with identical scores."""
         write_document(path, "model", self.to_plain())
+
+    def to_plain(self) -> dict[str, Any]:
+        """The model as plain data for JSON, which `from_plain` reads back."""
+        return stored_parts.parts_to_plain(self)
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Self:
+        """The model that `to_plain` gave this data for. A damaged field raises an `InputError` that names it."""
+        parts = stored_parts.parts_from_plain(plain)
+        model = cls._from_parts(plain, parts)
+        stored_parts.check_roles(parts.emission, parts.schema)
+        if "calibration" in plain:
+            model = model.with_calibration(Deferred(stored_parts.calibration_from_plain(plain, model)))
+        if "state_names" in plain:
+            model = model.named(field(plain, "state_names", list))
+        return model
+
+    @classmethod
+    def _from_parts(cls, plain: dict[str, Any], parts: stored_parts.StoredParts) -> Self:
+        """A model of the parts that every file has, and of what else a file of this class holds."""
+        return cls.of(*parts, whole_number("held", plain.get("held", 0), 0))
 
     def __repr__(self) -> str:
         return as_text(model_blocks(self))
@@ -251,6 +309,7 @@ class Model(ModelParts):
         return as_html(model_blocks(self))
 
     def starting_in_long_run(self) -> Model:
+        """The same model, whose first state is drawn from the long-run shares."""
         model = Model.of(self.chain.from_long_run(), self.emission, self.schema, self.spec, self.row_shares)
         return model.with_names(self.names).with_calibration_of(self)
 
@@ -263,17 +322,19 @@ class Model(ModelParts):
         return ordering.by_state(self.chain, self.emission.locations()), ordering.spreads(self.chain, self.emission)
 
     def reordered(self, order: Integers) -> Model:
+        """The same model, whose state ``n`` is the one that was ``order[n]``."""
         if not self.emission.hidden:
             raise InputError("The states of an observed chain are its symbols, and keep their order.")
-        shares, spec = None if self.row_shares is None else self.row_shares[order], self.spec
+        shares = None if self.row_shares is None else self.row_shares[order]
+        spec = None if self.spec is None else replace(self.spec, topology="ergodic")
         chain, emission = ordering.reordered(self.chain.changed(left_right=False), self.emission, order)
-        model = Model.of(chain, emission, self.schema, spec and replace(spec, topology="ergodic"), shares, self.n_held)
+        model = Model.of(chain, emission, self.schema, spec, shares, self.n_held)
         model = model.with_calibration_of(self)
         return model.with_names([self.names[state] for state in order] if self.names else ())
 
 
 def from_hmmlearn(other: Any) -> Model:
-    """A fitted hmmlearn GaussianHMM, GMMHMM (diagonal or spherical), CategoricalHMM or PoissonHMM as a Model."""
+    """The `Model` of ``other``, a fitted GaussianHMM, GMMHMM (diagonal or spherical), CategoricalHMM or PoissonHMM."""
     emission = hmmlearn_bridge.imported_emission(other)
     rows = Dense.by_hand(other.startprob_, other.transmat_).rows
     # A fitted probability of zero was free to be otherwise, so none is structural.

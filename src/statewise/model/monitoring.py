@@ -21,7 +21,8 @@ from statewise.model.parts import ModelParts
 from statewise.readers.partitioned import Partitioned
 
 FALSE_ALARMS = 0.001
-MOST_ROWS, STRETCHES = 50_000, 25  # longer data is calibrated on stretches that are spread evenly over it
+MOST_CALIBRATION_ROWS = 50_000
+STRETCHES = 25  # longer data is calibrated on so many stretches, spread evenly over it
 NOT_CALIBRATED = (
     "This model is not calibrated for monitoring: it was saved by statewise 1.2.0 or earlier, made by hand, "
     f"or fitted to fewer than {FEWEST_TO_CALIBRATE} rows. Give it rows of normal running, such as its training data, "
@@ -40,14 +41,16 @@ def calibration_on(model: ModelParts, normal: Any) -> Calibration | None:
 
 
 def _stretches(rows: Sequences) -> Sequences:
-    if rows.n_rows <= MOST_ROWS:
+    """The rows or, if they are too many, evenly spread stretches of them."""
+    if rows.n_rows <= MOST_CALIBRATION_ROWS:
         return rows
-    length = MOST_ROWS // STRETCHES
+    length = MOST_CALIBRATION_ROWS // STRETCHES
     starts = np.linspace(0, rows.n_rows - length, STRETCHES).astype(np.int64)
     kept = (starts[:, None] + np.arange(length)).ravel()
     sequences = np.searchsorted(rows.offsets, kept, side="right") - 1
     present, lengths = np.unique(sequences, return_counts=True)
-    return rows.with_rows(kept, offsets_of(lengths), rows.names and tuple(rows.names[own] for own in present))
+    names = tuple(rows.names[own] for own in present) if rows.names else rows.names
+    return rows.with_rows(kept, offsets_of(lengths), names)
 
 
 def required(model: ModelParts) -> Calibration:

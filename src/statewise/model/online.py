@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -26,20 +26,24 @@ from statewise.inference.histories import unfolded
 from statewise.inference.quick_filter import QuickFilter
 from statewise.model import monitoring
 from statewise.model.files import write_document
-from statewise.model.parts import ModelParts
 from statewise.readers.columns import as_name
 from statewise.readers.packing import are_frames, pack
 
+if TYPE_CHECKING:
+    from statewise.model.model import Model
+
 
 class Online(OwnsItsArrays):
-    """What `Model.online` returns. It keeps only the filter and the last few rows, so every row costs the same.
+    """A filter that takes one row at a time, as `Model.online` returns it. Every row costs the same.
 
     ``n_rows`` counts the rows so far, and ``log_likelihood`` is theirs.
     """
 
-    def __init__(self, model: ModelParts, sequence: str | None = None) -> None:
-        self.model, self.sequence = model, None if sequence is None else as_name(sequence)
-        self.n_rows, self.log_likelihood = 0, 0.0
+    def __init__(self, model: Model, sequence: str | None = None) -> None:
+        self.model = model
+        self.sequence = None if sequence is None else as_name(sequence)
+        self.n_rows = 0
+        self.log_likelihood = 0.0
         self._log_nodes: Floats | None = None
         self._time = np.full(1, np.nan)
         self._past = np.full((1, model.emission.lag, len(model.columns)), np.nan)
@@ -59,15 +63,14 @@ class Online(OwnsItsArrays):
 
     def _take(self, row: Any) -> tuple[Floats, Floats]:
         """The probability of each state after this row: as `update` gives it, and as `monitor` does."""
-        if (
-            self._log_nodes is not None
-            and self._quick
-            and (step := self._quick.update(row, self._log_nodes, self._past))
-        ):
-            self._log_nodes, log_density, shares = step
-            self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + log_density
-            self._recent.append(self._quick.last_row)
-            return shares, shares
+        if self._log_nodes is not None and self._quick:
+            step = self._quick.update(row, self._log_nodes, self._past)
+            if step:
+                self._log_nodes, log_density, shares = step
+                self.n_rows += 1
+                self.log_likelihood += log_density
+                self._recent.append(self._quick.last_row)
+                return shares, shares
         model = self.model
         data = without_stale(self._packed(row), model.schema.stale_rules, self._given)
         if model.schema.roles.timed and data.clock is not None and data.clock[0] < self._time[0]:
@@ -78,9 +81,12 @@ class Online(OwnsItsArrays):
         found = applied.filtered
         steady = self._steadied(data, inputs) if model.has_baseline else applied
         self._last_seen = last_seen_after(self._past, self._last_seen)
-        self._log_nodes, self._past = applied.endings, shifted(self._past, data.values)
-        self.n_rows, self.log_likelihood = self.n_rows + 1, self.log_likelihood + float(found.log_densities[0])
-        self._time = self._time if data.clock is None else data.clock
+        self._log_nodes = applied.endings
+        self._past = shifted(self._past, data.values)
+        self.n_rows += 1
+        self.log_likelihood += float(found.log_densities[0])
+        if data.clock is not None:
+            self._time = data.clock
         self._given = np.vstack([self._given[1:], [data.as_given[name][0][0] for name in data.stale]])
         self._recent.append(monitoring.watched(model, steady)[0])
         return applied.by_state(found.filtered)[0], steady.by_state(steady.filtered.filtered)[0]
@@ -104,21 +110,22 @@ class Online(OwnsItsArrays):
 
     @cached_property
     def _quick(self) -> QuickFilter | None:
+        """The shortcut for a model that needs nothing but each row's values, or None."""
         model = self.model
-        if model.schema.stale:
+        schema = model.schema
+        if schema.stale or schema.missing or not model.is_plain:
             return None
-        is_plain = model.is_plain and not model.schema.missing and model.schema.roles == Roles()
-        return (
-            QuickFilter.of(model.chain, model.emission, model.columns)
-            if is_plain and model.schema.columns == model.schema.given_columns
-            else None
-        )
+        if schema.roles != Roles() or schema.columns != schema.given_columns:
+            return None
+        return QuickFilter.of(model.chain, model.emission, model.columns)
 
     def __getstate__(self) -> dict[str, Any]:
-        """The quick filter holds addresses in this process."""
-        return {name: value for name, value in vars(self).items() if name != "_quick"}
+        """All but the quick filter, which holds addresses in this process."""
+        state = cast(dict[str, Any], super().__getstate__())
+        return {name: value for name, value in state.items() if name != "_quick"}
 
     def _packed(self, row: Any) -> Sequences:
+        """One row in any of the forms that `update` takes, read as the model's columns."""
         if isinstance(row, Mapping | pd.Series) and all(isinstance(name, str) for name in dict(row)):
             named = {name: cell for name, cell in dict(row).items() if np.ndim(cell) == 0}
             if self.model.schema.roles.reads_the_clock:
@@ -137,7 +144,8 @@ class Online(OwnsItsArrays):
     def save(self, path: PathLike) -> None:
         """Write the model with the filter's state. `load` gives back a filter that goes on where this one is."""
         state = {name: getattr(self, name) for name in ("sequence", "n_rows", "log_likelihood")}
-        state |= {"past": _listed(self._past), "log_nodes": [] if self._log_nodes is None else _listed(self._log_nodes)}
+        state["past"] = _listed(self._past)
+        state["log_nodes"] = [] if self._log_nodes is None else _listed(self._log_nodes)
         state["time"] = _listed(self._time)
         state["last_seen"] = _listed(self._last_seen)
         state["given"] = _listed(self._given)
@@ -148,11 +156,13 @@ class Online(OwnsItsArrays):
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any], model: ModelParts) -> Online:
+    def from_plain(cls, plain: dict[str, Any], model: Model) -> Online:
+        """The filter that `save` wrote these fields for, with its ``model`` already read."""
         online = cls(model, None if field(plain, "sequence") is None else field(plain, "sequence", str))
         online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0)
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
-        online.log_likelihood, online._past = plain["log_likelihood"], _array(plain, "past", online._past.shape, np.nan)
+        online.log_likelihood = plain["log_likelihood"]
+        online._past = _array(plain, "past", online._past.shape, np.nan)
         online._time = _array({"time": [None]} | plain, "time", (1,), np.nan)
         if "last_seen" in plain:  # from format 4 on
             online._last_seen = _array(plain, "last_seen", online._last_seen.shape, np.nan)
@@ -175,11 +185,12 @@ class Online(OwnsItsArrays):
 
 
 def _listed(array: Floats) -> list[float | None]:
-    """JSON has no word for NaN or infinity."""
+    """An array as a flat list. NaN and infinity, for which JSON has no word, become None."""
     return [value if np.isfinite(value) else None for value in array.ravel().tolist()]
 
 
 def _array(plain: dict[str, Any], name: str, shape: tuple[int, ...], absent: float) -> Floats:
+    """The array that `_listed` stored in a field, with ``absent`` in place of None."""
     cells = field(plain, name, list)
     if len(cells) != np.prod(shape) or not all(cell is None or isinstance(cell, float) for cell in cells):
         raise InputError(f"{name} must hold {np.prod(shape)} numbers.")

@@ -1,18 +1,17 @@
-"""What a model is made of, and its form in a file. `Model` adds what users do with one."""
+"""What a model is made of, and how it reads data. `Model` adds what users do with one."""
 
 from __future__ import annotations
 
 import copy
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
-from statewise.basics.arrays import Floats, OwnsItsArrays, distributions
-from statewise.basics.checks import field, whole_number
+from statewise.basics.arrays import Floats, OwnsItsArrays
 from statewise.basics.notes import kind_of
 from statewise.data.domains import UNSCORED, encoded
 from statewise.data.inputs import Inputs, ages
@@ -21,7 +20,6 @@ from statewise.data.roles import names_of
 from statewise.data.schema import Schema
 from statewise.data.sequences import Key, Sequences
 from statewise.data.stale import without_stale
-from statewise.emissions import stored as stored_emissions
 from statewise.emissions.baseline import OverBaseline
 from statewise.emissions.protocols import Emission
 from statewise.errors import InputError
@@ -29,26 +27,25 @@ from statewise.inference.applied import Applied
 from statewise.inference.baseline import BaselineApplied
 from statewise.inference.calibration import Calibration
 from statewise.inference.new_sequences import OwnOffsets
-from statewise.inference.ordering import typical_rows
 from statewise.model.deferred import Deferred
 from statewise.model.names import checked_names
-from statewise.model.stored_keywords import keywords_from_plain, keywords_to_plain
 from statewise.parameters.quantities import Quantity
 from statewise.readers.matching import columns_of
 from statewise.spec import ModelSpec
-from statewise.transitions import kinds
 from statewise.transitions.chain import Chain, Context
 from statewise.transitions.continuous import in_continuous_time
 
-PHASES, CLEARLY = 32, 5.0  # that are tried, and the nats by which one must win
+TRIED_PHASES = 32  # places in a cycle at which a sequence may begin
+PHASE_MARGIN = 5.0  # nats by which another phase must beat 0: very strong evidence on Kass and Raftery's scale
 SKIPS_AFTER_GAPS = (
     "This model comes from statewise 1.2.0 or earlier, and leaves out each row that follows a missing cell. "
     "To count those rows, fit it further with initial= (--initial)."
 )
-_BEFORE_FORMAT_4 = {"needs_whole_past": True}
 
 
 class ModelParts(OwnsItsArrays):
+    """A ``chain`` of states, the ``emission`` of each, and the ``schema`` of the data that they model."""
+
     regimes = "brief"  # the kind of its states, as the keyword spells it
     traits: tuple[Quantity, ...] = ()  # of each state's rows in training, where parameters would not describe it
     names: tuple[Any, ...] = ()  # one for each state, or none
@@ -63,7 +60,11 @@ class ModelParts(OwnsItsArrays):
         row_shares: Floats | None = None,
         n_held: int = 0,
     ) -> Self:
-        """A fit gives the ``spec`` that it was asked for, and ``row_shares``: each state's share of its rows."""
+        """Set the model's parts, check that their sizes agree, and return the model.
+
+        A fit also gives the ``spec`` that it was asked for, each state's share of its rows as ``row_shares``, and the
+        number of parameters that it held fixed as ``n_held``.
+        """
         self.chain = chain
         self._emission = emission
         self.schema = schema
@@ -78,23 +79,30 @@ class ModelParts(OwnsItsArrays):
         return self
 
     @classmethod
+    def _blank(cls) -> Self:
+        """A model without parts. It skips ``__init__``, which takes the parameters that users write by hand."""
+        return object.__new__(cls)
+
+    @classmethod
     def of(cls, *parts: Any) -> Self:
-        """From the arguments of `assemble`."""
-        return object.__new__(cls).assemble(*parts)
+        """A model from the arguments of `assemble`."""
+        return cls._blank().assemble(*parts)
 
     def __copy__(self) -> Self:
         """A copy that shares its parts. Left to `__setstate__`, every copy would be a deep one."""
-        twin = type(self).__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin = self._blank()
+        for name, value in cast(dict[str, Any], self.__getstate__()).items():
+            setattr(twin, name, value)
         return twin
 
     @property
     def n_states(self) -> int:
+        """The number of states."""
         return self.chain.n_states
 
     @property
     def n_parameters(self) -> int:
-        """The free parameters. Structural zeros are not counted, nor is what a fit held."""
+        """The number of free parameters. Structural zeros are not counted, nor is what a fit held."""
         return self.chain.n_parameters + self._emission.n_parameters - self.n_held
 
     @property
@@ -104,6 +112,7 @@ class ModelParts(OwnsItsArrays):
 
     @property
     def start(self) -> Floats:
+        """(states,) the probability of each state at the first row of a sequence."""
         return self.chain.rows[-1].copy()
 
     @property
@@ -134,14 +143,17 @@ class ModelParts(OwnsItsArrays):
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the modelled columns."""
         return self.schema.columns
 
     @property
     def sequence_column(self) -> Key | None:
+        """The column that told the sequences of the training data apart, or None."""
         return self.schema.sequence_column
 
     @property
     def time_column(self) -> Key | None:
+        """The column that held the times of the training data, or None."""
         return self.schema.time_column
 
     @property
@@ -150,7 +162,7 @@ class ModelParts(OwnsItsArrays):
         return not self.has_baseline
 
     def state_quantities(self) -> list[Quantity]:
-        """What describes each state."""
+        """The parameters that describe each state, in the data's units."""
         return self.emission.quantities(self.columns) if self.emission.hidden else []
 
     def stay_quantities(self) -> list[Quantity]:
@@ -159,11 +171,11 @@ class ModelParts(OwnsItsArrays):
         return [own for own in found if own.part == "stay" or (own.part == "start" and own.term)]
 
     def own_structure(self) -> list[str]:
-        """Words for what a subclass adds."""
+        """Words for what a subclass adds to the first line of the model's description."""
         return []
 
     def remarks(self) -> list[str]:
-        """What a user must know of this kind of model."""
+        """Sentences on what a user must know of this kind of model."""
         return []
 
     @property
@@ -194,7 +206,14 @@ class ModelParts(OwnsItsArrays):
         return self.names or tuple(range(self.n_states))
 
     def named(self, names: Sequence[Any]) -> Self:
-        """The same model with these names for its states, in their order. Tables, plots and files then use them."""
+        """A copy of the model with these ``names``, one for each state in order. Tables, plots and files use them.
+
+        >>> import statewise as sw
+        >>> model = sw.Model([0.5, 0.5], [[0.9, 0.1], [0.2, 0.8]], sw.Gaussian([0, 4], [1, 1]))
+        >>> model = model.named(["idle", "run"])
+        >>> model.labels[model.decode([0.1, 4.2, 3.9])].tolist()
+        ['idle', 'run', 'run']
+        """
         return self.with_names(checked_names(names, self.n_states))
 
     def with_names(self, names: Sequence[Any]) -> Self:
@@ -209,6 +228,7 @@ class ModelParts(OwnsItsArrays):
         return self._calibration.result()
 
     def with_calibration(self, calibration: Deferred) -> Self:
+        """A copy that monitors with this calibration."""
         model = copy.copy(self)
         model._calibration = calibration
         return model
@@ -234,23 +254,31 @@ class ModelParts(OwnsItsArrays):
         return encoded(columns_of(self.schema, data), self.emission.domains, lenient)
 
     def applied_to(self, data: Any, causal: bool = False) -> Applied:
+        """The model on this data, from which paths and likelihoods follow. ``causal`` lets no row use later ones."""
         rows = self.read(data)
-        return self._applied_to(rows if causal or rows.positions is not None else self._in_phase(rows))
+        if not causal and rows.positions is None:
+            rows = self._in_phase(rows)
+        return self._applied_to(rows)
 
     def _applied_to(self, rows: Sequences) -> Applied:
         return self.applied(rows, self.schema.roles.inputs(rows, self.emission.lag))
 
     def _in_phase(self, rows: Sequences) -> Sequences:
-        """A sequence may begin anywhere in a cycle that counts rows. That is 0, unless it clearly fits elsewhere."""
-        if not (periods := [phase.period for phase in self.schema.roles.phases if phase.counted_in == "rows"]):
+        """The rows with their places in any cycle that counts rows.
+
+        A sequence may begin anywhere in the cycle. It begins at 0, unless it clearly fits elsewhere.
+        """
+        periods = [phase.period for phase in self.schema.roles.phases if phase.counted_in == "rows"]
+        if not periods:
             return rows
-        shifts, age = np.unique(np.arange(PHASES) * max(periods) // PHASES), ages(rows.offsets)
+        shifts = np.unique(np.arange(TRIED_PHASES) * max(periods) // TRIED_PHASES)
+        age = ages(rows.offsets)
         scores = np.array([self._applied_to(replace(rows, positions=age + n)).log_likelihoods() for n in shifts])
-        scores[0] += np.log(len(shifts)) + CLEARLY
+        scores[0] += np.log(len(shifts)) + PHASE_MARGIN
         return replace(rows, positions=age + shifts[scores.argmax(axis=0)].repeat(rows.lengths))
 
     def applied_with_warnings(self, data: Any, causal: bool = False) -> Applied:
-        """For a result that has no place for notes."""
+        """As `applied_to`, but notes on the data become warnings, for a result that has no place for them."""
         applied = self.applied_to(data, causal)
         for note in self.warnings_on(applied.data):
             if note not in getattr(data, "notes", ()):
@@ -258,13 +286,14 @@ class ModelParts(OwnsItsArrays):
         return applied
 
     def warnings_on(self, rows: Sequences) -> list[str]:
-        """What a user must hear of the rows that `read` gave."""
+        """The notes that a user must hear on the rows that `read` gave."""
         found = [note for note in rows.notes if kind_of(note)[0] in (UNSCORED, SUMMER_TIME)]
         if self.schema.roles.needs_whole_past and np.isnan(rows.values).any():
             found.append(SKIPS_AFTER_GAPS)
         return found
 
     def applied(self, rows: Sequences, inputs: Inputs, log_nodes: Floats | None = None) -> Applied:
+        """The model on rows that have been read, going on from the filter ``log_nodes`` if one is given."""
         if self.has_baseline:
             return BaselineApplied(self.chain, self.emission, rows, inputs, log_nodes)
         if self.schema.roles.sequences and self._has_offsets:
@@ -273,72 +302,15 @@ class ModelParts(OwnsItsArrays):
 
     @property
     def has_baseline(self) -> bool:
+        """Whether a slow drift lies under the states' levels."""
         return isinstance(self.emission, OverBaseline)
 
     @cached_property
     def _has_offsets(self) -> bool:
+        """Whether some parameter of the emission varies between sequences."""
         return any(quantity.between_sequences for quantity in self.emission.quantities(self.columns))
 
     @property
     def flat_chain(self) -> Chain:
         """The chain that picks among the states of ``emission``."""
         return self.chain
-
-    def to_plain(self) -> dict[str, Any]:
-        plain = {**self.schema.to_plain(), **kinds.to_plain(self.chain), "emission": self.emission.to_plain()}
-        plain |= {} if self.spec is None else {"spec": keywords_to_plain(vars(self.spec))}
-        plain["needs_whole_past"] = self.schema.roles.needs_whole_past
-        plain |= {"held": self.n_held} if self.n_held else {}
-        if self.calibration is not None:
-            plain["calibration"] = self.calibration.to_plain()
-        if self.names:
-            plain["state_names"] = list(self.names)
-        return plain if self.row_shares is None else plain | {"row_shares": self.row_shares.tolist()}
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> Self:
-        schema, spec = Schema.from_plain(plain), None
-        chain = kinds.from_plain(plain, schema.roles)
-        emission = stored_emissions.from_plain(field(plain, "emission", dict))
-        if emission.lag and field(_BEFORE_FORMAT_4 | plain, "needs_whole_past", bool):
-            schema = replace(schema, roles=replace(schema.roles, needs_whole_past=True))
-        if "spec" in plain:
-            spec = ModelSpec(**keywords_from_plain(field(plain, "spec", dict), [own.name for own in fields(ModelSpec)]))
-        shares = distributions("row_shares", plain["row_shares"], (chain.n_states,)) if "row_shares" in plain else None
-        model = cls._from_parts(plain, chain, emission, schema, spec, shares)
-        _check_roles(emission, schema)
-        if "calibration" in plain:
-            calibration = Calibration.from_plain(
-                field(plain, "calibration", dict), emission.domains, model.n_mean_terms
-            )
-            model = model.with_calibration(Deferred(calibration))
-        if "state_names" in plain:
-            model = model.named(field(plain, "state_names", list))
-        return model
-
-    @classmethod
-    def _from_parts(
-        cls,
-        plain: dict[str, Any],
-        chain: Chain,
-        emission: Emission,
-        schema: Schema,
-        spec: ModelSpec | None,
-        row_shares: Floats | None,
-    ) -> Self:
-        """From the parts that every stored model has, and what else its file holds."""
-        return cls.of(chain, emission, schema, spec, row_shares, whole_number("held", plain.get("held", 0), 0))
-
-
-def _check_roles(emission: Emission, schema: Schema) -> None:
-    """The kernels trust the sizes of their arrays, so a file's parts must agree."""
-    roles = schema.roles
-    try:
-        row = typical_rows(emission).take([0])._replace(groups=np.array([len(roles.sequences) - 1.0]))
-        agree = emission.features(row).shape == (1, emission.n_features)
-        agree &= len(emission.covariate_means) == len(names_of(roles.means_on))
-        emission.mean(np.zeros(1, np.int64), row)
-    except (ValueError, IndexError):
-        agree = False
-    if not agree:
-        raise InputError("roles does not list the covariates and sequences that the model has parameters for.")

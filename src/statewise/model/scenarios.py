@@ -27,7 +27,8 @@ def unseen_rows(
     ``covariates`` has that many rows, which serve every sequence, or that many for each sequence in turn. The rows
     lie the usual step apart.
     """
-    count, width = len(after) if after else 1, emission.n_columns
+    count = len(after) if after else 1
+    width = emission.n_columns
     data = Sequences(
         values=np.full((count * steps, width), np.nan),
         offsets=steps * np.arange(count + 1),
@@ -37,9 +38,8 @@ def unseen_rows(
         sequence_column=after.sequence_column if after else None,
     )
     onward = np.tile(np.arange(1.0, steps + 1), count)
-    data = replace(
-        data, clock=roles.step * (onward - 1), dated=any(phase.counted_in == "dates" for phase in roles.phases)
-    )
+    is_dated = any(phase.counted_in == "dates" for phase in roles.phases)
+    data = replace(data, clock=roles.step * (onward - 1), dated=is_dated)
     earlier = None
     if after is not None:
         lasts = after.offsets[1:] - 1
@@ -48,19 +48,19 @@ def unseen_rows(
             earlier = after.clock[lasts]
             times = times_after(after, roles.step, steps)
             data = replace(data, clock=times.ravel(), utc_offsets=utc_offsets_after(after, roles.step, times))
-    if covariates is not None and not roles.covariates:
-        raise InputError("The model has no covariates, so leave them out.")
     if roles.covariates:
-        frame = _table(covariates, roles, steps, count)
-        data = replace(
-            data, spare={name: encode_column(np.resize(frame[name].to_numpy(object), count * steps)) for name in frame}
-        )
-    return replace(roles, known_states=None).inputs(
-        data, emission.lag, first_age=emission.lag + 1 if after else 0, earlier=earlier, unseen=True
-    )
+        frame = _covariate_table(covariates, roles, steps, count)
+        spare = {name: encode_column(np.resize(frame[name].to_numpy(object), count * steps)) for name in frame}
+        data = replace(data, spare=spare)
+    elif covariates is not None:
+        raise InputError("The model has no covariates, so leave them out.")
+    first_age = emission.lag + 1 if after else 0
+    unlabelled = replace(roles, known_states=None)
+    return unlabelled.inputs(data, emission.lag, first_age=first_age, earlier=earlier, unseen=True)
 
 
-def _table(covariates: Any, roles: Roles, steps: int, count: int) -> pd.DataFrame:
+def _covariate_table(covariates: Any, roles: Roles, steps: int, count: int) -> pd.DataFrame:
+    """The model's covariates from the user's table, which must have rows for ``steps`` of ``count`` sequences."""
     wanted = ", ".join(map(repr, roles.covariates))
     if covariates is None:
         raise InputError(

@@ -19,6 +19,7 @@ def keywords_to_plain(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def keywords_from_plain(plain: dict[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """The keywords that `keywords_to_plain` stored. A name that is not ``known`` is refused."""
     keywords = {one_of("A setting", name, known): value for name, value in plain.items()}
     for name in keywords.keys() & {"emission", "order"}:
         keywords[name] = _object(plain[name])
@@ -35,6 +36,7 @@ def _plain(value: Any) -> Any:
 
 
 def _object(plain: Any) -> Any:
+    """The value of ``emission`` or ``order`` that `_plain` stored."""
     if not isinstance(plain, dict):
         return plain
     if "columns" in plain:

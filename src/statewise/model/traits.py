@@ -17,8 +17,9 @@ from statewise.model.description import number
 from statewise.parameters.quantities import Quantity
 
 REPEATING = 0.3  # the correlation one period on, from which a regime has a period
-NOTICEABLE = 0.2
-MOST_SYMBOLS, MOST_NAMED = 8, 3
+NOTICEABLE = 0.2  # by convention, the `_size` from which a difference is worth a word
+MOST_SYMBOLS = 8  # the commonest of a column, whose shares are traits
+MOST_NAMED = 3  # traits in one sentence
 _WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
 
 
@@ -37,6 +38,7 @@ def traits_of(data: Sequences, path: Integers, n_regimes: int) -> list[Quantity]
 
 
 def longest_episodes(data: Sequences, path: Integers) -> list[slice]:
+    """The rows of each regime's longest episode, for the regimes that have one."""
     episodes = Episodes.of(path, data.offsets)
     by_length = episodes.take(np.argsort(episodes.lengths, kind="stable"))
     longest = {regime: slice(first, last + 1) for first, last, regime, _ in zip(*by_length, strict=True)}
@@ -44,7 +46,10 @@ def longest_episodes(data: Sequences, path: Integers) -> list[slice]:
 
 
 def _of_column(data: Sequences, path: Integers, c: int) -> Iterator[Quantity]:
-    name, alphabet, values = data.columns[c], data.alphabets[c], pd.Series(data.values[:, c])
+    """One column's traits, with a value for each regime that has rows."""
+    name = data.columns[c]
+    alphabet = data.alphabets[c]
+    values = pd.Series(data.values[:, c])
     follows = (ages(data.offsets) > 0) & (np.diff(path, prepend=0) == 0)
     steps = values.diff().abs().where(follows)
     if alphabet is not None:
@@ -62,23 +67,27 @@ def _of_column(data: Sequences, path: Integers, c: int) -> Iterator[Quantity]:
 
 
 def by_size(traits: Sequence[Quantity]) -> list[tuple[float, Quantity]]:
-    """From the trait that differs most between the regimes."""
+    """Each trait after the size of its difference between the regimes, the largest first."""
     spreads = {trait.subject: trait.values for trait in traits if trait.parameter == "sd"}
     sized = [(_size(trait, spreads.get(trait.subject, np.ones(1))), trait) for trait in traits]
     return sorted(sized, key=lambda pair: -pair[0])
 
 
 def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
+    """A sentence on the traits in which the regimes differ most, or "" if they hardly do."""
     titles = titles or [f"state {n}" for n in range(len(traits[0].values))]
-    sized, kinds = by_size(traits), dict[tuple[str, str], Quantity]()
-    for trait in (trait for size, trait in sized if size > max(sized[0][0] / 5, NOTICEABLE)):
-        kinds.setdefault((trait.subject, trait.parameter.replace("step", "sd")), trait)  # which mostly go together
+    sized = by_size(traits)
+    kinds: dict[tuple[str, str], Quantity] = {}
+    for size, trait in sized:
+        if size > max(sized[0][0] / 5, NOTICEABLE):
+            # Pace and spread mostly go together, so only the larger of them is named.
+            kinds.setdefault((trait.subject, trait.parameter.replace("step", "sd")), trait)
     named = [_in_words(trait, titles) for trait in [*kinds.values()][:MOST_NAMED]]
     return f"The states differ most in {in_a_list(named, ', and ')}." if named else ""
 
 
 def _size(trait: Quantity, spreads: Floats) -> float:
-    """Of the widest gap between two regimes: in standard deviations, or as the logarithm of a ratio."""
+    """The widest gap between two regimes: in standard deviations, or as the logarithm of a ratio."""
     values = trait.values[~np.isnan(trait.values)]
     if len(values) < 2:
         return 0.0
@@ -88,7 +97,9 @@ def _size(trait: Quantity, spreads: Floats) -> float:
 
 
 def _in_words(trait: Quantity, titles: Sequence[str]) -> str:
-    low, high = int(np.nanargmin(trait.values)), int(np.nanargmax(trait.values))
+    """A trait with its lowest and its highest value, and the regimes that have them."""
+    low = int(np.nanargmin(trait.values))
+    high = int(np.nanargmax(trait.values))
     what = f"{trait.term!r} in {trait.subject!r}" if trait.term else repr(trait.subject)
     unit = {"step": " per row", "period": " rows"}.get(trait.parameter, "")
     moods = ("calm at ", "volatile at ") if trait.parameter in ("sd", "step") else ("", "")
