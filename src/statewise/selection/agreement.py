@@ -38,6 +38,7 @@ def check_agreement(asked: ModelSpec, initial: Model, n_states: int | None, rest
 
 
 def _agrees(keyword: str, asked: ModelSpec, initial: Model) -> bool:
+    """Whether the initial model has, or can be given, what this keyword asks for."""
     if initial.spec and getattr(asked, keyword) == getattr(initial.spec, keyword):
         return True
     # A model that was made by hand, or saved in format 1 or 2, has no spec; and "auto" names no family.
@@ -55,9 +56,10 @@ def _agrees(keyword: str, asked: ModelSpec, initial: Model) -> bool:
 
 
 def _simple_agreements(asked: ModelSpec, initial: Model) -> dict[str, bool]:
+    """For each keyword that one comparison settles, whether it agrees with the initial model."""
     chain = initial.chain
     roles = initial.schema.roles
-    means_on = initial.spec.means_on if initial.spec else _columns(roles.means_on)
+    means_on = initial.spec.means_on if initial.spec else _loose_columns(roles.means_on)
     trials = [factor for name, factor in roles.known_values if name == "trials"]
     return {
         "topology": asked.left_right and chain.left_right,
@@ -69,29 +71,29 @@ def _simple_agreements(asked: ModelSpec, initial: Model) -> dict[str, bool]:
         "outliers": outlier_share(initial.emission) > 0,
         "continuous_time": asked.continuous_time == roles.timed,
         "means_on": _by_column(asked.means_on, initial) == _by_column(means_on, initial),
-        "transitions_on": _names(asked.transitions_on) == _columns(roles.transitions_on),
-        "start_on": _names(asked.start_on) == _columns(roles.start_on),
-        "trials": _names([asked.trials or ""]) == _columns(trials),
-        "known_states": _names([asked.known_states or ""]) == _columns(filter(None, [roles.known_states])),
+        "transitions_on": _loose_names(asked.transitions_on) == _loose_columns(roles.transitions_on),
+        "start_on": _loose_names(asked.start_on) == _loose_columns(roles.start_on),
+        "trials": _loose_names([asked.trials or ""]) == _loose_columns(trials),
+        "known_states": _loose_names([asked.known_states or ""]) == _loose_columns(filter(None, [roles.known_states])),
         # These two may be added to a model that can take them.
         "start": not (chain.left_right or roles.transitions_on or roles.timed or roles.start_on),
         "stays": initial.order == 1 and (chain.free_stays or not chain.refined),
     }
 
 
-def _names(names: Iterable[str]) -> set[str]:
+def _loose_names(names: Iterable[str]) -> set[str]:
     return set(map(loosely, names))
 
 
-def _columns(factors: Iterable[Factor | Phase]) -> set[str]:
-    return _names(factor.column for factor in factors)
+def _loose_columns(factors: Iterable[Factor | Phase]) -> set[str]:
+    return _loose_names(factor.column for factor in factors)
 
 
 def _by_column(means_on: Any, initial: Model) -> list[set[str]]:
     """The covariates of each column's mean."""
     if not isinstance(means_on, Mapping):
-        return [_names(means_on) for _ in initial.columns]
-    by_name = {loosely(column): _names(own) for column, own in means_on.items()}
+        return [_loose_names(means_on) for _ in initial.columns]
+    by_name = {loosely(column): _loose_names(own) for column, own in means_on.items()}
     return [by_name.get(loosely(column), set()) for column in initial.columns]
 
 
@@ -125,6 +127,7 @@ def _spellings(term: Emission) -> list[Spec]:
 
 
 def _has_families(initial: Model, asked: ModelSpec) -> bool:
+    """Whether each column has the family that ``emission`` asks for."""
     families = checked_specs(asked.emission)
     if not isinstance(families, Mapping):
         families = dict.fromkeys(initial.columns, families)
@@ -151,12 +154,14 @@ def _requests(initial: Model, shared: tuple[str, ...] = (), per_sequence: tuple[
 
 
 def _shared(term: Emission) -> set[str]:
+    """The names of the parameters that a term's states share."""
     if isinstance(term, Column):
         return set(term.shared)
     return {"sd"} if term.shared_count else set()  # a tied covariance
 
 
 def _varies_as_asked(initial: Model, asked: ModelSpec) -> bool:
+    """Whether the parameters that vary between sequences are those that ``per_sequence`` names."""
     wanted = [set(own.per_sequence) for own in _requests(initial, per_sequence=asked.varying_parameters)]
     found = [set(term.varying) if isinstance(term, PerSequence) else set() for term in _terms(initial.emission)]
     return wanted == found and asked.own_transitions == bool(initial.spec and initial.spec.own_transitions)

@@ -16,10 +16,13 @@ from statewise.parameters.links import log_shares
 
 
 def bic_price(n_rows: int) -> float:
+    """What BIC charges for one parameter, in nats."""
     return math.log(n_rows) / 2
 
 
 class Criterion(NamedTuple):
+    """A way to score fits, with the title that reports give it."""
+
     title: str
     score: Callable[[Fit, Trainer], float]
     price: Callable[[int], float] = bic_price  # about what one more parameter costs, given the number of rows
@@ -36,16 +39,19 @@ def aic(fit: Fit, trainer: Trainer) -> float:
 
 def mmdl(fit: Fit, trainer: Trainer) -> float:
     """BIC, but a state's own parameters are charged for the rows it accounts for, and at least for one."""
-    n_rows, counts = trainer.n_scored, fit.emission.own_counts
+    n_rows = trainer.n_scored
+    counts = fit.emission.own_counts
     own = counts @ np.log(np.maximum(n_rows * np.bincount(fit.chain.emits, node_shares(fit)), 1))
     return float(fit.log_likelihood - ((fit.n_parameters - counts.sum()) * math.log(n_rows) + own) / 2)
 
 
 def icl(fit: Fit, trainer: Trainer) -> float:
+    """Integrated completed likelihood: BIC less the entropy of the path, which favours distinct states."""
     return bic(fit, trainer) - path_entropy(fit, trainer)
 
 
 def heldout(fit: Fit, trainer: Trainer) -> float:
+    """The cross-validated log-likelihood of the fit's number of states."""
     assert trainer.heldout is not None
     return trainer.heldout(trainer, fit.n_states)
 
@@ -71,7 +77,7 @@ def score(criterion: str, fit: Fit, trainer: Trainer) -> float:
 
 
 def node_shares(fit: Fit) -> np.ndarray:
-    """Stationary probabilities. A left-right chain ends in its last state, so it uses expected occupancy."""
+    """The long-run share of each node. A left-right chain ends in its last state, so it gives expected shares."""
     if not fit.chain.left_right:
         return fit.chain.long_run()
     visits = np.bincount(fit.chain.successors.ravel(), fit.counts[:, : fit.n_states].ravel())
@@ -79,10 +85,11 @@ def node_shares(fit: Fit) -> np.ndarray:
 
 
 def path_entropy(fit: Fit, trainer: Trainer) -> float:
-    """Of the posterior over whole paths: the log-likelihood less the expected complete one."""
+    """The entropy of the posterior over whole paths: the log-likelihood less the expected complete one."""
     if not trainer.expectation.by_row:
         return math.nan
-    chain, features = fit.chain, trainer.expectation.features
+    chain = fit.chain
+    features = trainer.expectation.features
     if isinstance(trainer.expectation, OverHistories):
         of_rows = trainer.expectation.expected_log_density(chain, fit.emission)
         return max(fit.log_likelihood - float((fit.counts * log_shares(chain.table)).sum()) - of_rows, 0.0)

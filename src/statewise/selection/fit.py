@@ -22,7 +22,7 @@ from statewise.inference.uncertainty import Estimates
 from statewise.model.model import Model
 from statewise.selection.agreement import check_agreement
 from statewise.selection.fit_notes import fit_notes
-from statewise.selection.merge import ROUGH, Path
+from statewise.selection.merge import ROUGH, MergeSearch
 from statewise.selection.one_size import fits_of_size
 from statewise.selection.ranking import Candidate, Work
 from statewise.selection.results import FitResult
@@ -35,14 +35,15 @@ from statewise.transitions.chain import Chain
 from statewise.transitions.continuous import Continuous, exact_states
 from statewise.transitions.refined import Refined
 
-FIT_STARTS = 4
-MASK_NAMINGS = 8
-AGREEING = 0.1  # nats
+FIT_STARTS = 4  # unless `restarts` says otherwise
+MASK_NAMINGS = 8  # ways to assign the states of a free fit to the places of a topology mask
+AGREEING = 0.1  # nats within which two starts count as having reached the same optimum, by convention
 
 
 def fit_with(
     prepared: PreparedData, n_states: int | None, settings: SearchSettings, clock: Clock | None = None
 ) -> FitResult:
+    """The best fit of one size, over all templates and starts. With no ``n_states``, the data or a mask gives it."""
     if n_states is not None:
         whole_number("n_states", n_states, 1, MAX_STATES)
     trainers = trainers_for(prepared, settings, clock, n_states or 1)
@@ -53,13 +54,14 @@ def fit_with(
         for trainer, fits in zip(trainers, found, strict=True)
     ]
     winner = max(bests, key=lambda candidate: candidate.score("bic"))
-    if timed := rivals_in_time([winner], "bic"):
+    timed = rivals_in_time([winner], "bic")
+    if timed:
         return _result(timed[0], [timed[0].fit], [*trainers, timed[0].trainer])
     return _result(winner, found[bests.index(winner)], trainers)
 
 
 def _fits(trainer: Trainer, size: int) -> list[Fit]:
-    """One per start. Unless a single start is asked for, the search of `select` adds one if it does better."""
+    """A fit for each start. Unless a single start is asked for, the search of `select` may add a better one."""
     fits = fits_of_size(trainer, size, trainer.settings.restarts or FIT_STARTS)
     if 1 in (size, trainer.settings.restarts) or trainer.spec.order != 1 or settled_size(trainer):
         return fits
@@ -67,18 +69,30 @@ def _fits(trainer: Trainer, size: int) -> list[Fit]:
         return fits
     searcher = trainer.changed(settings=replace(trainer.settings, restarts=None))
     if trainer.spec.masked:
-        searcher = searcher.changed(spec=replace(trainer.spec, topology="ergodic")).unrefined()
-    path = Path(searcher, size, size)
-    for fit in () if trainer.spec.masked else fits:
-        path.offer(fit)
-    path.explore()
-    if not trainer.spec.masked:
-        lead = merit(path.fits[size], trainer) - max(merit(fit, trainer) for fit in fits)
-        return [*fits, trainer.resume(path.fits[size])] if lead > AGREEING / 10 else fits
+        return fits + _searched_under_mask(trainer, searcher, size)
+    return fits + _searched_beyond(fits, trainer, searcher, size)
+
+
+def _searched_beyond(fits: list[Fit], trainer: Trainer, searcher: Trainer, size: int) -> list[Fit]:
+    """The fit that merging and splitting finds, if it beats all of these."""
+    search = MergeSearch(searcher, size, size)
+    for fit in fits:
+        search.offer(fit)
+    search.explore()
+    lead = merit(search.fits[size], trainer) - max(merit(fit, trainer) for fit in fits)
+    return [trainer.resume(search.fits[size])] if lead > AGREEING / 10 else []
+
+
+def _searched_under_mask(trainer: Trainer, searcher: Trainer, size: int) -> list[Fit]:
+    """The fit whose states are found without the topology mask, and then given their best places in it."""
+    unmasked = searcher.changed(spec=replace(trainer.spec, topology="ergodic")).unrefined()
+    search = MergeSearch(unmasked, size, size)
+    search.explore()
     if trainer.template.state_names:  # whose places in the mask are fixed
-        return fits
-    named = [trainer.fit(*masked_start(trainer, path.fits[size], n), rough=ROUGH) for n in range(MASK_NAMINGS)]
-    return [*fits, trainer.fit(*max(named, key=partial(merit, trainer=trainer))[:2])]
+        return []
+    named = [trainer.fit(*masked_start(trainer, search.fits[size], n), rough=ROUGH) for n in range(MASK_NAMINGS)]
+    best = max(named, key=partial(merit, trainer=trainer))
+    return [trainer.fit(best.chain, best.emission)]
 
 
 def fit_further(
@@ -89,7 +103,10 @@ def fit_further(
     settings: SearchSettings,
     fixed: Sequence[str] = (),
 ) -> FitResult:
-    """The initial model decides its structure, though a stationary start, free stays and exact entries can be added."""
+    """The fit that sets out from an initial model, with the ``fixed`` parameters held.
+
+    That model decides the structure, though a stationary start, free stays and exact entries can be added.
+    """
     if fixed and settings.min_stay:
         raise InputError("min_stay does not go with fixed.")
     trainer, chain = going_on(initial, data, asked, settings, n_states, HoldingTrainer if fixed else Trainer)
@@ -115,21 +132,29 @@ def going_on(
     if "stays" in added:  # a variable order may have come out as 1
         added["order"] = 1
     spec = replace(initial.spec or asked, **added)
-    rows, schema, chain = initial.read(data), initial.schema, initial.chain
+    rows = initial.read(data)
+    schema = initial.schema
+    chain = initial.chain
     rows = replace(rows, values=rows.values.copy())
     roles = replace(schema.roles, needs_whole_past=False)
     if isinstance(chain, Continuous):
         roles = replace(roles, step=typical_step(rows))
         chain = chain.timed_as(roles.step, exact_states(numbered, roles) or chain.exact)
     prepared = PreparedData(rows, spec, roles, dict(zip(rows.columns, initial.emission.domains, strict=True)))
-    clock, refinement = Clock(settings.time_limit), chain if isinstance(chain, Refined) else None
+    clock = Clock(settings.time_limit)
+    refinement = chain if isinstance(chain, Refined) else None
     return kind(prepared, settings, clock, initial.emission, measure(rows.values), refinement), chain
 
 
 def _size(trainer: Trainer, n_states: int | None) -> int:
+    """The number of states to fit, on which the keyword, the mask and the data must agree."""
     named = len(trainer.template.state_names)
-    sizes = {"n_states": n_states, "the topology mask": len(trainer.spec.topology) if trainer.spec.masked else None}
-    sizes["the known states" if trainer.template.hidden else "the observed symbols"] = settled_size(trainer)
+    source_in_data = "the known states" if trainer.template.hidden else "the observed symbols"
+    sizes = {
+        "n_states": n_states,
+        "the topology mask": len(trainer.spec.topology) if trainer.spec.masked else None,
+        source_in_data: settled_size(trainer),
+    }
     given = {source: size for source, size in sizes.items() if size is not None}
     if not given and not named:
         raise InputError("Give n_states or an initial model, or let select find the number of states.")
@@ -146,4 +171,6 @@ def _result(winner: Candidate, fits: list[Fit], trainers: list[Trainer]) -> FitR
     best = winner.fit
     winner.trainer.expectation.release()
     agreeing = sum(abs(fit.log_likelihood - best.log_likelihood) < AGREEING for fit in fits)
-    return FitResult(winner, Work.of(trainers), [*winner.trainer.data.notes, *fit_notes(winner)], len(fits), agreeing)
+    work = Work.of(trainers)
+    notes = [*winner.trainer.data.notes, *fit_notes(winner)]
+    return FitResult(winner, work, notes, starts=len(fits), agreeing_starts=agreeing)

@@ -33,7 +33,11 @@ AT_FLOOR = (
 
 
 def fit_notes(winner: Candidate) -> list[str]:
-    fit, model, settings, memory = winner.fit, winner.model, winner.trainer.settings, winner.trainer.spec.memory
+    """The notes on a fit: limits that it met, absorbing states, how time was taken, and spreads at their floor."""
+    fit = winner.fit
+    model = winner.model
+    settings = winner.trainer.settings
+    memory = winner.trainer.spec.memory
     notes = winner.trainer.clock.notes()
     if not fit.converged and settings.tolerance is not None and not notes:
         notes.append(Note(AT_CAP, cap=settings.max_iterations))
@@ -42,12 +46,22 @@ def fit_notes(winner: Candidate) -> list[str]:
     names = _names_in_model(winner)
     notes += fit.chain.notes(fit.counts, settings.smoothing, names)
     notes += [Note(ABSORBING, state=names[state]) for state in never_left(fit)]
+    return [*notes, *_lag_notes(winner), *_time_notes(winner), *_floor_notes(winner), *cache_notes()]
+
+
+def _lag_notes(winner: Candidate) -> Iterator[Note]:
+    """A note if the model has a lag, and columns of symbols on which it cannot act."""
+    model = winner.model
     symbols = [name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.alphabet]
     if symbols and model.emission.lag:
-        notes.append(Note(NO_MEAN, columns=", ".join(map(repr, symbols))))
+        yield Note(NO_MEAN, columns=", ".join(map(repr, symbols)))
+
+
+def _time_notes(winner: Candidate) -> Iterator[str]:
+    """A note on how uneven times were taken, unless the user turned continuous time off."""
+    model = winner.model
     if winner.trainer.data.uneven and winner.trainer.spec.continuous_time is not False and model.n_states > 1:
-        notes.append(IN_TIME if model.schema.roles.timed else IN_ROWS)
-    return [*notes, *_floor_notes(winner), *cache_notes()]
+        yield IN_TIME if model.schema.roles.timed else IN_ROWS
 
 
 def _names_in_model(winner: Candidate) -> list[Any]:
@@ -60,16 +74,20 @@ def _names_in_model(winner: Candidate) -> list[Any]:
 
 
 def _floor_notes(winner: Candidate) -> Iterator[Note]:
-    model, trainer = winner.model, winner.trainer
+    """A note for each column in which some state's standard deviation is held at its floor."""
+    model = winner.model
+    trainer = winner.trainer
     scales = trainer.regularisation.scales
     floored = model.emission.at_floor(scales) & ~trainer.has_wanted_floor
     for c in np.flatnonzero(floored.any(axis=0)):
-        values, step = trainer.data.values[:, c], scales.resolutions[c]
+        values = trainer.data.values[:, c]
+        step = scales.resolutions[c]
         if step and np.isin(values[~np.isnan(values)], (np.fmin.reduce(values), np.fmax.reduce(values))).all():
             yield Note(TWO_VALUES, column=model.columns[c])
             continue
         holders = np.unique(model.chain.emission_states[floored[:, c]])
-        which = f"state{'s' * (len(holders) > 1)} {', '.join(str(model.headings[state]) for state in holders)}"
+        noun = "states" if len(holders) > 1 else "state"
+        which = f"{noun} {', '.join(str(model.headings[state]) for state in holders)}"
         rounded = step**2 / 4 >= scales.floors[c]
         reason = f"the values come in steps of {step:.3g}" if rounded else "the values hardly vary"
         yield Note(AT_FLOOR, column=model.columns[c], states=which, floor=np.sqrt(scales.floors[c]), reason=reason)

@@ -49,7 +49,7 @@ class Fitted(ABC):
         return True
 
     def iterations_among(self, by_size: Mapping[int, int]) -> int:
-        """Those that were spent on its size, given the search's tally by number of states."""
+        """The iterations that were spent on its size, given the search's tally by number of states."""
         return by_size.get(self.n_states, 0)
 
     @abstractmethod

@@ -21,17 +21,19 @@ from statewise.selection.strategies import STRATEGIES, strategy_of
 
 FOLDS = 5
 BLOCKS_PER_FOLD = 2
-FEWEST_ROWS = FOLDS * BLOCKS_PER_FOLD
-ROUGH = 1e-5
+FEWEST_ROWS = FOLDS * BLOCKS_PER_FOLD  # that can be cross-validated: one for each block
+FOLD_TOLERANCE = 1e-5  # the gain per row at which a fold's fit stops
 
 
 class Split(NamedTuple):
+    """One fold: a trainer on the rows that are fitted, and one on the rows that are held out."""
+
     training: Trainer
     test: Trainer
     whole: bool  # the test rows are whole sequences
 
     def score(self, fit: Fit) -> float:
-        """A block begins anywhere, so its start is the long-run distribution."""
+        """The log-likelihood of the held-out rows. A block begins anywhere, so it starts in the long run."""
         chain = fit.chain if self.whole or fit.chain.left_right else fit.chain.from_long_run()
         return self.test.expectation.log_likelihood(chain, fit.emission)
 
@@ -39,7 +41,9 @@ class Split(NamedTuple):
 def cross_validated(curve: dict[int, float], trainer: Trainer, n_states: int) -> float:
     """The log-likelihood of all rows, each under a model of this size that did not see it. ``curve`` keeps them."""
     if n_states not in curve:
-        strategy, totals, fewest = strategy_of(trainer.spec, trainer.settings), dict[int, float](), n_states
+        strategy = strategy_of(trainer.spec, trainer.settings)
+        totals: dict[int, float] = {}
+        fewest = n_states
         if strategy in ("merge", "pruning") and trainer.template.hidden:  # which pass the smaller sizes anyway
             floor = max(trainer.settings.min_states, len(trainer.template.state_names), max(curve, default=0) + 1)
             fewest = min(floor, n_states)
@@ -48,28 +52,31 @@ def cross_validated(curve: dict[int, float], trainer: Trainer, n_states: int) ->
         for number, fold in enumerate(folds(trainer), start=1):
             trainer.settings.report(f"Cross-validating up to {n_states} states: fold {number} of {FOLDS}")
             for size, fit in STRATEGIES[strategy](fold.training, fewest, n_states).items():
-                totals[size] = totals.get(size, 0.0) + fold.score(fold.training.resume(fit, rough=ROUGH))
+                totals[size] = totals.get(size, 0.0) + fold.score(fold.training.resume(fit, rough=FOLD_TOLERANCE))
             trainer.expectation.passes += fold.training.expectation.passes
         curve |= totals
     return curve[n_states]
 
 
 def folds(trainer: Trainer) -> list[Split]:
-    data, settings = trainer.data, replace(trainer.settings, criterion="aic", progress=None)
+    """The folds of the trainer's data: of whole sequences if there are enough, and otherwise of blocks."""
+    data = trainer.data
+    settings = replace(trainer.settings, criterion="aic", progress=None)
     if data.n_rows < FEWEST_ROWS:
         raise InputError(f"Cross-validation needs at least {FEWEST_ROWS} rows.")
     whole = len(data) > 1 and (trainer.spec.left_right or data.lengths.max() * FOLDS <= 1.5 * data.n_rows)
     if trainer.spec.left_right and not whole:
         raise InputError("A left-right chain is cross-validated on whole sequences, so it needs several.")
     # Sequences or blocks are dealt round the folds in turn, so that each fold spans the data.
-    pieces = (
-        np.arange(len(data)).repeat(data.lengths)
-        if whole
-        else np.arange(data.n_rows) * FOLDS * BLOCKS_PER_FOLD // data.n_rows
-    )
+    if whole:
+        pieces = np.arange(len(data)).repeat(data.lengths)
+    else:
+        pieces = np.arange(data.n_rows) * FOLDS * BLOCKS_PER_FOLD // data.n_rows
     found = []
     for number in range(min(FOLDS, pieces.max() + 1)):
-        training, test = (runs_of(data, np.flatnonzero((pieces % FOLDS == number) == held)) for held in (False, True))
+        is_held_out = pieces % FOLDS == number
+        training = runs_of(data, np.flatnonzero(~is_held_out))
+        test = runs_of(data, np.flatnonzero(is_held_out))
         scales = measure(training.values, trainer.prepared.spreads, selecting=True)
         found.append(Split(trainer.on(training, scales, settings), trainer.on(test, scales, settings), whole))
     return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 from itertools import combinations, compress, groupby, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,14 +19,25 @@ Worth = Callable[[list[int], Floats], Floats]  # (n, any): of contexts in these 
 
 
 def log_likelihood(counts: Floats) -> Floats:
-    """Of counts (..., S) under their own proportions."""
+    """The log-likelihood of counts (..., S) under their own proportions."""
     counts = np.maximum(counts, 1e-300)
     return (counts * np.log(counts / counts.sum(axis=-1, keepdims=True))).sum(axis=-1)
 
 
 def penalised(penalty: float) -> Worth:
-    """Keeping a child then gains its count-weighted KL divergence from the pool it leaves, and costs the penalty."""
+    """The worth of a context as its log-likelihood less a fixed penalty.
+
+    Keeping a child then gains its count-weighted KL divergence from the pool it leaves, and costs the penalty.
+    """
     return lambda states, counts: log_likelihood(counts) - penalty
+
+
+class _Move(NamedTuple):
+    """A change to the children of one node."""
+
+    gain: float
+    children: list[Context]
+    kept: np.ndarray  # which of them the tree then has
 
 
 class HistoryCounts:
@@ -35,11 +47,13 @@ class HistoryCounts:
     """
 
     def __init__(self, n_states: int, counts: dict[Context, Floats]) -> None:
-        self.n_states, self.counts, self._none = n_states, counts, np.zeros(len(next(iter(counts.values()))))
+        self.n_states = n_states
+        self.counts = counts
+        self._no_counts = np.zeros(len(next(iter(counts.values()))))
 
     @classmethod
     def expected(cls, tree: ContextTree, by_node: Floats, statistics: Floats | None = None) -> HistoryCounts:
-        """From an E-step's counts for the nodes of the tree's automaton, and any statistics of its contexts."""
+        """The counts by history that an E-step expects, from those by node and any statistics by context."""
         by_context = np.zeros(tree.rows.shape)
         np.add.at(by_context, tree.owners, by_node[:, : tree.n_states])
         if statistics is not None:
@@ -50,20 +64,22 @@ class HistoryCounts:
         return cls(tree.n_states, counts)
 
     def of(self, node: Context) -> Floats:
-        return self.counts.get(node, self._none)
+        return self.counts.get(node, self._no_counts)
 
     def pruned(self, worth: Worth) -> Nodes:
         """The tree whose contexts are worth the most, found bottom-up."""
         values: dict[Context, float] = {}
         kept: dict[Context, list[int]] = {}
         for parents, totals, counts in self._levels:
-            states, places = [parent[0] for parent in parents], {parent: place for place, parent in enumerate(parents)}
+            states = [parent[0] for parent in parents]
+            places = {parent: place for place, parent in enumerate(parents)}
             own = worth(states, counts)
             for child, value in values.items():
                 own[places[child[:-1]], child[-1]] = value
             subsets = self._subsets(worth, states, totals[:, None] - counts, own)
             scores = _values(worth, states, totals, counts, subsets, own)
-            best, values = scores.argmax(axis=1), {}
+            best = scores.argmax(axis=1)
+            values = {}
             for place in np.flatnonzero(best).tolist():  # the first subset is the empty one
                 values[parents[place]] = scores[place, best[place]]
                 kept[parents[place]] = np.flatnonzero(subsets[place, best[place]]).tolist()
@@ -73,44 +89,52 @@ class HistoryCounts:
         return canonical(self.n_states, nodes)
 
     def neighbours(self, nodes: Nodes, worth: Worth, count: int) -> list[Nodes]:
-        """The trees one grow, prune or swap of siblings away, the most promising first: ``count`` that
-        are smaller and ``count`` that are not, since expected counts undervalue pruning."""
-        inner, moves = {node[:-1] for node in nodes}, []
-        for node in sorted(nodes):
-            children = [(*node, s) for s in range(self.n_states)]
-            counts, present = (np.array([*map(self.of, children)]), np.array([child in nodes for child in children]))
-            if not counts.any():
-                continue
-            leaves = [s for s, child in enumerate(children) if child not in inner]
-            flips = [(s,) for s in leaves] + [(a, b) for a, b in combinations(leaves, 2) if present[a] or present[b]]
-            subsets = np.tile(present, (len(flips) + 2, 1))
-            subsets[1, leaves] = False
-            for subset, flip in zip(subsets[2:], flips, strict=True):
-                subset[list(flip)] ^= True
-            own = worth([node[0]], counts[None])
-            (scores,) = _values(worth, [node[0]], self.of(node)[None], counts[None], subsets[None], own)
-            moves += [(score - scores[0], children, subset) for score, subset in zip(scores, subsets, strict=True)]
-        found: dict[Nodes, None] = {}
-        room = {True: count, False: count}
-        for _, children, subset in sorted(moves, key=lambda move: -move[0]):
-            smaller = subset.sum() < sum(child in nodes for child in children)
-            if room[smaller]:
-                changed = canonical(self.n_states, [*nodes.difference(children), *compress(children, subset)])
+        """The trees one grow, prune or swap of siblings away, the most promising first.
+
+        Up to ``count`` are smaller and ``count`` are not, since expected counts undervalue pruning.
+        """
+        inner = {node[:-1] for node in nodes}
+        moves = [move for node in sorted(nodes) for move in self._moves_at(node, nodes, inner, worth)]
+        found: list[Nodes] = []
+        room = {"smaller": count, "not smaller": count}
+        for _, children, kept in sorted(moves, key=lambda move: -move.gain):
+            kind = "smaller" if kept.sum() < sum(child in nodes for child in children) else "not smaller"
+            if room[kind]:
+                changed = canonical(self.n_states, [*nodes.difference(children), *compress(children, kept)])
                 if changed != nodes and changed not in found:
-                    found[changed] = None
-                    room[smaller] -= 1
-        return list(found)
+                    found.append(changed)
+                    room[kind] -= 1
+        return found
+
+    def _moves_at(self, node: Context, nodes: Nodes, inner: set[Context], worth: Worth) -> list[_Move]:
+        """The changes among a node's children that are leaves: none, dropping all, and flipping one or two."""
+        children = [(*node, s) for s in range(self.n_states)]
+        counts = np.array([self.of(child) for child in children])
+        if not counts.any():
+            return []
+        present = np.array([child in nodes for child in children])
+        leaves = [s for s, child in enumerate(children) if child not in inner]
+        flips = [(s,) for s in leaves] + [(a, b) for a, b in combinations(leaves, 2) if present[a] or present[b]]
+        subsets = np.tile(present, (len(flips) + 2, 1))
+        subsets[1, leaves] = False
+        for subset, flip in zip(subsets[2:], flips, strict=True):
+            subset[list(flip)] ^= True
+        own = worth([node[0]], counts[None])
+        (scores,) = _values(worth, [node[0]], self.of(node)[None], counts[None], subsets[None], own)
+        return [_Move(score - scores[0], children, subset) for score, subset in zip(scores, subsets, strict=True)]
 
     def tree(self, nodes: Iterable[Context], start: Floats, context_emissions: bool = False) -> ContextTree:
-        """Each context gets the proportions of its counts, less those of its children."""
+        """The tree of these nodes, in which each context has the proportions of its `own` counts."""
         tree = ContextTree(self.n_states, nodes, context_emissions)
         rows = np.vstack([self.by_context(tree)[:, : self.n_states] + 0.1, start])
         return tree.with_rows(normalised(rows, tree.allowed))
 
     def by_context(self, tree: ContextTree) -> Floats:
+        """(contexts, Q): the `own` counts of each of the tree's contexts."""
         return np.array([self.own(context, tree.nodes) for context in tree.contexts])
 
     def own(self, node: Context, nodes: Nodes) -> Floats:
+        """What followed a node's histories, less those that its children in the tree take."""
         left = self.of(node) - sum(self.of((*node, s)) for s in range(self.n_states) if (*node, s) in nodes)
         left[: self.n_states] = np.maximum(left[: self.n_states], 0)
         return left

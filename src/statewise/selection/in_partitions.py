@@ -33,7 +33,7 @@ IN_STEPS = "The times are uneven, but in partitions each row counts as one step.
 
 
 def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that cannot work in partitions are refused."""
+    """The keywords for the search on a table's sample. Any that cannot work in partitions is refused."""
     spec, settings = split_keywords(keywords)
     cycles = filter(None, map(Cycle.named_by, (*spec.mean_covariates, *spec.transitions_on)))
     refused = {name: getattr(spec, name) not in (value, None) for name, value in HELD.items()}
@@ -43,22 +43,26 @@ def keywords_for_sample(keywords: Mapping[str, Any]) -> dict[str, Any]:
     for name, is_refused in refused.items():
         if is_refused:
             raise InputError(f"{name} does not work on a table in partitions.")
-    return {**keywords, "time_limit": settings.time_limit and settings.time_limit / 2}
+    return {**keywords, "time_limit": _half(settings.time_limit)}
+
+
+def _half(time_limit: float | None) -> float | None:
+    return time_limit / 2 if time_limit else time_limit
 
 
 def finished_fit(found: FitResult, table: Partitioned, keywords: Mapping[str, Any]) -> FitResult:
+    """A fit of the sample, fitted further to all rows."""
     trainer = _trainer(found.winner, table, keywords)
     winner = replace(found.winner, fit=trainer.fit(*found.winner.fit[:2]), trainer=trainer, _scores={})
+    notes = [*trainer.data.notes, *_in_steps(table, keywords), *fit_notes(winner)]
     work = Work(trainer.iterations, trainer.expectation.passes)
-    return replace(
-        found, winner=winner, work=work, notes=[*trainer.data.notes, *_in_steps(table, keywords), *fit_notes(winner)]
-    )
+    return replace(found, winner=winner, work=work, notes=notes)
 
 
 def on_all_rows(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
     """A result of the sample, and each of its alternatives, as one of the whole table."""
     if isinstance(found.winner, Candidate):  # any other kind is scored on the table as it is made
-        keywords_for_sample(vars(found.winner.trainer.spec))  # which refuses a cycle that counts rows
+        keywords_for_sample(found.winner.trainer.spec.as_dict())  # which refuses a cycle that counts rows
         found = _finished_selection(found, table, keywords)
     return replace(found, find_alternatives=partial(_alternatives, found.find_alternatives, table, keywords))
 
@@ -70,7 +74,9 @@ def _alternatives(
 
 
 def _finished_selection(found: Selection, table: Partitioned, keywords: Mapping[str, Any]) -> Selection:
-    trainer, size = _trainer(found.winner, table, keywords), found.model.n_states
+    """The winner and its neighbouring sizes, fitted further to all rows and ranked again."""
+    trainer = _trainer(found.winner, table, keywords)
+    size = found.model.n_states
     rivals = [
         own
         for own in found.ranking.candidates
@@ -82,17 +88,15 @@ def _finished_selection(found: Selection, table: Partitioned, keywords: Mapping[
         for own in rivals
         if not trainer.clock.is_up()
     ]
-    ranking, is_sample = Ranking(candidates, found.criterion, size), table.sample.n_rows < table.n_rows
+    ranking = Ranking(candidates, found.criterion, size)
+    is_sample = table.sample.n_rows < table.n_rows
     in_steps = _in_steps(table, keywords)
-    doubt = _doubt(found, ranking, is_sample, bool(in_steps))
-    verdict, clarity = ranking.judged(trainer.clock.cut_short or found.verdict == "stopped", bool(found.signs), doubt)
-    notes = [
-        *trainer.data.notes,
-        *in_steps,
-        *found.signs,
-        *fit_notes(ranking.winner),
-        *[SAMPLED.format(rows=table.sample.n_rows)] * is_sample,
-    ]
+    doubt = _doubt(found, ranking, is_sample, is_in_steps=bool(in_steps))
+    stopped = trainer.clock.cut_short or found.verdict == "stopped"
+    verdict, clarity = ranking.judged(stopped, has_signs=bool(found.signs), doubt=doubt)
+    notes = [*trainer.data.notes, *in_steps, *found.signs, *fit_notes(ranking.winner)]
+    if is_sample:
+        notes.append(SAMPLED.format(rows=table.sample.n_rows))
     work = Work(found.work.iterations, found.passes + trainer.expectation.passes)
     return replace(found, ranking=ranking, work=work, verdict=verdict, clarity=clarity, notes=notes, ladder=None)
 
@@ -112,11 +116,12 @@ def _doubt(found: Selection, ranking: Ranking, is_sample: bool, is_in_steps: boo
 
 
 def _in_steps(table: Partitioned, keywords: Mapping[str, Any]) -> list[str]:
+    """The note that uneven times were taken as steps, if they were and the user did not ask for it."""
     return [IN_STEPS] if table.uneven and keywords.get("continuous_time") is None else []
 
 
 def _trainer(winner: Candidate, table: Partitioned, keywords: Mapping[str, Any]) -> PartitionedTrainer:
     """The trainer for all rows. It has the half of the time limit that the search did not get."""
     settings = split_keywords(keywords)[1]
-    clock = Clock(settings.time_limit and settings.time_limit / 2)
+    clock = Clock(_half(settings.time_limit))
     return PartitionedTrainer(winner.trainer, table, settings, clock)

@@ -25,19 +25,20 @@ from statewise.inference.stability import stabilised
 from statewise.inference.starts import clustered_start
 from statewise.selection.criteria import bic
 from statewise.selection.heldout import runs_of
-from statewise.selection.merge import COARSE, ROUGH, Path
+from statewise.selection.merge import COARSE, ROUGH, MergeSearch
 from statewise.selection.trainers import trainers_for
 from statewise.spec import SearchSettings
 from statewise.transitions.chain import normalised
 from statewise.transitions.matrix import Dense
 
-MOST_ROWS = 8192  # of a regime, to fit its states to
-SIZES = ((4, 4), (4, 8), (1, 4), (0, 4))  # the lags and the most states within a regime, in the order of trying
+MOST_ROWS_PER_REGIME = 8192  # of a regime, to fit its states to
+# The lag and the most states within a regime, in the order of trying.
+INNER_SIZES = ((4, 4), (4, 8), (1, 4), (0, 4))
 ROWS_PER_PARAMETER = 3  # at least, so that a short recording gets a small model
 TOLD_APART = 0.95  # the share of the labels that a model must give back, for no other size to be tried
-WEIGHTS = 2.0 ** -np.arange(7)
-DOUBT = 0.01  # the share of the labels that may be wrong
-SURPLUS = 0.1  # nats per row that a path loses by having twice the episodes of the labels
+EVIDENCE_WEIGHTS = 2.0 ** -np.arange(7)  # that are tried for a row's evidence of its regime
+WRONG_LABELS = 0.01  # the share of the labels that may be wrong
+SURPLUS_EPISODES_PRICE = 0.1  # nats per row that a path loses by having twice the episodes of the labels
 EDGE = 0.1  # the share of an episode, at either end, that may belong to its neighbour
 CHALLENGES = 2  # rounds in which each regime also sets out from a rival's model
 
@@ -69,7 +70,7 @@ class Nester:
         rows_per_regime = np.count_nonzero(labels >= 0) / (labels.max() + 1)
         found: list[Nested] = []
         tried = set()
-        for lag, most_states in SIZES:
+        for lag, most_states in INNER_SIZES:
             trainer = self._trainer(lag)
             affordable = int(rows_per_regime / (ROWS_PER_PARAMETER * trainer.template.n_parameters))
             size = trainer.template.lag, min(most_states, affordable)
@@ -84,8 +85,9 @@ class Nester:
         return max(found, key=lambda nested: nested.agreement)
 
     def _trainer(self, lag: int) -> Trainer:
-        """For all rows, with this lag unless the user or the families decide it."""
-        data, spec = self.prepared.rows, self.prepared.spec
+        """The trainer for all rows, with this lag unless the user or the families decide it."""
+        data = self.prepared.rows
+        spec = self.prepared.spec
         families = plain_families(data, asked_families(data, spec))
         takes_no_lag = all(own == SYMBOLS for own in families.values())
         has_own_form = any(isinstance(own, Autoregressive | Mixture) for own in families.values())
@@ -95,25 +97,30 @@ class Nester:
             lag = min(lag, int(data.lengths.max()) // 10)
         if lag not in self._by_lag:
             spec = replace(spec, emission=families, lag=lag, continuous_time=False)
-            trainers = trainers_for(self.prepared.remodelled(spec), self.inner_settings, self.clock, 1, True)
+            trainers = trainers_for(self.prepared.remodelled(spec), self.inner_settings, self.clock, selecting=True)
             self._by_lag[lag] = trainers[0]
         return self._by_lag[lag]
 
     @property
     def inner_settings(self) -> SearchSettings:
-        """Without what the user asked of the regimes, which does not hold for the states within."""
+        """The settings for the states within a regime, to which what was asked of the regimes does not apply."""
         return replace(self.settings, min_stay=None, min_states=1, max_states=None, threads=1, progress=None)
 
     def of_regimes(self, trainer: Trainer, labels: Integers) -> list[Trainer]:
+        """A trainer on each regime's rows."""
         return [self.of_rows(trainer, np.flatnonzero(labels == regime)) for regime in range(labels.max() + 1)]
 
     def of_rows(self, trainer: Trainer, rows: Integers) -> Trainer:
-        own = trainer.on(runs_of(trainer.data, rows[sampled_rows(len(rows), MOST_ROWS)]))
+        """A trainer on these rows, or on a sample of them if they are many."""
+        own = trainer.on(runs_of(trainer.data, rows[sampled_rows(len(rows), MOST_ROWS_PER_REGIME)]))
         self.trainers.append(own)
         return own
 
     def _challenged(self, fits: list[Fit], trainers: list[Trainer]) -> list[Fit]:
-        """From a poor optimum, a regime would lose its own rows. So each also sets out from its closest rival."""
+        """Each regime's fit, or a better one that set out from its closest rival's.
+
+        From a poor optimum, a regime would lose its own rows.
+        """
         for _ in range(CHALLENGES):
             if len(fits) == 1 or self.clock.is_up():
                 break
@@ -127,7 +134,7 @@ class Nester:
         nesting = Nesting([_entered_anywhere(fit) for fit in fits], 1.0)
         upper = upper_chain(labels, offsets, len(fits), self.settings.min_stay or 0)
         evidence = NestedApplied(upper, nesting, emission, trainer.data, trainer.inputs).evidence
-        weight = max(WEIGHTS, key=lambda weight: _recall(upper, weighted(evidence, weight), labels, offsets))
+        weight = max(EVIDENCE_WEIGHTS, key=lambda weight: _recall(upper, weighted(evidence, weight), labels, offsets))
         path = regime_path(upper, weighted(evidence, weight), offsets)
         agreement = float(np.mean((path == labels)[labels >= 0]))
         return Nested(trainer, upper, replace(nesting, weight=float(weight)), emission, path, agreement)
@@ -158,6 +165,7 @@ def _away_from_changes(labels: Integers, offsets: Integers) -> np.ndarray:
 
 
 def _stacked(emissions: Sequence[Emission]) -> Emission:
+    """One emission with the states of all of these in turn."""
     return emissions[0].with_parameters(np.vstack([emission.parameters for emission in emissions]))
 
 
@@ -168,14 +176,16 @@ def _affordable_states(trainer: Trainer) -> int:
 
 def descended(most_states: int, trainer: Trainer) -> Fit:
     """The best model of one regime's rows, by merging down from this many states."""
-    path = Path(trainer, 1, trainer.prepared.most_states(min(most_states, _affordable_states(trainer)))[0])
+    most, _ = trainer.prepared.most_states(min(most_states, _affordable_states(trainer)))
+    search = MergeSearch(trainer, 1, most)
     with may_lose():
-        path.descend(trainer.fit(*clustered_start(trainer, path.most, 0), rough=COARSE), COARSE)
-        return trainer.resume(path.fits[path.best_size()], rough=ROUGH)
+        search.descend(trainer.fit(*clustered_start(trainer, most, 0), rough=COARSE), COARSE)
+        return trainer.resume(search.fits[search.best_size()], rough=ROUGH)
     return trainer.fit(*clustered_start(trainer, 1, 0), rough=ROUGH)
 
 
 def _against_rival(fits: list[Fit], trainers: list[Trainer], regime: int) -> Fit:
+    """The better of a regime's fit and one from the other regime's model that best predicts its rows."""
     trainer = trainers[regime]
     most_states = _affordable_states(trainer)
     rivals = [fit for other, fit in enumerate(fits) if other != regime and fit.n_states <= most_states]
@@ -194,7 +204,7 @@ def _recall(upper: Dense, evidence: Floats, labels: Integers, offsets: Integers)
     right = regime_posteriors(upper, evidence, offsets)[known, labels[known]]
     found = int(np.count_nonzero(np.diff(regime_path(upper, evidence, offsets)[known])))
     given = int(np.count_nonzero(np.diff(labels[known])))
-    return float(np.log(right + DOUBT).mean() - SURPLUS * max(found / max(given, 1) - 1, 0))
+    return float(np.log(right + WRONG_LABELS).mean() - SURPLUS_EPISODES_PRICE * max(found / max(given, 1) - 1, 0))
 
 
 def upper_chain(labels: Integers, offsets: Integers, count: int, least_stay: float) -> Dense:

@@ -38,8 +38,8 @@ from statewise.selection.results import FitResult
 from statewise.spec import ModelSpec, SearchSettings
 from statewise.transitions.refined import Refined
 
-MOST_ROUNDS = 5  # of decoding and refitting, when going on from a model
-SETTLED = 0.999  # the share of the rows on which two rounds agree, for the second to be the last
+MOST_REFITS = 5  # of decoding and refitting, when going on from a model
+SETTLED_SHARE = 0.999  # the share of the rows on which two rounds agree, for the second to be the last
 
 
 class LastingFit(Fitted):
@@ -80,13 +80,14 @@ class LastingFit(Fitted):
         return self._nested_and_iterations[0]
 
     def iterations_among(self, by_size: Mapping[int, int]) -> int:
-        """Those of its regimes' own models, since the search's tally goes by the brief states."""
+        """The iterations of its regimes' own models, since the search's tally goes by the brief states."""
         return self._nested_and_iterations[1]
 
     @cached_property
     def model(self) -> LastingModel:
-        """Its stays, shares and traits are those of its path through all rows."""
-        nested, count = self.nested, self._n_regimes
+        """The fitted model. Its stays, shares and traits are those of its path through all rows."""
+        nested = self.nested
+        count = self._n_regimes
         trainer = nested.trainer
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
         emission = stored.from_plain(nested.emission.to_plain())
@@ -119,6 +120,7 @@ class LastingFit(Fitted):
 
     @cached_property
     def path(self) -> Integers:
+        """The regime of each of the ``rows`` on the most probable path."""
         return self.model.applied_to(self.rows).path
 
     @property
@@ -141,7 +143,7 @@ class LastingFit(Fitted):
 
     @property
     def history(self) -> list[float]:
-        """The regimes are fitted one by one, so the whole has only its final value."""
+        """The final log-likelihood alone, since the regimes are fitted one by one."""
         return [self.log_likelihood]
 
     @property
@@ -208,7 +210,7 @@ def fit_lasting_further(
 def nester_from(
     initial: Model, data: Any, asked: ModelSpec, settings: SearchSettings, n_states: int | None = None
 ) -> Nester:
-    """For models like the initial one on this data."""
+    """A nester that fits models like the initial one to this data."""
     check_agreement(asked, initial, n_states, settings.restarts)
     rows = settled(initial.read(data))
     roles = replace(initial.schema.roles, needs_whole_past=False)
@@ -234,15 +236,16 @@ def gone_on_from(
 
 
 def _in_rounds(initial: Model, nester: Nester, trainer: Trainer, labels: Integers, count: int) -> Nested:
+    """The model that comes of refitting each regime and decoding again, until the labels settle."""
     inner = [initial.within(regime) for regime in range(initial.n_states)]
     most_within = max(own.n_states for own in inner)
     for regime in range(initial.n_states, count):
         fit = descended(most_within, nester.of_rows(trainer, np.flatnonzero(labels == regime)))
         inner.append(Model.of(fit.chain, fit.emission, initial.schema))
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MOST_REFITS):
         fits = [_refitted(own, nester, trainer, labels == regime) for regime, own in enumerate(inner)]
         nested = nester.joined(trainer, fits, labels)
-        if nested.agreement >= SETTLED or nester.clock.is_up():
+        if nested.agreement >= SETTLED_SHARE or nester.clock.is_up():
             break
         labels = nested.path
     return nested

@@ -22,21 +22,25 @@ POOLED_DOUBLES = 4_000_000  # pairs are pooled in batches of about this size
 
 def smaller_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, Emission]]:
     """The ``count`` merges that lose least expected complete log-likelihood, then the least used state dropped."""
-    chain, emission, k = Dense.approximating(fit.chain, fit.counts), fit.emission, fit.n_states
-    (first, second), counts = chain.mergeable_pairs(), fit.chain.state_counts(fit.counts)
-    gains, batch = np.empty(len(first)), max(POOLED_DOUBLES // emission.parameters.shape[1], 1)
+    chain = Dense.approximating(fit.chain, fit.counts)
+    emission = fit.emission
+    first, second = chain.mergeable_pairs()
+    counts = fit.chain.state_counts(fit.counts)
+    gains = np.empty(len(first))
     chains.merge_gains(counts, first, second, gains)
+    batch = max(POOLED_DOUBLES // emission.parameters.shape[1], 1)
     for low in range(0, len(first), batch):
         some = slice(low, low + batch)
         merged, changes = emission.merge(fit.statistics, first[some], second[some], trainer.regularisation)
         gains[some] += changes
     best = np.argsort(-gains, kind="stable")[: min(count, np.count_nonzero(gains > -np.inf))]
-    if len(first) > batch:
+    in_batches = len(first) > batch
+    if in_batches:  # only the last batch is still at hand, so the best pairs are pooled again
         merged = emission.merge(fit.statistics, first[best], second[best], trainer.regularisation)[0]
     starts = []
     for place, (kept, gone) in enumerate(zip(first[best].tolist(), second[best].tolist(), strict=True)):
-        smaller = emission.take(all_but(gone, k))
-        smaller.parameters[kept] = merged[place if len(first) > batch else best[place]]
+        smaller = emission.take(all_but(gone, fit.n_states))
+        smaller.parameters[kept] = merged[place if in_batches else best[place]]
         starts.append((chain.merged(counts, kept, gone), smaller))
     return [*starts, without_least(fit, fit.occupancy)]
 
@@ -51,12 +55,13 @@ def merged_start(trainer: Trainer, fit: Fit, kept: int, gone: int) -> tuple[Dens
 
 
 def without_least(fit: Fit, uses: Floats) -> tuple[Dense, Emission]:
-    """Less the state with the least use, among those that have no name."""
+    """The fit without the state of least use, among those that have no name."""
     least = int(np.where(fit.emission.labels < 0, uses, np.inf).argmin())
     return Dense.approximating(fit.chain, fit.counts).without(least), fit.emission.take(all_but(least, fit.n_states))
 
 
 def split_start(fit: Fit, state: int, rng: np.random.Generator, attempt: int) -> tuple[Dense, Emission]:
+    """The fit with one state cut into two neighbours. Each ``attempt`` cuts it in another way."""
     emission = fit.emission.take(doubled(state, fit.n_states))
     emission.parameters[state : state + 2] = fit.emission.split(state, fit.statistics, rng, attempt)
     return Dense.approximating(fit.chain, fit.counts).split(state, rng), emission
@@ -80,7 +85,8 @@ def twin_start(fit: Fit, state: int, has_offsets: bool = False) -> tuple[Dense, 
 
 def memory_split_starts(trainer: Trainer, fit: Fit, count: int) -> list[tuple[Dense, Emission]]:
     """Split the states whose successor depends most on their predecessor. Their halves emit alike."""
-    k, chain = fit.n_states, Dense.approximating(fit.chain, fit.counts)
+    k = fit.n_states
+    chain = Dense.approximating(fit.chain, fit.counts)
     if chain.left_right or fit.emission.state_names or not 1 < k <= MOST_REMEMBERED_STATES:
         return []
     if fit.emission.noise_lag:  # whose recursions take no second order

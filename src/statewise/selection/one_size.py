@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -19,17 +19,16 @@ LEAK = 1e-4  # of the smoothing: what an absorbing state leaves to each other st
 
 
 def fit_size(trainer: Trainer, n_states: int, attempts: int, start: Start = clustered_start) -> Fit:
+    """The likeliest of `fits_of_size`."""
     return max(fits_of_size(trainer, n_states, attempts, start), key=lambda fit: fit.log_likelihood)
 
 
 def fits_of_size(trainer: Trainer, n_states: int, attempts: int, start: Start = clustered_start) -> list[Fit]:
-    """One per start, unless a search makes one out of them all."""
+    """A fit for each start, or a single one where the states are observed or a tree is searched for."""
     trainer.settings.report(f"Fitting {n_states} states")
     if not trainer.template.hidden:
         return [_absorbing(trainer.fit(observed_chain(trainer), trainer.template), trainer.settings.smoothing)]
-    starts = (
-        start(trainer, n_states, n) for n in range(attempts if n_states > 1 else 1) if not (n and trainer.clock.is_up())
-    )
+    starts = _starts(trainer, n_states, attempts, start)
     if trainer.spec.order == 1:
         return [trainer.fit(*first) for first in starts]
     if trainer.spec.memory.fixed_order:
@@ -38,18 +37,28 @@ def fits_of_size(trainer: Trainer, n_states: int, attempts: int, start: Start = 
     return [trainer.fit(found.chain, found.emission) if trainer.refines else found]
 
 
+def _starts(trainer: Trainer, n_states: int, attempts: int, start: Start) -> Iterator[tuple[Dense, Emission]]:
+    """The start values of each attempt, while there is time. The first is always given."""
+    for attempt in range(attempts if n_states > 1 else 1):
+        if attempt == 0 or not trainer.clock.is_up():
+            yield start(trainer, n_states, attempt)
+
+
 def never_left(fit: Fit) -> list[int]:
     """The states of an observed chain that the data enters only as it ends."""
     if fit.emission.hidden:
         return []
     steps = fit.chain.state_counts(fit.counts)
-    return np.flatnonzero(
-        (steps[:-1].sum(axis=1) < 1e-6) & (steps.sum(axis=0) > 0.5) & fit.chain.allowed[:-1].all(axis=0)
-    ).tolist()
+    has_no_exit = steps[:-1].sum(axis=1) < 1e-6
+    is_entered = steps.sum(axis=0) > 0.5
+    return np.flatnonzero(has_no_exit & is_entered & fit.chain.allowed[:-1].all(axis=0)).tolist()
 
 
 def _absorbing(fit: Fit, smoothing: float) -> Fit:
-    """Rows that the data never used would otherwise spread evenly. The likelihood stays as it is."""
+    """The fit with its `never_left` states made absorbing. The likelihood stays as it is.
+
+    Their rows of transitions, which the data never used, would otherwise spread evenly.
+    """
     rows = fit.chain.rows.copy()
     for row, context in enumerate(fit.chain.contexts):
         if context[0] in never_left(fit) and not fit.chain.stationary:
@@ -58,6 +67,7 @@ def _absorbing(fit: Fit, smoothing: float) -> Fit:
 
 
 def observed_chain(trainer: Trainer) -> Chain:
+    """The chain to set out from where the symbols are the states."""
     n_states = len(trainer.template)
     if trainer.spec.order != 1:
         return vlmm.observed_tree(trainer.data, n_states, trainer.spec.memory, trainer.settings.criterion)

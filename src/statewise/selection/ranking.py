@@ -26,11 +26,14 @@ from statewise.selection.soundness import lasts
 CLEAR = 5.0
 _LEADS = ((CLEAR, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slight favourite"))
 MOST_ERROR_WORK = 5e9  # free values x rows x nodes: about half a minute of E-steps
-MOST_ERROR_VALUES = 600
+MOST_ERROR_VALUES = 600  # free values, for standard errors to be worked out unasked
+# The kind of fit that a result holds.
 F = TypeVar("F", bound=Fitted)
 
 
 class Work(NamedTuple):
+    """What a search has spent, in Baum-Welch iterations and in passes over the data."""
+
     iterations: Counter[int]  # by number of states
     passes: int
 
@@ -89,22 +92,22 @@ class Candidate(Fitted):
 
     @cached_property
     def model(self) -> Model:
-        (chain, emission, *_), occupancy, prepared = self.fit, self.fit.occupancy, self.trainer.prepared
-        order = np.arange(chain.n_states) if self.keep_order else ordering.canonical(chain, emission)
-        chain, emission = (chain, emission) if self.keep_order else ordering.reordered(chain, emission, order)
-        schema, spec = prepared.schema, prepared.spec
-        if self.initial:
-            schema = self.initial.schema.continued(schema)
+        """The fit as users hold it, with its states in the usual order unless ``keep_order``."""
+        chain = self.fit.chain
+        emission = self.fit.emission
+        prepared = self.trainer.prepared
+        if self.keep_order:
+            order = np.arange(chain.n_states)
+        else:
+            order = ordering.canonical(chain, emission)
+            chain, emission = ordering.reordered(chain, emission, order)
+        schema = self.initial.schema.continued(prepared.schema) if self.initial else prepared.schema
+        spec = None if self.initial and not self.initial.spec else prepared.spec
         # Rebuilt as loading would, so that a saved model scores the same to the last bit.
-        emission, shares = stored.from_plain(emission.to_plain()), occupancy[order] / occupancy.sum()
-        model = Model.of(
-            chain,
-            emission,
-            schema,
-            None if self.initial and not self.initial.spec else spec,
-            shares,
-            self.fit.n_held,
-        ).trained_on(prepared.rows)
+        emission = stored.from_plain(emission.to_plain())
+        occupancy = self.fit.occupancy
+        shares = occupancy[order] / occupancy.sum()
+        model = Model.of(chain, emission, schema, spec, shares, self.fit.n_held).trained_on(prepared.rows)
         return model.with_names(with_unnamed(self.initial.names, model.n_states)) if self.initial else model
 
     @property
@@ -135,9 +138,12 @@ class Candidate(Fitted):
 
 
 class Ranking(Generic[F]):
+    """Candidates compared by a criterion: the best of each size (``by_size``), a ``winner`` and a ``runner_up``."""
+
     def __init__(self, candidates: Iterable[F], criterion: str, size: int | None = None) -> None:
         """The winner is the best candidate, or the best of the ``size`` that a search has decided on."""
-        self.candidates, self.criterion = sorted(candidates, key=lambda c: c.n_states), criterion
+        self.candidates = sorted(candidates, key=lambda c: c.n_states)
+        self.criterion = criterion
         ranked = sorted(self.candidates, key=lambda c: (not c.keeps_stays, -c.score(criterion)))
         self.by_size = dict(sorted({c.n_states: c for c in reversed(ranked)}.items()))
         self.size = size or ranked[0].n_states
@@ -146,34 +152,50 @@ class Ranking(Generic[F]):
 
     @property
     def margin(self) -> float:
+        """The winner's lead over the runner-up, which is infinite if there is none."""
         second = self.runner_up.score(self.criterion) if self.runner_up else -math.inf
         return self.winner.score(self.criterion) - second
 
     @property
     def at_top(self) -> bool:
+        """Whether the winner is the largest of several sizes."""
         return self.size == max(self.by_size) > min(self.by_size)
 
     def judged(self: Ranking[Candidate], stopped: bool, has_signs: bool, doubt: str | None = None) -> tuple[str, str]:
         """The verdict, and its reason in words. Only a lead that nothing casts doubt on is clear."""
-        doubts = {
-            "the search was stopped early": stopped,
-            "it is the largest size tried": self.at_top,
-            "it is the smallest size tried": self.size == self.winner.trainer.settings.min_states > 1,
-            doubt: doubt,
-            "there are signs of surplus states": has_signs,
-        }
-        doubt, size, emission = next(filter(doubts.get, doubts), None), states(self.size), self.winner.fit.emission
-        close = doubt or self.margin < CLEAR or not (self.runner_up or emission.state_names)
-        verdict = (
-            "stopped" if stopped else "no peak" if self.at_top and self.runner_up else "close" if close else "clear"
-        )
-        if not emission.hidden:
-            return verdict, f"The symbols are the states, so there are {size}."
+        doubt = self._first_doubt(stopped, has_signs, doubt)
+        return self._verdict(stopped, doubt), self._reason(doubt)
+
+    def _first_doubt(self: Ranking[Candidate], stopped: bool, has_signs: bool, given: str | None) -> str | None:
+        """The weightiest reason to doubt the winner, as a clause."""
+        if stopped:
+            return "the search was stopped early"
+        if self.at_top:
+            return "it is the largest size tried"
+        if self.size == self.winner.trainer.settings.min_states > 1:
+            return "it is the smallest size tried"
+        if given:
+            return given
+        return "there are signs of surplus states" if has_signs else None
+
+    def _verdict(self: Ranking[Candidate], stopped: bool, doubt: str | None) -> str:
+        if stopped:
+            return "stopped"
+        if self.at_top and self.runner_up:
+            return "no peak"
+        is_untested = not self.runner_up and not self.winner.fit.emission.state_names
+        return "close" if doubt or self.margin < CLEAR or is_untested else "clear"
+
+    def _reason(self: Ranking[Candidate], doubt: str | None) -> str:
+        size = states(self.size)
+        if not self.winner.fit.emission.hidden:
+            return f"The symbols are the states, so there are {size}."
         if self.runner_up is None:
-            return verdict, f"Only {size} could be tried, so no other size was compared."
-        title, second = criteria.title_of(self.criterion), states(self.runner_up.fit.n_states)
-        lead = f"{title} puts it {abs(self.margin):,.1f} {'ahead of' if self.margin >= 0 else 'behind'} {second}"
+            return f"Only {size} could be tried, so no other size was compared."
+        side = "ahead of" if self.margin >= 0 else "behind"
+        second = states(self.runner_up.fit.n_states)
+        lead = f"{criteria.title_of(self.criterion)} puts it {abs(self.margin):,.1f} {side} {second}"
         if doubt:
-            return verdict, f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."
+            return f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."
         words = next((words for least, words in _LEADS if self.margin >= least), "a close call")
-        return verdict, f"{size} is {words}: {lead}."
+        return f"{size} is {words}: {lead}."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 import pandas as pd
@@ -34,22 +34,32 @@ TABULATED = ("bic", "mmdl", "aic", "icl")
 
 
 class _Result(OwnsItsArrays, Generic[F]):
-    winner: F
+    """What the results of a fit and of a search have in common."""
+
     work: Work
+
+    if TYPE_CHECKING:  # a field of one subclass, and a property of the other
+
+        @property
+        def winner(self) -> F: ...
 
     @property
     def model(self) -> Model:
+        """The fitted `Model`, which decodes, forecasts and can be saved."""
         return self.winner.model
 
     @property
     def log_likelihood(self) -> float:
+        """The log-likelihood of the data under ``model``."""
         return self.winner.log_likelihood
 
     @property
     def passes(self) -> int:
+        """The number of passes over the data, those of other starts and of trials included."""
         return self.work.passes
 
     def blocks(self) -> list[Block]:
+        """The paragraphs and tables that printing the result shows."""
         raise NotImplementedError
 
     def __repr__(self) -> str:
@@ -67,11 +77,12 @@ class _Result(OwnsItsArrays, Generic[F]):
         seed: int = 0,
         after: float | None = None,
     ) -> pd.DataFrame:
-        """Each ``parameter`` of each ``state``: its ``estimate``, standard error ``se``, ``lower`` and ``upper``.
+        """A table with each ``parameter`` of each ``state``: ``estimate``, standard error ``se``, ``lower``, ``upper``.
 
-        ``method`` is "information" (the observed information) or "bootstrap" (parametric, on all cores).
-        An estimate at a limit of its range is marked as ``boundary``, and has no error. The intervals take the
-        chosen structure as given. In continuous time, ``after`` adds the chance of each state after that long.
+        ``method`` is "information" (the observed information) or "bootstrap" (parametric, on all cores), which
+        refits ``replicates`` data sets drawn with this ``seed``. ``level`` is the coverage of the intervals, which
+        take the chosen structure as given. An estimate at a limit of its range is marked as ``boundary``, and has
+        no error. In continuous time, ``after`` adds the chance of each state after that long.
         """
         return self.winner.summary(
             one_of("method", method, ("information", "bootstrap")),
@@ -92,16 +103,17 @@ class _Result(OwnsItsArrays, Generic[F]):
         return self.winner.usual_scores["usual_bic"]
 
     def likelihood_lines(self) -> list[str]:
+        """Sentences that give the log-likelihood, AIC and BIC, and say how to compare them."""
         scores = f"AIC {self.usual_aic:,.1f}, BIC {self.usual_bic:,.1f} (lower is better)"
         return [f"Log-likelihood {self.log_likelihood:,.2f}; {scores}.", *self.winner.remarks_on_likelihood()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FitResult(_Result[F]):
-    """``history`` is the objective, smoothing included, after each of the ``iterations``.
+    """What `fit` returns: the fitted ``model``, its ``log_likelihood``, and how the fit went.
 
-    ``passes`` counts every pass over the data, those of other starts included. Of the ``starts`` that were
-    tried, ``agreeing_starts`` reached the same likelihood.
+    Of the ``starts`` that were tried, ``agreeing_starts`` reached the same likelihood. ``notes`` are sentences on
+    what a user should know of the data and the fit. `summary` gives the parameters with their standard errors.
     """
 
     winner: F
@@ -112,17 +124,21 @@ class FitResult(_Result[F]):
 
     @property
     def history(self) -> Floats:
+        """The objective, smoothing included, after each of the ``iterations``."""
         return np.array(self.winner.history)
 
     @property
     def iterations(self) -> int:
+        """The number of Baum-Welch iterations of the start that won."""
         return len(self.winner.history)
 
     @property
     def converged(self) -> bool:
+        """Whether the fit met its tolerance before any limit on iterations or time."""
         return self.winner.converged
 
     def blocks(self) -> list[Block]:
+        """The paragraphs and tables that printing the result shows."""
         head = f"Fit: {'converged' if self.converged else 'stopped'} after {counted(self.iterations, 'iteration')}"
         head += f"; {self.agreeing_starts} of {self.starts} starts agreed." if self.starts > 1 else "."
         return [head, *self.likelihood_lines(), *model_blocks(self.model), *_noted(self.notes)]
@@ -130,11 +146,11 @@ class FitResult(_Result[F]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(_Result[F]):
-    """The outcome of `select` or `discover`: the best ``model``, a ``table`` of the sizes tried, and their ``models``.
+    """What `select` and `discover` return: the best ``model``, a ``table`` of the sizes tried, and their ``models``.
 
     ``verdict`` is "clear", "close", "no peak" or "stopped", and ``clarity`` says why. ``notes`` include the ``signs``
     of surplus states. `discover` adds its ``explanation``, the ``steps`` that it tried and, with no peak, a ``ladder``.
-    ``iterations`` counts Baum-Welch iterations, and ``passes`` every pass over the data, trials included.
+    `summary` gives the model's parameters with their standard errors.
     """
 
     ranking: Ranking[F]
@@ -160,31 +176,41 @@ class Selection(_Result[F]):
         return self.find_alternatives()
 
     @property
-    def winner(self) -> F:  # type: ignore[override]
+    def winner(self) -> F:
+        """The fit that was chosen, with the data that it was fitted to. Most users want ``model``."""
         return self.ranking.winner
 
     @property
     def criterion(self) -> str:
+        """The name of the criterion that compared the sizes, such as "bic"."""
         return self.ranking.criterion
 
     @property
     def iterations(self) -> int:
+        """The number of Baum-Welch iterations of the whole search."""
         return sum(self.work.iterations.values())
 
     @property
     def models(self) -> dict[int, Model]:
+        """The best model of each size that was tried, by its number of states."""
         return {size: candidate.model for size, candidate in self.ranking.by_size.items()}
 
     @property
     def runner_up(self) -> Model | None:
+        """The best model of another size, or None if no other was compared."""
         return self.ranking.runner_up.model if self.ranking.runner_up else None
 
     @cached_property
     def steps(self) -> pd.DataFrame:
+        """A row for each ``explanation`` that `discover` tried, with its ``score``, ``gain`` and ``outcome``."""
         return pd.DataFrame(list(self.step_rows), columns=STEP_COLUMNS)
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """A row for each size that was tried, with its log-likelihood, parameters and scores.
+
+        Larger is better for ``bic``, ``mmdl``, ``aic`` and ``icl``, and smaller for ``usual_aic`` and ``usual_bic``.
+        """
         return pd.DataFrame(self.table_rows())
 
     def table_rows(self) -> list[dict[str, Any]]:
@@ -210,7 +236,7 @@ class Selection(_Result[F]):
         return self.ranking.margin
 
     def best(self, criterion: str) -> Model:
-        """The model that another criterion picks from the same fits."""
+        """The model that another ``criterion``, such as "aic" or "icl", picks from the same fits."""
         if criterion != self.criterion:
             one_of("criterion", criterion, criteria.CRITERIA)
         if np.isnan(self.winner.score(criterion)):
@@ -218,6 +244,7 @@ class Selection(_Result[F]):
         return max(self.ranking.candidates, key=lambda candidate: candidate.score(criterion)).model
 
     def blocks(self) -> list[Block]:
+        """The paragraphs and tables that printing the result shows."""
         table = self.table.set_index("n_states").drop(columns=[*self.winner.usual_scores, "iterations", "converged"])
         table = table.dropna(axis=1, how="all")
         scores = table.select_dtypes(float).map("{:.1f}".format)

@@ -18,9 +18,10 @@ from statewise.inference.new_sequences import ITERATIONS, STARTS
 from statewise.inference.starts import clustered_start
 from statewise.selection.soundness import merit
 
-MOST_RESETS = 3
-WORTHWHILE = 0.5  # nats
-CENTRED, AS_THEY_ARE = 0, 2  # the attempts that cluster rows about their sequence's mean, and without regard to it
+MOST_RESETS = 3  # times that the offsets are sought again
+WORTHWHILE = 0.5  # nats that a reset must gain; less is the same optimum again
+CENTRED = 0  # the attempt of `clustered_start` that clusters rows about their sequence's mean
+AS_THEY_ARE = 2  # the one that clusters them without regard to it
 
 
 def with_new_offsets(trainer: Trainer, fit: Fit, rough: float) -> Fit:
@@ -33,7 +34,7 @@ def with_new_offsets(trainer: Trainer, fit: Fit, rough: float) -> Fit:
 
 
 def _reset(trainer: Trainer, fit: Fit, rough: float) -> Fit:
-    """Fitted again from each sequence's best offsets, for as long as that gains."""
+    """The fit, fitted again from each sequence's best offsets for as long as that gains."""
     for _ in range(MOST_RESETS):
         if trainer.clock.is_up():
             break
@@ -45,7 +46,7 @@ def _reset(trainer: Trainer, fit: Fit, rough: float) -> Fit:
 
 
 def _with_best_offsets(trainer: Trainer, fit: Fit) -> Emission:
-    """With the shared parameters held, each sequence can choose among several starts for itself."""
+    """The emission in which each sequence has the best offsets of several starts. All else is held."""
     assert isinstance(fit.emission, WithOffsets)
     places = ValuePlaces.of(fit.chain, fit.emission).offsets - len(fit.chain.free())
     owners = trainer.inputs.groups[trainer.data.offsets[:-1]].astype(np.int64)

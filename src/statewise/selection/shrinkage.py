@@ -17,7 +17,7 @@ LEAST_EVIDENCE = 1.0  # nats that a context must add: a prior on trees, without 
 
 
 def shrunk(tree: ContextTree, counts: HistoryCounts) -> ContextTree:
-    """With a prior that pulls each row towards its parent's, which is pulled towards its own, up to the uniform."""
+    """The tree with a prior that pulls each row towards its parent's, and so on up to the uniform."""
     n_states = tree.n_states
     lent: dict[Context, Floats] = {(): np.full(n_states, BORROWED_STEPS / n_states)}
     for node in sorted({node[:-1] for node in tree.nodes if len(node) > 1}, key=len):
@@ -27,10 +27,11 @@ def shrunk(tree: ContextTree, counts: HistoryCounts) -> ContextTree:
 
 
 def log_evidence(counts: Floats) -> Floats:
-    """Of steps with these counts (..., S), with their row integrated out under the sparse prior."""
+    """The log-probability of steps with these counts (..., S), their row integrated out under the sparse prior."""
     from scipy.special import gammaln  # slow to import
 
-    n_states, both = counts.shape[-1], np.maximum(counts, 0) + SPARSE
+    n_states = counts.shape[-1]
+    both = np.maximum(counts, 0) + SPARSE
     constant = gammaln(n_states * SPARSE) - n_states * gammaln(SPARSE)
     return gammaln(both).sum(axis=-1) - gammaln(both.sum(axis=-1)) + constant
 
@@ -41,7 +42,7 @@ def evidence_cost(counts: Floats) -> Floats:
 
 
 def symbols_cost(emission: Emission, tree: ContextTree, statistics: Floats) -> Floats | None:
-    """The same for the contexts' rows of symbols' probabilities, or None if they have no such rows of their own."""
+    """Each context's `evidence_cost` for its symbols' probabilities, or None if it has none of its own."""
     if not tree.context_emissions or not isinstance(emission, CountingSymbols):
         return None
     return np.sum([evidence_cost(counts) for counts in emission.symbol_counts(statistics)], axis=0)

@@ -8,12 +8,13 @@ from statewise.basics.arrays import sums_by
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.selection.criteria import bic
 
-FEW_ROWS_PER_PARAMETER = 6
+FEW_ROWS_PER_PARAMETER = 6  # by convention, a state with fewer is small enough to collapse
 NEAR_FLOOR = (12.0, 5.0, 2.0, 1.01)  # times the smallest standard deviation; each is about a nat narrower
-SHORT = 0.5  # of min_stay
+LEAST_SHARE_OF_MIN_STAY = 0.5  # that each state's mean stay must reach
 
 
 def merit(fit: Fit, trainer: Trainer) -> float:
+    """The score by which fits of one size are compared: BIC, less what was won by `collapse`."""
     return bic(fit, trainer) - collapse(fit, trainer)
 
 
@@ -22,16 +23,20 @@ def collapse(fit: Fit, trainer: Trainer) -> float:
 
     Without them, such a fit loses to a sound one. A state that holds a wild value has gained far more, and stays.
     """
-    chain, emission, scales = fit.chain, fit.emission, trainer.regularisation.scales
+    chain = fit.chain
+    emission = fit.emission
+    scales = trainer.regularisation.scales
     rows = sums_by(chain.emits[chain.successors], fit.counts[:, : fit.n_states])
-    if not (small := rows < FEW_ROWS_PER_PARAMETER * emission.own_counts).any():
+    small = rows < FEW_ROWS_PER_PARAMETER * emission.own_counts
+    if not small.any():
         return 0.0
     # A floor that comes from rounding, or that was asked for, is an honest width.
     honest = trainer.has_wanted_floor | (scales.resolutions**2 / 4 >= scales.floors)
     nats = 0.0
     for factor in NEAR_FLOOR:
         narrow = emission.at_floor(scales._replace(floors=scales.floors * factor**2)) & ~honest
-        if not (won := float((rows * small) @ narrow.sum(axis=1))):
+        won = float((rows * small) @ narrow.sum(axis=1))
+        if not won:
             break
         nats += won
     return nats
@@ -42,4 +47,5 @@ def lasts(fit: Fit, trainer: Trainer) -> bool:
     if not trainer.settings.min_stay:
         return True
     steps = fit.chain.state_counts(fit.counts)[:-1]
-    return bool(np.all(fit.occupancy >= SHORT * trainer.settings.min_stay * (steps.sum(axis=1) - steps.diagonal())))
+    exits = steps.sum(axis=1) - steps.diagonal()
+    return bool(np.all(fit.occupancy >= LEAST_SHARE_OF_MIN_STAY * trainer.settings.min_stay * exits))

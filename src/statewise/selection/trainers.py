@@ -22,30 +22,35 @@ def trainers_for(
     fewest: int = 1,
     selecting: bool = False,
 ) -> list[Trainer]:
-    """One for each template to try with ``fewest`` states or more. Without a ``clock``, the time limit starts now."""
-    data, spec, clock = prepared.rows, prepared.spec, clock or Clock(settings.time_limit)
+    """A trainer for each template to try with ``fewest`` states or more.
+
+    Without a ``clock``, the time limit starts now.
+    """
+    data = prepared.rows
+    spec = prepared.spec
+    clock = clock or Clock(settings.time_limit)
     for name, lag in ("lag", spec.lag), ("noise_lag", spec.noise_lag):
         if lag >= data.lengths.max():
             raise InputError(f"With {name}={lag} no row is modelled: the longest sequence has no more rows than that.")
     if spec.per_sequence and not prepared.roles.sequences:
         prepared = replace(prepared, roles=prepared.roles.with_sequences(data))
-    families, domains = prepared.families.values(), (prepared.domains[name] for name in data.columns)
     recipe = Recipe(
-        data.columns,
-        tuple(families),
-        tuple(domains),
-        prepared.roles,
-        spec.lag,
-        tuple(spec.shared),
-        spec.varying_parameters,
-        spec.outliers,
-        spec.means_on if isinstance(spec.means_on, dict) else None,
-        spec.noise_lag,
-        spec.baseline,
+        columns=data.columns,
+        specs=tuple(prepared.families.values()),
+        domains=tuple(prepared.domains[name] for name in data.columns),
+        roles=prepared.roles,
+        lag=spec.lag,
+        shared=tuple(spec.shared),
+        per_sequence=spec.varying_parameters,
+        outliers=spec.outliers,
+        means_on=spec.means_on if isinstance(spec.means_on, dict) else None,
+        noise_lag=spec.noise_lag,
+        baseline=spec.baseline,
     )
     scales = measure(data.values, prepared.spreads, selecting)
     first, *rivals = templates(recipe, prepared.roles.inputs(data, recipe.longest_lag, training=True), scales)
+    roomy_rivals = [rival for rival in rivals if rival.most_states >= fewest]
     return [
         Trainer(prepared, settings, clock, emission, scales, most_states=most, heldout=partial(cross_validated, {}))
-        for emission, most in (first, *(rival for rival in rivals if rival.most_states >= fewest))
+        for emission, most in (first, *roomy_rivals)
     ]

@@ -32,8 +32,9 @@ from statewise.spec import ModelSpec, SearchSettings
 from statewise.transitions.matrix import Dense
 
 SURPRISING_SHARES = 0.01, 0.05, 0.2  # of the rows, from which a new state sets out
-FEWEST_SEED_ROWS = 10
-ENTERING, STAYING = 0.01, 0.9  # a new state's chances at the start
+FEWEST_SEED_ROWS = 10  # however small that share is
+ENTERING = 0.01  # the chance of a step into a new state, at the start
+STAYING = 0.9  # and that of staying in it
 SHORTEST_STAY = 3.0  # rows on average, below which a state holds stray values and is no regime
 FEWEST_REGIME_ROWS = 20  # fewer may be one burst of noise
 NO_REGIME = "One more state scores better, but its rows are few, stray, or much like those of the known states."
@@ -72,7 +73,8 @@ def select_further(
     explanation = [f"The search set out from the {states(initial.n_states)} of the initial model."]
     if doubt:
         explanation.append(doubt)
-    return Selection(ranking, "initial", Work.of([trainer]), verdict, clarity, notes, [], explanation)
+    work = Work.of([trainer])
+    return Selection(ranking, "initial", work, verdict, clarity, notes, signs=[], explanation=explanation)
 
 
 def check_search_from(initial: Model, settings: SearchSettings) -> None:
@@ -86,7 +88,9 @@ def check_search_from(initial: Model, settings: SearchSettings) -> None:
 
 
 def _most_states(initial: Model, trainer: Trainer) -> int:
-    chain, settings = initial.chain, trainer.settings
+    """The most states that the search may reach. A model that can take no more states is refused."""
+    chain = initial.chain
+    settings = trainer.settings
     if initial.order > 1 or chain.left_right or trainer.spec.masked or settled_size(trainer):
         raise InputError(
             "No state can be added to a model with a higher order or a topology, or where the data names every "
@@ -121,6 +125,7 @@ def _larger(trainer: Trainer, known: Fit, fitted: Fit, before: Applied) -> Fit:
 
 
 def _applied(trainer: Trainer, fit: Fit, before: Applied) -> Applied:
+    """A fit on the same rows as ``before``."""
     return Candidate(fit, trainer, keep_order=True).model.applied(before.data, before.inputs)
 
 
@@ -136,11 +141,14 @@ def _seeded_start(
     emission = known.emission.with_parameters(np.vstack([known.emission.parameters, seeded.parameters[k]]))
     rows = np.column_stack([Dense.approximating(known.chain, known.counts).rows, np.full(k + 1, ENTERING)])
     own_row = np.append(np.full(k, (1 - STAYING) / k), STAYING)
-    return Dense.from_counts(np.insert(rows, k, own_row, axis=0), False), emission
+    return Dense.from_counts(np.insert(rows, k, own_row, axis=0), left_right=False), emission
 
 
 def _with_new_half_last(trainer: Trainer, fit: Fit, state: int, before: Applied) -> Fit:
-    """Of a state and the next, which were one, that whose rows the initial model predicts better keeps the place."""
+    """The fit with one half of a split state moved to the end.
+
+    The half whose rows the initial model predicts better keeps the place.
+    """
     path = _applied(trainer, fit, before).path
     familiarity = []
     for half in state, state + 1:
@@ -157,10 +165,8 @@ def _adds_a_regime(smaller: Candidate, larger: Candidate, before: Applied) -> bo
     after = _applied(larger.trainer, larger.fit, before)
     is_new = after.path == smaller.n_states
     episodes = Episodes.of(after.path, after.data.offsets)
-    if (
-        is_new.sum() < FEWEST_REGIME_ROWS
-        or episodes.lengths[episodes.states == smaller.n_states].mean() < SHORTEST_STAY
-    ):
+    stays = episodes.lengths[episodes.states == smaller.n_states]
+    if is_new.sum() < FEWEST_REGIME_ROWS or stays.mean() < SHORTEST_STAY:
         return False
     if np.median(gains_by_row(before, after)[is_new]) <= UNLIKE:
         return False

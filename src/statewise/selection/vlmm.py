@@ -10,7 +10,7 @@ import numpy as np
 from statewise.basics.arrays import Floats
 from statewise.data.sequences import Sequences
 from statewise.selection.criteria import CRITERIA
-from statewise.selection.history_counts import HistoryCounts, log_likelihood, penalised
+from statewise.selection.history_counts import HistoryCounts, Worth, log_likelihood, penalised
 from statewise.selection.shrinkage import LEAST_EVIDENCE, log_evidence, shrunk
 from statewise.spec import Variable
 from statewise.transitions.chain import Context
@@ -34,26 +34,37 @@ def count_histories(
         earlier = symbols[np.maximum(rows - lag, firsts[rows])]
         known = earlier >= 0
         keys, places = np.unique((places * n_symbols + earlier)[known], return_inverse=True)
-        rows, nodes = rows[known], [(*nodes[key // n_symbols], key % n_symbols) for key in keys.tolist()]
+        rows = rows[known]
+        nodes = [(*nodes[key // n_symbols], key % n_symbols) for key in keys.tolist()]
         level = np.bincount(places * n_symbols + symbols[rows], minlength=len(keys) * n_symbols)
         by_node = level.reshape(-1, n_symbols).astype(np.float64)
         counts.update(zip(nodes, by_node, strict=True))
         if worth_extending is not None:
             extended = worth_extending(by_node)[places]
-            rows, places = rows[extended], places[extended]
+            rows = rows[extended]
+            places = places[extended]
         if not len(rows):
             break
     return HistoryCounts(n_symbols, counts)
 
 
+def _worth_by_evidence(states: list[int], counts: Floats) -> Floats:
+    return log_evidence(counts) - LEAST_EVIDENCE
+
+
 def observed_tree(data: Sequences, n_symbols: int, wanted: Variable, criterion: str = "bic") -> ContextTree:
     """The best tree or, if that is past the limits, the best shallower one."""
-    if order := wanted.fixed_order:
+    order = wanted.fixed_order
+    if order:
         tree = ContextTree.full(n_symbols, order)
         return shrunk(tree, count_histories(data, n_symbols, order)) if wanted.shrink else tree
-    by_evidence = wanted.tree == "evidence"
-    penalty = LEAST_EVIDENCE if by_evidence else (n_symbols - 1) * CRITERIA[criterion].price(data.n_rows)
-    worth = (lambda _, counts: log_evidence(counts) - penalty) if by_evidence else penalised(penalty)
+    worth: Worth
+    if wanted.tree == "evidence":
+        penalty = LEAST_EVIDENCE
+        worth = _worth_by_evidence
+    else:
+        penalty = (n_symbols - 1) * CRITERIA[criterion].price(data.n_rows)
+        worth = penalised(penalty)
     # No split can gain more than the whole uncertainty of a node.
     counts = count_histories(data, n_symbols, wanted.max_depth, worth_extending=lambda c: -log_likelihood(c) > penalty)
     try:
