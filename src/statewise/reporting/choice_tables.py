@@ -17,7 +17,8 @@ from statewise.tasks.selecting import rung_file
 
 def picks(selection: Choice) -> dict[int, list[str]]:
     """The criteria that pick each size."""
-    table, found = selection.table.set_index("n_states"), dict[int, list[str]]()
+    table = selection.table.set_index("n_states")
+    found: dict[int, list[str]] = {}
     for key, criterion in CRITERIA.items():
         if key in table and table[key].notna().any():
             found.setdefault(int(table[key].idxmax()), []).append(criterion.title)
@@ -25,11 +26,12 @@ def picks(selection: Choice) -> dict[int, list[str]]:
 
 
 def sizes_table(selection: Choice) -> Markup:
+    """A row per number of states, with its score by each criterion. The chosen size is marked."""
     table = selection.table
     shown = {"states": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
     if selection.criterion == SEPARATION:
         shown[SEPARATION] = _with_best_shaded(table[SEPARATION], decimals=2)
-    shown["log-likelihood"] = table["log_likelihood"].map(_score)
+    shown["log-likelihood"] = table["log_likelihood"].map(_score_text)
     for key, criterion in CRITERIA.items():
         if key in table and table[key].notna().any():
             shown[criterion.title] = _with_best_shaded(table[key])
@@ -40,17 +42,20 @@ def sizes_table(selection: Choice) -> Markup:
 
 def _with_best_shaded(scores: pd.Series, decimals: int = 1) -> pd.Series:
     best = scores.max()
-    return pd.Series([Cell(_score(score, decimals), shade=score == best) for score in scores], scores.index, object)
+    return pd.Series(
+        [Cell(_score_text(score, decimals), shade=score == best) for score in scores], scores.index, object
+    )
 
 
 def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
+    """A row per explanation that `discover` tried, or with ``only_kept`` per one that it kept."""
     table = pd.DataFrame(
         {
             "no.": np.arange(1, len(steps) + 1),
             "explanation": steps["explanation"],
             "states": steps["n_states"],
             "parameters": steps["n_parameters"],
-            "score": steps["score"].map(_score),
+            "score": steps["score"].map(_score_text),
             "gain": [
                 Cell(f"{gain:+,.1f}", f"over no. {parent}") if parent and np.isfinite(gain) else Cell("")
                 for gain, parent in zip(steps["gain"], steps["parent"], strict=True)
@@ -62,6 +67,7 @@ def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
 
 
 def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:
+    """A row per number of states, with its held-out gain and a link to its model if that is among ``files``."""
     table = pd.DataFrame(
         {
             "states": ladder["n_states"],
@@ -75,7 +81,7 @@ def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:
     return html_table(table, marked=int(ladder["chosen"].to_numpy().argmax()) if ladder["chosen"].any() else None)
 
 
-def _score(value: float, decimals: int = 1) -> str:
+def _score_text(value: float, decimals: int = 1) -> str:
     if np.isnan(value):
         return ""
     return f"{value:z,.{decimals}f}" if np.isfinite(value) else number(value)

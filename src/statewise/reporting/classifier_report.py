@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _MOST_THUMBNAILS = 24
 _THUMBNAIL_PIXELS = 96
-_BANDS = {"up to 60%": 0.6, "60% to 90%": 0.9, "90% to 99%": 0.99, "over 99%": np.inf}
+_PROBABILITY_BANDS = {"up to 60%": 0.6, "60% to 90%": 0.9, "90% to 99%": 0.99, "over 99%": np.inf}
 _CLASS_COLUMNS = ["class", "accuracy", "correct", "tested", "trained on", "states"]
 _FILES = {
     "classifier.json": "the classifier, for statewise classify and statewise.load",
@@ -48,7 +48,8 @@ def evaluation_section(
     With ``images``, the worst mistakes are pictured. ``files`` lie beside the page, which links to them.
     ``calibrating`` is how the reader can ask for calibration, if there is a way.
     """
-    predictions, classes = evaluation.predictions, tested_classes(evaluation)
+    predictions = evaluation.predictions
+    classes = tested_classes(evaluation)
     wrong = _mistakes(predictions)
     side = matrices.matrix_inches(evaluation.classes)
     figure = new_figure(side, side)
@@ -80,6 +81,7 @@ def evaluation_section(
 def training_section(
     classifier: HMMClassifier, classes: pd.DataFrame, notes: Sequence[str], files: Sequence[str] = ()
 ) -> Markup:
+    """The page's part on a classifier that was trained and not tested. ``files`` lie beside the page."""
     return render(
         "classifier.html",
         level=2,
@@ -95,7 +97,7 @@ def training_section(
 
 
 def _tuning(tuning: pd.DataFrame | None) -> dict[str, Any] | None:
-    """Under evaluation, each fold's choice. After training, the winner and its closest rivals."""
+    """The page's values on tuning: under evaluation each fold's choice, and after training the best candidates."""
     if tuning is None:
         return None
     nested = "fold" in tuning
@@ -120,19 +122,24 @@ def _mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def _reliability(predictions: pd.DataFrame) -> pd.DataFrame:
-    bands = pd.cut(predictions["probability"], [0, *_BANDS.values()], labels=list(_BANDS)).rename("probability given")
+    """How often the predictions were right, in each band of the probability that they were given."""
+    bands = pd.cut(
+        predictions["probability"], [0, *_PROBABILITY_BANDS.values()], labels=list(_PROBABILITY_BANDS)
+    ).rename("probability given")
     groups = predictions.groupby(bands, observed=True)
     shares = {"mean probability": groups["probability"].mean(), "correct": groups["correct"].mean()}
     return pd.DataFrame(shares).map("{:.1%}".format).assign(items=groups.size()).reset_index()
 
 
 def _thumbnails(wrong: pd.DataFrame, images: ImageSet) -> list[dict[str, str]]:
+    """The first mistakes, each with a small picture as base64."""
     items = []
     for item in wrong.head(_MOST_THUMBNAILS).to_dict("records"):
         opened = images.picture(item["name"])
         levels = opened.levels * (WHITE / Scale.of([Range.of(opened)]).white)
         picture = Image.fromarray(np.clip(levels, 0, WHITE).astype(np.uint8))
         picture.thumbnail((_THUMBNAIL_PIXELS, _THUMBNAIL_PIXELS))
-        picture.save(encoded := io.BytesIO(), "png")
+        encoded = io.BytesIO()
+        picture.save(encoded, "png")
         items.append({**item, "picture": base64.b64encode(encoded.getvalue()).decode()})
     return items

@@ -25,9 +25,15 @@ from statewise.transitions.chain import Chain, Context
 
 
 class Decoded:
+    """A model's states in some data, with their names and colours. ``draws`` are plausible free values of the model."""
+
     def __init__(self, model: Model, applied: Applied, draws: Sequence[Any] = ()) -> None:
-        self.model, self.applied, self.data, self._draws = model, applied, applied.data, draws
-        self.names, self.colours = state_labels(model), colours_of_states(model.n_states)
+        self.model = model
+        self.applied = applied
+        self.data = applied.data
+        self._draws = draws
+        self.names = state_labels(model)
+        self.colours = colours_of_states(model.n_states)
 
     @property
     def path(self) -> Integers:
@@ -36,7 +42,7 @@ class Decoded:
 
     @property
     def titles(self) -> list[str]:
-        """For a legend, where a bare number would not say what it counts."""
+        """The states' names for a legend, where a bare number would not say what it counts."""
         kind = "state" if self.model.emission.hidden else "symbol"
         return [f"{kind} {name}" if name[:1].isdigit() else name for name in self.names]
 
@@ -62,17 +68,20 @@ class Decoded:
 
     @property
     def stays(self) -> np.ndarray:
-        """Of each episode: its rows or, in continuous time, the time until the next one is seen."""
-        (firsts, lasts, *_), clock = self.episodes, self.data.clock
+        """The length of each episode: its rows or, in continuous time, the time until the next one is seen."""
+        clock = self.data.clock
         if clock is None or not self.model.schema.roles.timed:
             return self.episodes.lengths
-        return np.asarray(clock[lasts + ~np.isin(lasts + 1, self.data.offsets)] - clock[firsts])
+        firsts, lasts = self.episodes.firsts, self.episodes.lasts
+        ends_sequence = np.isin(lasts + 1, self.data.offsets)
+        return np.asarray(clock[np.where(ends_sequence, lasts, lasts + 1)] - clock[firsts])
 
     def lengths_in_words(self, chosen: Any = slice(None)) -> list[str]:
-        """Of these episodes."""
+        """The lengths of the ``chosen`` episodes, such as "3 days"."""
         if self.model.schema.roles.timed:
             return self.calendar.spans(self.stays[chosen])
-        return self.calendar.lengths(*self.episodes.take(chosen)[:2])
+        episodes = self.episodes.take(chosen)
+        return self.calendar.lengths(episodes.firsts, episodes.lasts)
 
     @cached_property
     def shares(self) -> Floats:
@@ -80,13 +89,15 @@ class Decoded:
 
     @cached_property
     def checks(self) -> list[Check]:
-        """One per column."""
-        residuals, offsets = forecast.residuals(self.applied), self.data.offsets
+        """A check of fit for each column."""
+        residuals = forecast.residuals(self.applied)
+        offsets = self.data.offsets
         return [Check(name, values, offsets) for name, values in zip(self.data.columns, residuals.T, strict=True)]
 
     def beginning(self, rows: int) -> Decoded:
-        """Of the first rows alone."""
-        data, applied = self.data, self.applied
+        """The same model, applied to the first ``rows`` alone."""
+        data = self.data
+        applied = self.applied
         if rows >= data.n_rows:
             return self
         offsets = np.append(data.offsets[data.offsets < rows], rows)
@@ -96,8 +107,11 @@ class Decoded:
     @cached_property
     def context_counts(self) -> dict[Context, int]:
         """How often each context had a next state on the most probable path."""
-        chain, path, offsets = self.model.chain, self.path, self.data.offsets
-        rows, firsts = np.arange(len(path)), np.repeat(offsets[:-1], self.data.lengths)
+        chain = self.model.chain
+        path = self.path
+        offsets = self.data.offsets
+        rows = np.arange(len(path))
+        firsts = np.repeat(offsets[:-1], self.data.lengths)
         nodes = np.full(len(path), -1)  # the automaton's start, which it has forgotten after `order` steps
         for back in reversed(range(self.model.order)):
             nodes = chain.successors[nodes, path[np.maximum(rows - back, firsts)]]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,33 +14,39 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.model_tables import Folded, named_table, state_cells
 from statewise.reporting.page import Cell
 
-MOST_LISTED, MOST_EPISODES = 20, 100
-AROUND = 30  # rows on each side of a change that a click shows
-WINDOWS, MOVED = 50, 0.7  # a main change moves this share of the rows to other states, between two windows
+_MOST_IN_VIEW = 20  # episodes or changes that the page lists
+_MOST_FOLDED = 100  # episodes that it lists behind a click
+ROWS_AROUND = 30  # rows on each side of a change that a click shows
+_WINDOWS = 50  # into which the rows are cut, to compare the mix of states before and after a change
+_LEAST_MOVED = 0.7  # by convention, a main change moves over this share of a window's rows to other states
 
 
 def listed_episodes(decoded: Decoded) -> Integers:
-    """All of a few, and of many the longest of each state."""
+    """The numbers of the episodes to list: all if they are few, and otherwise the longest of each state."""
     episodes = decoded.episodes
-    if len(episodes.firsts) <= MOST_LISTED:
+    if len(episodes.firsts) <= _MOST_IN_VIEW:
         return np.arange(len(episodes.firsts))
     by_length = np.argsort(-episodes.lengths, kind="stable")
     ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
     lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
-    return np.sort(by_length[lasting & (ranks < max(1, MOST_LISTED // 2 // decoded.model.n_states))][:MOST_LISTED])
+    per_state = max(1, _MOST_IN_VIEW // 2 // decoded.model.n_states)
+    return np.sort(by_length[lasting & (ranks < per_state)][:_MOST_IN_VIEW])
 
 
 def episodes_tables(decoded: Decoded) -> Folded:
-    count, listed = len(decoded.episodes.firsts), listed_episodes(decoded)
-    everything = [_episodes_table(decoded, np.arange(count))] if len(listed) < count <= MOST_EPISODES else []
+    count = len(decoded.episodes.firsts)
+    listed = listed_episodes(decoded)
+    everything = [_episodes_table(decoded, np.arange(count))] if len(listed) < count <= _MOST_FOLDED else []
     return Folded([_episodes_table(decoded, listed)], everything, count - len(listed))
 
 
 def _episodes_table(decoded: Decoded, chosen: Integers) -> Markup:
     firsts, lasts, states, sequences = decoded.episodes.take(chosen)
-    applied, cells = decoded.applied, state_cells(decoded.model)
+    applied = decoded.applied
+    cells = state_cells(decoded.model)
     columns: list[tuple[str, Any]] = [("state", [cells[state] for state in states])]
-    columns += [("sequence", map(decoded.sequence_name, sequences))] * (len(decoded.data) > 1)
+    if len(decoded.data) > 1:
+        columns.append(("sequence", map(decoded.sequence_name, sequences)))
     columns += [("from", _moments(decoded, firsts)), ("to", _moments(decoded, lasts))]
     lengths = zip(decoded.lengths_in_words(chosen), firsts, lasts, strict=True)
     columns.append(("length", [Cell(length, rows=(first, last)) for length, first, last in lengths]))
@@ -51,45 +58,54 @@ def _episodes_table(decoded: Decoded, chosen: Integers) -> Markup:
 
 
 def _moments(decoded: Decoded, rows: Integers) -> list[Cell]:
+    """A cell with each row's time, which shows the rows around it when it is clicked."""
     moments = zip(decoded.calendar.moments(rows), rows, strict=True)
-    return [Cell(moment, rows=(row - AROUND, row + AROUND)) for moment, row in moments]
+    return [Cell(moment, rows=(row - ROWS_AROUND, row + ROWS_AROUND)) for moment, row in moments]
 
 
 def main_changes(decoded: Decoded) -> Integers:
     """Among very many episodes, the rows at which the mix of states changes most."""
-    firsts, data, window = decoded.episodes.firsts, decoded.data, _window(decoded)
-    if len(firsts) <= MOST_EPISODES or window < AROUND:
+    firsts = decoded.episodes.firsts
+    data = decoded.data
+    window = _window(decoded)
+    if len(firsts) <= _MOST_FOLDED or window < ROWS_AROUND:
         return firsts[:0]
     owners = decoded.episodes.sequences
     firsts = firsts[(firsts - window >= data.offsets[owners]) & (firsts + window <= data.offsets[owners + 1])]
-    moved, found = abs(_shares(decoded, firsts - window) - _shares(decoded, firsts)).sum(axis=1) / 2, list[int]()
-    while len(found) < MOST_LISTED and moved.max(initial=0) > MOVED:
+    moved = abs(_shares(decoded, firsts - window) - _shares(decoded, firsts)).sum(axis=1) / 2
+    found: list[int] = []
+    while len(found) < _MOST_IN_VIEW and moved.max(initial=0) > _LEAST_MOVED:
         found.append(firsts[moved.argmax()])
         moved[abs(firsts - found[-1]) < window] = 0
     return np.sort(np.array(found, np.int64))
 
 
 def changes_table(decoded: Decoded, rows: Integers) -> Markup:
-    def commonest(shares: Floats) -> list[Cell]:
-        cells = state_cells(decoded.model)
-        return [
-            Cell(cells[own.argmax()].text, f"{own.max():.0%} of rows", cells[own.argmax()].colour) for own in shares
-        ]
+    """A row for each of the main changes at ``rows``, with the commonest state before and after it."""
+    columns: list[tuple[str, Any]] = []
+    if len(decoded.data) > 1:
+        sequences = np.searchsorted(decoded.data.offsets, rows, side="right") - 1
+        columns.append(("sequence", map(decoded.sequence_name, sequences)))
+    columns += [
+        ("when", _moments(decoded, rows)),
+        ("mostly before", _commonest_states(decoded, rows - _window(decoded))),
+        ("mostly after", _commonest_states(decoded, rows)),
+    ]
+    return named_table(columns)
 
-    owners, window = np.searchsorted(decoded.data.offsets, rows, side="right") - 1, _window(decoded)
-    columns: list[tuple[str, Any]] = [("sequence", map(decoded.sequence_name, owners))] * (len(decoded.data) > 1)
-    before, after = (commonest(_shares(decoded, firsts)) for firsts in (rows - window, rows))
-    return named_table(
-        [*columns, ("when", _moments(decoded, rows)), ("mostly before", before), ("mostly after", after)]
-    )
+
+def _commonest_states(decoded: Decoded, firsts: Integers) -> list[Cell]:
+    """A cell for the window that begins at each of ``firsts``, with its commonest state and that state's share."""
+    states = state_cells(decoded.model)
+    return [replace(states[row.argmax()], below=f"{row.max():.0%} of rows") for row in _shares(decoded, firsts)]
 
 
 def _window(decoded: Decoded) -> int:
-    return decoded.data.n_rows // WINDOWS
+    return decoded.data.n_rows // _WINDOWS
 
 
 def _shares(decoded: Decoded, firsts: Integers) -> Floats:
-    """(firsts, states), in the window that begins at each."""
+    """Each state's share of the window that begins at each of ``firsts``, as (firsts, states)."""
     window = _window(decoded)
     rows = (np.flatnonzero(decoded.applied.path == state) for state in range(decoded.model.n_states))
     return np.transpose([own.searchsorted(firsts + window) - own.searchsorted(firsts) for own in rows]) / window

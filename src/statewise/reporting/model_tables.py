@@ -21,13 +21,14 @@ from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render
 
-MOST_PARAMETERS = 60
-RARELY_SEEN = 10
-_MOST_ACROSS = 6
+_MOST_PARAMETERS_SHOWN = 60
+_RARELY_SEEN = 10  # times; the page marks a context that was seen less often
+_MOST_ACROSS = 6  # columns of parameters or states in one table
 _MOST_AVERAGES = 5
-_FEW_ROWS = 12
-_MOST_CONTEXTS = 48
+_MOST_ROWS_IN_VIEW = 12  # a longer table goes behind a click
+_MOST_CONTEXTS_LISTED = 48
 _MOST_TABLE_ROWS = 256
+# By kind of column: what the intercept and slopes add up to, and how an earlier value enters.
 _LINKED = {
     "positive": ("the natural logarithm of the location (the mean, median or scale)", "its logarithm"),
     "count": ("the natural logarithm of the mean (for a binomial, the log-odds)", "the logarithm of one more"),
@@ -53,22 +54,23 @@ class ParameterCells:
         self._rows = {} if summary is None else summary.groupby("parameter", sort=False).indices
 
     def ends(self, quantity: Quantity) -> tuple[Floats, Floats]:
-        """Of its intervals, or NaN."""
-        known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, [])
+        """The lower and upper ends of the quantity's intervals, or NaN where it has none."""
+        known = np.flatnonzero(~np.isnan(quantity.values))
+        rows = self._rows.get(quantity.name, [])
         lowers, uppers = np.full((2, len(quantity.values)), np.nan)
         if self._summary is not None and len(rows) == len(known):
             lowers[known], uppers[known] = self._summary[["lower", "upper"]].to_numpy(float)[rows].T
         return lowers, uppers
 
     def cells(self, quantity: Quantity) -> list[Cell]:
-        known, rows = np.flatnonzero(~np.isnan(quantity.values)), self._rows.get(quantity.name, [])
+        """A cell for each of the quantity's values, with its interval in small print."""
+        known = np.flatnonzero(~np.isnan(quantity.values))
+        rows = self._rows.get(quantity.name, [])
         if self._summary is None or len(rows) != len(known):
             return [Cell(text) for text in map(formatter(quantity), quantity.values)]
         lowers, uppers, boundaries = (self._summary[key].to_numpy()[rows] for key in ("lower", "upper", "boundary"))
-        shown, cells = (
-            formatter(quantity, np.fmin.reduce(uppers - lowers, initial=np.inf) / 4),
-            [Cell("")] * len(quantity.values),
-        )
+        shown = formatter(quantity, np.fmin.reduce(uppers - lowers, initial=np.inf) / 4)
+        cells = [Cell("")] * len(quantity.values)
         for place, lower, upper, boundary in zip(known, lowers, uppers, boundaries, strict=True):
             interval = "" if np.isnan([lower, upper]).any() else f"{shown(lower)} to {shown(upper)}"
             cells[place] = Cell(shown(quantity.values[place]), "at a limit" if boundary else interval)
@@ -76,11 +78,13 @@ class ParameterCells:
 
 
 def state_cells(model: Model) -> list[Cell]:
-    labels, colours = description.state_labels(model), colours_of_states(model.n_states)
+    labels = description.state_labels(model)
+    colours = colours_of_states(model.n_states)
     return [Cell(label, colour=colour) for label, colour in zip(labels, colours, strict=True)]
 
 
 def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
+    """The table of states with their shares, stays and parameters, and any tables of further parameters."""
     model = decoded.model
     columns: dict[str, Any] = {"state": state_cells(model)}
     if not model.emission.hidden and not model.names:
@@ -97,27 +101,34 @@ def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
 
 
 def _stays(decoded: Decoded, estimates: ParameterCells) -> list[list[Cell]]:
-    """What the model expects, with its interval, and the mean and the range of the episodes."""
-    model, calendar = decoded.model, decoded.calendar
+    """Two columns of cells: the expected stay with its interval, and the episodes' mean with their range."""
+    model = decoded.model
+    calendar = decoded.calendar
     seen = pd.Series(decoded.stays).groupby(decoded.episodes.states).agg(["mean", "min", "max"])
     values = np.array([_expected_stays(decoded, estimates), seen.reindex(range(model.n_states))], float)
+    means = slice(None, None, 3)  # each is followed by the two ends of its range
     in_words = calendar.spans if model.schema.roles.timed else calendar.durations
-    words = np.reshape(in_words(values.ravel(), slice(None, None, 3)), values.shape).tolist()
-    return [[Cell(mean, _range(low, high)) for mean, low, high in own] for own in words]
+    words = np.reshape(in_words(values.ravel(), typical=means), values.shape).tolist()
+    return [[Cell(mean, _range(low, high)) for mean, low, high in column] for column in words]
 
 
 def _expected_stays(decoded: Decoded, estimates: ParameterCells) -> Floats:
-    """(states, 3), with the ends of the interval. Unless the chain reports them, they follow from its diagonal."""
+    """Each state's mean stay and the ends of its interval, as (states, 3).
+
+    Unless the chain reports them, they follow from its diagonal.
+    """
     model = decoded.model
     quantities = model.chain.quantities(model.state_names)
-    for own in (own for own in model.stay_quantities() if (own.part, own.parameter) == ("stay", "mean")):
-        return np.column_stack([np.nan_to_num(own.values, nan=np.inf), *estimates.ends(own)])
-    ends = [np.array(estimates.ends(own))[:, state] for state, own in enumerate(quantities[: model.n_states])]
+    for quantity in model.stay_quantities():
+        if quantity.part == "stay" and quantity.parameter == "mean":
+            return np.column_stack([np.nan_to_num(quantity.values, nan=np.inf), *estimates.ends(quantity)])
+    ends = [np.array(estimates.ends(quantity))[:, state] for state, quantity in enumerate(quantities[: model.n_states])]
     staying = np.column_stack([model.transitions.diagonal(), np.where(model.order == 1, ends, np.nan)])
     return np.where(staying > 1 - 1e-12, np.inf, 1 / np.maximum(1 - staying, 1e-12))
 
 
 def _range(low: str, high: str) -> str:
+    """Text such as "2 to 9", from "2 days" and "9 days". It is blank if either is, or if they are the same."""
     return f"{low.split()[0]} to {high.split()[0].replace('never', '∞')}" if low and high and low != high else ""
 
 
@@ -126,12 +137,12 @@ def slopes_in_words(model: Model) -> list[str]:
     names = defaultdict(list)
     for name, domain in zip(model.columns, model.emission.domains, strict=True):
         names["angle" if domain.circular else domain.support].append(repr(name))
-    return [
-        f"For {in_a_list(names[support][:_MOST_ACROSS])}, that sum is {result}"
-        + (f", and an earlier value enters as {earlier}." if model.emission.lag and earlier else ".")
-        for support, (result, earlier) in _LINKED.items()
-        if support in names
-    ]
+    sentences = []
+    for support, (result, earlier) in _LINKED.items():
+        if support in names:
+            ending = f", and an earlier value enters as {earlier}." if model.emission.lag and earlier else "."
+            sentences.append(f"For {in_a_list(names[support][:_MOST_ACROSS])}, that sum is {result}{ending}")
+    return sentences
 
 
 def has_slopes(model: Model) -> bool:
@@ -139,8 +150,9 @@ def has_slopes(model: Model) -> bool:
 
 
 def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
-    """Of the first columns in each state. Intercepts and slopes do not say where a state lies."""
-    domains, data = decoded.model.emission.domains, decoded.data
+    """The first columns' averages in each state, since intercepts and slopes do not say where a state lies."""
+    domains = decoded.model.emission.domains
+    data = decoded.data
     linear = [c for c, domain in enumerate(domains) if domain.alphabet is None and not domain.circular]
     averages = []
     for column in linear[:_MOST_AVERAGES]:
@@ -151,7 +163,7 @@ def _averages(decoded: Decoded) -> list[tuple[str, Any]]:
 
 
 def rival_tables(model: Model) -> Folded:
-    """Of a model that has not been decoded, so that the winner and the runner-up can be compared like for like."""
+    """The states of a model that has not been decoded, so that winner and runner-up compare like for like."""
     columns: dict[str, Any] = {"state": description.state_labels(model)}
     if model.row_shares is not None:
         columns["expected share"] = [f"{share:.1%}" for share in model.row_shares]
@@ -161,28 +173,42 @@ def rival_tables(model: Model) -> Folded:
 def _with_parameters(
     model: Model, columns: dict[str, Any], estimates: ParameterCells, averages: Sequence[tuple[str, Any]] = ()
 ) -> Folded:
-    """A few parameters join the table of states. Many get tables of their own, with the longer side running down."""
-    quantities, by_context = model.state_quantities(), model.chain.context_emissions
-    cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:MOST_PARAMETERS]]
+    """The table of states that has these ``columns``, with the parameters.
+
+    A few parameters join that table. Many get tables of their own, with the longer side running down.
+    """
+    quantities = model.state_quantities()
+    by_context = model.chain.context_emissions
+    cells = [(quantity.name, estimates.cells(quantity)) for quantity in quantities[:_MOST_PARAMETERS_SHOWN]]
     label, *counts = columns.items()  # the counts come last, so that a phone first shows what a state is
     if len(cells) + len(averages) <= _MOST_ACROSS and not by_context:
         return Folded([named_table([label, *averages, *cells, *counts])], [])
-    owners, title = description.emission_labels(model), "context" if by_context else "state"
+    owners = description.emission_labels(model)
+    title = "context" if by_context else "state"
     if len(owners) <= min(_MOST_ACROSS, len(cells)):
-        across = [(f"{title} {owner}", [own[n] for _, own in cells]) for n, owner in enumerate(owners)]
-        across.insert(0, ("parameter", [Cell(name) for name, _ in cells]))
-        parts = [[(name, own[rows]) for name, own in across] for rows in (slice(_FEW_ROWS), slice(_FEW_ROWS, None))]
-        tables = [named_table(part) for part in parts if part[0][1]]
+        tables = _parameters_down([f"{title} {owner}" for owner in owners], cells)
     else:
         first = (title, owners if by_context else columns["state"])
         tables = [named_table([first, *cells[n : n + _MOST_ACROSS]]) for n in range(0, len(cells), _MOST_ACROSS)]
-    in_view = len(owners) <= _FEW_ROWS and not (averages and len(cells) > _FEW_ROWS)
     overview = named_table([label, *averages, *counts])
-    return Folded([overview, *tables[:in_view]], tables[in_view:], len(quantities) - len(cells))
+    omitted = len(quantities) - len(cells)
+    if len(owners) > _MOST_ROWS_IN_VIEW or (averages and len(cells) > _MOST_ROWS_IN_VIEW):
+        return Folded([overview], tables, omitted)
+    return Folded([overview, *tables[:1]], tables[1:], omitted)
+
+
+def _parameters_down(headings: Sequence[str], parameters: Sequence[tuple[str, list[Cell]]]) -> list[Markup]:
+    """A table with a row per parameter and a column per heading. A long one is cut in two."""
+    tables = []
+    for part in (parameters[:_MOST_ROWS_IN_VIEW], parameters[_MOST_ROWS_IN_VIEW:]):
+        if part:
+            across = [(heading, [cells[n] for _, cells in part]) for n, heading in enumerate(headings)]
+            tables.append(named_table([("parameter", [Cell(name) for name, _ in part]), *across]))
+    return tables
 
 
 def named_table(columns: Sequence[tuple[str, Any]], kind: str = "") -> Markup:
-    """Names may repeat, since users choose some of them."""
+    """A table from pairs of a heading and its cells. Headings may repeat, since users choose some of them."""
     frame = pd.DataFrame({n: list(cells) for n, (_, cells) in enumerate(columns)})
     return html_table(frame.set_axis([name for name, _ in columns], axis=1), max_rows=_MOST_TABLE_ROWS, kind=kind)
 
@@ -191,19 +217,23 @@ def transitions_table(model: Model, estimates: ParameterCells) -> Markup:
     columns: list[tuple[str, Any]] = [("from", state_cells(model))]
     steps = zip(description.state_labels(model), model.chain.quantities(model.state_names), strict=False)
     for label, quantity in steps:
-        pairs = zip(estimates.cells(quantity), quantity.values, strict=True)
-        cells = [
-            Cell(cell.text, cell.below * bool(p < 1 - 1e-9), shade=np.sqrt(p)) if float(cell.text) else Cell("")
-            for cell, p in pairs
-        ]
+        cells = map(_transition_cell, estimates.cells(quantity), quantity.values)
         columns.append((f"to {shortened(label, 16)}", cells))
-    return named_table(columns, "matrix")
+    return named_table(columns, kind="matrix")
+
+
+def _transition_cell(cell: Cell, probability: float) -> Cell:
+    """The cell shaded by its probability. It is blank if it rounds to 0, and has no interval if it is certain."""
+    if not float(cell.text):
+        return Cell("")
+    interval = cell.below if probability < 1 - 1e-9 else ""
+    return Cell(cell.text, below=interval, shade=np.sqrt(probability))
 
 
 def rates_table(model: Model, estimates: ParameterCells) -> Markup:
-    rates = [own for own in model.chain.quantities(model.state_names) if own.parameter == "rate"]
-    columns = [(f"to {shortened(own.subject, 16)}", estimates.cells(own)) for own in rates]
-    return named_table([("from", state_cells(model)), *columns], "matrix")
+    rates = [quantity for quantity in model.chain.quantities(model.state_names) if quantity.parameter == "rate"]
+    columns = [(f"to {shortened(quantity.subject, 16)}", estimates.cells(quantity)) for quantity in rates]
+    return named_table([("from", state_cells(model)), *columns], kind="matrix")
 
 
 def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
@@ -211,30 +241,36 @@ def effects_tables(model: Model, estimates: ParameterCells) -> Folded:
     effects = list(description.effect_columns(model, estimates.cells).items())
     if not effects:
         return Folded([], [])
-    states, steps = state_cells(model), list(effects[0][1])
+    states = state_cells(model)
+    steps = list(effects[0][1])
     sources = states if model.order == 1 else [*map(Cell, description.context_labels(model))]
     ends = [
         ("from" if model.order == 1 else "after (newest first)", [sources[n] for n, _ in steps]),
         ("to", [states[state] for _, state in steps]),
     ]
-    columns, across = [(title, column.values()) for title, column in effects], _MOST_ACROSS - 1
+    columns = [(title, column.values()) for title, column in effects]
+    across = _MOST_ACROSS - 1
     tables = [named_table([*ends, *columns[n : n + across]]) for n in range(0, len(columns), across)]
-    in_view = len(steps) <= _FEW_ROWS
-    return Folded(tables[:in_view], tables[in_view:])
+    if len(steps) > _MOST_ROWS_IN_VIEW:
+        return Folded([], tables)
+    return Folded(tables[:1], tables[1:])
 
 
 def free_stays_table(model: Model, estimates: ParameterCells) -> Markup | None:
+    """The parameters of each state's stays, if the model has any apart from its transitions."""
     columns = [(quantity.name, estimates.cells(quantity)) for quantity in model.stay_quantities()]
     return named_table([("state", state_cells(model)), *columns]) if columns else None
 
 
 def context_tree(decoded: Decoded) -> Markup:
     """The tree and its table in one: a row per context, which leaves blank what it shares with the row above."""
-    contexts, seen = decoded.model.contexts, decoded.context_counts
-    kept = set(sorted(contexts, key=lambda context: -seen[context])[:_MOST_CONTEXTS])
+    contexts = decoded.model.contexts
+    seen = decoded.context_counts
+    kept = set(sorted(contexts, key=lambda context: -seen[context])[:_MOST_CONTEXTS_LISTED])
     ways = {context: branch for context, branch in description.branches(contexts).items() if context in kept}
     states = dict(enumerate(state_cells(decoded.model))) | {OTHER: Cell("other")}
-    rows, above = [], tuple[int, ...]()
+    rows = []
+    above: tuple[int, ...] = ()
     for context, branch in ways.items():
         steps = [None if branch[: n + 1] == above[: n + 1] else states[state] for n, state in enumerate(branch)]
         following = [(states[state], chance) for state, chance in enumerate(contexts[context]) if chance >= 0.002]
@@ -246,6 +282,6 @@ def context_tree(decoded: Decoded) -> Markup:
         depth=max(map(len, ways.values())),
         states=state_cells(decoded.model),
         in_columns=decoded.model.n_states <= _MOST_ACROSS,
-        rarely=RARELY_SEEN,
+        rarely=_RARELY_SEEN,
         omitted=len(contexts) - len(rows),
     )

@@ -11,22 +11,22 @@ from statewise.basics.arrays import Integers
 from statewise.model.description import number
 from statewise.reporting.charts.chart import ALARM, GREY, Line
 from statewise.reporting.charts.in_page import stacked
-from statewise.reporting.charts.timeline import MOST_POINTS, Timeline
+from statewise.reporting.charts.timeline import MOST_POINTS_DRAWN, Timeline
 from statewise.reporting.decoded import Decoded
-from statewise.reporting.episode_tables import AROUND
+from statewise.reporting.episode_tables import ROWS_AROUND
 from statewise.reporting.model_tables import named_table
 from statewise.reporting.page import Cell, render
 from statewise.reporting.zooming import packed_rows
 from statewise.tasks import moved
 from statewise.tasks.alarms import Watch
 
-_MOST_COLUMNS_DRAWN = 6
-_MOST_LISTED = 20
+_MOST_COLUMN_PANELS = 6
+_MOST_ALARMS_LISTED = 20
 _MOST_SURPRISE = 3  # times the limit. More would flatten the normal rows, and it may be infinite
 
 
 class _Drawn(Decoded):
-    """The unusual rows are drawn as one more state, which alone is red."""
+    """The watched data as the timeline draws it, with the unusual rows as one more state, which alone is red."""
 
     def __init__(self, watch: Watch) -> None:
         super().__init__(watch.model, watch.applied)
@@ -44,7 +44,7 @@ class _Drawn(Decoded):
 
 def monitor_section(watch: Watch) -> Markup:
     drawn = _Drawn(watch)
-    listed = np.sort(np.argsort(-watch.episodes.lengths, kind="stable")[:_MOST_LISTED])
+    listed = np.sort(np.argsort(-watch.episodes.lengths, kind="stable")[:_MOST_ALARMS_LISTED])
     levels = sorted(watch.levels, key=lambda level: -abs(level.change))
     return render(
         "monitor.html",
@@ -60,22 +60,24 @@ def monitor_section(watch: Watch) -> Markup:
 
 
 def _timeline(watch: Watch, drawn: _Drawn, listed: Integers) -> dict[str, Any]:
+    """The page's values for the timeline: the states, the columns that are most to blame, and the surprise."""
     blamed = watch.causes.index.tolist()
     names = [*blamed, *(name for name in drawn.data.columns if name not in blamed)]
-    columns = [drawn.data.columns.index(name) for name in names if name in drawn.data.columns][:_MOST_COLUMNS_DRAWN]
+    columns = [drawn.data.columns.index(name) for name in names if name in drawn.data.columns][:_MOST_COLUMN_PANELS]
     surprise = np.minimum(watch.rows["surprise"].to_numpy(float), _MOST_SURPRISE * watch.threshold)
     title = f"surprise, up to {number(_MOST_SURPRISE * watch.threshold, 2)}"
     whole = Timeline(drawn)
     charts = [whole.states(), *map(whole.column, columns), whole.curve(title, surprise)]
-    charts[-1].add(Line([charts[-1].x.low, charts[-1].x.high], [watch.threshold] * 2, ALARM, 1, (4, 3)), "limit")
-    heights = [24 if whole.banded else 64, *[100] * (len(charts) - 1)]
+    axis = charts[-1].x
+    charts[-1].add(Line([axis.low, axis.high], [watch.threshold] * 2, ALARM, width=1, dashes=(4, 3)), "limit")
+    heights = [whole.strip_pixels] + [100] * (len(charts) - 1)
     ends = np.append(watch.episodes.firsts[listed], watch.episodes.lasts[listed])
     return {
         "whole": stacked(charts, heights),
         "packed": packed_rows(drawn, whole.x, columns, ends, {title: surprise}),
         "example": drawn.calendar.moments(np.array([0]))[0][: len("2000-01-01 00")],
         "columns": len(columns),
-        "thinned": drawn.data.n_rows > MOST_POINTS,
+        "thinned": drawn.data.n_rows > MOST_POINTS_DRAWN,
     }
 
 
@@ -83,7 +85,7 @@ def _alarms_table(watch: Watch, drawn: _Drawn, listed: Integers) -> Markup | Non
     if not len(listed):
         return None
     firsts, lasts, states, sequences = watch.episodes.take(listed)
-    spans = [(first - AROUND, last + AROUND) for first, last in zip(firsts, lasts, strict=True)]
+    spans = [(first - ROWS_AROUND, last + ROWS_AROUND) for first, last in zip(firsts, lasts, strict=True)]
     alarms = watch.alarms.iloc[listed]
     columns: list[tuple[str, Any]] = []
     if len(drawn.data) > 1:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PIXELS_PER_INCH = 96
-_LONGEST_NUMBER = 30
+_LONGEST_NUMBER = 30  # characters; a longer cell is aligned as text
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,12 @@ class Cell:
 
 
 def render(template: str, /, **values: Any) -> Markup:
-    """A template under reporting/templates."""
+    """Fill a template of reporting/templates with the values."""
     return Markup(environment().get_template(template).render(**values))
 
 
 def page(title: str, body: Markup) -> str:
+    """A whole HTML document around the ``body``, with its style and its script."""
     return str(render("base.html", title=title, body=body))
 
 
@@ -60,7 +61,7 @@ def new_figure(width: float = 4.8, height: float = 3.2) -> Figure:
 
 
 def embed(figure: Figure, description: str) -> Markup:
-    """An image that shrinks with the page until its text would be too small, and then scrolls."""
+    """The figure as an image that shrinks with the page until its text would be too small, and then scrolls."""
     from matplotlib import rc_context
 
     drawing = io.BytesIO()
@@ -78,9 +79,9 @@ def embed(figure: Figure, description: str) -> Markup:
 
 
 def html_table(frame: pd.DataFrame, *, marked: int | None = None, max_rows: int = 100, kind: str = "") -> Markup:
-    """``marked`` is the position of a row to highlight. Rows past ``max_rows`` are counted, not shown.
+    """The frame as a table of the page. Rows past ``max_rows`` are counted, not shown.
 
-    ``kind`` is a class of style.css.
+    ``marked`` is the position of a row to highlight, and ``kind`` is a class of style.css.
     """
     shown = frame.head(max_rows)
     cells = [[_cell(value) for value in row] for row in shown.itertuples(index=False, name=None)]
@@ -107,6 +108,7 @@ def _cell(value: Any) -> Cell:
 
 @cache
 def environment() -> jinja2.Environment:
+    """The templates, with their filters and the values that every page needs."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("statewise.reporting"),
         autoescape=True,

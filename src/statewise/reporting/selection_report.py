@@ -21,7 +21,7 @@ from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
 from statewise.reporting.charts.stays import busiest_states, stays_chart
 from statewise.reporting.charts.stretches import typical_stretches
-from statewise.reporting.charts.timeline import MOST_POINTS, Timeline
+from statewise.reporting.charts.timeline import MOST_POINTS_DRAWN, Timeline
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check, advice
 from statewise.reporting.page import Cell, embed, html_table, new_figure, render
@@ -33,10 +33,10 @@ from statewise.tasks.selecting import ALTERNATIVES_FILE, RUNNER_UP_FILE
 _MOST_COLUMNS_DRAWN = 6
 _MOST_COVARIATES_DRAWN = 6
 _MOST_CHECKS_DRAWN = 2
-_MOST_IN_GRAPH = 12
+_MOST_CONTEXTS_FOR_A_GRAPH = 12
 _BRIEF_STAY = 1.5  # rows, on average. Briefer stays have no distribution to look at.
 _CHECK_WORK = 1.5e8  # steps of the filter: about a second
-_STEPS_PER_CDF = 20
+_STEPS_PER_CDF = 20  # the work of one cumulative probability, in steps of the filter
 _FILES = {
     "states.csv": "each row with its state",
     "segments.csv": "every episode",
@@ -51,11 +51,12 @@ _FILES = {
 
 
 def selection_section(findings: Findings, applied: Applied, level: int = 2, files: Collection[str] = ()) -> Markup:
-    """``level`` is that of the headings. ``files`` lie beside the page, which links to them."""
-    decoded, estimates = (
-        Decoded(findings.model, applied, findings.draws),
-        model_tables.ParameterCells(findings.parameters),
-    )
+    """The page's part on a model and its choice.
+
+    ``level`` is that of the headings. ``files`` lie beside the page, which links to them.
+    """
+    decoded = Decoded(findings.model, applied, findings.draws)
+    estimates = model_tables.ParameterCells(findings.parameters)
     selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = findings.model.emission.hidden
@@ -71,21 +72,21 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         states=model_tables.states_tables(decoded, estimates),
         has_mean_stays=description.has_quick_long_run(findings.model),
         has_intervals=findings.parameters["lower"].notna().any(),
-        stretches=[[inline(chart, 90, size="small") for chart in row] for row in typical_stretches(decoded)],
+        stretches=[[inline(chart, height=90, size="small") for chart in row] for row in typical_stretches(decoded)],
         timeline=_timeline(decoded, columns),
-        densities=[inline(chart, 250 if chart.square else 190) for chart in densities],
+        densities=[inline(chart, height=250 if chart.square else 190) for chart in densities],
         structure=description.structure(findings.model),
         has_slopes=model_tables.has_slopes(findings.model),
         slopes=model_tables.slopes_in_words(findings.model),
         differences=_differences(decoded),
         responses=_responses(decoded),
         has_bands=bool(findings.draws),
-        steps=_steps(decoded, estimates) if findings.model.n_states > 1 else None,
+        steps=_transitions(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
         by_separation=selection is not None and selection.criterion == SEPARATION,
         alternatives=findings.alternatives,
         written=files,
-        fit=_fit(decoded),
+        fit=_fit_check(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
     )
 
@@ -104,6 +105,7 @@ def _differences(decoded: Decoded) -> str:
 
 
 def _responses(decoded: Decoded) -> list[Markup]:
+    """Charts of how each state's mean follows the covariates."""
     if not decoded.model.is_plain or decoded.model.chain.context_emissions:
         return []
     factors = decoded.model.schema.roles.means_on[:_MOST_COVARIATES_DRAWN]
@@ -111,14 +113,18 @@ def _responses(decoded: Decoded) -> list[Markup]:
 
 
 def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
-    whole, episodes, drawn = Timeline(decoded), decoded.episodes, columns if decoded.model.emission.hidden else ()
-    changes, listed = episode_tables.main_changes(decoded), episodes.take(episode_tables.listed_episodes(decoded))
+    """The page's values for the timeline of these columns, and for the lists of episodes below it."""
+    whole = Timeline(decoded)
+    episodes = decoded.episodes
+    drawn = columns if decoded.model.emission.hidden else ()
+    changes = episode_tables.main_changes(decoded)
+    listed = episodes.take(episode_tables.listed_episodes(decoded))
     return {
         "whole": _panels(whole, drawn),
         "packed": packed_rows(decoded, whole.x, drawn, np.concatenate([changes, listed.firsts, listed.lasts])),
         "example": decoded.calendar.moments(listed.firsts[-1:])[0][: len("2000-01-01 00")],
         "banded": whole.banded,
-        "thinned": decoded.data.n_rows > MOST_POINTS and decoded.model.emission.hidden,
+        "thinned": decoded.data.n_rows > MOST_POINTS_DRAWN and decoded.model.emission.hidden,
         "columns": len(columns),
         "count": len(episodes.firsts),
         "changes": episode_tables.changes_table(decoded, changes) if len(changes) else None,
@@ -128,15 +134,20 @@ def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
 
 
 def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
-    heights = [24 if timeline.banded else 64, *[150 if len(columns) == 1 else 100] * len(columns)]
+    column_pixels = 150 if len(columns) == 1 else 100
+    heights = [timeline.strip_pixels] + [column_pixels] * len(columns)
     return stacked([timeline.states(), *map(timeline.column, columns)], heights)
 
 
-def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
-    model, factors = decoded.model, decoded.model.schema.roles.transitions_on
+def _transitions(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
+    """The page's values on the steps between states: their matrix or tree, their covariates, and the stays."""
+    model = decoded.model
+    factors = decoded.model.schema.roles.transitions_on
     timed = model.schema.roles.timed
     has_long_run = model.n_states > 1 and model.transitions.diagonal().max() < 1 - 1e-9
-    charts = [effects.transition_effects, *[effects.share_effects] * bool(has_long_run)]
+    charts = [effects.transition_effects]
+    if has_long_run:
+        charts.append(effects.share_effects)
     curves = [[inline(chart(decoded, factor)) for chart in charts] for factor in factors[:_MOST_COVARIATES_DRAWN]]
     found: dict[str, Any] = {
         "tree": None,
@@ -151,13 +162,14 @@ def _steps(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str
     }
     if model.order > 1:
         found["tree"] = model_tables.context_tree(decoded)
-        found["graph"] = _context_graph(decoded) if len(model.contexts) <= _MOST_IN_GRAPH else None
+        found["graph"] = _context_graph(decoded) if len(model.contexts) <= _MOST_CONTEXTS_FOR_A_GRAPH else None
     elif model.n_states <= description.MOST_IN_MATRIX:
         found["matrix"] = model_tables.transitions_table(model, estimates)
     else:
         found["matrix"] = _large_matrix(decoded)
     busiest = busiest_states(decoded) if description.has_quick_long_run(model) and not timed else []
-    lengths, states = decoded.episodes.lengths, decoded.episodes.states
+    lengths = decoded.episodes.lengths
+    states = decoded.episodes.states
     stays = [_stays_of_one(decoded, state) for state in busiest if lengths[states == state].mean() > _BRIEF_STAY]
     return found | {"stays": stays, "free_stays": model_tables.free_stays_table(model, estimates)}
 
@@ -166,7 +178,7 @@ def _stays_of_one(decoded: Decoded, state: int) -> Markup:
     chart = stays_chart(decoded, [state])
     seen = counted(int((decoded.episodes.states == state).sum()), "episode")
     chart = replace(chart, y=chart.y._replace(title=decoded.titles[state]), legend=[], remark=seen)
-    return inline(chart, 90, size="small")
+    return inline(chart, height=90, size="small")
 
 
 def _context_graph(decoded: Decoded) -> Markup:
@@ -187,13 +199,16 @@ def _large_matrix(decoded: Decoded) -> Markup:
 
 
 def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
-    steps, ladder, second = selection.steps, selection.ladder, selection.runner_up
+    """The page's values on why the model was chosen, or None if nothing else was tried."""
+    steps = selection.steps
+    ladder = selection.ladder
+    second = selection.runner_up
     if second is None and not len(steps):
         return None
     rivals = [
         ("The winner", selection.model, "model.json"),
         ("The other explanation", selection.rival, None),
-        ("The runner-up", second, "runner-up.json"),
+        ("The runner-up", second, RUNNER_UP_FILE),
     ]
     return {
         "criterion": title_of(selection.criterion),
@@ -205,30 +220,40 @@ def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
             for title, model, saved in rivals
             if model and second
         ],
-        "steps": len(steps)
-        and {
-            "chart": inline(scores.steps_chart(steps)),
-            "kept": choice_tables.steps_table(steps, only_kept=True),
-            "all": choice_tables.steps_table(steps, only_kept=False),
-            "count": len(steps),
-            "least_gain": LEAST_LEAD,
-        },
-        "ladder": ladder is not None
-        and (inline(scores.ladder_chart(ladder)), choice_tables.ladder_table(ladder, files)),
+        "steps": _explanations(steps) if len(steps) else None,
+        "ladder": None if ladder is None else _ladder(ladder, files),
     }
 
 
-def _fit(decoded: Decoded) -> dict[str, Any] | None:
-    chain, emission = decoded.applied.chain, decoded.applied.emission
+def _explanations(steps: pd.DataFrame) -> dict[str, Any]:
+    """The page's values on the explanations that `discover` tried."""
+    return {
+        "chart": inline(scores.steps_chart(steps)),
+        "kept": choice_tables.steps_table(steps, only_kept=True),
+        "all": choice_tables.steps_table(steps, only_kept=False),
+        "count": len(steps),
+        "least_gain": LEAST_LEAD,
+    }
+
+
+def _ladder(ladder: pd.DataFrame, files: Collection[str]) -> tuple[Markup, Markup]:
+    return inline(scores.ladder_chart(ladder)), choice_tables.ladder_table(ladder, files)
+
+
+def _fit_check(decoded: Decoded) -> dict[str, Any] | None:
+    """The page's values on the check of fit, over as many of the first rows as can be checked quickly."""
+    chain = decoded.applied.chain
+    emission = decoded.applied.emission
     work_per_row = chain.table.size + _STEPS_PER_CDF * len(emission) * emission.n_columns
     checked = decoded.beginning(int(float(f"{_CHECK_WORK / work_per_row:.2g}")))  # a round number of rows
-    if not (checks := [check for check in checked.checks if check.count > 1]):
+    checks = [check for check in checked.checks if check.count > 1]
+    if not checks:
         return None
     worst = sorted(checks, key=lambda check: -check.misfit)[:_MOST_CHECKS_DRAWN]
     return {
         "rows": checked.data.n_rows,
         "charts": [
-            inline(chart, 150) for check in worst for chart in (check.qq_chart(), check.autocorrelation_chart())
+            inline(chart, height=150) for check in worst for chart in (check.qq_chart(), check.autocorrelation_chart())
         ],
         "drawn": len(worst),
         "table": html_table(pd.DataFrame(map(_check_row, checks))),

@@ -23,7 +23,7 @@ DRAWN_COLUMNS = 3
 DRAWN_SEQUENCES = 200  # of each type
 DRAWN_STEPS = 800
 COLOURED_SYMBOLS = 12  # the rarer ones share a colour
-SORTING_STEPS = 8
+SORTING_STEPS = 8  # the times at which sequences are compared, to sort them
 TICKS = 7
 
 
@@ -46,6 +46,7 @@ class TimeAxis(NamedTuple):
 
 
 def types_page(groups: Clustering, source: str) -> str:
+    """The whole page. ``source`` names the table in its title."""
     drawn = groups.data.columns[:DRAWN_COLUMNS]
     body = render(
         "types.html",
@@ -109,7 +110,7 @@ def _ranked_symbols(codes: Floats, alphabet: Alphabet) -> tuple[Floats, list[str
 
 
 def _cells(data: Sequences, values: Floats, axis: TimeAxis, members: Integers) -> Floats:
-    """(sequences, times) for an even sample of the members, sorted so that like ones lie together."""
+    """The values of an even sample of the members, as (sequences, times), sorted so that like ones lie together."""
     members = members[_evenly(len(members), DRAWN_SEQUENCES)]
     shown = _evenly(len(axis.labels), DRAWN_STEPS)
     cells = np.full((max(len(members), 1), len(shown)), np.nan)
@@ -123,12 +124,13 @@ def _cells(data: Sequences, values: Floats, axis: TimeAxis, members: Integers) -
 
 
 def _evenly(count: int, most: int) -> Integers:
+    """Up to ``most`` evenly spaced positions among ``count``."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def _label_time(panel: Axes, axis: TimeAxis) -> None:
     ticks = _evenly(len(axis.labels), TICKS)
-    panel.set_xticks(ticks, [plain(axis.labels[tick], 19) for tick in ticks], fontsize=9)
+    panel.set_xticks(ticks, [plain(axis.labels[tick], width=19) for tick in ticks], fontsize=9)
     panel.set_xlabel(plain(axis.name))
 
 
@@ -136,5 +138,5 @@ def _add_legend(figure: Figure, names: list[str], column: str) -> None:
     from matplotlib.patches import Patch
 
     keys = [Patch(color=colour) for colour in state_colours(len(names))]
-    labels = [plain(name, 18) for name in names]
+    labels = [plain(name, width=18) for name in names]
     figure.legend(keys, labels, title=plain(column), loc="outside upper center", ncols=6, frameon=False)

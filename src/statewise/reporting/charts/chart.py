@@ -13,11 +13,12 @@ INK = "ink"  # the colour of text, in whichever theme
 GREY = "#8a93a0"
 # One of each hue, visible on white and on black. The first four are Okabe and Ito's, for colour-blind readers.
 _STATE_COLOURS = ("#0f7fc4", "#e69f00", "#009e73", "#cc79a7", "#d03a26", "#8260d0", "#97693c", "#93a81e")
-ACCENT, ALARM = _STATE_COLOURS[0], _STATE_COLOURS[4]
+ACCENT = _STATE_COLOURS[0]
+ALARM = _STATE_COLOURS[4]
 
 
 class Line(NamedTuple):
-    """NaN breaks it."""
+    """A line through the points, which NaN breaks."""
 
     x: Any
     y: Any
@@ -77,6 +78,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def around(cls, title: str, values: Any, kind: str = "number", margin: float = 0.06) -> Axis:
+        """An axis that holds the finite values, with a ``margin`` of their range on each side."""
         finite = np.asarray(values, float)[np.isfinite(values)]
         low, high = (finite.min(), finite.max()) if finite.size else (0.0, 1.0)
         room = margin * (high - low) or max(0.5, 1e-6 * abs(high))
@@ -94,6 +96,7 @@ class Chart:
     square: bool = False
 
     def add(self, mark: Mark, name: str | None = None) -> None:
+        """Put a mark on top, and in the legend if it has a ``name``."""
         self.marks.append(mark)
         if name is not None:
             self.legend.append((name, mark))
@@ -108,10 +111,11 @@ def colours_of_states(count: int) -> np.ndarray:
 
 
 def band(x: Any, lower: Any, upper: Any) -> Polygon:
+    """The area between two curves."""
     return Polygon(np.append(x, x[::-1]), np.append(lower, upper[::-1]))
 
 
 def rules(positions: Any, axis: Axis) -> Line:
     """Dotted lines across the whole of the y ``axis``."""
     heights = np.tile([axis.low, axis.high, np.nan], len(positions))
-    return Line(np.repeat(positions, 3), heights, INK, 0.8, (2, 3))
+    return Line(np.repeat(positions, 3), heights, INK, width=0.8, dashes=(2, 3))

@@ -17,7 +17,7 @@ from statewise.transitions.chain import Context
 
 MOST_IN_TREE = 48
 MOST_IN_GRAPH = 24
-_LEAST_DRAWN = 0.05
+_LEAST_CHANCE_DRAWN = 0.05
 _LONGEST_BADGE = 30
 _ARROW: dict[str, Any] = {"arrowstyle": "-|>", "mutation_scale": 12, "connectionstyle": "arc3,rad=0.15"}
 
@@ -28,7 +28,8 @@ def tree_inches(contexts: Mapping[Context, Floats]) -> tuple[float, float]:
 
 
 def graph_inches(contexts: Mapping[Context, Floats], names: Sequence[str]) -> tuple[float, float]:
-    shown, ways = _shortest(contexts, MOST_IN_GRAPH), branches(contexts)
+    shown = _shortest(contexts, MOST_IN_GRAPH)
+    ways = branches(contexts)
     longest = min(_LONGEST_BADGE, max(len(branch_label(ways[context], names)) for context in shown))
     return float(np.clip(0.042 * len(shown) * (longest + 4), 5, 9.5)), max(4.6, 0.3 * len(shown))
 
@@ -36,30 +37,23 @@ def graph_inches(contexts: Mapping[Context, Floats], names: Sequence[str]) -> tu
 def draw_context_tree(
     ax: Axes, contexts: Mapping[Context, Floats], names: list[str], seen: Mapping[Context, int] | None = None
 ) -> None:
-    """The past runs to the right. Each branch ends in its next-state probabilities, and how often it was ``seen``."""
+    """Draw the tree, with the past running to the right.
+
+    Each branch ends in its next-state probabilities, and in how often it was ``seen``.
+    """
     shown = _shortest(contexts, MOST_IN_TREE)
     leaves = {branch: context for context, branch in branches(contexts).items() if context in shown}
     rows = {leaf: row for row, leaf in enumerate(leaves)}
-    nodes = {leaf[:length] for leaf in leaves for length in range(len(leaf) + 1)}
-    height = {node: np.mean([row for leaf, row in rows.items() if leaf[: len(node)] == node]) for node in nodes}
-    depth, colours = max(map(len, leaves)), state_colours(len(names))
-    for node in sorted(nodes - {()}):
-        parent, level = node[:-1], len(node)
-        corner = level - 0.55
-        ax.plot(
-            [level - 1, corner, corner, level],
-            [height[parent], height[parent], height[node], height[node]],
-            color=GREY,
-            linewidth=1,
-        )
-        other = node[-1] == OTHER
-        label = ("other" if len(leaves) > 1 else "any") if other else plain(names[node[-1]], 12)
-        _badge(ax, (level, height[node]), label, GREY if other else colours[node[-1]])
-    left, width = depth + 0.7, max(3.0, 0.8 * depth)
+    depth = max(map(len, leaves))
+    colours = state_colours(len(names))
+    _draw_branches(ax, rows, names, colours)
+    left = depth + 0.7
+    width = max(3.0, 0.8 * depth)
     for leaf, row in rows.items():
         ax.plot([len(leaf), left], [row, row], color=GREY, linewidth=0.6, linestyle=":")
         shares = np.asarray(contexts[leaves[leaf]])
-        starts, visible = left + width * (np.cumsum(shares) - shares), shares > 0.002
+        starts = left + width * (np.cumsum(shares) - shares)
+        visible = shares > 0.002
         ax.barh(row, width * shares[visible], 0.75, starts[visible], color=colours[visible])
         for start, share in zip(starts[shares >= 0.15], shares[shares >= 0.15], strict=True):
             ax.text(start + width * share / 2, row, f"{share:.2f}", ha="center", va="center", size=8, color="w")
@@ -74,26 +68,49 @@ def draw_context_tree(
     state_legend(ax, names, "next")
 
 
+def _draw_branches(ax: Axes, rows: Mapping[tuple[int, ...], int], names: list[str], colours: Floats) -> None:
+    """Draw each node as a badge, joined to its parent, at the mean of the ``rows`` of its leaves."""
+    nodes = {leaf[:length] for leaf in rows for length in range(len(leaf) + 1)}
+    height = {node: np.mean([row for leaf, row in rows.items() if leaf[: len(node)] == node]) for node in nodes}
+    for node in sorted(nodes - {()}):
+        parent = node[:-1]
+        level = len(node)
+        corner = level - 0.55
+        heights = [height[parent], height[parent], height[node], height[node]]
+        ax.plot([level - 1, corner, corner, level], heights, color=GREY, linewidth=1)
+        place = (level, height[node])
+        if node[-1] == OTHER:
+            _badge(ax, place, "other" if len(rows) > 1 else "any", GREY)
+        else:
+            _badge(ax, place, plain(names[node[-1]], width=12), colours[node[-1]])
+
+
 def draw_context_graph(ax: Axes, contexts: Mapping[Context, Floats], names: list[str]) -> None:
-    """An arrow for each likely step. It is dashed where the context it leads to depends on an older state."""
+    """Draw the contexts in a ring, with an arrow for each likely step.
+
+    An arrow is dashed where the context that it leads to depends on an older state.
+    """
     shown = sorted(_shortest(contexts, MOST_IN_GRAPH))
     angles = 2 * np.pi * np.arange(len(shown)) / len(shown)
     place = dict(zip(shown, np.column_stack([np.sin(angles), np.cos(angles)]), strict=True))
     colours = state_colours(len(names))
-    badges, ways = {}, branches(contexts)
+    badges = {}
+    ways = branches(contexts)
     for context in shown:
         label = plain(branch_label(ways[context], names), _LONGEST_BADGE)
         badge = _badge(ax, place[context], label, colours[context[0]] if context else GREY)
         badges[context] = badge.get_bbox_patch()
     for context in shown:
-        for state in np.flatnonzero(np.asarray(contexts[context]) >= _LEAST_DRAWN):
+        for state in np.flatnonzero(np.asarray(contexts[context]) >= _LEAST_CHANCE_DRAWN):
             targets = successors(context, int(state), contexts)
             look: dict[str, Any] = {
                 "color": colours[state],
                 "linewidth": 0.5 + 2.5 * contexts[context][state],
                 "linestyle": "-" if len(targets) == 1 else "--",
             }
-            for target in filter(place.__contains__, targets):
+            for target in targets:
+                if target not in place:
+                    continue
                 if target == context:
                     loop_side = (0, 0.12 if place[context][1] >= 0 else -0.12)
                     ax.add_patch(Circle(tuple(place[context] + loop_side), 0.09, fill=False, **look))
@@ -128,6 +145,7 @@ def successors(context: Context, state: int, contexts: Mapping[Context, Floats])
 
 
 def _owner(history: Context, contexts: Mapping[Context, Floats]) -> Context | None:
+    """The longest context that the history begins with."""
     return next((history[:n] for n in range(len(history), -1, -1) if history[:n] in contexts), None)
 
 

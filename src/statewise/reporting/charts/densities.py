@@ -13,27 +13,42 @@ from statewise.reporting.decoded import Decoded
 
 _CURVE_STEPS_PER_BIN = 4
 _ROWS_AVERAGED = 400
-_USUAL_BINS, _BINS_PER_STATE, _MOST_BINS = 50, 6, 200
-_MOST_SYMBOLS = 12
-_MOST_IN_LEGEND = 8
+_USUAL_BINS = 50
+_BINS_PER_STATE = 6
+_MOST_BINS = 200
+_MOST_SYMBOL_BARS = 12
+_MOST_STATES_IN_LEGEND = 8
 _SKEWED = 12  # a 99th percentile of this many medians calls for a logarithmic axis
-_SECTORS, _STEPS_PER_SECTOR = 24, 5
+_SECTORS = 24
+_STEPS_PER_SECTOR = 5
 _DATA_OPACITY = 0.4
 
 
 def density_chart(decoded: Decoded, column: int) -> Chart:
-    """Each state is weighted by its share of the rows, so together they should match the histogram."""
-    domain, values = decoded.model.emission.domains[column], decoded.data.values[:, column]
-    values, title = values[~np.isnan(values)], decoded.data.columns[column]
-    spread = values[~np.isin(values, domain.masses)]
-    if not len(spread):
+    """A column's histogram, under each state's distribution.
+
+    Each state is weighted by its share of the rows, so together they should match the histogram.
+    """
+    domain = decoded.model.emission.domains[column]
+    values = decoded.data.values[:, column]
+    values = values[~np.isnan(values)]
+    title = decoded.data.columns[column]
+    continuous = values[~np.isin(values, domain.masses)]
+    if not len(continuous):
         return Chart(Axis(title, 0, 1), Axis(title, 0, 1, "none"), [], remark="no values to draw")
     if domain.alphabet is not None:
         return _symbols(decoded, column, values)
     if domain.circular:
         return _rose(decoded, column, wrapped(values * RADIANS / domain.turn), domain.turn)
-    logarithmic = domain.support == "positive" and np.quantile(spread, 0.99) > _SKEWED * np.median(spread)
-    places = np.log10(spread) if logarithmic else spread
+    return _histogram(decoded, column, values, continuous)
+
+
+def _histogram(decoded: Decoded, column: int, values: Floats, continuous: Floats) -> Chart:
+    """The chart of a column of numbers. Its bars hold the ``continuous`` values, those on no point mass."""
+    domain = decoded.model.emission.domains[column]
+    title = decoded.data.columns[column]
+    logarithmic = domain.support == "positive" and np.quantile(continuous, 0.99) > _SKEWED * np.median(continuous)
+    places = np.log10(continuous) if logarithmic else continuous
     edges = _edges(places, domain.discrete, decoded.model.n_states)
     steps = 1 if domain.discrete or _moves(decoded) else _CURVE_STEPS_PER_BIN
     grid = np.linspace(edges[0], edges[-1], steps * (len(edges) - 1) + 1)
@@ -45,7 +60,9 @@ def density_chart(decoded: Decoded, column: int) -> Chart:
         powers = range(int(np.ceil(x.low)), int(np.floor(x.high)) + 1)
         x = x._replace(title=f"{title}, on a log scale", ticks=[(n, f"{10.0**n:g}") for n in powers])
     remarks = [f"{np.mean(values == end):.1%} are exactly {end:g}" for end in domain.masses]
-    remarks += [f"{beyond:,} beyond the axis"] if (beyond := len(spread) - round(heights.sum() * len(values))) else []
+    beyond = len(continuous) - round(heights.sum() * len(values))
+    if beyond:
+        remarks.append(f"{beyond:,} beyond the axis")
     chart = Chart(x, Axis("share of rows", 0, top, "percent"), [], remark="; ".join(remarks))
     chart.add(Boxes(edges[:-1], edges[1:], 0, heights, GREY, _DATA_OPACITY), "data")
     centres = (grid[1:] + grid[:-1]) / 2
@@ -53,6 +70,7 @@ def density_chart(decoded: Decoded, column: int) -> Chart:
 
 
 def _edges(values: Floats, whole: bool, n_states: int) -> Floats:
+    """The edges of the bins, which leave out far values. For ``whole`` numbers they lie halfway between two."""
     least, low, high, most = np.quantile(values, [0, 0.005, 0.995, 1], method="closest_observation")
     if high > low:
         least, most = max(least, low - (high - low) / 3), min(most, high + (high - low) / 3)
@@ -72,7 +90,7 @@ def _moves(decoded: Decoded) -> bool:
 
 
 def _cumulative(decoded: Decoded, column: int, grid: Floats) -> Floats:
-    """(states, grid): the share of all rows that the model puts in each state and at or below each value.
+    """The share of all rows that the model puts in each state and at or below each value, as (states, grid).
 
     A distribution that moves is averaged over the state's own rows.
     """
@@ -93,51 +111,54 @@ def _cumulative(decoded: Decoded, column: int, grid: Floats) -> Floats:
 
 
 def _with_curves(chart: Chart, decoded: Decoded, curves: list[tuple[Floats, Floats]]) -> Chart:
-    """``curves`` has one per state, and then their sum."""
+    """The chart with the ``curves`` added, of which there is one per state, and then their sum."""
     for title, colour, curve in zip(decoded.titles, decoded.colours, curves, strict=False):
-        chart.add(Line(*curve, colour, 2), title if len(decoded.names) <= _MOST_IN_LEGEND else None)
+        chart.add(Line(*curve, colour, width=2), title if len(decoded.names) <= _MOST_STATES_IN_LEGEND else None)
     if len(decoded.names) > 1:
-        chart.add(Line(*curves[-1], INK, 1.2, (4, 3)), "all states")
+        chart.add(Line(*curves[-1], INK, width=1.2, dashes=(4, 3)), "all states")
     return chart
 
 
 def _symbols(decoded: Decoded, column: int, values: Floats) -> Chart:
+    """Two bars for each common symbol: its share of the data, and the states' expected shares stacked."""
     alphabet = decoded.model.emission.domains[column].alphabet or ()
     shares = np.bincount(values.astype(np.int64), minlength=len(alphabet)) / len(values)
-    shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_SYMBOLS])
+    shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_SYMBOL_BARS])
     by_state = np.diff(_cumulative(decoded, column, np.arange(-1.0, len(alphabet))))[:, shown]
-    places, tops = np.arange(len(shown)), by_state.cumsum(axis=0)
+    places = np.arange(len(shown))
+    tops = by_state.cumsum(axis=0)
     ticks = [(float(place), str(alphabet[symbol])) for place, symbol in enumerate(shown)]
     chart = Chart(
         Axis(decoded.data.columns[column], -0.6, len(shown) - 0.4, ticks=ticks),
         Axis("share of rows", 0, 1.08 * max(shares.max(), tops.max()), "percent"),
         [],
-        remark=f"the {len(shown)} most common of {len(alphabet):,} symbols" * (len(shown) < len(alphabet)),
+        remark=f"the {len(shown)} most common of {len(alphabet):,} symbols" if len(shown) < len(alphabet) else "",
     )
     chart.add(Boxes(places - 0.38, places - 0.02, 0, shares[shown], GREY, _DATA_OPACITY), "data")
     for title, colour, height, top in zip(decoded.titles, decoded.colours, by_state, tops, strict=True):
-        name = title if len(decoded.names) <= _MOST_IN_LEGEND else None
+        name = title if len(decoded.names) <= _MOST_STATES_IN_LEGEND else None
         chart.add(Boxes(places + 0.02, places + 0.38, top - height, top, colour), name)
     return chart
 
 
 def _rose(decoded: Decoded, column: int, angles: Floats, turn: float) -> Chart:
-    """Area is in proportion to probability. Zero points right, and angles grow anticlockwise."""
+    """A rose diagram, with area in proportion to probability. Zero points right, and angles grow anticlockwise."""
     grid = np.linspace(-np.pi, np.pi, _STEPS_PER_SECTOR * _SECTORS + 1)
     heights = np.histogram(angles, _SECTORS, (-np.pi, np.pi))[0] / len(angles)
     by_state = np.maximum(np.diff(_cumulative(decoded, column, grid * turn / RADIANS)), 0) * _STEPS_PER_SECTOR
     top = max(heights.max(), by_state.sum(axis=0).max())
 
     def outline(shares: Floats, at: Floats) -> tuple[Floats, Floats]:
-        radii, at = np.sqrt(np.append(shares, shares[0]) / top), np.append(at, at[0])
-        return radii * np.cos(at), radii * np.sin(at)
+        radii = np.sqrt(np.append(shares, shares[0]) / top)
+        closed = np.append(at, at[0])
+        return radii * np.cos(closed), radii * np.sin(closed)
 
-    unit, (up, back) = ("radians", ("π/2", "π")) if turn == RADIANS else ("degrees", ("90", "180"))
+    unit, up, back = ("radians", "π/2", "π") if turn == RADIANS else ("degrees", "90", "180")
     title = f"{decoded.data.columns[column]}, in {unit}"
     chart = Chart(
         Axis(title, -1.25, 1.25, "none"), Axis("share of rows, as area", -1.25, 1.25, "none"), [], square=True
     )
-    chart.add(Line(*outline(np.full(len(grid), top), grid), GREY, 0.6))
+    chart.add(Line(*outline(np.full(len(grid), top), grid), GREY, width=0.6))
     arcs = sliding_window_view(grid, _STEPS_PER_SECTOR + 1)[::_STEPS_PER_SECTOR].ravel()
     chart.add(Polygon(*outline(heights.repeat(_STEPS_PER_SECTOR + 1), arcs), GREY, _DATA_OPACITY), "data")
     chart.marks += [Label(1.14, 0, "0"), Label(0, 1.12, up), Label(-1.17, 0, f"±{back}"), Label(0, -1.12, f"-{up}")]

@@ -23,15 +23,19 @@ _CHARACTERS_ACROSS = {"narrow": 38, "medium": 80, "wide": 120}  # at the widths 
 _TICKS_ACROSS = {"small": 4, "half": 6, "full": 12}
 _DATE_FORMATS = ["%Y", "%b %Y", "%d %b %Y", "%d %b %H:%M", "%d %b %H:%M", "%H:%M:%S.%f"]
 _LONGEST_TICK = 14
-_MOST_IN_LEGEND = 40
+_MOST_LEGEND_KEYS = 40
 
 
 def inline(chart: Chart, height: int = 170, *, size: str = "half") -> Markup:
+    """One chart as part of a page. ``height`` is in pixels, and ``size`` is the width to expect."""
     return stacked([chart], [height], size=size)
 
 
 def stacked(charts: Sequence[Chart], heights: Sequence[int], *, size: str = "full") -> Markup:
-    """One above the other, on the x axis of the first. Heights are pixels, and ``size`` is the width to expect."""
+    """Charts one above the other, on the x axis of the first.
+
+    Heights are pixels, and ``size`` is the width to expect.
+    """
     x_axis = charts[0].x
     panels = [_panel(chart, height) for chart, height in zip(charts, heights, strict=True)]
     return render(
@@ -47,13 +51,15 @@ def stacked(charts: Sequence[Chart], heights: Sequence[int], *, size: str = "ful
 
 
 def _panel(chart: Chart, height: int) -> dict[str, Any]:
-    x, y = chart.x, chart.y
+    """What chart.html needs to draw one chart, with places as shares of its width and height."""
+    x = chart.x
+    y = chart.y
     spans = [(span, _share(span.left, x), _share(span.right, x)) for span in chart.spans]
     return {
         "title": y.title,
         "remark": chart.remark,
         "height": height,
-        "legend": [(shortened(name, 44), _style(mark)) for name, mark in chart.legend[:_MOST_IN_LEGEND]],
+        "legend": [(shortened(name, 44), _style(mark)) for name, mark in chart.legend[:_MOST_LEGEND_KEYS]],
         "y_ticks": [(1 - _share(place, y), text) for place, text in _ticks(y, max(2, height // 24))],
         "paths": [path for mark in chart.marks for path in _paths(mark, x, y)],
         "labels": [(_share(m.x, x), 1 - _share(m.y, y), m.text) for m in chart.marks if isinstance(m, Label)],
@@ -62,10 +68,13 @@ def _panel(chart: Chart, height: int) -> dict[str, Any]:
 
 
 def _share(values: Any, axis: Axis) -> Any:
+    """How far along the axis the values lie, from 0 to 1."""
     return (np.asarray(values, float) - axis.low) / (axis.high - axis.low)
 
 
 def _paths(mark: Mark, x_axis: Axis, y_axis: Axis) -> Iterator[dict[str, Any]]:
+    """The attributes of the SVG paths that draw a mark, with one path for each colour."""
+
     def placed(*pairs: tuple[Any, Any]) -> np.ndarray:
         shares = [part for x, y in pairs for part in (_share(x, x_axis), 1 - _share(y, y_axis))]
         return np.round(GRID * np.clip(np.column_stack(np.broadcast_arrays(*shares)), -50, 50))
@@ -78,11 +87,13 @@ def _paths(mark: Mark, x_axis: Axis, y_axis: Axis) -> Iterator[dict[str, Any]]:
         yield _style(mark) | {"d": "".join(steps)}
     elif isinstance(mark, Points | Boxes):
         if isinstance(mark, Points):
-            places, shape = placed((mark.x, mark.y)), "M{:.0f} {:.0f}h.1"
+            places = placed((mark.x, mark.y))
+            shape = "M{:.0f} {:.0f}h.1"
         else:
             places = placed((mark.left, mark.bottom), (mark.right, mark.top))
             shape = "M{0:.0f} {1:.0f}V{3:.0f}H{2:.0f}V{1:.0f}z"
-        colours, known = np.broadcast_to(mark.colours, len(places)), ~np.isnan(places).any(axis=1)
+        colours = np.broadcast_to(mark.colours, len(places))
+        known = ~np.isnan(places).any(axis=1)
         for colour in np.unique(colours):
             own = places[known & (colours == colour)].tolist()
             yield _style(mark._replace(colours=colour)) | {"d": "".join(shape.format(*place) for place in own)}
@@ -113,14 +124,15 @@ def _number_ticks(axis: Axis, count: int) -> list[tuple[float, str]]:
     scale, unit = (100, "%") if axis.kind == "percent" else (1, "")
     decimals = -math.floor(math.log10(scale * (around[1] - around[0])) + 0.01)
     largest = scale * max(abs(axis.low), abs(axis.high))
-    form = f"z{',' * bool(largest >= 10_000)}.{max(0, decimals)}f"
+    grouping = "," if largest >= 10_000 else ""
+    form = f"z{grouping}.{max(0, decimals)}f"
     if not 1e-4 < largest < 1e11:
         form = f"z.{max(1, decimals + 1 + math.floor(math.log10(largest)))}g"
     return [(place, f"{scale * place:{form}}{unit}") for place in _within(around, axis)]
 
 
 def _date_ticks(axis: Axis, count: int) -> list[tuple[float, str]]:
-    """Each can be read alone, since its neighbours may be hidden."""
+    """Ticks of dates, each of which can be read alone, since its neighbours may be hidden."""
     locator = AutoDateLocator(minticks=count // 3, maxticks=count + 2)
     places = _within(locator.tick_values(num2date(axis.low), num2date(axis.high)), axis)
     formatter = ConciseDateFormatter(locator, formats=_DATE_FORMATS, zero_formats=_DATE_FORMATS, show_offset=False)
@@ -136,16 +148,19 @@ def _spaced(ticks: Sequence[tuple[float, str]], axis: Axis) -> list[tuple[float,
     placed = [(float(_share(place, axis)), text) for place, text in ticks]
     widths: dict[tuple[float, str], str] = {}
     for width, characters in reversed(_CHARACTERS_ACROSS.items()):
-        kept, edge = [], -math.inf
+        kept = []
+        edge = -math.inf
         for share, text in placed:
             half = (len(text) + 1.5) / characters / 2
             if share - half >= edge and share + half <= 1 + 3 / characters and share - half >= -4 / characters:
                 kept.append((share, text))
                 edge = share + half
-        placed, widths = kept, widths | dict.fromkeys(kept, width)
+        placed = kept
+        widths = widths | dict.fromkeys(kept, width)
     return [(share, text, width) for (share, text), width in widths.items()]
 
 
 def _least_width(text: str, share: float) -> str | None:
+    """The narrowest page on which the text fits into this share of a chart, or None."""
     fitting = (width for width, characters in _CHARACTERS_ACROSS.items() if len(text) + 0.6 <= share * characters)
     return next(fitting, None) if text else None

@@ -27,20 +27,24 @@ def ladder_chart(ladder: pd.DataFrame) -> Chart:
 
 
 def steps_chart(steps: pd.DataFrame) -> Chart:
-    """The line joins the explanations that were kept. They are numbered from 1, in the order of trying."""
-    numbers, scores, kept = np.arange(1, len(steps) + 1), steps["score"].to_numpy(float), steps["kept"].to_numpy(bool)
+    """The score of each explanation, numbered from 1 in the order tried. A line joins those that were kept."""
+    numbers = np.arange(1, len(steps) + 1)
+    scores = steps["score"].to_numpy(float)
+    kept = steps["kept"].to_numpy(bool)
     floor = scores[kept].min() - np.ptp(scores[kept]) / 4 if kept.sum() > 1 else -np.inf
     remark = "far lower scores are drawn at the edge" if (scores < floor).any() else ""
     scores = np.maximum(scores, floor)
-    x, y = Axis("explanation tried", 0.5, len(steps) + 0.5, "whole"), Axis.around("score (higher is better)", scores)
+    x = Axis("explanation tried", 0.5, len(steps) + 0.5, "whole")
+    y = Axis.around("score (higher is better)", scores)
     chart = Chart(x, y, [Line(numbers[kept], scores[kept], ACCENT)], remark=remark)
-    chart.add(Points(numbers[kept], scores[kept], ACCENT, 8), "kept")
-    chart.add(Points(numbers[~kept], scores[~kept], GREY, 6), "not kept")
+    chart.add(Points(numbers[kept], scores[kept], ACCENT, size=8), "kept")
+    chart.add(Points(numbers[~kept], scores[~kept], GREY, size=6), "not kept")
     return chart
 
 
 def _by_size(sizes: Any, values: Any, chosen: Any, y: Axis) -> Chart:
+    """A chart of values against the number of states, with a large point where ``chosen`` is true."""
     x = Axis("number of states", sizes.min() - 0.5, sizes.max() + 0.5, "whole")
-    chart = Chart(x, y, [Line(sizes, values, ACCENT), Points(sizes, values, ACCENT, 6)])
-    chart.add(Points(sizes[chosen], values[chosen], ALARM, 11), "chosen")
+    chart = Chart(x, y, [Line(sizes, values, ACCENT), Points(sizes, values, ACCENT, size=6)])
+    chart.add(Points(sizes[chosen], values[chosen], ALARM, size=11), "chosen")
     return chart

@@ -10,24 +10,26 @@ from statewise.basics.arrays import Floats
 from statewise.reporting.charts.chart import GREY, Axis, Chart, Line, Points
 from statewise.reporting.decoded import Decoded
 
-_MOST_STAYS = 6
-_LONGEST_STAY = 5000
+_MOST_STATES_DRAWN = 6
+_LONGEST_STAY_DRAWN = 5000
 _STAY_POINTS = 30
 
 
 def busiest_states(decoded: Decoded) -> list[int]:
-    """Those with the most episodes, in order."""
+    """The states with the most episodes, in the order of their numbers."""
     counts = np.bincount(decoded.episodes.states)
-    return sorted(int(state) for state in np.argsort(-counts, kind="stable")[:_MOST_STAYS] if counts[state])
+    return sorted(int(state) for state in np.argsort(-counts, kind="stable")[:_MOST_STATES_DRAWN] if counts[state])
 
 
 def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     """The share of stays that last at least so long: expected as lines, and observed as points."""
-    episodes, (per_row, unit) = decoded.episodes, decoded.calendar.scale
-    lengths, ended = episodes.lengths, np.append(np.diff(episodes.sequences) == 0, False)
+    episodes = decoded.episodes
+    per_row, unit = decoded.calendar.scale
+    lengths = episodes.lengths
+    ended = np.append(np.diff(episodes.sequences) == 0, False)
     by_state = {state: episodes.states == state for state in states}
     reach = max((np.quantile(lengths[own], 0.98) for own in by_state.values() if own.any()), default=1)
-    longest = int(np.clip(reach + 2, 4, _LONGEST_STAY))
+    longest = int(np.clip(reach + 2, 4, _LONGEST_STAY_DRAWN))
     x = per_row * np.arange(1, longest + 1)
     axis = Axis(f"stay, in {unit}s", 0, 1.03 * x[-1], "number" if per_row % 1 else "whole")
     chart = Chart(axis, Axis("stays at least this long", -0.04, 1.06, "percent"), [])
@@ -37,16 +39,16 @@ def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     for state, own in by_state.items():
         colour = decoded.colours[state]
         chart.add(Line(x[fine], expected[state, fine], colour), decoded.titles[state])
-        chart.add(Points(x[coarse], surviving(lengths[own], ended[own], longest)[coarse], colour, 4.5))
+        chart.add(Points(x[coarse], surviving(lengths[own], ended[own], longest)[coarse], colour, size=4.5))
     chart.legend += [("expected", Line([], [], GREY)), ("observed", Points([], [], GREY))]
     return chart
 
 
 def surviving(lengths: np.ndarray, ended: np.ndarray, longest: int) -> Floats:
     """Kaplan and Meier's estimate of P(stay >= 1, 2, ...). A stay that has not ``ended`` was cut off by the data."""
-    finished, cut = (
-        np.bincount(np.minimum(lengths[own], longest + 1), minlength=longest + 2) for own in (ended, ~ended)
-    )
+    capped = np.minimum(lengths, longest + 1)
+    finished = np.bincount(capped[ended], minlength=longest + 2)
+    cut = np.bincount(capped[~ended], minlength=longest + 2)
     reached = (finished + cut)[::-1].cumsum()[::-1]
     hazards = (finished / np.maximum(reached - cut, 1))[:longest]
     return np.where(reached[1:-1] > 0, np.cumprod(1 - hazards), np.nan)

@@ -8,7 +8,10 @@ from statewise.model.traits import by_size, longest_episodes
 from statewise.reporting.charts.chart import Axis, Chart, Line
 from statewise.reporting.decoded import Decoded
 
-MOST_COLUMNS, USUAL_ROWS, MOST_ROWS, PERIODS = 3, 150, 600, 4
+_MOST_TELLING_COLUMNS = 3
+_USUAL_STRETCH = 150  # rows
+_LONGEST_STRETCH = 600
+_PERIODS_SHOWN = 4  # of a regime that oscillates
 
 
 def typical_stretches(decoded: Decoded) -> list[list[Chart]]:
@@ -16,19 +19,26 @@ def typical_stretches(decoded: Decoded) -> list[list[Chart]]:
     traits = decoded.model.traits
     if not traits or decoded.model.n_states == 1:
         return []
-    data, path = decoded.data, decoded.applied.path
-    periods = [np.nanmax(trait.values) for trait in traits if trait.parameter == "period"]
-    episodes = longest_episodes(data, path)
-    length = min(max([USUAL_ROWS, *(PERIODS * period for period in periods)]), MOST_ROWS)
-    middles = [np.arange(rows.start, rows.stop) for rows in episodes]
-    stretches = [rows[abs(rows - rows.mean()) <= length / 2] for rows in middles]
+    stretches = _middles_of_longest_episodes(decoded)
     x = Axis("rows", 0, max(map(len, stretches)), "whole")
     charts = []
-    for name in list(dict.fromkeys(trait.subject for _, trait in by_size(traits)))[:MOST_COLUMNS]:
-        values, alphabet = data.cells(name)
+    for name in list(dict.fromkeys(trait.subject for _, trait in by_size(traits)))[:_MOST_TELLING_COLUMNS]:
+        values, alphabet = decoded.data.cells(name)
         y = Axis.around(name, values[np.concatenate(stretches)])
-        y = y._replace(ticks=list(enumerate(map(str, alphabet)))[:6]) if alphabet else y
-        lines = [Line(np.arange(len(rows)), values[rows], decoded.colours[path[rows[0]]], 1.2) for rows in stretches]
-        titles = [decoded.titles[path[rows[0]]] for rows in stretches]
-        charts.append([Chart(x, y, [line], remark=title) for line, title in zip(lines, titles, strict=True)])
+        if alphabet:
+            y = y._replace(ticks=list(enumerate(map(str, alphabet)))[:6])
+        side_by_side = []
+        for rows in stretches:
+            regime = decoded.applied.path[rows[0]]
+            line = Line(np.arange(len(rows)), values[rows], decoded.colours[regime], width=1.2)
+            side_by_side.append(Chart(x, y, [line], remark=decoded.titles[regime]))
+        charts.append(side_by_side)
     return charts
+
+
+def _middles_of_longest_episodes(decoded: Decoded) -> list[np.ndarray]:
+    """The rows to draw of each regime, which are enough to show a few periods of the slowest."""
+    periods = [np.nanmax(trait.values) for trait in decoded.model.traits if trait.parameter == "period"]
+    length = min(max([_USUAL_STRETCH, *(_PERIODS_SHOWN * period for period in periods)]), _LONGEST_STRETCH)
+    episodes = [np.arange(rows.start, rows.stop) for rows in longest_episodes(decoded.data, decoded.applied.path)]
+    return [rows[abs(rows - rows.mean()) <= length / 2] for rows in episodes]

@@ -26,12 +26,14 @@ def plain(text: object, width: int = 40) -> str:
 
 
 def state_colours(count: int) -> Floats:
+    """The colours of `colours_of_states`, as rows of red, green, blue and opacity."""
     from matplotlib.colors import to_rgba_array
 
     return to_rgba_array(list(colours_of_states(count)))
 
 
 def tidy(ax: Axes) -> Axes:
+    """Remove the top and the right of the frame, and return the axes."""
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -43,11 +45,12 @@ def state_legend(ax: Axes, names: Sequence[str], title: str = "state") -> None:
 
 
 def legend_beside(ax: Axes, keys: Sequence[Artist], names: Sequence[str], title: str | None = None) -> None:
+    """Put a legend to the right of the axes, unless it would be too long to read."""
     if len(names) > _MOST_IN_LEGEND:
         return
     ax.legend(
         keys,
-        [plain(name, 20) for name in names],
+        [plain(name, width=20) for name in names],
         title=title,
         loc="upper left",
         bbox_to_anchor=(1, 1),

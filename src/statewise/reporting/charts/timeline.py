@@ -12,31 +12,42 @@ from statewise.data.stale import with_stale_cells
 from statewise.reporting.charts.chart import GREY, Axis, Boxes, Chart, Line, Mark, Points, Span, rules
 from statewise.reporting.decoded import Decoded
 
-MOST_POINTS = 4000
-MOST_BANDS = 800
-_MOST_JOINED = 1500
-_MOST_BOUNDARIES = 60
-_MOST_TIPS_REPEATED = 150
+MOST_POINTS_DRAWN = 4000
+MOST_BANDS = 800  # episodes that are drawn one by one
+_MOST_JOINED = 1500  # points that a line joins
+_MOST_BOUNDARIES = 60  # between sequences, that get a dotted line
+_MOST_TIPS_REPEATED = 150  # episodes whose tips the columns' panels repeat
 _MOST_SYMBOL_TICKS = 6
-_SLICES = 200
+_SLICES = 200  # of time, in which more rows or episodes than can be seen are summed up
 
 
 class Timeline:
     """Charts that share one x axis. Several sequences stand end to end, under their names."""
 
     def __init__(self, decoded: Decoded) -> None:
-        self._decoded, self._rows = decoded, decoded.data.n_rows
-        self._starts, self._episodes = decoded.data.offsets[:-1], decoded.episodes
+        self._decoded = decoded
+        self._rows = decoded.data.n_rows
+        self._starts = decoded.data.offsets[:-1]
+        self._episodes = decoded.episodes
         self.banded = len(self._episodes.firsts) <= MOST_BANDS
         times = decoded.calendar.places if len(self._starts) == 1 else None
         x = self.x = np.arange(float(self._rows)) if times is None else times
-        half = (x[-1] - x[0]) / max(1, len(x) - 1) / 2 or 0.5
+        half = (x[-1] - x[0]) / max(1, len(x) - 1) / 2
+        if half == 0:
+            half = 0.5
         self._edges = np.concatenate([[x[0] - half], (x[1:] + x[:-1]) / 2, [x[-1] + half]])
         self._axis = self._x_axis(timed=times is not None)
         self._spans = self._episode_spans() if self.banded else []
 
+    @property
+    def strip_pixels(self) -> int:
+        """The height for the chart of `states`. Shares need more room than bands."""
+        return 24 if self.banded else 64
+
     def _x_axis(self, timed: bool) -> Axis:
-        data, calendar, ends = self._decoded.data, self._decoded.calendar, (self._edges[0], self._edges[-1])
+        data = self._decoded.data
+        calendar = self._decoded.calendar
+        ends = (self._edges[0], self._edges[-1])
         if len(self._starts) > 1:
             centres = (self._starts + np.append(self._starts[1:], self._rows) - 1) / 2
             named = range(0, len(centres), 1 + len(centres) // _MOST_BOUNDARIES)
@@ -45,31 +56,39 @@ class Timeline:
             return Axis(title, *ends, ticks=ticks)
         title = calendar.title
         if timed or data.times is None:
-            return Axis(title, *ends, "date" if calendar.dated else "number" if (self.x[:99] % 1).any() else "whole")
+            if calendar.dated:
+                return Axis(title, *ends, "date")
+            return Axis(title, *ends, "number" if (self.x[:99] % 1).any() else "whole")
         rows = np.arange(0, self._rows, 1 + self._rows // 12)
         return Axis(title, *ends, ticks=list(zip(rows, calendar.moments(rows), strict=True)))
 
     def states(self) -> Chart:
         """A strip of bands. Where episodes are too many to see, each slice of time shows its shares of the states."""
-        decoded = self._decoded
-        chart = Chart(self._axis, Axis("state", 0, 1, "none"), [], self._legend(decoded.names), self._spans)
+        legend = self._legend(self._decoded.names)
+        chart = Chart(self._axis, Axis("state", 0, 1, "none"), [], legend=legend, spans=self._spans)
         if self.banded:
-            chart.add(self._bands(chart.y, 1.0))
+            chart.add(self._bands(chart.y, opacity=1.0))
         else:
-            cuts, count = np.linspace(0, self._rows, _SLICES + 1).astype(np.int64), len(decoded.names)
-            counts = np.array([np.bincount(decoded.path[a:b], minlength=count) for a, b in pairwise(cuts)])
-            shares = counts / counts.sum(axis=1, keepdims=True)
-            (at, state), tops, edges = np.nonzero(shares), shares.cumsum(axis=1), self._edges[cuts]
-            chart.add(
-                Boxes(edges[at], edges[at + 1], (tops - shares)[at, state], tops[at, state], decoded.colours[state])
-            )
-            chart.spans = [
-                Span(left, right, f"From {start}: {row.max():.0%} in {decoded.titles[row.argmax()]}")
-                for (left, right), start, row in zip(pairwise(edges), self._places(cuts[:-1]), shares, strict=True)
-            ]
+            self._add_shares(chart)
         return self._with_boundaries(chart)
 
+    def _add_shares(self, chart: Chart) -> None:
+        """Stack the states' shares in each slice of time, with a tip that names the commonest."""
+        decoded = self._decoded
+        cuts = np.linspace(0, self._rows, _SLICES + 1).astype(np.int64)
+        counts = np.array([np.bincount(decoded.path[a:b], minlength=len(decoded.names)) for a, b in pairwise(cuts)])
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        tops = shares.cumsum(axis=1)
+        edges = self._edges[cuts]
+        at, state = np.nonzero(shares)
+        chart.add(Boxes(edges[at], edges[at + 1], (tops - shares)[at, state], tops[at, state], decoded.colours[state]))
+        chart.spans = [
+            Span(left, right, f"From {start}: {row.max():.0%} in {decoded.titles[row.argmax()]}")
+            for (left, right), start, row in zip(pairwise(edges), self._places(cuts[:-1]), shares, strict=True)
+        ]
+
     def column(self, column: int, legend: bool = False) -> Chart:
+        """A chart of one column's values, as points in the colours of their states."""
         decoded = self._decoded
         values = with_stale_cells(decoded.data, column)
         alphabet = decoded.data.alphabets[column]
@@ -81,11 +100,13 @@ class Timeline:
             y = Axis(y.title, -0.5, len(alphabet) - 0.5, ticks=[(n, str(alphabet[n])) for n in places])
         chart = Chart(self._axis, y, [], self._legend(decoded.titles) if legend else [], remark=remark)
         if self.banded:
-            chart.add(self._bands(y, 0.16))
+            chart.add(self._bands(y, opacity=0.16))
         if len(self._spans) <= _MOST_TIPS_REPEATED:
             chart.spans = [span._replace(name="") for span in self._spans]
         if len(values) <= (_MOST_JOINED if alphabet is None else _MOST_JOINED // 3):
-            chart.add(Line(np.insert(self.x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, 0.7))
+            chart.add(
+                Line(np.insert(self.x, self._starts, np.nan), np.insert(values, self._starts, np.nan), GREY, width=0.7)
+            )
         size = float(np.clip(80 / np.sqrt(len(shown) + 1), 2.2, 5.5))
         chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.path[shown]], round(size, 1)))
         if decoded.model.has_baseline:
@@ -93,23 +114,24 @@ class Timeline:
         return self._with_boundaries(chart)
 
     def curve(self, title: str, values: Floats) -> Chart:
-        """Something that was worked out for each row."""
+        """A chart of a value that was worked out for each row, such as its surprise."""
         values, remark = _pulled_in(values)
         shown = _thinned(values)
         chart = Chart(self._axis, Axis.around(title, values[shown], margin=0.08), [], remark=remark)
-        chart.add(Points(self.x[shown], values[shown], self._decoded.colours[self._decoded.path[shown]], 2.5))
+        chart.add(Points(self.x[shown], values[shown], self._decoded.colours[self._decoded.path[shown]], size=2.5))
         return self._with_boundaries(chart)
 
     def _add_levels(self, chart: Chart, column: int) -> None:
-        """Each state's level as a line, which the baseline carries along."""
+        """Draw each state's level as a line, which the baseline carries along."""
         applied = self._decoded.applied
         rows = np.arange(0, self._rows, 1 + self._rows // _MOST_JOINED)
-        inputs, breaks = applied.inputs_in_hindsight.take(rows), np.searchsorted(rows, self._starts)
+        inputs = applied.inputs_in_hindsight.take(rows)
+        breaks = np.searchsorted(rows, self._starts)
         x = np.insert(self.x[rows], breaks, np.nan)
         for index, state in enumerate(applied.emission_states):
             levels = applied.emission.mean(np.full(len(rows), index), inputs)[:, column]
             levels = np.where((levels < chart.y.low) | (levels > chart.y.high), np.nan, levels)
-            chart.add(Line(x, np.insert(levels, breaks, np.nan), self._decoded.colours[state], 1.5))
+            chart.add(Line(x, np.insert(levels, breaks, np.nan), self._decoded.colours[state], width=1.5))
 
     def _legend(self, names: list[str]) -> list[tuple[str, Mark]]:
         return [(name, Boxes(0, 0, 0, 0, colour)) for name, colour in zip(names, self._decoded.colours, strict=True)]
@@ -121,13 +143,16 @@ class Timeline:
         return Boxes(*self._band_edges(), y.low, y.high, self._decoded.colours[self._episodes.states], opacity)
 
     def _with_boundaries(self, chart: Chart) -> Chart:
+        """The chart with dotted lines between the sequences, if they are few."""
         if 1 < len(self._starts) <= _MOST_BOUNDARIES:
             chart.add(rules(self._edges[self._starts[1:]], chart.y))
         return chart
 
     def _episode_spans(self) -> list[Span]:
-        decoded, (firsts, lasts, states, _) = self._decoded, self._episodes
-        titles, names = decoded.titles, [shortened(name, 16) for name in decoded.names]
+        decoded = self._decoded
+        firsts, lasts, states, _ = self._episodes
+        titles = decoded.titles
+        names = [shortened(name, 16) for name in decoded.names]
         when = self._places(firsts), decoded.calendar.moments(lasts), decoded.lengths_in_words()
         return [
             Span(left, right, f"{titles[state]}: {start} to {end} ({length})", names[state])
@@ -135,7 +160,9 @@ class Timeline:
         ]
 
     def _places(self, rows: Integers) -> list[str]:
-        decoded, moments = self._decoded, self._decoded.calendar.moments(rows)
+        """Each row's time in words, after its sequence's name if there are several."""
+        decoded = self._decoded
+        moments = self._decoded.calendar.moments(rows)
         if len(decoded.data) == 1:
             return moments
         sequences = np.searchsorted(decoded.data.offsets, rows, side="right") - 1
@@ -143,7 +170,7 @@ class Timeline:
 
 
 def _pulled_in(values: Floats) -> tuple[Floats, str]:
-    """A few wild values would flatten all the others, so they are drawn at the edge, with a remark."""
+    """The values with any wild ones moved to the edge, where they do not flatten the others, and a remark."""
     if np.isnan(values).all():
         return values, ""
     low, high = np.nanquantile(values, [0.01, 0.99], method="closest_observation")
@@ -159,7 +186,7 @@ def _pulled_in(values: Floats) -> tuple[Floats, str]:
 def _thinned(values: Floats) -> Integers:
     """Rows to draw: all, or a sample with the extremes of each slice. A regular stride would alias with cycles."""
     known = np.flatnonzero(~np.isnan(values))
-    if len(known) <= MOST_POINTS:
+    if len(known) <= MOST_POINTS_DRAWN:
         return known
     extremes = [rows[pick(values[rows])] for rows in np.array_split(known, _SLICES) for pick in (np.argmin, np.argmax)]
-    return np.append(np.random.default_rng(0).choice(known, MOST_POINTS, replace=False), extremes)
+    return np.append(np.random.default_rng(0).choice(known, MOST_POINTS_DRAWN, replace=False), extremes)
