@@ -18,7 +18,7 @@ from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.breakdown import may_lose
 from statewise.inference.starts import k_means
 from statewise.parameters.links import log_shares
-from statewise.selection.merge import COARSE, PROGRESS, ROUGH, Path
+from statewise.selection.merge import COARSE, PROGRESS, ROUGH, MergeSearch
 
 SEARCHED_ROWS = 60_000  # with more, the search runs on a sample of the sequences
 SAMPLED_SEQUENCES = 100  # the fewest in that sample
@@ -110,7 +110,7 @@ class Search:
     def larger_single_model(self) -> Fit | None:
         """One model with twice the states that a type may have, if it scores better than the best mixture."""
         most = self.trainer.prepared.most_states(min(2 * self.shape.most_states, self.whole.most_states))[0]
-        path = Path(self._on(np.arange(len(self.trainer.data))), 1, most)
+        path = MergeSearch(self._on(np.arange(len(self.trainer.data))), 1, most)
         path.explore()
         fit = path.fits[path.best_size()]
         return fit if bic(fit, self.trainer) > self.best.score else None
@@ -218,7 +218,7 @@ class Search:
         if earlier is not None and not self.shape.n_states:
             most = min(most, earlier.n_states + MORE_STATES)
         most = trainer.prepared.most_states(most)[0]
-        path = Path(trainer, min(self.shape.n_states or 1, most), most)
+        path = MergeSearch(trainer, min(self.shape.n_states or 1, most), most)
         if earlier is not None:
             path.descend(trainer.fit(earlier.chain, earlier.emission, rough=ROUGH), ROUGH)
         path.explore()

@@ -17,7 +17,7 @@ from statewise.discovery.heldout_gain import ENOUGH_GAIN, gains_by_size
 from statewise.discovery.trial import Trial
 from statewise.inference.baum_welch import Trainer
 from statewise.selection.fit_notes import fit_notes
-from statewise.selection.heldout import FEWEST_ROWS
+from statewise.selection.heldout import FEWEST_TO_CROSS_VALIDATE
 from statewise.selection.ranking import CLEAR, Candidate, Ranking, Work
 from statewise.selection.results import Selection
 from statewise.selection.signs import surplus_signs
@@ -120,7 +120,7 @@ def _gains_if_no_peak(best: Trial, stopped: bool) -> pd.DataFrame | None:
     size = best.fit.n_states
     # A stopped search has not looked past its peak, which among so many states is likely an accident.
     no_peak = best.has_no_peak or (stopped and size > problem.first_most)
-    if not no_peak or best.trainer.data.n_rows < FEWEST_ROWS or problem.clock.is_up():
+    if not no_peak or best.trainer.data.n_rows < FEWEST_TO_CROSS_VALIDATE or problem.clock.is_up():
         return None
     problem.wanted.report("No size is best, so cross-validating each")
     return gains_by_size(best.trainer, problem.fewest, min(size, problem.first_most), problem.wanted.threads)

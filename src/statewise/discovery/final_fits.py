@@ -8,7 +8,7 @@ from statewise.basics.words import states
 from statewise.discovery.trial import COMPARING, DESCENDING, Trial
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import rare_start
-from statewise.selection.merge import PROBE_ITERATIONS, Path, mend_dips
+from statewise.selection.merge import PROBE_ITERATIONS, MergeSearch, mend_dips
 from statewise.selection.moves import split_start
 from statewise.selection.select import grown_path
 from statewise.selection.strategies import strategy_of
@@ -62,7 +62,7 @@ def _refitted_to_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int)
 
 def _grown_on_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int, most: int) -> dict[int, Fit]:
     """The fits, with larger ones while those win. All rows may hold or pay for a state that a sample does not."""
-    path = Path(trainer, min(fits), most)
+    path = MergeSearch(trainer, min(fits), most)
     for fit in fits.values():
         path.offer(fit)
     size = path.best_size()

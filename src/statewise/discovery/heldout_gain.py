@@ -9,7 +9,7 @@ from statewise.basics.threads import parallel_map
 from statewise.inference.baum_welch import Trainer
 from statewise.inference.starts import clustered_start
 from statewise.selection.heldout import Split, folds
-from statewise.selection.merge import COARSE, Path
+from statewise.selection.merge import COARSE, MergeSearch
 
 ENOUGH_GAIN = 0.9  # of the gain: the usual share, as for principal components
 
@@ -21,7 +21,7 @@ def gains_by_size(trainer: Trainer, fewest: int, most: int, threads: int | None)
     """
 
     def scores(fold: Split) -> list[float]:
-        path = Path(fold.training, fewest, most)
+        path = MergeSearch(fold.training, fewest, most)
         path.descend(fold.training.fit(*clustered_start(fold.training, most, 0), rough=COARSE), COARSE)
         return [fold.score(path.fits[size]) for size in range(fewest, most + 1)]
 

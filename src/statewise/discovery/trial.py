@@ -17,7 +17,7 @@ from statewise.inference.breakdown import BreakdownError, may_lose
 from statewise.inference.stability import is_stable
 from statewise.inference.starts import clustered_start, slow_start
 from statewise.selection.criteria import CRITERIA, score
-from statewise.selection.merge import COARSE, Path
+from statewise.selection.merge import COARSE, MergeSearch
 from statewise.selection.moves import split_start
 from statewise.selection.ranking import CLEAR
 from statewise.selection.soundness import FEW_ROWS_PER_PARAMETER, collapse, lasts
@@ -66,7 +66,9 @@ class Trial:
         self.spec = spec
         self.parent = parent
         self.trainer = problem.searcher(spec)
-        self.path: Path = Path(self.trainer, problem.fewest, parent.path.most if parent else problem.first_most)
+        self.path: MergeSearch = MergeSearch(
+            self.trainer, problem.fewest, parent.path.most if parent else problem.first_most
+        )
         self.objection = ""  # why it cannot be adopted
         self.favour = 0.0  # nats that count for it when it is offered
         self.has_only_bands = False  # of one signal, so that its best fit is that of one state
@@ -129,7 +131,7 @@ class Trial:
         sound = [fit for fit in self.path.in_range().values() if not self.has_lone_state(fit)]
         if not sound:
             return
-        self.path = Path(self.trainer, self.path.fewest, self.path.most)
+        self.path = MergeSearch(self.trainer, self.path.fewest, self.path.most)
         for fit in sound:
             self.path.offer(fit)
         fit = self.fit

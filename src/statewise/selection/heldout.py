@@ -21,7 +21,7 @@ from statewise.selection.strategies import STRATEGIES, strategy_of
 
 FOLDS = 5
 BLOCKS_PER_FOLD = 2
-FEWEST_ROWS = FOLDS * BLOCKS_PER_FOLD  # that can be cross-validated: one for each block
+FEWEST_TO_CROSS_VALIDATE = FOLDS * BLOCKS_PER_FOLD  # that can be cross-validated: one for each block
 FOLD_TOLERANCE = 1e-5  # the gain per row at which a fold's fit stops
 
 
@@ -62,8 +62,8 @@ def folds(trainer: Trainer) -> list[Split]:
     """The folds of the trainer's data: of whole sequences if there are enough, and otherwise of blocks."""
     data = trainer.data
     settings = replace(trainer.settings, criterion="aic", progress=None)
-    if data.n_rows < FEWEST_ROWS:
-        raise InputError(f"Cross-validation needs at least {FEWEST_ROWS} rows.")
+    if data.n_rows < FEWEST_TO_CROSS_VALIDATE:
+        raise InputError(f"Cross-validation needs at least {FEWEST_TO_CROSS_VALIDATE} rows.")
     whole = len(data) > 1 and (trainer.spec.left_right or data.lengths.max() * FOLDS <= 1.5 * data.n_rows)
     if trainer.spec.left_right and not whole:
         raise InputError("A left-right chain is cross-validated on whole sequences, so it needs several.")

@@ -36,10 +36,10 @@ SMALLER_ITERATIONS = 50  # for the sizes below the winner, which users look at t
 
 def merge(trainer: Trainer, fewest: int, most: int) -> dict[int, Fit]:
     """The best fit of each size from ``fewest`` to ``most`` states, by a whole `MergeSearch`."""
-    path = MergeSearch(trainer, fewest, most)
-    path.explore()
-    path.finish()
-    return path.in_range()
+    search = MergeSearch(trainer, fewest, most)
+    search.explore()
+    search.finish()
+    return search.in_range()
 
 
 class MergeSearch:
@@ -263,9 +263,6 @@ class MergeSearch:
     def _report(self, doing: str) -> None:
         if self.trainer.settings.progress:
             self.trainer.settings.report(f"{doing}; the best size so far is {self.best_size()}" if self.fits else doing)
-
-
-Path = MergeSearch
 
 
 def mend_dips(trainer: Trainer, fits: dict[int, Fit]) -> None:

@@ -14,7 +14,7 @@ from statewise.inference.applied import Applied
 from statewise.inference.breakdown import may_lose
 from statewise.inference.preparation import prepare
 from statewise.inference.starts import clustered_start
-from statewise.selection.merge import Path
+from statewise.selection.merge import MergeSearch
 from statewise.selection.select import FIRST_MOST_STATES
 from statewise.selection.trainers import trainers_for
 from statewise.spec import ModelSpec
@@ -48,7 +48,7 @@ def gaussian_sizes(values: Floats, offsets: Integers, question: Question, min_st
     settings = replace(question.settings, criterion="bic", min_stay=min_stay, threads=1, progress=None)
     trainer = trainers_for(prepared, settings, question.clock, selecting=True)[0]
     wanted = max(min(FIRST_MOST_STATES, len(values) // ROWS_PER_STATE), question.settings.min_states + 1)
-    path = Path(trainer, 1, prepared.most_states(wanted)[0])
+    path = MergeSearch(trainer, 1, prepared.most_states(wanted)[0])
     for attempt in range(2):  # from clusters of rows, and of neighbourhoods
         with may_lose():
             path.descend(
