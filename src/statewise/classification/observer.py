@@ -48,9 +48,8 @@ class Observer:
         if isinstance(given, Items):
             given = given.extracted(self.features).data
         elif self.features is not None and not isinstance(given, Sequences):
-            given = extract(
-                as_image_set(given), self.features, threads, self.scale, rescale=self.scale is not None
-            ).data
+            rescale = self.scale is not None
+            given = extract(as_image_set(given), self.features, threads, self.scale, rescale=rescale).data
         data = columns_of(self.schema, listed(given))
         symbolic = [c for c, alphabet in enumerate(self.alphabets) if alphabet]
         return without_outsiders(data, {c: Domain("symbol", self.alphabets[c]) for c in symbolic})

@@ -12,7 +12,8 @@ from statewise.reporting.decoded import Decoded
 
 _MOST_STATES_DRAWN = 6
 _LONGEST_STAY_DRAWN = 5000
-_STAY_POINTS = 30
+_EXPECTED_POINTS = 300
+_OBSERVED_POINTS = 30
 
 
 def busiest_states(decoded: Decoded) -> list[int]:
@@ -35,7 +36,8 @@ def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     chart = Chart(axis, Axis("stays at least this long", -0.04, 1.06, "percent"), [])
     chances = decoded.model.chain.stay_probabilities(longest)
     expected = 1 - (chances.cumsum(axis=1) - chances)
-    fine, coarse = (np.arange(0, longest, 1 + longest // count) for count in (300, _STAY_POINTS))
+    fine = np.arange(0, longest, 1 + longest // _EXPECTED_POINTS)
+    coarse = np.arange(0, longest, 1 + longest // _OBSERVED_POINTS)
     for state, own in by_state.items():
         colour = decoded.colours[state]
         chart.add(Line(x[fine], expected[state, fine], colour), decoded.titles[state])
