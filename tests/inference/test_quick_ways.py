@@ -16,7 +16,7 @@ def test_repeated_rows_are_looked_up(keywords, monkeypatch):
         rng.random((6000, 3)) < 0.01, np.nan, 1
     )
     quick = sw.fit(rows, 2, restarts=1, max_iterations=8, **keywords)
-    monkeypatch.setattr(repeated_rows, "FEWEST_ROWS", np.inf)
+    monkeypatch.setattr(repeated_rows, "FEWEST_ROWS_TO_LOOK_UP", np.inf)
     assert isinstance(quick.winner.trainer.expectation, repeated_rows.RepeatedRows)
     np.testing.assert_allclose(
         quick.history, sw.fit(rows, 2, restarts=1, max_iterations=8, **keywords).history, rtol=1e-11
@@ -26,7 +26,7 @@ def test_repeated_rows_are_looked_up(keywords, monkeypatch):
 def test_leaps_reach_the_same_optimum_in_fewer_passes(monkeypatch):
     data = KINDS["time_of_day"].draw(3000, np.random.default_rng(0))
     quick = sw.fit(data, 3, emission="gamma", restarts=1, tolerance=1e-9)
-    monkeypatch.setattr(baum_welch, "STEADY", np.inf)
+    monkeypatch.setattr(baum_welch, "ITERATIONS_BEFORE_LEAPS", np.inf)
     plain = sw.fit(data, 3, emission="gamma", restarts=1, tolerance=1e-9)
     assert quick.log_likelihood == pytest.approx(plain.log_likelihood, abs=0.01) and quick.passes < 0.6 * plain.passes
 

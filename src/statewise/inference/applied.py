@@ -18,12 +18,18 @@ from statewise.transitions.chain import Chain
 
 
 class Applied:
+    """A chain and an emission applied to some rows: their likelihood, path, posteriors and filter."""
+
     def __init__(
         self, chain: Chain, emission: Emission, data: Sequences, inputs: Inputs, log_nodes: Floats | None = None
     ) -> None:
         """With ``log_nodes``, `filtered` goes on from an earlier filter's."""
         chain, emission = unfolded(chain, emission)
-        self.chain, self.emission, self.data, self.inputs, self.log_nodes = chain, emission, data, inputs, log_nodes
+        self.chain = chain
+        self.emission = emission
+        self.data = data
+        self.inputs = inputs
+        self.log_nodes = log_nodes
         self.features = features_of(emission, chain, inputs)
         self.emission_states = chain.emission_states
 
@@ -38,10 +44,12 @@ class Applied:
         return self._expectation().log_likelihood(self.chain, self.emission)
 
     def log_likelihoods(self) -> Floats:
+        """The log-likelihood of each sequence."""
         return self._expectation().log_likelihoods(self.chain, self.emission)
 
     @cached_property
     def path(self) -> Integers:
+        """The most probable path of states."""
         path, scores = exact.best_path(self.chain, self.emission, self.features, self.data.offsets)
         if scores.min() == -np.inf:
             raise self._impossible(self.unchecked_filter())
@@ -49,7 +57,7 @@ class Applied:
 
     @cached_property
     def posteriors(self) -> Floats:
-        """(rows, emissions), given each whole sequence."""
+        """(rows, emissions): the probability of each emission, given each whole sequence."""
         posteriors, log_likelihood = self._expectation().posteriors(self.chain, self.emission)
         if log_likelihood == -np.inf:
             raise self._impossible(self.unchecked_filter())
@@ -57,7 +65,9 @@ class Applied:
 
     @cached_property
     def filtered(self) -> exact.Filtered:
-        if (found := self.unchecked_filter()).log_densities.min() == -np.inf:
+        """The filter's results. It refuses data that the model rules out."""
+        found = self.unchecked_filter()
+        if found.log_densities.min() == -np.inf:
             raise self._impossible(found)
         return found
 
@@ -76,15 +86,19 @@ class Applied:
         return future
 
     def by_state(self, by_emission: Floats) -> Floats:
-        if by_emission.shape[-1] == (count := self.emission_states.max() + 1):
+        """Probabilities by emission, summed over the emissions of each state."""
+        count = self.emission_states.max() + 1
+        if by_emission.shape[-1] == count:
             return np.ascontiguousarray(by_emission)
         return by_emission @ (self.emission_states[:, None] == np.arange(count))
 
     def unchecked_filter(self) -> exact.Filtered:
+        """The filter's results, in which an impossible row has a log-density of minus infinity."""
         by_row = exact.log_densities(self.emission, as_block(self.features))
         return exact.filter_rows(self.chain, by_row, self.features, self.data.offsets, self.log_nodes)
 
     def _impossible(self, found: exact.Filtered) -> InputError:
+        """The error that names the first row that the model rules out."""
         place = self.data.place(int(found.log_densities.argmin()))
         return InputError(f"The model gives {place} a probability of zero. A fit with smoothing rules out less.")
 

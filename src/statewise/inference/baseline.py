@@ -25,7 +25,7 @@ from statewise.kernels.ascent import NO_ASCENT
 from statewise.parameters.links import log_shares
 from statewise.transitions.chain import Chain
 
-ROUNDING = 1e-3  # of the sum of a row's posteriors
+POSTERIOR_SUM_ERROR = 1e-3  # a row's posteriors whose sum is further from 1 were spoiled by rounding
 
 
 class Hindsight(NamedTuple):
@@ -36,8 +36,9 @@ class Hindsight(NamedTuple):
 
 
 def checked_beliefs(beliefs: Floats) -> Floats:
-    """Those that a saved filter ended with, if they could be."""
-    shares, variances = beliefs[:, :, 0], np.split(beliefs[:, :, 1:], 2, axis=2)[1]
+    """The beliefs that a saved filter ended with. It refuses any that no filter could have reached."""
+    shares = beliefs[:, :, 0]
+    variances = np.split(beliefs[:, :, 1:], 2, axis=2)[1]
     if not (np.isfinite(beliefs).all() and min(shares.min(), variances.min()) >= 0 and np.isclose(shares.sum(), 1)):
         raise InputError("log_nodes must hold probabilities that sum to 1, each with its baseline.")
     return beliefs
@@ -62,11 +63,21 @@ class BaselineFilter:
         out, and `filter_without_wild` counts on in that array.
         """
         assert isinstance(emission, OverBaseline)
-        self.chain, self.emission, self.offsets = chain, emission, offsets
+        self.chain = chain
+        self.emission = emission
+        self.offsets = offsets
         values, self._chain_features = np.hsplit(features, [emission.n_columns])
         self._model = self._switching(values, openings, first_state)
-        shape, columns = chain.table.shape, emission.n_columns
-        self._work = np.empty(shape), np.empty(shape), np.empty((*shape, columns)), np.empty((*shape, columns))
+        shape = chain.table.shape
+        columns = emission.n_columns
+        self._work = tuple(
+            kernels.Steps(
+                weights=np.empty(shape),
+                exponents=np.empty(shape),
+                pulls=np.empty((*shape, columns)),
+                narrowings=np.empty((*shape, columns)),
+            )
+        )
         self.beliefs = np.empty((len(values), *self._model.openings.shape[1:]))
         self.log_densities = np.empty(len(values))
         if wild_runs is None:
@@ -77,7 +88,9 @@ class BaselineFilter:
             self.log_densities -= log_factorials(self._model.values[:, emission.counted]).sum(axis=1)
 
     def _switching(self, values: Floats, openings: Floats | None, first_state: int | None) -> kernels.Switching:
-        chain, emission = self.chain, self.emission
+        """The model and its rows, as the kernels read them."""
+        chain = self.chain
+        emission = self.emission
         tables = chain.tables(self._chain_features)
         start = chain.table[-1] if first_state is None else chain.table[-1] * np.eye(chain.n_states)[first_state]
         starts = np.broadcast_to(start, (len(tables), 1, chain.n_states))
@@ -108,13 +121,20 @@ class BaselineFilter:
         return self.beliefs[rows, :-1, 0] @ np.eye(len(self.emission))[self.chain.emits]
 
     def _shares_and_means(self, rows: Any) -> tuple[Floats, Floats]:
+        """Each node's probability after these rows, and the baseline's mean given that node."""
         return self.beliefs[rows, :, 0], self.beliefs[rows, :, 1 : 1 + self.emission.n_columns]
 
     def backwards(self) -> tuple[Expected, Hindsight]:
-        """Slopes of an approximate likelihood can fall a little below 0, so counts and posteriors are cut off there."""
-        model, emission = self._model, self.emission
-        steps, statistics = np.zeros(model.tables.shape), np.zeros((len(emission), 5, emission.n_columns))
-        posteriors, baseline = np.zeros((len(emission), len(model.values))), np.zeros(model.values.shape)
+        """The sums of an E-step, and what each whole sequence tells of its rows.
+
+        Slopes of an approximate likelihood can fall a little below 0, so counts and posteriors are cut off there.
+        """
+        model = self._model
+        emission = self.emission
+        steps = np.zeros(model.tables.shape)
+        statistics = np.zeros((len(emission), 5, emission.n_columns))
+        posteriors = np.zeros((len(emission), len(model.values)))
+        baseline = np.zeros(model.values.shape)
         slopes = np.empty((2, *self.beliefs.shape[1:]))
         kernels.smooth_rows(tuple(model), self._work, self.beliefs, slopes, steps, statistics, posteriors, baseline)
         counts = np.zeros((len(self.chain.table), self.chain.n_statistics))
@@ -123,7 +143,7 @@ class BaselineFilter:
         counts[:, : self.chain.n_states] = np.maximum(counts[:, : self.chain.n_states], 0)
         expected = Expected(float(self.log_densities.sum()), counts, statistics.reshape(len(emission), -1))
         # A wild value makes the slopes so steep that rounding spoils those before it. The filter stands in there.
-        is_spoiled = ~(abs(posteriors.sum(axis=0) - 1) < ROUNDING)
+        is_spoiled = ~(abs(posteriors.sum(axis=0) - 1) < POSTERIOR_SUM_ERROR)
         posteriors[:, is_spoiled] = self.by_emission(is_spoiled).T
         baseline[is_spoiled] = np.einsum("tk,tkc->tc", *self._shares_and_means(is_spoiled))
         posteriors = np.maximum(posteriors, 0)
@@ -134,9 +154,10 @@ class BaselineFilter:
         return np.add.reduceat(self.log_densities, self.offsets[:-1])
 
     def best_path(self) -> tuple[Integers, Floats]:
-        """The states, and each sequence's score, by which its paths can be compared."""
+        """The most probable states, and each sequence's score, by which its paths can be compared."""
         scores = np.zeros(len(self.offsets) - 1)
-        nodes, sources = np.empty(len(self.beliefs), np.int64), np.zeros(self.beliefs.shape[:2], np.int64)
+        nodes = np.empty(len(self.beliefs), np.int64)
+        sources = np.zeros(self.beliefs.shape[:2], np.int64)
         kernels.best_steps(tuple(self._model), self._work, np.empty(self.beliefs.shape), sources, nodes, scores)
         return self.chain.node_states[nodes], scores
 
@@ -148,7 +169,9 @@ class BaselineFilter:
         means, variances = np.split(before[:, :, 1:], 2, axis=2)
         variances = variances + model.step_variances
         shape = len(before), len(self.emission), self.emission.n_columns
-        weights, centres, spreads = np.empty(shape[:2]), np.empty(shape), np.empty(shape)
+        weights = np.empty(shape[:2])
+        centres = np.empty(shape)
+        spreads = np.empty(shape)
         for own in range(len(self.emission)):
             sources = before[:, :, 0] * (model.tables * (model.emits[model.successors] == own)).sum(axis=2)
             weights[:, own] = sources.sum(axis=1)
@@ -186,7 +209,10 @@ class BaselineExpectation(Expectation):
 
 
 class BaselineApplied(Applied):
-    """Its ``inputs`` hold the baseline as predicted from the past. It goes on from beliefs, in place of log_nodes."""
+    """A model with a baseline, applied to some rows.
+
+    Its ``inputs`` hold the baseline as predicted from the past. It goes on from beliefs, in place of log_nodes.
+    """
 
     emission: OverBaseline
 
@@ -213,18 +239,22 @@ class BaselineApplied(Applied):
         return self._filter.log_likelihoods
 
     def _by_first_state(self) -> Iterator[BaselineFilter]:
-        """Until the first switch, each state fits with a baseline of its own. One filter would blur those together."""
+        """A filter for each state that a sequence may begin in.
+
+        Until the first switch, each state fits with a baseline of its own. One filter would blur those together.
+        """
         for state in np.flatnonzero(self.chain.table[-1] > kernels.NEGLIGIBLE):
             yield BaselineFilter(self.chain, self.emission, self.features, self.data.offsets, first_state=int(state))
 
     @cached_property
     def path(self) -> Integers:
         paths, scores = zip(*(own.best_path() for own in self._by_first_state()), strict=True)
-        return np.array(paths)[np.argmax(scores, axis=0).repeat(self.data.lengths), np.arange(self.data.n_rows)]
+        best_by_row = np.argmax(scores, axis=0).repeat(self.data.lengths)
+        return np.array(paths)[best_by_row, np.arange(self.data.n_rows)]
 
     @cached_property
     def smoothed(self) -> Hindsight:
-        """A running mean over the first states, by their probabilities."""
+        """The posteriors and the baseline, averaged over the first states by their probabilities."""
         total = np.full(len(self.data), -np.inf)
         mean = np.zeros((self.data.n_rows, len(self.emission) + self.emission.n_columns))
         for own in self._by_first_state():
@@ -259,7 +289,8 @@ class BaselineApplied(Applied):
 
     def futures(self, future: Inputs, count: int, rng: np.random.Generator) -> Iterator[tuple[Integers, Floats]]:
         """The states and rows of ``count`` paths, for each step of each sequence in turn."""
-        steps, step_sds = future.n_rows // len(self.data), np.exp(self.emission.log_step_variances / 2)
+        steps = future.n_rows // len(self.data)
+        step_sds = np.exp(self.emission.log_step_variances / 2)
         empty = Inputs.plain(np.full((count, self.emission.n_columns), np.nan))
         for index, belief in enumerate(self.endings):
             nodes = rng.choice(len(belief), count, p=belief[:, 0] / belief[:, 0].sum())

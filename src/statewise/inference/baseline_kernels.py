@@ -14,7 +14,8 @@ from statewise.kernels.compiling import inlined, kernel, step
 
 NEGLIGIBLE = 1e-14  # the probability of a step, given the rows so far, below which it is dropped
 FAR_BEHIND = -80.0  # nats, at which a step is negligible without a further look
-NEWTON_STEPS, SETTLED = 200, 1e-5
+MOST_NEWTON_STEPS = 200
+SETTLED = 1e-5  # a move of the log-rate below which Newton's method ends
 
 
 class Switching(NamedTuple):
@@ -45,8 +46,9 @@ class Steps(NamedTuple):
 @inlined
 def _log_rate(count: float, centre: float, variance: float) -> tuple[float, float]:
     """The most probable log-rate after a count, and that rate, by Newton's method."""
-    found, rate = centre, math.exp(centre)
-    for _ in range(NEWTON_STEPS):
+    found = centre
+    rate = math.exp(centre)
+    for _ in range(MOST_NEWTON_STEPS):
         move = (variance * (count - rate) - (found - centre)) / (1 + variance * rate)
         if abs(move) < SETTLED:
             return found + move, rate * (1 + move + move * move / 2)
@@ -58,7 +60,8 @@ def _log_rate(count: float, centre: float, variance: float) -> tuple[float, floa
 @step
 def _observe(model: Switching, t: int, before: Floats, steps: Steps) -> float:
     """Give each step a weight and an exponent, whose product is its joint density. Returns the highest exponent."""
-    columns, table = len(model.counted), min(t, len(model.tables) - 1)
+    columns = len(model.counted)
+    table = min(t, len(model.tables) - 1)
     top = -math.inf
     for u in range(len(before)):
         for s in range(model.tables.shape[2]):
@@ -66,15 +69,19 @@ def _observe(model: Switching, t: int, before: Floats, steps: Steps) -> float:
             if not steps.weights[u, s] > 0:
                 continue
             own = model.emits[model.successors[u, s]]
-            exponent, narrowed = 0.0, 1.0
+            exponent = 0.0
+            narrowed = 1.0
             for c in range(columns):
-                value, centre = model.values[t, c], model.levels[own, c] + before[u, 1 + c]
+                value = model.values[t, c]
+                centre = model.levels[own, c] + before[u, 1 + c]
                 variance = before[u, 1 + columns + c] + model.step_variances[u, c]
                 if math.isnan(value):
-                    pull, narrowing = 0.0, 1.0
+                    pull = 0.0
+                    narrowing = 1.0
                 elif model.counted[c]:
                     log_rate, rate = _log_rate(value, centre, variance)
-                    pull, narrowing = value - rate, 1 + variance * rate
+                    pull = value - rate
+                    narrowing = 1 + variance * rate
                     exponent += value * log_rate - rate - pull * pull * variance / 2
                 else:
                     narrowing = 1 + variance * model.precisions[own, c]
@@ -95,7 +102,8 @@ def _observe(model: Switching, t: int, before: Floats, steps: Steps) -> float:
 def weigh(model: Switching, t: int, before: Floats, steps: Steps) -> float:
     """Give each step its probability after this row. Returns the row's log-density."""
     top = _observe(model, t, before, steps)
-    weights, total = steps.weights, 0.0
+    weights = steps.weights
+    total = 0.0
     for u in range(len(weights)):
         for s in range(weights.shape[1]):
             if weights[u, s] > 0:
@@ -135,7 +143,8 @@ def pool(model: Switching, before: Floats, steps: Steps, after: Floats) -> None:
 @kernel
 def filter_rows(parts: Any, work: Any, beliefs: Floats, log_densities: Floats) -> None:
     """Fill in the belief after each row, and the row's log-density given those before."""
-    model, steps = Switching(*parts), Steps(*work)
+    model = Switching(*parts)
+    steps = Steps(*work)
     for n in range(len(model.openings)):
         before = model.openings[n]
         for t in range(model.offsets[n], model.offsets[n + 1]):
@@ -158,7 +167,8 @@ def _step_back(
             if not steps.weights[u, s] > 0:
                 continue
             v = model.successors[u, s]
-            own, share = model.emits[v], steps.weights[u, s] / after[v, 0]
+            own = model.emits[v]
+            share = steps.weights[u, s] / after[v, 0]
             posterior = slopes[0, v, 0]
             for c in range(columns):
                 variance = before[u, 1 + columns + c] + model.step_variances[u, c]
@@ -170,7 +180,8 @@ def _step_back(
             slopes[1, u, 0] += posterior
             for c in range(columns):
                 variance = before[u, 1 + columns + c] + model.step_variances[u, c]
-                pull, kept = steps.pulls[u, s, c], 1 / steps.narrowings[u, s, c]
+                pull = steps.pulls[u, s, c]
+                kept = 1 / steps.narrowings[u, s, c]
                 apart = before[u, 1 + c] + variance * pull - after[v, 1 + c]
                 by_new_variance = share * slopes[0, v, 1 + columns + c]
                 by_new_mean = share * slopes[0, v, 1 + c] + 2 * by_new_variance * apart
@@ -197,7 +208,10 @@ def _step_back(
 
 @step
 def _record(model: Switching, t: int, after: Floats, slopes: Floats, posteriors: Floats, baseline: Floats) -> None:
-    """A Gaussian's mean given later rows is its mean, plus its variance times their slope by that mean."""
+    """Add row t's posteriors, and its baseline given the whole sequence.
+
+    A Gaussian's mean given later rows is its mean, plus its variance times their slope by that mean.
+    """
     columns = len(model.counted)
     for v in range(len(model.emits)):
         posteriors[model.emits[v], t] += slopes[0, v, 0]
@@ -221,9 +235,11 @@ def smooth_rows(
     Adds to ``counts``, which is shaped like the tables, ``statistics`` (emissions, 5, columns), ``posteriors``
     (emissions, rows) and ``baseline`` (rows, columns). ``slopes`` is room for two beliefs.
     """
-    model, steps = Switching(*parts), Steps(*work)
+    model = Switching(*parts)
+    steps = Steps(*work)
     for n in range(len(model.openings)):
-        first, last = model.offsets[n], model.offsets[n + 1] - 1
+        first = model.offsets[n]
+        last = model.offsets[n + 1] - 1
         for t in range(last, first - 1, -1):
             for v in range(slopes.shape[1]):
                 for place in range(slopes.shape[2]):
@@ -246,10 +262,12 @@ def best_steps(parts: Any, work: Any, beliefs: Floats, sources: Integers, nodes:
 
     Fills in ``nodes`` (rows,), and adds each sequence's joint log-density with its path to ``scores``.
     """
-    model, steps = Switching(*parts), Steps(*work)
+    model = Switching(*parts)
+    steps = Steps(*work)
     for n in range(len(model.openings)):
         before = model.openings[n]
-        first, last = model.offsets[n], model.offsets[n + 1] - 1
+        first = model.offsets[n]
+        last = model.offsets[n + 1] - 1
         for t in range(first, last + 1):
             scores[n] += weigh(model, t, before, steps)
             _keep_best(model.successors, steps.weights, beliefs[t, :, 0], sources[t])

@@ -19,20 +19,21 @@ from statewise.kernels.compiling import kernel
 
 WINDOWS = (1, 5, 15)  # rows, over which each deviation is averaged
 TRIMMED = 0.2  # of a window at either end, so that a spike does not move its average
-WANDERING = 20.0  # independent rows in training, with which a column's scale is doubled
+ROWS_FOR_SCALE = 20.0  # independent rows in training, with which a column's scale is doubled
 ROWS_FOR_CORRELATION = 10.0  # independent rows in training, with which a column's correlations count half
-FOLDS = 5
+FOLDS = 5  # stretches of the training rows, which are held out in turn
 FEWEST_TO_CALIBRATE = 50  # rows
 FREEDOM = 8.0  # of Student's t, on whose scale a tail that falls as a power falls exponentially
 LEAST_SCALE = 0.2  # of an average's scale, for a column that hardly varied in training
 TAIL_SHARE = 0.02  # of the most extreme held-out rows, beyond which the tail is taken as exponential
-TAIL_ROWS = 20  # at least
-KNOTS = 25
+FEWEST_TAIL_ROWS = 20
+LEAST_EXCESS = 0.25  # the least mean excess of a tail's scores; a convention, for tails whose rows tie
+KNOTS = 25  # in the table of scores and surprises, below the tail
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """A row's score is its largest deviation in any window. A table turns the score into a surprise."""
+    """A table from a row's score to its surprise. The score is the row's largest deviation in any window."""
 
     groups: Sequence[Group]
     scales: Floats  # (windows, deviations) the root mean square of each average, widened where a column wandered
@@ -55,7 +56,8 @@ class Calibration:
 
     def _by_window(self, deviations: Floats, offsets: Integers) -> tuple[Floats, Integers]:
         """(windows, rows) each: the largest deviation as minus a log-density of Student's t, and its column."""
-        scores, columns = [], []
+        scores = []
+        columns = []
         for window, scales in zip(WINDOWS, self.scales, strict=True):
             squares = _squared_averages(deviations, offsets, window)
             squares /= scales**2
@@ -65,12 +67,14 @@ class Calibration:
         return np.array(scores), np.array(columns)
 
     def to_plain(self) -> dict[str, Any]:
+        """The calibration as lists and dicts, for a model file."""
         groups = [{name: part.ravel().tolist() for name, part in group._asdict().items()} for group in self.groups]
         names = "scales", "origins", "units", "scores", "surprises"
         return {"groups": groups} | {name: getattr(self, name).tolist() for name in names}
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], domains: Sequence[Domain], n_terms: int) -> Calibration:
+        """The calibration that `to_plain` wrote, checked against the model's columns and terms."""
         groups = [_group_from_plain(own, domains, n_terms) for own in field(plain, "groups", list)]
         knots = (len(field(plain, "scores", list)),)
         scores = finite_array("scores", plain["scores"], knots)
@@ -116,7 +120,7 @@ def calibrate(rows: Readings, offsets: Integers, states: Integers, domains: Sequ
     counts = np.tile(np.maximum((~np.isnan(rows.values)).sum(axis=0), 1), 2)
     squares = np.array([_squared_averages(deviations, offsets, window).sum(axis=0) for window in WINDOWS])
     # Training has not shown how far a column goes that wandered all through it.
-    widening = 1 + WANDERING / normal_rows.independent_rows(seen)
+    widening = 1 + ROWS_FOR_SCALE / normal_rows.independent_rows(seen)
     found = Calibration(
         groups=groups,
         scales=np.maximum(np.sqrt(squares / counts), LEAST_SCALE) * widening,
@@ -156,6 +160,7 @@ def _held_out(rows: Readings, states: Integers, domains: Sequence[Domain]) -> tu
 
 
 def _squared_averages(deviations: Floats, offsets: Integers, window: int) -> Floats:
+    """The squares of the deviations' `_averages` over this window."""
     if window == 1:
         return np.square(deviations)
     averages = _averages(deviations, offsets, window)
@@ -173,7 +178,8 @@ def _averages(deviations: Floats, offsets: Integers, window: int) -> Floats:
 @kernel
 def _slide(rows: Floats, offsets: Integers, cut: int, ranked: Floats, carried: Floats, out: Floats) -> None:
     """Adds the trimmed means to ``out``. ``ranked`` keeps each column's window in rising order, and then infinity."""
-    window, width = len(ranked) - 1, rows.shape[1]
+    window = len(ranked) - 1
+    width = rows.shape[1]
     share = 1 / (window - 2 * cut)
     for sequence in range(len(offsets) - 1):
         for rank in range(window + 1):
@@ -187,7 +193,9 @@ def _slide(rows: Floats, offsets: Integers, cut: int, ranked: Floats, carried: F
             for rank in range(window):
                 for c in range(width):
                     # The values above the one that leaves move down, and the new one is carried up to its place.
-                    old, own, above = rows[oldest, c], ranked[rank, c], ranked[rank + 1, c]
+                    old = rows[oldest, c]
+                    own = ranked[rank, c]
+                    above = ranked[rank + 1, c]
                     leaving = old if is_full else 0.0
                     staying = own if own < leaving else above
                     ranked[rank, c], carried[c] = min(staying, carried[c]), max(staying, carried[c])
@@ -199,12 +207,12 @@ def _slide(rows: Floats, offsets: Integers, cut: int, ranked: Floats, carried: F
 def _tail(scores: Floats, count: int) -> tuple[float, float]:
     """The score that ``count`` rows exceed, and their mean excess."""
     top = np.sort(scores)[-count - 1 :]
-    return top[0], max(float(np.mean(top[1:] - top[0])), 0.25)
+    return top[0], max(float(np.mean(top[1:] - top[0])), LEAST_EXCESS)
 
 
 def _table(scores: Floats) -> tuple[Floats, Floats]:
     """Rising scores and their surprises. The last two give the slope of the tail."""
-    count = max(TAIL_ROWS, int(TAIL_SHARE * len(scores)))
+    count = max(FEWEST_TAIL_ROWS, int(TAIL_SHARE * len(scores)))
     start, excess = _tail(scores, count)
     surprises = np.linspace(0, np.log10(len(scores) / count), KNOTS)
     knots = np.minimum(np.quantile(scores, 1 - 10**-surprises), start)

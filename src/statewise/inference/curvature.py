@@ -39,6 +39,7 @@ class ValuePlaces(NamedTuple):
 
     @property
     def n_directions(self) -> int:
+        """The number of central differences that the information takes."""
         return len(self.shared) + self.offsets.shape[1]
 
 
@@ -53,7 +54,7 @@ def _owners(emission: Emission) -> Floats:
 
 
 class Curvature(NamedTuple):
-    """By the free values that all sequences share, each in its unit."""
+    """The derivatives of a fit by the free values that all sequences share, each in its unit."""
 
     places: Integers  # among all free values
     gradient: Floats
@@ -67,7 +68,8 @@ def curvature(
 ) -> Curvature:
     """The curvature at this model, with the slopes of what ``reported`` gives."""
     free = FreeValues(chain, emission)
-    shared, offsets = layout = ValuePlaces.of(chain, emission)
+    layout = ValuePlaces.of(chain, emission)
+    shared, offsets = layout
     if layout.n_directions > MAX_FREE_VALUES:
         raise InputError(
             f"The model has {layout.n_directions:,} free values, past the limit of {MAX_FREE_VALUES:,} for the "
@@ -76,6 +78,7 @@ def curvature(
     count = len(free.centre)
 
     def at(shift: Floats) -> Floats:
+        """The gradient and then the reported quantities, with the free values shifted by so many units."""
         try:
             model = free.at(free.centre + shift * free.units)
         except InputError:  # a covariance at the edge of what is positive definite
@@ -83,7 +86,7 @@ def curvature(
         return np.append(free.gradient(*model, trainer.expectation, trainer.regularisation)[1], reported(*model))
 
     def change(places: Integers, followers: Floats | float = 0.0) -> Floats:
-        """Of the gradient and the reported quantities, as these values move by a unit and the offsets follow."""
+        """The slopes of what `at` gives, as the values at these places move and the offsets follow."""
         shift = np.zeros(count)
         shift[offsets] = STEP * followers
         shift[places] = STEP
@@ -100,7 +103,13 @@ def curvature(
         changes = np.column_stack([change(place, following[:, :, n]) for n, place in enumerate(shared)])
     slopes = np.nan_to_num(changes[count:], nan=0, posinf=0, neginf=0)
     slopes[:, np.isin(shared, trainer.held)] = 0
-    return Curvature(shared, at(np.zeros(count))[shared], curvatures, -_symmetric(changes[shared]), slopes)
+    return Curvature(
+        places=shared,
+        gradient=at(np.zeros(count))[shared],
+        curvatures=curvatures,
+        information=-_symmetric(changes[shared]),
+        slopes=slopes,
+    )
 
 
 def _symmetric(matrices: Floats) -> Floats:

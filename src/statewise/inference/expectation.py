@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,19 +24,17 @@ from statewise.kernels.sharing import SUSPECTS, finished_soon, new_progress
 from statewise.kernels.vectors import LANES
 from statewise.transitions.chain import Chain
 
-MOST_SCRATCH_DOUBLES = 60_000_000
+MOST_SCRATCH_DOUBLES = 60_000_000  # in the work buffers of all threads of one E-step
 WORK_PER_THREAD = 100_000  # rows x nodes; less is done before another thread has woken
 WORK_PER_CALL = 4_000_000  # rows x nodes x iterations, after which the clock is read again
-KEPT_BUFFERS = 32
-KEPT_ROWS = 100_000  # with fewer, the layout of every margin is kept
-P = ParamSpec("P")
-R = TypeVar("R")
+MOST_KEPT_BUFFERS = 32
+ROWS_TO_DROP_LAYOUTS = 100_000  # with fewer, the layout of every margin is kept
 _NOTHING_BY_ROW = np.empty((0, 0))
 _NO_CALLS = np.empty((0, 8), np.int64)
 
 
 class Expected(NamedTuple):
-    """The arrays are reused by the thread's next E-step."""
+    """The sums of an E-step. The thread's next E-step reuses the arrays, so `copy` what is to be kept."""
 
     log_likelihood: float
     counts: Floats  # (K + 1, statistics of a node)
@@ -48,15 +45,17 @@ class Expected(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """Some of the sequences."""
+    """Some of the sequences: those that go through the lanes, or those that need log space."""
 
-    sequences: Any
-    rows: Any
+    sequences: Any  # a mask or a slice of all sequences
+    rows: Any  # likewise of all rows
     features: Floats
     offsets: Integers
 
 
 class _Buffers(NamedTuple):
+    """The kernel and its memory, for one margin, one size of model and one calling thread."""
+
     layout: Layout
     arrays: list[tuple[Any, ...]]  # what each worker hands to the kernel
     kernel: Any
@@ -64,15 +63,6 @@ class _Buffers(NamedTuple):
     log_likelihoods: Floats  # by share; the sum ends up in the first, as in the next two
     counts: Floats
     statistics: Floats
-
-
-def _locked(method: Callable[P, R]) -> Callable[P, R]:
-    @wraps(method)
-    def in_turn(*arguments: P.args, **keywords: P.kwargs) -> R:
-        with arguments[0].lock:  # type: ignore[attr-defined]
-            return method(*arguments, **keywords)
-
-    return in_turn
 
 
 class Expectation:
@@ -85,85 +75,99 @@ class Expectation:
     by_row = True  # it can give each row's posteriors
 
     def __init__(self, features: Floats, offsets: Integers, threads: int) -> None:
-        self.features, self.lock = features, threading.RLock()
-        self._all = _Part(slice(None), slice(None), features, offsets)
-        self._threads, self.passes, self._margin = threads, 0, Margin()
-        self._layouts: dict[int, Layout] = {}
+        self.features = features
+        self.passes = 0
+        self._lock = threading.RLock()
+        self._threads = threads
+        self._margin = Margin()
+        self._layouts: dict[int, Layout] = {}  # by margin
         self._buffers: dict[tuple[Any, ...], _Buffers] = {}
-        self._fast: _Part | None = self._all
-        self._careful: _Part | None = None
+        self._all = _Part(sequences=slice(None), rows=slice(None), features=features, offsets=offsets)
+        self._in_lanes: _Part | None = self._all
+        self._in_log_space: _Part | None = None
 
     @property
     def offsets(self) -> Integers:
         return self._all.offsets
 
-    @_locked
     def relax(self) -> None:
-        """A new model may not need log space or a wide margin where the last one did."""
-        if layout := self._layouts.get(self._margin.rows):
-            self._margin.renew(layout.padding)
-        if self._careful is not None:
-            self._divide(np.zeros(len(self._all.offsets) - 1, bool))
+        """Get ready for a new model, which may not need log space or a wide margin where the last one did."""
+        with self._lock:
+            if layout := self._layouts.get(self._margin.rows):
+                self._margin.renew(layout.padding)
+            if self._in_log_space is not None:
+                self._divide(needs_log_space=np.zeros(len(self._all.offsets) - 1, bool))
 
-    @_locked
     def release(self) -> None:
         """Give back the memory that only makes the next pass quicker."""
-        self._layouts, self._buffers = {}, {}
+        with self._lock:
+            self._layouts = {}
+            self._buffers = {}
 
-    @_locked
     def expect(self, chain: Chain, emission: Emission, ascent: Any = NO_ASCENT) -> Expected:
-        """With an ``ascent``, whole iterations may come first, which change the model and the trail."""
-        total, buffers, by_row = self._run_lanes(chain, emission, True, 0, ascent)
-        if buffers and buffers.calls is None:
-            buffers.statistics[:] = exact.statistics(emission, buffers.layout.block, by_row[1:])
-        if self._careful is None and buffers:
-            return Expected(total, buffers.counts, buffers.statistics)
-        assert self._careful is not None
-        smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
-        counts, statistics = (
-            smoothed.counts,
-            exact.statistics(emission, as_block(self._careful.features), smoothed.posteriors),
-        )
-        if buffers:
-            counts, statistics = counts + buffers.counts, statistics + buffers.statistics
-        return Expected(total + smoothed.log_likelihood, counts, statistics)
+        """One E-step. With an ``ascent``, whole iterations may come first, which change the model and the trail."""
+        with self._lock:
+            total, buffers, by_row = self._run_lanes(chain, emission, counting=True, ascent=ascent)
+            if buffers and buffers.calls is None:
+                buffers.statistics[:] = exact.statistics(emission, buffers.layout.block, by_row[1:])
+            rest = self._in_log_space
+            if rest is None and buffers:
+                return Expected(total, buffers.counts, buffers.statistics)
+            assert rest is not None
+            smoothed = exact.smooth(chain, emission, rest.features, rest.offsets)
+            counts = smoothed.counts
+            statistics = exact.statistics(emission, as_block(rest.features), smoothed.posteriors)
+            if buffers:
+                counts = counts + buffers.counts
+                statistics = statistics + buffers.statistics
+            return Expected(total + smoothed.log_likelihood, counts, statistics)
 
-    @_locked
     def log_likelihood(self, chain: Chain, emission: Emission) -> float:
-        total = self._run_lanes(chain, emission, False, 0)[0]
-        return total + float(_scores(chain, emission, self._careful).sum()) if self._careful else total
+        with self._lock:
+            total, _, _ = self._run_lanes(chain, emission)
+            if self._in_log_space:
+                total += float(_exact_log_likelihoods(chain, emission, self._in_log_space).sum())
+            return total
 
-    @_locked
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        (_, buffers, by_row), out = (self._run_lanes(chain, emission, False, 1), np.empty(len(self._all.offsets) - 1))
-        if buffers and self._fast:
-            out[self._fast.sequences] = np.add.reduceat(by_row[0, buffers.layout.places], self._fast.offsets[:-1])
-        if self._careful:
-            out[self._careful.sequences] = _scores(chain, emission, self._careful)
-        return out
+        """The log-likelihood of each sequence."""
+        with self._lock:
+            _, buffers, by_row = self._run_lanes(chain, emission, outputs=1)
+            out = np.empty(len(self._all.offsets) - 1)
+            if buffers and self._in_lanes:
+                log_densities = by_row[0, buffers.layout.places]
+                out[self._in_lanes.sequences] = np.add.reduceat(log_densities, self._in_lanes.offsets[:-1])
+            if self._in_log_space:
+                out[self._in_log_space.sequences] = _exact_log_likelihoods(chain, emission, self._in_log_space)
+            return out
 
-    @_locked
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
-        """(emissions, rows), and the log-likelihood."""
-        total, buffers, by_row = self._run_lanes(chain, emission, False, 1 + len(emission))
-        in_lanes = by_row[1:].take(buffers.layout.places, axis=1) if buffers else by_row
-        if self._careful is None:
-            return in_lanes, total
-        out = np.empty((len(emission), len(self.features)))
-        if self._fast:
-            out[:, self._fast.rows] = in_lanes
-        smoothed = exact.smooth(chain, emission, self._careful.features, self._careful.offsets)
-        out[:, self._careful.rows] = smoothed.posteriors[:, : len(self._careful.features)]
-        return out, total + smoothed.log_likelihood
+        """The posteriors (emissions, rows), and the log-likelihood."""
+        with self._lock:
+            total, buffers, by_row = self._run_lanes(chain, emission, outputs=1 + len(emission))
+            from_lanes = by_row[1:].take(buffers.layout.places, axis=1) if buffers else by_row
+            rest = self._in_log_space
+            if rest is None:
+                return from_lanes, total
+            out = np.empty((len(emission), len(self.features)))
+            if self._in_lanes:
+                out[:, self._in_lanes.rows] = from_lanes
+            smoothed = exact.smooth(chain, emission, rest.features, rest.offsets)
+            out[:, rest.rows] = smoothed.posteriors[:, : len(rest.features)]
+            return out, total + smoothed.log_likelihood
 
     def _run_lanes(
-        self, chain: Chain, emission: Emission, counting: bool, outputs: int, ascent: Any = NO_ASCENT
+        self, chain: Chain, emission: Emission, counting: bool = False, outputs: int = 0, ascent: Any = NO_ASCENT
     ) -> tuple[float, _Buffers | None, Floats]:
-        """Run the lanes until they vouch for all that is left in them, which may be nothing."""
+        """Run the lanes until they vouch for all sequences that are left in them, which may be none.
+
+        Returns those sequences' log-likelihood, the buffers, which hold their sums if ``counting``, and ``outputs``
+        lines with a value for each row in the lanes' order: its log-density, and then each emission's posterior.
+        """
         self.passes += 1
         if chain.n_features and not ChainArrays(*chain.arrays).slopes.size:  # the lanes have no kernel for its tables
-            self._divide(np.ones(len(self._all.offsets) - 1, bool))
-        while self._fast is not None:
+            self._divide(needs_log_space=np.ones(len(self._all.offsets) - 1, bool))
+        while self._in_lanes is not None:
             key = (
                 self._margin.rows,
                 chain.table.shape,
@@ -171,40 +175,51 @@ class Expectation:
                 emission.parameters.shape,
                 threading.get_ident(),
             )
-            buffers = self._buffers.get(key) or self._allocate(key, self._fast, chain, emission)
+            buffers = self._buffers.get(key) or self._allocate(key, self._in_lanes, chain, emission)
             if buffers is None:
                 continue
-            lanes, arrays, calls, given = buffers.layout.lanes, buffers.arrays, buffers.calls, _NOTHING_BY_ROW
-            if calls is None:
-                calls, given = _NO_CALLS, exact.log_densities(emission, buffers.layout.block)
-                outputs = 1 + len(emission) if counting else outputs
-            by_row = np.empty((outputs, len(lanes.marks) * LANES)) if outputs else _NOTHING_BY_ROW
-            progress, padding, repeats = new_progress(), buffers.layout.padding, 0
-            if ascent is not NO_ASCENT and len(arrays) == 1 and self._careful is None:
-                repeats = int(
-                    min(self._margin.steady_passes(padding), WORK_PER_CALL / len(chain.table) / len(self.features))
-                )
-            model = chain.arrays, calls, emission.parameters, counting, given, by_row, ascent, repeats
-            if len(arrays) == 1:
-                buffers.kernel(progress, arrays[0], *model)
+            layout = buffers.layout
+            calls = buffers.calls
+            log_densities = _NOTHING_BY_ROW
+            if calls is None:  # the kernel gets the log-densities, and hands back posteriors for the statistics
+                calls = _NO_CALLS
+                log_densities = exact.log_densities(emission, layout.block)
+                if counting:
+                    outputs = 1 + len(emission)
+            by_row = np.empty((outputs, len(layout.lanes.marks) * LANES)) if outputs else _NOTHING_BY_ROW
+            has_one_worker = len(buffers.arrays) == 1
+            most_repeats = 0  # whole iterations that the kernel may take first
+            if ascent is not NO_ASCENT and has_one_worker and self._in_log_space is None:
+                affordable = WORK_PER_CALL / len(chain.table) / len(self.features)
+                most_repeats = int(min(self._margin.steady_passes(layout.padding), affordable))
+            progress = new_progress()
+            model = chain.arrays, calls, emission.parameters, counting, log_densities, by_row, ascent, most_repeats
+            if has_one_worker:
+                buffers.kernel(progress, buffers.arrays[0], *model)
             else:
                 self._share_out(progress, buffers, model)
-            suspects, broken_seams, repeated = progress[SUSPECTS:].tolist()
-            self.passes += repeated
-            if held := repeated + (not (suspects or broken_seams)):
-                self._margin.held(padding, held)
-            if held > repeated:
+            suspects, broken_seams, repeats = progress[SUSPECTS:].tolist()
+            self.passes += repeats
+            if not (suspects or broken_seams):
+                self._margin.held(layout.padding, passes=repeats + 1)
                 return buffers.log_likelihoods.item(0), buffers, by_row
-            self.passes += 1
-            if not broken_seams:
-                steps, lane = np.divmod(buffers.layout.places, LANES)
-                doubted = lanes.marks[steps, SUSPECT] >> lane & 1
-                self._set_aside(self._fast, np.logical_or.reduceat(doubted, self._fast.offsets[:-1]))
-            else:
-                self._margin.failed()
+            self._prepare_retry(self._in_lanes, layout, repeats, broken_seams)
         return 0.0, None, _NOTHING_BY_ROW
 
+    def _prepare_retry(self, in_lanes: _Part, layout: Layout, repeats: int, broken_seams: int) -> None:
+        """Widen the margin if a seam broke. Otherwise send the sequences that may have underflowed to log space."""
+        if repeats:  # the passes before the last one held
+            self._margin.held(layout.padding, passes=repeats)
+        self.passes += 1
+        if broken_seams:
+            self._margin.failed()
+            return
+        steps, lane = np.divmod(layout.places, LANES)
+        is_suspect = (layout.lanes.marks[steps, SUSPECT] >> lane) & 1
+        self._send_to_log_space(in_lanes, np.logical_or.reduceat(is_suspect, in_lanes.offsets[:-1]))
+
     def _share_out(self, progress: Integers, buffers: _Buffers, model: tuple[Any, ...]) -> None:
+        """Run the kernel in this thread and in the pool's, which take shares of the blocks until all are done."""
         own, *others = buffers.arrays
         helping = [self._pool.submit(buffers.kernel, progress, arrays, *model) for arrays in others]
         try:
@@ -218,54 +233,70 @@ class Expectation:
     def _pool(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(self._threads - 1)
 
-    def _allocate(self, key: tuple[Any, ...], fast: _Part, chain: Chain, emission: Emission) -> _Buffers | None:
-        """None if the longest sequences would need too much memory uncut, and went to log space instead."""
-        margin, nodes = key[0], len(chain.table)
+    def _layout(self, in_lanes: _Part, margin: int) -> Layout:
+        """The rows dealt out to lanes with this margin. Of much data, only the layouts of near margins are kept."""
         if margin not in self._layouts:
-            self._layouts = {
-                m: kept
-                for m, kept in self._layouts.items()
-                if len(fast.features) < KEPT_ROWS or margin / 4 <= m <= margin * 4
-            }
-            self._layouts[margin] = Layout(fast.features, fast.offsets, margin)
-        layout = self._layouts[margin]
+            if len(in_lanes.features) >= ROWS_TO_DROP_LAYOUTS:
+                self._layouts = {m: kept for m, kept in self._layouts.items() if margin / 4 <= m <= margin * 4}
+            self._layouts[margin] = Layout(in_lanes.features, in_lanes.offsets, margin)
+        return self._layouts[margin]
+
+    def _allocate(self, key: tuple[Any, ...], in_lanes: _Part, chain: Chain, emission: Emission) -> _Buffers | None:
+        """New buffers, which are kept under ``key``.
+
+        Returns None if the longest sequences would need too much memory uncut, and went to log space instead.
+        """
+        nodes = len(chain.table)
+        layout = self._layout(in_lanes, self._margin.rows)
         shapes = scratch_shapes(layout, chain, emission)
-        room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))
+        room = MOST_SCRATCH_DOUBLES // sum(map(math.prod, shapes))  # for so many workers
         if not room:
-            lengths, self._margin = np.diff(fast.offsets), Margin()
-            self._set_aside(fast, lengths >= min(layout.longest // 2, lengths.max()))
+            lengths = np.diff(in_lanes.offsets)
+            self._margin = Margin()
+            self._send_to_log_space(in_lanes, lengths >= min(layout.longest // 2, lengths.max()))
             return None
-        if len(self._buffers) >= KEPT_BUFFERS or room < KEPT_BUFFERS:
+        if len(self._buffers) >= MOST_KEPT_BUFFERS or room < MOST_KEPT_BUFFERS:
             self._buffers.clear()
         sums = new_sums(layout, (nodes, chain.n_statistics), (len(emission), emission.n_statistics))
-        workers = min(self._threads, len(sums.counts), len(fast.features) * nodes // WORK_PER_THREAD, room)
+        workers = min(self._threads, len(sums.counts), len(in_lanes.features) * nodes // WORK_PER_THREAD, room)
         scratches = carve(shapes, max(workers, 1))
         arrays = [(tuple(layout.lanes), tuple(scratch), tuple(sums)) for scratch in scratches]
         kernel = scaled.expect_for(ChainArrays(*chain.arrays))
         self._buffers[key] = _Buffers(
-            layout, arrays, kernel, emission.calls(), sums.log_likelihood, sums.counts[0], sums.statistics[0]
+            layout=layout,
+            arrays=arrays,
+            kernel=kernel,
+            calls=emission.calls(),
+            log_likelihoods=sums.log_likelihood,
+            counts=sums.counts[0],
+            statistics=sums.statistics[0],
         )
         return self._buffers[key]
 
-    def _set_aside(self, fast: _Part, doubted: np.ndarray) -> None:
-        careful = np.ones(len(self._all.offsets) - 1, bool)
-        careful[fast.sequences] = doubted
-        self._divide(careful)
+    def _send_to_log_space(self, in_lanes: _Part, chosen: np.ndarray) -> None:
+        """Take the ``chosen`` ones among the sequences ``in_lanes`` out of the lanes."""
+        needs_log_space = np.ones(len(self._all.offsets) - 1, bool)
+        needs_log_space[in_lanes.sequences] = chosen
+        self._divide(needs_log_space)
 
-    def _divide(self, careful: np.ndarray) -> None:
-        self._fast, self._careful = self._part(~careful), self._part(careful)
+    def _divide(self, needs_log_space: np.ndarray) -> None:
+        """Divide all sequences between the lanes and log space."""
+        self._in_lanes = self._part(~needs_log_space)
+        self._in_log_space = self._part(needs_log_space)
         self.release()
 
     def _part(self, chosen: np.ndarray) -> _Part | None:
-        if chosen.all() or not chosen.any():
-            return self._all if chosen.any() else None
+        if not chosen.any():
+            return None
+        if chosen.all():
+            return self._all
         lengths = np.diff(self._all.offsets)
         rows = np.repeat(chosen, lengths)
         return _Part(chosen, rows, self._all.features[rows], offsets_of(lengths[chosen]))
 
 
-def _scores(chain: Chain, emission: Emission, part: _Part) -> Floats:
+def _exact_log_likelihoods(chain: Chain, emission: Emission, part: _Part) -> Floats:
+    """The log-likelihood of each sequence, by the filter in log space."""
     by_row = exact.log_densities(emission, as_block(part.features))
-    return np.add.reduceat(
-        exact.filter_rows(chain, by_row, part.features, part.offsets).log_densities, part.offsets[:-1]
-    )
+    filtered = exact.filter_rows(chain, by_row, part.features, part.offsets)
+    return np.add.reduceat(filtered.log_densities, part.offsets[:-1])

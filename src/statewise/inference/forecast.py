@@ -18,25 +18,31 @@ from statewise.transitions.continuous import Continuous
 
 
 def one_step_distribution(applied: Applied) -> Predictive:
+    """The distribution of each row, given the rows before it."""
     return Predictive(applied.emission, applied.filtered.predicted, applied.inputs)
 
 
 def residuals(applied: Applied) -> Floats:
-    """An exact entry has a density in time and so no residual. The other rows are judged among the other states."""
-    chain, offsets = applied.chain.stepping, applied.data.offsets
+    """(rows, columns): each cell's place in its one-step distribution, on the normal scale.
+
+    An exact entry has a density in time and so no residual. The other rows are judged among the other states.
+    """
+    chain = applied.chain.stepping
+    offsets = applied.data.offsets
     if not (isinstance(chain, Continuous) and chain.exact):
         return one_step_distribution(applied).residuals(offsets)
     is_other = ~np.isin(chain.emission_states, chain.exact)
     weights = applied.filtered.predicted * is_other + 1e-300
-    found = Predictive(applied.emission, weights / weights.sum(axis=1, keepdims=True), applied.inputs).residuals(
-        offsets
-    )
-    return np.where((applied.filtered.filtered @ is_other)[:, None] > 0.5, found, np.nan)
+    among_others = Predictive(applied.emission, weights / weights.sum(axis=1, keepdims=True), applied.inputs)
+    has_residual = applied.filtered.filtered @ is_other > 0.5
+    return np.where(has_residual[:, None], among_others.residuals(offsets), np.nan)
 
 
 def one_step(applied: Applied, columns: Sequence[str], states: Sequence[Any], level: float) -> pd.DataFrame:
-    """In the input's order."""
-    tails, emission, predictive = tails_of(level), applied.emission, one_step_distribution(applied)
+    """A table of what the model expected of each row from the rows before it, in the input's order."""
+    tails = tails_of(level)
+    emission = applied.emission
+    predictive = one_step_distribution(applied)
     interval = predictive.interval(tails) if has_numbers(emission) else None
     table: dict[str, Any] = {"log_density": applied.filtered.log_densities}
     table |= _state_columns(applied, predictive.weights, states)
@@ -48,12 +54,22 @@ def one_step(applied: Applied, columns: Sequence[str], states: Sequence[Any], le
 def forecast(
     applied: Applied, future: Inputs, columns: Sequence[str], states: Sequence[Any], level: float
 ) -> pd.DataFrame:
-    """``future`` holds equally many empty rows for each sequence, with their covariates."""
-    tails, chain, emission, data = tails_of(level), applied.chain, applied.emission, applied.data
+    """A table of the states' probabilities, the means and the intervals at each step after each sequence.
+
+    ``future`` holds equally many empty rows for each sequence, with their covariates.
+    """
+    tails = tails_of(level)
+    chain = applied.chain
+    emission = applied.emission
+    data = applied.data
     steps = future.n_rows // len(data)
-    nothing, offsets = np.zeros((len(emission), future.n_rows)), steps * np.arange(len(data) + 1)
-    weights = exact.filter_rows(chain, nothing, chain.features(future), offsets, applied.filtered.log_nodes).predicted
-    predictive, interval = Predictive(emission, weights, applied.ahead(future)), None
+    no_evidence = np.zeros((len(emission), future.n_rows))
+    offsets = steps * np.arange(len(data) + 1)
+    weights = exact.filter_rows(
+        chain, no_evidence, chain.features(future), offsets, applied.filtered.log_nodes
+    ).predicted
+    predictive = Predictive(emission, weights, applied.ahead(future))
+    interval = None
     if emission.lag:
         interval = paths_ahead.intervals(applied, future, tails)
     elif has_numbers(emission):

@@ -12,16 +12,27 @@ from statewise.transitions.chain import Chain
 
 
 class FreeValues:
-    """Those of a chain, and then those of an emission. ``units`` is the size of a large change in each."""
+    """The free values of a chain, and then those of an emission.
+
+    ``centre`` holds them, and ``units`` the size of a large change in each.
+    """
 
     def __init__(self, chain: Chain, emission: Emission) -> None:
-        self._chain, self._emission, self._edge, (own, units) = chain, emission, len(chain.free()), emission.free()
-        self.centre, self.units = np.append(chain.free(), own), np.append(np.ones(self._edge), units)
+        self._chain = chain
+        self._emission = emission
+        of_chain = chain.free()
+        of_emission, units = emission.free()
+        self._n_of_chain = len(of_chain)
+        self.centre = np.append(of_chain, of_emission)
+        self.units = np.append(np.ones(len(of_chain)), units)
 
     def at(self, values: Floats) -> tuple[Chain, Emission]:
-        moved, edge = values != self.centre, self._edge
+        """The model with these free values. A part whose values have not moved is the original, and no copy."""
+        moved = values != self.centre
+        edge = self._n_of_chain
         chain = self._chain.with_free(values[:edge]) if moved[:edge].any() else self._chain
-        return chain, self._emission.with_free(values[edge:]) if moved[edge:].any() else self._emission
+        emission = self._emission.with_free(values[edge:]) if moved[edge:].any() else self._emission
+        return chain, emission
 
     def gradient(
         self, chain: Chain, emission: Emission, expectation: Expectation, regularisation: Regularisation

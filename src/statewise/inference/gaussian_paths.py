@@ -19,8 +19,8 @@ from statewise.inference.normal_quantiles import lower_quantiles
 from statewise.transitions.chain import Chain
 
 WIDEST_PAST = 64  # lag times columns; with many more, the covariances cost as much as drawing rows
-BATCH_CELLS = 1 << 20
-NEGLIGIBLE = 1e-12  # the probability of a path
+BATCH_CELLS = 1 << 20  # in the covariances and the steps of one batch's paths
+NEGLIGIBLE_PATH = 1e-12  # the probability below which a path is dropped
 
 
 class _Paths(NamedTuple):
@@ -69,7 +69,8 @@ def bands(
     """
     form = emission.gaussian_form()
     assert form is not None
-    count, columns = len(nodes), emission.n_columns
+    count = len(nodes)
+    columns = emission.n_columns
     steps = ahead.n_rows // count
     slopes = form.slopes.reshape(len(emission), columns, -1)
     intercepts = _intercepts(emission, ahead).reshape(count, steps, len(emission), columns)
@@ -103,7 +104,11 @@ def _intercepts(emission: Emission, ahead: Inputs) -> Floats:
 def _moments_after(
     chain: Chain, tables: Floats, slopes: Floats, intercepts: Floats, nodes: Floats, moments: Floats
 ) -> tuple[Floats, Floats]:
-    """The probability of each node a step later, and E[the latest rows, and being in that node]. Both are exact."""
+    """The probability of each node a step later, and E[the latest rows, and being in that node]. Both are exact.
+
+    `paths_ahead._exact_means` is this recursion for one sequence under any emission whose mean is linear in the past.
+    This one needs the slopes as matrices, and with them takes many sequences at once.
+    """
     count = len(chain.emits)
     arrivals = np.zeros((len(tables), count, count))
     arrivals[:, chain.successors[:-1], np.arange(count)[:, None]] = tables
@@ -114,8 +119,10 @@ def _moments_after(
 
 
 def _setting_out(nodes: Floats, pasts: Floats) -> _Paths:
+    """A path for each node that a sequence may be in. Its past is known, and so has no variance."""
     sequences, own_nodes = np.nonzero(nodes)
-    count, width = len(sequences), pasts.shape[1]
+    count = len(sequences)
+    width = pasts.shape[1]
     return _Paths(
         sequences=sequences,
         nodes=own_nodes,
@@ -133,8 +140,9 @@ def _branched(paths: _Paths, chain: Chain, tables: Floats, unlikely: float, rng:
     weights = (paths.weights[:, None] * tables.reshape(-1, chain.n_states).take(table_rows, 0)).ravel()
     groups = (paths.sequences[:, None] * n_nodes + chain.successors.take(paths.nodes, 0)).ravel()
     order = np.argsort(groups, kind="stable")
-    order = order[weights[order] > NEGLIGIBLE]
-    weights, groups = weights[order], groups[order]
+    order = order[weights[order] > NEGLIGIBLE_PATH]
+    weights = weights[order]
+    groups = groups[order]
     is_unlikely = weights < unlikely
     own_groups = groups[is_unlikely]
     offsets = rng.random(n_nodes)[own_groups % n_nodes]
@@ -183,9 +191,11 @@ def _ends(paths: _Paths, tail: float, scores: Floats) -> tuple[Floats, Floats]:
     offsets = np.searchsorted(paths.sequences, np.arange(count + 1))
     drawn = np.where(paths.is_drawn, paths.weights, 0.0)
     score = special().ndtri(tail)
-    ends, errors = np.empty(scores.shape), np.empty(scores.shape)
+    ends = np.empty(scores.shape)
+    errors = np.empty(scores.shape)
     for column in range(columns):
-        means, variances = paths.means[:, column], paths.covariances[:, column, column]
+        means = paths.means[:, column]
+        variances = paths.covariances[:, column, column]
         deviations = np.sqrt(variances)
         centres = np.add.reduceat(paths.weights * means, offsets[:-1])
         squares = variances + (means - centres[paths.sequences]) ** 2

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Iterable
 from functools import cache, reduce
 from typing import NamedTuple, TypeVar
@@ -56,7 +55,8 @@ def _automaton(n_states: int, lag: int) -> tuple[Integers, Integers]:
     A node's number has its history as digits, newest first. The past before a sequence is its first state repeated.
     """
     newest_digit = n_states**lag
-    nodes, states = np.arange(n_states * newest_digit), np.arange(n_states)
+    nodes = np.arange(n_states * newest_digit)
+    states = np.arange(n_states)
     successors = states * newest_digit + nodes[:, None] // n_states
     starts = states * sum(n_states**n for n in range(lag + 1))
     return np.append(nodes // newest_digit, n_states), np.vstack([successors, starts])
@@ -70,7 +70,7 @@ class _Summed(NamedTuple):
 
 
 class OverHistories(Expectation):
-    """Its counts and posteriors are by state, and its statistics by history."""
+    """E-steps over histories of states. Counts and posteriors are by state, and statistics by history."""
 
     ascends = False
 
@@ -81,13 +81,17 @@ class OverHistories(Expectation):
         self._is_first = (ages(offsets) == 0).astype(np.int64)
 
     def _pass(self, chain: Chain, emission: Emission, use: Callable[[Emission, Chunks], R]) -> tuple[_Summed, R]:
-        """``use`` gets the emission by history, and must go through all the chunks."""
+        """One pass over the rows, in log space if the scaled one underflows: its sums, and what ``use`` returns.
+
+        ``use`` gets the emission by history, and must go through all the chunks.
+        """
         self.passes += 1
         nodes, by_history = unfolded(chain, emission)
         try:
             sweep = HistorySweep(chain, by_history, self._block, self._is_first)
             result = use(by_history, sweep.posteriors())
-            log_densities, counts = sweep.log_densities, sweep.counts
+            log_densities = sweep.log_densities
+            counts = sweep.counts
         except UnderflowError:
             smoothed = exact.smooth(nodes, by_history, self.features, self._offsets)
             result = use(by_history, [(self._block, smoothed.posteriors)])
@@ -107,8 +111,14 @@ class OverHistories(Expectation):
         return float(self.log_likelihoods(chain, emission).sum())
 
     def log_likelihoods(self, chain: Chain, emission: Emission) -> Floats:
-        """The way back is still taken, as it is what vouches for the filter."""
-        return self._pass(chain, emission, lambda _, chunks: deque(chunks, maxlen=0))[0].log_likelihoods
+        """The log-likelihood of each sequence. The way back is still taken, as it is what vouches for the filter."""
+
+        def discard(_: Emission, chunks: Chunks) -> None:
+            for _chunk in chunks:
+                pass
+
+        summed, _ = self._pass(chain, emission, discard)
+        return summed.log_likelihoods
 
     def posteriors(self, chain: Chain, emission: Emission) -> tuple[Floats, float]:
         def by_state(_: Emission, chunks: Chunks) -> Floats:
@@ -119,7 +129,7 @@ class OverHistories(Expectation):
         return found, float(summed.log_likelihoods.sum())
 
     def expected_log_density(self, chain: Chain, emission: Emission) -> float:
-        """That of all rows given the states, averaged over the posterior."""
+        """The log-density of all rows given the states, averaged over the posterior."""
 
         def averaged(by_history: Emission, chunks: Chunks) -> float:
             return float(sum(np.vdot(weights, by_history.log_densities(block)) for block, weights in chunks))

@@ -28,7 +28,7 @@ class UnderflowError(ArithmeticError):
 
 @kernel
 def _exponentiate(densities: Floats, tops: Floats) -> None:
-    """Log-densities to densities, relative to the largest in each row, which goes to ``tops``."""
+    """Turn log-densities into densities, relative to the largest in each row, which goes to ``tops``."""
     for r in range(0, densities.shape[1], WIDE):
         top = load_wide(densities, (0, r))
         for h in range(1, len(densities)):
@@ -42,8 +42,9 @@ def _exponentiate(densities: Floats, tops: Floats) -> None:
 def _forward(
     densities: Floats, steps: Floats, start: Floats, is_first: Integers, filters: Floats, scales: Floats
 ) -> None:
-    """``filters[t + 1]`` becomes the probability of each node after row t. ``steps`` is by history."""
-    states, nodes = len(start), filters.shape[1]
+    """The scaled filter: ``filters[t + 1]`` gets each node's probability after row t. ``steps`` is by history."""
+    states = len(start)
+    nodes = filters.shape[1]
     lasting = (len(densities) - 1) // max(states - 1, 1)  # times s, it is the history that was always in state s
     for t in range(len(is_first)):
         mass = 0.0
@@ -78,7 +79,8 @@ def _backward(
     start_counts: Floats,
 ) -> bool:
     """The densities become posteriors. ``messages[0]`` carries on from the next chunk. Returns whether all is sound."""
-    states, nodes = len(start_counts), filters.shape[1]
+    states = len(start_counts)
+    nodes = filters.shape[1]
     lasting = (len(densities) - 1) // max(states - 1, 1)
     densities[:, len(is_first) :] = 0.0
     for t in range(len(is_first) - 1, -1, -1):
@@ -100,7 +102,8 @@ def _backward(
         for node in range(nodes):
             message = messages[1, node]
             for oldest in range(states):
-                h, earlier = np.uint64(node * states + oldest), np.uint64(source + oldest)
+                h = np.uint64(node * states + oldest)
+                earlier = np.uint64(source + oldest)
                 pulled = steps[h] * densities[h, t] * message
                 messages[0, earlier] += pulled
                 densities[h, t] = pulled * filters[t, earlier] if pulled > TINY else 0.0
@@ -113,17 +116,24 @@ class HistorySweep:
 
     def __init__(self, chain: Chain, emission: Emission, block: Floats, is_first: Integers) -> None:
         """``emission`` is by history, and ``block`` holds its features."""
-        self._emission, self._block, self._is_first = emission, block, is_first
-        n_states, n_rows = chain.n_states, len(is_first)
+        self._emission = emission
+        self._block = block
+        self._is_first = is_first
+        n_states = chain.n_states
+        n_rows = len(is_first)
         self._steps = chain.table[:-1].T.repeat(len(emission) // n_states**2, axis=1).ravel()
         self._filters = np.empty((n_rows + 1, len(emission) // n_states))
-        self._scales, self._tops = np.empty(n_rows), np.empty(block.shape[1])
-        self._start_counts, self._visits = np.zeros(n_states), np.zeros(len(emission))
-        size = (CHUNK_CELLS // len(emission) // WIDE | 1) * WIDE
+        self._scales = np.empty(n_rows)
+        self._tops = np.empty(block.shape[1])
+        self._start_counts = np.zeros(n_states)
+        self._visits = np.zeros(len(emission))
+        # An odd number of vectors, so that the lines of a chunk do not evict each other from the cache.
+        size = ((CHUNK_CELLS // len(emission) // WIDE) | 1) * WIDE
         self._chunks = [slice(first, first + size) for first in range(0, n_rows, size)]
         self._kept: dict[int, Floats] = {}
         for rows in self._chunks:
-            densities, filters = self._densities(rows), self._filters[rows.start :]
+            densities = self._densities(rows)
+            filters = self._filters[rows.start :]
             _forward(densities, self._steps, chain.table[-1], is_first[rows], filters, self._scales[rows])
             if (n_rows - rows.start) * len(emission) <= KEPT_CELLS:
                 self._kept[rows.start] = densities
@@ -132,6 +142,7 @@ class HistorySweep:
             raise UnderflowError
 
     def _densities(self, rows: slice) -> Floats:
+        """(histories, rows): the densities of a chunk, relative to the largest in each row."""
         densities = self._emission.log_densities(np.ascontiguousarray(self._block[:, rows]))
         _exponentiate(densities, self._tops[rows])
         return densities

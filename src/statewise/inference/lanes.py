@@ -19,18 +19,18 @@ from statewise.kernels.vectors import LANES
 
 LINE = 8  # doubles in a cache line
 WHOLE_STEPS = 400  # the steps of a block of uncut sequences
-MARGINS_PER_STRETCH = 16
+MARGINS_PER_STRETCH = 16  # so that the overlap is a small share of the work
 SHORT_STRETCH = 768  # rows
 LONG_STRETCH = 100_000  # rows, past which memory counts for more than the overlap
-WORTH_CUTTING = 1.15
+WORTH_CUTTING = 1.15  # how many times more steps whole sequences must take, before they are cut
 
 
 class _Plan(NamedTuple):
-    """See `layout.cut`."""
+    """Where the rows are cut into stretches, as `layout.cut` fills it in."""
 
-    cuts: Integers
-    lows: Integers
-    blocks: Integers
+    cuts: Integers  # stretch n owns the rows from cuts[n] to cuts[n + 1]
+    lows: Integers  # the first row that each stretch reads
+    blocks: Integers  # each block's first step, and then the number of steps
 
     @property
     def steps(self) -> int:
@@ -38,15 +38,24 @@ class _Plan(NamedTuple):
 
     @property
     def longest(self) -> int:
+        """The steps of the longest block."""
         return int((self.blocks[1:] - self.blocks[:-1]).max())
 
 
 class Layout:
+    """The rows dealt out to lanes that overlap by ``margin`` rows.
+
+    ``longest`` is the steps of the longest block, and ``padding`` the rows computed for each row of data.
+    """
+
     def __init__(self, features: Floats, offsets: Integers, margin: int) -> None:
-        self._plan = plan = _best_plan(offsets, margin)
-        self.longest, self.padding = plan.longest, plan.steps * LANES / len(features)
+        plan = _best_plan(offsets, margin)
+        self._plan = plan
+        self.longest = plan.longest
+        self.padding = plan.steps * LANES / len(features)
         rows = aligned_empty(features.shape[1] * odd_lines(plan.steps * LANES)).reshape(features.shape[1], -1)
-        marks, seams = np.zeros((plan.steps, 4), np.int64), np.empty((len(plan.lows), 4), np.int64)
+        marks = np.zeros((plan.steps, 4), np.int64)
+        seams = np.empty((len(plan.lows), 4), np.int64)
         gaps = layout.fill_lanes(features, offsets, *plan, rows, marks)
         n_seams, self.n_probes = layout.place_probes(*plan, marks, seams)
         self.lanes = Lanes(rows, gaps, marks, plan.blocks, seams[:n_seams])
@@ -65,20 +74,24 @@ class Layout:
 
 
 def _best_plan(offsets: Integers, margin: int) -> _Plan:
-    """Whole sequences, unless cutting them saves enough padding or memory."""
+    """A plan with whole sequences, unless cutting them saves enough padding or memory."""
     rows = int(offsets[-1])
     stretch = min(max(MARGINS_PER_STRETCH * margin, SHORT_STRETCH), max(2 * margin, LONG_STRETCH))
-    whole = _plan(offsets, WHOLE_STEPS, rows, margin)
+    whole = _plan(offsets, WHOLE_STEPS, reach=rows, margin=margin)
     if whole.longest <= 1.25 * WHOLE_STEPS and whole.steps <= WORTH_CUTTING * rows / LANES:
         return whole
-    cut = _plan(offsets, stretch, margin // 2, margin)
+    cut = _plan(offsets, stretch, reach=margin // 2, margin=margin)
     return whole if whole.longest <= 2 * stretch and whole.steps <= WORTH_CUTTING * cut.steps else cut
 
 
 def _plan(offsets: Integers, length: int, reach: int, margin: int) -> _Plan:
-    """Whole blocks of stretches near this length."""
-    blocks = -(-int(offsets[-1]) // (LANES * length))
-    plan = _Plan(*(np.empty(size, np.int64) for size in (blocks * LANES + 1, blocks * LANES, blocks + 1)))
+    """A plan of stretches near this length. A cut moves to the end of a sequence that is within ``reach`` rows."""
+    blocks = -(-int(offsets[-1]) // (LANES * length))  # rounded up
+    plan = _Plan(
+        cuts=np.empty(blocks * LANES + 1, np.int64),
+        lows=np.empty(blocks * LANES, np.int64),
+        blocks=np.empty(blocks + 1, np.int64),
+    )
     layout.cut(offsets, reach, margin, *plan)
     return plan
 
@@ -89,7 +102,7 @@ def odd_lines(count: int) -> int:
 
 
 def aligned_empty(count: int) -> Floats:
-    """Starts on a cache line, so that no vector straddles two."""
+    """An empty array that starts on a cache line, so that no vector straddles two."""
     raw = np.empty(count + LINE)
     skip = -raw.__array_interface__["data"][0] // 8 % LINE
     return raw[skip : skip + count]

@@ -28,7 +28,10 @@ IMPOSSIBLE = -1e9  # a log-density from which a regime's own filter can still go
 
 @dataclass(frozen=True, eq=False)
 class Nesting:
-    """The model's emission has the states of each regime in turn. Several regimes have plain chains."""
+    """The chains within the regimes, and how much a row's evidence for a regime counts.
+
+    The model's emission has the states of each regime in turn. Several regimes have plain chains.
+    """
 
     within: Sequence[Chain]
     weight: float  # of a row's evidence
@@ -36,7 +39,7 @@ class Nesting:
 
     @cached_property
     def regimes(self) -> Integers:
-        """That of each state of the emission."""
+        """The regime of each state of the emission."""
         return np.arange(len(self.within)).repeat([len(chain.emission_states) for chain in self.within])
 
     def flat(self, upper: Chain) -> Chain:
@@ -52,12 +55,21 @@ class Nesting:
 
 
 class NestedApplied(Applied):
+    """A nested model applied to some rows. Its states are the regimes, whose chain is ``upper``."""
+
     def __init__(
-        self, upper: Chain, nesting: Nesting, emission: Emission, data: Sequences, inputs: Inputs,
+        self,
+        upper: Chain,
+        nesting: Nesting,
+        emission: Emission,
+        data: Sequences,
+        inputs: Inputs,
         log_nodes: Floats | None = None,
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(nesting.flat(upper), emission, data, inputs, log_nodes)
-        self.upper, self.nesting, self.emission_states = upper, nesting, nesting.regimes
+        self.upper = upper
+        self.nesting = nesting
+        self.emission_states = nesting.regimes
 
     def on(self, data: Sequences, inputs: Inputs) -> NestedApplied:
         return NestedApplied(self.upper, self.nesting, self.emission, data, inputs)
@@ -80,6 +92,7 @@ class NestedApplied(Applied):
 
     @property
     def weighted_evidence(self) -> Floats:
+        """(rows, regimes): the `evidence`, as the chain over the regimes sees it."""
         return weighted(self.evidence, self.nesting.weight, self.nesting.most_evidence)
 
     @property
@@ -88,29 +101,35 @@ class NestedApplied(Applied):
         return np.column_stack([own.log_densities for own in self._within])
 
     def unchecked_filter(self) -> exact.Filtered:
-        within, evidence, offsets = self._within, self.evidence, self.data.offsets
-        log_shares = None if self.log_nodes is None else np.column_stack([_total(own) for own in self._nodes])
+        within = self._within
+        evidence = self.evidence
+        offsets = self.data.offsets
+        log_shares = None
+        if self.log_nodes is not None:
+            log_shares = np.column_stack([_total(own) for own in self._openings])
         upper = exact.filter_rows(self.upper, self.weighted_evidence.T.copy(), evidence, offsets, log_shares)
         with np.errstate(divide="ignore"):
             log_densities = np.logaddexp.reduce(np.log(upper.predicted) + evidence, axis=1)
         return exact.Filtered(
-            log_densities,
-            np.hstack([own.predicted * upper.predicted[:, [r]] for r, own in enumerate(within)]),
-            np.hstack([own.filtered * upper.filtered[:, [r]] for r, own in enumerate(within)]),
-            np.hstack([own.log_nodes + upper.log_nodes[:, [r]] for r, own in enumerate(within)]),
+            log_densities=log_densities,
+            predicted=np.hstack([own.predicted * upper.predicted[:, [r]] for r, own in enumerate(within)]),
+            filtered=np.hstack([own.filtered * upper.filtered[:, [r]] for r, own in enumerate(within)]),
+            log_nodes=np.hstack([own.log_nodes + upper.log_nodes[:, [r]] for r, own in enumerate(within)]),
         )
 
     @property
-    def _nodes(self) -> list[Any]:
+    def _openings(self) -> list[Any]:
         """Each regime's part of ``log_nodes``."""
         return [None] * self.upper.n_states if self.log_nodes is None else self.by_regime(self.log_nodes)
 
     def by_regime(self, log_nodes: Floats) -> list[Floats]:
+        """``log_nodes``, split into the columns of each regime."""
         ends = np.cumsum([len(chain.emits) for chain in self.nesting.within])
         return np.split(log_nodes, ends[:-1], axis=1)
 
     @cached_property
     def _within(self) -> list[exact.Filtered]:
+        """Each regime's own filter of all the rows."""
         by_row = np.maximum(exact.log_densities(self.emission, as_block(self.features)), IMPOSSIBLE)
         return [
             exact.filter_rows(
@@ -120,12 +139,12 @@ class NestedApplied(Applied):
                 self.data.offsets,
                 None if nodes is None else nodes - _total(nodes)[:, None],
             )
-            for regime, (chain, nodes) in enumerate(zip(self.nesting.within, self._nodes, strict=True))
+            for regime, (chain, nodes) in enumerate(zip(self.nesting.within, self._openings, strict=True))
         ]
 
 
 class Ahead(Applied):
-    """For the rows after the last: the chain over the regimes, with an emission of one state for each."""
+    """A nested model as a forecast sees it: the chain over the regimes, with an emission of one state for each."""
 
     def __init__(self, seen: NestedApplied, emission: Emission) -> None:
         super().__init__(seen.upper, emission, seen.data, seen.inputs)
@@ -145,18 +164,22 @@ class Ahead(Applied):
 
 
 def _total(log_nodes: Floats) -> Floats:
+    """The logarithm of the nodes' total probability, for each sequence."""
     return np.logaddexp.reduce(log_nodes, axis=1)
 
 
 def weighted(evidence: Floats, weight: float, most: float = MOST_EVIDENCE) -> Floats:
+    """Each regime's evidence relative to the row's best one, times ``weight``, and no lower than ``-most``."""
     return np.maximum(weight * (evidence - evidence.max(axis=1, keepdims=True)), -most)
 
 
 def regime_path(upper: Chain, evidence: Floats, offsets: Integers) -> Integers:
+    """The most probable path of regimes, given their weighted evidence (rows, regimes)."""
     return exact.best_path(upper, _given(upper), evidence, offsets)[0]
 
 
 def regime_posteriors(upper: Chain, evidence: Floats, offsets: Integers) -> Floats:
+    """(rows, regimes): the probability of each regime, given the weighted evidence of each whole sequence."""
     return exact.smooth(upper, _given(upper), evidence, offsets).posteriors[:, : len(evidence)].T
 
 
@@ -174,4 +197,5 @@ class _Given:
 
 
 def _given(upper: Chain) -> Any:
+    """The stand-in for the regimes' emission. It has only what `exact` calls, and so is no `Emission` by type."""
     return _Given(upper.n_states)

@@ -20,12 +20,14 @@ MOST_GROUPS = 64  # beyond which none is divided
 OVERLAPPING = 4.0
 APART = 7.0
 IN_TAIL = 16.0  # for a group that is much smaller than its neighbour
-TAIL_SHARE = 0.05  # of the neighbour's rows
+SMALL_GROUP_SHARE = 0.05  # of the neighbour's rows
 CLEARLY_BETTER = 10.0  # the fall in misfit for which a row leaves its group
 
 
 @dataclass(frozen=True, eq=False)
 class Grouper:
+    """Divides, mends and joins the states of the training rows, until each is a group of rows that are alike."""
+
     rows: Readings
     domains: Sequence[Domain]
     floors: Floats  # (columns,) the least spreads
@@ -38,7 +40,10 @@ class Grouper:
         return Group.of(self.rows.take(members), self.domains, self.floors, np.ones(len(self.domains)))
 
     def _divided(self, states: Integers) -> Integers:
-        """A state with a lag may hold levels that lie far apart, and what lies between those is not normal."""
+        """The labels, with each state cut in two for as long as its halves lie apart.
+
+        A state with a lag may hold levels that lie far apart, and what lies between those is not normal.
+        """
         labels = states.copy()
         waiting = list(range(labels.max() + 1))
         numbers = [c for c, domain in enumerate(self.domains) if domain.alphabet is None]
@@ -49,20 +54,27 @@ class Grouper:
                 continue
             residuals = self._group(members).residuals(self.rows.take(members), self.domains)
             lower, upper = (members[half] for half in _halves(np.nan_to_num(residuals[:, numbers])))
-            a, b = self._group(lower), self._group(upper)
+            a = self._group(lower)
+            b = self._group(upper)
             if _distance(a, b, self._gap(a, b)) > APART:
                 labels[upper] = labels.max() + 1
                 waiting += [label, labels.max()]
         return labels
 
     def _moved(self, labels: Integers) -> Integers:
-        """A path of lasting regimes may switch a few rows late, and those rows would widen the wrong group."""
+        """The labels, with each row moved to any group that fits it clearly better.
+
+        A path of lasting regimes may switch a few rows late, and those rows would widen the wrong group.
+        """
         found = misfits([self._group(labels == label) for label in range(labels.max() + 1)], self.rows, self.domains)
         gains = found[np.arange(len(labels)), labels] - found.min(axis=1)
         return _renumbered(np.where(gains > CLEARLY_BETTER, found.argmin(axis=1), labels))
 
     def _joined(self, states: Integers) -> Integers:
-        """A search spends states on the tails and swings of real noise. Each would excuse a fault that stayed in it."""
+        """The labels, with groups that belong together joined, the nearest pair first.
+
+        A search spends states on the tails and swings of real noise. Each would excuse a fault that stayed in it.
+        """
         labels = states.copy()
         groups = {label: self._group(labels == label) for label in range(labels.max() + 1)}
         distances: dict[tuple[int, int], float] = {}
@@ -105,9 +117,10 @@ class Grouper:
 
 
 def _belong_together(distance: float, counts: Integers) -> bool:
+    """Whether two groups with this distance and these numbers of rows are to be joined."""
     if counts.min() < FEWEST_IN_GROUP:
         return True
-    return distance < (IN_TAIL if counts.min() < TAIL_SHARE * counts.max() else OVERLAPPING)
+    return distance < (IN_TAIL if counts.min() < SMALL_GROUP_SHARE * counts.max() else OVERLAPPING)
 
 
 def _renumbered(labels: Integers) -> Integers:

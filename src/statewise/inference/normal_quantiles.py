@@ -33,11 +33,14 @@ def lower_quantiles(
     tail's probability, judged by how neighbouring draws differ.
     """
     for mixture in range(len(ends)):
-        first, last = offsets[mixture], offsets[mixture + 1]
-        low, high = math.inf, -math.inf
+        first = offsets[mixture]
+        last = offsets[mixture + 1]
+        low = math.inf
+        high = -math.inf
         for c in range(first, last):
             own = means[c] + score * deviations[c]
-            low, high = min(low, own), max(high, own)
+            low = min(low, own)
+            high = max(high, own)
         value = min(max(ends[mixture], low), high)
         for _ in range(MOST_STEPS):
             total = density = error = earlier_share = earlier_weight = 0.0
@@ -50,7 +53,8 @@ def lower_quantiles(
                 total += weights[c] * share
                 if drawn[c] > 0:
                     error += 0.5 * drawn[c] * earlier_weight * (share - earlier_share) ** 2
-                    earlier_share, earlier_weight = share, drawn[c]
+                    earlier_share = share
+                    earlier_weight = drawn[c]
             if total < tail:
                 low = value
             else:

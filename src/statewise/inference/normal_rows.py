@@ -14,9 +14,9 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import Domain, turns_of
 from statewise.parameters.links import wrapped
 
-BATCH_CELLS = 200_000
-RIDGE = 1e-3
-TAIL = 4.0  # the degrees of freedom of the column that fits worst, when the nearest group is chosen
+BATCH_CELLS = 200_000  # in the arrays of one batch of rows with gaps
+RIDGE = 1e-3  # keeps slopes and correlations from being singular; a convention
+WORST_COLUMN_FREEDOM = 4.0  # the degrees of freedom of the column that fits worst, when the nearest group is chosen
 
 
 class Readings(NamedTuple):
@@ -27,7 +27,7 @@ class Readings(NamedTuple):
 
     @classmethod
     def of(cls, table: Floats, domains: Sequence[Domain]) -> Readings:
-        """From a table that has the model's columns, and then the terms."""
+        """The readings in a table that has the model's columns, and then the terms."""
         values, design = np.hsplit(table, [len(domains)])
         evened = [_evened(cells, domain) for cells, domain in zip(values.T, domains, strict=True)]
         return cls(np.column_stack(evened), np.nan_to_num(design))
@@ -52,7 +52,10 @@ class Group(NamedTuple):
 
     @classmethod
     def of(cls, rows: Readings, domains: Sequence[Domain], floors: Floats, trust: Floats) -> Group:
-        """``floors`` are the least spreads, and ``trust`` is how much of each column's correlations is kept."""
+        """The group that these rows make up.
+
+        ``floors`` are the least spreads, and ``trust`` is how much of each column's correlations is kept.
+        """
         centre = np.zeros(len(domains))
         slopes = np.zeros((rows.design.shape[1], len(domains)))
         rarities = [np.empty(0)]
@@ -69,7 +72,13 @@ class Group(NamedTuple):
                 centre[c], slopes[:, c] = _line(rows.design[seen], cells)
             elif len(cells):
                 centre[c] = cells.mean()
-        unscaled = cls(centre, slopes, np.ones(len(domains)), np.eye(len(domains)), np.concatenate(rarities))
+        unscaled = cls(
+            centre=centre,
+            slopes=slopes,
+            spreads=np.ones(len(domains)),
+            correlations=np.eye(len(domains)),
+            rarities=np.concatenate(rarities),
+        )
         residuals = unscaled.residuals(rows, domains)
         is_missing = np.isnan(residuals)
         counts = len(residuals) - is_missing.sum(axis=0)
@@ -86,7 +95,7 @@ class Group(NamedTuple):
         return unscaled._replace(spreads=spreads, correlations=correlations)
 
     def residuals(self, rows: Readings, domains: Sequence[Domain]) -> Floats:
-        """(rows, columns), in units of the group's spreads. NaN where a cell is missing."""
+        """(rows, columns): each cell's residual, in units of the group's spreads. NaN where it is missing."""
         found = rows.values - self.centre - rows.design @ self.slopes
         if any(domain.circular for domain in domains):
             found = wrapped(found, turns_of(domains))
@@ -168,7 +177,9 @@ def _compared(alone: Floats, is_missing: np.ndarray, precision: Floats) -> tuple
     given_others = pulls / np.sqrt(diagonals)
     worst = (given_others**2).max(axis=1)
     others = np.maximum((pulls * alone).sum(axis=1) - worst, 0)
-    return others + (TAIL + 1) * np.log1p(worst / TAIL) + log_volumes, np.hstack([given_others, alone])
+    return others + (WORST_COLUMN_FREEDOM + 1) * np.log1p(worst / WORST_COLUMN_FREEDOM) + log_volumes, np.hstack(
+        [given_others, alone]
+    )
 
 
 def _by_gaps(values: Floats) -> Iterator[Integers]:
@@ -182,12 +193,14 @@ def _by_gaps(values: Floats) -> Iterator[Integers]:
 
 
 def least_spreads(values: Floats) -> Floats:
-    """(columns,): a state in which a column stands still is taken to vary by half of the column's finest step."""
+    """(columns,): the least spread of a group, which is about half of the column's finest step."""
     floors = []
     for cells in values.T:
         distinct = np.unique(cells[~np.isnan(cells)])
         if len(distinct) > 1:
-            floors.append(max(min(np.diff(distinct).min() / 2, np.ptp(distinct) / 20), np.ptp(distinct) * 1e-4))
+            extent = np.ptp(distinct)
+            half_step = min(np.diff(distinct).min() / 2, extent / 20)
+            floors.append(max(half_step, extent * 1e-4))
         else:
             floors.append(1e-6 * abs(distinct).sum() + 1e-100)
     return np.array(floors)

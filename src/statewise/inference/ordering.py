@@ -12,22 +12,27 @@ from statewise.inference.predictive import Predictive
 from statewise.parameters.links import wrapped
 from statewise.transitions.chain import Chain
 
-ONE_SD = 0.158655, 0.841345
+ONE_SD = 0.158655, 0.841345  # the shares of a Gaussian below its mean minus and plus one standard deviation
 
 
 def reordered(chain: Chain, emission: Emission, order: Integers) -> tuple[Chain, Emission]:
-    """With state ``order[i]`` called i."""
+    """The same model, with state ``order[i]`` called i."""
     relabelled, emissions = chain.relabelled(order)
     return relabelled.changed(stationary=chain.stationary), emission.take(emissions)
 
 
 def canonical(chain: Chain, emission: Emission) -> Integers:
-    """Named states first; the others by the first column's typical value, then by the next. A chain keeps its order."""
+    """The usual order of states: named ones first, and the others by each column's typical value in turn.
+
+    A left-right chain keeps its order.
+    """
     if chain.left_right:
         return np.arange(chain.n_states)
     labels = np.empty(chain.n_states, np.int64)
     labels[chain.emission_states] = emission.labels
-    return np.lexsort([*by_state(chain, emission.locations()).T[::-1], np.where(labels < 0, chain.n_states, labels)])
+    locations = by_state(chain, emission.locations())
+    named_first = np.where(labels < 0, chain.n_states, labels)
+    return np.lexsort([*locations.T[::-1], named_first])  # the last key counts most
 
 
 def by_state(chain: Chain, by_emission: Floats) -> Floats:
@@ -50,9 +55,12 @@ def matching(ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], turns: 
     """The order that brings our states closest to theirs, from the centres and spreads of each. Extra ones go last."""
     from scipy.optimize import linear_sum_assignment  # slow to import
 
-    (centres, widths), (other_centres, other_widths) = ours, (part[:, None] for part in theirs)
-    gaps, least = other_centres - centres, 1e-3 * np.maximum(widths.max(axis=0), 1e-100)
-    widths, other_widths = widths + least, other_widths + least
+    centres, widths = ours
+    other_centres, other_widths = (part[:, None] for part in theirs)
+    gaps = other_centres - centres
+    least = 1e-3 * np.maximum(widths.max(axis=0), 1e-100)
+    widths = widths + least
+    other_widths = other_widths + least
     variances = widths**2 + other_widths**2
     # Bhattacharyya's distance between Gaussians of these centres and spreads.
     costs = wrapped(gaps, turns) ** 2 / (4 * variances) + np.log(variances / (2 * widths * other_widths)) / 2

@@ -31,7 +31,8 @@ from statewise.readers.partitioned import Partitioned
 from statewise.spec import SearchSettings
 from statewise.transitions.chain import Chain
 
-FIRST_MARGIN, WIDEST_MARGIN = 1024, 262_144  # rows on each side of a seam
+FIRST_MARGIN = 1024  # rows on each side of a seam
+WIDEST_MARGIN = 262_144
 SEAM_ERROR = 1e-9  # per row of the margin, between it and half of it. Its own error is about the square of that
 KEPT_CELLS = 25_000_000  # that are kept in this process between passes
 Rows = tuple[Floats, Integers, int]  # the features, the offsets, and how many rows are scored
@@ -77,6 +78,7 @@ class PartitionSum:
         return self._parts
 
     def at_seams(self, function: Callable[[Any], Floats]) -> Any:
+        """What the seams add to the sum. The margin widens until half of it gives the same."""
         while True:
             wide, narrow = (
                 np.array([function(both) - function(left) - function(right) for both, left, right in seams])
@@ -107,7 +109,7 @@ class PartitionSum:
         return found
 
     def after(self) -> list[Rowset | None]:
-        """Likewise the next rows, for each partition whose last sequence goes on."""
+        """For each partition whose last sequence goes on, that sequence's next rows."""
         found: list[Rowset | None] = []
         coming = None
         for goes_on, (head, _) in zip(self.table.continues[::-1], self.ends[::-1], strict=True):
@@ -125,22 +127,25 @@ class PartitionSum:
         ]
 
     def _seam(self, left: Rowset, right: Rowset) -> list[Any]:
+        """The prepared rows of both sides together, of the left and of the right."""
         return [self._prepare(rows) for rows in (Rowset.joined([left, right]), left, right)]
 
 
 def _ends(reading: Reading, margin: int, rows: Rowset) -> tuple[Rowset, Rowset]:
+    """Up to ``margin`` first rows of the first sequence, and as many last rows of the last."""
     head = _in_sequence_of(reading, rows.take(slice(margin)), row=0)
     tail = _in_sequence_of(reading, rows.take(slice(-margin, None)), row=-1)
     return head, tail
 
 
 def _in_sequence_of(reading: Reading, rows: Rowset, row: int) -> Rowset:
+    """Those of the rows that lie in the same sequence as this one."""
     keys = reading.keys(rows.frame)
     return rows.take(np.flatnonzero((keys == keys.iloc[row]).all(axis=1).to_numpy(dtype=bool)))
 
 
 class PartitionedTrainer(Trainer):
-    """Its ``data`` is only the sample, which gave the scales."""
+    """A trainer whose E-steps go over all partitions. Its ``data`` is only the sample, which gave the scales."""
 
     def __init__(self, sampled: Trainer, table: Partitioned, settings: SearchSettings, clock: Clock) -> None:
         """It fits the kind of model that ``sampled`` fits to the table's sample."""
@@ -172,29 +177,35 @@ class PartitionedTrainer(Trainer):
 
 
 class PartitionedExpectation:
-    ascends, by_row = False, False
+    """E-steps as sums over all partitions, with as much of `Expectation` as a trainer needs."""
+
+    ascends = False
+    by_row = False
 
     def __init__(self, total: PartitionSum, report: Callable[[str], None]) -> None:
-        self.total, self.passes, self._report = total, 0, report
+        self.total = total
+        self.passes = 0
+        self._report = report
 
     def expect(self, chain: Chain, emission: Emission) -> Expected:
         self.passes += 1
         self._report(f"Pass {self.passes} over all partitions, with {chain.n_states} states")
-        (log_likelihood,), counts, statistics = np.split(
-            self.total.of(partial(_expected, chain, emission)), [1, 1 + len(chain.table) * chain.n_statistics]
-        )
+        sums = self.total.of(partial(_expected, chain, emission))
+        n_counts = len(chain.table) * chain.n_statistics
+        (log_likelihood,), counts, statistics = np.split(sums, [1, 1 + n_counts])
         return Expected(
             float(log_likelihood), counts.reshape(len(chain.table), -1), statistics.reshape(-1, emission.n_statistics)
         )
 
     def relax(self) -> None:
-        """Each pass begins afresh."""
+        """Nothing to do, as each pass begins afresh."""
 
     def release(self) -> None:
-        """Dask frees the partitions along with the result."""
+        """Nothing to do, as Dask frees the partitions along with the result."""
 
 
 def _rows(reading: Reading, prepared: PreparedData, emission: Emission, chain: Chain | None, rows: Rowset) -> Rows:
+    """Some rows of the table, read and encoded as the sample was, and ready for an E-step."""
     data = on_clock_of(prepared.schema, reading(*rows))
     data = encoded(data.with_named(prepared.rows.columns), emission.domains)
     data = without_stale(data, prepared.rows.stale)
@@ -203,9 +214,12 @@ def _rows(reading: Reading, prepared: PreparedData, emission: Emission, chain: C
 
 
 def _n_scored(rows: Rows) -> Floats:
-    return np.array(rows[2:], float)
+    _, _, n_scored = rows
+    return np.array([n_scored], float)
 
 
 def _expected(chain: Chain, emission: Emission, rows: Rows) -> Floats:
-    log_likelihood, counts, statistics = expectation_for(emission, *rows[:2], threads=1).expect(chain, emission)
+    """The sums of an E-step on these rows, as one flat array."""
+    features, offsets, _ = rows
+    log_likelihood, counts, statistics = expectation_for(emission, features, offsets, threads=1).expect(chain, emission)
     return np.concatenate([[log_likelihood], counts.ravel(), statistics.ravel()])

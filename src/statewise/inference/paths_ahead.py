@@ -27,7 +27,7 @@ from statewise.inference.simulation import Recycling, walk
 from statewise.parameters.links import softmax, wrapped
 from statewise.transitions.chain import Chain
 
-PATHS = 20_000
+PATHS = 20_000  # that are drawn for each sequence
 RUN_IN = 50  # rows, over which paths forget that they set out from carried values
 
 
@@ -46,17 +46,18 @@ class _Origin(NamedTuple):
 
 
 def _origins(applied: Applied, future: Inputs) -> Iterator[_Origin]:
-    data, inputs = applied.data, applied.inputs
-    pasts, steps = shifted(inputs.past, inputs.values), future.n_rows // len(data)
+    """Where the paths of each sequence set out. ``future`` holds equally many empty rows for each."""
+    data = applied.data
+    inputs = applied.inputs
+    pasts = shifted(inputs.past, inputs.values)
+    steps = future.n_rows // len(data)
     after = inputs._replace(past=pasts, last_seen=last_seen_after(inputs.past, inputs.last_seen))
     carried = after.carried_past(applied.emission.lag)
     ends = _starting_ends(applied, pasts, carried)
     filtered = applied.filtered if (ends == data.offsets[1:]).all() else _up_to(applied, ends).filtered
     for index, (end, now) in enumerate(zip(ends, np.exp(filtered.log_nodes), strict=True)):
-        gap, own = (
-            inputs.take(slice(end, data.offsets[index + 1])),
-            future.take(slice(index * steps, (index + 1) * steps)),
-        )
+        gap = inputs.take(slice(end, data.offsets[index + 1]))
+        own = future.take(slice(index * steps, (index + 1) * steps))
         yield _Origin(now, carried[end - 1], _joined([gap, own]), gap.n_rows)
 
 
@@ -66,12 +67,13 @@ def intervals(applied: Applied, future: Inputs, tails: tuple[float, float]) -> B
     steps = future.n_rows // len(origins)
     bands = np.full((len(origins), 3, steps, applied.emission.n_columns), np.nan)
     for members in _gaussian_batches(applied, origins, tails):
-        own = [origins[index] for index in members]
-        nodes = np.array([origin.now for origin in own])
-        pasts = np.array([origin.past for origin in own])
-        ahead = _joined([origin.ahead for origin in own])
+        batch = [origins[index] for index in members]
+        nodes = np.array([origin.now for origin in batch])
+        pasts = np.array([origin.past for origin in batch])
+        ahead = _joined([origin.ahead for origin in batch])
         found = gaussian_paths.bands(applied.chain, applied.emission, nodes, pasts, ahead, tails, PATHS)
         bands[members] = found[:, :, -steps:]
+    # What is still open comes from drawn rows.
     for band, origin in zip(bands, origins, strict=True):
         is_open = np.isnan(band)
         if is_open.any():
@@ -101,12 +103,15 @@ def _joined(parts: Sequence[Inputs]) -> Inputs:
 
 
 def _band(applied: Applied, origin: _Origin, tails: tuple[float, float]) -> Floats:
-    """(3, steps, columns), from seeded paths. The means are exact where they are linear in the past."""
-    emission, (now, past, ahead, gap), turns = applied.emission, origin, turns_of(applied.emission.domains)
-    is_exact = emission.linear and origin.is_unseen
-    means = _exact_means(applied.chain, emission, now, past, ahead)[gap:] if is_exact else None
-    ranks, summary = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1, []
-    for step, (states, inputs, rows) in enumerate(_walked(applied, origin, PATHS, Recycling(0))):
+    """(3, steps, columns): the means and both ends, from seeded paths. Means that are linear in the past are exact."""
+    emission = applied.emission
+    turns = turns_of(emission.domains)
+    means = None
+    if emission.linear and origin.is_unseen:
+        means = _exact_means(applied.chain, emission, origin)
+    ranks = np.ceil(np.multiply(tails, PATHS)).astype(np.int64) - 1
+    summary = []
+    for step, (states, inputs, rows) in enumerate(_walked(applied, origin, PATHS, Recycling(seed=0))):
         centre = real_means(emission.mean(states, inputs).mean(axis=0), turns) if means is None else means[step]
         unrolled = rows if np.isnan(turns).all() else centre + wrapped(rows - centre, turns)
         summary.append([centre, *(np.partition(unrolled.T, rank)[:, rank] for rank in ranks)])
@@ -114,7 +119,7 @@ def _band(applied: Applied, origin: _Origin, tails: tuple[float, float]) -> Floa
 
 
 def covariances(applied: Applied, future: Inputs, columns: Sequence[str]) -> dict[str, Floats]:
-    """Of each pair of the columns that are neither symbols nor angles, by sequence and step."""
+    """The covariance of each pair of the columns that are neither symbols nor angles, by sequence and step."""
     numbers = [c for c, domain in enumerate(applied.emission.domains) if not (domain.alphabet or domain.circular)]
     found = np.array([np.atleast_2d(np.cov(rows.T)) for rows in _draws_by_step(applied, future)])
     return {f"cov({columns[a]}, {columns[b]})": found[:, a, b] for a, b in combinations_with_replacement(numbers, 2)}
@@ -132,12 +137,16 @@ def _draws_by_step(applied: Applied, future: Inputs) -> Iterator[Floats]:
 
 
 def drawn(applied: Applied, future: Inputs, count: int, rng: np.random.Generator) -> tuple[Integers, Floats]:
-    """The states (sequences, paths, steps), and the rows."""
+    """``count`` futures of each sequence: the states (sequences, paths, steps), and the rows."""
     if isinstance(applied, BaselineApplied):
         return applied.drawn(future, count, rng)
-    walks = [list(_walked(applied, origin, count, rng)) for origin in _origins(applied, future)]
-    emissions, rows = (np.array([[step[part] for step in own] for own in walks]).swapaxes(1, 2) for part in (0, 2))
-    return applied.emission_states[emissions], rows
+    emissions = []
+    rows = []
+    for origin in _origins(applied, future):
+        own_emissions, _, own_rows = zip(*_walked(applied, origin, count, rng), strict=True)
+        emissions.append(own_emissions)
+        rows.append(own_rows)
+    return applied.emission_states[np.array(emissions).swapaxes(1, 2)], np.array(rows).swapaxes(1, 2)
 
 
 def _starting_ends(applied: Applied, pasts: Floats, carried: Floats) -> Integers:
@@ -160,6 +169,7 @@ def _starting_ends(applied: Applied, pasts: Floats, carried: Floats) -> Integers
 
 
 def _up_to(applied: Applied, ends: Integers) -> Applied:
+    """The model applied to each sequence's rows before its place in ``ends``."""
     data = applied.data
     rows = np.flatnonzero(np.arange(data.n_rows) < ends.repeat(data.lengths))
     shorter = data.with_rows(rows, offsets_of(ends - data.offsets[:-1]), data.names)
@@ -167,39 +177,53 @@ def _up_to(applied: Applied, ends: Integers) -> Applied:
 
 
 def _repeated(ahead: Inputs, step: int, past: Floats) -> Inputs:
+    """One row of ``ahead``, once with each of these pasts."""
     row = (np.broadcast_to(part[step], (len(past), *part.shape[1:])) for part in ahead)
     return Inputs(*row)._replace(past=past)
 
 
-def _exact_means(chain: Chain, emission: Emission, now: Floats, past: Floats, ahead: Inputs) -> Floats:
-    """Carries E[past, and being in a node], which is closed under a step."""
-    moments, means = now[:, None, None] * past, []
+def _exact_means(chain: Chain, emission: Emission, origin: _Origin) -> Floats:
+    """(steps, columns): the means after the gap, for an emission whose mean is linear in the past.
+
+    It carries E[past, and being in a node], which is closed under a step. `gaussian_paths._moments_after` does the
+    same for many sequences at once, but only for an emission that has a Gaussian form.
+    """
+    now, past, ahead, gap = origin
+    moments = now[:, None, None] * past
+    means = []
     for step, features in enumerate(chain.features(ahead)):
         matrix = chain.node_matrix(features)[:-1]
-        now, moments = now @ matrix, np.tensordot(matrix, moments, (0, 0))
+        now = now @ matrix
+        moments = np.tensordot(matrix, moments, (0, 0))
         expected = _repeated(ahead, step, moments / np.maximum(now, 1e-300)[:, None, None])
         rows = now[:, None] * emission.mean(chain.emits, expected)
         moments = shifted(moments, rows.real)
         means.append(rows.sum(axis=0))
-    return real_means(np.array(means), turns_of(emission.domains))
+    return real_means(np.array(means), turns_of(emission.domains))[gap:]
 
 
 def _walked(
     applied: Applied, origin: _Origin, count: int, rng: np.random.Generator
 ) -> Iterator[tuple[Integers, Inputs, Floats]]:
     """Each future step's emissions, inputs and rows. A row of the gap keeps its cells, and weighs the paths by them."""
-    chain, emission, (now, past, ahead, gap) = applied.chain, applied.emission, origin
-    nodes, past = np.arange(len(now)).repeat(rng.multinomial(count, now / now.sum())), past[None].repeat(count, axis=0)
+    chain = applied.chain
+    emission = applied.emission
+    now, past, ahead, gap = origin
+    nodes = np.arange(len(now)).repeat(rng.multinomial(count, now / now.sum()))
+    past = past[None].repeat(count, axis=0)
     for step, seen in enumerate(ahead.values):
         nodes = walk(chain, ahead.take(slice(step, step + 1)), nodes, rng)[:, 0]
-        states, inputs = chain.emits.take(nodes), _repeated(ahead, step, past)
+        states = chain.emits.take(nodes)
+        inputs = _repeated(ahead, step, past)
         rows = emission.sample(states, inputs, rng)
         if step >= gap:
             yield states, inputs, rows
         elif not (np.isnan(seen).all() and np.isnan(ahead.known_state[step])):
             rows = np.where(np.isnan(seen), rows, seen)
             chosen = rng.choice(count, count, p=_weights(emission, states, inputs, rows))
-            nodes, past, rows = nodes[chosen], past[chosen], rows[chosen]
+            nodes = nodes[chosen]
+            past = past[chosen]
+            rows = rows[chosen]
         past = shifted(past, rows)
 
 

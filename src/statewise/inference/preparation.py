@@ -13,7 +13,7 @@ from statewise.basics.notes import column_of
 from statewise.basics.words import counted, in_a_list, states
 from statewise.data.domains import Domain, encoded, turn_of
 from statewise.data.roles import Roles
-from statewise.data.scales import SAMPLED_ROWS, measure
+from statewise.data.scales import SAMPLED_ROWS, Scales, measure
 from statewise.data.schema import Schema
 from statewise.data.screening import outlier_notes, symbol_notes, without_idle_columns
 from statewise.data.sequences import Sequences, find_column
@@ -42,7 +42,7 @@ class PreparedData:
 
     @property
     def families(self) -> dict[str, Spec]:
-        """By column, with "auto" decided."""
+        """The family of each column, with "auto" decided."""
         return _families(self.rows, self.spec)
 
     @property
@@ -64,6 +64,7 @@ class PreparedData:
         return self.rows.uneven and self.spec.continuous_time is None and not (self.spec.timed or self.spec.counts_rows)
 
     def part(self, sequences: Sequence[int] | Integers) -> PreparedData:
+        """These sequences alone, with the roles and domains of the whole."""
         return replace(self, rows=settled(self.rows.take(sequences)))
 
     def remodelled(self, spec: ModelSpec) -> PreparedData:
@@ -78,7 +79,8 @@ class PreparedData:
     def most_states(self, wanted: int) -> tuple[int, str]:
         """How many states, up to ``wanted``, the data can tell apart, and what it has too few of."""
         data = self.rows
-        limit, cause = data.n_rows, counted(data.n_rows, "row")
+        limit = data.n_rows
+        cause = counted(data.n_rows, "row")
         if self.spec.left_right:
             limit = int(data.lengths.max())
             cause = f"{counted(limit, 'row')} in its longest sequence"
@@ -86,7 +88,9 @@ class PreparedData:
         if not all(data.alphabets) and len(np.unique(data.values[:SAMPLED_ROWS, 0])) < wanted + 1:
             seen = data.values[~np.isnan(data.values).all(axis=1)]
             distinct = len(np.unique(np.nan_to_num(seen, nan=np.inf), axis=0))
-            limit, cause = (distinct, counted(distinct, "distinct value")) if distinct < limit else (limit, cause)
+            if distinct < limit:
+                limit = distinct
+                cause = counted(distinct, "distinct value")
         if self.spec.noise_lag and most_states_with(self.spec.noise_lag) < limit:
             limit = most_states_with(self.spec.noise_lag)
             cause = f"room for {limit} states with noise_lag={self.spec.noise_lag}"
@@ -100,9 +104,15 @@ class PreparedData:
 
 
 def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_order: bool = False) -> PreparedData:
-    """Columns that say nothing are left out, and the rows get notes on them and on cells that stand out."""
-    data, spec = data if keep_order else settled(data), replace(spec, emission=checked_specs(spec.emission))
-    roles, offered = _roles(data, spec), tuple(own.column for own in Roles.found(data, offered).transitions_on)
+    """The data as ``spec`` models it. ``offered`` names covariates that a search may use.
+
+    Columns that say nothing are left out, and the rows get notes on them and on cells that stand out.
+    """
+    if not keep_order:
+        data = settled(data)
+    spec = replace(spec, emission=checked_specs(spec.emission))
+    roles = _roles(data, spec)
+    offered = tuple(own.column for own in Roles.found(data, offered).transitions_on)
     data = _modelled_columns(data, spec, [name for name in (*roles.columns, *offered) if name in data.available])
     domains = _domains(data, spec, {})
     data = encoded(data, list(domains.values()))
@@ -112,15 +122,21 @@ def prepare(data: Sequences, spec: ModelSpec, offered: Sequence[str] = (), keep_
         raise InputError(f"emission='observed' takes one column of symbols, not {len(data.columns)}.")
     _check_exact_entries(data, spec)
     scales = measure(data.values)
+    notes = _notes_on_cells(data, scales)
+    left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
+    notes += suspect_notes(with_idle, left_open)
+    rows = replace(data, notes=data.notes + notes)
+    return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
+
+
+def _notes_on_cells(data: Sequences, scales: Scales) -> tuple[str, ...]:
+    """Notes on the symbols, and then on the numbers, that stand out."""
     numbers = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None]
     symbols = [c for c, alphabet in enumerate(data.alphabets) if alphabet is not None]
     notes = symbol_notes(data.with_columns(symbols)) if symbols else ()
     if numbers:
         notes += outlier_notes(data.with_columns(numbers), scales.centres[numbers], scales.spreads[numbers])
-    left_open = tuple(name for name, family in asked_families(data, spec).items() if family == "auto")
-    notes += suspect_notes(with_idle, left_open)
-    rows = replace(data, notes=data.notes + notes)
-    return PreparedData(rows, spec, roles, domains, offered, scales.spreads, automatic=left_open)
+    return notes
 
 
 def settled(data: Sequences) -> Sequences:
@@ -131,10 +147,17 @@ def settled(data: Sequences) -> Sequences:
 
 
 def asked_families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
-    """For the modelled columns, and any other that the spec names. With trials, what could be successes is binomial."""
-    families = dict.fromkeys(data.columns, "auto" if isinstance(spec.emission, Mapping) else spec.emission)
-    for name, family in spec.emission.items() if isinstance(spec.emission, Mapping) else ():
-        families[data.available[find_column(name, data.available)]] = family
+    """The family that is asked for each modelled column, and for any other that the spec names.
+
+    With trials, a column that was left open and could hold successes is binomial.
+    """
+    families: dict[str, Spec]
+    if isinstance(spec.emission, Mapping):
+        families = dict.fromkeys(data.columns, "auto")
+        for name, family in spec.emission.items():
+            families[data.available[find_column(name, data.available)]] = family
+    else:
+        families = dict.fromkeys(data.columns, spec.emission)
     if spec.trials:
         trials = data.cells(data.available[find_column(spec.trials, data.available)])[0]
         for name, x, text in zip(data.columns, data.values.T, data.alphabets, strict=True):
@@ -144,14 +167,24 @@ def asked_families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
 
 
 def _roles(data: Sequences, spec: ModelSpec) -> Roles:
-    """A family's known value is in the column of its own name, unless a keyword names another or it has a default."""
+    """The columns that the spec gives a role.
+
+    A family's known value is in the column of its own name, unless a keyword names another or it has a default.
+    """
     families = asked_families(data, spec).values()
     known = {name: name for family in families for name in known_values_of(family)}
     if spec.trials and "trials" not in known:
         raise InputError("trials is for a binomial, and no column is one.")
     known = {name: name for name in known if name in data.available or name not in KNOWN_DEFAULTS} | spec.known_values
-    covariates = spec.transitions_on, spec.mean_covariates
-    return Roles.found(data, *covariates, spec.known_states, known.items(), spec.start_on, spec.timed)
+    return Roles.found(
+        data,
+        spec.transitions_on,
+        spec.mean_covariates,
+        known_states=spec.known_states,
+        known_values=known.items(),
+        start_on=spec.start_on,
+        timed=spec.timed,
+    )
 
 
 def with_numbered_entries(spec: ModelSpec, symbols: Sequence[Any]) -> ModelSpec:
@@ -161,6 +194,7 @@ def with_numbered_entries(spec: ModelSpec, symbols: Sequence[Any]) -> ModelSpec:
 
 
 def _check_exact_entries(data: Sequences, spec: ModelSpec) -> None:
+    """Refuse an observed state with exact entry, unless it only ever ends a sequence."""
     if not (spec.observed and spec.exact_entry):
         return
     ending = ending_symbols(data)
@@ -171,10 +205,15 @@ def _check_exact_entries(data: Sequences, spec: ModelSpec) -> None:
 
 
 def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str]) -> Sequences:
-    """A column with a role is not modelled, and one that is given a family is, whatever the reader thought."""
+    """The data with only the columns that are modelled.
+
+    A column with a role is not, and one that is given a family is, whatever the reader thought.
+    """
     mapping = spec.emission if isinstance(spec.emission, Mapping) else {}
     named = [data.available[find_column(name, data.available)] for name in mapping]
-    for name in set(named) & set(with_roles):
+    clashing = set(named) & set(with_roles)
+    if clashing:
+        name = clashing.pop()
         raise InputError(f"Column {name!r} has both a family and a role. A column with a role is not modelled.")
     columns = [name for name in dict.fromkeys([*data.columns, *named]) if name not in with_roles]
     if not columns:
@@ -188,6 +227,7 @@ def _modelled_columns(data: Sequences, spec: ModelSpec, with_roles: Sequence[str
 
 
 def _families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
+    """The family of each modelled column, with "auto" decided."""
     asked = asked_families(data, spec)
     return {
         name: automatic(data.symbolic or alphabet is not None) if asked[name] == "auto" else asked[name]
@@ -196,8 +236,9 @@ def _families(data: Sequences, spec: ModelSpec) -> dict[str, Spec]:
 
 
 def _domains(data: Sequences, spec: ModelSpec, earlier: Mapping[str, Domain]) -> dict[str, Domain]:
-    """A column keeps the symbols and masses that it had ``earlier``, if its support is the same."""
-    domains, asked = {}, asked_families(data, spec)
+    """The domain of each column. It keeps its ``earlier`` symbols and masses, if its support is the same."""
+    domains = {}
+    asked = asked_families(data, spec)
     for c, (name, family) in enumerate(_families(data, spec).items()):
         domain = Domain(support_of(family))
         if name in earlier and earlier[name].support == domain.support:

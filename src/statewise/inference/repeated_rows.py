@@ -16,42 +16,59 @@ from statewise.inference.histories import OverHistories
 from statewise.kernels.ascent import NO_ASCENT
 from statewise.transitions.chain import Chain
 
-FEWEST_ROWS, SAMPLED, ROWS_PER_DISTINCT = 4000, 2048, 8
+FEWEST_ROWS_TO_LOOK_UP = 4000  # with fewer, no repeats are sought; a convention, as are the next two
+ROWS_IN_FIRST_LOOK = 2048
+ROWS_PER_DISTINCT = 8  # with fewer repeats, each row is scored on its own
 
 
 def expectation_for(emission: Emission, features: Floats, offsets: Integers, threads: int) -> Expectation:
-    """A single symbol or a few plain Gaussians are as quick as a table."""
+    """The kind of E-step that suits this emission and these rows."""
     if emission.noise_lag:
         return OverHistories(features, offsets, threads)
     if isinstance(emission, OverBaseline):
         return BaselineExpectation(features, offsets, threads)
-    is_quick = emission.n_codes or (emission.closed_form and emission.n_features < 3)
-    if len(features) >= FEWEST_ROWS and features.shape[1] == emission.n_features and not is_quick:
-        sample = _keys(features[sampled_rows(len(features), SAMPLED)])
-        if len(pd.unique(sample)) * ROWS_PER_DISTINCT / 2 < len(sample):
-            features = np.ascontiguousarray(features)
-            codes, keys = pd.factorize(_keys(features))
-            firsts = np.empty(len(keys), np.int64)
-            firsts[codes] = np.arange(len(codes))
-            is_few = len(keys) * ROWS_PER_DISTINCT < len(codes)
-            if is_few and (features[firsts].view(np.int64)[codes] == features.view(np.int64)).all():
-                return RepeatedRows(features, offsets, threads, codes, features[firsts])
+    if _may_gain_by_looking_up(emission, features):
+        features = np.ascontiguousarray(features)
+        codes, keys = pd.factorize(_keys(features))
+        examples = np.empty(len(keys), np.int64)  # a row with each code
+        examples[codes] = np.arange(len(codes))
+        distinct = features[examples]
+        is_few = len(keys) * ROWS_PER_DISTINCT < len(codes)
+        # Different rows could share a key. Their bits are compared, so that NaN equals NaN.
+        if is_few and (distinct.view(np.int64)[codes] == features.view(np.int64)).all():
+            return RepeatedRows(features, offsets, threads, codes, distinct)
     return Expectation(features, offsets, threads)
 
 
+def _may_gain_by_looking_up(emission: Emission, features: Floats) -> bool:
+    """Whether the rows are many and slow to score, the chain reads none of them, and a sample of them repeats."""
+    # A single symbol or a few plain Gaussians are as quick as a table.
+    is_quick = emission.n_codes or (emission.closed_form and emission.n_features < 3)
+    if is_quick or len(features) < FEWEST_ROWS_TO_LOOK_UP or features.shape[1] != emission.n_features:
+        return False
+    sample = _keys(features[sampled_rows(len(features), ROWS_IN_FIRST_LOOK)])
+    return len(pd.unique(sample)) * ROWS_PER_DISTINCT / 2 < len(sample)
+
+
 def _keys(features: Floats) -> Floats:
+    """A number for each row, which equal rows share and others hardly ever do."""
     return np.nan_to_num(features, nan=np.pi) @ np.random.default_rng(0).uniform(1, 2, features.shape[1])
 
 
 class RepeatedRows(Expectation):
+    """E-steps in which each row is a code for one of the ``distinct`` rows."""
+
     ascends = False
 
     def __init__(self, features: Floats, offsets: Integers, threads: int, codes: Integers, distinct: Floats) -> None:
         super().__init__(codes[:, None].astype(np.float64), offsets, threads)
-        self.features, self._block, self._count = features, as_block(distinct), len(distinct)
+        self.features = features
+        self._block = as_block(distinct)
+        self._count = len(distinct)
         self._table = Categorical.looking_up(self._count)
 
     def _looking_up(self, emission: Emission) -> Emission:
+        """An emission of codes, with the log-densities that ``emission`` gives the distinct rows."""
         return self._table.with_log_densities(emission.log_densities(self._block)[:, : self._count])
 
     def expect(self, chain: Chain, emission: Emission, ascent: object = NO_ASCENT) -> Expected:

@@ -22,6 +22,7 @@ class Episodes(NamedTuple):
 
     @classmethod
     def of(cls, path: Integers, offsets: Integers) -> Episodes:
+        """The episodes of a path. None spans two sequences."""
         firsts = np.union1d(np.flatnonzero(np.diff(path)) + 1, offsets[:-1])
         lasts = np.append(firsts[1:], len(path)) - 1
         return cls(firsts, lasts, path[firsts], np.searchsorted(offsets, firsts, side="right") - 1)
@@ -44,10 +45,14 @@ class Episodes(NamedTuple):
 
 
 def segments(applied: Applied, labels: np.ndarray) -> pd.DataFrame:
-    """``labels`` is what to call each state."""
-    data, path, probabilities = applied.data, applied.path, applied.by_state(applied.posteriors)
-    firsts, lasts, states, sequences = episodes = Episodes.of(path, data.offsets)
-    lengths, times = episodes.lengths, ages(data.offsets) if data.times is None else data.times
+    """A table of the most probable path's episodes. ``labels`` is what to call each state."""
+    data = applied.data
+    path = applied.path
+    probabilities = applied.by_state(applied.posteriors)
+    episodes = Episodes.of(path, data.offsets)
+    firsts, lasts, states, sequences = episodes
+    lengths = episodes.lengths
+    times = ages(data.offsets) if data.times is None else data.times
     names = np.array(data.names, object) if data.names else np.arange(len(data))
     return pd.DataFrame(
         {

@@ -29,12 +29,19 @@ from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 from statewise.transitions.continuous import in_continuous_time
 
-WIDEST = 2.0  # the standard deviation, in units, with which such a value is drawn
+WIDEST_DRAW = 2.0  # the standard deviation, in units, with which a value that the data hardly bounds is drawn
 PRESSING = 0.25  # standard errors from the unconstrained maximum, beyond which a bound holds a value
 UNIDENTIFIED = 1e-7  # an eigenvalue of the information's correlation matrix
-INVOLVED = 0.1  # the share of a quantity's slope that makes it depend on such a value
+INVOLVED = 0.1  # the share of a quantity's slope that makes it depend on a value at a bound, or an unidentified one
 ANGLES = {"angle", "degrees"}
 GIVEN_STRUCTURE = "The intervals take the chosen structure as given: the number of states, families and covariates."
+
+
+def _context_name(context: Sequence[int], states: Sequence[Any]) -> Any:
+    """What to call a context: by its state, or by its several states with spaces between."""
+    if len(context) == 1:
+        return states[context[0]]
+    return " ".join(str(states[state]) for state in context)
 
 
 class Estimates:
@@ -49,15 +56,23 @@ class Estimates:
         after: float | None = None,
     ) -> None:
         """With ``after``, a chain in continuous time adds the chance of each state after that long."""
-        self.chain, self.emission, self._columns, self._states, self._after = chain, emission, columns, states, after
-        contexts = [states[c[0]] if len(c) == 1 else " ".join(str(states[s]) for s in c) for c in chain.contexts]
+        self.chain = chain
+        self.emission = emission
+        self._columns = columns
+        self._states = states
+        self._after = after
+        contexts = [_context_name(context, states) for context in chain.contexts]
         quantities = self._quantities(chain, emission)
-        owners = [states if len(q.values) == len(states) else contexts for q in quantities]
-        rows = [(q, owner, q.link) for q, own in zip(quantities, owners, strict=True) for owner in own]
-        values = np.concatenate([q.values for q in quantities])
+        rows = []  # a quantity and a state or context, for each value
+        for quantity in quantities:
+            owners = states if len(quantity.values) == len(states) else contexts
+            rows += [(quantity, owner) for owner in owners]
+        values = np.concatenate([quantity.values for quantity in quantities])
         self._kept = ~np.isnan(values)
-        self.quantities, self._owners, links = zip(*compress(rows, self._kept), strict=True)
-        self.values, self.links = values[self._kept], {link: np.array(links) == link for link in links}
+        self.values = values[self._kept]
+        self.quantities, self._owners = zip(*compress(rows, self._kept), strict=True)
+        links = [quantity.link for quantity in self.quantities]
+        self.links = {link: np.array(links) == link for link in links}  # which values have each link
 
     def _quantities(self, chain: Chain, emission: Emission) -> list[Quantity]:
         found = [*(emission.quantities(self._columns) if emission.hidden else []), *chain.quantities(self._states)]
@@ -74,16 +89,19 @@ class Estimates:
         return values
 
     def linked(self, values: Floats, inverse: bool = False) -> Floats:
+        """The values on the scales of their links, or with ``inverse`` back from those."""
         out = values.copy()
         with np.errstate(all="ignore"):
             for name, own in self.links.items():
                 if name not in ANGLES:  # an angle's interval stays in one piece, and may pass pi
-                    out[..., own] = (LINKS[name].inverse if inverse else LINKS[name].forward)(values[..., own])
+                    transform = LINKS[name].inverse if inverse else LINKS[name].forward
+                    out[..., own] = transform(values[..., own])
         return out
 
     def summary(
         self, errors: Any = np.nan, lower: Any = np.nan, upper: Any = np.nan, boundary: Any = False
     ) -> pd.DataFrame:
+        """A table of the estimates with these errors and intervals. A value on a ``boundary`` gets neither."""
         boundary = np.broadcast_to(boundary, len(self.values))
         uncertain = {"se": errors, "lower": lower, "upper": upper}
         table = pd.DataFrame(
@@ -107,17 +125,26 @@ def by_information(estimates: Estimates, trainer: Trainer, level: float) -> pd.D
     inner = (curvatures > FLAT) & (gradient**2 < PRESSING**2 * curvatures) & ~np.isin(places, trainer.held)
     roots = np.sqrt(curvatures[inner])
     strengths, directions = np.linalg.eigh(information[np.ix_(inner, inner)] / np.outer(roots, roots))
-    along, firm = (slopes[:, inner] / roots) @ directions, strengths > UNIDENTIFIED
+    along = (slopes[:, inner] / roots) @ directions
+    firm = strengths > UNIDENTIFIED
     with np.errstate(all="ignore"):
         errors = np.sqrt((along[:, firm] ** 2 / strengths[firm]).sum(axis=1))
-        boundary = ~(_size(slopes[:, ~inner]) < INVOLVED * _size(slopes))
-        errors[_size(along[:, ~firm]) > INVOLVED * _size(along)] = np.nan
+        boundary = ~(_norms(slopes[:, ~inner]) < INVOLVED * _norms(slopes))
+        errors[_norms(along[:, ~firm]) > INVOLVED * _norms(along)] = np.nan
         centres = estimates.linked(estimates.values)
-        lower, upper, left, right = (estimates.linked(centres + n * errors, True) for n in (-z, z, -1e-4, 1e-4))
+        lower = estimates.linked(centres - z * errors, inverse=True)
+        upper = estimates.linked(centres + z * errors, inverse=True)
+        # A central difference carries the errors back to the user's units.
+        left = estimates.linked(centres - 1e-4 * errors, inverse=True)
+        right = estimates.linked(centres + 1e-4 * errors, inverse=True)
     # What depends on no free value is fixed: by the structure at a limit, or else taken as given.
-    fixed = _size(slopes) == 0
-    errors, lower, upper = (np.where(fixed, np.nan, part) for part in ((right - left) / 2e-4, lower, upper))
-    return estimates.summary(errors, lower, upper, np.where(fixed, ~np.isfinite(centres), boundary))
+    fixed = _norms(slopes) == 0
+    return estimates.summary(
+        errors=np.where(fixed, np.nan, (right - left) / 2e-4),
+        lower=np.where(fixed, np.nan, lower),
+        upper=np.where(fixed, np.nan, upper),
+        boundary=np.where(fixed, ~np.isfinite(centres), boundary),
+    )
 
 
 def plausible_values(estimates: Estimates, trainer: Trainer, count: int) -> Floats:
@@ -130,15 +157,17 @@ def plausible_values(estimates: Estimates, trainer: Trainer, count: int) -> Floa
     shifts = np.random.default_rng(0).normal(size=(count, len(strengths)))
     places = found.places[varied]
     values = np.tile(free.centre, (count, 1))
-    values[:, places] += (shifts / np.sqrt(np.maximum(strengths, WIDEST**-2))) @ directions.T * free.units[places]
+    values[:, places] += (shifts / np.sqrt(np.maximum(strengths, WIDEST_DRAW**-2))) @ directions.T * free.units[places]
     return values
 
 
-def _size(rows: Floats) -> Floats:
+def _norms(rows: Floats) -> Floats:
     return np.sqrt((rows**2).sum(axis=1))
 
 
 def _curvature(estimates: Estimates, trainer: Trainer) -> Curvature:
+    """The curvature at the estimates, with the slopes of the linked quantities."""
+
     def reported(chain: Chain, emission: Emission) -> Floats:
         return estimates.linked(estimates.of(chain, emission))
 
@@ -149,8 +178,12 @@ def _curvature(estimates: Estimates, trainer: Trainer) -> Curvature:
 
 def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicates: int, seed: int) -> pd.DataFrame:
     """Percentile intervals. A replicate has the data's lengths, covariates and gaps. Its fit starts at the estimate."""
-    tails, chain, emission, data = tails_of(level), estimates.chain, estimates.emission, trainer.data
-    known, settings = trainer.prepared.roles.known_states, replace(trainer.settings, threads=1, progress=None)
+    tails = tails_of(level)
+    chain = estimates.chain
+    emission = estimates.emission
+    data = trainer.data
+    known = trainer.prepared.roles.known_states
+    settings = replace(trainer.settings, threads=1, progress=None)
 
     def refit(replicate: int) -> Floats:
         rng = np.random.default_rng([seed, replicate])
@@ -158,14 +191,13 @@ def by_bootstrap(estimates: Estimates, trainer: Trainer, level: float, replicate
         states, values = simulate(chain, drawn, trainer.inputs, data.offsets, rng)
         copy = replace(data, values=np.where(np.isnan(data.values), np.nan, values))
         if known:
-            labels = np.where(
-                np.isnan(trainer.inputs.known_state) | (states >= len(emission.state_names)), np.nan, states
-            )
+            is_unnamed = np.isnan(trainer.inputs.known_state) | (states >= len(emission.state_names))
+            labels = np.where(is_unnamed, np.nan, states)
             spare = {name: data.cells(name) for name in trainer.prepared.roles.columns if name in data.spare}
             copy = replace(copy, spare=spare | {known.column: (labels, known.levels)})
-        return estimates.of(
-            *trainer.changed(clock=Clock(settings.time_limit)).on(copy, settings=settings).fit(chain, drawn)[:2]
-        )
+        own_trainer = trainer.changed(clock=Clock(settings.time_limit)).on(copy, settings=settings)
+        fit = own_trainer.fit(chain, drawn)
+        return estimates.of(fit.chain, fit.emission)
 
     draws = np.array(parallel_map(refit, range(replicates), trainer.settings.threads))
     lower, upper = np.quantile(draws, tails, axis=0)

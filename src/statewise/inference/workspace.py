@@ -14,34 +14,43 @@ from statewise.kernels.buffers import QUAD, TILE, Scratch, Sums
 from statewise.kernels.vectors import LANES, WIDE
 from statewise.transitions.chain import Chain
 
-MOST_SHARES = 16
-KEPT_DOUBLES = 8_000_000
+MOST_SHARES = 16  # of the blocks, each with sums of its own; no more threads can work at once
+KEPT_DOUBLES = 8_000_000  # the most memory that a thread keeps between E-steps
 _kept = threading.local()
 
 
 def scratch_shapes(layout: Layout, chain: Chain, emission: Emission) -> list[tuple[int, ...]]:
-    counts = len(chain.emits), chain.n_states, chain.n_statistics, len(emission)
-    codes = (
-        emission.n_codes if emission.n_codes + WIDE <= layout.longest * LANES / 2 else 0
-    )  # a longer table would not pay
-    nodes, states, width, emissions = (-(-count // QUAD) * QUAD for count in counts)
-    rows, nodes, width = (odd_lines(count * LANES) for count in (layout.longest, nodes, width))
+    """The shape of each field of one worker's `Scratch`."""
+    table_pays = emission.n_codes + WIDE <= layout.longest * LANES / 2
+    codes = emission.n_codes if table_pays else 0
+    states = _in_whole_quads(chain.n_states)
+    emissions = _in_whole_quads(len(emission))
+    rows = odd_lines(layout.longest * LANES)
+    nodes = odd_lines(_in_whole_quads(len(chain.emits)) * LANES) // LANES
+    statistics = odd_lines(_in_whole_quads(chain.n_statistics) * LANES) // LANES
     return [
-        (emissions, rows),
-        (1 + layout.longest, nodes // LANES, LANES),
-        (2, rows),
-        (TILE + 2, nodes // LANES, LANES),
-        (nodes // LANES, width // LANES, LANES),
-        (2 * states // QUAD, QUAD * (2 + states)),
-        (3, states + QUAD * (1 + chain.n_features // QUAD), LANES),
-        (2 * codes, emissions + QUAD),
+        (emissions, rows),  # densities
+        (1 + layout.longest, nodes, LANES),  # forward
+        (2, rows),  # scales
+        (TILE + 2, nodes, LANES),  # messages
+        (nodes, statistics, LANES),  # pairs
+        (2 * states // QUAD, QUAD * (2 + states)),  # matrices
+        (3, states + QUAD * (1 + chain.n_features // QUAD), LANES),  # by_state
+        (2 * codes, emissions + QUAD),  # by_code
     ]
+
+
+def _in_whole_quads(count: int) -> int:
+    """``count``, rounded up to a multiple of `QUAD`."""
+    return -(-count // QUAD) * QUAD
 
 
 def carve(shapes: list[tuple[int, ...]], workers: int) -> list[Scratch]:
     """Buffers for each worker. They hold nothing between E-steps, so all E-steps of a thread can share them."""
     sizes = [math.prod(shape) for shape in shapes]
-    memory, used, carved = _memory(workers * sum(sizes)), 0, []
+    memory = _memory(workers * sum(sizes))
+    used = 0
+    carved = []
     for _ in range(workers):
         buffers = []
         for shape, size in zip(shapes, sizes, strict=True):
@@ -52,7 +61,10 @@ def carve(shapes: list[tuple[int, ...]], workers: int) -> list[Scratch]:
 
 
 def _memory(count: int) -> Floats:
-    """Fresh memory costs a page fault every 4 kB, which is more than a small E-step takes."""
+    """At least ``count`` doubles, from what this thread keeps if that is enough.
+
+    Fresh memory costs a page fault every 4 kB, which is more than a small E-step takes.
+    """
     memory: Floats = getattr(_kept, "memory", np.empty(0))
     if len(memory) < count:
         memory = aligned_empty(count)
@@ -63,6 +75,7 @@ def _memory(count: int) -> Floats:
 
 
 def new_sums(layout: Layout, table_shape: tuple[int, ...], statistics_shape: tuple[int, int]) -> Sums:
+    """Room for the sums of each share of the layout's blocks."""
     shares = min(len(layout.lanes.blocks) - 1, MOST_SHARES)
     return Sums(
         log_likelihood=np.empty(shares),

@@ -11,13 +11,15 @@ from statewise.basics.arrays import Floats
 
 
 class Link(NamedTuple):
+    """A function from a parameter's range to the real line, and its inverse."""
+
     forward: Callable[[Any], Floats]
     inverse: Callable[[Any], Floats]
     limit: float  # of the linked value, either way, so that nothing overflows
 
 
 def wrapped(angles: Any, turn: Any = 2 * np.pi) -> Floats:
-    """Into the half turn either side of 0. Where ``turn`` is NaN, a value is no angle and stays."""
+    """The angles, brought into the half turn either side of 0. Where ``turn`` is NaN, a value is no angle and stays."""
     return angles - np.nan_to_num(turn * np.round(angles / turn))
 
 
@@ -37,10 +39,11 @@ def log_shares(probabilities: Floats) -> Floats:
 
 
 def softmax(logs: Floats) -> Floats:
+    """Rows of probabilities from their `log_shares`."""
     weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
 def softmax_gradient(counts: Floats, probabilities: Floats) -> Floats:
-    """Of sum(counts * log(probabilities)), by the `log_shares`."""
+    """The gradient of sum(counts * log(probabilities)) by the `log_shares`."""
     return counts - probabilities * counts.sum(axis=-1, keepdims=True)

@@ -6,7 +6,7 @@ from statewise.basics.arrays import Floats
 
 
 class Quantity(NamedTuple):
-    """In the user's units, with one value per state or context. NaN marks one that lacks it."""
+    """A parameter in the user's units, with one value per state or context. NaN marks one that lacks it."""
 
     parameter: str  # such as "mean", "sd" or "intercept". A "slope" and a "probability" say of what in ``term``
     values: Floats
@@ -18,6 +18,7 @@ class Quantity(NamedTuple):
 
     @property
     def name(self) -> str:
+        """What a table calls the quantity, such as "speed mean" or "transition to 1 on age"."""
         if self.part == "emission" and self.parameter == "probability" and self.term:
             return f"P({self.subject} = {self.term})"
         if self.part == "outliers":
