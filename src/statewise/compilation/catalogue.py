@@ -42,6 +42,8 @@ _SEARCHED_FAMILIES = "student-t", "gamma", "log-normal", "weibull"
 
 
 class Job(NamedTuple):
+    """One kernel to compile, with the types of its arguments."""
+
     kernel: Any
     arguments: tuple[Any, ...] = ()  # a callback knows its own
 
@@ -155,13 +157,16 @@ def _kernels_of(family: str) -> Any:
 
 
 def _family(name: str) -> Batch:
+    """The callbacks of a family whose parameters are the same in every row."""
     return _callbacks(_kernels_of(name).densities, _kernels_of(name).statistics)
 
 
 def _family_by_row(name: str) -> Batch:
+    """The kernels of a family whose parameters differ from row to row."""
     kernels = _kernels_of(name)
     return [Job(kernels.log_densities_by_row, (F3, F2, F2)), Job(kernels.derivatives_by_row, (F3, F2, F2, F3))]
 
 
 def _family_with_regressors(name: str) -> Batch:
+    """The callbacks of a family whose location is linear in regressors."""
     return _callbacks(*regressed(_kernels_of(name), len(families()[name].parameters)))

@@ -18,7 +18,10 @@ from statewise.basics.threads import thread_count
 from statewise.errors import InputError
 from statewise.kernels.caching import before_compiling
 
-COMPILED, FOUND, NOT_SAVED = "compiled", "found", "not-saved"  # what a worker says of a kernel
+# What a worker says of a kernel
+COMPILED = "compiled"
+FOUND = "found"
+NOT_SAVED = "not-saved"
 # Each process takes 300 MB, and more of them would only wait for the largest kernel.
 MOST_PROCESSES = 8
 MOST_HELPERS = 3
@@ -29,6 +32,8 @@ KILLED = (
 
 
 class Compilation(NamedTuple):
+    """What came of `compile_all`, in numbers of kernels and of processes."""
+
     compiled: int
     found: int  # in the cache
     processes: int
@@ -54,7 +59,7 @@ def compile_all(threads: int | None = None) -> Compilation:
 
 @contextmanager
 def helped_to_compile(threads: int | None) -> Iterator[None]:
-    """From the first kernel that this block has to compile until its end, the other cores compile the later ones."""
+    """Let the other cores compile later kernels, from the first that this block has to compile until its end."""
     count = min(thread_count(threads) - 1, MOST_HELPERS)
     with ExitStack() as stack:
 

@@ -13,6 +13,7 @@ from statewise.kernels import caching
 
 
 def compile_share(place: int, processes: int) -> None:
+    """Compile the batches that fall to the process at this ``place``, and print what came of each kernel."""
     # Backwards, so that a `discover` which compiles meanwhile is met halfway, and no lock is needed.
     batches = [*reversed(batches_of_discover()), *other_batches()]
     for batch in batches[place::processes]:

@@ -28,7 +28,8 @@ _NO_NUMBER = (
 )
 _SPACERS = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _WITH_UNIT = r"[(+-]?[$€£¥<>~]? ?[+-]?\d[\d.,]*(?: ?[^\d]{1,8})?"
-_MONTH, _YEAR = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?", r"(?:\d{4}|\d\d)"
+_MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
+_YEAR = r"(?:\d{4}|\d\d)"
 _DAY = (
     rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR}|\d{{4}}[-/m]\d\d|\d\d?[-/]\d{{4}}"
     rf"|\d{{4}}[- ]?q[1-4]|q[1-4][- ]\d{{4}}|{_YEAR}[-/ ]{_MONTH}(?:[-/ ]\d\d?)?"
@@ -37,14 +38,14 @@ _DAY = (
 _DATE = rf"(?:{_DAY})(?:(?:t|,? ){CLOCK} ?(?:z|utc|[+-]\d\d:?(?:\d\d)?)?)?|{CLOCK}"
 
 
-def _number(mark: str, grouped: bool) -> str:
-    """The one definition of a number. Only in a file, where its mark is settled, may thousands be grouped."""
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{_other(mark)}{_SPACERS}][0-9]{{3}})+)" if grouped else "[0-9]+"
+def _number_pattern(mark: str, grouped: bool) -> str:
+    """The one pattern of a number. Only in a file, where its decimal mark is settled, may thousands be grouped."""
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{_other_mark(mark)}{_SPACERS}][0-9]{{3}})+)" if grouped else "[0-9]+"
     sign = "[-+\N{MINUS SIGN}]?"
     return rf"{sign}(?:(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:e{sign}[0-9]+)?|inf|infinity)"
 
 
-def _other(mark: str) -> str:
+def _other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 
 
@@ -72,7 +73,7 @@ def is_date(cells: Any) -> np.ndarray:
 
 def is_number(cells: Any, marks: str = ".,") -> np.ndarray:
     """Which cells are numbers, with one of the given decimal marks."""
-    return matches(cells, "|".join(_number(mark, grouped=True) for mark in marks))
+    return matches(cells, "|".join(_number_pattern(mark, grouped=True) for mark in marks))
 
 
 def has_units(cells: np.ndarray) -> bool:
@@ -85,36 +86,44 @@ def has_units(cells: np.ndarray) -> bool:
 
 def evident_mark(cells: Any) -> str | None:
     """The decimal mark that most cells need. 1,234 and 1.234 could have either."""
-    point, comma = is_number(cells, "."), is_number(cells, ",")
-    for_point, for_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    return None if not for_point + for_comma else "." if for_point >= for_comma else ","
+    point = is_number(cells, ".")
+    comma = is_number(cells, ",")
+    for_point = (point & ~comma).sum()
+    for_comma = (comma & ~point).sum()
+    if for_point + for_comma == 0:
+        return None
+    return "." if for_point >= for_comma else ","
 
 
 def numbers_in(cells: Any, mark: str) -> Floats:
     """The number in each cell, or NaN."""
     readable = is_number(cells, mark)
-    plain = pc.replace_substring_regex(arrow_text(cells).filter(readable), f"[{_other(mark)}{_SPACERS}]", "")
+    plain = pc.replace_substring_regex(arrow_text(cells).filter(readable), f"[{_other_mark(mark)}{_SPACERS}]", "")
     numbers = np.full(len(readable), np.nan)
     numbers[readable] = pc.replace_substring(pc.replace_substring(plain, "\N{MINUS SIGN}", "-"), ",", ".").cast("f8")
     return numbers
 
 
 def plain_numbers(cells: Any) -> Floats | None:
-    """The quick way, for cells that are all `MISSING` or numbers as programs write them. Else None."""
-    text, missing = arrow_text(cells), pa.array(MISSING, pa.large_string())
-    for part in (text[:100], text):  # Arrow is slow to fail
-        try:
-            numbers = part.cast("f8")
-        except pa.ArrowInvalid:
-            numbers = None
-            with suppress(pa.ArrowInvalid):
-                numbers = pc.if_else(pc.is_in(part, missing), None, part).cast("f8")
-        if numbers is None:
-            return None
-    return np.asarray(numbers)
+    """The cells' numbers, found quickly, if all are `MISSING` or numbers as programs write them. Else None."""
+    text = arrow_text(cells)
+    if _cast_to_numbers(text[:100]) is None:  # Arrow is slow to fail
+        return None
+    numbers = _cast_to_numbers(text)
+    return None if numbers is None else np.asarray(numbers)
 
 
-_UNGROUPED = re.compile(_number(".", grouped=False), re.IGNORECASE | re.ASCII)
+def _cast_to_numbers(text: Any) -> Any:
+    """An Arrow array of text as one of numbers, or None if Arrow cannot read a cell that is not `MISSING`."""
+    with suppress(pa.ArrowInvalid):
+        return text.cast("f8")
+    with suppress(pa.ArrowInvalid):
+        is_missing = pc.is_in(text, pa.array(MISSING, pa.large_string()))
+        return pc.if_else(is_missing, None, text).cast("f8")
+    return None
+
+
+_UNGROUPED = re.compile(_number_pattern(".", grouped=False), re.IGNORECASE | re.ASCII)
 
 
 def number_in(symbol: object) -> float:

@@ -14,8 +14,9 @@ from statewise.basics.words import counted
 from statewise.data.sequences import Alphabet, Sequences
 from statewise.data.symbols import as_numbers, as_symbols, renumbered, spelled
 
-LARGEST_COUNT = 2.0**53
-RADIANS, DEGREES = 2 * np.pi, 360.0  # in a turn
+LARGEST_COUNT = 2.0**53  # a float holds every whole number up to this
+RADIANS = 2 * np.pi  # in a turn
+DEGREES = 360.0
 ROUNDING = 1 + 3e-6  # tables give a turn as 6.2832
 _RANGES = {"positive": (0.0, np.inf), "unit": (0.0, 1.0), "count": (0.0, np.inf), "symbol": (0.0, np.inf)}
 _OPEN_ENDS = {"positive": (0.0,), "unit": (0.0, 1.0)}
@@ -27,6 +28,8 @@ UNSCORED = (
 
 
 class Domain(NamedTuple):
+    """The values to which a column's family gives a probability."""
+
     support: str  # one of NUMERIC_SUPPORTS, or "symbol"
     alphabet: Alphabet | None = None
     masses: tuple[float, ...] = ()  # the ends of the range that have a probability of their own
@@ -50,7 +53,7 @@ class Domain(NamedTuple):
         return _OPEN_ENDS.get(self.support, ())
 
     def straightened(self, values: Floats, edge: float = 0.0) -> Floats:
-        """On a scale without ends, where a value at an end lies ``edge`` inside it."""
+        """The values on a scale without ends. One at an end of the range is first moved ``edge`` inside it."""
         if self.support == "positive":
             return np.log(np.maximum(values, edge))
         if self.support == "unit":
@@ -61,11 +64,12 @@ class Domain(NamedTuple):
 
 
 def turn_of(angles: Floats) -> float:
+    """A full turn in the unit of these angles: degrees if any is too large for radians."""
     return DEGREES if np.fmax.reduce(abs(angles), axis=None) > RADIANS * ROUNDING else RADIANS
 
 
 def turns_of(domains: Sequence[Domain]) -> Floats:
-    """NaN for a column that is no angle."""
+    """Each column's full turn, or NaN for a column that is no angle."""
     return np.array([domain.turn if domain.circular else np.nan for domain in domains])
 
 
@@ -74,20 +78,21 @@ def encoded(data: Sequences, domains: Sequence[Domain], lenient: Collection[int]
     data = without_outsiders(data, {c: domains[c] for c in lenient})
     symbolic = [c for c, domain in enumerate(domains) if domain.alphabet is not None]
     if not symbolic:
-        return _numbers(data, domains)
+        return _checked_numbers(data, domains)
     alphabets = tuple(domain.alphabet for domain in domains)
     complaint = "is a symbol that the model never saw in training"
     symbols = renumbered(data.with_columns(symbolic), [alphabets[c] or () for c in symbolic], complaint)
-    if not (numeric := [c for c in range(len(domains)) if c not in symbolic]):
+    numeric = [c for c in range(len(domains)) if c not in symbolic]
+    if not numeric:
         return symbols
     values = np.empty(data.values.shape)
     values[:, symbolic] = symbols.values
-    values[:, numeric] = _numbers(data.with_columns(numeric), [domains[c] for c in numeric]).values
+    values[:, numeric] = _checked_numbers(data.with_columns(numeric), [domains[c] for c in numeric]).values
     return replace(data, values=values, alphabets=alphabets)
 
 
 def without_outsiders(data: Sequences, domains: Mapping[int, Domain]) -> Sequences:
-    """In these columns, a cell outside the domain becomes missing, with a note."""
+    """The data in which each cell outside its domain is missing, with a note. ``domains`` is by column."""
     for c, domain in domains.items():
         data = _column_without_outsiders(data, c, domain)
     return data
@@ -96,19 +101,24 @@ def without_outsiders(data: Sequences, domains: Mapping[int, Domain]) -> Sequenc
 def _column_without_outsiders(data: Sequences, c: int, domain: Domain) -> Sequences:
     if domain.support == "real" or (domain.alphabet and data.alphabets[c] == domain.alphabet):
         return data
-    column, name = data.with_columns([c]), data.columns[c]
+    column = data.with_columns([c])
+    name = data.columns[c]
     if domain.alphabet is None:
         values = as_numbers(column).values[:, 0]
         outside = np.any([bad for bad, _ in _faults(domain, values)], axis=0)
     else:
-        symbols, known = as_symbols(column), set(map(str, domain.alphabet))
+        symbols = as_symbols(column)
+        known = set(map(str, domain.alphabet))
         unseen = [code for code, symbol in enumerate(symbols.alphabets[0] or ()) if str(symbol) not in known]
         outside = np.isin(symbols.values[:, 0], unseen)
     if not outside.any():
         return data
-    row, values = int(outside.argmax()), data.values.copy()
-    values[outside, c], cell = np.nan, spelled(data, name)[row]
-    shown, count = repr(cell) if isinstance(cell, str) else f"{cell:.15g}", counted(int(outside.sum()), "cell")
+    values = data.values.copy()
+    values[outside, c] = np.nan
+    row = int(outside.argmax())
+    cell = spelled(data, name)[row]
+    shown = repr(cell) if isinstance(cell, str) else f"{cell:.15g}"
+    count = counted(int(outside.sum()), "cell")
     note = Note(UNSCORED, column=name, place=data.place(row), cell=shown, count=count)
     return replace(data, values=values, notes=(*data.notes, note), as_given={**data.as_given, name: data.cells(name)})
 
@@ -119,7 +129,8 @@ def unscored(data: Sequences) -> np.ndarray:
     return np.isnan(data.values) & ~np.isnan(np.column_stack(given))
 
 
-def _numbers(data: Sequences, domains: Sequence[Domain]) -> Sequences:
+def _checked_numbers(data: Sequences, domains: Sequence[Domain]) -> Sequences:
+    """The data as numbers, or an error at the first cell outside its column's domain."""
     data = as_numbers(data)
     for domain in dict.fromkeys(domains):
         for bad, reason in _faults(domain, data.values):
@@ -128,6 +139,7 @@ def _numbers(data: Sequences, domains: Sequence[Domain]) -> Sequences:
 
 
 def _faults(domain: Domain, x: Floats) -> list[tuple[Any, str]]:
+    """For each way to lie outside a domain of numbers: a mask of the cells that do, and the words for it."""
     if domain.support == "count":
         return [
             (x < 0, "is negative, and the column's family needs counts"),

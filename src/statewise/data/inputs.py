@@ -9,12 +9,17 @@ import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
 
-# Of a state that is seen as it begins, a row says nothing, or that it began if the row names it, or that it may have.
-UNWATCHED, IF_NAMED, ENTRY = 0.0, 1.0, 2.0
+# What a row says of a state of exact entry, which is seen at the very time that it begins:
+UNWATCHED = 0.0  # nothing
+IF_NAMED = 1.0  # that it began just now, if the row names it
+ENTRY = 2.0  # that it may have begun just now
 
 
 class Inputs(NamedTuple):
-    """NaN is a missing value, a past before the sequence began, an unknown state or a new sequence."""
+    """All that a model reads, by row.
+
+    NaN is a missing value, a past before the sequence began, an unknown state or a new sequence.
+    """
 
     values: Floats  # (rows, columns)
     past: Floats  # (rows, lag, columns), newest first
@@ -24,15 +29,17 @@ class Inputs(NamedTuple):
     transition_covariates: Floats  # (rows, c)
     start_covariates: Floats  # (rows, c), of which only first rows count
     elapsed: Floats  # (rows,) the time since the row before
-    watched: Floats  # (rows,) one of the three above
+    watched: Floats  # (rows,) UNWATCHED, IF_NAMED or ENTRY
     known_values: np.ndarray  # (rows,) with a named field for each value that a family takes as known
     known_state: Floats  # (rows,) the state's place among those that have names
     groups: Floats  # (rows,) the sequence's place among those that the model was trained on
 
     @classmethod
     def plain(cls, values: Floats, past: Floats | None = None) -> Inputs:
+        """Rows that bring nothing but their values, and perhaps their past."""
         rows, columns = values.shape
-        nothing, unknown = np.empty((rows, 0)), np.broadcast_to(np.nan, rows)
+        nothing = np.empty((rows, 0))
+        unknown = np.broadcast_to(np.nan, rows)
         past = np.empty((rows, 0, columns)) if past is None else past
         return cls(
             values=values,
@@ -65,6 +72,7 @@ class Inputs(NamedTuple):
         return Inputs(*(part[rows] for part in self))
 
     def of(self, columns: Sequence[int]) -> Inputs:
+        """The same rows, with only these modelled columns."""
         return self._replace(
             values=self.values.take(columns, axis=1),
             past=self.past.take(columns, axis=2),
@@ -100,6 +108,7 @@ def ages(offsets: Integers) -> Integers:
 
 
 def past_of(values: Floats, offsets: Integers, lag: int) -> Floats:
+    """(rows, lag, columns): the rows before each row in its sequence, newest first."""
     past = np.full((len(values), lag, values.shape[1]), np.nan)
     for n in range(lag):
         later = np.flatnonzero(ages(offsets) > n)

@@ -20,14 +20,15 @@ from statewise.errors import InputError
 Markers: TypeAlias = tuple[str | float, ...]
 Ranges: TypeAlias = tuple[tuple[int, float, float], ...]  # a column, with its least and greatest value
 
-_NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.1, 0.01)]
+_NINES = [10.0**digits - last for digits in range(2, 10) for last in (1, 0.1, 0.01)]  # 99, 99.9, 99.99, 999 ...
 _USUAL = {*(-nines for nines in _NINES), *_NINES[3:], -32768.0, 32767.0, 65535.0}  # as loggers write them
 # In single precision, the longest codes become round numbers such as a million, which may well be readings.
 _NARROWED = {float(np.float32(code)) for code in _USUAL if abs(np.float32(code)) % 10}
 CODES = frozenset(_USUAL | _NARROWED)
-SATURATED_SHARE = 0.05  # of the rows
-SATURATED_RUN = 20  # rows
-FEWEST_OTHERS = 3  # distinct values; beside fewer, a code may well be a level
+# By convention, a code may be a saturated sensor if it fills this share of the rows, or this many in a row.
+SATURATED_SHARE = 0.05
+SATURATED_RUN = 20
+FEWEST_VALUES_BESIDE_CODE = 3  # distinct values; beside fewer, a code may well be a level
 READ_AS_MISSING = (
     "In column {column!r}, {shown} was read as a missing value, in {count}. "
     'To keep such values, pass missing=[] (--missing "").'
@@ -39,20 +40,25 @@ MAY_BE_SATURATED = (
 
 
 def checked_markers(markers: Any) -> Markers:
-    """One or several. Text that spells a number is that number."""
+    """A user's marker, or several, as a tuple. Text that spells a number is that number."""
     listed = list(markers) if isinstance(markers, Iterable) and not isinstance(markers, str) else [markers]
     if not all(isinstance(marker, str | Real) for marker in listed):
         raise InputError(f"missing must list words or numbers, not {markers!r:.60}.")
-    return tuple(dict.fromkeys(number if np.isfinite(number := number_in(own)) else str(own) for own in listed))
+    checked: list[str | float] = []
+    for marker in listed:
+        number = number_in(marker)
+        checked.append(number if np.isfinite(number) else str(marker))
+    return tuple(dict.fromkeys(checked))
 
 
 def read_as_missing(column: str, marker: str | float, count: int) -> Note:
+    """The note that a marker was read as missing in ``count`` cells of a column."""
     shown = repr(marker) if isinstance(marker, str) else f"{marker:.10g}"
     return Note(READ_AS_MISSING, column=column, marker=marker, shown=shown, count=counted(count, "cell"))
 
 
 def words_in(notes: Iterable[str]) -> Markers:
-    """Those that were read as missing. A code is not among them, since it may be a value in another column."""
+    """The words that these notes say were read as missing. Not the codes, which may be values in another column."""
     found = (note.fields["marker"] for note in notes if isinstance(note, Note) and note.kind == READ_AS_MISSING)
     return tuple(dict.fromkeys(marker for marker in found if isinstance(marker, str)))
 
@@ -79,13 +85,13 @@ def _usual_code(value: float) -> float | None:
 
 def without_codes(column: str, values: Floats, notes: list[str]) -> Floats:
     """The values without a least or greatest one that is a usual code, further from the rest than they span."""
-    for end in np.fmin.reduce(values), np.fmax.reduce(values):
+    for end in (np.fmin.reduce(values), np.fmax.reduce(values)):
         code = _usual_code(end)
         if code is None:
             continue
         marked = (values == end) | holding(values, [code])
         distances = np.unique(abs(values[~marked & ~np.isnan(values)] - code))
-        if len(distances) >= FEWEST_OTHERS and 2 * distances[0] > distances[-1]:
+        if len(distances) >= FEWEST_VALUES_BESIDE_CODE and 2 * distances[0] > distances[-1]:
             notes.append(read_as_missing(column, code, int(marked.sum())))
             notes.extend(_saturation_notes(column, code, marked))
             return without_codes(column, np.where(marked, np.nan, values), notes)
@@ -107,7 +113,7 @@ def _saturation_notes(column: str, code: float, marked: NDArray[np.bool_]) -> li
 
 
 def screened(data: Sequences) -> Sequences:
-    """Of arrays, which no reader has looked at."""
+    """The data without the codes that give themselves away. This is for arrays, which no reader has looked at."""
     if not np.fmax.reduce(abs(data.values), axis=None) >= _NINES[0]:
         return data
     notes: list[str] = []
@@ -121,12 +127,15 @@ def screened(data: Sequences) -> Sequences:
 
 
 def ranges_of(data: Sequences) -> Ranges:
-    """Of the columns of numbers, unless the user said what is missing."""
-    numeric = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None and data.finds_missing]
+    """The range of each column of numbers that varies. There are none if the user said what is missing."""
+    if not data.finds_missing:
+        return ()
+    numeric = [c for c, alphabet in enumerate(data.alphabets) if alphabet is None]
     ranges = []
     for c in numeric:
         column = np.ascontiguousarray(data.values[:, c])  # on which the reductions are vectorised
-        low, high = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
+        low = float(np.fmin.reduce(column))
+        high = float(np.fmax.reduce(column))
         if low < high:
             ranges.append((c, low, high))
     return tuple(ranges)

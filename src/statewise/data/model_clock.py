@@ -53,6 +53,7 @@ def _in_utc(data: Sequences, given: Timekeeping) -> Sequences:
 
 
 def _are_alike(trained: Timekeeping, given: Timekeeping, follows_wall_clock: bool) -> bool:
+    """Whether times of the ``given`` kind can be put on the clock that the model was trained on."""
     if follows_wall_clock:
         return trained.kind == given.kind and (trained.zone is None) == (given.zone is None)
     return (trained.kind == "numbers") == (given.kind == "numbers")  # dates and durations both count days

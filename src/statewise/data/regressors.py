@@ -12,18 +12,29 @@ from statewise.basics.checks import field, text_list
 
 
 class Regressors(NamedTuple):
+    """The names of some covariates, with the centres and spreads that standardise them."""
+
     names: tuple[str, ...] = ()
     centres: Floats = np.empty(0)
     spreads: Floats = np.empty(0)
 
     @classmethod
     def measured(cls, names: Sequence[str], values: Floats) -> Regressors:
-        """An indicator keeps its own scale, so that a rare level's slope means as much as a common one's."""
-        centres, spreads = np.zeros(len(names)), np.ones(len(names))
+        """The scales of these covariates in training.
+
+        An indicator keeps its own scale, so that a rare level's slope means as much as a common one's.
+        """
+        centres = np.zeros(len(names))
+        spreads = np.ones(len(names))
         for c, column in enumerate(values.T):
-            if len(seen := column[~np.isnan(column)]):
-                two_valued = np.isin(seen, (seen.min(), seen.max())).all()
-                centres[c], spreads[c] = seen.mean(), (np.ptp(seen) if two_valued else seen.std()) or 1.0
+            seen = column[~np.isnan(column)]
+            if not len(seen):
+                continue
+            is_two_valued = np.isin(seen, (seen.min(), seen.max())).all()
+            spread = np.ptp(seen) if is_two_valued else seen.std()
+            centres[c] = seen.mean()
+            if spread != 0:
+                spreads[c] = spread
         return cls(tuple(names), centres, spreads)
 
     def standardised(self, values: Floats) -> Floats:
@@ -38,7 +49,8 @@ class Regressors(NamedTuple):
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Regressors:
-        if not (names := text_list(plain, "names")):
+        names = text_list(plain, "names")
+        if not names:
             return cls()
         centres = finite_array("centres", field(plain, "centres"), (len(names),))
         return cls(names, centres, positive_array("spreads", field(plain, "spreads"), (len(names),)))

@@ -33,19 +33,21 @@ class Factor(NamedTuple):
 
     @classmethod
     def of(cls, data: Sequences, name: str, symbolic: bool = False) -> Factor:
+        """The factor of a column in training. With ``symbolic``, numbers are levels too."""
         column = _column(data, name)
         if symbolic:
             column = as_symbols(column)
         else:
             refuse_stray_text(column, "Mend the cell")
-        if (alphabet := column.alphabets[0]) is None:
+        alphabet = column.alphabets[0]
+        if alphabet is None:
             return cls(column.columns[0])
         seen = np.unique(column.values[~np.isnan(column.values)]).astype(np.int64)
         return cls(column.columns[0], tuple(alphabet[code] for code in seen))
 
     @property
     def names(self) -> list[str]:
-        """Text becomes an indicator for each level but the first."""
+        """The names of its covariates. Text becomes an indicator for each level but the first."""
         return [self.column] if self.levels is None else [f"{self.column} = {level}" for level in self.levels[1:]]
 
     def read(self, data: Sequences) -> Sequences:
@@ -56,8 +58,10 @@ class Factor(NamedTuple):
         return renumbered(column, [self.levels], "is a level that the model never saw in training")
 
     def design(self, data: Sequences, needed: np.ndarray) -> Floats:
+        """(rows, names): its covariates. A missing cell is an error in the rows where they are ``needed``."""
         values = self.read(data).values
-        if (missing := np.isnan(values[:, 0]) & needed).any():
+        missing = np.isnan(values[:, 0]) & needed
+        if missing.any():
             raise InputError(
                 f"Column {self.column!r}, {data.place(int(missing.argmax()))}: the covariate is missing. "
                 "Fill it in, or end the sequence before this row."
@@ -69,6 +73,8 @@ class Factor(NamedTuple):
 
 @dataclass(frozen=True)
 class Roles:
+    """What a model reads from the data besides the columns that it models."""
+
     transitions_on: tuple[Factor | Phase, ...] = ()
     means_on: tuple[Factor | Phase, ...] = ()
     known_states: Factor | None = None
@@ -82,23 +88,35 @@ class Roles:
 
     @classmethod
     def found(
-        cls, data: Sequences, transitions_on: Sequence[str] = (), means_on: Sequence[str] = (),
-        known_states: str | None = None, known_values: Iterable[tuple[str, str]] = (), start_on: Sequence[str] = (),
+        cls,
+        data: Sequences,
+        transitions_on: Sequence[str] = (),
+        means_on: Sequence[str] = (),
+        known_states: str | None = None,
+        known_values: Iterable[tuple[str, str]] = (),
+        start_on: Sequence[str] = (),
         timed: bool = False,
-    ) -> Roles:  # fmt: skip
-        steps, means = (tuple(_covariate(data, name) for name in names) for names in (transitions_on, means_on))
+    ) -> Roles:
+        """The roles of the named columns in this training data, after checking that they can serve."""
+        of_steps = tuple(_covariate(data, name) for name in transitions_on)
+        of_means = tuple(_covariate(data, name) for name in means_on)
         known = tuple((name, Factor(_column(data, column).columns[0])) for name, column in known_values)
-        states, starts = (
-            Factor.of(data, known_states, True) if known_states else None,
-            [Factor.of(data, n) for n in start_on],
-        )
+        states = Factor.of(data, known_states, symbolic=True) if known_states else None
+        of_start = tuple(Factor.of(data, name) for name in start_on)
         if states and not states.levels:
             raise InputError(f"Column {known_states!r} is empty, so it names no states.")
         if timed and (data.clock is None or data.time_column is None):
             raise InputError("continuous_time needs a column of times. Name it (--time, or time= in read_table).")
-        for factors in steps, means, starts:
+        for factors in (of_steps, of_means, of_start):
             _check_independent(factors, data)
-        roles = cls(steps, means, states, known_values=known, start_on=tuple(starts), timed=timed)
+        roles = cls(
+            transitions_on=of_steps,
+            means_on=of_means,
+            known_states=states,
+            known_values=known,
+            start_on=of_start,
+            timed=timed,
+        )
         return replace(roles, step=typical_step(data)) if roles.reads_the_clock else roles
 
     @property
@@ -117,49 +135,73 @@ class Roles:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """All the columns that have a role."""
         return (*self.covariates, *(factor.column for factor in (*self.start_on, self.known_states) if factor))
 
     def inputs(
-        self, data: Sequences, lag: int, *, first_age: int = 0, earlier: Floats | None = None, unseen: bool = False,
+        self,
+        data: Sequences,
+        lag: int,
+        *,
+        first_age: int = 0,
+        earlier: Floats | None = None,
+        unseen: bool = False,
         training: bool = False,
-    ) -> Inputs:  # fmt: skip
-        """From encoded data, in which ``first_age`` rows came before each sequence, the last at the time ``earlier``.
+    ) -> Inputs:
+        """The rows of encoded data, as a model with these roles and this lag reads them.
 
-        An empty row needs no covariates for its mean, unless it is ``unseen`` and will be predicted.
+        ``first_age`` rows came before each sequence, the last of them at the time ``earlier``. An empty row needs no
+        covariates for its mean, unless it is ``unseen`` and will be predicted.
         """
         inputs = Inputs.of_sequences(data.values, data.offsets, lag)
         if self.needs_whole_past:
             inputs = inputs._replace(needs_whole_past=np.broadcast_to(True, data.n_rows))
         if self.covariates or self.phases:
-            age = first_age + ages(data.offsets)
-            scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))
-            known = np.empty(data.n_rows, [(name, float) for name, _ in self.known_values])
-            for name, factor in self.known_values:
-                known[name] = factor.design(data, scored)[:, 0]
-            inputs = inputs._replace(
-                known_values=known,
-                mean_covariates=_design(self.means_on, data, scored),
-                transition_covariates=_design(self.transitions_on, data, age > 0),
-            )
-        if self.start_on:  # where they are not known, they count as average
-            absent = np.full((data.n_rows, len(names_of(self.start_on))), np.nan)
-            starts = absent if unseen or first_age else _design(self.start_on, data, np.zeros(data.n_rows, bool))
+            inputs = self._with_covariates(inputs, data, lag, first_age, unseen)
+        if self.start_on:
+            if unseen or first_age:  # they are not known, and count as average
+                starts = np.full((data.n_rows, len(names_of(self.start_on))), np.nan)
+            else:
+                starts = _design(self.start_on, data, needed=np.zeros(data.n_rows, bool))
             inputs = inputs._replace(start_covariates=starts)
         if self.timed:
-            is_named = self.known_states and self.known_states.column in data.available
-            watched = np.full(
-                data.n_rows,
-                UNWATCHED if unseen or (self.known_states and not is_named) else IF_NAMED if is_named else ENTRY,
-            )
+            watched = np.full(data.n_rows, self._watched(data, unseen))
             inputs = inputs._replace(elapsed=elapsed(data, self.step, earlier), watched=watched)
         if self.known_states and self.known_states.column in data.available:
             inputs = inputs._replace(known_state=self.known_states.read(data).values[:, 0])
-        return inputs._replace(groups=self._groups(data, training).repeat(data.lengths)) if self.sequences else inputs
+        if self.sequences:
+            inputs = inputs._replace(groups=self._groups(data, training).repeat(data.lengths))
+        return inputs
+
+    def _with_covariates(self, inputs: Inputs, data: Sequences, lag: int, first_age: int, unseen: bool) -> Inputs:
+        """The inputs with their known values, and the covariates of the means and of the transitions."""
+        age = first_age + ages(data.offsets)
+        scored = unseen | ((age >= lag) & ~np.isnan(data.values).all(axis=1))
+        known = np.empty(data.n_rows, [(name, float) for name, _ in self.known_values])
+        for name, factor in self.known_values:
+            known[name] = factor.design(data, needed=scored)[:, 0]
+        return inputs._replace(
+            known_values=known,
+            mean_covariates=_design(self.means_on, data, needed=scored),
+            transition_covariates=_design(self.transitions_on, data, needed=age > 0),
+        )
+
+    def _watched(self, data: Sequences, unseen: bool) -> float:
+        """What these rows say of a state of exact entry."""
+        if unseen:
+            return UNWATCHED
+        if self.known_states is None:
+            return ENTRY
+        return IF_NAMED if self.known_states.column in data.available else UNWATCHED
 
     def _groups(self, data: Sequences, training: bool) -> Floats:
         """Each sequence's place in training. Outside it, a name counts only if it comes from a sequence column."""
-        by_name = training or data.sequence_column
-        known_as, names = (self.sequences, _sequence_names(data)) if by_name else (self.checksums, _checksums(data))
+        if training or data.sequence_column:
+            known_as = self.sequences
+            names = _sequence_names(data)
+        else:
+            known_as = self.checksums
+            names = _checksums(data)
         places = {name: place for place, name in enumerate(known_as)}
         groups = np.array([places.get(name, np.nan) for name in names], float)
         if training and np.isnan(groups).any():
@@ -170,17 +212,23 @@ class Roles:
         return groups
 
     def with_sequences(self, data: Sequences) -> Roles:
+        """These roles for a model in which each sequence of this training data has parameters of its own."""
         if len(data) < 2:
             raise InputError("per_sequence needs several sequences. Name the column that tells them apart.")
         return replace(self, sequences=_sequence_names(data), checksums=_checksums(data))
 
     def to_plain(self) -> dict[str, Any]:
-        factors = {"transitions_on": self.transitions_on, "means_on": self.means_on, "start_on": self.start_on}
-        factors["known_states"] = (self.known_states,) if self.known_states else ()
-        plain = {key: [factor._asdict() for factor in listed] for key, listed in factors.items()}
-        known = {name: factor.column for name, factor in self.known_values}
-        others = {"sequences": list(self.sequences), "checksums": list(self.checksums), "known_values": known}
-        return plain | others | {"timed": self.timed, "step": self.step}
+        return {
+            "transitions_on": [factor._asdict() for factor in self.transitions_on],
+            "means_on": [factor._asdict() for factor in self.means_on],
+            "start_on": [factor._asdict() for factor in self.start_on],
+            "known_states": [self.known_states._asdict()] if self.known_states else [],
+            "sequences": list(self.sequences),
+            "checksums": list(self.checksums),
+            "known_values": {name: factor.column for name, factor in self.known_values},
+            "timed": self.timed,
+            "step": self.step,
+        }
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Roles:
@@ -189,15 +237,27 @@ class Roles:
             tuple(map(_factor_from_plain, field(plain, key, list)))
             for key in ("transitions_on", "means_on", "known_states", "start_on")
         )
-        columns, sequences = field(plain, "known_values", dict), text_list(plain, "sequences")
+        columns = field(plain, "known_values", dict)
+        sequences = text_list(plain, "sequences")
         values = tuple((name, Factor(field(columns, name, str))) for name in columns)
-        checksums, step = text_list(plain, "checksums")[: len(sequences)], positive_array("step", plain["step"], ())
-        parts = transitions_on, means_on, known[0] if known else None, sequences, values, checksums, start_on
-        return cls(*parts, field(plain, "timed", bool), float(step))
+        checksums = text_list(plain, "checksums")[: len(sequences)]
+        step = positive_array("step", plain["step"], ())
+        return cls(
+            transitions_on=transitions_on,
+            means_on=means_on,
+            known_states=known[0] if known else None,
+            sequences=sequences,
+            known_values=values,
+            checksums=checksums,
+            start_on=start_on,
+            timed=field(plain, "timed", bool),
+            step=float(step),
+        )
 
 
 def _covariate(data: Sequences, name: str) -> Factor | Phase:
-    cycle = name not in data.available and Cycle.named_by(name)
+    """The column of this name, or if there is none, the cycle that the name spells."""
+    cycle = None if name in data.available else Cycle.named_by(name)
     return Phase.of(data, cycle) if cycle else Factor.of(data, name)
 
 
@@ -210,23 +270,26 @@ def _sequence_names(data: Sequences) -> tuple[str, ...]:
 
 
 def _checksums(data: Sequences) -> tuple[str, ...]:
-    """In single precision, which a file's rounding of the last digit seldom changes."""
+    """A digest of each sequence's values in single precision, which a file's rounding seldom changes."""
     with np.errstate(over="ignore"):
         cells = np.nan_to_num(data.values.astype(np.float32), nan=np.inf)
     return tuple(blake2b(cells[a:b].tobytes(), digest_size=8).hexdigest() for a, b in pairwise(data.offsets))
 
 
 def _column(data: Sequences, name: str) -> Sequences:
+    """The data with only this column modelled."""
     found = data.available[find_column(name, data.available)]
     values, alphabet = data.cells(found)
     return replace(data, values=values[:, None], columns=(found,), alphabets=(alphabet,))
 
 
 def _design(factors: Sequence[Factor | Phase], data: Sequences, needed: np.ndarray) -> Floats:
+    """(rows, covariates) of all these factors. See `Factor.design`."""
     return np.hstack([np.empty((data.n_rows, 0)), *(factor.design(data, needed) for factor in factors)])
 
 
 def _check_independent(factors: Sequence[Factor | Phase], data: Sequences) -> None:
+    """Refuse covariates that are too many, constant, or collinear."""
     names = names_of(factors)
     if len(names) > MAX_COVARIATES:
         raise InputError(
@@ -241,8 +304,13 @@ def _check_independent(factors: Sequence[Factor | Phase], data: Sequences) -> No
     design = _design(factors, data, np.zeros(data.n_rows, bool))
     design = design[~np.isnan(design).any(axis=1)]
     design = Regressors.measured(names, design).standardised(design)
-    products = design.T @ design
-    for c in range(1, len(names) if len(design) else 0):
+    if len(design):
+        _refuse_collinear(names, design.T @ design)
+
+
+def _refuse_collinear(names: Sequence[str], products: Floats) -> None:
+    """Raise for the first covariate that the earlier ones explain. ``products`` is X'X of the standardised design."""
+    for c in range(1, len(names)):
         slopes = np.linalg.lstsq(products[:c, :c], products[:c, c])[0]
         if products[c, c] - slopes @ products[:c, c] <= COLLINEAR * products[c, c]:
             others = ", ".join(repr(names[n]) for n in np.flatnonzero(abs(slopes) > 1e-6))
@@ -254,10 +322,8 @@ def _check_independent(factors: Sequence[Factor | Phase], data: Sequences) -> No
 
 def _factor_from_plain(plain: Any) -> Any:
     if isinstance(plain, dict) and "counted_in" in plain:
-        cycle, unit = (
-            Cycle(field(plain, "column", str).partition(":")[2]),
-            one_of("counted_in", plain["counted_in"], COUNTED_IN),
-        )
+        cycle = Cycle(field(plain, "column", str).partition(":")[2])
+        unit = one_of("counted_in", plain["counted_in"], COUNTED_IN)
         return Phase(str(cycle), unit, whole_number("n_terms", field(plain, "n_terms"), 1, MAX_COVARIATES))
     levels = None if field(plain, "levels") is None else checked_alphabet(field(plain, "levels", list))
     return Factor(field(plain, "column", str), levels)

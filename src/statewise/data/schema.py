@@ -21,9 +21,11 @@ _ADDED_IN_FORMAT_4: dict[str, Any] = {"finds_missing": True, "pivot": None, "sta
 
 @dataclass(frozen=True)
 class Schema:
+    """What a model remembers of its training data, so that it reads new data in the same way."""
+
     columns: tuple[str, ...]
     given_columns: tuple[str, ...]  # with those set aside in training, which arrays will still have
-    named: bool
+    named: bool  # False: the names are placeholders, and columns are matched by position
     sequence_column: Key | None = None
     time_column: Key | None = None
     roles: Roles = field(default_factory=Roles)
@@ -134,6 +136,7 @@ def _stale(plain: dict[str, Any], n_columns: int) -> tuple[int, StaleRule]:
 
 
 def _key(plain: dict[str, Any], name: str) -> Key | None:
+    """The name of a column, the names of several, or None."""
     if isinstance(checks.field(plain, name), list):
         return checks.text_list(plain, name)
     return None if plain[name] is None else checks.field(plain, name, str)

@@ -16,7 +16,7 @@ from statewise.errors import InputError
 from statewise.kernels.summary import OUTLYING
 
 PILE_SAMPLE = 20_000  # rows
-FEWEST_DISTINCT = 8  # values in a column; beside fewer, a far one may well be a level
+FEWEST_VALUES_BESIDE_PILE = 8  # distinct ones; beside fewer, a far one may well be a level
 FEWEST_IN_PILE = 3  # cells
 FAR_PILE = (
     "Column {column!r}: {shown} fills {share:.0%} of the rows ({count:,} cells), and lies far from the other values. "
@@ -25,8 +25,13 @@ FAR_PILE = (
 
 
 def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
-    """Empty, constant and copied columns say nothing new, and their variance of zero would decide every score."""
-    lows, highs = np.fmin.reduce(data.values), np.fmax.reduce(data.values)
+    """The data without empty, constant and copied columns, with a note on each.
+
+    They say nothing new, and their variance of zero would decide every score. If no column varies, one stays. With
+    ``affine``, a column in other units counts as a copy.
+    """
+    lows = np.fmin.reduce(data.values)
+    highs = np.fmax.reduce(data.values)
     if np.isnan(lows).all():
         raise InputError("Every cell of the data is missing.")
     reasons = {c: "is empty" if np.isnan(lows[c]) else "is constant" for c in np.flatnonzero(~(lows < highs)).tolist()}
@@ -34,12 +39,7 @@ def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
         first = int(np.isnan(lows).argmin())
         data = replace(data, notes=(*data.notes, f"Column {data.columns[first]!r} is constant."))
         del reasons[first]
-    varied = [c for c in range(len(data.columns)) if c not in reasons]
-    sample = data.values[sampled_rows(data.n_rows, max(256, data.n_rows // 64))]
-    for a, b in _alike(sample[:, varied]) if len(varied) > 1 else ():
-        one, other = varied[a], varied[b]
-        if not {one, other} & reasons.keys() and _is_copy(data.values[:, one], data.values[:, other], affine):
-            reasons[other] = f"is a copy of {data.columns[one]!r}"
+    reasons |= _copies(data, [c for c in range(len(data.columns)) if c not in reasons], affine)
     if not reasons:
         return data
     notes = tuple(f"Column {data.columns[c]!r} {reason}, and was left out." for c, reason in sorted(reasons.items()))
@@ -47,16 +47,33 @@ def without_idle_columns(data: Sequences, affine: bool) -> Sequences:
     return replace(kept, given_columns=data.columns, notes=data.notes + notes)
 
 
+def _copies(data: Sequences, varied: list[int], affine: bool) -> dict[int, str]:
+    """Those of the ``varied`` columns that copy an earlier one, each with the words that say so."""
+    if len(varied) < 2:
+        return {}
+    sample = data.values[sampled_rows(data.n_rows, max(256, data.n_rows // 64))]
+    reasons: dict[int, str] = {}
+    for a, b in _alike(sample[:, varied]):
+        one = varied[a]
+        other = varied[b]
+        if one in reasons or other in reasons:
+            continue
+        if _is_copy(data.values[:, one], data.values[:, other], affine):
+            reasons[other] = f"is a copy of {data.columns[one]!r}"
+    return reasons
+
+
 def _alike(sample: Floats) -> np.ndarray:
     """Pairs of columns that may be copies: on a sample, their steps are in proportion."""
     steps = np.nan_to_num(np.diff(sample, axis=0))
     steps /= np.maximum(abs(steps).max(axis=0, initial=0), 1e-300)
     products = steps.T @ steps
-    return np.argwhere(np.triu(products**2 >= (1 - 1e-6) * np.outer(*[products.diagonal()] * 2), 1))
+    squares = products.diagonal()
+    return np.argwhere(np.triu(products**2 >= (1 - 1e-6) * np.outer(squares, squares), k=1))
 
 
 def _is_copy(one: Floats, other: Floats, affine: bool) -> bool:
-    """The same values, or with ``affine`` the same but for units."""
+    """Whether two columns have the same values, or with ``affine`` the same but for units."""
     if np.array_equal(one, other, equal_nan=True):
         return True
     seen = ~np.isnan(one)
@@ -90,7 +107,7 @@ def outlier_notes(data: Sequences, centres: Floats, spreads: Floats) -> tuple[st
 def _far_piles(column: Floats) -> list[float]:
     """The values that recur, further from the bulk of the distinct values than that bulk is wide."""
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    if len(values) < FEWEST_DISTINCT:
+    if len(values) < FEWEST_VALUES_BESIDE_PILE:
         return []
     trimmed = max(2, len(values) // 20)
     low = values[trimmed]
@@ -121,7 +138,7 @@ def _outlier_note(data: Sequences, c: int, rows: Integers, centre: float) -> str
 
 
 def symbol_notes(data: Sequences) -> tuple[str, ...]:
-    """Remark on columns in which most symbols occur once or twice, as measurements or ids would."""
+    """Notes on columns in which most symbols occur once or twice, as measurements or ids would."""
     notes = []
     for name, column in zip(data.columns, data.values.T, strict=True):
         counts = pd.Series(column).value_counts().to_numpy()

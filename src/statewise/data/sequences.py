@@ -46,6 +46,7 @@ class Spare(Mapping[str, Cells]):
 
 
 def rows_of(columns: Mapping[str, Cells], rows: Integers | slice) -> Spare:
+    """These rows of each column, which are taken only when it is asked for."""
     return Spare({name: partial(_rows_of_one, columns, name, rows) for name in columns})
 
 
@@ -56,9 +57,11 @@ def _rows_of_one(columns: Mapping[str, Cells], name: str, rows: Integers | slice
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sequences:
-    """Sequence ``i`` is ``values[offsets[i]:offsets[i + 1]]``, in time order.
+    """Sequences end to end, as `read_table` returns them.
 
-    A missing cell is NaN. A column with any text in it has an alphabet, and holds indices into it.
+    Sequence ``i`` is ``values[offsets[i]:offsets[i + 1]]``, in time order. A missing cell is NaN. A column with any
+    text in it has an alphabet, and holds indices into it. ``notes`` says what the reader decided or doubts.
+    ``len(data)`` counts the sequences, and ``data[[0, 2]]`` takes some of them.
     """
 
     values: Floats
@@ -75,7 +78,7 @@ class Sequences:
     clock: Floats | None = None  # each row's time as a number. Dates count days since 1970, in UTC if zoned
     utc_offsets: Floats | None = None  # the minutes by which each row's local time is ahead, if the times have a zone
     timekeeping: Timekeeping | None = None  # of `clock`
-    dated: bool = False
+    dated: bool = False  # the times are dates
     uneven: bool = False  # the time column has gaps, or steps of really different lengths
     positions: Floats | None = None  # each row's number, if its sequence does not begin at 0
     times_name: str | None = None  # what to call `times`, which may come from a column that only was in order
@@ -108,15 +111,17 @@ class Sequences:
 
     @property
     def shape(self) -> tuple[int]:
-        """With a shape, scikit-learn indexes by arrays, and does not make a list of single sequences."""
+        """The number of sequences, as a tuple. It makes scikit-learn index by arrays, and not one at a time."""
         return (len(self),)
 
     @property
     def n_rows(self) -> int:
+        """The number of rows in all sequences together."""
         return len(self.values)
 
     @property
     def lengths(self) -> Integers:
+        """The number of rows in each sequence."""
         return np.diff(self.offsets)
 
     @property
@@ -137,23 +142,28 @@ class Sequences:
         """The columns that give the times in a table of results, with a value per row."""
         if isinstance(self.time_column, tuple):
             return {name: self.key_cells[name] for name in self.time_column}
-        return {} if self.times is None else {self.time_column or self.times_name or "time": self.times}
+        if self.times is None:
+            return {}
+        return {self.time_column or self.times_name or "time": self.times}
 
     def place(self, row: int) -> str:
         """Where a user finds a packed row."""
         index = int(np.searchsorted(self.offsets, row, side="right")) - 1
         name = f"sequence {self.names[index]!r}" if self.names else f"sequence {index}"
         if self.lines is not None:
-            return f"line {self.lines[row]}" + (f" ({name})" if len(self) > 1 or (self.is_part and self.names) else "")
+            has_others = len(self) > 1 or (self.is_part and self.names)
+            return f"line {self.lines[row]} ({name})" if has_others else f"line {self.lines[row]}"
         if self.input_rows is not None:
             return f"row {self.input_rows[row]}"
-        return f"row {row - self.offsets[index]}" + (f" of {name}" if len(self) > 1 else "")
+        within = row - self.offsets[index]
+        return f"row {within} of {name}" if len(self) > 1 else f"row {within}"
 
     def refuse_cells(self, bad: NDArray[np.bool_], reason: str) -> None:
         """Raise for the first cell that ``bad``, shaped like ``values``, marks."""
         if bad.any():
             row, column = divmod(int(bad.argmax()), bad.shape[1])
-            value, alphabet = self.values[row, column], self.alphabets[column]
+            value = self.values[row, column]
+            alphabet = self.alphabets[column]
             shown = f"{value:.15g}" if alphabet is None else repr(alphabet[int(value)])
             raise InputError(f"Column {self.columns[column]!r}, {self.place(row)}: {shown} {reason}.")
 
@@ -168,7 +178,7 @@ class Sequences:
         return replace(self, values=values, alphabets=(None,) * len(self.columns))
 
     def in_input_order(self, by_row: NDArray[Any]) -> NDArray[Any]:
-        """Undo the sorting by sequence and time."""
+        """An array with an entry per row, in the order that the rows had before they were sorted."""
         return by_row if self.input_rows is None else by_row[np.argsort(self.input_rows)]
 
     def take(self, indices: Sequence[int] | Integers) -> Sequences:
@@ -200,38 +210,43 @@ class Sequences:
 
     @property
     def available(self) -> tuple[str, ...]:
+        """The names of the modelled columns, and then those of the spare ones."""
         return (*self.columns, *self.spare)
 
     def cells(self, name: str) -> Cells:
-        """One of the ``available`` columns."""
+        """The values and the alphabet of one of the ``available`` columns."""
         if name in self.spare:
             return self.spare[name]
         index = self.columns.index(name)
         return self.values[:, index], self.alphabets[index]
 
     def with_named(self, names: Iterable[str]) -> Sequences:
+        """The data in which the columns of these names are modelled. See `with_columns`."""
         return self.with_columns([find_column(name, self.available) for name in names])
 
     def with_columns(self, indices: Sequence[int]) -> Sequences:
-        """The chosen ones of the ``available`` columns are modelled, in the given order. The rest are spare."""
+        """The data in which these of the ``available`` columns are modelled, in this order. The rest are spare."""
         if list(indices) == list(range(len(self.columns))):
             return self
         columns = tuple(self.available[i] for i in indices)
         chosen = [self.cells(name) for name in columns]
         modelled = {name: self.cells(name) for name in self.columns if name not in columns}
-        readers = {
-            name: partial(_rows_of_one, part, name, slice(None)) for part in (modelled, self.spare) for name in part
-        }
+        readers: dict[str, Callable[[], Cells]] = {}
+        for source in (modelled, self.spare):
+            for name in source:
+                if name not in columns:
+                    readers[name] = partial(_rows_of_one, source, name, slice(None))
         return replace(
             self,
             values=np.column_stack([values for values, _ in chosen]),
             columns=columns,
             alphabets=tuple(alphabet for _, alphabet in chosen),
-            spare=Spare({name: reader for name, reader in readers.items() if name not in columns}),
+            spare=Spare(readers),
         )
 
 
 def offsets_of(lengths: Sequence[int] | Integers) -> Integers:
+    """Where each of some sequences of these lengths begins, and where the last ends."""
     return np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)
 
 
@@ -253,4 +268,5 @@ def find_column(name: str, columns: Iterable[str]) -> int:
 
 
 def loosely(name: str) -> str:
+    """A name without differences of letter case and spacing."""
     return " ".join(name.casefold().split())

@@ -52,9 +52,11 @@ class Runs(NamedTuple):
 
     @property
     def long(self) -> NDArray[np.bool_]:
+        """Which runs are many times as long as the usual one."""
         return np.asarray(self.lengths >= LONG_RUN * np.median(self.lengths))
 
     def before(self, run: int) -> Floats:
+        """The readings just before a run."""
         return self.values[max(run - NEIGHBOURS, 0) : run]
 
     def jump(self, run: int) -> float:
@@ -149,6 +151,7 @@ def _constants(runs: Runs) -> Floats:
 
 
 def _has_stale_repeats(runs: Runs, constants: Floats, resolution: float) -> bool:
+    """Whether a column's repeats, apart from its ``constants``, are held readings or filled outages."""
     is_free = ~np.isin(runs.values, constants)
     if is_free.sum() < FEWEST_VALUES:
         return False
@@ -228,6 +231,7 @@ def _is_upsampled(column: Floats, tolerance: float) -> bool:
 
 
 def _zigzags(steps: Floats) -> bool:
+    """Whether the steps turn back as often as those of noisy readings do."""
     return bool(np.mean(steps[1:] * steps[:-1] < 0) >= ZIGZAG)
 
 

@@ -14,7 +14,7 @@ LOOKS_BACK = 2  # rows
 
 
 class StaleRule(NamedTuple):
-    """It judges a cell by the two before it, so it never uses the future."""
+    """A column's rule for stale cells. It judges a cell by the two before it, so it never uses the future."""
 
     repeats: bool  # a cell that equals the one before is stale
     line_tolerance: float | None  # and so is one this close to the line through the two before

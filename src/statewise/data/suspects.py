@@ -13,10 +13,10 @@ from statewise.basics.notes import Note
 from statewise.data.scales import sampled_rows
 from statewise.data.sequences import Sequences
 
-FEWEST_STEPS = 30  # with fewer, a measurement may keep to one direction or under another by chance
+FEWEST_STEPS_TO_JUDGE = 30  # with fewer, a measurement may keep to one direction or under another by chance
 MOST_MARKS = 12  # distinct values; schemes of quality have a handful of grades, and measurements have more
-MOST_COUNTS = 12  # columns; among more, some pair is in order by chance
-SAMPLE = 5000  # rows, which show any of these patterns and keep the look at all pairs quick
+MOST_COUNT_COLUMNS = 12  # among more, some pair is in order by chance
+SUSPECT_SAMPLE = 5000  # rows, which show any of these patterns and keep the look at all pairs quick
 FIRST_ROWS = 100_000  # a direction shows only in neighbouring rows, so these stand in for a sample
 MOVING_SHARE = 0.5  # of the steps; a column that mostly stands still is a stage or a level, and no position
 RESTART_SHARE = 0.01  # of the moves may go back, as at a new lap; noise goes back far more often
@@ -42,16 +42,18 @@ SUCCESSES = (
 
 def suspect_notes(data: Sequences, left_open: Collection[str]) -> tuple[str, ...]:
     """Doubts on the columns whose family the user ``left_open``. A column on its own is surely meant."""
-    if len(data.columns) < 2 or data.n_rows < FEWEST_STEPS:
+    if len(data.columns) < 2 or data.n_rows < FEWEST_STEPS_TO_JUDGE:
         return ()
-    sample = data.values[sampled_rows(data.n_rows, SAMPLE)]
+    sample = data.values[sampled_rows(data.n_rows, SUSPECT_SAMPLE)]
     notes = []
     for c, name in enumerate(data.columns):
         if name not in left_open or name in data.asked_for:
             continue
         if _is_named_as_marks(data, c) and 1 < len(np.unique(sample[~np.isnan(sample[:, c]), c])) <= MOST_MARKS:
             notes.append(Note(MARKS, column=name, doubt=f"column {name!r} may hold marks of quality"))
-        elif direction := _only_direction(data, c):
+            continue
+        direction = _only_direction(data, c)
+        if direction:
             as_time = "" if data.time_column else "make it the time (--time) or "
             doubt = f"column {name!r} may be a position"
             notes.append(Note(ONE_WAY, column=name, direction=direction, as_time=as_time, doubt=doubt))
@@ -59,7 +61,7 @@ def suspect_notes(data: Sequences, left_open: Collection[str]) -> tuple[str, ...
 
 
 def _is_named_as_marks(data: Sequences, c: int) -> bool:
-    """By a word in its name, or as text that is named after a column of numbers, like flow_code beside flow."""
+    """Whether a column's name has a word such as flag, or it is text named after numbers, like flow_code after flow."""
     name = data.columns[c]
     if _MARK_NAME.fullmatch(name):
         return True
@@ -79,16 +81,17 @@ def _only_direction(data: Sequences, c: int) -> str | None:
     rises = np.count_nonzero(steps > 0)
     falls = np.count_nonzero(steps < 0)
     usual = max(rises, falls)
-    fewest_moves = max(FEWEST_STEPS, MOVING_SHARE * np.count_nonzero(~np.isnan(steps)))
+    fewest_moves = max(FEWEST_STEPS_TO_JUDGE, MOVING_SHARE * np.count_nonzero(~np.isnan(steps)))
     if usual < fewest_moves or min(rises, falls) > RESTART_SHARE * usual:
         return None
     return "rises" if rises > falls else "falls"
 
 
 def _trials_notes(data: Sequences, sample: Floats, left_open: Collection[str]) -> list[Note]:
+    """A note on each column of counts that may be the successes among another column's trials."""
     are_counts = ~((sample < 0) | (sample > np.floor(sample))).any(axis=0)
     counts = [c for c in np.flatnonzero(are_counts).tolist() if data.alphabets[c] is None]
-    if len(counts) > MOST_COUNTS:
+    if len(counts) > MOST_COUNT_COLUMNS:
         return []
     notes = {}
     for part, whole in permutations(counts, 2):
@@ -107,7 +110,7 @@ def _is_bounded_by(part: Floats, whole: Floats, name_of_whole: str) -> bool:
     seen = ~np.isnan(part) & ~np.isnan(whole)
     part = part[seen]
     whole = whole[seen]
-    if len(part) < FEWEST_STEPS or (part > whole).any() or (part == whole).all() or np.ptp(part) == 0:
+    if len(part) < FEWEST_STEPS_TO_JUDGE or (part > whole).any() or (part == whole).all() or np.ptp(part) == 0:
         return False
     if _TRIALS_NAME.fullmatch(name_of_whole):
         return True

@@ -12,8 +12,8 @@ import pandas as pd
 
 from statewise.basics.limits import MAX_MAGNITUDE, MAX_SYMBOLS
 from statewise.basics.words import counted
-from statewise.data.cells import matches
-from statewise.data.sequences import Alphabet, Sequences, number_in
+from statewise.data.cells import matches, number_in
+from statewise.data.sequences import Alphabet, Sequences
 from statewise.errors import InputError
 
 MOST_WORDS = 5  # that a message lists
@@ -21,7 +21,7 @@ ONE_UNIT = "Write all as plain numbers in one unit, such as 1200 for 1.2K, or na
 
 
 def as_numbers(data: Sequences) -> Sequences:
-    """Refuses text, infinities and values too large to square."""
+    """The data with every column as numbers. It refuses text, infinities and values too large to square."""
     data = data.parsed_as_numbers() if any(data.alphabets) else data
     if not (data.values.max() <= MAX_MAGNITUDE and data.values.min() >= -MAX_MAGNITUDE):
         data.refuse_cells(np.isinf(data.values), "is infinite")
@@ -30,8 +30,9 @@ def as_numbers(data: Sequences) -> Sequences:
 
 
 def as_symbols(data: Sequences) -> Sequences:
-    """With every column of numbers turned into symbols: 100 stays 100, not 100.0."""
-    values, alphabets = data.values.copy(), list(data.alphabets)
+    """The data with every column of numbers turned into symbols: 100 stays 100, not 100.0."""
+    values = data.values.copy()
+    alphabets = list(data.alphabets)
     data.refuse_cells(np.isinf(values), "is infinite")
     for c, column in enumerate(values.T):
         seen = ~np.isnan(column)
@@ -46,7 +47,7 @@ def as_symbols(data: Sequences) -> Sequences:
 
 
 def renumbered(data: Sequences, alphabets: Sequence[Alphabet], complaint: str) -> Sequences:
-    """With each cell as its place in the alphabet that a model knows for its column."""
+    """The data with each cell as its place in its column's alphabet. Any other cell gets the ``complaint``."""
     if data.alphabets == tuple(alphabets):
         return data
     data = as_symbols(data)
@@ -61,16 +62,17 @@ def renumbered(data: Sequences, alphabets: Sequence[Alphabet], complaint: str) -
 
 def ending_symbols(data: Sequences) -> list[int]:
     """The codes of the first column that occur, but only in the last row of a sequence."""
-    codes, lasts = data.values[:, 0], data.offsets[1:] - 1
-    return [int(code) for code in np.setdiff1d(codes[lasts], np.delete(codes, lasts)) if code == code]
+    codes = data.values[:, 0]
+    lasts = data.offsets[1:] - 1
+    return [int(code) for code in np.setdiff1d(codes[lasts], np.delete(codes, lasts)) if not np.isnan(code)]
 
 
 def spelled(data: Sequences, name: str) -> np.ndarray:
     """A column's cells as the user wrote them."""
     values, alphabet = data.as_given.get(name) or data.cells(name)
-    return (
-        values if alphabet is None else np.array([*alphabet, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
-    )
+    if alphabet is None:
+        return values
+    return np.array([*alphabet, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
 
 
 def refuse_stray_text(column: Sequences, advice: str) -> None:
@@ -107,6 +109,7 @@ def _cause_of_text(words: list[str], n_cells: int) -> str:
 
 
 def checked_alphabet(symbols: Iterable[Any]) -> Alphabet:
+    """The symbols that a user or a file lists, as plain strings and numbers."""
     alphabet = tuple(symbol.item() if isinstance(symbol, np.generic) else symbol for symbol in symbols)
     _check_size(len(alphabet), "symbols")
     if not all(isinstance(s, str | int | float) for s in alphabet) or len(set(map(str, alphabet))) < len(alphabet):

@@ -55,7 +55,7 @@ class Zone:
 class Timekeeping:
     """What a column of times is like. A model keeps that of its training data."""
 
-    kind: str
+    kind: str  # one of KINDS
     zone: Zone | None = None
     date_format: str | None = None  # as the user gave it
     date_order: str | None = None  # such as "dmy", if the format or the dates themselves settled it

@@ -19,13 +19,22 @@ _ABOUT_A_DAY = 0.9
 
 
 def positions_of(data: Sequences) -> Floats:
+    """Each row's number within its sequence."""
     return ages(data.offsets).astype(np.float64) if data.positions is None else data.positions
 
 
 def typical_step(data: Sequences) -> float:
-    """Of even times it is the mean, so that months and working days keep pace with the calendar."""
-    steps = np.empty(0) if data.clock is None else np.diff(data.clock)[ages(data.offsets)[1:] > 0]
-    return float((np.median if data.uneven else np.mean)(steps[steps > 0])) if (steps > 0).any() else 1.0
+    """The usual time between rows, or 1 if there is none.
+
+    Of even times it is the mean, so that months and working days keep pace with the calendar.
+    """
+    if data.clock is None:
+        return 1.0
+    steps = np.diff(data.clock)[ages(data.offsets)[1:] > 0]
+    steps = steps[steps > 0]
+    if not len(steps):
+        return 1.0
+    return float(np.median(steps) if data.uneven else np.mean(steps))
 
 
 def times_after(data: Sequences, step: float, count: int) -> Floats:
@@ -35,7 +44,7 @@ def times_after(data: Sequences, step: float, count: int) -> Floats:
     last_rows = data.offsets[1:] - 1
     lasts = data.clock[last_rows, None]
     onward = np.arange(1, count + 1)
-    if data.dated and 1.3 < step < 1.5 and np.is_busday(wall.astype("M8[D]")).all():
+    if data.dated and 1.3 < step < 1.5 and np.is_busday(wall.astype("M8[D]")).all():  # 5 rows in 7 days
         days = wall[last_rows, None].astype("M8[D]")
         return lasts + (np.busday_offset(days, onward) - days).astype(float)
     return lasts + step * onward
@@ -52,7 +61,7 @@ def utc_offsets_after(data: Sequences, step: float, times: Floats) -> Floats | N
 
 
 def elapsed(data: Sequences, step: float, earlier: Floats | None) -> Floats:
-    """Since the row before, which for a first row was at ``earlier``. Where the clock does not say, it is ``step``."""
+    """The time since the row before, which for a first row was at ``earlier``. Where it is unknown, ``step``."""
     if data.clock is None:
         return np.full(data.n_rows, step)
     spans = np.diff(data.clock, prepend=np.nan)
@@ -64,16 +73,25 @@ class Phase(NamedTuple):
     """A `Cycle` as a covariate. It stands among the factors, but is in no column."""
 
     column: str  # the cycle as it is spelled
-    counted_in: str
+    counted_in: str  # one of COUNTED_IN
     n_terms: int  # cosines and sines in turn. Rows that lie far apart cannot tell the faster ones apart
     levels: None = None
 
     @classmethod
     def of(cls, data: Sequences, cycle: Cycle) -> Phase:
-        has_numbers = data.clock is not None and not data.dated and data.time_column is not None
-        phase = cls(str(cycle), "dates" if cycle.days else "numbers" if has_numbers else "rows", 0)
-        phase.times(data)
-        if (n_terms := min(2 * cycle.harmonics, np.inf if data.uneven else round(phase.rows_in(data)) - 1)) < 1:
+        """The phase of a cycle on this data's clock, with as many terms as its rows can show."""
+        if cycle.days:
+            counted_in = "dates"
+        elif data.clock is not None and not data.dated and data.time_column is not None:
+            counted_in = "numbers"
+        else:
+            counted_in = "rows"
+        phase = cls(str(cycle), counted_in, n_terms=0)
+        phase.times(data)  # refuses data without such a clock
+        n_terms = 2 * cycle.harmonics
+        if not data.uneven:
+            n_terms = min(n_terms, round(phase.rows_in(data)) - 1)
+        if n_terms < 1:
             raise InputError(f"{cycle!r} is shorter than two rows, so they cannot show it.")
         return phase._replace(n_terms=int(n_terms))
 
@@ -95,13 +113,14 @@ class Phase(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        return [f"{('cos', 'sin')[n % 2]} {n // 2 + 1}/{self.cycle.period}" for n in range(self.n_terms)]
+        return [f"{'sin' if n % 2 else 'cos'} {n // 2 + 1}/{self.cycle.period}" for n in range(self.n_terms)]
 
     def rows_in(self, data: Sequences) -> float:
-        """Of one period."""
+        """How many rows one period takes."""
         return self.period / (1 if self.counted_in == "rows" else typical_step(data))
 
     def times(self, data: Sequences) -> Floats:
+        """Each row's time, in the unit of the period."""
         if self.counted_in == "rows":
             return positions_of(data)
         clock = data.wall_clock if self.follows_wall_clock else data.clock
@@ -110,8 +129,10 @@ class Phase(NamedTuple):
         return clock
 
     def at(self, times: Floats) -> Floats:
+        """(times, n_terms): the cosines and sines at these times."""
         terms = np.arange(self.n_terms)
         return np.cos(np.outer(2 * np.pi * (times / self.period % 1), terms // 2 + 1) - np.pi / 2 * (terms % 2))
 
     def design(self, data: Sequences, needed: np.ndarray) -> Floats:
+        """(rows, n_terms). It takes ``needed`` as `Factor.design` does, but no phase is ever missing."""
         return self.at(self.times(data))

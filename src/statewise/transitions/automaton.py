@@ -10,9 +10,10 @@ from statewise.kernels import chains
 
 
 class Automaton:
-    """K nodes over S states; for an ordinary HMM the two are the same. The last row of each 2-D array is the start.
+    """A chain of K nodes over S states. For an ordinary HMM the two are the same.
 
-    If the step into a row depends on that row, ``n_features`` is above 0 and the next two methods say how.
+    The last row of each 2-D array is the start. If the step into a row depends on that row, ``n_features`` is above 0,
+    and `features`, `tables` and `starts` say how.
     """
 
     table: Floats  # (K + 1, S) each node's next-state probabilities, in a typical row
@@ -30,7 +31,7 @@ class Automaton:
         return self.table[None, :-1]
 
     def starts(self, features: Floats) -> Floats | None:
-        """(sequences, S) from the features of their first rows, or None if all start alike."""
+        """(sequences, S): each start distribution, from the features of its first row. None if all start alike."""
         return None
 
     @property
@@ -64,11 +65,13 @@ class Automaton:
 
         It is the stationary distribution if there is just one, and is defined for every other chain too.
         """
-        work, shares = np.empty((2, len(self.emits))), np.zeros(len(self.emits))
-        chains.long_run(self.node_matrix(features), work[0], work[1], shares)
+        outflows, classes = np.empty((2, len(self.emits)))  # the kernel's working rows
+        shares = np.zeros(len(self.emits))
+        chains.long_run(self.node_matrix(features), outflows, classes, shares)
         return shares / shares.sum()
 
     def state_shares(self, features: Floats | None = None) -> Floats:
+        """The share of time that each state gets in the long run."""
         return sums_by(self.node_states, self.long_run(features))
 
     def one_step(self, features: Floats | None = None) -> Floats:
@@ -82,13 +85,17 @@ class Automaton:
 
     def stay_probabilities(self, longest: int) -> Floats:
         """(S, longest): the probability that a stay in each state lasts 1, 2, ... rows."""
-        nodes, stays = np.arange(len(self.emits)), self.node_states[:, None] == np.arange(self.n_states)
-        flows = (self.long_run()[:, None] + 1e-200) * (self.table[:-1] + 1e-100) * ~stays
-        inside = sums_by(self.successors[:-1], flows, len(nodes)) + 1e-300
-        inside /= np.bincount(self.node_states, inside)[self.node_states]
-        kept, following = self.table[nodes, self.node_states], self.successors[nodes, self.node_states]
-        out = np.empty((self.n_states, longest))
+        nodes = np.arange(len(self.emits))
+        is_stay = self.node_states[:, None] == np.arange(self.n_states)
+        # The tiny terms give a state that is never entered a first node all the same.
+        changes = (self.long_run()[:, None] + 1e-200) * (self.table[:-1] + 1e-100) * ~is_stay
+        # The probability that a stay is still going on, and is in each node.
+        lasting = sums_by(self.successors[:-1], changes, len(nodes)) + 1e-300
+        lasting /= np.bincount(self.node_states, lasting)[self.node_states]
+        staying = self.table[nodes, self.node_states]
+        following = self.successors[nodes, self.node_states]
+        probabilities = np.empty((self.n_states, longest))
         for n in range(longest):
-            out[:, n] = np.bincount(self.node_states, inside * (1 - kept))
-            inside = sums_by(following, inside * kept, len(nodes))
-        return out
+            probabilities[:, n] = np.bincount(self.node_states, lasting * (1 - staying))
+            lasting = sums_by(following, lasting * staying, len(nodes))
+        return probabilities

@@ -25,11 +25,11 @@ class Chain(Automaton, ABC):
     rows: Floats  # (C + 1, S) next-state probabilities; the last is the start
     allowed: np.ndarray  # (C + 1, S) False for a structural zero
     owners: Integers  # (K + 1,) each node's row, in rising order
-    left_right = False
-    context_emissions = False
+    left_right = False  # a state leads only to itself or the next
+    context_emissions = False  # each context has its own emission, and not just each state
     stationary = False  # the start is the long-run distribution
     free_stays = False  # its nodes count how long a state has lasted
-    refined = False  # it has more to it than its rows: see `Refined`
+    refined = False  # it has pulled to it than its rows: see `Refined`
 
     @property
     def n_parameters(self) -> int:
@@ -38,34 +38,38 @@ class Chain(Automaton, ABC):
 
     @property
     def arrays(self) -> tuple[Any, ...]:
-        """For the kernels: see `ChainArrays`."""
+        """The fields of `ChainArrays`, which the kernels take."""
         return self.table, self.successors, self.emits, self.owners, _NO_SLOPES
 
     @property
     @abstractmethod
     def contexts(self) -> list[Context]:
-        """One for each row but the start."""
+        """The context of each row but the start."""
 
     @abstractmethod
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
         """The same chain with state ``order[i]`` called i, and the order its emissions take."""
 
     @abstractmethod
-    def to_plain(self) -> dict[str, Any]: ...
+    def to_plain(self) -> dict[str, Any]:
+        """The chain as a model file holds it."""
 
     def changed(self, **attributes: Any) -> Self:
+        """A copy with these attributes, which shares all the others."""
+        # Every fit and every candidate of a search copies chains, and copy.copy takes several times as long.
         other = object.__new__(type(self))
         other.__dict__.update(self.__dict__, **attributes)
         return other
 
     def with_rows(self, rows: Floats) -> Self:
+        """A copy with these probabilities."""
         return self.changed(rows=rows, table=rows.take(self.owners, axis=0))
 
     def copy(self) -> Self:
         return self.with_rows(self.rows.copy())
 
     def from_long_run(self) -> Self:
-        """Starting as it goes on, whatever the start that was fitted."""
+        """A copy whose start is the long-run distribution, whatever the start that was fitted."""
         return self.with_rows(np.vstack([self.rows[:-1], normalised(self.state_shares()[None], self.allowed[-1:])]))
 
     @property
@@ -74,44 +78,46 @@ class Chain(Automaton, ABC):
         return self
 
     def for_new_sequences(self) -> Self:
-        """Without what belongs to single training sequences."""
+        """The chain without what belongs to single training sequences."""
         return self
 
     def made_stationary(self) -> Self:
-        """With the start tied to the long-run distribution from now on."""
+        """The chain with its start tied to the long-run distribution from now on."""
         return self if self.stationary else self.from_long_run().changed(stationary=True)
 
     # The M-step
 
     @property
     def n_statistics(self) -> int:
-        """Per node. The first S are its expected counts."""
+        """How many statistics each node has. The first S are its expected counts."""
         return self.n_states
 
     def statistics(self, features: Floats, tables: Floats, steps: Floats) -> Floats:
-        """(K, n_statistics), which add up over rows. The expected ``steps`` are shaped like the ``tables``."""
+        """(K, n_statistics): the statistics of these rows. The expected ``steps`` are shaped like the ``tables``."""
         return steps.sum(axis=0)
 
     def start_statistics(self, features: Floats, posteriors: Floats) -> Floats:
-        """(n_statistics,) besides the counts, from the first rows and their ``posteriors`` (sequences, S)."""
+        """(n_statistics,): the start's statistics besides its counts, from first rows' ``posteriors`` by state."""
         return np.zeros(self.n_statistics)
 
     @property
     def closed_form(self) -> bool:
-        """The M-step cannot overshoot."""
+        """Whether the M-step is exact, and so cannot overshoot."""
         return not (self.stationary or self.refined)
 
     def pseudo_counts(self, smoothing: float) -> Floats:
+        """(C + 1, S): the prior, as counts that are added to the expected ones."""
         counts = self.allowed * float(smoothing)
         if smoothing > 0:  # one sequence says little about starts
-            counts[-1] = self.allowed[-1] * (not self.stationary)
+            counts[-1] = 0.0 if self.stationary else self.allowed[-1]
         return counts
 
     def m_step(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation) -> float:
-        """In place, from the expected ``counts`` by node, which are used up. Returns the log-prior."""
+        """Re-estimate the chain in place, from the ``counts`` by node, which are used up. Returns the log-prior."""
         if not self.stationary:
             return self.update(counts, pseudo_counts, regularisation)
         counts = self.with_start_counts(counts)
+        # Counts in proportion to the present table shorten the step to the stride.
         counts[:-1] += (1 / regularisation.stride - 1) * counts[:-1].sum(axis=1, keepdims=True) * self.table[:-1]
         log_prior = self.update(counts, pseudo_counts, regularisation)
         self.rows[-1] = self.table[-1] = self.state_shares()
@@ -122,6 +128,7 @@ class Chain(Automaton, ABC):
         return type(self).update is Chain.update and self.closed_form and regularisation.min_stay <= 1
 
     def update(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation) -> float:
+        """Take the M-step as if the start were free, and keep mean stays at ``min_stay`` or pulled. See `m_step`."""
         log_prior = chains.update_rows(counts, self.owners, pseudo_counts, self.rows, self.table)
         if regularisation.min_stay <= 1:
             return log_prior
@@ -138,35 +145,40 @@ class Chain(Automaton, ABC):
         return 0.0
 
     def with_start_counts(self, counts: Floats) -> Floats:
-        """With further counts that pull on the rows as the likelihood of a stationary start does.
+        """The counts, plus further ones that pull on the rows as the likelihood of a stationary start does.
 
         A change dP of the matrix moves the long-run shares d by d dP Z, where Z = (I - P + 1 d)^-1.
         """
-        shares, matrix = self.long_run(), self.node_matrix()[:-1]
-        wanted = (counts[-1] / np.maximum(np.bincount(self.node_states, shares), 1e-100))[self.node_states]
-        worth = np.linalg.solve((1 + 1e-12) * np.eye(len(shares)) - matrix + shares, wanted)[self.successors[:-1]]
-        more = counts.copy()
-        more[:-1] += shares[:, None] * self.table[:-1] * (worth - worth.min(axis=1, keepdims=True))
-        return more
+        shares = self.long_run()
+        matrix = self.node_matrix()[:-1]
+        # The derivatives of the start's log-likelihood
+        by_share = (counts[-1] / np.maximum(np.bincount(self.node_states, shares), 1e-100))[self.node_states]
+        by_step = np.linalg.solve((1 + 1e-12) * np.eye(len(shares)) - matrix + shares, by_share)[self.successors[:-1]]
+        pulled = counts.copy()
+        pulled[:-1] += shares[:, None] * self.table[:-1] * (by_step - by_step.min(axis=1, keepdims=True))
+        return pulled
 
     # Standard errors
 
     def free(self) -> Floats:
+        """The parameters as one vector, on a scale without bounds. The last S belong to the start."""
         return log_shares(self.rows).ravel()
 
     def with_free(self, values: Floats) -> Self:
+        """A copy with the parameters that `free` would give as these ``values``."""
         chain = self.with_rows(softmax(values.reshape(self.rows.shape)) * self.allowed)
         return chain.from_long_run() if self.stationary else chain
 
     def gradient(self, counts: Floats, smoothing: float) -> Floats:
-        """Of the expected log-probability of the path and the log-prior, by the free values."""
+        """The gradient of the path's expected log-probability plus the log-prior, by the values of `free`."""
         by_row = self.pseudo_counts(smoothing)
         np.add.at(by_row, self.owners, self.with_start_counts(counts) if self.stationary else counts)
-        by_row[-1] *= not self.stationary
+        if self.stationary:
+            by_row[-1] = 0.0
         return softmax_gradient(by_row, self.rows).ravel()
 
     def quantities(self, states: Sequence[Any]) -> list[Quantity]:
-        """The start by state, and the rest by context."""
+        """The parameters as a user reads them: the steps by context, and then the start by state."""
         steps = zip(self.rows[:-1].T, map(str, states), strict=True)
         return [
             *(Quantity("probability", shares, "logit", "transition", state) for shares, state in steps),

@@ -30,14 +30,18 @@ from statewise.transitions.logit import RIDGE
 from statewise.transitions.matrix import Dense
 from statewise.transitions.refined import Refined
 
-SLOWEST, FASTEST = -30.0, 8.0  # the logarithm of a rate per usual step
+# Bounds on the logarithm of a rate per usual step, which keep it finite. Both are conventions.
+MIN_LOG_RATE = -30.0
+MAX_LOG_RATE = 8.0
 NEVER_ENTERED = "No row enters state {state!r}, of exact_entry. Name its rows (known_states), or give an initial model."
 
 
 class Rates:
-    """For `Model`, in place of transitions: ``matrix[i, j]`` is the rate from state i to state j per unit of time.
+    """The transitions of a model in continuous time. Give it to `Model` in place of a matrix of probabilities.
 
-    The diagonal is ignored, and zeros are structural.
+    Args:
+        matrix: A square array, in which ``matrix[i, j]`` is the rate from state i to state j per unit of time.
+            The diagonal is ignored, and a rate of 0 forbids that jump.
     """
 
     def __init__(self, matrix: Any) -> None:
@@ -47,18 +51,25 @@ class Rates:
 
 
 class Continuous(Refined):
-    title, settles = "continuous time", False
+    """A chain whose steps follow from rates and the time between rows. Its ``rows`` are those of the usual step."""
+
+    title = "continuous time"
+    settles = False
 
     def __init__(
         self, base: Chain, coefficients: Floats, regressors: Regressors, step: float, exact: Sequence[int]
     ) -> None:
-        """``coefficients`` is (S, S, 1 + covariates), for rates per ``step``. ``exact`` lists exact entries."""
+        """``coefficients`` (S, S, 1 + covariates) give the logarithms of the rates per ``step``.
+
+        ``exact`` lists the states that are seen at the very time that they are entered, as death is.
+        """
         super().__init__(base)
-        self.coefficients, self.regressors, self.step, self.exact = coefficients, regressors, step, list(exact)
-        self._moving, self.n_features = (
-            self.allowed[:-1] & ~np.eye(self.n_states, dtype=bool),
-            2 + len(regressors.names),
-        )
+        self.coefficients = coefficients
+        self.regressors = regressors
+        self.step = step
+        self.exact = list(exact)
+        self._moving = self.allowed[:-1] & ~np.eye(self.n_states, dtype=bool)  # the jumps that have a rate
+        self.n_features = 2 + len(regressors.names)
         self._tabulate()
 
     @classmethod
@@ -71,44 +82,42 @@ class Continuous(Refined):
     def refining(self, base: Chain, longest_sequence: int) -> Self:
         for state in self.exact:
             whole_number("A state of exact_entry", state, 0, base.n_states - 1)
-        coefficients, leaving = (
-            np.zeros((*base.rows[:-1].shape, 1 + len(self.regressors.names))),
-            1 - base.rows.diagonal(),
-        )
+        coefficients = np.zeros((*base.rows[:-1].shape, 1 + len(self.regressors.names)))
+        leaving = 1 - base.rows.diagonal()
+        # From a probability of leaving within a step to the rate that gives it
         factors = -np.log1p(-np.clip(leaving, 1e-9, 0.9)) / np.maximum(leaving, 1e-9)
         coefficients[:, :, 0] = np.log(np.maximum(base.rows[:-1] * factors[:, None], 1e-6))
         allowed = base.allowed.copy()
-        # They are absorbing. Otherwise the chain could earn the density of an entry at every row, without bound.
-        allowed[-1, self.exact], allowed[self.exact] = False, np.eye(base.n_states, dtype=bool)[self.exact]
+        # Exact entries are absorbing, or the chain could earn the density of an entry at every row, without bound.
+        allowed[-1, self.exact] = False
+        allowed[self.exact] = np.eye(base.n_states, dtype=bool)[self.exact]
         base = Dense(normalised(base.rows, allowed), allowed, base.left_right)
         return type(self)(base, coefficients, self.regressors, self.step, self.exact)
 
     @classmethod
     def by_hand(cls, start: Any, rates: Rates) -> Self:
         matrix = rates.matrix
-        rows = np.vstack(
-            [
-                normalised(matrix + 1e-9, (matrix > 0) | np.eye(len(matrix), dtype=bool)),
-                distributions("start", start, (len(matrix),)),
-            ]
-        )
-        return cls(Dense(rows, rows > 0), log_shares(matrix)[:, :, None], Regressors(), 1.0, ())
+        steps = normalised(matrix + 1e-9, (matrix > 0) | np.eye(len(matrix), dtype=bool))
+        rows = np.vstack([steps, distributions("start", start, (len(matrix),))])
+        return cls(Dense(rows, rows > 0), log_shares(matrix)[:, :, None], Regressors(), step=1.0, exact=())
 
     @classmethod
     def stored_in(cls, plain: dict[str, Any], base: Chain, roles: Roles) -> Self | None:
         if "rates" not in plain:
             return None
-        own, count = field(plain, "rates", dict), base.n_states
+        own = field(plain, "rates", dict)
+        count = base.n_states
         regressors = Regressors.from_plain(field(own, "covariates", dict))
         if not roles.timed or regressors.names != names_of(roles.transitions_on) or not isinstance(base, Dense):
             raise InputError("roles does not list the time and the covariates that the rates depend on.")
-        shape, exact = (count, count, 1 + len(regressors.names)), field(own, "exact_entry", list)
+        listed = field(own, "exact_entry", list)
+        shape = (count, count, 1 + len(regressors.names))
         coefficients = finite_array("coefficients", field(own, "coefficients"), shape, MAX_SLOPE)
-        return cls(
-            base, coefficients, regressors, roles.step, [whole_number("exact_entry", s, 0, count - 1) for s in exact]
-        )
+        exact = [whole_number("exact_entry", state, 0, count - 1) for state in listed]
+        return cls(base, coefficients, regressors, roles.step, exact)
 
     def _started_base(self) -> Chain:
+        """The base chain, with the start that was fitted here."""
         return self.base.with_rows(np.vstack([self.base.rows[:-1], self.rows[-1]]))
 
     def to_plain(self) -> dict[str, Any]:
@@ -116,18 +125,20 @@ class Continuous(Refined):
         return self._started_base().to_plain() | {"rates": own | {"exact_entry": self.exact}}
 
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
-        (base, emissions), exact = self._started_base().relabelled(order), np.argsort(order)[self.exact].tolist()
+        base, emissions = self._started_base().relabelled(order)
+        exact = np.argsort(order)[self.exact].tolist()
         return Continuous(base, self.coefficients[np.ix_(order, order)], self.regressors, self.step, exact), emissions
 
     def timed_as(self, step: float, exact: Sequence[int]) -> Self:
         """The same rates, for data with another usual step."""
         for state in exact:
             whole_number("A state of exact_entry", state, 0, self.n_states - 1)
-        shift = np.log(step / self.step) * (np.arange(self.coefficients.shape[2]) == 0)
+        shift = np.zeros(self.coefficients.shape[2])
+        shift[0] = np.log(step / self.step)
         return type(self)(self._started_base(), self.coefficients + shift, self.regressors, step, exact)
 
     def with_rows(self, rows: Floats) -> Self:
-        """Only the start can be set."""
+        """A copy with the start of these rows. The other rows follow from the rates."""
         return super().with_rows(np.vstack([self.rows[:-1], rows[-1]]))
 
     @property
@@ -136,13 +147,15 @@ class Continuous(Refined):
 
     @property
     def rates(self) -> Floats:
-        """Per unit of time, with the covariates at their means. Each row sums to 0."""
+        """(S, S): the rates per unit of time, with the covariates at their means. Each row sums to 0."""
         return self._generators(np.zeros((1, self.n_features)))[:, :, 0] / self.step
 
     def after(self, time: float) -> Floats:
+        """(S, S): the probability of each state after this much time, from each state."""
         return exponentials(self.rates[:, :, None] * time)[:, :, 0]
 
     def _tabulate(self) -> None:
+        """Bring ``rows`` and ``table`` into line with the rates."""
         self.rows[:-1] = self.after(self.step)
         self.table[:] = self.rows
 
@@ -155,25 +168,28 @@ class Continuous(Refined):
         return np.column_stack([np.nan_to_num(inputs.elapsed / self.step, nan=1), entries, covariates])
 
     def _generators(self, features: Floats) -> Floats:
-        """(S, S, rows), per usual step."""
-        logs = self.coefficients[:, :, :1] + (
-            self.coefficients[:, :, 1:] @ features[:, 2:].T if self.regressors.names else 0
-        )
-        rates = np.exp(np.minimum(logs, FASTEST)) * self._moving[:, :, None]
+        """(S, S, rows): each row's matrix of rates per usual step, with a diagonal that makes the sums 0."""
+        logs = self.coefficients[:, :, :1]
+        if self.regressors.names:
+            logs = logs + self.coefficients[:, :, 1:] @ features[:, 2:].T
+        rates = np.exp(np.minimum(logs, MAX_LOG_RATE)) * self._moving[:, :, None]
         return rates - np.eye(self.n_states)[:, :, None] * rates.sum(axis=1, keepdims=True)
 
     def tables(self, features: Floats) -> Floats:
-        """The entry into a state that is seen to begin has a density: of being elsewhere just before, and jumping."""
+        """(rows, S, S): the step into each row.
+
+        An exact entry has a density in place of a probability: that of being elsewhere just before, and jumping.
+        """
         generators = self._generators(features)
         tables = exponentials(generators * features[:, 0])
         for state, others in self._entries():
-            density = (
-                (tables[:, others] * generators[others, state]).sum(axis=1) / self.step * (features[:, 1] == ENTRY)
-            )
+            jumping = (tables[:, others] * generators[others, state]).sum(axis=1) / self.step
+            density = jumping * (features[:, 1] == ENTRY)
             tables[others, state] = np.where(features[:, 1] == UNWATCHED, tables[:, state], density)[others]
         return tables.transpose(2, 0, 1)
 
     def _entries(self) -> list[tuple[int, np.ndarray]]:
+        """Each state of exact entry, with a mask of the states that it can be entered from."""
         return [(state, ~np.isin(np.arange(self.n_states), self.exact)) for state in self.exact]
 
     @property
@@ -182,51 +198,57 @@ class Continuous(Refined):
         return self.n_states * (1 + width + width**2)
 
     def statistics(self, features: Floats, tables: Floats, steps: Floats) -> Floats:
-        """The steps, and then each rate's gradient and information."""
-        generators, spans = self._generators(features), features[:, 0]
-        weights, last_jumps = (steps / np.maximum(tables, 1e-300)).transpose(1, 2, 0).copy(), np.zeros(steps.T.shape)
+        """By state: the expected steps, and then each rate's gradient and information."""
+        generators = self._generators(features)
+        spans = features[:, 0]
+        weights = (steps / np.maximum(tables, 1e-300)).transpose(1, 2, 0).copy()
+        last_jumps = np.zeros(steps.T.shape)
         for state, others in self._entries():
-            entering, weights[others, state] = weights[:, state] * others[:, None] / self.step, 0
+            entering = weights[:, state] * others[:, None] / self.step
+            weights[others, state] = 0
             weights[:, others] += entering[:, None] * generators[others, state]
             last_jumps[others, state] = (entering[:, None] * tables.transpose(1, 2, 0)[:, others]).sum(axis=0)
-        slopes, rates = pulled_back(generators * spans, weights) * spans, generators * self._moving[:, :, None]
-        expected = rates * slopes.diagonal().T[:, None]  # from the time spent in each state
+        by_generator = pulled_back(generators * spans, weights) * spans
+        rates = generators * self._moving[:, :, None]
+        expected = rates * by_generator.diagonal().T[:, None]  # jumps, from the time spent in each state
         design = np.column_stack([np.ones(len(spans)), features[:, 2:]])
-        gradient = (rates * (slopes + last_jumps) - expected) @ design
+        gradient = (rates * (by_generator + last_jumps) - expected) @ design
         information = expected @ (design[:, :, None] * design[:, None]).reshape(len(spans), -1)
         return np.hstack([part.reshape(self.n_states, -1) for part in (steps.sum(axis=0), gradient, information)])
 
     # The M-step. The prior of each rate is `smoothing` jumps in as many usual steps.
 
     def _derivatives(self, counts: Floats, smoothing: float) -> tuple[Floats, Floats, float]:
-        """For the permitted rates. The last is the log-prior."""
-        (count, _, width), points = self.coefficients.shape, self.coefficients[self._moving]
+        """The gradient and the information of each permitted rate's coefficients, and the log-prior."""
+        count, _, width = self.coefficients.shape
+        points = self.coefficients[self._moving]
         gradient = counts[:-1, count : count * (1 + width)].reshape(count, count, width)[self._moving]
         information = counts[:-1, count * (1 + width) :].reshape(count, count, width, width)[self._moving]
-        rates, slopes, ridge = np.exp(points[:, 0]), points[:, 1:], RIDGE + smoothing
+        rates = np.exp(points[:, 0])
+        slopes = points[:, 1:]
+        ridge = RIDGE + smoothing
         gradient += np.column_stack([smoothing * (1 - rates), -ridge * slopes])
         information += np.column_stack([smoothing * rates, np.full(slopes.shape, ridge)])[:, None] * np.eye(width)
         return gradient, information, float(smoothing * (points[:, 0] - rates).sum() - ridge * (slopes**2).sum() / 2)
 
     def update(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation) -> float:
-        points, smoothing = self.coefficients[self._moving], regularisation.smoothing
-        low, high = np.full(points.shape, SLOWEST), np.full(points.shape, -SLOWEST)
+        points = self.coefficients[self._moving]
+        smoothing = regularisation.smoothing
+        low = np.full(points.shape, MIN_LOG_RATE)
+        high = np.full(points.shape, -MIN_LOG_RATE)
         exits = self._moving.sum(axis=1).repeat(self._moving.sum(axis=1))
-        high[:, 0] = -np.log(exits * regularisation.min_stay) if regularisation.min_stay > 1 else FASTEST
-        ascend(
-            points,
-            *self._derivatives(counts, smoothing)[:2],
-            low,
-            high,
-            np.ones(points.shape[1]),
-            regularisation.stride,
-        )
+        high[:, 0] = -np.log(exits * regularisation.min_stay) if regularisation.min_stay > 1 else MAX_LOG_RATE
+        gradient, information, _ = self._derivatives(counts, smoothing)
+        reach = np.ones(points.shape[1])
+        ascend(points, gradient, information, low, high, reach, regularisation.stride)
         starts = counts[-1, : self.n_states] + pseudo_counts[-1]
         self._set(points, starts / starts.sum())
         return self._derivatives(counts, smoothing)[2] + float(pseudo_counts[-1] @ log_shares(self.rows[-1]))
 
     def _set(self, points: Floats, start: Floats) -> None:
-        self.coefficients, self.rows[-1] = self.coefficients.copy(), start
+        """Take these coefficients of the permitted rates, and this start."""
+        self.coefficients = self.coefficients.copy()
+        self.rows[-1] = start
         self.coefficients[self._moving] = points
         self._tabulate()
 
@@ -236,7 +258,8 @@ class Continuous(Refined):
         return np.append(self.coefficients[self._moving], log_shares(self.rows[-1]))
 
     def with_free(self, values: Floats) -> Self:
-        chain, points = self.copy(), values[: -self.n_states].reshape(-1, self.coefficients.shape[2])
+        chain = self.copy()
+        points = values[: -self.n_states].reshape(-1, self.coefficients.shape[2])
         chain._set(points, softmax(values[-self.n_states :]) * self.allowed[-1])
         return chain
 
@@ -248,18 +271,23 @@ class Continuous(Refined):
         return [Note(NEVER_ENTERED, state=states[state]) for state in self.exact if counts[:-1, state].sum() < 0.5]
 
     def quantities(self, states: Sequence[Any]) -> list[Quantity]:
-        """Probabilities are for the usual step. All but the slopes hold where the covariates are at their means."""
+        """The probabilities of the usual step, the rates and their slopes, the mean stays, and the start.
+
+        All but the slopes hold where the covariates are at their means.
+        """
         *found, start = super().quantities(states)
-        rates, leaving = np.where(self._moving, self.rates, np.nan), -self.rates.diagonal()
+        rates = np.where(self._moving, self.rates, np.nan)
+        leaving = -self.rates.diagonal()
         slopes = np.where(self._moving[:, :, None], self.coefficients[:, :, 1:] / self.regressors.spreads, np.nan)
         for s, state in enumerate(map(str, states)):
             found.append(Quantity("rate", rates[:, s], "log", "transition", state))
-            names = enumerate(self.regressors.names)
-            found += [Quantity("slope", slopes[:, s, c], "identity", "transition", state, name) for c, name in names]
+            for c, name in enumerate(self.regressors.names):
+                found.append(Quantity("slope", slopes[:, s, c], "identity", "transition", state, name))
         return [*found, Quantity("mean", 1 / np.where(leaving > 0, leaving, np.nan), "log", "stay"), start]
 
 
 def in_continuous_time(chain: Chain) -> Continuous:
+    """The part of a chain that has rates, or an error if it has none."""
     if not isinstance(chain.stepping, Continuous):
         raise InputError("The model has no rates: it has one state, or each row is a step. See continuous_time.")
     return chain.stepping
@@ -267,7 +295,8 @@ def in_continuous_time(chain: Chain) -> Continuous:
 
 def exact_states(spec: ModelSpec, roles: Roles) -> list[int]:
     """The place of each exact entry. It is a name among the known states, or else a number from 0."""
-    names = [str(name) for name in (roles.known_states and roles.known_states.levels) or ()]
+    levels = roles.known_states.levels if roles.known_states else None
+    names = [str(level) for level in levels or ()]
     places = []
     for state in map(str, spec.exact_entry):
         if state in names:

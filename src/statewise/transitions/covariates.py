@@ -21,16 +21,21 @@ from statewise.errors import InputError
 from statewise.parameters import sequence_effects
 from statewise.parameters.quantities import Quantity
 
-FIRST_SPREAD, LEAST_SPREAD = 0.5, 1e-3
+# The standard deviation of the offsets between sequences, in logits: where a fit begins, and its floor.
+FIRST_SPREAD = 0.5
+LEAST_SPREAD = 1e-3
 
 
 class Covariates(NamedTuple):
+    """The slopes of each step's logit on the covariates, and after them its offset in each training sequence."""
+
     regressors: Regressors
     slopes: Floats  # (C, S, features)
     log_spreads: Floats  # (C, S), of the offsets
 
     @classmethod
     def without_effect(cls, regressors: Regressors, n_sequences: int, shape: tuple[int, ...]) -> Covariates:
+        """Slopes and offsets of 0, for a chain whose steps have this ``shape``."""
         whole_number("With transitions per sequence, the number of sequences", n_sequences, 0, MAX_OWN_CHAINS)
         slopes = np.zeros((*shape, len(regressors.names) + n_sequences))
         return cls(regressors, slopes, np.full(shape, np.log(FIRST_SPREAD)))
@@ -40,52 +45,64 @@ class Covariates(NamedTuple):
         return self.slopes.shape[2] - len(self.regressors.names)
 
     def features(self, inputs: Inputs) -> Floats:
-        """The covariates of a first row may be missing, since no step leads into it."""
+        """(rows, features). The covariates of a first row may be missing, since no step leads into it."""
         own = np.nan_to_num(self.regressors.standardised(inputs.transition_covariates))
         return np.hstack([own, inputs.groups[:, None] == np.arange(self.n_sequences)])
 
     def take(self, contexts: Integers, states: Integers) -> Covariates:
+        """The slopes of these contexts and states, in this order."""
         places = np.ix_(contexts, states)
         return self._replace(slopes=self.slopes[places], log_spreads=self.log_spreads[places])
 
     def precisions(self, ridge: float) -> Floats:
-        """Of each slope's Gaussian prior."""
+        """The precision of each slope's Gaussian prior."""
         precisions = np.full(self.slopes.shape, ridge)
         self._of_offsets(precisions)[:] = np.exp(-2 * self.log_spreads)[:, :, None]
         return precisions
 
     def penalty(self, ridge: float) -> float:
-        """That of the offsets is part of `log_shrinkage`."""
+        """What the prior of the slopes takes from the objective. That of the offsets is in `log_shrinkage`."""
         return ridge * float((self.slopes[:, :, : len(self.regressors.names)] ** 2).sum()) / 2
 
     def log_shrinkage(self, informations: Floats, moving: np.ndarray) -> float:
-        """``informations`` has one value per slope. ``moving`` marks the steps that have slopes."""
+        """What the log-likelihood loses when the offsets are integrated out.
+
+        ``informations`` has one value per slope. ``moving`` marks the steps that have slopes.
+        """
         parts = self.log_spreads, self._of_offsets(self.slopes), self._of_offsets(informations)
         return sequence_effects.log_shrinkage(*(part[moving] for part in parts))
 
     def with_stepped_spreads(self, informations: Floats, stride: float) -> Covariates:
+        """A copy in which the offsets' spreads have taken one step towards their estimate."""
         parts = self.log_spreads, self._of_offsets(self.slopes), self._of_offsets(informations)
         return self._replace(log_spreads=sequence_effects.stepped_log_spreads(*parts, LEAST_SPREAD, stride))
 
     def _of_offsets(self, by_slope: Floats) -> Floats:
+        """The offsets' part of an array that is shaped like ``slopes``, as a view."""
         return by_slope[:, :, len(self.regressors.names) :]
 
     def effects(self, intercepts: Floats, moving: np.ndarray, states: Sequence[Any]) -> list[Quantity]:
-        """Of each step, in the user's units."""
+        """Each step's intercept and slopes, in the user's units."""
         names = self.regressors.names
+        if not names:
+            return []
         effects = np.dstack(self.regressors.in_own_units(intercepts, self.slopes[:, :, : len(names)]))
         effects[~moving] = np.nan
-        return [
-            Quantity("slope" if c else "intercept", effects[:, s, c], "identity", "transition", str(state), name)
-            for s, state in enumerate(states if names else ())
-            for c, name in enumerate(("", *names))
-        ]
+        found = []
+        for s, state in enumerate(map(str, states)):
+            found.append(Quantity("intercept", effects[:, s, 0], "identity", "transition", state, ""))
+            for c, name in enumerate(names, start=1):
+                found.append(Quantity("slope", effects[:, s, c], "identity", "transition", state, name))
+        return found
 
     def spreads(self, moving: np.ndarray, states: Sequence[Any]) -> list[Quantity]:
+        """How much each step's logit varies between sequences."""
+        if not self.n_sequences:
+            return []
         spreads = np.where(moving, np.exp(self.log_spreads), np.nan)
         return [
             Quantity("probability", spreads[:, s], "log", "transition", str(state), between_sequences=True)
-            for s, state in enumerate(states if self.n_sequences else ())
+            for s, state in enumerate(states)
         ]
 
     def to_plain(self) -> dict[str, Any]:

@@ -24,7 +24,9 @@ _ONE_STATE = Dense.from_counts(np.ones((2, 1)), left_right=False)
 
 
 def refinement_for(spec: ModelSpec, roles: Roles, inputs: Inputs) -> Refined | None:
-    asked = [chain for kind in REFINED_KINDS if (chain := kind.template(_ONE_STATE, spec, roles, inputs))]
+    """The template of the refined chain that a spec asks for, or None if a plain chain will do."""
+    templates = [kind.template(_ONE_STATE, spec, roles, inputs) for kind in REFINED_KINDS]
+    asked = [template for template in templates if template is not None]
     if len(asked) > 1:
         raise InputError(f"A model has one kind of chain, so not both {asked[0].title} and {asked[1].title}.")
     inner = asked[0] if asked else None
@@ -32,6 +34,7 @@ def refinement_for(spec: ModelSpec, roles: Roles, inputs: Inputs) -> Refined | N
 
 
 def by_hand(start: Any, transitions: Any, n_emissions: int) -> Chain:
+    """The chain of a `Model` that is given `Rates`, a matrix, or a dict from contexts to probabilities."""
     if isinstance(transitions, Rates):
         return Continuous.by_hand(start, transitions)
     if not isinstance(transitions, dict):
@@ -47,8 +50,19 @@ def to_plain(chain: Chain) -> dict[str, Any]:
 
 
 def from_plain(plain: dict[str, Any], roles: Roles) -> Chain:
+    """The chain that `to_plain` wrote."""
     structure = one_of("structure", field(plain, "structure"), ("matrix", "left-right", "context-tree"))
     base: Chain = ContextTree.from_plain(plain) if structure == "context-tree" else Dense.from_plain(plain)
-    chain = next(filter(None, (kind.stored_in(plain, base, roles) for kind in REFINED_KINDS)), base)
+    chain = _refined_as_stored(plain, base, roles)
     chain = StartCovariates.stored_in(plain, chain, roles) or chain
-    return chain.changed(stationary=True) if "stationary" in plain and field(plain, "stationary", bool) else chain
+    if "stationary" in plain and field(plain, "stationary", bool):
+        return chain.changed(stationary=True)
+    return chain
+
+
+def _refined_as_stored(plain: dict[str, Any], base: Chain, roles: Roles) -> Chain:
+    for kind in REFINED_KINDS:
+        refined = kind.stored_in(plain, base, roles)
+        if refined is not None:
+            return refined
+    return base

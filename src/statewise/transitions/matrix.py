@@ -15,8 +15,13 @@ from statewise.transitions.chain import Chain, Context, normalised
 
 
 class Dense(Chain):
+    """The chain of an ordinary HMM, in which each state is its own context and its own node."""
+
     def __init__(self, rows: Floats, allowed: np.ndarray, left_right: bool = False) -> None:
-        self.rows, self.table, self.allowed, self.left_right = rows, rows.copy(), allowed, left_right
+        self.rows = rows
+        self.table = rows.copy()
+        self.allowed = allowed
+        self.left_right = left_right
         self.owners, self.successors, self.node_states = _plain_automaton(rows.shape[1])
         self.emits = self.node_states
 
@@ -32,11 +37,12 @@ class Dense(Chain):
 
     @classmethod
     def by_hand(cls, start: Any, transitions: Any) -> Self:
-        """Zeros are structural."""
+        """The chain of a user's start and matrix. Zeros are structural."""
         start = distributions("start", start, (None,))
         k = whole_number("The number of states", len(start), 1, MAX_STATES)
         rows = np.vstack([distributions("transitions", transitions, (k, k)), start])
-        return cls(rows, rows > 0, k > 1 and np.array_equal(rows > 0, topology_mask(k, True)))
+        allowed = rows > 0
+        return cls(rows, allowed, left_right=k > 1 and np.array_equal(allowed, topology_mask(k, left_right=True)))
 
     @property
     def contexts(self) -> list[Context]:
@@ -64,37 +70,50 @@ class Dense(Chain):
 
     def split(self, state: int, rng: np.random.Generator) -> Dense:
         """Two neighbouring states in place of one, with slightly different habits."""
-        rows, halves = self._doubled(state), slice(state, state + 2)
+        rows = self._doubled(state)
+        halves = slice(state, state + 2)
         if self.left_right:
-            leave = min(2 * (1 - rows[state, state]), 0.5) or 0.05
+            leave = min(2 * (1 - rows[state, state]), 0.5)  # each half lasts half as long
+            if leave == 0:
+                leave = 0.05
             rows[halves] = 0
             rows[state, halves] = 1 - leave, leave
-            rows[state + 1, state + 1 : state + 3] = (1 - leave, leave)[: self.n_states - state]
-            return Dense.from_counts(rows, True)
+            rows[state + 1, state + 1] = 1 - leave
+            if state + 1 < self.n_states:  # a later state follows
+                rows[state + 1, state + 2] = leave
+            return Dense.from_counts(rows, left_right=True)
         rows[:, halves] *= rng.uniform(0.3, 0.7, (len(rows), 2))
-        rows[halves, halves] *= [[1.6, 0.4], [0.4, 1.6]]
-        return Dense.from_counts(rows + 1e-3 / len(rows), False)
+        rows[halves, halves] *= [[1.6, 0.4], [0.4, 1.6]]  # each half prefers itself to the other
+        return Dense.from_counts(rows + 1e-3 / len(rows), left_right=False)
 
     def with_twin(self, state: int, share: float) -> Dense:
-        """A copy of the state follows it, and takes this share of its visits."""
-        rows, allowed = self._doubled(state), topology_mask(self.n_states + 1, self.left_right)
+        """The chain with a copy of the state right after it, which takes this share of its visits."""
+        rows = self._doubled(state)
+        allowed = topology_mask(self.n_states + 1, self.left_right)
         shares = np.where(allowed[:, state + 1], np.where(allowed[:, state], share, 1.0), 0.0)
         rows[:, state : state + 2] *= np.column_stack([1 - shares, shares])
         return Dense(rows, allowed, self.left_right)
 
     def split_by_origin(self, state: int, origins: np.ndarray, outgoing: Floats) -> Dense:
-        """``origins`` marks the states that enter the first half. ``outgoing`` (2, S) weighs what follows."""
-        rows, halves, sources = self._doubled(state), slice(state, state + 2), doubled(state, self.n_states)
+        """Two states in place of one, which differ in where they are entered from.
+
+        ``origins`` marks the states that enter the first half. ``outgoing`` (2, S) weighs what follows each half.
+        """
+        rows = self._doubled(state)
+        halves = slice(state, state + 2)
+        sources = doubled(state, self.n_states)
         rows[halves] = outgoing[:, sources] / outgoing.sum(axis=1, keepdims=True)
         shares = np.append(np.where(origins[sources], 0.95, 0.05), 0.5)
         rows[:, halves] *= np.column_stack([shares, 1 - shares])
-        return Dense.from_counts(rows + 1e-3 / len(rows), False)
+        return Dense.from_counts(rows + 1e-3 / len(rows), left_right=False)
 
     def _doubled(self, state: int) -> Floats:
+        """The rows, with this state's row and column twice."""
         sources = doubled(state, self.n_states + 1)
         return self.rows.take(sources, axis=0).take(sources[:-1], axis=1)
 
     def mergeable_pairs(self) -> tuple[Integers, Integers]:
+        """The first and the second state of each pair. A left-right chain can merge only neighbours."""
         return _pairs(self.n_states, self.left_right)
 
     def to_plain(self) -> dict[str, Any]:
@@ -115,11 +134,11 @@ class Dense(Chain):
 
 
 class Independent(Dense):
-    """No memory: every row is the same, and the model is a plain mixture. Serves start values."""
+    """A chain without memory, for start values. Every row is the same, so the model is a plain mixture."""
 
     def __init__(self, weights: Floats) -> None:
         k = len(weights)
-        super().__init__(np.tile(weights, (k + 1, 1)), topology_mask(k, False))
+        super().__init__(np.tile(weights, (k + 1, 1)), topology_mask(k, left_right=False))
         self.owners = np.zeros(k + 1, np.int64)
 
 
@@ -144,20 +163,25 @@ def checked_mask(mask: Any) -> np.ndarray:
 
 @cache
 def all_but(index: int, count: int) -> Integers:
+    """The numbers below ``count``, without this one."""
     return np.delete(np.arange(count), index)
 
 
 @cache
 def doubled(index: int, count: int) -> Integers:
+    """The numbers below ``count``, with this one twice."""
     return np.insert(np.arange(count), index, index)
 
 
 @cache
 def _plain_automaton(n_states: int) -> tuple[Integers, Integers, Integers]:
+    """The owners, successors and node states of a chain whose nodes are its states."""
     return np.arange(n_states + 1), np.tile(np.arange(n_states), (n_states + 1, 1)), np.arange(n_states)
 
 
 @cache
 def _pairs(n_states: int, neighbours: bool) -> tuple[Integers, Integers]:
-    first, second = (np.arange(n_states - 1), np.arange(1, n_states)) if neighbours else np.triu_indices(n_states, 1)
+    if neighbours:
+        return np.arange(n_states - 1), np.arange(1, n_states)
+    first, second = np.triu_indices(n_states, 1)
     return np.ascontiguousarray(first), np.ascontiguousarray(second)

@@ -16,17 +16,23 @@ from statewise.transitions.chain import Chain, Context
 
 
 class Refined(Chain):
-    """It begins as the same model as its ``base``, which keeps the contexts."""
+    """A chain with more parameters than its rows. It begins as the same model as its ``base``."""
 
     refined = True
     title: str  # what asks for it, for a message
     settles = True  # a fit first takes a few iterations with the plain chain
 
     def __init__(self, base: Chain) -> None:
-        self.base, self.rows, self.table, self.allowed = base, base.rows.copy(), base.table.copy(), base.allowed
-        self.owners, self.successors = base.owners, base.successors
-        self.node_states, self.emits = base.node_states, base.emits
-        self.left_right, self.stationary = base.left_right, base.stationary
+        self.base = base
+        self.rows = base.rows.copy()
+        self.table = base.table.copy()
+        self.allowed = base.allowed
+        self.owners = base.owners
+        self.successors = base.successors
+        self.node_states = base.node_states
+        self.emits = base.emits
+        self.left_right = base.left_right
+        self.stationary = base.stationary
         self.context_emissions = base.context_emissions
 
     @classmethod
@@ -48,7 +54,7 @@ class Refined(Chain):
         return self.base.contexts
 
     def relabelled(self, order: Integers) -> tuple[Chain, Integers]:
-        """A kind with parameters of its own must reorder those too."""
+        """See `Chain.relabelled`. A kind with parameters of its own must reorder those too."""
         base, emissions = self.base.with_rows(self.rows).relabelled(order)
         return type(self)(base), emissions
 

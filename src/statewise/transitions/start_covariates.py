@@ -28,14 +28,24 @@ from statewise.transitions.refined import Refined
 
 
 class StartCovariates(Refined):
+    """A wrapping of any chain, its ``base``, that gives each sequence a start from its covariates."""
+
     title = "covariates of the start"
 
     def __init__(self, inner: Chain, regressors: Regressors, slopes: Floats | None = None) -> None:
         """``slopes`` is (S, covariates). The inner chain's start is that of an average sequence."""
+        self.regressors = regressors
+        if slopes is None:
+            slopes = np.zeros((inner.n_states, len(regressors.names)))
+        self._wrap(inner, slopes)
+
+    def _wrap(self, inner: Chain, slopes: Floats) -> None:
+        """Take this inner chain and these slopes."""
         super().__init__(inner)
-        self.regressors, self.free_stays = regressors, inner.free_stays
-        self.slopes = np.zeros((inner.n_states, len(regressors.names))) if slopes is None else slopes
-        self.n_features, self.settles = inner.n_features + len(regressors.names), getattr(inner, "settles", True)
+        self.slopes = slopes
+        self.free_stays = inner.free_stays
+        self.n_features = inner.n_features + len(self.regressors.names)
+        self.settles = inner.settles if isinstance(inner, Refined) else True
 
     @property
     def stepping(self) -> Chain:
@@ -54,7 +64,8 @@ class StartCovariates(Refined):
     def stored_in(cls, plain: dict[str, Any], base: Chain, roles: Roles) -> Self | None:
         if "start_on" not in plain:
             return None
-        regressors = Regressors.from_plain(own := field(plain, "start_on", dict))
+        own = field(plain, "start_on", dict)
+        regressors = Regressors.from_plain(own)
         if regressors.names != names_of(roles.start_on):
             raise InputError("roles does not list the covariates that the start has slopes for.")
         shape = base.n_states, len(regressors.names)
@@ -79,30 +90,32 @@ class StartCovariates(Refined):
 
     @property
     def _reference(self) -> int:
+        """The first state that may start, whose logit is 0."""
         return int(self.allowed[-1].argmax())
 
     @property
     def _fitted(self) -> np.ndarray:
+        """Which states have a logit of their own."""
         return self.allowed[-1] & (np.arange(self.n_states) != self._reference)
 
     @property
     def _coefficients(self) -> Floats:
-        """(S, 1 + covariates), against the first state that may start."""
+        """(S, 1 + covariates): each state's intercept and slopes, against the reference."""
         own = np.column_stack([log_shares(self.rows[-1]), self.slopes])
         return own - own[self._reference]
 
-    def _with(self, inner: Chain, fitted: Floats) -> Self:
-        own = np.zeros((self.n_states, 1 + self.slopes.shape[1]))
-        own[self._fitted] = fitted.reshape(-1, own.shape[1])
-        start = softmax(np.where(self.allowed[-1], own[:, 0], -np.inf))
-        return type(self)(inner.with_rows(np.vstack([inner.rows[:-1], start])), self.regressors, own[:, 1:])
+    def _inner_and_slopes(self, inner: Chain, fitted: Floats) -> tuple[Chain, Floats]:
+        """The inner chain with the start that the ``fitted`` coefficients give, and their slopes."""
+        coefficients = np.zeros((self.n_states, 1 + self.slopes.shape[1]))
+        coefficients[self._fitted] = fitted.reshape(-1, coefficients.shape[1])
+        start = softmax(np.where(self.allowed[-1], coefficients[:, 0], -np.inf))
+        return inner.with_rows(np.vstack([inner.rows[:-1], start])), coefficients[:, 1:]
 
     # The E-step
 
     def features(self, inputs: Inputs) -> Floats:
-        return np.hstack(
-            [self.base.features(inputs), np.nan_to_num(self.regressors.standardised(inputs.start_covariates))]
-        )
+        inner = self.base.features(inputs)
+        return np.hstack([inner, np.nan_to_num(self.regressors.standardised(inputs.start_covariates))])
 
     def tables(self, features: Floats) -> Floats:
         return self.base.tables(features[:, : self.base.n_features])
@@ -121,61 +134,58 @@ class StartCovariates(Refined):
         return np.pad(inner, ((0, 0), (0, self.n_statistics - inner.shape[1])))
 
     def start_statistics(self, features: Floats, posteriors: Floats) -> Floats:
-        shares, design = (
-            self.starts(features),
-            np.column_stack([np.ones(len(features)), features[:, self.base.n_features :]]),
-        )
+        shares = self.starts(features)
+        design = np.column_stack([np.ones(len(features)), features[:, self.base.n_features :]])
+        gradient = (posteriors - shares).T @ design
         moments = (shares[:, :, None] * design[:, None]).reshape(len(design), -1)
-        own = (moments.T @ design).reshape(self.n_states, design.shape[1], 1, -1) * np.eye(self.n_states)[
-            :, None, :, None
-        ]
-        information = own.reshape(len(moments.T), -1) - moments.T @ moments
-        return np.concatenate(
-            [np.zeros(self.base.n_statistics), ((posteriors - shares).T @ design).ravel(), information.ravel()]
-        )
+        by_state = (moments.T @ design).reshape(self.n_states, design.shape[1], 1, -1)
+        block_diagonal = by_state * np.eye(self.n_states)[:, None, :, None]
+        information = block_diagonal.reshape(moments.shape[1], -1) - moments.T @ moments
+        return np.concatenate([np.zeros(self.base.n_statistics), gradient.ravel(), information.ravel()])
 
     # The M-step, standard errors, and what it reports
 
-    def _split(self, counts: Floats) -> tuple[Floats, Floats]:
-        return counts[:, : self.base.n_statistics].copy(), counts[-1, self.base.n_statistics :]
+    def _inner_counts(self, counts: Floats) -> Floats:
+        return counts[:, : self.base.n_statistics].copy()
 
     def _derivatives(self, counts: Floats, smoothing: float) -> tuple[Floats, Floats]:
-        points, own = self._coefficients, self._split(counts)[1]
-        fitted, ridge = self._fitted.repeat(points.shape[1]), RIDGE + smoothing
+        """The gradient and the information of the fitted coefficients, with their prior."""
+        points = self._coefficients
+        own = counts[-1, self.base.n_statistics :]
+        fitted = self._fitted.repeat(points.shape[1])
+        ridge = RIDGE + smoothing
         information = own[points.size :].reshape(points.size, -1) + ridge * np.eye(points.size)
         return (own[: points.size] - ridge * points.ravel())[fitted], information[np.ix_(fitted, fitted)]
 
     def update(self, counts: Floats, pseudo_counts: Floats, regularisation: Regularisation) -> float:
-        points, (gradient, information) = (
-            self._coefficients[self._fitted].reshape(1, -1),
-            self._derivatives(counts, regularisation.smoothing),
-        )
+        points = self._coefficients[self._fitted].reshape(1, -1)
+        gradient, information = self._derivatives(counts, regularisation.smoothing)
         limits = np.full(points.shape, LINKS["logit"].limit)
-        ascend(
-            points, gradient[None], information[None], -limits, limits, np.full(points.size, 2.0), regularisation.stride
-        )
+        reach = np.full(points.size, 2.0)
+        ascend(points, gradient[None], information[None], -limits, limits, reach, regularisation.stride)
         inner = self.base.copy()
-        log_prior = inner.update(self._split(counts)[0], pseudo_counts, regularisation)
-        vars(self).update(vars(self._with(inner, points)))
+        log_prior = inner.update(self._inner_counts(counts), pseudo_counts, regularisation)
+        self._wrap(*self._inner_and_slopes(inner, points))
         return log_prior - (RIDGE + regularisation.smoothing) * float((points**2).sum()) / 2
 
     def pseudo_counts(self, smoothing: float) -> Floats:
         return np.vstack([self.base.pseudo_counts(smoothing)[:-1], np.zeros(self.n_states)])
 
     def log_shrinkage(self, counts: Floats) -> float:
-        return self.base.log_shrinkage(self._split(counts)[0])
+        return self.base.log_shrinkage(self._inner_counts(counts))
 
     def free(self) -> Floats:
-        """In place of the inner chain's start, which comes last in every kind."""
+        """The inner chain's values, with the start's coefficients in place of its own start."""
         return np.append(self.base.free()[: -self.n_states], self._coefficients[self._fitted])
 
     def with_free(self, values: Floats) -> Self:
         inner = self.base.free()
         inner[: -self.n_states], own = np.split(values, [len(inner) - self.n_states])
-        return self._with(self.base.with_free(inner), own)
+        started, slopes = self._inner_and_slopes(self.base.with_free(inner), own)
+        return type(self)(started, self.regressors, slopes)
 
     def gradient(self, counts: Floats, smoothing: float) -> Floats:
-        inner = self.base.gradient(self._split(counts)[0], smoothing)[: -self.n_states]
+        inner = self.base.gradient(self._inner_counts(counts), smoothing)[: -self.n_states]
         return np.append(inner, self._derivatives(counts, smoothing)[0])
 
     def quantities(self, states: Sequence[Any]) -> list[Quantity]:
@@ -184,4 +194,4 @@ class StartCovariates(Refined):
         return [*self.base.quantities(states), *own]
 
     def notes(self, counts: Floats, smoothing: float, states: Sequence[Any]) -> list[str]:
-        return self.base.notes(self._split(counts)[0], smoothing, states)
+        return self.base.notes(self._inner_counts(counts), smoothing, states)

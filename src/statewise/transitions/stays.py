@@ -18,14 +18,17 @@ from statewise.errors import InputError
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 
-COUNTED_STAYS, FEWEST_AGES, MOST_AGES = 2.5, 6, 400  # ages are counted up to this many mean stays, within limits
+# Ages are counted up to this many mean stays, within these limits. All three are conventions.
+COUNTED_STAYS = 2.5
+FEWEST_AGES = 6
+MOST_AGES = 400
 
 
 class Stays(NamedTuple):
-    """By state."""
+    """The shape of each state's stays."""
 
-    longest: Integers
-    typical: Floats
+    longest: Integers  # (S,) the greatest age that is counted
+    typical: Floats  # (S,) the age at which the bends have no effect
     bends: Floats  # (S, 2)
 
     @classmethod
@@ -39,8 +42,11 @@ class Stays(NamedTuple):
 
     def nodes(self) -> tuple[Integers, Integers, Floats]:
         """Each node's state, its successors, and its (z, z^2)."""
-        firsts, states = offsets_of(self.longest), np.arange(len(self.longest)).repeat(self.longest)
-        nodes, successors = np.arange(len(states)), np.tile(firsts[:-1], (len(states) + 1, 1))
+        firsts = offsets_of(self.longest)
+        states = np.arange(len(self.longest)).repeat(self.longest)
+        nodes = np.arange(len(states))
+        # A change of state leads to that state's first node, and staying leads to the next age.
+        successors = np.tile(firsts[:-1], (len(states) + 1, 1))
         successors[nodes, states] = np.minimum(nodes + 1, firsts[states + 1] - 1)
         z = np.log((nodes - firsts[states] + 1) / self.typical[states]) * (self.longest > 1)[states]
         return states, successors, np.column_stack([z, z**2])
@@ -49,15 +55,18 @@ class Stays(NamedTuple):
         return Stays(self.longest[states], self.typical[states], self.bends[states])
 
     def quantities(self, chain: Chain, can_leave: np.ndarray) -> list[Quantity]:
+        """The mean and the standard deviation of the stays in each state that can be left."""
         means, deviations = np.full((2, chain.n_states), np.nan)
         for s in np.flatnonzero(can_leave):
-            kept = chain.table[:-1][chain.node_states == s, s]
-            reached, ages = np.cumprod(np.append(1, kept[:-1])), np.arange(1, len(kept) + 1)
-            tail = 1 - kept[-1] + 1e-100
+            staying = chain.table[:-1][chain.node_states == s, s]
+            reached = np.cumprod(np.append(1, staying[:-1]))
+            ages = np.arange(1, len(staying) + 1)
+            leaving_at_last = 1 - staying[-1] + 1e-100
             # Sums of P(stay >= age) and of (2 age - 1) P(stay >= age), whose last terms are geometric series.
-            means[s] = reached[:-1].sum() + reached[-1] / tail
-            last = reached[-1] * ((2 * ages[-1] - 1) / tail + 2 * kept[-1] / tail**2)
-            deviations[s] = np.sqrt(max((2 * ages[:-1] - 1) @ reached[:-1] + last - means[s] ** 2, 1e-12))
+            means[s] = reached[:-1].sum() + reached[-1] / leaving_at_last
+            last = reached[-1] * ((2 * ages[-1] - 1) / leaving_at_last + 2 * staying[-1] / leaving_at_last**2)
+            variance = (2 * ages[:-1] - 1) @ reached[:-1] + last - means[s] ** 2
+            deviations[s] = np.sqrt(max(variance, 1e-12))
         return [Quantity("mean", means, "log", "stay"), Quantity("sd", deviations, "log", "stay")]
 
     def to_plain(self) -> dict[str, Any]:
@@ -65,7 +74,8 @@ class Stays(NamedTuple):
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any], chain: Chain) -> Stays:
-        longest, typical = (positive_array(name, field(plain, name), (chain.n_states,)) for name in cls._fields[:2])
+        longest = positive_array("longest", field(plain, "longest"), (chain.n_states,))
+        typical = positive_array("typical", field(plain, "typical"), (chain.n_states,))
         if (longest % 1).any() or longest.max() > MAX_AUTOMATON_STATES or longest.sum() > MAX_AUTOMATON_STATES:
             raise InputError(f"longest must hold whole numbers that sum to at most {MAX_AUTOMATON_STATES:,}.")
         if len(chain.contexts) > chain.n_states:
