@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -37,12 +38,15 @@ class Contour:
 
 @dataclass(frozen=True)
 class ContourFeatures:
-    """Turning angles at ``points`` places, a column for each Gaussian smoothing width in ``scales``.
+    """Settings that turn a silhouette into the sequence of turning angles along its outline.
 
-    ``centroid_distance`` adds each place's distance from the centroid, over the mean distance.
-    ``radial`` adds the same vector's parts along the outline and across it.
-    ``chords`` adds, for three chords about each place, its height above the chord and the chord's length.
-    With ``mirror``, a classifier scores both an outline and its mirror image.
+    Args:
+        points: The number of places on the outline, evenly spaced, each of which gives a row.
+        scales: Widths of Gaussian smoothing, in 1,024ths of the outline. Each gives a column of turning angles.
+        centroid_distance: Add each place's distance from the centroid, over the mean distance.
+        radial: Add the same vector's parts along the outline and across it.
+        chords: Add, for three chords about each place, its height above the chord and the chord's length.
+        mirror: Have a classifier score both an outline and its mirror image.
     """
 
     kind: ClassVar[str] = "contour"
@@ -57,33 +61,42 @@ class ContourFeatures:
     mirror: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "points", checked_count("points", self.points, 8, RESOLUTION))
+        object.__setattr__(self, "points", checked_count("points", self.points, lowest=8, highest=RESOLUTION))
         object.__setattr__(self, "scales", _checked_scales(self.scales))
         for name in ("centroid_distance", "radial", "chords", "mirror"):
             check_flag(name, getattr(self, name))
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return (
-            *(f"curvature_{scale:g}" for scale in self.scales),
-            *["distance"] * self.centroid_distance,
-            *["along", "across"] * self.radial,
-            *[f"{part}_{fraction}" for fraction in _CHORDS for part in ("height", "chord")] * self.chords,
-        )
+        """The names of the columns that `extract` gives."""
+        names = [f"curvature_{scale:g}" for scale in self.scales]
+        if self.centroid_distance:
+            names.append("distance")
+        if self.radial:
+            names += ["along", "across"]
+        if self.chords:
+            for fraction in _CHORDS:
+                names += [f"height_{fraction}", f"chord_{fraction}"]
+        return tuple(names)
 
     def extract(self, image: Any) -> Array:
-        """``(points, columns)``, starting farthest from the centroid. Convex turns are positive."""
+        """The sequence ``(points, columns)`` of an ``image``, which is a 2-D array of grey levels.
+
+        It starts farthest from the centroid. Convex turns are positive.
+        """
         return self.observe(self.subject(image))
 
     @staticmethod
     def subject(image: Any) -> Array:
-        """The outline, which no setting changes."""
+        """The outline of the shape in an ``image``, as rows of x and y. No setting changes it."""
         return outer_outline(find_shape(checked_image(image)))
 
     def observe(self, outline: Array) -> Array:
+        """The sequence ``(points, columns)`` of an ``outline`` from `subject`."""
         return self._walk(outline - centroid_of(outline))[1]
 
     def trace(self, image: Any) -> Contour:
+        """The steps from an ``image`` to its sequence, for drawing: mask, outline, centroid, points and values."""
         mask = find_shape(checked_image(image))
         outline = outer_outline(mask)
         centroid = centroid_of(outline)
@@ -91,17 +104,19 @@ class ContourFeatures:
         return Contour(mask, outline, centroid, np.column_stack([places.real, places.imag]) + centroid, values)
 
     def mirrored(self, values: Array, columns: Sequence[str]) -> Array:
-        """What the mirror images would give, for outlines that lie end to end in ``values``."""
+        """The values that the mirror images would give, for sequences of these ``columns`` end to end in ``values``."""
         outlines = values.reshape(-1, self.points, len(columns))
         signs = np.where(np.array(columns) == "along", -1, 1)
         return outlines[:, -np.arange(self.points)].reshape(values.shape) * signs
 
     def _walk(self, centred: Array) -> tuple[NDArray[np.complex128], Array]:
-        stride = -(-RESOLUTION // self.points)
+        """The places on an outline whose centroid is the origin, each as x + iy, and the values there."""
+        stride = math.ceil(RESOLUTION / self.points)
         loop = _evenly_spaced(centred, stride * self.points)
         loop = np.roll(loop, -int(np.abs(_smoothed(loop, _START_SCALE)).argmax()))
         samples = [_smoothed(loop, scale)[::stride] for scale in self.scales]
-        places, values = samples[0], [_turning_angles(sample) for sample in samples]
+        places = samples[0]
+        values = [_turning_angles(sample) for sample in samples]
         radius = np.abs(places).mean()
         if self.centroid_distance:
             values.append(np.abs(places) / radius)
@@ -109,8 +124,9 @@ class ContourFeatures:
             smooth = _smoothed(loop, _TANGENT_SCALE)[::stride]
             seen = _in_frame(smooth, np.roll(smooth, -1) - np.roll(smooth, 1)) / radius
             values += [seen.real, -seen.imag]
-        for fraction in _CHORDS if self.chords else ():
-            values += _chord(places, max(self.points // fraction, 1))
+        if self.chords:
+            for fraction in _CHORDS:
+                values += _chord(places, reach=max(self.points // fraction, 1))
         return places, np.column_stack(values)
 
 
@@ -147,12 +163,13 @@ def _turning_angles(loop: NDArray[np.complex128]) -> Array:
 
 def _chord(loop: NDArray[np.complex128], reach: int) -> list[Array]:
     """Each place's height above the chord between its neighbours at ``reach``, and that chord's length."""
-    before, after = np.roll(loop, reach), np.roll(loop, -reach)
+    before = np.roll(loop, reach)
+    after = np.roll(loop, -reach)
     half_arc = reach * np.abs(loop - np.roll(loop, 1)).mean()
     height = -_in_frame(loop - (before + after) / 2, after - before).imag
     return [height / half_arc, np.abs(after - before) / (2 * half_arc)]
 
 
 def _in_frame(vectors: NDArray[np.complex128], directions: NDArray[np.complex128]) -> NDArray[np.complex128]:
-    """Turned so that each direction is the real axis."""
+    """The vectors, each turned so that its direction is the real axis."""
     return vectors * np.exp(-1j * np.angle(directions))

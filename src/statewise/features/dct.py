@@ -21,11 +21,14 @@ _BLACK_LEVEL = 0.1  # of the mean grey level; added so that noise in the shadows
 
 @dataclass(frozen=True)
 class DctFeatures:
-    """The first ``coefficients`` in zig-zag order, of square windows ``window`` pixels wide.
+    """Settings that turn an image into the DCT coefficients of a square window that slides over it.
 
-    Neighbouring windows share the fraction ``overlap`` of their width, rounded to whole pixels.
-    Without ``brightness`` the first coefficient, the window's mean, is skipped and one more is taken.
-    ``logarithm`` transforms log grey levels, in which a change of lighting is only an offset.
+    Args:
+        window: The window's width in pixels.
+        overlap: The fraction of their width that neighbouring windows share, rounded to whole pixels.
+        coefficients: How many are taken from each window, in zig-zag order.
+        brightness: If False, the first coefficient, the window's mean, is skipped and one more is taken.
+        logarithm: Transform log grey levels, in which a change of lighting is only an offset.
     """
 
     kind: ClassVar[str] = "dct"
@@ -38,17 +41,19 @@ class DctFeatures:
     logarithm: bool = False
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "window", checked_count("window", self.window, 2, _WIDEST_WINDOW))
+        object.__setattr__(self, "window", checked_count("window", self.window, lowest=2, highest=_WIDEST_WINDOW))
         check_flag("brightness", self.brightness)
         check_flag("logarithm", self.logarithm)
         most = min(self.window**2 - self._skipped, MAX_COLUMNS)
-        object.__setattr__(self, "coefficients", checked_count("coefficients", self.coefficients, 1, most))
+        coefficients = checked_count("coefficients", self.coefficients, lowest=1, highest=most)
+        object.__setattr__(self, "coefficients", coefficients)
         if not isinstance(self.overlap, Real) or not 0 <= self.overlap < 1:
             raise InputError(f"overlap must be a fraction, at least 0 and under 1, not {self.overlap!r:.40}.")
         object.__setattr__(self, "overlap", float(self.overlap))
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns that `extract` gives."""
         return tuple(f"dct_{index + self._skipped}" for index in range(self.coefficients))
 
     @property
@@ -58,21 +63,27 @@ class DctFeatures:
 
     @property
     def step(self) -> int:
+        """The pixels from one window to the next."""
         return max(1, round(self.window * (1 - self.overlap)))
 
     def corners(self, shape: tuple[int, ...]) -> NDArray[np.int64]:
-        """Each window's top row and left column, in the order of `extract`."""
+        """Each window's top row and left column in an image of this ``shape``, in the order of `extract`."""
         return self.step * np.indices(self._grid(shape)).reshape(2, -1).T
 
     def extract(self, image: Any) -> Array:
-        """``(windows, coefficients)``, left to right and then top to bottom. The DCT is orthonormal."""
+        """The sequence ``(windows, coefficients)`` of an ``image``, which is a 2-D array of grey levels.
+
+        The windows run left to right and then top to bottom. The DCT is orthonormal.
+        """
         return self.observe(self.subject(image))
 
     @staticmethod
     def subject(image: Any) -> Array:
+        """The ``image`` as a checked array of floats. No setting changes it."""
         return checked_image(image)
 
     def observe(self, pixels: Array) -> Array:
+        """The sequence ``(windows, coefficients)`` of the ``pixels`` from `subject`."""
         if self.logarithm:
             pixels = _log_levels(pixels)
         values = np.empty((*self._grid(pixels.shape), self.coefficients))
@@ -86,7 +97,7 @@ class DctFeatures:
 
     @property
     def texture_columns(self) -> tuple[str, ...]:
-        """Those that are 0 in a window of one grey level."""
+        """The columns that are 0 in a window of one grey level."""
         return self.columns[1 - self._skipped :]
 
     @property
@@ -94,6 +105,7 @@ class DctFeatures:
         return 0 if self.brightness else 1
 
     def _grid(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """The number of windows down and across an image of this shape."""
         size = f"{shape[1]} x {shape[0]} pixels"
         if min(shape) < self.window:
             raise InputError(f"The image, {size}, is smaller than the window of {self.window}.")

@@ -15,6 +15,7 @@ Array: TypeAlias = NDArray[np.float64]
 
 
 def checked_image(image: Any) -> Array:
+    """The image as a 2-D array of finite floats. Anything else is refused."""
     pixels = np.asarray(image)
     if pixels.ndim != 2 or pixels.size == 0 or pixels.dtype.kind not in "biuf":
         raise InputError(
@@ -28,6 +29,7 @@ def checked_image(image: Any) -> Array:
 
 
 def checked_count(name: str, value: Any, lowest: int, highest: int) -> int:
+    """The setting ``name`` as an int from ``lowest`` to ``highest``. Anything else is refused."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not lowest <= int(value) <= highest:
         raise InputError(f"{name} must be a whole number from {lowest} to {highest:,}, not {value!r:.40}.")
     return int(value)

@@ -20,7 +20,7 @@ _SILHOUETTE_CONTRAST = 0.96  # the ORL faces reach 0.87, clean silhouettes 1
 
 
 def features_from_plain(plain: Any) -> Features:
-    """From ``"contour"``, ``"dct"``, or a mapping of ``kind`` and the settings that differ from its own."""
+    """The settings for ``"contour"``, ``"dct"``, or a mapping of ``kind`` and what differs from its defaults."""
     if isinstance(plain, Features):
         return plain
     settings = dict(plain) if isinstance(plain, Mapping) else {"kind": plain}
@@ -35,11 +35,12 @@ def features_from_plain(plain: Any) -> Features:
 
 
 def features_to_plain(features: Features) -> dict[str, Any]:
+    """The settings as a mapping that JSON can hold and `features_from_plain` reads."""
     settings = {name: list(v) if isinstance(v, tuple) else v for name, v in asdict(features).items()}
     return {"kind": features.kind} | settings
 
 
 def suggest_features(image: Any) -> Features:
-    """Contours for an image of two tones, the DCT for any other."""
+    """The default settings that suit an ``image``: contours if it has two tones, and the DCT if not."""
     _, contrast = two_tones(checked_image(image))
     return _DEFAULTS["contour" if contrast >= _SILHOUETTE_CONTRAST else "dct"]

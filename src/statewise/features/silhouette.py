@@ -10,8 +10,8 @@ from scipy import ndimage
 from statewise.errors import InputError
 from statewise.features.image_checks import Array
 
-_LEVELS = 256
-_SMALLEST_AREA = 9
+_N_GREY_LEVELS = 256
+_SMALLEST_AREA = 9  # pixels of a shape, by convention
 _WITH_DIAGONALS = np.ones((3, 3), dtype=bool)
 
 
@@ -20,9 +20,9 @@ def two_tones(image: Array) -> tuple[NDArray[np.bool_], float]:
     darkest, lightest = image.min(), image.max()
     if darkest == lightest:
         raise InputError("The image is blank: every pixel has the same grey level.")
-    levels = ((image - darkest) * ((_LEVELS - 1) / (lightest - darkest)) + 0.5).astype(np.uint8)
-    shares = np.bincount(levels.ravel(), minlength=_LEVELS) / levels.size
-    deviations = np.arange(_LEVELS) - shares @ np.arange(_LEVELS)
+    levels = ((image - darkest) * ((_N_GREY_LEVELS - 1) / (lightest - darkest)) + 0.5).astype(np.uint8)
+    shares = np.bincount(levels.ravel(), minlength=_N_GREY_LEVELS) / levels.size
+    deviations = np.arange(_N_GREY_LEVELS) - shares @ np.arange(_N_GREY_LEVELS)
     below = np.cumsum(shares)[:-1]
     between = np.cumsum(shares * deviations)[:-1] ** 2 / (below * (1 - below))
     return levels > between.argmax(), float(between.max() / (shares @ deviations**2))
@@ -42,7 +42,8 @@ def find_shape(image: Array) -> NDArray[np.bool_]:
 
 def outer_outline(shape: NDArray[np.bool_]) -> Array:
     """Vertices ``(n, 2)`` as x, y, in the direction that makes the enclosed area positive."""
-    rows, columns = np.flatnonzero(shape.any(axis=1)), np.flatnonzero(shape.any(axis=0))
+    rows = np.flatnonzero(shape.any(axis=1))
+    columns = np.flatnonzero(shape.any(axis=0))
     framed = np.pad(shape[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], 1)
     tracer = contourpy.contour_generator(z=framed.astype(np.float64), line_type="Separate")
     # Just under a half, so that pixels that touch at a corner stay one piece.
@@ -76,6 +77,6 @@ def _pieces(mask: NDArray[np.bool_]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _are_offcuts(pieces: np.ndarray, areas: np.ndarray) -> bool:
-    """A tightly cropped shape takes most of the border, and leaves the background in scraps along it."""
+    """Whether the pieces are scraps of background along the border, as a tightly cropped shape leaves them."""
     on_border = areas[np.unique(_border(pieces))].sum()
     return bool(on_border > 0.9 * areas.sum() and areas.max() < 0.6 * areas.sum())

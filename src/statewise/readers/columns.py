@@ -23,16 +23,17 @@ _AROUND_NUMBER = re.compile(r"([$€£¥]? ?)[+-]?\d[\d.,]*(\D*)")
 
 
 def holds_times(cells: pd.Series) -> bool:
-    """By the column's type."""
+    """Whether the column's type is one of dates, durations or periods."""
     return cells.dtype.kind in "mM" or isinstance(cells.dtype, pd.PeriodDtype)
 
 
 def holds_dates(cells: pd.Series) -> bool:
-    """By the column's type, or by how its first cells are spelled."""
+    """Whether a column holds dates or times, by its type or by how its first cells are spelled."""
     if cells.dtype.kind != "O" or holds_times(cells):
         return holds_times(cells)
     head = np.array([str(cell).strip() for cell in cells.iloc[:200].dropna().tolist()], dtype=object)
-    if len(head := head[~is_absent(head)]) == 0:
+    head = head[~is_absent(head)]
+    if len(head) == 0:
         head = cells[~cells.isna() & ~cells.isin(MISSING)].iloc[:200].astype(str).to_numpy(dtype=object)
     return len(head) > 0 and bool(is_date(head).mean() > 0.8)
 
@@ -40,7 +41,8 @@ def holds_dates(cells: pd.Series) -> bool:
 def encode_column(cells: Any) -> Cells:
     """Numbers as they are; a column with any text as indices into its sorted alphabet."""
     if isinstance(getattr(cells, "dtype", None), pd.CategoricalDtype):
-        codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories  # with those that do not occur
+        codes = cells.cat.codes.to_numpy()
+        distinct = cells.cat.categories  # with those that do not occur
     else:
         codes, distinct = pd.factorize(cells)
     distinct = np.asarray(distinct, dtype=object)
@@ -50,6 +52,7 @@ def encode_column(cells: Any) -> Cells:
 
 
 def _as_symbols(codes: Integers, symbols: Any) -> Cells:
+    """Indices into the sorted alphabet, from ``codes`` into ``symbols``. A code of -1 or no symbol is missing."""
     meanings, alphabet = pd.factorize(pd.array(symbols, dtype=TEXT), sort=True)
     return np.append(np.where(meanings < 0, np.nan, meanings), np.nan)[codes], tuple(alphabet.to_numpy(dtype=object))
 
@@ -76,6 +79,7 @@ def observations(table: RawTable, column: str, notes: list[str] | None = None) -
 
 
 def _parsed(table: RawTable, column: str, cells: pd.Series, notes: list[str]) -> Cells:
+    """The cells as numbers or symbols, before any number is taken for a missing code."""
     if holds_times(cells) or cells.dtype.kind == "c":
         raise table.refuse(column, 0, "is neither a real number nor text")
     if cells.dtype.kind in "biuf":
@@ -85,34 +89,46 @@ def _parsed(table: RawTable, column: str, cells: pd.Series, notes: list[str]) ->
             return encode_column(cells)
         except TypeError:
             raise InputError(f"Column {column!r} holds lists or the like. Give each time step a row.") from None
-    points = table.decimal == "." or (table.decimal is None and not table.continental)
-    if points and (plain := spelled.plain_numbers(cells)) is not None:
-        return plain, None
+    if table.decimal == "." or (table.decimal is None and not table.continental):
+        plain = spelled.plain_numbers(cells)
+        if plain is not None:
+            return plain, None
+    return _parsed_text(table, column, cells, notes)
 
+
+def _parsed_text(table: RawTable, column: str, cells: pd.Series, notes: list[str]) -> Cells:
+    """Text as numbers, which may have a unit, a decimal comma or a word for a missing value; or else as symbols."""
     codes, distinct = pd.factorize(cells)
     distinct = _without_unit(column, distinct, notes)
     numbers = spelled.numbers_in(distinct, table.decimal or _decimal_mark(table, column, codes, distinct))
-    other, absent, missing = np.isnan(numbers), is_absent(distinct), distinct.isin(MISSING)
-    marker = table.finds_missing and _own_marker(distinct[other & ~absent], numbers[~other])
-    if marker and (count := int((distinct == marker)[codes].sum())) > 1:  # a single word is more likely a slip
-        notes.append(read_as_missing(column, marker, count))
+    no_number = np.isnan(numbers)
+    absent = is_absent(distinct)
+    missing = distinct.isin(MISSING)
+    marker = _own_marker(distinct[no_number & ~absent], numbers[~no_number]) if table.finds_missing else None
+    if marker:
+        count = int((distinct == marker)[codes].sum())
+        if count > 1:  # a single word is more likely a slip
+            notes.append(read_as_missing(column, marker, count))
+            return numbers[codes], None
+    if absent[no_number].all() and (not no_number.all() or missing.all()):
         return numbers[codes], None
-    if absent[other].all() and (not other.all() or missing.all()):
-        return numbers[codes], None
-    if (misspelled := other & is_number(distinct)).any():
+    misspelled = no_number & is_number(distinct)
+    if misspelled.any():
         raise table.refuse(column, int(misspelled[codes].argmax()), "has another decimal mark")
     symbols = distinct.to_numpy(dtype=object)
     # Respell 1,5 as 1.5, so that whoever meets this column sees that it mixes numbers and text.
-    respell = ~other & ~matches(distinct, r"[\d.e+-]*")
+    respell = ~no_number & ~matches(distinct, r"[\d.e+-]*")
     symbols[respell] = [repr(number) for number in numbers[respell].tolist()]
-    symbols[absent if other[codes].mean() < 0.5 else missing] = None
+    mostly_numbers = no_number[codes].mean() < 0.5
+    symbols[absent if mostly_numbers else missing] = None
     return _as_symbols(codes, symbols)
 
 
 def _without_unit(column: str, distinct: pd.Index, notes: list[str]) -> pd.Index:
-    """If all measurements have the same one."""
+    """The distinct cells without their unit, if all numbers have the same one."""
     present = ~is_absent(distinct[:100])
-    if not present.any() or not (parts := _AROUND_NUMBER.fullmatch(distinct[present.argmax()])):
+    parts = _AROUND_NUMBER.fullmatch(distinct[present.argmax()]) if present.any() else None
+    if parts is None:
         return distinct
     before, after = parts.groups()
     bare = distinct.str.removeprefix(before).str.removesuffix(after)
@@ -130,18 +146,23 @@ def _own_marker(words: pd.Index, numbers: Floats) -> str | None:
 
 
 def _decimal_mark(table: RawTable, column: str, codes: Integers, distinct: pd.Index) -> str:
-    """Decide from the column itself, else from the other columns: 1,234 alone could be either."""
-    if mark := spelled.evident_mark(distinct) or table.usual_decimal:
+    """The decimal mark that the column shows, or else the other columns do: 1,234 alone could be either."""
+    mark = spelled.evident_mark(distinct) or table.usual_decimal
+    if mark:
         return mark
     numeric = is_number(distinct)
     marked = numeric & matches(distinct, ".*[.,].*")
-    if not marked.any() or ("." in distinct[marked.argmax()] and not (table.continental and (numeric ^ marked).any())):
+    if not marked.any():
+        return "."
+    may_mark_thousands = table.continental and (numeric & ~marked).any()
+    if "." in distinct[marked.argmax()] and not may_mark_thousands:
         return "."
     reason = "may hold a decimal mark or a thousands mark. Say which mark is the decimal one (--decimal)"
     raise table.refuse(column, int(marked[codes].argmax()), reason)
 
 
 def declared_numbers(cells: pd.Series) -> Floats | None:
+    """The categories of a categorical column, if they are numbers."""
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.categories.dtype.kind in "biuf":
         return cells.cat.categories.to_numpy(dtype=np.float64)
     return None
@@ -165,6 +186,7 @@ def check_symbols(table: RawTable, column: str, values: Floats, alphabet: Alphab
 
 
 def _slips(column: str, alphabet: Alphabet, simplified: Callable[[str], str]) -> list[str]:
+    """A note on the first two symbols that are the same once ``simplified``, if there are any."""
     seen: dict[str, str] = {}
     for symbol in map(str, alphabet):
         other = seen.setdefault(simplified(symbol), symbol)
@@ -177,12 +199,14 @@ def names_in(table: RawTable, column: str, role: str) -> tuple[Integers, np.ndar
     """Each row's index into the column's distinct values, as text, in order of appearance."""
     codes, distinct = pd.factorize(table.cells[column])
     names = np.array([*map(as_name, distinct.tolist()), ""], dtype=object)
-    if (empty := (names == "")[codes]).any():
+    empty = (names == "")[codes]
+    if empty.any():
         raise table.refuse(column, int(empty.argmax()), f"names no {role}. Every row needs one")
     merged, names = pd.factorize(names[:-1])
     return merged[codes].astype(np.int64), names
 
 
 def as_name(value: Any) -> str:
+    """The value as text, with a whole number spelled as 3 and not as 3.0."""
     whole = isinstance(value, REAL) and not isinstance(value, bool | np.bool_) and float(value).is_integer()
     return str(int(value)) if whole else str(value)

@@ -16,9 +16,10 @@ from statewise.basics.arrays import Floats
 from statewise.data.cells import MONTHS, arrow_text, is_date
 from statewise.errors import InputError
 
-NO_YEAR = "md"
+NO_YEAR = "md"  # the order of dates that have only a month and a day
 _ORDERS = ("dmy", "mdy", "ymd", NO_YEAR)
 _LAST_YEAR = 2049  # of those written with two digits
+_LEAP_YEAR = 2000  # for dates without a year, so that 29 February is one
 _ZONE = r"(?P<zone>z|utc|(?P<sign>[+-])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)"
 _PARTS = (
     r"(?i)^(?P<day>.*?)(?:(?:^|t|,? )(?P<hours>\d+):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
@@ -37,6 +38,8 @@ class Offsets(NamedTuple):
 
 
 class DateReadings(NamedTuple):
+    """The times under each order of year, month and day. The order "" is that of text with only one reading."""
+
     by_order: dict[str, NDArray[Any]]  # in UTC where there is a zone, and NaT where a reading fails
     offsets: Offsets | None = None
 
@@ -76,6 +79,7 @@ def order_in(date_format: str) -> str | None:
 
 
 def _as_iso(cells: Any) -> DateReadings | None:
+    """The reading of cells that are all in ISO 8601, all with a zone or all without. None for any others."""
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             cells[:10].cast(pa.timestamp("ns", zone))  # Arrow is slow to fail
@@ -88,12 +92,14 @@ def _as_iso(cells: Any) -> DateReadings | None:
 
 
 def _fields_of(stamps: pd.DatetimeIndex, date_format: str) -> Floats:
+    """A row of year, month and day for each stamp. Years given in two digits keep two, for `_centuries`."""
     years = stamps.year % 100 if "%y" in date_format else stamps.year
     return np.column_stack([years, stamps.month, stamps.day]).astype(float)
 
 
 def _fields_by_order(days: pd.Index) -> dict[str, Floats]:
     # Excel shows a time past 24 hours as a date in 1900.
+    """Under each order, a row of year, month and day for each text in ``days``."""
     eve = "1899-12-31" if all(str(day)[:5] in ("", "1900-") for day in days) else ""
     tokens = [re.findall(r"\d+|[a-z]{3,}|q", str(day or eve).lower()) for day in days]
     dotted = days.str.match(r"\d+\.\d+\.").all()  # nobody writes the month first with dots
@@ -103,11 +109,12 @@ def _fields_by_order(days: pd.Index) -> dict[str, Floats]:
 
 def _moments(fields: dict[str, Floats], codes: NDArray[Any], clock: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """The times under each order. One with a second choice of centuries comes again, with a prime after its name."""
-    return {
-        order + "'" * i: _days(years, *day.T[1:])[codes] + clock
-        for order, day in fields.items()
-        for i, years in enumerate(_centuries(day[:, 0]))
-    }
+    moments = {}
+    for order, rows in fields.items():
+        written_years, months, days = rows.T
+        for n_primes, years in enumerate(_centuries(written_years)):
+            moments[order + "'" * n_primes] = _days(years, months, days)[codes] + clock
+    return moments
 
 
 def _offsets(parts: Any) -> Offsets | None:
@@ -134,11 +141,13 @@ def _by_format(text: Any, date_format: str) -> pd.DatetimeIndex:
 
 
 def _given(parts: Any, name: str, value: str | None = None) -> np.ndarray:
+    """Which cells have the part ``name`` of the pattern, or have that ``value`` for it."""
     part = pc.ascii_lower(pc.struct_field(parts, name))
     return np.asarray((pc.equal(part, value) if value else pc.not_equal(part, "")).fill_null(False))
 
 
 def _number(parts: Any, name: str) -> Floats:
+    """The part ``name`` of each cell as a number, which is 0 where the part is left out."""
     padded = pc.ascii_lpad(pc.struct_field(parts, name), 1, "0")
     return np.asarray(pc.replace_substring(padded, ",", ".").cast("f8"))
 
@@ -159,28 +168,54 @@ def _clock(parts: Any) -> NDArray[np.timedelta64]:
 
 def _fields(tokens: list[str], order: str) -> tuple[float, float, float]:
     """Year, month and day. A month's name and a year of four digits say what they are; ``order`` places the rest."""
-    if (
-        order != "md"
-        and "q" in tokens
-        and len(digits := sorted(int(token) for token in tokens if token.isdigit())) == 2
-    ):
-        return digits[1], 3 * digits[0] - 2, 1
-    roles = ["m" if token[:3] in MONTHS else "y" if len(token) == 4 else "" for token in tokens]
-    if roles[:1] == ["y"] and order != "md":
-        order = "ymd"
-    elif len(tokens) == 3 and "m" in roles and order == "mdy" and roles[0] != "m":
-        order = "dmy"
-    wanted = order.replace("d", "") if len(tokens) < len(order) else order
-    if len(wanted) != len(tokens) or (
-        len(tokens) == 3 and any(r and r != w for r, w in zip(roles, wanted, strict=True))
-    ):
+    if order != NO_YEAR and "q" in tokens:
+        numbers = sorted(int(token) for token in tokens if token.isdigit())
+        if len(numbers) == 2:
+            quarter, year = numbers
+            return year, 3 * quarter - 2, 1
+    evident = [_evident_role(token) for token in tokens]
+    order = _corrected_order(order, evident)
+    if order == "ymd" and len(tokens) == 3 and len(tokens[0]) < 2:  # no year has one digit
         return _NO_DAY
-    free = [role for role in wanted if role not in roles]
-    numbers = [MONTHS.index(t[:3]) + 1 if t[:3] in MONTHS else int(t) if t.isdigit() else np.nan for t in tokens]
-    found = {role or free.pop(0): number for role, number in zip(roles, numbers, strict=True)}
-    if set(found) != set(wanted) or (order == "ymd" and len(tokens) == 3 and len(tokens[0]) < 2):
+    roles = _roles(evident, order)
+    if roles is None:
         return _NO_DAY
-    return found.get("y", 2000), found["m"], found.get("d", 1)
+    found = dict(zip(roles, map(_token_value, tokens), strict=True))
+    return found.get("y", _LEAP_YEAR), found["m"], found.get("d", 1)
+
+
+def _evident_role(token: str) -> str:
+    """The role that a token shows by itself: "m" for a month's name, "y" for four characters, or none."""
+    if token[:3] in MONTHS:
+        return "m"
+    return "y" if len(token) == 4 else ""
+
+
+def _token_value(token: str) -> float:
+    if token[:3] in MONTHS:
+        return MONTHS.index(token[:3]) + 1
+    return int(token) if token.isdigit() else np.nan
+
+
+def _corrected_order(order: str, evident: list[str]) -> str:
+    """The order, unless a leading year or the place of a month's name shows another."""
+    if evident[:1] == ["y"] and order != NO_YEAR:
+        return "ymd"
+    if order == "mdy" and len(evident) == 3 and "m" in evident and evident[0] != "m":
+        return "dmy"
+    return order
+
+
+def _roles(evident: list[str], order: str) -> list[str] | None:
+    """Each token's role, or None if the tokens do not fit the order. With a token too few, the day is left out."""
+    wanted = order.replace("d", "") if len(evident) < len(order) else order
+    if len(wanted) != len(evident):
+        return None
+    if len(evident) == 3 and any(role not in ("", due) for role, due in zip(evident, wanted, strict=True)):
+        return None
+    free = [role for role in wanted if role not in evident]
+    roles = [role if role else free.pop(0) for role in evident]
+    return roles if set(roles) == set(wanted) else None
 
 
 def _centuries(years: Floats) -> list[Floats]:
@@ -195,6 +230,7 @@ def _centuries(years: Floats) -> list[Floats]:
 
 
 def _days(years: Floats, months: Floats, days: Floats) -> NDArray[np.datetime64]:
+    """The dates, with NaT where the calendar has no such day."""
     month = np.datetime64("1970-01") + (12 * (years - 1970) + months - 1).astype("m8[M]")
     day = month + (days - 1).astype("m8[D]")
     return np.where((months >= 1) & (months <= 12) & (day.astype("M8[M]") == month), day, np.datetime64("NaT", "D"))

@@ -22,16 +22,18 @@ from statewise.readers.sources import PACKED, TABLES, load_file, naming
 from statewise.readers.table_layout import Spelling
 
 PARQUET = (".parquet", ".pq")
-_USUAL = (*TABLES, ".txt", ".dat", ".fa", ".fasta", ".npy", *PARQUET, ".xlsx", ".xlsm")
-_RARER = (*PACKED, ".fna", ".faa", ".fas", ".ts", ".arff", ".feather", ".arrow")  # read where there is nothing else
+_USUAL_SUFFIXES = (*TABLES, ".txt", ".dat", ".fa", ".fasta", ".npy", *PARQUET, ".xlsx", ".xlsm")
+# Read only where there is nothing else.
+_RARER_SUFFIXES = (*PACKED, ".fna", ".faa", ".fas", ".ts", ".arff", ".feather", ".arrow")
 FROM_FOLDERS = "comes from the names of folders"
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 def load_folder(folder: Path, spelling: Spelling) -> RawTable:
+    """The files of a folder as one table."""
     files = table_files(folder)
     if not files:
-        raise InputError(f"The folder {folder} holds no table ({', '.join(_USUAL + _RARER)}).")
+        raise InputError(f"The folder {folder} holds no table ({', '.join(_USUAL_SUFFIXES + _RARER_SUFFIXES)}).")
     return load_files(folder, files, spelling)
 
 
@@ -60,8 +62,12 @@ def data_files(folder: Path, pattern: str) -> list[Path]:
 
     found = [file for file in _visible(folder, pattern) if not _is_set_aside(file.relative_to(folder))]
     found.sort(key=lambda file: natural_order(file.as_posix()))
-    usual, rarer = ([file for file in found if file.suffix.lower() in suffixes] for suffixes in (_USUAL, _RARER))
-    return usual or (rarer if "/" in pattern or not data_files(folder, "*/*") else [])
+    usual = [file for file in found if file.suffix.lower() in _USUAL_SUFFIXES]
+    if usual:
+        return usual
+    if "/" not in pattern and data_files(folder, "*/*"):  # data in sub-folders comes before rarer files beside them
+        return []
+    return [file for file in found if file.suffix.lower() in _RARER_SUFFIXES]
 
 
 def _is_set_aside(path: Path) -> bool:
@@ -70,7 +76,7 @@ def _is_set_aside(path: Path) -> bool:
 
 
 def _visible(folder: Path, pattern: str) -> list[Path]:
-    """Without hidden files, Excel's lock files, Spark's markers and READMEs."""
+    """The files that match, without hidden files, Excel's lock files, Spark's markers and READMEs."""
     return [
         file
         for file in folder.glob(pattern)
@@ -87,8 +93,11 @@ def load_files(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
 
 
 def _joined(folder: Path, files: list[Path], spelling: Spelling) -> RawTable:
+    """The files' tables end to end, with each file's rows named after it and any keys from its folders as columns."""
     tables: list[RawTable] = []
-    frames, groups, lines = [], [], []
+    frames = []
+    groups = []
+    lines = []
     aside: dict[str, str] = {}
     n_rows = 0
     for file, keys in zip(files, folder_keys(folder, files), strict=True):
@@ -143,11 +152,7 @@ def folder_keys(folder: Path, files: list[Path]) -> list[dict[str, Any]]:
 
     A key holds numbers only if that changes the spelling of none of its values, so 03 stays 03.
     """
-    spelled = []
-    for file in files:
-        folders = name_in(folder, file).split("/")[:-1] if file.suffix in PARQUET else []
-        pairs = [map(unquote, name.split("=", 1)) for name in folders if "=" in name]
-        spelled.append({key: value for key, value in pairs if value != _NO_KEY})
+    spelled = [_spelled_keys(folder, file) for file in files]
     keys: list[dict[str, Any]] = [{} for _ in files]
     for key in dict.fromkeys(key for own in spelled for key in own):
         values = [own[key] for own in spelled if key in own]
@@ -155,6 +160,14 @@ def folder_keys(folder: Path, files: list[Path]) -> list[dict[str, Any]]:
         for own, found in zip(spelled, keys, strict=True):
             found[key] = int(own[key]) if are_numbers and key in own else own.get(key)
     return keys
+
+
+def _spelled_keys(folder: Path, file: Path) -> dict[str, str]:
+    """The keys and values in the names of the folders above a Parquet file."""
+    if file.suffix not in PARQUET:
+        return {}
+    pairs = [map(unquote, name.split("=", 1)) for name in name_in(folder, file).split("/")[:-1] if "=" in name]
+    return {key: value for key, value in pairs if value != _NO_KEY}
 
 
 def skipped_note(folder: Path, files: list[Path]) -> tuple[str, ...]:
@@ -167,6 +180,7 @@ def skipped_note(folder: Path, files: list[Path]) -> tuple[str, ...]:
 
 
 def _like(table: RawTable, first: RawTable, first_name: str) -> pd.DataFrame:
+    """The table's cells in the columns of the ``first`` file's table, whose format it must share."""
     if (table.typed, table.symbolic, table.named) != (first.typed, first.symbolic, first.named):
         raise InputError(f"Its format or header differs from that of {first_name}. All files must be alike.")
     return in_order_of(table.cells, list(first.cells.columns), first_name)

@@ -18,6 +18,7 @@ IN_INDEX = "is in the index"
 
 
 def is_frame(data: Any) -> bool:
+    """Whether it is a pandas table, or any table that offers Arrow's stream interface."""
     is_column = isinstance(data, pa.ChunkedArray) or hasattr(data, "dtype")
     return isinstance(data, pd.DataFrame) or (hasattr(data, "__arrow_c_stream__") and not is_column)
 
@@ -26,27 +27,31 @@ def as_pandas(data: Any) -> Any:
     """A table or a column that offers Arrow's stream interface as pandas has it; anything else as it is."""
     if not hasattr(data, "__arrow_c_stream__") or isinstance(data, pd.DataFrame | pd.Series):
         return data
+    arrow = _as_arrow(data)
+    if isinstance(arrow, pa.ChunkedArray):
+        return _decoded(arrow).to_pandas(date_as_object=False).rename(getattr(data, "name", None) or None)
+    columns = [_decoded(column) for column in arrow.columns]
+    table = pa.Table.from_arrays(columns, arrow.column_names, metadata=arrow.schema.metadata)
+    return table.to_pandas(date_as_object=False)
+
+
+def _as_arrow(data: Any) -> pa.Table | pa.ChunkedArray:
+    if isinstance(data, pa.Table):
+        return data
     try:
-        table = pa.table(data) if is_frame(data) and not isinstance(data, pa.Table) else data
-        column = None if is_frame(data) else pa.chunked_array(data)
+        return pa.table(data) if is_frame(data) else pa.chunked_array(data)
     except pa.ArrowException as error:
         raise InputError(f"Arrow cannot read a column's type ({error}). Cast it to Int64 or Float64.") from None
-    if column is not None:
-        return _decoded(column).to_pandas(date_as_object=False).rename(getattr(data, "name", None) or None)
-    columns = [_decoded(column) for column in table.columns]
-    return pa.Table.from_arrays(columns, table.column_names, metadata=table.schema.metadata).to_pandas(
-        date_as_object=False
-    )
 
 
 def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """pandas has no category for a missing value."""
+    """The column as plain values if one of its categories is a missing value, which pandas does not allow."""
     has_null = pa.types.is_dictionary(column.type) and any(chunk.dictionary.null_count for chunk in column.chunks)
     return column.cast(column.type.value_type) if has_null else column
 
 
 def index_levels(frame: pd.DataFrame | pd.Series) -> dict[str, pd.Index]:
-    """The levels that say something, by name. Bare row labels do not."""
+    """The levels of the index that say something, by name. Bare row labels do not."""
     index = frame.index
     if isinstance(index, pd.MultiIndex):
         return {f"level_{i}" if n is None else str(n): index.get_level_values(i) for i, n in enumerate(index.names)}
@@ -57,7 +62,7 @@ def index_levels(frame: pd.DataFrame | pd.Series) -> dict[str, pd.Index]:
 
 
 def load_frame(frame: pd.DataFrame, wide: bool = False) -> RawTable:
-    """Index levels become columns, unless a column has their name."""
+    """The frame as a table. Index levels become columns, unless a column has their name."""
     check_shape(0, frame.shape[1], wide)
     if len(frame) == 0:
         raise InputError("The table has no rows.")
@@ -74,7 +79,7 @@ def load_frame(frame: pd.DataFrame, wide: bool = False) -> RawTable:
 
 
 def load_array(array: Any, wide: bool = False) -> RawTable:
-    """(T,), (T, d) or (sequences, T, d). With ``wide``, time is the last axis."""
+    """An array (T,), (T, d) or (sequences, T, d) as a table. With ``wide``, time is the last axis."""
     if not 1 <= array.ndim <= 3 or array.size == 0:
         raise InputError(f"The array has the shape {array.shape}, not (T,), (T, d) or (sequences, T, d).")
     if array.dtype.names:
@@ -89,7 +94,7 @@ def load_array(array: Any, wide: bool = False) -> RawTable:
 
 
 def load_cases(cases: Any) -> RawTable:
-    """Each case is a sequence, (time,) or (channels, time). Missing steps at its end are padding."""
+    """A table with a sequence for each case, (time,) or (channels, time). Missing steps at its end are padding."""
     parts = [np.atleast_2d(case).T for case in cases]
     if not parts:
         raise InputError("There are no sequences.")

@@ -35,6 +35,7 @@ class ImageSet:
     def of_pictures(
         cls, names: tuple[str, ...], labels: tuple[str, ...] | None, picture: Callable[[str], GreyLevels]
     ) -> ImageSet:
+        """The set whose images ``picture`` opens by name."""
         return cls(names, labels, lambda name: picture(name).levels, open=picture)
 
     def __len__(self) -> int:
@@ -44,6 +45,7 @@ class ImageSet:
         return self.load(self.names[index])
 
     def picture(self, name: str) -> GreyLevels:
+        """An image's grey levels, with the level of white if its file or type gives one."""
         return self.open(name) if self.open else GreyLevels.of(self.load(name))
 
     def take(self, indices: Sequence[int] | Integers) -> ImageSet:
@@ -52,6 +54,7 @@ class ImageSet:
 
 
 def read_image(source: Path | IO[bytes], name: str) -> Floats:
+    """An image's grey levels. ``name`` is for messages."""
     return read_picture(source, name).levels
 
 
@@ -134,4 +137,5 @@ def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _folders_of(names: Iterable[str]) -> tuple[str, ...]:
+    """The top folder in each name."""
     return tuple(name.partition("/")[0] for name in names)

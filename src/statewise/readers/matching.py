@@ -39,20 +39,25 @@ def _without_words(data: Sequences, markers: Markers) -> Sequences:
 
 
 def _matched(schema: Schema, data: Any) -> Sequences:
+    """The data with the schema's columns."""
     if schema.named and are_frames(data):
         return read_frames(data, columns=schema.columns, schema=schema)
-    if schema.roles.reads_the_clock and schema.timekeeping:
-        packed = read_frames(data, schema=schema) if are_frames(data) else pack_with_index(data, schema)
-    else:
-        packed = pack(data, schema.finds_missing)
+    packed = _with_every_column(schema, data)
     by_name = packed.named and (schema.named or set(schema.columns) <= set(packed.columns))
-    if not by_name and len(packed.columns) == len(schema.given_columns):
-        packed = replace(packed, columns=schema.given_columns)
-    elif not by_name:
-        if len(packed.columns) == len(schema.columns):
-            return packed
-        raise InputError(
-            f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(schema.columns)}: "
-            + " ".join([f"{', '.join(map(repr, schema.columns[:20]))}.", *packed.notes])
-        )
-    return packed.with_named(schema.columns)
+    if by_name:
+        return packed.with_named(schema.columns)
+    if len(packed.columns) == len(schema.given_columns):
+        return replace(packed, columns=schema.given_columns).with_named(schema.columns)
+    if len(packed.columns) == len(schema.columns):
+        return packed
+    raise InputError(
+        f"The data has {counted(len(packed.columns), 'column')}, but the model reads {len(schema.columns)}: "
+        + " ".join([f"{', '.join(map(repr, schema.columns[:20]))}.", *packed.notes])
+    )
+
+
+def _with_every_column(schema: Schema, data: Any) -> Sequences:
+    """The data as sequences, with its times if the model reads the clock."""
+    if not (schema.roles.reads_the_clock and schema.timekeeping):
+        return pack(data, schema.finds_missing)
+    return read_frames(data, schema=schema) if are_frames(data) else pack_with_index(data, schema)

@@ -24,18 +24,10 @@ _ACCEPTED = "Give an array (T,) or (T, d), a Series, a DataFrame, or a list of t
 
 
 def pack(data: Any, finds_missing: bool = True) -> Sequences:
-    """One array, Series or DataFrame, or a list of them, with every column kept."""
+    """One array, Series or DataFrame, or a list of them, as sequences with every column kept."""
     if isinstance(data, Sequences):
         return data
-    parts = split_input(data)
-    columns = None
-    if all(isinstance(part, pd.DataFrame) for part in parts):
-        columns = _names(parts[0])
-        parts = [_aligned(part, columns, index) for index, part in enumerate(parts)]
-        if isinstance(data, pd.DataFrame) and isinstance(data.columns, pd.RangeIndex):
-            columns = None
-    elif isinstance(parts[0], pd.Series) and isinstance(parts[0].name, str):
-        columns = (parts[0].name,)
+    parts, columns = _named_parts(data)
     arrays = [_as_rows(part, index) for index, part in enumerate(parts)]
     width = arrays[0].shape[1]
     for index, array in enumerate(arrays):
@@ -60,6 +52,19 @@ def pack(data: Any, finds_missing: bool = True) -> Sequences:
     return screened(packed) if finds_missing else packed
 
 
+def _named_parts(data: Any) -> tuple[list[Any], tuple[str, ...] | None]:
+    """The sequences in ``data``, with their columns in one order, and the names of those if they have any."""
+    parts = split_input(data)
+    if all(isinstance(part, pd.DataFrame) for part in parts):
+        columns = _names(parts[0])
+        parts = [_aligned(part, columns, index) for index, part in enumerate(parts)]
+        only_numbered = isinstance(data, pd.DataFrame) and isinstance(data.columns, pd.RangeIndex)
+        return parts, None if only_numbered else columns
+    if isinstance(parts[0], pd.Series) and isinstance(parts[0].name, str):
+        return parts, (parts[0].name,)
+    return parts, None
+
+
 def are_frames(data: Any) -> bool:
     """Whether ``data`` is a pandas, polars or Arrow table with named columns, or a list of them."""
     parts = data if isinstance(data, list | tuple) else [data]
@@ -69,7 +74,7 @@ def are_frames(data: Any) -> bool:
 
 
 def stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """One under the other, in the first one's columns."""
+    """The frames one under the other, in the first one's columns."""
     columns = _names(frames[0])
     parts = [_aligned(frame, columns, index) for index, frame in enumerate(frames)]
     for index, part in enumerate(parts):
@@ -85,7 +90,7 @@ def _check_width(index: int, width: int, first: int) -> None:
 
 
 def _list_note(parts: list[Any], shape: tuple[int, ...]) -> tuple[str, ...]:
-    """A list of rows is easily given where a list of sequences is meant. ``shape`` is the first sequence's."""
+    """A note if a list of sequences may have been meant as a list of rows. ``shape`` is the first sequence's."""
     length, width = shape
     if width == 1 and len(parts) > length and all(type(p) in (list, tuple) and len(p) == length for p in parts):
         return (
@@ -117,6 +122,7 @@ def _names(frame: pd.DataFrame) -> tuple[str, ...]:
 
 
 def _aligned(frame: pd.DataFrame, columns: tuple[str, ...], index: int) -> pd.DataFrame:
+    """The frame with its columns in this order. One with too many or too few is left for the caller to refuse."""
     names = _names(frame)
     if names == columns or len(names) != len(columns):
         return frame
@@ -127,6 +133,7 @@ def _aligned(frame: pd.DataFrame, columns: tuple[str, ...], index: int) -> pd.Da
 
 
 def _as_rows(part: Any, index: int) -> np.ndarray:
+    """Sequence number ``index`` as an array (T, d), of numbers or of objects."""
     if type(part) is not np.ndarray:
         if isinstance(part, np.ma.MaskedArray):
             part = np.where(np.ma.getmaskarray(part), np.array(None), part.data.astype(object))

@@ -17,7 +17,9 @@ from statewise.readers.frames import as_pandas, load_frame
 from statewise.readers.raw_table import RawTable
 from statewise.readers.sources import naming
 
-PART_CELLS, PART_ROWS = 10_000_000, 2_000_000  # the most in one partition
+# The most in one partition.
+PART_CELLS = 10_000_000
+PART_ROWS = 2_000_000
 FILE = "\0file"  # the column in which the rows of a folder carry their file's name
 
 

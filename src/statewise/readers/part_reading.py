@@ -14,7 +14,8 @@ from statewise.basics.arrays import Integers
 from statewise.data.missing import Ranges, ranges_of, without_far_codes
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
-from statewise.readers.assembly import Named, assemble_part
+from statewise.readers.arrangement import Named
+from statewise.readers.assembly import assemble_part
 from statewise.readers.columns import observations
 from statewise.readers.frames import load_frame
 from statewise.readers.parquet_parts import FILE

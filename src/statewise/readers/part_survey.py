@@ -13,10 +13,11 @@ from statewise.basics.arrays import Integers
 from statewise.basics.notes import Note
 from statewise.data.missing import READ_AS_MISSING, read_as_missing
 from statewise.errors import InputError
-from statewise.readers.assembly import as_given
+from statewise.readers.arrangement import as_given
 from statewise.readers.part_reading import Reading, Rowset
 from statewise.readers.raw_table import RawTable
-from statewise.readers.times import Rows, Times, gap_note, gaps_in, is_uneven, repeat_note, sort
+from statewise.readers.time_order import gap_note, gaps_in, is_uneven, repeat_note
+from statewise.readers.times import Rows, Times, sort
 
 ROWS_BEFORE = 100  # with which a partition is surveyed, so that nothing hides at a seam
 _SORT = "In partitions, the rows must stand in order. Sort the table by sequence and time."
@@ -52,7 +53,8 @@ class Survey(NamedTuple):
 def surveyed(reading: Reading, usual_step: float | None, before: Rowset | None, own: Rowset) -> Survey:
     """The survey of a partition, which follows the rows ``before``. Rows out of order are refused."""
     first = 0 if before is None else len(before.frame)
-    table = reading.table(*(own if before is None else Rowset.joined([before, own])))
+    both = own if before is None else Rowset.joined([before, own])
+    table = reading.table(both.frame, both.numbers)
     order = as_given(table, reading.named, reading.date_format)
     names = order.names or ("",)
     if order.rows.moved:
@@ -62,7 +64,8 @@ def surveyed(reading: Reading, usual_step: float | None, before: Rowset | None, 
     for name, markers in reading.codes.items():
         for marker in markers:
             codes[name, marker] = int(table.cells[name].iloc[first:].isin([marker]).sum())
-    survey = Survey(names[order.codes[first] + continues :], continues, codes)
+    first_new = order.codes[first] + 1 if continues else order.codes[first]
+    survey = Survey(names[first_new:], continues, codes)
     if order.times is None or not order.rows.inside.any():
         return survey
 
@@ -81,7 +84,7 @@ def surveyed(reading: Reading, usual_step: float | None, before: Rowset | None, 
 
 
 def _refuse_backwards(table: RawTable, times: Times, rows: Rows, repeats: Integers, first: int) -> None:
-    """Time may step back only to repeat itself, as when the clocks go back."""
+    """Refuse a time that steps back, unless it repeats another, as when the clocks go back."""
     late = np.flatnonzero(rows.steps(times.keys) < 0) + 1
     late = late[(late >= first) & ~np.isin(times.keys[late], times.keys[repeats])]
     if len(late):
@@ -93,7 +96,7 @@ def _lying_apart(name: str) -> InputError:
 
 
 def refuse_scattered(surveys: Sequence[Survey]) -> None:
-    """No sequence may begin twice."""
+    """Refuse a sequence that begins twice."""
     names = pd.Index([name for survey in surveys for name in survey.names])
     if names.has_duplicates:
         raise _lying_apart(names[names.duplicated()][0])
@@ -112,7 +115,8 @@ def recounted(note: str, surveys: Sequence[Survey]) -> str:
     """A note on the sample's missing code, with the count in all rows. Any other note stays as it is."""
     if not isinstance(note, Note) or note.kind != READ_AS_MISSING:
         return note
-    column, marker = note.fields["column"], note.fields["marker"]
+    column = note.fields["column"]
+    marker = note.fields["marker"]
     cells = [cell for name, cell in surveys[0].codes if name == column and _is_marker(cell, marker)]
     count = sum(survey.codes[column, cell] for survey in surveys for cell in cells)
     return read_as_missing(column, marker, count) if count else note

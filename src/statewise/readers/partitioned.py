@@ -22,7 +22,8 @@ from statewise.data.sequences import Sequences, offsets_of
 from statewise.data.timekeeping import Timekeeping
 from statewise.errors import InputError
 from statewise.readers import parquet_parts
-from statewise.readers.assembly import arrange, assemble, find_named
+from statewise.readers.arrangement import arrange, find_named
+from statewise.readers.assembly import assemble
 from statewise.readers.frames import load_frame
 from statewise.readers.part_reading import Reading, Rowset
 from statewise.readers.part_survey import ROWS_BEFORE, order_notes, recounted, refuse_scattered, surveyed
@@ -34,7 +35,10 @@ SAMPLED_CELLS = 1_000_000  # of the sample that the reader decides on and that s
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Partitioned:
-    """What `read_table` returns for a large table. Its rows must stand in order, one sequence after the other."""
+    """A large table that stays in partitions, as `read_table` returns it.
+
+    Its rows must stand in order, one sequence after the other.
+    """
 
     parts: list[Any]  # a delayed `Rowset` each, none of them empty
     reading: Reading
@@ -45,10 +49,12 @@ class Partitioned:
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The names of the columns to model."""
         return self.sample.columns
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What the reader assumed or noticed, as sentences."""
         return self.sample.notes
 
     def __repr__(self) -> str:
@@ -84,6 +90,7 @@ def is_lazy(source: Any) -> bool:
 
 
 def refuse_reshaping(wide: bool | None, pivot: str | None) -> None:
+    """Refuse the options that need all of a table in memory."""
     if wide or pivot:
         raise InputError(f"{'wide' if wide else 'pivot'} does not work on a table in partitions.")
 
@@ -107,14 +114,10 @@ def partitioned(
     source = source._replace(blank=replace(source.blank, usual_times=usual_times))
     reading = _first_reading(source, sequence, time, columns, missing, date_format)
     wanted = SAMPLED_CELLS // max(len(source.parts) * source.blank.cells.shape[1], 1)
-    every_draw = dask.compute(*map(dask.delayed(partial(_drawn, reading, wanted)), source.parts))
-    filled = [n for n, draw in enumerate(every_draw) if draw]
-    if not filled:
-        raise InputError("The table has no rows.")
-    draws = [every_draw[n] for n in filled]
+    source, draws = _first_pass(source, reading, wanted)
     starts = offsets_of([draw.n_rows for draw in draws])
-    firsts = starts[:-1].tolist() if source.first_lines is None else [source.first_lines[n] for n in filled]
-    parts = [dask.delayed(Rowset.counted_from)(first, source.parts[n]) for first, n in zip(firsts, filled, strict=True)]
+    firsts = starts[:-1].tolist() if source.first_lines is None else source.first_lines
+    parts = [dask.delayed(Rowset.counted_from)(first, part) for first, part in zip(firsts, source.parts, strict=True)]
 
     samples = [_renumbered(draw.sample, first) for draw, first in zip(draws, firsts, strict=True)]
     excerpt = reading.table(*Rowset.joined(samples))
@@ -130,7 +133,8 @@ def partitioned(
     refuse_scattered(surveys)
     _check_dates(reading, samples, sample)
     notes = [recounted(note, surveys) for note in sample.notes if note not in of_sample_alone]
-    notes[len(excerpt.notes) : len(excerpt.notes)] = order_notes(reading.named.clocks, surveys)
+    n_leading = len(excerpt.notes)  # as in memory, the notes on order follow those on the source
+    notes = [*notes[:n_leading], *order_notes(reading.named.clocks, surveys), *notes[n_leading:]]
     return Partitioned(
         parts=parts,
         reading=reading,
@@ -141,7 +145,20 @@ def partitioned(
     )
 
 
+def _first_pass(source: Source, reading: Reading, wanted: int) -> tuple[Source, list[Draw]]:
+    """The source without its empty partitions, and a draw of about ``wanted`` rows from each of the others."""
+    import dask
+
+    draws = dask.compute(*map(dask.delayed(partial(_drawn, reading, wanted)), source.parts))
+    filled = [n for n, draw in enumerate(draws) if draw is not None]
+    if not filled:
+        raise InputError("The table has no rows.")
+    first_lines = None if source.first_lines is None else [source.first_lines[n] for n in filled]
+    return Source([source.parts[n] for n in filled], source.blank, first_lines), [draws[n] for n in filled]
+
+
 def _opened(table: Any) -> Source:
+    """The partitions of a Dask DataFrame, or of the Parquet at a path."""
     import dask
     from dask.dataframe.utils import make_meta, meta_nonempty
 
@@ -166,13 +183,14 @@ def _first_reading(
     blank = source.blank
     if missing is not None:
         blank = replace(blank, missing=checked_markers(missing), finds_missing=False)
-    named = find_named(blank, sequence, time, None, columns)
+    named = find_named(blank, sequence, time, label=None, columns=columns)
     in_folder = source.first_lines is not None
     by_file = in_folder and not (blank.partitioned and named.roles)
     return Reading(blank, named, by_file=by_file, counts_lines=in_folder, date_format=date_format)
 
 
 def _drawn(reading: Reading, wanted: int, frame: pd.DataFrame) -> Draw | None:
+    """A partition's sample and last rows, or None if it is empty."""
     if len(frame) == 0:
         return None
     every = Rowset.counted_from(0, frame)

@@ -21,10 +21,13 @@ _WHITE_OF_TYPE = {"b1": 1.0, "u1": WHITE, "u2": 65_535.0}
 _USUAL_WHITES = (1.0, WHITE, 65_535.0, 2.0**32 - 1)
 _OVERSHOOT = 2  # noise and sharpening take levels past white
 _16_TO_8_BITS = 257
-_BITS, _PHOTOMETRIC = 258, 262  # tags of a TIFF
+_BITS_TAG = 258  # BitsPerSample, in a TIFF
+_PHOTOMETRIC_TAG = 262  # PhotometricInterpretation, which is 0 if white is stored as zero
 
 
 class GreyLevels(NamedTuple):
+    """A picture's array of grey levels, and what its source says about their scale."""
+
     levels: Any
     white: float | None = None  # None: floats and wide integers do not say
     divisor: float = 1.0  # what the stored numbers were divided by
@@ -49,6 +52,7 @@ class Range(NamedTuple):
         return cls(picture.white, picture.divisor, levels.dtype.str, float(levels.max()))
 
     def possible_whites(self) -> list[float]:
+        """The picture's own level of white, or else the usual ones that hold its peak, lowest first."""
         if self.white is not None:
             return [self.white]
         holding = [white for white in _USUAL_WHITES if self.peak * self.divisor <= _OVERSHOOT * white]
@@ -63,17 +67,17 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, ranges: Sequence[Range]) -> Scale:
-        """That of the first picture and its like. If they do not say, the smallest usual one that holds them."""
+        """The scale of the first picture and its like. If they do not say, the smallest usual one that holds them."""
         first = ranges[0]
         peak = max(one.peak for one in ranges if one._replace(peak=first.peak) == first)
         return cls(first.white or first._replace(peak=peak).possible_whites()[0], peak if peak > 0 else 1.0)
 
     def factor(self, picture: Range) -> float:
-        """What brings a picture to this scale. Of several possible whites, the one that matches the peaks best."""
-        factors = [self.white / white for white in picture.possible_whites()]
-        return (
-            min(factors, key=lambda factor: abs(np.log(factor * picture.peak / self.peak))) if picture.peak > 0 else 1.0
-        )
+        """The factor that brings a picture to this scale. Of several, the one that best matches the peaks."""
+        if picture.peak > 0:
+            factors = [self.white / white for white in picture.possible_whites()]
+            return min(factors, key=lambda factor: abs(np.log(factor * picture.peak / self.peak)))
+        return 1.0
 
 
 def read_picture(source: Path | IO[bytes], name: str) -> GreyLevels:
@@ -97,7 +101,7 @@ def read_picture(source: Path | IO[bytes], name: str) -> GreyLevels:
 
 
 def is_image(path: Path) -> bool:
-    """By its suffix or, where that says nothing, by its first bytes."""
+    """Whether a file is an image, by its suffix or, where that says nothing, by its first bytes."""
     if path.suffix.lower() in (*SUFFIXES, *_TABLE_SUFFIXES) or not path.is_file():
         return path.suffix.lower() in SUFFIXES
     try:
@@ -110,11 +114,12 @@ def is_image(path: Path) -> bool:
 
 
 def _in_grey(image: Image.Image, file_format: str | None, tags: Mapping[int, Any]) -> GreyLevels:
+    """The grey levels of an image in any of Pillow's modes."""
     if image.mode.startswith("I"):  # 16 or 32 bits, which Pillow's own conversion would clip
         wide = image.mode == "I" and file_format == "TIFF"
-        divisor = (2**12 - 1) / WHITE if tags.get(_BITS) == (12,) else _16_TO_8_BITS
+        divisor = (2**12 - 1) / WHITE if tags.get(_BITS_TAG) == (12,) else _16_TO_8_BITS
         levels = np.asarray(image, dtype=np.float64) / divisor
-        is_negative = tags.get(_PHOTOMETRIC) == 0 and not wide  # Pillow inverts only up to 8 bits
+        is_negative = tags.get(_PHOTOMETRIC_TAG) == 0 and not wide  # Pillow inverts only up to 8 bits
         return GreyLevels(WHITE - levels if is_negative else levels, None if wide else WHITE, divisor)
     if image.mode == "F":
         return GreyLevels(np.asarray(image, dtype=np.float64))

@@ -19,8 +19,9 @@ _VALUE = re.compile(r"(?i)_?(val|value|reading|result)")
 
 
 def pivoted(table: RawTable, variable: str, keys: Sequence[str]) -> RawTable:
-    """A row for each value of the ``keys``, or else of the dates."""
-    (variable,), cells = found_columns(table, variable), table.cells
+    """The table with a column for each ``variable``, and a row for each value of the ``keys`` or else of the dates."""
+    (variable,) = found_columns(table, variable)
+    cells = table.cells
     keys = list(found_columns(table, keys)) or [name for name in cells if holds_dates(cells[name])]
     others = [name for name in cells if name not in (variable, *keys)]
     values = [name for name in others if _VALUE.fullmatch(name)][-1:] or others
@@ -29,7 +30,8 @@ def pivoted(table: RawTable, variable: str, keys: Sequence[str]) -> RawTable:
     codes, names = names_in(table, variable, "variable")
     rows = cells[keys].assign(**{" file": table.groups}).groupby([*keys, " file"], sort=False, dropna=False).ngroup()
     check_shape(rows.max() + 1, len(names))
-    if (again := pd.Series(rows * len(names) + codes).duplicated().to_numpy()).any():
+    again = pd.Series(rows * len(names) + codes).duplicated().to_numpy()
+    if again.any():
         raise table.refuse(variable, int(again.argmax()), "has a second value for its time. Name --sequence")
     wide = table.with_rows(np.unique(rows, return_index=True)[1])
     by_variable = cells[values[0]].set_axis(pd.MultiIndex.from_arrays([rows, codes])).unstack()
@@ -41,7 +43,7 @@ def pivoted(table: RawTable, variable: str, keys: Sequence[str]) -> RawTable:
 
 
 def refuse_unpivoted(table: RawTable, chosen: Sequence[str]) -> None:
-    """Several variables in one column would pass for regimes."""
+    """Refuse a table whose column of values holds several variables, which would pass for regimes."""
     cells = table.cells
     if table.long or not any(_VALUE.fullmatch(name) for name in chosen or cells):
         return

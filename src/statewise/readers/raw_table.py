@@ -23,16 +23,18 @@ WIDE_HINT = "If each row is a sequence, say so (--wide, or wide=True in read_tab
 
 @dataclass(frozen=True)
 class RawTable:
+    """A table's cells, and what its format and the user have said about them."""
+
     cells: pd.DataFrame
     typed: bool = True  # False: text may spell numbers, and an empty cell of text is ""
-    named: bool = True
-    symbolic: bool = False
+    named: bool = True  # False: the columns have placeholders for names
+    symbolic: bool = False  # the file holds nothing but symbols
     long: bool = False  # the format or `wide` has already told time steps and observations from the rest
     aside: Mapping[str, str] = field(default_factory=dict)  # columns that are modelled only if named, and why
     decimal: str | None = None  # as the user gave it
     usual_decimal: str | None = None  # as the head of the file shows it
     continental: bool = False  # 1.234 may be a whole number
-    lines: Integers | None = None
+    lines: Integers | None = None  # each row's line in its file
     groups: NDArray[Any] | None = None  # each row's sequence, where the format itself says
     partitioned: bool = False  # the groups are only the files that one table was cut into
     folded: bool = False  # several rows of a wide table made each sequence, so their steps share a time
@@ -43,15 +45,18 @@ class RawTable:
     notes: tuple[str, ...] = ()
 
     def place(self, row: int) -> str:
+        """What a message calls a row."""
         where = f"row {row}" if self.lines is None else f"line {self.lines[row]}"
         return where if self.groups is None else f"{where} (sequence {self.groups[row]!r})"
 
     def refuse(self, column: str, row: int, reason: str) -> InputError:
+        """The error to raise for a cell. ``reason`` goes on from the cell's text."""
         cell = self.cells[column].iloc[row]
         shown = "an empty cell" if pd.isna(cell) or cell == "" else f"{str(cell)!r:.60}"
         return InputError(f"Column {column!r}, {self.place(row)}: {shown} {reason}.")
 
     def noting(self, *notes: str) -> RawTable:
+        """The table with further notes."""
         return replace(self, notes=(*self.notes, *notes))
 
     def with_rows(self, rows: NDArray[Any]) -> RawTable:
@@ -76,18 +81,18 @@ class RawTable:
 
 
 def listed(names: Names) -> list[str]:
-    return (
-        []
-        if names is None
-        else [*map(str, names)]
-        if np.iterable(names) and not isinstance(names, str)
-        else [str(names)]
-    )
+    """No name, one name or several, as a list."""
+    if names is None:
+        return []
+    if isinstance(names, str) or not np.iterable(names):
+        return [str(names)]
+    return [str(name) for name in names]
 
 
 def found_columns(table: RawTable, names: Names) -> tuple[str, ...]:
-    """As the table spells them. A flag's list may also be one name that holds a comma."""
-    available, wanted = list(table.cells), listed(names)
+    """The names as the table spells them. A flag's list may also be one name that holds a comma."""
+    available = list(table.cells)
+    wanted = listed(names)
     if not set(wanted) <= set(available):
         whole = [name for name in available if [part.strip() for part in name.split(",")] == wanted]
         wanted = whole[:1] or wanted
@@ -95,6 +100,7 @@ def found_columns(table: RawTable, names: Names) -> tuple[str, ...]:
 
 
 def holds(table: RawTable, names: Names) -> bool:
+    """Whether there are names, and the table has a column for each."""
     try:
         return bool(found_columns(table, names))
     except InputError:
@@ -102,21 +108,28 @@ def holds(table: RawTable, names: Names) -> bool:
 
 
 def distinct_names(names: Iterable[str]) -> tuple[list[str], tuple[str, ...]]:
-    """With repeated names numbered as pandas numbers them, and a note if there were any."""
+    """The names, with repeated ones numbered as pandas numbers them, and a note if there were any."""
     given = list(names)
-    taken, counts, notes = set(given), dict.fromkeys(given, 0), []
+    taken = set(given)
+    seen = set()
+    next_number: dict[str, int] = {}
+    notes = []
     for position, name in enumerate(given):
-        while counts[name] and (given[position] == name or given[position] in taken):
-            given[position] = f"{name}.{counts[name]}"
-            counts[name] += given[position] in taken
-        if counts[name]:
-            notes.append(f"Several columns are named {name!r}; the next is called {given[position]!r}, and so on.")
+        if name not in seen:
+            seen.add(name)
+            continue
+        number = next_number.get(name, 1)
+        while f"{name}.{number}" in taken:
+            number += 1
+        next_number[name] = number + 1
+        given[position] = f"{name}.{number}"
         taken.add(given[position])
-        counts[name] += 1
+        notes.append(f"Several columns are named {name!r}; the next is called {given[position]!r}, and so on.")
     return given, tuple(notes[:1])
 
 
 def check_shape(n_rows: int, n_columns: int, wide: bool = False) -> None:
+    """Refuse a table with too many columns or cells."""
     most = MAX_WIDE_COLUMNS if wide else 2 * MAX_COLUMNS  # room for the columns that are not modelled
     if n_columns > most:
         hint = "" if wide else f" {WIDE_HINT}"

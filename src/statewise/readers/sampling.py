@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -12,7 +13,9 @@ from statewise.data.missing import CODES
 from statewise.data.scales import telling_rows
 from statewise.readers.columns import holds_dates
 
-LONGEST_RUN, SHORTEST_RUN = 2000, 100  # rows
+# The rows in one run of the sample, by convention.
+LONGEST_RUN = 2000
+SHORTEST_RUN = 100
 MOST_TELLING_ROWS = 200  # of one partition
 AROUND = np.arange(-8, 24)  # the rows that come with a telling one
 
@@ -22,7 +25,7 @@ def sampled_rows(cells: pd.DataFrame, keys: Collection[str], wanted: int) -> Int
     if wanted >= len(cells):
         return np.arange(len(cells))
     length = max(min(LONGEST_RUN, wanted), SHORTEST_RUN)
-    starts = np.linspace(0, len(cells) - length, -(-wanted // length), dtype=np.int64)
+    starts = np.linspace(0, len(cells) - length, num=math.ceil(wanted / length), dtype=np.int64)
     even = starts[:, None] + np.arange(length)
     telling = _telling(cells, keys)[:, None] + AROUND
     return np.unique(np.append(telling, even).clip(0, len(cells) - 1))
@@ -44,7 +47,8 @@ def _telling(cells: pd.DataFrame, keys: Collection[str]) -> Integers:
 
 def _extremes(values: Floats) -> list[int]:
     """The first row of each usual missing code, and the ends of the other values, by which a code is judged."""
-    least, most = np.fmin.reduce(values), np.fmax.reduce(values)
+    least = np.fmin.reduce(values)
+    most = np.fmax.reduce(values)
     within = [code for code in CODES if least <= code <= most]
     if not within:
         return [int(np.argmax(values == least)), int(np.argmax(values == most))]

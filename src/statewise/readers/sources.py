@@ -70,6 +70,7 @@ PACKED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".x
 
 @contextmanager
 def naming(path: Path) -> Iterator[None]:
+    """A context in which errors of input, and of the file system, name the file."""
     try:
         yield
     except InputError as error:
@@ -80,6 +81,7 @@ def naming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _expecting(kind: str) -> Iterator[None]:
+    """A context in which a library's errors are reported as a damaged file of this ``kind``."""
     try:
         yield
     except (InputError, MemoryError, PermissionError):
@@ -89,6 +91,7 @@ def _expecting(kind: str) -> Iterator[None]:
 
 
 def load_file(path: Path, spelling: Spelling) -> RawTable:
+    """The table in a file of any format that is read."""
     with naming(path):
         content, suffix = _unpacked(path)
         if suffix in _UNSUPPORTED:
@@ -96,9 +99,8 @@ def load_file(path: Path, spelling: Spelling) -> RawTable:
         if suffix == ".dta":
             with _expecting("Stata"):
                 return read_stata(content, spelling.wide)
-        if kind := next(
-            (kind for start, kind in _BINARY.items() if content.startswith(start) and b"\0" in content), None
-        ):
+        kind = _binary_kind(content)
+        if kind:
             with _expecting(kind):
                 return _load_binary(content, kind, spelling)
         encoding = spelling.encoding
@@ -114,9 +116,19 @@ def load_file(path: Path, spelling: Spelling) -> RawTable:
     return table.noting(note) if spelling.encoding is None and "1252" in str(encoding) else table
 
 
+def _binary_kind(content: bytes) -> str | None:
+    """The binary format that the first bytes announce. Text may begin alike, but has no NUL byte."""
+    for start, kind in _BINARY.items():
+        if content.startswith(start) and b"\0" in content:
+            return kind
+    return None
+
+
 def _unpacked(path: Path) -> tuple[bytes, str]:
     """The file's bytes, and the suffix of what it holds."""
-    suffix, content, size = path.suffix.lower(), b"", path.stat().st_size
+    suffix = path.suffix.lower()
+    size = path.stat().st_size
+    content = b""
     if size <= MAX_TABLE_BYTES:
         with _expecting(suffix or "readable"), PACKED.get(suffix, open)(path, "rb") as file:
             content = file.read(MAX_TABLE_BYTES + 1)  # a pipe or an archive has no size to check beforehand
@@ -128,6 +140,7 @@ def _unpacked(path: Path) -> tuple[bytes, str]:
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
+    """The text in UTF-8, and the encoding that it had, which is detected unless it is given."""
     import chardet
 
     encoding = encoding or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))["encoding"]
@@ -140,9 +153,11 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str | None]:
 
 
 def _load_text(text: bytes, suffix: str, spelling: Spelling) -> RawTable:
+    """The table in a text, whose first lines tell its format."""
     if re.match(_COMMENTS + rb"(?i:@(?:problemname|timestamps|univariate|classlabel)\s)", text):
         return symbol_files.read_ts(text)
-    if name := next((name for name, start in _OTHER_FORMATS.items() if re.match(start, text)), None):
+    name = next((name for name, start in _OTHER_FORMATS.items() if re.match(start, text)), None)
+    if name:
         raise InputError(f"{name} files are not read. Save the data as CSV, or sequences of symbols as FASTA.")
     if re.match(_COMMENTS + rb"(?i:@relation\s)", text):
         return _load_arff(text, spelling.wide)

@@ -37,6 +37,7 @@ def read_stata(content: bytes, wide: bool) -> RawTable:
 
 
 def _labelled(name: str, cells: pd.Series, labels: Mapping[Any, str], notes: list[str]) -> pd.Series:
+    """The column as its labels if every value has one, or else as it is. Remarks go into ``notes``."""
     values = sorted(cells.dropna().unique().tolist())
     used = {value: labels[value] for value in values if labels.get(value)}
     if not used:

@@ -64,8 +64,21 @@ def read_table(
         missing: Words and numbers that stand for a missing value. Without it, evident ones do, with a note.
         pivot: The column that names each row's variable, in a table with one variable per row.
 
+    Returns:
+        The sequences, with their `.names`, the modelled `.columns`, and `.notes` on what the reader assumed.
+        For a table that is read in partitions, a handle on it with `.columns` and `.notes`.
+
+    Raises:
+        InputError: If the table cannot be read, or can be read in several ways. The message names the remedy.
+
     Example:
-        data = read_table("machines.csv", sequence="machine", time="hour", columns=["temperature"])
+        >>> import pandas as pd
+        >>> import statewise as sw
+        >>> frame = pd.DataFrame({"machine": list("aabb"), "hour": [1, 2, 1, 2], "heat": [20.5, 20.1, 31.0, 30.4]})
+        >>> frame.to_csv("machines.csv", index=False)
+        >>> data = sw.read_table("machines.csv", sequence="machine", time="hour")
+        >>> data.names, data.columns
+        (('a', 'b'), ('heat',))
     """
     if is_lazy(path_or_frame):
         refuse_reshaping(wide, pivot)
@@ -73,10 +86,21 @@ def read_table(
             path_or_frame, sequence=sequence, time=time, columns=columns, missing=missing, date_format=date_format
         )
     keys = [*listed(sequence), *listed(time)]
-    table = load(path_or_frame, Spelling(decimal, encoding, sheet, wide, columns is None, keys, missing))
-    table = pivoted(table, pivot, keys) if pivot else table
+    spelling = Spelling(
+        decimal=decimal,
+        encoding=encoding,
+        sheet=sheet,
+        wide=wide,
+        every_column=columns is None,
+        keys=keys,
+        missing=missing,
+    )
+    table = load(path_or_frame, spelling)
+    if pivot:
+        table = pivoted(table, pivot, keys)
     if wide:
-        table, columns = upright(table, sequence, None, columns, time), None
+        table = upright(table, sequence, label=None, columns=columns, time=time)
+        columns = None  # they were the time steps
     return assemble(table, sequence=sequence, time=time, columns=columns, date_format=date_format)[0]
 
 
@@ -112,7 +136,7 @@ def as_in_training(table: RawTable, schema: Schema, keys: Sequence[str], pivot: 
 
 
 def training_data(data: Any) -> Sequences:
-    """Frames go through the table reader, which sets aside ids, dates and row numbers."""
+    """Any data as sequences to fit. Frames go through the table reader, which sets aside ids, dates and row numbers."""
     return read_frames(data) if are_frames(data) else pack_with_index(data)
 
 
@@ -142,41 +166,64 @@ def read_labelled(
     """Sequences and the class of each: from a ``label`` column, or from one folder per class."""
     keys = [*listed(sequence), *listed(time), *listed(label or _USUAL_LABELS)]
     spelling = Spelling(**spelled, every_column=columns is None, keys=keys)
-    in_folder = label is None and isinstance(source, str | os.PathLike)
-    files = data_files(Path(source), "*/*") if in_folder else []
-    table = _marked(load_files(Path(source), files, spelling), spelling) if files else load(source, spelling)
+    table = _load_class_folders(source, spelling) if label is None else None
+    by_folder = table is not None
+    if table is None:
+        table = load(source, spelling)
+        label = label or _usual_label(table)
     shown = ", ".join(map(repr, table.cells.columns[:20]))
-    if not files:
-        label = label or next((name for name in table.cells if name.lower() in _USUAL_LABELS), None)
     if pivot:
         table = pivoted(table, pivot, [*listed(sequence), *listed(time), *listed(label)])
     if spelling.wide:
-        table, columns = upright(table, sequence, label, columns, time), None
-        label = label or next((name for name in table.aside if table.aside[name] == CLASS and not files), None)
+        table = upright(table, sequence, label, columns, time)
+        columns = None  # they were the time steps
         shown = ", ".join(map(repr, table.aside))
-    if label is None and not files:
+        if not label and not by_folder:
+            label = _column_like_a_class(table)
+    if label is None and not by_folder:
         raise NoClassesError(f"Name the column that holds the classes (--label). The columns are {shown}.")
     if sequence is None and table.groups is None:
         raise InputError(
             f"Name the column that tells sequences apart (--sequence), or say that each row is one (--wide). "
             f"The columns are {shown}."
         )
-    table = replace(table, partitioned=table.partitioned and not files)
+    if by_folder:
+        table = replace(table, partitioned=False)
     data, labels = assemble(table, sequence=sequence, time=time, label=label, columns=columns, date_format=date_format)
-    return data, labels or [name.partition("/")[0] for name in data.names or ()]
+    return data, labels or _top_folders(data)
+
+
+def _load_class_folders(source: Any, spelling: Spelling) -> RawTable | None:
+    """The files in the sub-folders of ``source`` as one table, or None if it is no folder with such files."""
+    if not isinstance(source, str | os.PathLike):
+        return None
+    files = data_files(Path(source), "*/*")
+    return _with_missing(load_files(Path(source), files, spelling), spelling) if files else None
+
+
+def _usual_label(table: RawTable) -> str | None:
+    return next((name for name in table.cells if name.lower() in _USUAL_LABELS), None)
+
+
+def _column_like_a_class(table: RawTable) -> str | None:
+    return next((name for name, reason in table.aside.items() if reason == CLASS), None)
+
+
+def _top_folders(data: Sequences) -> list[str]:
+    """The folder of each sequence's file."""
+    return [name.partition("/")[0] for name in data.names or ()]
 
 
 def load(source: Any, spelling: Spelling) -> RawTable:
     """The cells of any source."""
-    return _marked(_cells_of(source, spelling), spelling)
+    return _with_missing(_cells_of(source, spelling), spelling)
 
 
-def _marked(table: RawTable, spelling: Spelling) -> RawTable:
-    return (
-        table
-        if spelling.missing is None
-        else replace(table, missing=checked_markers(spelling.missing), finds_missing=False)
-    )
+def _with_missing(table: RawTable, spelling: Spelling) -> RawTable:
+    """The table with the user's markers of missing values, if any were given. Then no others are looked for."""
+    if spelling.missing is None:
+        return table
+    return replace(table, missing=checked_markers(spelling.missing), finds_missing=False)
 
 
 def _cells_of(source: Any, spelling: Spelling) -> RawTable:

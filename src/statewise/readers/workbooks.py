@@ -6,6 +6,7 @@ import datetime
 import warnings
 import zipfile
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO, Any
 
 import openpyxl
@@ -20,6 +21,7 @@ from statewise.readers.table_layout import HEAD_ROWS, Spelling, read_layout
 
 
 def read_workbook(file: IO[bytes], spelling: Spelling) -> RawTable:
+    """The table on the sheet that was named, or else on the only one with data."""
     if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_TABLE_BYTES:
         raise InputError(f"Unpacked, the workbook is over the limit of {MAX_TABLE_BYTES >> 20:,} MB.")
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
@@ -30,8 +32,8 @@ def read_workbook(file: IO[bytes], spelling: Spelling) -> RawTable:
         notes = [f"The sheet {title!r} was read."] if spelling.sheet is None and len(sheets) > 1 else []
         blanks: set[str] = set()
         grid = collect(_rows(sheets[title], blanks, spelling.wide), spelling.wide)
-        written = (cell for row in _sheets(file, values=False)[title].iter_rows() for cell in row) if blanks else ()
-        if unsaved := [cell.coordinate for cell in written if cell.data_type == "f" and cell.coordinate in blanks]:
+        unsaved = _formulas_among(blanks, file, title)
+        if unsaved:
             notes.append(
                 f"Found {counted(len(unsaved), 'formula')} with no saved value, the first in cell {unsaved[0]}. "
                 "Such cells were read as empty. Open the workbook in a spreadsheet program, and save it again."
@@ -47,7 +49,16 @@ def read_workbook(file: IO[bytes], spelling: Spelling) -> RawTable:
     return table.noting(*notes)
 
 
+def _formulas_among(blanks: set[str], file: IO[bytes], title: str) -> list[str]:
+    """Those of a sheet's cells without a value that hold a formula."""
+    if not blanks:
+        return []
+    cells = chain.from_iterable(_sheets(file, values=False)[title].iter_rows())
+    return [cell.coordinate for cell in cells if cell.data_type == "f" and cell.coordinate in blanks]
+
+
 def _sheets(file: IO[bytes], values: bool) -> dict[str, Any]:
+    """The sheets by title. Their cells give the saved ``values`` of formulas, or else the formulas themselves."""
     pages = openpyxl.load_workbook(file, read_only=True, data_only=values).worksheets
     for page in pages:
         page.reset_dimensions()  # some programs record the wrong ones
@@ -68,7 +79,7 @@ def _sheet_with_data(sheets: dict[str, Any]) -> str:
 
 
 def _rows(page: Any, blanks: set[str], wide: bool) -> Iterator[Row]:
-    """Adds to ``blanks`` the cells that are in the file, but without a value."""
+    """A sheet's rows as text. The cells that are in the file, but without a value, are added to ``blanks``."""
     for line, row in enumerate(page.iter_rows(), 1):
         blanks.update(
             c.coordinate for c in row if c.value is None and isinstance(c, ReadOnlyCell) and c.data_type == "n"
@@ -81,6 +92,7 @@ def _rows(page: Any, blanks: set[str], wide: bool) -> Iterator[Row]:
 
 
 def _text(cell: Any) -> str:
+    """A cell's value as a text file would spell it."""
     if isinstance(cell, float):
         text = repr(cell).removesuffix(".0")
         # A fourth decimal keeps a true 1.234 from ever being taken for thousands.
