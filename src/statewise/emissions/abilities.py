@@ -10,11 +10,11 @@ from statewise.parameters.regularisation import Regularisation
 
 
 class Pooling(Emission):
-    """The statistics alone tell how well several states would fit as one."""
+    """An emission whose statistics alone tell how well several states would fit as one."""
 
     @abstractmethod
     def expected_log_density(self, statistics: Floats) -> Floats:
-        """Of each state after its M-step, but for terms that merging leaves alone."""
+        """Each state's expected log-density after its M-step, less the terms that merging leaves alone."""
 
     def pooled(self, statistics: Floats, first: Integers, second: Integers) -> Floats:
         """The statistics of each pair together, as its first state would have gathered them."""
@@ -23,29 +23,36 @@ class Pooling(Emission):
     def merge(
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
-        pooled, merged, own = self.pooled(statistics, first, second), self.take(first), self.expected_log_density
+        pooled = self.pooled(statistics, first, second)
+        merged = self.take(first)
         merged.m_step(pooled, regularisation)
-        return merged.parameters, merged.expected_log_density(pooled) - own(statistics)[[first, second]].sum(axis=0)
+        together = merged.expected_log_density(pooled)
+        apart = self.expected_log_density(statistics)[[first, second]].sum(axis=0)
+        return merged.parameters, together - apart
 
 
 class CountingSymbols(Emission):
+    """An emission whose statistics (..., n_statistics) are nothing but counts of symbols."""
+
     @abstractmethod
     def symbol_counts(self, statistics: Floats) -> list[Floats]:
-        """(..., symbols) for each column. The statistics (..., n_statistics) are nothing but such counts."""
+        """The counts (..., symbols) in these statistics, with an array for each column."""
 
 
 class Expandable(Emission):
+    """An emission whose states are mixtures, so that each component can become a state."""
+
     @abstractmethod
     def as_components(self) -> tuple[Floats, Emission]:
         """A mixture's weights (states, components), and an emission with one state per component."""
 
 
 class WithOffsets(Emission):
-    """Some of its parameters may vary between sequences."""
+    """An emission in which each sequence may have its own offsets in some parameters."""
 
     @abstractmethod
     def with_offsets(self, standardised: Callable[[tuple[int, ...]], Any]) -> Self:
-        """With other offsets, which a function of their shape gives in units of their spread."""
+        """A copy with other offsets. ``standardised(shape)`` gives them in units of their spread."""
 
     @abstractmethod
     def step_offsets(self, statistics: Floats) -> Floats:

@@ -18,19 +18,27 @@ from statewise.emissions.gaussian.diagonal import DiagonalGaussian
 from statewise.emissions.gaussian.mixture import GaussianMixture
 from statewise.emissions.protocols import Emission
 
-PLAIN, CORRELATED, SYMBOLS = "gaussian-diag", "gaussian-full", "categorical"
-NEAR_THE_END = 0.056  # of a turn
-MOST_CODES, ROWS_PER_CODE = 32, 20
+PLAIN = "gaussian-diag"
+CORRELATED = "gaussian-full"
+SYMBOLS = "categorical"
+NEAR_THE_END = 0.056  # of a turn, or about 20 degrees: angles come at least this near to both ends of their range
+PAST_THE_END = 2e-5  # of a turn, by which a rounded angle may pass an end
+# By convention, whole numbers may be codes for symbols if they have few distinct values and many rows for each.
+MOST_CODES = 32
+FEWEST_ROWS_PER_CODE = 20
 LARGE_COUNT = 5  # from here on, a density at whole numbers is as good as a mass
 
 
 def looks_circular(values: Floats) -> bool:
-    """The values reach both ends of a turn, in radians or in degrees, and pass neither."""
+    """Whether the values reach both ends of a turn, in radians or in degrees, and pass neither."""
     turn = turn_of(values)
+    if turn != DEGREES and looks_like_counts(abs(values)):
+        return False
     low, high = np.array([values.min(), values.max()]) / turn
-    return (turn == DEGREES or not looks_like_counts(abs(values))) and any(
-        -2e-5 <= low - first < NEAR_THE_END and -2e-5 <= first + 1 - high < NEAR_THE_END for first in (-0.5, 0)
-    )
+    for start in (-0.5, 0):  # a range is centred on 0, or begins there
+        if -PAST_THE_END <= low - start < NEAR_THE_END and -PAST_THE_END <= start + 1 - high < NEAR_THE_END:
+            return True
+    return False
 
 
 def looks_like_counts(values: Floats) -> bool:
@@ -52,10 +60,16 @@ def candidates(spec: Spec, column: Floats, is_text: bool, resolution: float, cod
     supports = _supports(values, resolution)
     built_in = [families()[name]() for name in DISTRIBUTIONS if name != "gaussian"]
     names = [family.name for family in built_in if family.support in supports and family.is_worth_trying(values)]
-    are_codes = (
-        codes and not (values % 1).any() and len(pd.unique(values)) <= min(MOST_CODES, len(values) / ROWS_PER_CODE)
-    )
-    return PLAIN, CORRELATED, *names, *[SYMBOLS] * are_codes
+    if codes and _looks_like_codes(values):
+        names.append(SYMBOLS)
+    return PLAIN, CORRELATED, *names
+
+
+def _looks_like_codes(values: Floats) -> bool:
+    """Whether the values are a few distinct whole numbers, which may stand for symbols."""
+    if (values % 1).any():
+        return False
+    return len(pd.unique(values)) <= min(MOST_CODES, len(values) / FEWEST_ROWS_PER_CODE)
 
 
 def plain_families(data: Sequences, asked: Mapping[str, Spec]) -> dict[str, Spec]:
@@ -75,6 +89,7 @@ def plain_families(data: Sequences, asked: Mapping[str, Spec]) -> dict[str, Spec
 
 
 def _supports(values: Floats, resolution: float) -> set[str]:
+    """The supports whose families could describe these values."""
     counts = looks_like_counts(values) and resolution <= 1
     holds = {
         "real": True,
@@ -87,24 +102,24 @@ def _supports(values: Floats, resolution: float) -> set[str]:
 
 
 def as_mixtures(specs: tuple[Spec, ...], groups: Integers) -> tuple[Spec, ...]:
+    """``specs``, with each diagonal Gaussian as a mixture that has a component for each state of the largest group."""
     mixture = Mixture(int(np.bincount(groups).max()))
     return tuple(mixture if spec == PLAIN else spec for spec in specs)
 
 
 def regrouped(gaussians: Emission, groups: Integers, occupancy: Floats, seeded: Emission) -> Emission:
-    """``seeded``, with each state's components taken from the states of ``gaussians`` in its group."""
+    """A copy of ``seeded`` in which each state's components are the states of ``gaussians`` in its group."""
     if isinstance(seeded, Product) and isinstance(gaussians, Product):
         terms = [regrouped(old, groups, occupancy, new) for old, new in zip(gaussians.terms, seeded.terms, strict=True)]
         return seeded.with_parameters(np.hstack([term.parameters for term in terms]))
     if not isinstance(seeded, GaussianMixture) or not isinstance(gaussians, DiagonalGaussian):
         return seeded
-    weights, means, variances = np.zeros(seeded.weights.shape), seeded.means, seeded.variances
+    weights = np.zeros(seeded.weights.shape)
+    means = seeded.means
+    variances = seeded.variances
     for state in range(len(seeded)):
         members = np.flatnonzero(groups == state)
-        own = state, slice(len(members))
-        weights[own], means[own], variances[own] = (
-            occupancy[members] + 1e-9,
-            gaussians.means[members],
-            gaussians.variances[members],
-        )
+        weights[state, : len(members)] = occupancy[members] + 1e-9
+        means[state, : len(members)] = gaussians.means[members]
+        variances[state, : len(members)] = gaussians.variances[members]
     return GaussianMixture(weights / weights.sum(axis=1, keepdims=True), means, variances)

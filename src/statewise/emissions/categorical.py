@@ -31,11 +31,12 @@ from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import EMPTY, Regularisation
 
 SIGNATURE_WIDTH = 24  # larger alphabets are projected at random to this many dimensions
-FEW_SLOTS = 12  # per column; up to here, a pass over the vectors for each slot beats a pass over single rows
+MOST_SLOTS_FOR_VECTORS = 12  # up to here, a pass over the vectors for each slot beats a pass over single rows
 
 
 @densities_callback
 def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density in one state to ``out``."""
     logs = own[len(own) // 3 :]
     for c in range(len(rows)):
         for r in range(0, rows.shape[1], WIDE):
@@ -44,8 +45,9 @@ def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
 
 @statistics_callback
 def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
+    """Add the rows' weights in one state to ``out``, by slot."""
     for c in range(len(rows)):
-        if len(out) > FEW_SLOTS:
+        if len(out) > MOST_SLOTS_FOR_VECTORS:
             for r in range(rows.shape[1]):
                 out[np.uint32(rows[c, r])] += weights[r]
             continue
@@ -59,19 +61,28 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
 
 @kernel
 def _update(parameters: Floats, sums: Floats, settings: Floats) -> float:
-    """``settings`` is the smoothing, each column's first slot, and the end. Returns the log-prior."""
-    slots, smoothing, log_prior = parameters.shape[1] // 3, settings[0], 0.0
+    """The M-step, in place. Returns the log-prior.
+
+    ``settings`` is the smoothing, each column's first slot, and the end.
+    """
+    slots = parameters.shape[1] // 3
+    smoothing = settings[0]
+    log_prior = 0.0
     for j in range(len(parameters)):
-        own, allowed = parameters[j], parameters[j, 2 * slots :]
+        own = parameters[j]
+        allowed = parameters[j, 2 * slots :]
         for c in range(1, len(settings) - 1):
-            first, end, mass = int(settings[c]), int(settings[c + 1]), 0.0
+            first = int(settings[c])
+            end = int(settings[c + 1])
+            mass = 0.0
             for slot in range(first, end):
                 mass += (sums[j, slot] + smoothing) * allowed[slot]
-            for slot in range(first, end if mass > EMPTY else 0):
-                own[slot] = (sums[j, slot] + smoothing) * allowed[slot] / mass
-                own[slots + slot] = math.log(own[slot])
-                if smoothing * allowed[slot] > 0:
-                    log_prior += smoothing * own[slots + slot]
+            if mass > EMPTY:
+                for slot in range(first, end):
+                    own[slot] = (sums[j, slot] + smoothing) * allowed[slot] / mass
+                    own[slots + slot] = math.log(own[slot])
+                    if smoothing * allowed[slot] > 0:
+                        log_prior += smoothing * own[slots + slot]
     return log_prior
 
 
@@ -81,8 +92,11 @@ def _compiled_update(parameters: Floats, sums: Floats, settings: Floats) -> floa
 
 
 class Categorical(Pooling, CountingSymbols):
-    """Categorical emissions by hand. ``probabilities`` is (states, symbols); ``symbols`` defaults to 0, 1, ...
+    """Categorical emissions given by hand, for the ``emission`` of `Model`.
 
+    ``probabilities`` is (states, symbols), and each row sums to 1. ``symbols`` names them, and defaults to 0, 1, ...
+
+    >>> from statewise import Categorical
     >>> Categorical([[0.9, 0.1], [0.2, 0.8]], symbols=["dry", "wet"]).symbols
     ('dry', 'wet')
 
@@ -96,9 +110,12 @@ class Categorical(Pooling, CountingSymbols):
 
     def __init__(self, probabilities: Any, *, symbols: Sequence[Symbol] | None = None) -> None:
         probabilities = distributions("probabilities", probabilities, (None, None))
-        self._set([probabilities], [range(probabilities.shape[1]) if symbols is None else symbols], probabilities > 0)
+        if symbols is None:
+            symbols = range(probabilities.shape[1])
+        self._set([probabilities], [symbols], allowed=probabilities > 0)
 
     def _set(self, probabilities: Sequence[Any], alphabets: Sequence[Any], allowed: Any) -> None:
+        """Check and take a table of probabilities and an alphabet for each column."""
         alphabets = [checked_alphabet(alphabet) for alphabet in alphabets]
         self.domains = tuple(Domain("symbol", alphabet) for alphabet in alphabets)
         self._bounds = offsets_of([len(alphabet) for alphabet in alphabets])
@@ -106,48 +123,61 @@ class Categorical(Pooling, CountingSymbols):
         self.n_codes = self.n_statistics if len(alphabets) == 1 else 0
         tables: list[Floats] = []
         for table, alphabet in zip(probabilities, alphabets, strict=True):
-            tables.append(distributions("probabilities", table, (len(tables[0]) if tables else None, len(alphabet))))
+            n_states = len(tables[0]) if tables else None
+            tables.append(distributions("probabilities", table, (n_states, len(alphabet))))
         joined = np.hstack(tables)
         allowed = np.ones(joined.shape) if allowed is None else finite_array("allowed", allowed, joined.shape) != 0
-        if (joined > allowed * 2).any():
+        if joined[allowed == 0].any():
             raise InputError("allowed forbids a symbol that has a probability.")
         self.parameters = _parameter_rows(joined, allowed)
 
     @classmethod
     def over_columns(cls, probabilities: Sequence[Any], alphabets: Sequence[Any], allowed: Any = None) -> Self:
-        emission = object.__new__(cls)
+        """An emission with a table (states, symbols) and an alphabet for each column.
+
+        ``allowed`` is (states, all symbols), with 0 for a structural zero. By default there are none.
+        """
+        emission = cls([[1.0]])  # the constructor takes one column only, so its table is replaced
         emission._set(probabilities, alphabets, allowed)
         return emission
 
     @classmethod
     def uniform(cls, alphabets: Sequence[Any]) -> Self:
+        """An emission with one state, in which all symbols of each column's alphabet are equally likely."""
         return cls.over_columns([np.full((1, len(alphabet)), 1 / len(alphabet)) for alphabet in alphabets], alphabets)
 
     @classmethod
     def looking_up(cls, count: int) -> Self:
-        """For the kernels alone: a table of any log-densities, by a code below ``count``."""
-        table = object.__new__(cls)
-        table.domains, table.n_statistics, table.n_codes = (Domain("symbol"),), count + 1, count + 1
+        """A table of any log-densities by a code below ``count``, for the kernels alone."""
+        table = cls([[1.0]])  # a placeholder, until `with_log_densities` gives it parameters
+        table.domains = (Domain("symbol"),)
+        table.n_statistics = count + 1
+        table.n_codes = count + 1
         return table
 
     def with_log_densities(self, by_code: Floats) -> Self:
+        """A copy of a table from `looking_up` that holds these log-densities (states, codes)."""
         parameters = np.zeros((len(by_code), 3 * self.n_statistics))
         parameters[:, self.n_statistics :][:, : by_code.shape[1]] = by_code
         return self.with_parameters(parameters)
 
     @property
     def symbols(self) -> Alphabet:
+        """The symbols of each column in turn."""
         return sum((domain.alphabet or () for domain in self.domains), ())
 
     @property
     def probabilities(self) -> Floats:
+        """The probability (states, symbols) of each of ``symbols`` in each state."""
         return self.parameters[:, : self._bounds[-1]].copy()
 
     @property
     def _allowed(self) -> Floats:
+        """(states, symbols): 0 for a structural zero, and otherwise 1."""
         return self.parameters[:, 2 * self.n_statistics : -1]
 
     def _tables(self, by_slot: Floats) -> list[Floats]:
+        """An array by slot, cut into one view for each column."""
         return [by_slot[..., low:high] for low, high in pairwise(self._bounds)]
 
     @property
@@ -155,6 +185,7 @@ class Categorical(Pooling, CountingSymbols):
         return np.count_nonzero(self._allowed, axis=1) - self.n_columns
 
     def features(self, inputs: Inputs) -> Floats:
+        """The slot of each cell."""
         return np.nan_to_num(inputs.values + self._bounds[:-1], nan=self._bounds[-1])
 
     def symbol_counts(self, statistics: Floats) -> list[Floats]:
@@ -167,12 +198,16 @@ class Categorical(Pooling, CountingSymbols):
         return _compiled_update.address, self._settings(regularisation)
 
     def _settings(self, regularisation: Regularisation) -> Floats:
+        """The ``settings`` of `_update`."""
         return np.concatenate(([regularisation.smoothing], self._bounds), dtype=float)
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        """Points to cluster for start values: for each row, the sum of a fixed point for each of its symbols."""
         slots = self.n_statistics
-        wide = slots > SIGNATURE_WIDTH
-        points = np.random.default_rng(0).standard_normal((slots, SIGNATURE_WIDTH)) if wide else np.eye(slots)
+        if slots > SIGNATURE_WIDTH:
+            points = np.random.default_rng(0).standard_normal((slots, SIGNATURE_WIDTH))
+        else:
+            points = np.eye(slots)
         return sum((points[column.astype(np.int64)] for column in self.features(inputs).T), np.zeros(1))
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
@@ -185,6 +220,7 @@ class Categorical(Pooling, CountingSymbols):
         return (statistics * np.maximum(logs, -700)).sum(axis=1)
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
+        """Two rows of parameters: this state's probabilities, tilted at random in opposite directions."""
         tilted = [
             (table + 1e-3 / len(table)) * np.exp(np.outer([-1, 1], rng.standard_normal(len(table))))
             for table in self._tables(self.parameters[state])
@@ -193,6 +229,7 @@ class Categorical(Pooling, CountingSymbols):
         return _parameter_rows(halves, np.ones(halves.shape))
 
     def free(self) -> tuple[Floats, Floats]:
+        """The log-probabilities as one vector, and the size of a large change in each."""
         return log_shares(self.probabilities).ravel(), np.ones(self._allowed.size)
 
     def with_free(self, values: Floats) -> Self:
@@ -204,6 +241,7 @@ class Categorical(Pooling, CountingSymbols):
         return np.hstack([*map(softmax_gradient, counts, self._tables(self.parameters))]).ravel()
 
     def locations(self) -> Floats:
+        """The mean place (states, columns) of a state's symbols in their alphabet, by which states are put in order."""
         return np.column_stack([table @ np.arange(table.shape[1]) for table in self._tables(self.parameters)])
 
     def cdf(self, state: int, inputs: Inputs) -> Floats:
@@ -230,17 +268,21 @@ class Categorical(Pooling, CountingSymbols):
             "symbols": [list(domain.alphabet or ()) for domain in self.domains],
             "probabilities": [table.tolist() for table in self._tables(self.parameters)],
         }
-        return plain if self._allowed.all() else plain | {"allowed": self._allowed.astype(int).tolist()}
+        if not self._allowed.all():
+            plain["allowed"] = self._allowed.astype(int).tolist()
+        return plain
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        probabilities, symbols = field(plain, "probabilities", list), field(plain, "symbols", list)
+        probabilities = field(plain, "probabilities", list)
+        symbols = field(plain, "symbols", list)
         if not symbols or len(probabilities) != len(symbols) or not all(isinstance(a, list) for a in symbols):
             raise InputError("symbols and probabilities must each hold one list for each column.")
         return cls.over_columns(probabilities, symbols, plain.get("allowed"))
 
 
 def _parameter_rows(probabilities: Floats, allowed: Floats) -> Floats:
+    """A row of parameters for each state, with the slot for a missing cell added."""
     missing = np.ones((len(probabilities), 1))
     with np.errstate(divide="ignore"):
         return np.hstack([probabilities, missing, np.log(probabilities), 0 * missing, allowed, missing])

@@ -21,18 +21,24 @@ from statewise.errors import InputError
 
 
 def Gaussian(means: Any, variances: Any = None, *, covariances: Any = None) -> Emission:
-    """Gaussian emissions by hand: ``means`` (states, columns), with ``variances`` of the same shape or
+    """Gaussian emissions given by hand, for the ``emission`` of `Model`.
+
+    ``means`` is (states, columns). Give either ``variances`` of the same shape, for independent columns, or
     ``covariances`` (states, columns, columns). For one column, (states,) will do.
 
+    >>> from statewise import Gaussian
     >>> Gaussian([0.0, 4.0], [1.0, 0.5]).name
     'gaussian-diag'
     """
     if (variances is None) == (covariances is None):
         raise InputError("Give either variances or covariances.")
-    return DiagonalGaussian(means, variances) if covariances is None else full_gaussian(means, covariances)
+    if covariances is None:
+        return DiagonalGaussian(means, variances)
+    return full_gaussian(means, covariances)
 
 
 def full_gaussian(means: Any, covariances: Any, tied: bool = False) -> LinearGaussian:
+    """Gaussian emissions with these full covariances. If ``tied``, a fit makes all states share one."""
     means = finite_array("means", means, (None, None))
     d = checked_width(means.shape[1])
     return LinearGaussian(means, finite_array("covariances", covariances, (len(means), d, d)), tied=tied)
@@ -40,7 +46,10 @@ def full_gaussian(means: Any, covariances: Any, tied: bool = False) -> LinearGau
 
 @dataclass(frozen=True)
 class Autoregressive:
-    """``emission=Autoregressive(lag=2)``: in each state, a row is a linear function of the rows before."""
+    """The family in which, in each state, a row is a linear function of the rows before it, plus Gaussian noise.
+
+    Pass it as in ``emission=Autoregressive(lag=2)``. ``lag`` is the number of earlier rows.
+    """
 
     lag: int = 1
 
@@ -49,22 +58,31 @@ class Autoregressive:
 
     @staticmethod
     def from_parameters(intercepts: Any, coefficients: Any, covariances: Any) -> Emission:
-        """By hand: (states, columns), (states, lag, columns, columns) and (states, columns, columns)."""
+        """Autoregressive emissions given by hand, for the ``emission`` of `Model`.
+
+        ``intercepts`` is (states, columns). ``coefficients`` is (states, lag, columns, columns), with the latest row
+        first. ``covariances`` is (states, columns, columns), and describes the noise.
+        """
         noise = full_gaussian(finite_array("intercepts", intercepts, (None, None)), covariances)
-        k, d = noise.means.shape
-        coefficients = finite_array("coefficients", coefficients, (k, None, d, d))
+        n_states, n_columns = noise.means.shape
+        coefficients = finite_array("coefficients", coefficients, (n_states, None, n_columns, n_columns))
         lag = coefficients.shape[1]
-        p = checked_width(d * (lag + 1)) - d
-        slopes = coefficients.transpose(0, 2, 1, 3).reshape(k, d, p)
+        checked_width(n_columns * (lag + 1))
+        slopes = coefficients.transpose(0, 2, 1, 3).reshape(n_states, n_columns, n_columns * lag)
+        # A state holds the joint Gaussian of a row and its lags, so the lags need a mean and a covariance too.
         settled = [settled_lags(*state) for state in zip(noise.means, slopes, noise.covariances, strict=True)]
-        lag_means, lag_covariances = map(np.array, zip(*settled, strict=True))
+        lag_means = np.array([mean for mean, _ in settled])
+        lag_covariances = np.array([covariance for _, covariance in settled])
         centres = np.hstack([lag_means, noise.means + np.einsum("kdp,kp->kd", slopes, lag_means)])
         return LinearGaussian(centres, joined(lag_covariances, slopes, noise.covariances), lag)
 
 
 @dataclass(frozen=True)
 class Mixture:
-    """``emission=Mixture(components=2)``: each state is a mixture of diagonal Gaussians."""
+    """The family in which each state is a mixture of diagonal Gaussians.
+
+    Pass it as in ``emission=Mixture(components=2)``. ``components`` is the number of Gaussians in each state.
+    """
 
     components: int = 2
 
@@ -73,13 +91,17 @@ class Mixture:
 
     @staticmethod
     def from_parameters(weights: Any, means: Any, variances: Any) -> Emission:
-        """By hand: (states, components), and twice (states, components, columns)."""
+        """Mixture emissions given by hand, for the ``emission`` of `Model`.
+
+        ``weights`` is (states, components), and each row sums to 1. ``means`` and ``variances`` are (states,
+        components, columns).
+        """
         return GaussianMixture(weights, means, variances)
 
 
 Spec: TypeAlias = str | Autoregressive | Mixture
 Specs: TypeAlias = Spec | Mapping[str, Spec]
-_OBJECTS = {"autoregressive": Autoregressive, "mixture": Mixture}
+_WITH_SETTINGS = {"autoregressive": Autoregressive, "mixture": Mixture}
 
 
 def checked_specs(emission: Any) -> Specs:
@@ -93,6 +115,7 @@ def checked_specs(emission: Any) -> Specs:
 
 
 def spelled(spec: Spec) -> str:
+    """The family's name, as a flag or a config would give it."""
     return spec if isinstance(spec, str) else type(spec).__name__.lower()
 
 
@@ -108,7 +131,7 @@ def has_own_lag(name: str) -> bool:
 
 
 def spec_from_settings(name: str, lag: int | None, components: int | None) -> Spec:
-    """As a flag or a config names it."""
+    """The choice of family that a flag or a config makes with this name and these settings."""
     if name == "autoregressive":
         return Autoregressive() if lag is None else Autoregressive(lag)
     if name == "mixture":
@@ -117,13 +140,14 @@ def spec_from_settings(name: str, lag: int | None, components: int | None) -> Sp
 
 
 def _checked_spec(title: str, spec: Any) -> Spec:
+    """One valid choice of family, with a `Family` as its name. ``title`` begins any message."""
     if isinstance(spec, Autoregressive | Mixture):
         return spec
     if isinstance(spec, Family) and spec.given:
         raise InputError(f"{title} names a family to fit. For start values, pass a Model as initial.")
     if isinstance(spec, Family) or (isinstance(spec, type) and issubclass(spec, Family)):
         spec = getattr(spec, "name", spec)
-    if isinstance(spec, str) and spec in _OBJECTS:
+    if isinstance(spec, str) and spec in _WITH_SETTINGS:
         raise InputError(f"In Python, write emission=statewise.{spec.capitalize()}().")
-    names = dict.fromkeys(name for name in (*TAKEN_NAMES, *sorted(families())) if name not in _OBJECTS)
+    names = dict.fromkeys(name for name in (*TAKEN_NAMES, *sorted(families())) if name not in _WITH_SETTINGS)
     return one_of(f"{title}, unless Autoregressive(...), Mixture(...) or a Family,", spec, names)

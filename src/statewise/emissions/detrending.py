@@ -9,11 +9,27 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from statewise.basics.arrays import Floats
 
-# The rows on either side for a running mean, and for finding jumps, if only those are kept. Long stays need jumps.
-ATTEMPTS = ((48, 0), (200, 0), (1000, 4), (1000, 16), (12, 0), (2000, 0))
-REACH = 24  # rows on either side, over which a drift is taken for straight
-JUMP = 3.5  # robust standard deviations
-PULL = 1e-3  # rows of evidence for each level's plain mean, which decide where no switch does
+
+class Window(NamedTuple):
+    """One way to take the drift out of a column. Both reaches count the rows on either side."""
+
+    mean_reach: int  # for the running mean
+    jump_reach: int = 0  # for finding jumps, if only those are kept, as long stays need
+
+
+# Successive attempts at start values take these in turn.
+ATTEMPTS = (
+    Window(mean_reach=48),
+    Window(mean_reach=200),
+    Window(mean_reach=1000, jump_reach=4),
+    Window(mean_reach=1000, jump_reach=16),
+    Window(mean_reach=12),
+    Window(mean_reach=2000),
+)
+STRAIGHT_REACH = 24  # rows on either side, over which a drift is taken for straight
+SMALLEST_JUMP = 3.5  # robust standard deviations, by convention
+SD_PER_MEDIAN_DEVIATION = 1.4826  # in a Gaussian
+PRIOR_ROWS = 1e-3  # rows of evidence for each level's plain mean, which decide where no switch does
 
 
 class Detrended(NamedTuple):
@@ -25,7 +41,7 @@ class Detrended(NamedTuple):
 
 
 def running_mean(values: Floats, groups: Floats, reach: int) -> Floats:
-    """Of each column of ``values``, over ``reach`` rows either way within each run of equal ``groups``."""
+    """The mean of each column of ``values`` over ``reach`` rows either way, within each run of equal ``groups``."""
     rows = np.arange(len(values))
     low = np.maximum(rows - reach, np.searchsorted(groups, groups, side="left"))
     high = np.minimum(rows + reach + 1, np.searchsorted(groups, groups, side="right"))
@@ -55,26 +71,32 @@ def _staircase(values: Floats, groups: Floats, reach: int) -> Floats:
     changes -= np.median(changes)
     sizes = abs(changes)
     is_peak = sizes >= sliding_window_view(np.pad(sizes, reach - 1), 2 * reach - 1).max(axis=1)
-    is_jump = is_peak & (sizes > JUMP * 1.4826 * np.median(sizes))
-    return np.pad(changes * is_jump, (reach, reach - 1)).cumsum() if is_jump.any() else values
+    is_jump = is_peak & (sizes > SMALLEST_JUMP * SD_PER_MEDIAN_DEVIATION * np.median(sizes))
+    if not is_jump.any():
+        return values
+    return np.pad(changes * is_jump, (reach, reach - 1)).cumsum()
 
 
 def detrended(column: Floats, groups: Floats, weights: Floats) -> Detrended:
-    """By least squares about running means, so that levels differ by the jumps at switches, whatever the drift.
+    """A column's levels and variances, fitted by least squares about running means.
 
+    Levels then differ by the jumps at switches, whatever the drift.
     ``weights`` (states, rows) shares out the rows, of which none is missing.
     """
     centre = column.mean()
     table = np.column_stack([column - centre, weights.T])
-    slow = running_mean(table, groups, REACH)
-    quick, members = (table - slow)[:, 0], (table - slow)[:, 1:]
+    slow = running_mean(table, groups, STRAIGHT_REACH)
+    quick = (table - slow)[:, 0]
+    members = (table - slow)[:, 1:]
     masses = weights.sum(axis=1)
-    plain = weights @ table[:, 0] / (masses + PULL)
-    levels = np.linalg.solve(members.T @ members + PULL * np.eye(len(weights)), members.T @ quick + PULL * plain)
+    plain = weights @ table[:, 0] / (masses + PRIOR_ROWS)
+    levels = np.linalg.solve(
+        members.T @ members + PRIOR_ROWS * np.eye(len(weights)), members.T @ quick + PRIOR_ROWS * plain
+    )
     baseline = slow[:, 0] - slow[:, 1:] @ levels
     squares = (weights * (table[:, 0] - baseline - levels[:, None]) ** 2).sum(axis=1)
     variances = (squares + squares.sum() / len(column)) / (masses + 1)
-    span = 2 * REACH
+    span = 2 * STRAIGHT_REACH
     moves = (baseline[span:] - baseline[:-span])[groups[span:] == groups[:-span]]
     by_noise = 2 * variances @ masses / masses.sum() / span  # what noise alone adds to the square of a move
     step_variance = max(moves @ moves / max(len(moves), 1) - by_noise, by_noise / 10) / span

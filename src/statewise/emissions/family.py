@@ -20,9 +20,18 @@ from statewise.parameters.links import LINKS
 Bounds: TypeAlias = Mapping[str, tuple[Any, Any]]
 _DEFINED: dict[str, type[Family]] = {}  # by name; defining a subclass registers it
 _UNNAMED: set[type[Family]] = set()  # cloudpickle makes a class first, and gives it its attributes later
+# Choices of emission that a user's family cannot be named after.
 TAKEN_NAMES = (
-    *("auto", "gaussian", "gaussian-diag", "gaussian-full", "categorical", "poisson", "observed"),
-    *("autoregressive", "mixture", "student-t-full"),
+    "auto",
+    "gaussian",
+    "gaussian-diag",
+    "gaussian-full",
+    "categorical",
+    "poisson",
+    "observed",
+    "autoregressive",
+    "mixture",
+    "student-t-full",
 )
 KNOWN_DEFAULTS = {"trials": 1.0}  # for data that has no such column
 
@@ -65,6 +74,7 @@ class Family:
     sample: Callable[..., Floats]
 
     def __init_subclass__(cls) -> None:
+        """Register a subclass that sets its own name, and check it if it is a user's."""
         if "name" not in vars(cls):
             _UNNAMED.add(cls)
             return
@@ -82,27 +92,31 @@ class Family:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self.given.items())})"
 
     def bounds(self, location: Floats, floor: Floats) -> Bounds:
-        """Optional: the lowest and highest value of some parameters, given each state's location.
+        """The lowest and highest value of some parameters, by name, given each state's location. This is optional.
 
         They should keep the standard deviation above ``floor``, so that no state collapses onto one value.
         """
         return {}
 
     def is_worth_trying(self, x: Floats) -> bool:
-        """For `discover`, on values that lie in the support."""
+        """Whether `discover` should try this family on the values ``x``, which lie in its support."""
         return not self.known
 
     def transforms(self, x: Floats, *_: Any, **known: Any) -> list[Floats]:
-        """Functions of the values, computed once. ``kernels`` read these and then the known values: two at most."""
+        """Functions of the values ``x`` that are computed once, as a list of arrays.
+
+        ``kernels`` read these and then the known values: two at most in all.
+        """
         return []
 
 
 def families() -> dict[str, type[Family]]:
     """The registry: the built-in families, and those that the user has defined."""
     _import_built_in()
-    for family in [family for family in _UNNAMED.copy() if "name" in vars(family)]:
-        _DEFINED[family.name] = family
-        _UNNAMED.discard(family)
+    for family in _UNNAMED.copy():
+        if "name" in vars(family):
+            _DEFINED[family.name] = family
+            _UNNAMED.discard(family)
     return _DEFINED
 
 
@@ -113,6 +127,7 @@ def _import_built_in() -> None:
 
 
 def family_named(name: Any) -> Family:
+    """An instance of the family that a model file names."""
     if not isinstance(name, str) or name not in families():
         raise InputError(
             f"The family {name!r:.60} is not built in. Import the module that defines it before you load this model."
@@ -128,6 +143,7 @@ def special() -> Any:
 
 
 def _check_declaration(family: type[Family]) -> None:
+    """Raise an InputError if a user's family lacks a member or declares one wrongly."""
     title = f"The family {family.__name__}"
     for member in ("support", "parameters", "start", "log_density", "cdf", "mean", "sample"):
         if not getattr(family, member, None):
@@ -135,11 +151,11 @@ def _check_declaration(family: type[Family]) -> None:
     if family.name in TAKEN_NAMES or family.name in DISTRIBUTIONS:
         raise InputError(f"{title} cannot be named {family.name!r}, which is built in.")
     one_of(f"{title}'s support", family.support, NUMERIC_SUPPORTS)
+    links = [name for name in LINKS if name not in ("correlation", "degrees")]  # those two are only for reports
     for parameter, link in family.parameters.items():
-        one_of(
-            f"{title}'s link for {parameter}", link, [name for name in LINKS if name not in ("correlation", "degrees")]
-        )
+        one_of(f"{title}'s link for {parameter}", link, links)
     if isinstance(family.known, str) or not all(str(name).isidentifier() for name in family.known):
         raise InputError(f"{title}'s known must be a tuple of names, such as ('trials',).")
-    for name in set(family.known) & set(family.parameters):
-        raise InputError(f"{title} has {name!r} both as a parameter and as a known value.")
+    in_both = set(family.known) & set(family.parameters)
+    if in_both:
+        raise InputError(f"{title} has {in_both.pop()!r} both as a parameter and as a known value.")

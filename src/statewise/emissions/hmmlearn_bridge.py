@@ -20,35 +20,46 @@ from statewise.errors import InputError
 
 
 def export(start: Floats, transitions: Floats, emission: Emission) -> Any:
+    """The hmmlearn model with these start probabilities, transitions and emission."""
     from hmmlearn import hmm
 
-    k, width = len(start), emission.n_columns
+    n_states = len(start)
+    width = emission.n_columns
     if isinstance(emission, DiagonalGaussian):
-        other = hmm.GaussianHMM(k, "diag", init_params="")
-        other.means_, other.covars_ = emission.means, emission.variances
+        other = hmm.GaussianHMM(n_states, covariance_type="diag", init_params="")
+        other.means_ = emission.means
+        other.covars_ = emission.variances
     elif isinstance(emission, LinearGaussian) and emission.n_features == width:
-        other = hmm.GaussianHMM(k, "tied" if emission.tied else "full", init_params="")
-        other.means_, other.covars_ = emission.means, emission.covariances[0 if emission.tied else slice(None)]
+        other = hmm.GaussianHMM(n_states, covariance_type="tied" if emission.tied else "full", init_params="")
+        other.means_ = emission.means
+        other.covars_ = emission.covariances[0] if emission.tied else emission.covariances
     elif (sds := _shared_sds(emission)) is not None:
-        other = hmm.GaussianHMM(k, "tied", init_params="")
-        other.means_, other.covars_ = emission.locations(), np.diag(sds**2)
+        other = hmm.GaussianHMM(n_states, covariance_type="tied", init_params="")
+        other.means_ = emission.locations()
+        other.covars_ = np.diag(sds**2)
     elif isinstance(emission, GaussianMixture):
-        other = hmm.GMMHMM(k, emission.weights.shape[1], covariance_type="diag", init_params="")
-        other.weights_, other.means_, other.covars_ = emission.weights, emission.means, emission.variances
+        other = hmm.GMMHMM(n_states, emission.weights.shape[1], covariance_type="diag", init_params="")
+        other.weights_ = emission.weights
+        other.means_ = emission.means
+        other.covars_ = emission.variances
     elif isinstance(emission, Poisson):
-        other = hmm.PoissonHMM(k, init_params="")
+        other = hmm.PoissonHMM(n_states, init_params="")
         other.lambdas_ = emission.rates
     elif isinstance(emission, Categorical) and width == 1:
-        other = hmm.CategoricalHMM(k, init_params="")
-        other.emissionprob_, width = emission.probabilities, len(emission.symbols)
+        other = hmm.CategoricalHMM(n_states, init_params="")
+        other.emissionprob_ = emission.probabilities
+        width = len(emission.symbols)
     else:
-        raise InputError(f"hmmlearn has no {emission.name} emissions over {width} column{'s' * (width > 1)}.")
-    other.n_features, other.startprob_, other.transmat_ = width, start, transitions
+        noun = "columns" if width > 1 else "column"
+        raise InputError(f"hmmlearn has no {emission.name} emissions over {width} {noun}.")
+    other.n_features = width
+    other.startprob_ = start
+    other.transmat_ = transitions
     return other
 
 
 def _shared_sds(emission: Emission) -> Floats | None:
-    """If the columns are plain Gaussians, each with one standard deviation for all states."""
+    """Each column's standard deviation, if all are plain Gaussians whose states share it, and otherwise None."""
     found = emission.quantities(placeholder_names(emission.n_columns))
     sds = np.array([quantity.values for quantity in found if quantity.parameter == "sd"])
     is_plain = emission.name == "gaussian" and len(found) == 2 * emission.n_columns == 2 * emission.shared_count
@@ -56,6 +67,7 @@ def _shared_sds(emission: Emission) -> Floats | None:
 
 
 def imported_emission(other: Any) -> Emission:
+    """The emission of a fitted hmmlearn model."""
     kinds = {kind.__name__ for kind in type(other).__mro__}
     if not kinds & {"GaussianHMM", "GMMHMM", "PoissonHMM", "CategoricalHMM"}:
         raise InputError(f"{type(other).__name__} is not a GaussianHMM, GMMHMM, PoissonHMM or CategoricalHMM.")
@@ -66,7 +78,8 @@ def imported_emission(other: Any) -> Emission:
     if "CategoricalHMM" in kinds:
         probabilities = np.asarray(other.emissionprob_)
         return Categorical.over_columns([probabilities], [range(probabilities.shape[1])])
-    means, diagonal = np.asarray(other.means_), other.covariance_type in ("diag", "spherical")
+    means = np.asarray(other.means_)
+    diagonal = other.covariance_type in ("diag", "spherical")
     if other.covariance_type == "spherical" and means.shape[-1] > 1:
         warnings.warn("The spherical variances become diagonal ones, which a further fit lets differ.", stacklevel=3)
     if "GMMHMM" in kinds:
@@ -77,6 +90,5 @@ def imported_emission(other: Any) -> Emission:
     stored = np.asarray(other._covars_)
     if diagonal:
         return DiagonalGaussian(means, np.broadcast_to(stored.reshape(len(means), -1), means.shape))
-    return full_gaussian(
-        means, np.broadcast_to(stored, (*means.shape, means.shape[1])), other.covariance_type == "tied"
-    )
+    covariances = np.broadcast_to(stored, (*means.shape, means.shape[1]))
+    return full_gaussian(means, covariances, tied=other.covariance_type == "tied")

@@ -26,6 +26,7 @@ from statewise.parameters.regularisation import Regularisation
 
 @densities_callback
 def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Rule this state out in the rows that name another. A row that names none has NaN, and passes."""
     for r in range(0, rows.shape[1], WIDE):
         gap = load_wide(rows, (0, r)) - own[0]
         store(out, (r,), where(at_most(0.5, gap * gap), -math.inf, load_wide(out, (r,))))
@@ -33,7 +34,7 @@ def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
 
 @statistics_callback
 def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    """There is nothing to learn."""
+    """Add nothing, since there is nothing to learn."""
 
 
 class _Fixed(Emission):
@@ -60,14 +61,20 @@ class _Fixed(Emission):
 
 
 class KnownStates(_Fixed):
-    """Models no column. A state's one parameter is its place among the names, or -1 if it has none."""
+    """A term that holds labelled rows to the states that they name. It models no column.
 
-    name, domains, n_statistics, n_features = "", (), 0, 1
+    A state's one parameter is its place among the names, or -1 if it has none.
+    """
+
+    name = ""
+    domains = ()
+    n_statistics = 0
+    n_features = 1
     callbacks = _densities, _statistics
 
     def __init__(self, names: Alphabet, labels: Any = (0,)) -> None:
         self.state_names = checked_alphabet(names)
-        whole_number("The number of known states", len(names), 1, MAX_STATES)
+        whole_number("The number of known states", len(names), least=1, most=MAX_STATES)
         self.parameters = finite_array("labels", labels, (None, 1))
         if not np.isin(self.parameters, np.arange(-1, len(names))).all():
             raise InputError("labels must hold places among the names, or -1.")
@@ -80,19 +87,22 @@ class KnownStates(_Fixed):
         return inputs.known_state[:, None]
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        """Points with no coordinates, since this term has no columns."""
         return inputs.values
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
-        """The named states come first."""
+        """A state for each row of ``weights``, with the named states first."""
         places = np.arange(float(len(weights)))
         return self.with_parameters(np.where(places < len(self.state_names), places, -1)[:, None])
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
+        """Two rows of parameters, of which only the first keeps the state's name."""
         return np.array([self.parameters[state], [-1.0]])
 
     def merge(
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
+        """The name that each pair would keep, and its gain: -inf if both have a name, since they cannot merge."""
         pairs = self.parameters[[first, second]]
         return pairs.max(axis=0), np.where(pairs.min(axis=0)[:, 0] < 0, 0.0, -np.inf)
 
@@ -117,18 +127,20 @@ class KnownStates(_Fixed):
 
 
 class Observed(_Fixed, Categorical):
-    """Every state is known, and the one column is its name: the model is a Markov chain."""
+    """The emission of a Markov chain: every state is known, and the one column is its name."""
 
-    name, hidden = "observed", False
+    name = "observed"
+    hidden = False
 
     @classmethod
     def of(cls, alphabet: Alphabet) -> Self:
-        whole_number("With emission='observed', the number of symbols", len(alphabet), 1, MAX_STATES)
+        """The emission with one state for each symbol."""
+        whole_number("With emission='observed', the number of symbols", len(alphabet), least=1, most=MAX_STATES)
         return cls.over_columns([np.eye(len(alphabet))], [alphabet])
 
-    @property
-    def state_names(self) -> Alphabet:  # type: ignore[override]
-        return self.symbols
+    def _set(self, probabilities: Sequence[Any], alphabets: Sequence[Any], allowed: Any) -> None:
+        super()._set(probabilities, alphabets, allowed)
+        self.state_names = self.symbols
 
     @property
     def labels(self) -> Integers:

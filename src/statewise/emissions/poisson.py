@@ -28,6 +28,7 @@ from statewise.parameters.regularisation import EMPTY, Regularisation
 
 @densities_callback
 def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density in one state to ``out``. A missing count adds nothing."""
     d = len(rows) - 1
     for r in range(0, rows.shape[1], WIDE):
         density = load_wide(out, (r,)) - load_wide(rows, (0, r))
@@ -39,11 +40,13 @@ def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
 
 @statistics_callback
 def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
+    """Add each column's weight and weighted count in one state to ``out``."""
     d = len(rows) - 1
     for c in range(d):
         seen = counted = fill_wide(0.0)
         for r in range(0, rows.shape[1], WIDE):
-            count, weight = load_wide(rows, (c + 1, r)), load_wide(weights, (r,))
+            count = load_wide(rows, (c + 1, r))
+            weight = load_wide(weights, (r,))
             seen += where(at_most(0.0, count), weight, 0.0)
             counted += where(at_most(0.0, count), weight * count, 0.0)
         out[c] += total(seen)
@@ -52,6 +55,7 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
 
 @kernel
 def _update(parameters: Floats, sums: Floats) -> None:
+    """The M-step, in place: each rate becomes its weighted mean count."""
     d = parameters.shape[1] // 2
     for j in range(len(parameters)):
         for c in range(d):
@@ -61,24 +65,28 @@ def _update(parameters: Floats, sums: Floats) -> None:
 
 
 class Poisson(Pooling):
-    """Poisson emissions by hand. ``rates`` is (states,) or (states, columns).
+    """Poisson emissions given by hand, for the ``emission`` of `Model`. ``rates`` is (states,) or (states, columns).
 
+    >>> from statewise import Poisson
     >>> Poisson([2.0, 9.0]).rates.shape
     (2, 1)
     """
 
-    name, arrays = "poisson", ("rates",)
+    name = "poisson"
+    arrays = ("rates",)
     callbacks = _densities, _statistics
 
     def __init__(self, rates: Any) -> None:
         rates = finite_array("rates", rates, (None, None))
         if (rates < 0).any() or (rates > LARGEST_COUNT).any():
             raise InputError("rates must be between 0 and 2^53.")
-        self.domains, self.n_statistics = (Domain("count"),) * rates.shape[1], 2 * rates.shape[1]
+        self.domains = (Domain("count"),) * rates.shape[1]
+        self.n_statistics = 2 * rates.shape[1]
         self.parameters = _parameter_rows(rates)
 
     @property
     def rates(self) -> Floats:
+        """The mean count (states, columns) in each state."""
         return self.parameters[:, : self.n_columns].copy()
 
     @property
@@ -90,6 +98,7 @@ class Poisson(Pooling):
         return 1 + self.n_columns
 
     def features(self, inputs: Inputs) -> Floats:
+        """The sum of each row's log-factorials, and then its counts."""
         return np.column_stack([log_factorials(inputs.values).sum(axis=1), inputs.values])
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
@@ -101,9 +110,11 @@ class Poisson(Pooling):
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
         rate = self.rates[state]
-        return _parameter_rows(rate * np.exp(split_shape(len(rate), rng, 0)[0] / np.sqrt(rate + 1)))
+        offsets, _ = split_shape(len(rate), rng, attempt=0)
+        return _parameter_rows(rate * np.exp(offsets / np.sqrt(rate + 1)))
 
     def free(self) -> tuple[Floats, Floats]:
+        """The log-rates as one vector, and the size of a large change in each."""
         return self.parameters[:, self.n_columns :].ravel(), 1 / np.sqrt(self.rates.ravel() + 1)
 
     def with_free(self, values: Floats) -> Self:
@@ -128,4 +139,5 @@ class Poisson(Pooling):
 
 
 def _parameter_rows(rates: Floats) -> Floats:
+    """A row of parameters for each state, from its rates."""
     return np.hstack([rates, np.log(np.maximum(rates, 1e-300))])

@@ -6,10 +6,15 @@ import numpy as np
 
 from statewise.basics.arrays import Floats
 
+FARTHEST_POINT = 8  # spreads from the centre, by convention
+
 
 def standardised(values: Floats, centres: Any, spreads: Any) -> Floats:
-    """Clipped, so that no outlier takes a cluster's worth of distance; missing cells sit at the centre."""
-    points = np.clip((values - centres) / spreads, -8, 8)
+    """The values in spreads from their centres, where missing cells sit.
+
+    They are clipped, so that no outlier takes a cluster's worth of distance.
+    """
+    points = np.clip((values - centres) / spreads, -FARTHEST_POINT, FARTHEST_POINT)
     points[np.isnan(points)] = 0
     return points
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from statewise.basics.arrays import finite_array, positive_array
+from statewise.basics.arrays import Floats, finite_array, positive_array
 from statewise.basics.checks import field, non_negative, one_of, text_list, whole_number
 from statewise.basics.limits import MAX_MAGNITUDE
 from statewise.data.domains import Domain
@@ -41,8 +41,12 @@ _MASSES = {"zero_mass": 0.0, "one_mass": 1.0}
 
 
 def from_plain(plain: dict[str, Any]) -> Emission:
-    key, readers = ("term", _TERMS) if isinstance(plain, dict) and "term" in plain else ("family", _FAMILIES)
-    return readers[one_of(key, field(plain, key), readers)](plain)
+    """The emission that `Emission.to_plain` wrote, after checks."""
+    if isinstance(plain, dict) and "term" in plain:
+        read = _TERMS[one_of("term", field(plain, "term"), _TERMS)]
+    else:
+        read = _FAMILIES[one_of("family", field(plain, "family"), _FAMILIES)]
+    return read(plain)
 
 
 def by_hand(given: Any) -> tuple[Emission, tuple[str, ...] | None]:
@@ -56,6 +60,7 @@ def by_hand(given: Any) -> tuple[Emission, tuple[str, ...] | None]:
 
 
 def _one_by_hand(given: Any) -> Emission:
+    """An emission as it is, or that of one column from a `Family` that holds parameters."""
     if isinstance(given, Emission):
         return given
     if not isinstance(given, Family) or not given.given:
@@ -63,16 +68,8 @@ def _one_by_hand(given: Any) -> Emission:
     ends = [name for name, end in _MASSES.items() if name in given.given and end in Domain(given.support).open_ends]
     if set(given.given) != {*given.parameters, *ends}:
         raise InputError(f"The parameters of {given.name} are {', '.join(given.parameters)}.")
-    arrays = {name: finite_array(name, value, (None,)) for name, value in given.given.items()}
-    if len({len(array) for array in arrays.values()} - {1}) > 1:
-        raise InputError(f"Each parameter of {given.name} must have one value per state.")
-    arrays = dict(zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True))
-    linked = []
-    for name, link in given.parameters.items():
-        with np.errstate(all="ignore"):
-            linked.append(LINKS[link].forward(arrays[name]))
-        if not np.isfinite(linked[-1]).all():
-            raise InputError(f"{name} must be {'positive' if link == 'log' else 'between 0 and 1'}.")
+    arrays = _values_by_state(given)
+    linked = [_linked(name, link, arrays[name]) for name, link in given.parameters.items()]
     column = Column(type(given)(), np.column_stack(linked))
     if not ends:
         return column
@@ -80,9 +77,28 @@ def _one_by_hand(given: Any) -> Emission:
     return Inflated(column, [_MASSES[name] for name in ends], np.column_stack([1 - masses.sum(axis=1), masses]))
 
 
+def _values_by_state(family: Family) -> dict[str, Floats]:
+    """Each parameter that was given by hand, with a value for every state. A single value serves them all."""
+    arrays = {name: finite_array(name, value, (None,)) for name, value in family.given.items()}
+    if len({len(array) for array in arrays.values()} - {1}) > 1:
+        raise InputError(f"Each parameter of {family.name} must have one value per state.")
+    return dict(zip(arrays, np.broadcast_arrays(*arrays.values()), strict=True))
+
+
+def _linked(name: str, link: str, values: Floats) -> Floats:
+    """A parameter's values on the scale of its link, which must allow them."""
+    with np.errstate(all="ignore"):
+        linked = LINKS[link].forward(values)
+    if not np.isfinite(linked).all():
+        raise InputError(f"{name} must be {'positive' if link == 'log' else 'between 0 and 1'}.")
+    return linked
+
+
 def _column(plain: dict[str, Any]) -> Emission:
+    """A `Column` from a file, or a `Regression` if it has regressors, or a `PerSequence` if it has offsets too."""
     family = family_named(field(plain, "family"))
-    names, shared = field(plain, "coefficients", list), text_list(plain, "shared")
+    names = field(plain, "coefficients", list)
+    shared = text_list(plain, "shared")
     regressors = Regressors.from_plain(plain["regressors"]) if "regressors" in plain else Regressors()
     if names != [*family.parameters, *regressors.names] or not set(shared) <= set(names):
         raise InputError(f"coefficients must name the parameters of {family.name!r}: {', '.join(family.parameters)}.")
@@ -96,12 +112,18 @@ def _column(plain: dict[str, Any]) -> Emission:
     column = Column(family, own.copy(), unit, shared, [*map(float, medians)])
     if "regressors" not in plain:
         return column
-    lag, edge = whole_number("lag", field(plain, "lag"), 0, len(regressors.names)), field(plain, "edge")
+    lag = whole_number("lag", field(plain, "lag"), least=0, most=len(regressors.names))
+    edge = field(plain, "edge")
     common = Regression(column, slopes, regressors, lag, non_negative("edge", edge))
     if "varying" not in plain:
         return common
-    varying = [one_of("varying", name, family.parameters) for name in text_list(plain, "varying")]
-    offsets = finite_array("offsets", field(plain, "offsets"), (len(values), len(varying), None))
+    return _per_sequence(plain, common)
+
+
+def _per_sequence(plain: dict[str, Any], common: Regression) -> PerSequence:
+    """``common``, with the offsets that the file holds for each sequence."""
+    varying = [one_of("varying", name, common.family.parameters) for name in text_list(plain, "varying")]
+    offsets = finite_array("offsets", field(plain, "offsets"), (len(common), len(varying), None))
     emission = PerSequence(common, varying, offsets.shape[2])
     emission.offsets[:] = offsets
     emission.log_spreads[:] = finite_array("log_spreads", field(plain, "log_spreads"), offsets.shape[:2])
@@ -109,23 +131,28 @@ def _column(plain: dict[str, Any]) -> Emission:
 
 
 def _linear_gaussian(plain: dict[str, Any], tied: bool = False) -> LinearGaussian:
+    """A Gaussian with a full covariance from a file, with any lags and covariates."""
     if plain.get("family") == "gaussian-full":
         return full_gaussian(field(plain, "means"), field(plain, "covariances"), tied)
     if plain.get("family") != "autoregressive":
         raise InputError("Only a full covariance can be tied.")
     covariates = Regressors.from_plain(plain["covariates"]) if "covariates" in plain else Regressors()
-    lag = whole_number("lag", field(plain, "lag"), 0 if covariates.names else 1)
+    lag = whole_number("lag", field(plain, "lag"), least=0 if covariates.names else 1)
     centres = finite_array("joint_means", field(plain, "joint_means"), (None, None))
-    k, width = centres.shape
+    n_states, width = centres.shape
     if checked_width(width) <= len(covariates.names) or (width - len(covariates.names)) % (lag + 1):
         raise InputError(f"joint_means has {width} columns, which does not fit lag {lag}.")
-    joints = finite_array("joint_covariances", field(plain, "joint_covariances"), (k, width, width))
+    joints = finite_array("joint_covariances", field(plain, "joint_covariances"), (n_states, width, width))
     return LinearGaussian(centres, joints, lag, covariates, tied)
 
 
 def _product(plain: dict[str, Any]) -> Emission:
-    terms, columns = [from_plain(term) for term in field(plain, "terms", list)], field(plain, "columns", list)
-    listed = [c for own in columns if isinstance(own, list) for c in own if type(c) is int]
+    terms = [from_plain(term) for term in field(plain, "terms", list)]
+    columns = field(plain, "columns", list)
+    listed = []
+    for own in columns:
+        if isinstance(own, list):
+            listed += [c for c in own if type(c) is int]
     widths = [len(own) if isinstance(own, list) else None for own in columns]
     expected = [term.n_columns for term in terms]
     if not listed or widths != expected or sorted(listed) != list(range(sum(expected))):
@@ -134,21 +161,23 @@ def _product(plain: dict[str, Any]) -> Emission:
 
 
 def _inflated(plain: dict[str, Any]) -> Emission:
-    inside, masses = from_plain(field(plain, "inside")), finite_array("masses", field(plain, "masses"), (None,))
+    inside = from_plain(field(plain, "inside"))
+    masses = finite_array("masses", field(plain, "masses"), (None,))
     if inside.n_columns != 1 or not set(masses) <= set(inside.domains[0].open_ends):
         raise InputError("masses must be ends of the column's range.")
     return Inflated(inside, masses.tolist(), field(plain, "shares"))
 
 
 def _in_degrees(plain: dict[str, Any]) -> Emission:
-    if (term := from_plain(field(plain, "in_radians", dict))).domains != (Domain("circular"),):
+    term = from_plain(field(plain, "in_radians", dict))
+    if term.domains != (Domain("circular"),):
         raise InputError("in_radians must be one column of angles.")
     return InDegrees(term)
 
 
 def _some_covariates(plain: dict[str, Any]) -> Emission:
     means = finite_array("means", field(plain, "means"), (None,))
-    places = [whole_number("places", place, 0, len(means) - 1) for place in field(plain, "places", list)]
+    places = [whole_number("places", place, least=0, most=len(means) - 1) for place in field(plain, "places", list)]
     return SomeCovariates(from_plain(field(plain, "inner", dict)), places, means)
 
 
@@ -158,10 +187,12 @@ def _joint_student(plain: dict[str, Any]) -> Emission:
 
 
 def _outliers(plain: dict[str, Any]) -> Emission:
-    usual, broad = from_plain(field(plain, "usual")), from_plain(field(plain, "broad"))
+    usual = from_plain(field(plain, "usual"))
+    broad = from_plain(field(plain, "broad"))
     return WithOutliers(usual, broad, non_negative("weight", field(plain, "weight")))
 
 
+# A file names the kind of an emission under the key "family" or "term". Each kind has a reader here.
 _Readers = dict[str, Callable[[dict[str, Any]], Emission]]
 _FAMILIES: _Readers = {
     "gaussian-diag": DiagonalGaussian.from_plain,

@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.data.domains import Domain
 from statewise.data.inputs import Inputs
 from statewise.data.scales import Scales
 from statewise.data.sequences import offsets_of
@@ -26,25 +27,36 @@ from statewise.parameters.regularisation import Regularisation, scales_of
 
 
 class Combination(WithOffsets):
+    """The base of the emissions that are made of other emissions, which are its terms."""
+
     def __init__(self, terms: Sequence[Emission], columns: Sequence[Sequence[int]]) -> None:
         """``columns`` lists the columns of each term."""
         if len({len(term) for term in terms}) != 1:
             raise InputError("Every column of an emission must have the same number of states.")
-        self._templates, self.columns = tuple(terms), tuple(map(list, columns))
-        domains = {
-            c: d for term, own in zip(terms, columns, strict=True) for c, d in zip(own, term.domains, strict=True)
-        }
-        self._order = np.argsort([c for own in columns for c in own])
-        self.domains = tuple(domains[c] for c in range(len(domains)))
+        self._templates = tuple(terms)
+        self.columns = tuple(map(list, columns))
         self.parameters = np.hstack([term.parameters for term in terms])
-        self._features, self._parameters, self._statistics = (
-            _slices([term.n_features for term in terms]),
-            _slices([term.parameters.shape[1] for term in terms]),
-            _slices([term.n_statistics for term in terms]),
-        )
+        self._lay_out(terms)
+        self._take_traits(terms)
+
+    def _lay_out(self, terms: Sequence[Emission]) -> None:
+        """Note where each term's columns, features, parameters and statistics lie."""
+        domains: dict[int, Domain] = {}
+        for term, own in zip(terms, self.columns, strict=True):
+            domains.update(zip(own, term.domains, strict=True))
+        self.domains = tuple(domains[c] for c in range(len(domains)))
+        self._order = np.argsort([c for own in self.columns for c in own])
+        self._features = _slices([term.n_features for term in terms])
+        self._parameters = _slices([term.parameters.shape[1] for term in terms])
+        self._statistics = _slices([term.n_statistics for term in terms])
+        self.n_statistics = self._statistics[-1].stop
+
+    def _take_traits(self, terms: Sequence[Emission]) -> None:
+        """Set the attributes that describe the whole emission, from those of its terms."""
         self.name = " + ".join(dict.fromkeys(term.name for term in terms if term.name))
-        self.n_statistics, self.lag = self._statistics[-1].stop, max(term.lag for term in terms)
-        self.closed_form, self.linear = all(t.closed_form for t in terms), all(t.linear for t in terms)
+        self.lag = max(term.lag for term in terms)
+        self.closed_form = all(term.closed_form for term in terms)
+        self.linear = all(term.linear for term in terms)
         self.rows_tell_states = any(term.rows_tell_states for term in terms if term.n_columns)
         self.covariate_means = max((term.covariate_means for term in terms), key=len)
         self.known_medians = {name: median for term in terms for name, median in term.known_medians.items()}
@@ -53,20 +65,24 @@ class Combination(WithOffsets):
 
     @property
     def terms(self) -> list[Emission]:
-        """Copies, which hold today's parameters."""
+        """Copies of the terms, which hold the present parameters."""
         pairs = zip(self._templates, self._parameters, strict=True)
         return [term.with_parameters(self.parameters[:, own].copy()) for term, own in pairs]
 
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
+        """Each term, with the inputs as it sees them."""
         return zip(self.terms, map(inputs.of, self.columns), strict=True)
 
     def scales_for(self, scales: Scales, columns: Sequence[int]) -> Scales:
+        """The scales as the term over these columns sees them."""
         return scales_of(scales, columns)
 
     def _regularising(self, regularisation: Regularisation, columns: Sequence[int]) -> Regularisation:
+        """The regularisation for the term over these columns."""
         return regularisation._replace(scales=self.scales_for(regularisation.scales, columns))
 
     def _with_statistics(self, statistics: Floats) -> Iterator[tuple[Emission, Floats, list[int]]]:
+        """Each term, with a copy of its statistics and with its columns."""
         return zip(self.terms, (statistics[:, own].copy() for own in self._statistics), self.columns, strict=True)
 
     def joined(self, parameters: Sequence[Floats]) -> Floats:
@@ -74,6 +90,7 @@ class Combination(WithOffsets):
         return np.hstack(parameters)
 
     def by_column(self, parts: Sequence[np.ndarray]) -> np.ndarray:
+        """One array with the columns in the data's order, from an array for each term."""
         return np.hstack(parts)[:, self._order]
 
     @property
@@ -92,9 +109,11 @@ class Combination(WithOffsets):
         return np.hstack([term.features(own) for term, own in self.with_inputs(inputs)])
 
     def calls(self) -> Integers | None:
+        """The terms' tables of kernels as one, each moved to where its term lies. None if a term has no table."""
         tables = []
         for term, *slices in zip(self._templates, self._features, self._parameters, self._statistics, strict=True):
-            if (table := term.calls()) is None:
+            table = term.calls()
+            if table is None:
                 return None
             table[:, FEATURES:] += np.repeat([own.start for own in slices], 2)
             tables.append(table)
@@ -123,12 +142,14 @@ class Combination(WithOffsets):
         return self.by_column([term.at_floor(self.scales_for(scales, columns)) for term, columns in pairs])
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
-        parts = zip(self.with_inputs(inputs), self.columns, strict=True)
-        return np.hstack(
-            [term.signatures(own, self.scales_for(scales, columns), attempt) for (term, own), columns in parts]
-        )
+        """Points to cluster for start values, with the coordinates of all terms side by side."""
+        points = []
+        for (term, own), columns in zip(self.with_inputs(inputs), self.columns, strict=True):
+            points.append(term.signatures(own, self.scales_for(scales, columns), attempt))
+        return np.hstack(points)
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
+        """A state for each row of ``weights``, which each term starts in its own way."""
         parts = zip(self.with_inputs(inputs), self.columns, strict=True)
         terms = [
             term.seeded(own, weights, self._regularising(regularisation, columns), rng)
@@ -149,11 +170,13 @@ class Combination(WithOffsets):
         return self.joined([parameters for parameters, _ in merged]), reduce(np.add, [gains for _, gains in merged])
 
     def free(self) -> tuple[Floats, Floats]:
+        """The free values of each term in turn, and the size of a large change in each."""
         values, units = zip(*(term.free() for term in self.terms), strict=True)
         return np.concatenate(values), np.concatenate(units)
 
     def with_free(self, values: Floats) -> Self:
-        pairs = zip(terms := self.terms, _slices([len(term.free()[0]) for term in terms]), strict=True)
+        terms = self.terms
+        pairs = zip(terms, _slices([len(term.free()[0]) for term in terms]), strict=True)
         return self.with_parameters(self.joined([term.with_free(values[own]).parameters for term, own in pairs]))
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
@@ -182,7 +205,8 @@ class Combination(WithOffsets):
         log_priors = np.zeros(1)
         for (term, own, _), place in zip(self._with_statistics(statistics), self._parameters, strict=True):
             if isinstance(term, WithOffsets):
-                log_priors, self.parameters[:, place] = log_priors + term.step_offsets(own), term.parameters
+                log_priors = log_priors + term.step_offsets(own)
+                self.parameters[:, place] = term.parameters
         return log_priors
 
     def symbol_probabilities(self) -> dict[int, Floats]:
@@ -195,4 +219,5 @@ class Combination(WithOffsets):
 
 
 def _slices(sizes: Sequence[int]) -> list[slice]:
+    """Slices of these sizes that follow one another from 0."""
     return [slice(low, high) for low, high in pairwise(offsets_of(sizes).tolist())]

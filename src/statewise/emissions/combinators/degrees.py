@@ -15,22 +15,31 @@ from statewise.emissions.combinators.combination import Combination
 from statewise.emissions.protocols import Emission
 from statewise.parameters.quantities import Quantity
 
-DEGREE = RADIANS / DEGREES
+RADIANS_PER_DEGREE = RADIANS / DEGREES
 
 
 def inputs_in_radians(inputs: Inputs) -> Inputs:
     return inputs._replace(
-        values=inputs.values * DEGREE, past=inputs.past * DEGREE, last_seen=inputs.last_seen * DEGREE
+        values=inputs.values * RADIANS_PER_DEGREE,
+        past=inputs.past * RADIANS_PER_DEGREE,
+        last_seen=inputs.last_seen * RADIANS_PER_DEGREE,
     )
 
 
 def scales_in_radians(scales: Scales) -> Scales:
-    return Scales(*(scale * DEGREE for scale in scales[:-1]), floors=scales.floors * DEGREE**2)  # type: ignore[misc]
+    return Scales(
+        centres=scales.centres * RADIANS_PER_DEGREE,
+        spreads=scales.spreads * RADIANS_PER_DEGREE,
+        resolutions=scales.resolutions * RADIANS_PER_DEGREE,
+        floors=scales.floors * RADIANS_PER_DEGREE**2,
+    )
 
 
 class InDegrees(Combination):
+    """The emission of one column of angles in degrees. Its one term sees them in radians."""
+
     def __init__(self, in_radians: Emission) -> None:
-        super().__init__([in_radians], [[0]])
+        super().__init__([in_radians], columns=[[0]])
         self.domains = (in_radians.domains[0]._replace(turn=DEGREES),)
 
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
@@ -40,26 +49,30 @@ class InDegrees(Combination):
         return scales_in_radians(scales)
 
     def calls(self) -> Integers | None:
+        """None, since the term's kernels would give densities per radian."""
         return None
 
     def log_densities(self, block: Floats) -> Floats:
-        """Per degree. The first feature is the angle, if it is scored."""
-        return super().log_densities(block) + np.log(DEGREE) * ~np.isnan(block[0])
+        """The log-densities (states, rows) per degree. The first feature is the angle, if it is scored."""
+        return super().log_densities(block) + np.log(RADIANS_PER_DEGREE) * ~np.isnan(block[0])
 
     def locations(self) -> Floats:
-        return super().locations() / DEGREE
+        return super().locations() / RADIANS_PER_DEGREE
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        return super().sample(states, inputs, rng) / DEGREE
+        return super().sample(states, inputs, rng) / RADIANS_PER_DEGREE
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
-        location, *_ = found = super().quantities(columns)
-        return [
-            own._replace(values=own.values / DEGREE, link="degrees" if own.link == "angle" else own.link)
-            if own.parameter in (location.parameter, "slope", "mean")
-            else own
-            for own in found
-        ]
+        """The term's parameters, with the location and its slopes in degrees."""
+        in_radians = super().quantities(columns)
+        angles = (in_radians[0].parameter, "slope", "mean")
+        found = []
+        for quantity in in_radians:
+            if quantity.parameter in angles:
+                link = "degrees" if quantity.link == "angle" else quantity.link
+                quantity = quantity._replace(values=quantity.values / RADIANS_PER_DEGREE, link=link)
+            found.append(quantity)
+        return found
 
     def to_plain(self) -> dict[str, Any]:
         return {"term": "degrees", "in_radians": self.terms[0].to_plain()}

@@ -17,23 +17,33 @@ from statewise.parameters.quantities import Quantity
 
 
 class Inflated(Combination):
+    """The emission of one column with masses at its ends.
+
+    Its first term models the values inside the range. Its second models each value's place, as a symbol: 0 for inside,
+    and from 1 for the masses.
+    """
+
     def __init__(self, inside: Emission, masses: Sequence[float], shares: Any) -> None:
         """``shares`` is (states, 1 + masses): the probability of a value inside the range, and of each mass."""
-        super().__init__([inside, Categorical.over_columns([shares], [range(1 + len(masses))])], [[0], [0]])
-        self.name, self.masses = inside.name, tuple(masses)
+        place = Categorical.over_columns([shares], alphabets=[range(1 + len(masses))])
+        super().__init__([inside, place], columns=[[0], [0]])
+        self.name = inside.name
+        self.masses = tuple(masses)
         self.domains = (inside.domains[0]._replace(masses=self.masses),)
 
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
-        places = np.where(np.isnan(inputs.values), np.nan, (inputs.values == self.masses) @ self._places[:, None])
+        """The first term with the values that lie inside, and the second with each value's place."""
+        places = np.where(np.isnan(inputs.values), np.nan, (inputs.values == self.masses) @ self._mass_places[:, None])
         inside = np.where(places > 0, np.nan, inputs.values)
         places[inputs.is_opening(self.lag)] = np.nan  # such a row adds no density at all
         return zip(self.terms, map(inputs.with_values, (inside, places)), strict=True)
 
     @property
-    def _places(self) -> Integers:
+    def _mass_places(self) -> Integers:
         return np.arange(1, 1 + len(self.masses))
 
     def _parts(self) -> tuple[Emission, Floats]:
+        """The term for the values inside, and the probabilities (states, 1 + masses) of the places."""
         inside, where = self.terms
         return inside, where.symbol_probabilities()[0]
 

@@ -21,27 +21,33 @@ from statewise.emissions.protocols import has_gaps
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import EMPTY, Regularisation
 
-FIRST_DF = 6.0
-FLAT = 1e30  # times a covariance, under which no row is far
+FIRST_DF = 6.0  # the degrees of freedom from which a fit starts
+FLATTENING = 1e30  # a factor on a covariance, under which no row is far from the mean
 
 
 class JointStudent(Combination):
+    """The emission of several columns that follow one multivariate t. Its one term is the linear Gaussian."""
+
     def __init__(self, gaussian: LinearGaussian, df: Any = FIRST_DF) -> None:
         super().__init__([gaussian], [range(gaussian.n_columns)])
-        self.name, self.closed_form, self._gaussian = "student-t-full", False, gaussian
+        self.name = "student-t-full"
+        self.closed_form = False
+        self._gaussian = gaussian
         self.parameters = np.column_stack([gaussian.parameters, np.log(df) * np.ones(len(gaussian))])
         self.n_statistics += 3
 
     @property
     def gaussian(self) -> LinearGaussian:
+        """A copy of the linear Gaussian, which holds the present parameters."""
         return self._gaussian.with_parameters(self.parameters[:, :-1].copy())
 
     @property
     def df(self) -> Floats:
+        """Each state's degrees of freedom."""
         return np.exp(self.parameters[:, -1])
 
     def joined(self, parameters: Sequence[Floats]) -> Floats:
-        """New states begin with the usual degrees of freedom."""
+        """Whole rows of parameters from the Gaussian's. They begin with the median degrees of freedom."""
         return np.column_stack([*parameters, np.full(len(parameters[0]), np.median(self.parameters[:, -1]))])
 
     @property
@@ -53,47 +59,57 @@ class JointStudent(Combination):
         return super().n_features + 1
 
     def features(self, inputs: Inputs) -> Floats:
+        """The Gaussian's features, and then the number of cells that each row has scored."""
         scored = ~np.isnan(inputs.values + self._gaussian.mean(np.zeros(inputs.n_rows, np.int64), inputs))
         return np.column_stack([super().features(inputs), scored.sum(axis=1)])
 
     def calls(self) -> Integers | None:
+        """None, since no kernel computes these densities."""
         return None
 
     def _distances(self, block: Floats) -> tuple[Floats, Floats]:
         """The Gaussian's log-densities at its means, which a flattened copy lays bare, and the squared distances."""
-        own, flat = (self.gaussian.scaled(factor).log_densities(block[:-1]) for factor in (1.0, FLAT))
-        peaks = flat + np.log(FLAT) / 2 * block[-1]
+        own = self.gaussian.scaled(1.0).log_densities(block[:-1])
+        flat = self.gaussian.scaled(FLATTENING).log_densities(block[:-1])
+        peaks = flat + np.log(FLATTENING) / 2 * block[-1]
         return peaks, np.maximum(2 * (peaks - own), 0)
 
     def _by_count(self, function: Any, block: Floats) -> Floats:
-        """function((df + cells) / 2) - function(df / 2), by state and row."""
+        """The difference function((df + cells) / 2) - function(df / 2), by state and row."""
         values = function((self.df[:, None] + np.arange(self.n_columns + 1)) / 2)
         return (values - values[:, :1]).take(block[-1].astype(np.int64), axis=1)
 
     def log_densities(self, block: Floats) -> Floats:
-        (peaks, distances), df, cells = self._distances(block), self.df[:, None], block[-1]
+        peaks, distances = self._distances(block)
+        df = self.df[:, None]
+        cells = block[-1]
         constant = self._by_count(special().gammaln, block) - cells / 2 * np.log(df / 2)
         return peaks + constant - (df + cells) / 2 * np.log1p(distances / df)
 
     def statistics(self, block: Floats, weights: Floats) -> Floats:
-        distances, df, cells, weights = (
-            self._distances(block)[1],
-            self.df[:, None],
-            block[-1],
-            weights * (block[-1] > 0),
-        )
+        distances = self._distances(block)[1]
+        df = self.df[:, None]
+        cells = block[-1]
+        weights = weights * (block[-1] > 0)
         pulls = (df + cells) / (df + distances)
         scores = df / 2 * (self._by_count(special().digamma, block) - np.log1p(distances / df) + 1 - pulls)
         sums = self.gaussian.statistics(block[:-1], weights * pulls)
         if has_gaps(block):  # the variance that a missing cell adds does not count less
             doubled = self.gaussian.scaled(2.0)
-            plain, wide = (own.statistics(block[:-1], weights) for own in (self.gaussian, doubled))
+            plain = self.gaussian.statistics(block[:-1], weights)
+            wide = doubled.statistics(block[:-1], weights)
             sums += wide - plain - (doubled.statistics(block[:-1], weights * pulls) - sums)
-        return np.column_stack([sums, *((weights * scores**n).sum(axis=1) for n in range(3))])
+        gradient = (weights * scores).sum(axis=1)
+        information = (weights * scores**2).sum(axis=1)
+        return np.column_stack([sums, weights.sum(axis=1), gradient, information])
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        """Dividing by the lessened weights has the same optimum as by the plain ones, and keeps the floors."""
-        gaussian, (gradient, information) = self.gaussian, statistics[:, -2:].T
+        """The Gaussian's M-step, and a step of scoring for the degrees of freedom.
+
+        Dividing by the lessened weights has the same optimum as by the plain ones, and keeps the floors.
+        """
+        gaussian = self.gaussian
+        gradient, information = statistics[:, -2:].T
         gaussian.m_step(statistics[:, :-3].copy(), regularisation)
         self.parameters[:, :-1] = gaussian.parameters
         step = regularisation.stride * np.clip(gradient / (information + EMPTY), -1, 1)
@@ -101,6 +117,7 @@ class JointStudent(Combination):
         return 0.0
 
     def free(self) -> tuple[Floats, Floats]:
+        """The Gaussian's free values and then the logarithms of the degrees of freedom, with their units."""
         values, units = super().free()
         return np.append(values, self.parameters[:, -1]), np.append(units, np.ones(len(self)))
 
@@ -118,7 +135,8 @@ class JointStudent(Combination):
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         inputs = inputs._replace(past=np.where(np.isnan(inputs.past), self.locations()[states, None], inputs.past))
-        means, factors = self.mean(states, inputs), np.sqrt(self.df[states] / rng.chisquare(self.df[states]))
+        means = self.mean(states, inputs)
+        factors = np.sqrt(self.df[states] / rng.chisquare(self.df[states]))
         return means + (super().sample(states, inputs, rng) - means) * factors[:, None]
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:

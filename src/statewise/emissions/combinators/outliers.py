@@ -24,16 +24,21 @@ from statewise.parameters.links import LINKS
 from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation
 
-FIRST_WEIGHT, LEAST_WEIGHT, MOST_WEIGHT = 0.01, 1e-9, 0.03
+# The outliers' share of the rows: where a fit starts, and its bounds. These are conventions for "rarely".
+FIRST_WEIGHT = 0.01
+LEAST_OUTLIER_WEIGHT = 1e-9
+MOST_OUTLIER_WEIGHT = 0.03
 
 
 @kernel
 def _mix(own: Floats, broad: Floats, weight: float, shares: Floats) -> None:
-    """``own`` (states, rows) becomes the mixture's log-density, and ``shares`` the chance of an outlier."""
-    log_usual, log_rare = math.log1p(-weight), math.log(weight)
+    """Turn ``own`` (states, rows) into the mixture's log-density, and fill ``shares`` with the chance of an outlier."""
+    log_usual = math.log1p(-weight)
+    log_rare = math.log(weight)
     for j in range(len(own)):
         for r in range(0, own.shape[1], LANES):
-            usual, rare = load(own, (j, r)) + log_usual, load(broad, (0, r)) + log_rare
+            usual = load(own, (j, r)) + log_usual
+            rare = load(broad, (0, r)) + log_rare
             top = maximum(usual, rare)
             lesser = exp(where(at_most(usual, rare), usual, rare) - top)
             store(own, (j, r), top + log(1.0 + lesser))
@@ -41,14 +46,17 @@ def _mix(own: Floats, broad: Floats, weight: float, shares: Floats) -> None:
 
 
 class WithOutliers(Combination):
-    """Its one term is the usual emission."""
+    """The mixture of a usual emission, which is its one term, and a broad distribution of small ``weight``."""
 
     def __init__(self, usual: Emission, broad: Emission, weight: float = FIRST_WEIGHT) -> None:
         if len(broad) != 1 or broad.domains != usual.domains or not 0 < weight < 1:
             raise InputError("The outliers must be one distribution over the same columns, with a weight below 1.")
         super().__init__([usual], [range(usual.n_columns)])
-        self._usual, self._broad, self._width = usual, broad, usual.parameters.shape[1]
-        self.name, self.closed_form = f"{usual.name} with outliers", False
+        self._usual = usual
+        self._broad = broad
+        self._width = usual.parameters.shape[1]
+        self.name = f"{usual.name} with outliers"
+        self.closed_form = False
         self.noise_lag = usual.noise_lag
         self.n_statistics += broad.n_statistics + 2
         self.shared_count += broad.n_parameters + 1
@@ -56,22 +64,27 @@ class WithOutliers(Combination):
         self._set_outliers(broad, weight)
 
     def _set_outliers(self, broad: Emission, weight: float) -> None:
-        self.parameters[:, self._width : -1], self.parameters[:, -1] = broad.parameters, weight
+        self.parameters[:, self._width : -1] = broad.parameters
+        self.parameters[:, -1] = weight
 
     def joined(self, parameters: Sequence[Floats]) -> Floats:
+        """Whole rows of parameters: the usual emission's, and then those of the outliers as they are."""
         (usual,) = parameters
         return np.hstack([usual, self.parameters[:1, self._width :].repeat(len(usual), axis=0)])
 
     @property
     def usual(self) -> Emission:
+        """A copy of the usual emission, which holds the present parameters."""
         return self._usual.with_parameters(self.parameters[:, : self._width].copy())
 
     @property
     def broad(self) -> Emission:
+        """A copy of the outliers' distribution, as an emission of one state."""
         return self._broad.with_parameters(self.parameters[:1, self._width : -1].copy())
 
     @property
     def weight(self) -> float:
+        """The probability that a row is an outlier."""
         return float(self.parameters[0, -1])
 
     def by_history(self) -> Self:
@@ -85,15 +98,20 @@ class WithOutliers(Combination):
         return self._usual.n_features + self._broad.n_features + 1
 
     def features(self, inputs: Inputs) -> Floats:
-        """A row that the usual distribution cannot score, for want of a lag, is no outlier either."""
+        """The usual emission's features, the broad one's, and whether each row is scored.
+
+        A row that the usual distribution cannot score, for want of a lag, is no outlier either.
+        """
         scored = ~np.isnan(self._usual.mean(np.zeros(inputs.n_rows, np.int64), inputs)) & ~np.isnan(inputs.values)
         broad = self._broad.features(Inputs.plain(np.where(scored, inputs.values, np.nan)))
         return np.column_stack([self._usual.features(inputs), broad, scored.any(axis=1)])
 
     def calls(self) -> Integers | None:
+        """None, since the mixture is not a sum of the terms' log-densities."""
         return None
 
     def _mixed(self, block: Floats) -> tuple[Floats, Floats]:
+        """The mixture's log-densities, and the chance that a row is an outlier. Both are (states, rows)."""
         usual, broad = self._blocks(block)
         log_densities = self.usual.log_densities(usual)
         shares = np.empty(log_densities.shape)
@@ -101,14 +119,17 @@ class WithOutliers(Combination):
         return log_densities, shares
 
     def _blocks(self, block: Floats) -> tuple[Floats, Floats]:
+        """The parts of a block that the usual emission and the broad one read."""
         return block[: self._usual.n_features], block[self._usual.n_features : self.n_features - 1]
 
     def log_densities(self, block: Floats) -> Floats:
         return self._mixed(block)[0]
 
     def statistics(self, block: Floats, weights: Floats) -> Floats:
-        (usual, broad), scored = self._blocks(block), block[self.n_features - 1]
-        outlying, out = weights * self._mixed(block)[1], np.zeros((len(self), self.n_statistics))
+        usual, broad = self._blocks(block)
+        scored = block[self.n_features - 1]
+        outlying = weights * self._mixed(block)[1]
+        out = np.zeros((len(self), self.n_statistics))
         by_row = outlying.sum(axis=0, keepdims=True)
         out[:, : self._usual.n_statistics] = self.usual.statistics(usual, weights - outlying)
         out[0, self._usual.n_statistics : -2] = self.broad.statistics(broad, by_row)
@@ -116,17 +137,20 @@ class WithOutliers(Combination):
         return out
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        usual, broad, share = self.usual, self.broad, statistics[0, -2] / (statistics[0, -1] + 1e-100)
+        usual = self.usual
+        broad = self.broad
+        share = statistics[0, -2] / (statistics[0, -1] + 1e-100)
         log_prior = usual.m_step(statistics[:, : usual.n_statistics].copy(), regularisation)
         log_prior += broad.m_step(self._broad_statistics(statistics), _widened(regularisation))
         self.parameters[:, : self._width] = usual.parameters
-        self._set_outliers(broad, min(max(share, LEAST_WEIGHT), MOST_WEIGHT))
+        self._set_outliers(broad, min(max(share, LEAST_OUTLIER_WEIGHT), MOST_OUTLIER_WEIGHT))
         return log_prior
 
     def seeded(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rng: np.random.Generator) -> Self:
-        """The outliers begin as the rows farthest from the centre."""
+        """A state for each row of ``weights``. The outliers begin as the rows farthest from the centre."""
         seeded = super().seeded(inputs, weights, regularisation, rng)
-        scales, plain = regularisation.scales, Inputs.plain(inputs.values)
+        scales = regularisation.scales
+        plain = Inputs.plain(inputs.values)
         numeric = [not (domain.circular or domain.alphabet) for domain in self.domains]
         distances = np.nan_to_num(abs(plain.values - scales.centres) / scales.spreads)[:, numeric].sum(axis=1)
         far = plain.take(distances >= np.quantile(distances, 1 - 2 * FIRST_WEIGHT))
@@ -135,6 +159,7 @@ class WithOutliers(Combination):
         return seeded
 
     def free(self) -> tuple[Floats, Floats]:
+        """The free values of both distributions and then the weight's log-odds, with their units."""
         values, units = zip(self.usual.free(), self.broad.free(), strict=True)
         return np.hstack([*values, LINKS["logit"].forward(self.weight)]), np.hstack([*units, 1.0])
 
@@ -158,11 +183,13 @@ class WithOutliers(Combination):
         return (1 - self.weight) * self.usual.cdf(state, inputs) + self.weight * broad
 
     def sample(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        usual, broad = self.usual.sample(states, inputs, rng), self.broad.sample(0 * states, inputs, rng)
+        usual = self.usual.sample(states, inputs, rng)
+        broad = self.broad.sample(np.zeros_like(states), inputs, rng)
         return np.where(rng.random((len(states), 1)) < self.weight, broad, usual)
 
     def symbol_probabilities(self) -> dict[int, Floats]:
-        broad, usual = self.broad.symbol_probabilities(), self.usual.symbol_probabilities()
+        broad = self.broad.symbol_probabilities()
+        usual = self.usual.symbol_probabilities()
         return {c: (1 - self.weight) * table + self.weight * broad[c] for c, table in usual.items()}
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
@@ -176,13 +203,15 @@ class WithOutliers(Combination):
 
 
 def outlier_share(emission: Emission) -> float:
-    """0 for an emission without outliers."""
-    quantities = emission.quantities(placeholder_names(emission.n_columns))
-    return next((float(q.values[0]) for q in quantities if q.part == "outliers" and q.parameter == "share"), 0.0)
+    """The probability that a row is an outlier, which is 0 for an emission without outliers."""
+    for quantity in emission.quantities(placeholder_names(emission.n_columns)):
+        if quantity.part == "outliers" and quantity.parameter == "share":
+            return float(quantity.values[0])
+    return 0.0
 
 
 def _widened(regularisation: Regularisation) -> Regularisation:
-    """The broad distribution is at least as wide as the data, and rules out no symbol."""
+    """The regularisation that keeps the broad distribution as wide as the data, and lets it rule out no symbol."""
     spreads = regularisation.scales.spreads
     scales = regularisation.scales._replace(floors=spreads**2, resolutions=2 * spreads)
     return regularisation._replace(scales=scales, smoothing=max(regularisation.smoothing, 0.01))

@@ -3,6 +3,9 @@
 In each state, the offsets of a parameter are Gaussian on the scale of its link. The likelihood integrates them
 out by Laplace's approximation, so they cost one parameter, their spread, however many sequences there are.
 
+Below, v is the number of parameters that vary. In subscripts, k is a state, g a sequence, q and r are coefficients,
+and a and b are the family's parameters.
+
 After its coefficients, a state's parameters hold the log-spreads (v,) and the offsets (v, sequences). Its
 statistics end with (v, 2 + coefficients, sequences): each offset's gradient, its information, and its
 information with each coefficient.
@@ -28,34 +31,46 @@ from statewise.parameters.quantities import Quantity
 from statewise.parameters.regularisation import Regularisation
 from statewise.parameters.sequence_effects import determined, log_shrinkage, stepped_log_spreads
 
-FIRST_SPREAD, LEAST_SPREAD = 0.2, 1e-4  # in the parameter's unit
-PROBE_STEP, PROBED_ROWS = 0.25, 1024  # without kernels, a family's information is estimated from draws
+# The offsets' standard deviation, in the parameter's unit: where a fit starts, and its floor.
+FIRST_OFFSET_SPREAD = 0.2
+LEAST_OFFSET_SPREAD = 1e-4
+PROBE_STEP = 0.25  # in the parameter's unit, for the central differences of the information
+PROBED_ROWS = 1024  # without kernels, a family's information is estimated from so many draws
 
 
 @kernel
 def _add_by_group(values: Floats, groups: Floats, out: Floats) -> None:
+    """Add each line of ``values`` (lines, rows) to ``out`` (lines, groups), by the group of each row."""
     for line in range(len(values)):
         for r in range(len(groups)):
             out[line, np.uint32(groups[r])] += values[line, r]
 
 
 class PerSequence(Regression, WithOffsets):
+    """A `Regression` in which the parameters named in ``varying`` have an offset for each training sequence."""
+
     def __init__(self, common: Regression, varying: Sequence[str], n_sequences: int) -> None:
         super().__init__(common, common.slopes, common.regressors, common.lag, common.edge)
-        self.varying, self.n_sequences, self._n_common = tuple(varying), n_sequences, common.n_statistics
+        self.varying = tuple(varying)
+        self.n_sequences = n_sequences
+        self._n_common = common.n_statistics
         places = [list(self.family.parameters).index(name) for name in varying]
-        self._directions = np.array([self.loadings[place] if place else self.stretch for place in places])
-        self._offset_units, self._offset_reach = self.units[places], self.reach[places]
+        # (v, parameters): which linked parameters each offset moves. The location's moves those that stretch too.
+        self._directions = np.array([self.loadings[place] if place > 0 else self.stretch for place in places])
+        self._offset_units = self.units[places]
+        self._offset_reach = self.reach[places]
         self.n_statistics += len(places) * (2 + self.size) * n_sequences
-        spreads = np.tile(np.log(FIRST_SPREAD * self._offset_units), (len(common), 1))
+        spreads = np.tile(np.log(FIRST_OFFSET_SPREAD * self._offset_units), (len(common), 1))
         self.parameters = np.hstack([common.parameters, spreads, np.zeros((len(common), len(places) * n_sequences))])
 
     @property
     def log_spreads(self) -> Floats:
+        """A view (states, v) of the logarithms of the offsets' standard deviations."""
         return self.parameters[:, self.size : self.size + len(self.varying)]
 
     @property
     def offsets(self) -> Floats:
+        """A view (states, v, sequences) of the offsets."""
         return self.parameters[:, self.size + len(self.varying) :].reshape(len(self), len(self.varying), -1)
 
     @property
@@ -70,23 +85,25 @@ class PerSequence(Regression, WithOffsets):
         return np.column_stack([super().features(inputs), self._groups(inputs)])
 
     def _groups(self, inputs: Inputs) -> Floats:
-        """A new sequence comes after the others, and has no offset."""
+        """The number of each row's sequence. A new sequence comes after the others, and has no offset."""
         return np.nan_to_num(inputs.groups, nan=self.n_sequences)
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
-        """The first attempts cluster the rows about the mean of their own sequence."""
-        points, groups = super().signatures(inputs, scales, attempt), self._groups(inputs).astype(np.int64)
+        """Points to cluster for start values. The first attempts take the rows about the mean of their own sequence."""
+        points = super().signatures(inputs, scales, attempt)
+        groups = self._groups(inputs).astype(np.int64)
         if attempt % 4 < 2 and self._directions[:, 0].any():
             points[:, 0] -= sums_by(groups, points[:, 0])[groups] / np.bincount(groups)[groups]
         return points
 
     def _moves(self) -> Floats:
-        """(states, parameters, sequences + 1): what the offsets add to the linked parameters."""
+        """What the offsets add to the linked parameters, as (states, parameters, sequences + 1)."""
         moves = np.zeros((len(self), len(self.links), self.n_sequences + 1))
         moves[:, :, :-1] = self._directions.T @ self.offsets
         return moves
 
     def calls(self) -> None:
+        """None, since no callback adds the offsets."""
         return None
 
     def linked_in(self, block: Floats) -> Floats:
@@ -99,7 +116,10 @@ class PerSequence(Regression, WithOffsets):
         return None if "sd" in self.varying else super().gaussian_form()
 
     def summed(self, derivatives: Floats, block: Floats) -> Floats:
-        count, groups, design = len(self.links), block[self.n_features - 1], self.design_in(block)
+        """The regression's statistics, and then those of the offsets, from each row's weighted derivatives."""
+        count = len(self.links)
+        groups = block[self.n_features - 1]
+        design = self.design_in(block)
         sums = np.zeros((len(design), len(self), derivatives.shape[1], self.n_sequences + 1))
         for regressor, out in zip(design, sums, strict=True):
             _add_by_group((derivatives * regressor).reshape(-1, len(groups)), groups, out.reshape(-1, out.shape[2]))
@@ -111,7 +131,10 @@ class PerSequence(Regression, WithOffsets):
         return np.hstack([super().summed(derivatives, block), by_sequence.reshape(len(self), -1)])
 
     def _by_sequence(self, statistics: Floats) -> tuple[Floats, Floats, Floats]:
-        """With the offsets' prior in the first two."""
+        """Each offset's gradient, its information, and its information with each coefficient.
+
+        The first two include the offsets' prior.
+        """
         parts = statistics[:, self._n_common :].reshape(len(self), len(self.varying), -1, self.n_sequences)
         precisions = np.exp(-2 * self.log_spreads)[:, :, None]
         return parts[:, :, 0] - precisions * self.offsets, parts[:, :, 1] + precisions, parts[:, :, 2:]
@@ -120,25 +143,28 @@ class PerSequence(Regression, WithOffsets):
         return log_shrinkage(self.log_spreads, self.offsets, self._by_sequence(statistics)[1])
 
     def _integration_gradient(self, statistics: Floats) -> Floats:
-        """(states, coefficients): that of `log_shrinkage`, as each offset follows the coefficients.
+        """The gradient (states, coefficients) of `log_shrinkage`, as each offset follows the coefficients.
 
         It gives back the degrees of freedom that the offsets use, without which short sequences look too narrow.
         """
-        (_, precisions, cross), slopes = self._by_sequence(statistics), self._information_slopes()
+        _, precisions, cross = self._by_sequence(statistics)
+        slopes = self._information_slopes()
         followed = (slopes * self._directions).sum(axis=2)[:, :, None, None] * cross / precisions[:, :, None]
         direct = (slopes @ self.loadings.T)[..., None]
         return -np.einsum("kvqg,kvg->kq", direct - followed, determined(self.log_spreads, precisions)) / 2
 
     def _information_slopes(self) -> Floats:
-        """(states, v, parameters): how the logarithm of a row's information on an offset moves with each parameter."""
-        count, draws = len(self.links), 4 if self.family.kernels else PROBED_ROWS
+        """How the logarithm of a row's information on an offset moves with each parameter: (states, v, parameters)."""
+        count = len(self.links)
+        draws = 4 if self.family.kernels else PROBED_ROWS
         steps = PROBE_STEP * self.units[:count]
         linked = self.parameters[:, None, None, :count] + np.multiply.outer([-1, 1], np.diag(steps))
         probe = Column(self.family, linked.reshape(-1, count))
         states = np.arange(len(probe)).repeat(draws)
         rows = Inputs.plain(np.empty((len(states), 1)))._replace(known_values=self.typical_known_values(len(states)))
         rows = rows.with_values(probe.sample(states, rows, np.random.default_rng(0)))
-        block, by_row = as_block(probe.features(rows)), as_block(probe.parameters[states])[None]
+        block = as_block(probe.features(rows))
+        by_row = as_block(probe.parameters[states])[None]
         found = scoring.derivatives(self.family, by_row, block, np.ones((1, block.shape[1])), self.units[:count])
         informations = found[0, 1 + count + scoring.unpacking(count), : len(states)]
         own = np.einsum("va,vb,abr->vr", self._directions, self._directions, informations)
@@ -147,16 +173,18 @@ class PerSequence(Regression, WithOffsets):
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
         """One Newton step for coefficients and offsets together, by eliminating the offsets. Then the spreads."""
-        (_, gradients, informations), stride = self.unpacked(statistics), regularisation.stride
+        _, gradients, informations = self.unpacked(statistics)
+        stride = regularisation.stride
         pulls, precisions, cross = self._by_sequence(statistics)
-        damped, before = precisions + abs(pulls) / self._offset_reach[:, None], self.coefficients.copy()
+        damped = precisions + abs(pulls) / self._offset_reach[:, None]
+        before = self.coefficients.copy()
         gradients += self._integration_gradient(statistics)
         gradients -= np.einsum("kvqg,kvg->kq", cross, pulls / damped)
         informations -= np.einsum("kvqg,kvrg->kqr", cross, cross / damped[:, :, None])
         self.newton_step(gradients, informations, regularisation)
         self.offsets[:] += (stride * pulls - np.einsum("kvqg,kq->kvg", cross, self.coefficients - before)) / damped
         self._bound_offsets(regularisation.scales)
-        least = LEAST_SPREAD * self._offset_units
+        least = LEAST_OFFSET_SPREAD * self._offset_units
         self.log_spreads[:] = stepped_log_spreads(self.log_spreads, self.offsets, precisions, least, stride)
         return 0.0
 
@@ -165,12 +193,12 @@ class PerSequence(Regression, WithOffsets):
         low, high = self.coefficient_bounds(scales)
         for offsets, name in zip(self.offsets.swapaxes(0, 1), self.varying, strict=True):
             place = list(self.family.parameters).index(name)
-            if place:  # a location cannot run away from the data
+            if place > 0:  # a location cannot run away from the data
                 own = self.coefficients[:, [place]]
                 np.clip(offsets, low[:, [place]] - own, high[:, [place]] - own, out=offsets)
 
     def free(self) -> tuple[Floats, Floats]:
-        """Standard errors take the spreads as given."""
+        """The free coefficients and the offsets, and their units. Standard errors take the spreads as given."""
         values, units = super().free()
         spreads = np.exp(self.log_spreads).repeat(self.n_sequences)
         return np.append(values, self.offsets), np.append(units, spreads)

@@ -12,11 +12,15 @@ from statewise.emissions.protocols import Emission, GaussianForm
 
 
 class Product(Combination):
+    """An emission whose density is the product of its terms' densities."""
+
     def sample_sequence(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
         return self.by_column([term.sample_sequence(states, own, rng) for term, own in self.with_inputs(inputs)])
 
     def gaussian_form(self) -> GaussianForm | None:
-        states, width = np.arange(len(self)), self.n_columns
+        """The terms' forms set into one for all columns, or None if a term has none."""
+        states = np.arange(len(self))
+        width = self.n_columns
         slopes = np.zeros((len(self), width, self.lag, width))
         covariances = np.zeros((len(self), width, width))
         for term, own in zip(self.terms, map(np.array, self.columns), strict=True):
@@ -32,4 +36,5 @@ class Product(Combination):
 
 
 def product_of(terms: Sequence[Emission], columns: Sequence[Sequence[int]]) -> Emission:
+    """The product of these terms, or the term itself if there is only one. ``columns`` lists each term's columns."""
     return terms[0] if len(terms) == 1 else Product(terms, columns)

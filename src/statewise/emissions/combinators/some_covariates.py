@@ -12,14 +12,22 @@ from statewise.emissions.protocols import Emission
 
 
 class SomeCovariates(Combination):
+    """An emission that hides the other covariates from its one term."""
+
     def __init__(self, term: Emission, places: Sequence[int], means: Floats) -> None:
         """``means`` are those of all covariates, and ``places`` picks the term's own."""
         super().__init__([term], [range(term.n_columns)])
-        self.places, self.covariate_means = list(places), means
+        self.places = list(places)
+        self.covariate_means = means
 
     def with_inputs(self, inputs: Inputs) -> Iterator[tuple[Emission, Inputs]]:
+        """The term, with inputs that hold only its own covariates."""
         yield self.terms[0], inputs._replace(mean_covariates=inputs.mean_covariates[:, self.places])
 
     def to_plain(self) -> dict[str, Any]:
-        own = {"places": self.places, "means": self.covariate_means.tolist()}
-        return {"term": "some-covariates", "inner": self.terms[0].to_plain(), **own}
+        return {
+            "term": "some-covariates",
+            "inner": self.terms[0].to_plain(),
+            "places": self.places,
+            "means": self.covariate_means.tolist(),
+        }

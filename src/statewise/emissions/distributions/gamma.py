@@ -15,36 +15,51 @@ from statewise.kernels.vectors import exp
 
 @FamilyKernels
 def _gamma(row: Any, linked: Any) -> Any:
-    (x, log_x, _), (log_mean, log_sd, _) = row, linked
+    """The log-density, and its scores and information by the linked parameters."""
+    x, log_x, _ = row
+    log_mean, log_sd, _ = linked
     log_shape = 2.0 * (log_mean - log_sd)
-    shape, ratio = exp(log_shape), x * exp(0.0 - log_mean)
+    shape = exp(log_shape)
+    ratio = x * exp(0.0 - log_mean)
     excess = log_x - ratio + (log_shape - log_mean)
     by_shape = 2.0 * shape * (excess + (1.0 - digamma(shape)))
     information = 4.0 * shape * (shape * trigamma(shape) - 1.0)
-    derivatives = shape * (ratio - 1.0) + by_shape, 0.0 - by_shape, shape + information, 0.0 - information, information
-    return shape * excess - log_x - log_gamma(shape), derivatives
+    scores = shape * (ratio - 1.0) + by_shape, 0.0 - by_shape
+    triangle = shape + information, 0.0 - information, information
+    return shape * excess - log_x - log_gamma(shape), (*scores, *triangle)
 
 
 class Gamma(Family):
-    """``Gamma(mean, sd)``, with one value per state."""
+    """The gamma family, for positive amounts.
 
-    name, support, parameters, kernels = "gamma", "positive", {"mean": "log", "sd": "log"}, _gamma
+    Pass the class as ``emission`` to fit it. ``Gamma(mean, sd)`` gives its mean and standard deviation by hand, with
+    one value per state.
+    """
+
+    name = "gamma"
+    support = "positive"
+    parameters = {"mean": "log", "sd": "log"}
+    kernels = _gamma
     stretched = ("sd",)
 
     def transforms(self, x: Floats) -> list[Floats]:
         return [np.log(x)]
 
     def start(self, x: Floats) -> tuple[float, float]:
+        """Rough parameters for the values ``x``, from which a fit starts."""
         return x.mean(), x.std()
 
     def bounds(self, location: Floats, floor: Floats) -> Bounds:
         return {"sd": (np.maximum(floor, 1e-6 * location), np.inf)}
 
     def mean(self, mean: Floats, sd: Floats) -> Floats:
+        """The mean of the distribution with these parameters."""
         return mean
 
     def cdf(self, x: Floats, mean: Floats, sd: Floats) -> Floats:
+        """The probability of ``x`` or less."""
         return special().gammainc((mean / sd) ** 2, x * mean / sd**2)
 
     def sample(self, rng: np.random.Generator, mean: Floats, sd: Floats) -> Floats:
+        """One draw for each entry of the parameters."""
         return rng.gamma((mean / sd) ** 2, sd**2 / mean)

@@ -15,31 +15,44 @@ from statewise.kernels.vectors import exp, fill
 
 @FamilyKernels
 def _log_normal(row: Any, linked: Any) -> Any:
-    log_x, inverse = row[1], exp(0.0 - linked[1])
+    """The log-density, and its scores and information by the linked parameters."""
+    log_x = row[1]
+    inverse = exp(0.0 - linked[1])
     z = (log_x - linked[0]) * inverse
     derivatives = z * inverse, z * z - 1.0, inverse * inverse, fill(0.0), fill(2.0)
     return -0.5 * z * z - log_x - (linked[1] + 0.5 * LOG_TWO_PI), derivatives
 
 
 class LogNormal(Family):
-    """``LogNormal(median, sigma)``, with one value per state."""
+    """The log-normal family, for positive amounts whose logarithm is Gaussian.
 
-    name, support, parameters, kernels = "log-normal", "positive", {"median": "log", "sigma": "log"}, _log_normal
+    Pass the class as ``emission`` to fit it. ``LogNormal(median, sigma)`` gives its parameters by hand, with one value
+    per state. ``sigma`` is the standard deviation of the logarithm.
+    """
+
+    name = "log-normal"
+    support = "positive"
+    parameters = {"median": "log", "sigma": "log"}
+    kernels = _log_normal
 
     def transforms(self, x: Floats) -> list[Floats]:
         return [np.log(x)]
 
     def start(self, x: Floats) -> tuple[float, float]:
+        """Rough parameters for the values ``x``, from which a fit starts."""
         return np.exp(np.log(x).mean()), np.log(x).std()
 
     def bounds(self, location: Floats, floor: Floats) -> Bounds:
         return {"sigma": (np.minimum(floor / location, 1), np.inf)}
 
     def mean(self, median: Floats, sigma: Floats) -> Floats:
+        """The mean of the distribution with these parameters."""
         return median * np.exp(sigma**2 / 2)
 
     def cdf(self, x: Floats, median: Floats, sigma: Floats) -> Floats:
+        """The probability of ``x`` or less."""
         return special().ndtr(np.log(x / median) / sigma)
 
     def sample(self, rng: np.random.Generator, median: Floats, sigma: Floats) -> Floats:
+        """One draw for each entry of the parameters."""
         return rng.lognormal(np.log(median), sigma)

@@ -12,14 +12,24 @@ from statewise.kernels.family_kernels import FamilyKernels
 
 @FamilyKernels
 def _zero_inflated_negative_binomial(row: Any, linked: Any) -> Any:
+    """The log-density, its scores by the linked parameters, and their products in place of the information."""
     ordinary, derivatives = negative_binomial(row, linked)
     log_density, counted, c = inflated(row[0], ordinary, linked[2])
-    a, b = counted * derivatives[0], counted * derivatives[1]
+    a = counted * derivatives[0]
+    b = counted * derivatives[1]
     return log_density, (a, b, c, a * a, a * b, a * c, b * b, b * c, c * c)
 
 
 class ZeroInflatedNegativeBinomial(SurplusZeros, Family):
-    """``ZeroInflatedNegativeBinomial(mean, size, zeros)``. The mean is that of the counts without surplus zeros."""
+    """The family of negative binomial counts with surplus zeros.
 
-    name, support, kernels = "zero-inflated-negative-binomial", "count", _zero_inflated_negative_binomial
-    parameters, ordinary = {"mean": "log", "size": "log", "zeros": "logit"}, NegativeBinomial()
+    Pass the class as ``emission`` to fit it. ``ZeroInflatedNegativeBinomial(mean, size, zeros)`` gives its parameters
+    by hand, with one value per state. ``zeros`` is the share of surplus zeros, and the mean and size are those of the
+    other counts.
+    """
+
+    name = "zero-inflated-negative-binomial"
+    support = "count"
+    kernels = _zero_inflated_negative_binomial
+    parameters = {"mean": "log", "size": "log", "zeros": "logit"}
+    ordinary = NegativeBinomial()

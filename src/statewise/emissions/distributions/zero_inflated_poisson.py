@@ -14,20 +14,24 @@ from statewise.kernels.family_kernels import FamilyKernels
 from statewise.kernels.special import logistic
 from statewise.kernels.vectors import at_most, exp, log, where
 
-ZEROS = (1e-6, 0.99)
+ZERO_SHARE_RANGE = (1e-6, 0.99)
+LEAST_ZERO_SHARE_TO_TRY = 0.02  # by convention, `discover` looks for surplus zeros only where more rows are 0
 
 
 @inlined
 def inflated(x: Any, log_density: Any, linked_zeros: Any) -> Any:
     """The log-density with surplus zeros, the chance that x is not one of them, and the score of their share."""
-    zeros, rest = logistic(linked_zeros), logistic(0.0 - linked_zeros)
-    is_zero, ordinary = at_most(x, 0.0), rest * exp(log_density)
+    zeros = logistic(linked_zeros)
+    rest = logistic(0.0 - linked_zeros)
+    is_zero = at_most(x, 0.0)
+    ordinary = rest * exp(log_density)
     counted = where(is_zero, ordinary / (zeros + ordinary), 1.0)
     return where(is_zero, log(zeros + ordinary), log(rest) + log_density), counted, rest - counted
 
 
 @FamilyKernels
 def _zero_inflated_poisson(row: Any, linked: Any) -> Any:
+    """The log-density, its scores by the linked parameters, and their products in place of the information."""
     rate = exp(linked[0])
     log_density, counted, by_zeros = inflated(row[0], row[0] * linked[0] - rate - row[1], linked[1])
     by_rate = counted * (row[0] - rate)
@@ -35,34 +39,54 @@ def _zero_inflated_poisson(row: Any, linked: Any) -> Any:
 
 
 class SurplusZeros:
-    """Adds a last parameter to a family of counts: the share of the rows that are 0 whatever the others say."""
+    """A mixin that adds a last parameter to a family of counts: the share of rows that are 0 in any case."""
 
-    ordinary: Any
+    ordinary: Any  # the family of the other counts
 
     def is_worth_trying(self, x: Floats) -> bool:
-        return bool(np.mean(x == 0) > 0.02)
+        """Whether enough of the values ``x`` are 0 for `discover` to try this family."""
+        return bool(np.mean(x == 0) > LEAST_ZERO_SHARE_TO_TRY)
 
     def transforms(self, x: Floats) -> list[Floats]:
+        """The ordinary family's transforms of ``x``."""
         return self.ordinary.transforms(x)
 
     def start(self, x: Floats) -> tuple[float, ...]:
-        return *self.ordinary.start(x[x > 0] if x.any() else x), np.clip(np.mean(x == 0), 0.05, 0.9)
+        """Rough parameters for the values ``x``, from which a fit starts."""
+        counts = x[x > 0] if x.any() else x
+        zeros = np.clip(np.mean(x == 0), 0.05, 0.9)
+        return *self.ordinary.start(counts), zeros
 
     def bounds(self, location: Floats, floor: Floats) -> Bounds:
-        return {**self.ordinary.bounds(location, floor), "zeros": ZEROS}
+        """The ordinary family's bounds, and those of the share of zeros."""
+        return {**self.ordinary.bounds(location, floor), "zeros": ZERO_SHARE_RANGE}
 
     def mean(self, *parameters: Floats) -> Floats:
-        return (1 - parameters[-1]) * self.ordinary.mean(*parameters[:-1])
+        """The mean of the distribution with these parameters."""
+        *others, zeros = parameters
+        return (1 - zeros) * self.ordinary.mean(*others)
 
     def cdf(self, x: Floats, *parameters: Floats) -> Floats:
-        return parameters[-1] + (1 - parameters[-1]) * self.ordinary.cdf(x, *parameters[:-1])
+        """The probability of ``x`` or less."""
+        *others, zeros = parameters
+        return zeros + (1 - zeros) * self.ordinary.cdf(x, *others)
 
     def sample(self, rng: np.random.Generator, *parameters: Floats) -> Floats:
-        return self.ordinary.sample(rng, *parameters[:-1]) * (rng.random(np.shape(parameters[-1])) >= parameters[-1])
+        """One draw for each entry of the parameters."""
+        *others, zeros = parameters
+        counts = self.ordinary.sample(rng, *others)
+        return np.where(rng.random(np.shape(zeros)) >= zeros, counts, 0.0)
 
 
 class ZeroInflatedPoisson(SurplusZeros, Family):
-    """``ZeroInflatedPoisson(rate, zeros)``, with one value per state."""
+    """The family of Poisson counts with surplus zeros.
 
-    name, support, kernels, ordinary = "zero-inflated-poisson", "count", _zero_inflated_poisson, PoissonRate()
+    Pass the class as ``emission`` to fit it. ``ZeroInflatedPoisson(rate, zeros)`` gives its parameters by hand, with
+    one value per state. ``zeros`` is the share of surplus zeros, and the rate is that of the other counts.
+    """
+
+    name = "zero-inflated-poisson"
+    support = "count"
+    kernels = _zero_inflated_poisson
+    ordinary = PoissonRate()
     parameters = {"rate": "log", "zeros": "logit"}

@@ -33,7 +33,9 @@ MOST_FREE_PARTIAL = 1 - 1e-9  # where tanh would round to 1
 
 
 class ColouredNoise(Emission):
-    """``means`` and ``variances`` are (states, columns), and ``coefficients`` is (lag, columns).
+    """Gaussian levels under autoregressive noise.
+
+    ``means`` and ``variances`` are (states, columns), and ``coefficients`` is (lag, columns).
 
     The variances are those of the innovations. If ``tied``, all states share them.
     """
@@ -52,6 +54,7 @@ class ColouredNoise(Emission):
         self.parameters = self._rows(means, variances, partials)
 
     def _rows(self, means: Floats, variances: Floats, partials: Floats, histories: Integers | None = None) -> Floats:
+        """A row of parameters for each history of states. By default, each state has a history of itself alone."""
         if histories is None:
             histories = np.arange(len(means))[:, None].repeat(self.lag + 1, axis=1)
         rows = np.empty((len(histories), 1 + self.n_columns * noise_kernels.block_width(self.lag)))
@@ -61,22 +64,27 @@ class ColouredNoise(Emission):
 
     @property
     def _blocks(self) -> Floats:
+        """A view of the parameters as (states, columns, block). `noise_kernels` has the layout of a block."""
         return self.parameters[:, 1:].reshape(len(self), self.n_columns, -1)
 
     @property
     def means(self) -> Floats:
+        """The levels (states, columns)."""
         return self._blocks[:, :, 0].copy()
 
     @property
     def variances(self) -> Floats:
+        """The variances (states, columns) of the innovations."""
         return self._blocks[:, :, self.lag + 1].copy()
 
     @property
     def _partials(self) -> Floats:
+        """The noise's partial autocorrelations (columns, lag)."""
         return self._blocks[0, :, self.lag + 2 : 2 * self.lag + 2].copy()
 
     @property
     def coefficients(self) -> Floats:
+        """The noise's autoregressive coefficients (lag, columns), with the latest row first."""
         return -filters_of(self._partials)[0][:, -1, 1:].T
 
     def by_history(self) -> Self:
@@ -92,17 +100,18 @@ class ColouredNoise(Emission):
         return self.n_columns * (self.lag + 2)
 
     def _orders(self, inputs: Inputs) -> Integers:
-        """(rows, columns): how many lags are there before the first that is missing."""
+        """How many lags each cell has before the first that is missing, as (rows, columns)."""
         return np.logical_and.accumulate(~np.isnan(inputs.past[:, : self.lag]), axis=1).sum(axis=1)
 
     def features(self, inputs: Inputs) -> Floats:
+        """For each column in turn: the value, its lags, and how many of those the row uses."""
         is_unscored = np.isnan(inputs.values) | inputs.is_opening(self.lag)[:, None]
         orders = np.where(is_unscored, noise_kernels.UNSCORED, self._orders(inputs))
         features = np.concatenate([inputs.values[:, None], inputs.past[:, : self.lag], orders[:, None]], axis=1)
         return np.nan_to_num(features).transpose(0, 2, 1).reshape(inputs.n_rows, self.n_features)
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        """The noise, the levels and the variances in turn, each given the others."""
+        """Update the noise, the levels and the variances in turn, each given the others."""
         moments = Moments(statistics, self.variances, self.lag)
         partials = moments.better_partials(self._partials)
         errors = moments.errors(partials)
@@ -112,7 +121,7 @@ class ColouredNoise(Emission):
         return 0.0
 
     def _fitted_variances(self, weights: Floats, squares: Floats, regularisation: Regularisation) -> Floats:
-        """From sums over each state's rows, which are (..., states, columns)."""
+        """The floored variances, from sums over each state's rows, which are (..., states, columns)."""
         if self.tied:
             weights = weights.sum(axis=-2, keepdims=True)
             squares = squares.sum(axis=-2, keepdims=True)
@@ -120,7 +129,10 @@ class ColouredNoise(Emission):
         return np.where(weights > EMPTY, fitted, self.variances)
 
     def fitted_to(self, inputs: Inputs, weights: Floats, regularisation: Regularisation, rounds: int) -> Self:
-        """Weights by state say nothing of histories, so the noise keeps its coefficients."""
+        """A copy with levels and variances for the weighted rows.
+
+        Weights by state say nothing of histories, so the noise keeps its coefficients.
+        """
         is_seen = ~np.isnan(inputs.values)
         offsets = np.where(is_seen, inputs.values - regularisation.scales.centres, 0)
         totals = weights @ is_seen
@@ -142,7 +154,9 @@ class ColouredNoise(Emission):
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
         errors = Moments(statistics, self.variances, self.lag).errors(self._partials)
-        means, weights, pairs = self.means, errors.weights_by_state, np.arange(len(first))
+        means = self.means
+        weights = errors.weights_by_state
+        pairs = np.arange(len(first))
         share = (weights[second] + EMPTY) / (weights[first] + weights[second] + 2 * EMPTY)
         levels = means[first] + share * (means[second] - means[first])
         shifts = np.zeros((len(pairs), *means.shape))
@@ -150,18 +164,18 @@ class ColouredNoise(Emission):
         shifts[pairs, second] = levels - means[second]
         squares = errors.squares(shifts)
         pooled_weights = np.tile(weights, (len(pairs), 1, 1))
-        for sums in squares, pooled_weights:
+        for sums in (squares, pooled_weights):
             sums[pairs, first] += sums[pairs, second]
             sums[pairs, second] = 0
         variances = self._fitted_variances(pooled_weights, squares, regularisation)
         after = (pooled_weights * np.log(variances) + squares / variances).sum(axis=(1, 2))
-        before = (weights * np.log(self.variances) + errors.squares(0 * means) / self.variances).sum()
+        before = (weights * np.log(self.variances) + errors.squares(np.zeros_like(means)) / self.variances).sum()
         own = self.variances[first] if self.tied else variances[pairs, first]
         return self._rows(levels, own, self._partials), (before - after) / 2
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
-        """Tied halves always lie side by side, since they cannot differ in width."""
-        offsets, factors = split_shape(self.n_columns, rng, 0 if self.tied else attempt)
+        """Two rows of parameters that resemble this state. Tied halves lie side by side, as their widths are equal."""
+        offsets, factors = split_shape(self.n_columns, rng, attempt=0 if self.tied else attempt)
         variance = self.variances[state]
         variances = np.tile(variance, (2, 1)) if self.tied else variance * factors
         return self._rows(self.means[state] + offsets * np.sqrt(variance), variances, self._partials)
@@ -169,6 +183,7 @@ class ColouredNoise(Emission):
     # Standard errors
 
     def free(self) -> tuple[Floats, Floats]:
+        """The levels, log-variances and unbounded partials as one vector, and the size of a large change in each."""
         variances = self.variances[:1] if self.tied else self.variances
         others = np.append(np.log(variances), np.arctanh(self._partials))
         return np.append(self.means, others), np.append(np.sqrt(self.variances), np.ones(len(others)))
@@ -181,9 +196,10 @@ class ColouredNoise(Emission):
         return self.with_parameters(self._rows(means.reshape(shape), variances, partials))
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        moments, partials = Moments(statistics, self.variances, self.lag), self._partials
+        moments = Moments(statistics, self.variances, self.lag)
+        partials = self._partials
         errors = moments.errors(partials)
-        by_variance = (errors.squares(0 * self.means) / self.variances - errors.weights_by_state) / 2
+        by_variance = (errors.squares(np.zeros_like(self.means)) / self.variances - errors.weights_by_state) / 2
         if self.tied:
             by_variance = by_variance.sum(axis=0)
         by_partial = moments.slopes(partials)[0] * (1 - partials**2)
@@ -220,7 +236,7 @@ class ColouredNoise(Emission):
         return means + deviations * rng.standard_normal(means.shape)
 
     def sample_sequence(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        """Only the first rows can lack a past. The noise of the others is one recursion."""
+        """Values drawn in turn. Only the first rows can lack a past, and the noise of the others is one recursion."""
         opening = super().sample_sequence(states[: self.lag], inputs, rng)
         levels = self.means[states]
         noise = np.sqrt(self.variances)[states] * rng.standard_normal(levels.shape)
@@ -231,11 +247,11 @@ class ColouredNoise(Emission):
     # Reports and files
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
-        slopes = [
-            Quantity("slope", np.full(len(self), coefficient), subject=column, term=f"noise lag {n}")
-            for column, own in zip(columns, self.coefficients.T, strict=True)
-            for n, coefficient in enumerate(own, start=1)
-        ]
+        slopes = []
+        for column, own in zip(columns, self.coefficients.T, strict=True):
+            for n, coefficient in enumerate(own, start=1):
+                values = np.full(len(self), coefficient)
+                slopes.append(Quantity("slope", values, subject=column, term=f"noise lag {n}"))
         deviations = by_column("sd", columns, np.sqrt(self.variances), "log")
         return by_column("mean", columns, self.means) + deviations + slopes
 
@@ -254,7 +270,7 @@ class ColouredNoise(Emission):
         variances = positive_array("variances", field(plain, "variances"), means.shape)
         name = "partial_autocorrelations"
         partials = finite_array(name, field(plain, name), (means.shape[1], None))
-        whole_number("The noise's lag", partials.shape[1], 1, MAX_NOISE_LAG)
+        whole_number("The noise's lag", partials.shape[1], least=1, most=MAX_NOISE_LAG)
         if abs(partials).max() >= 1:
             raise InputError(f"{name} must lie between -1 and 1.")
         return cls(means, variances, partials, field(plain, "tied", bool))

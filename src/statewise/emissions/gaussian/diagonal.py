@@ -1,8 +1,8 @@
 """One Gaussian per state, with diagonal covariance.
 
-Parameters, d columns each: means, variances, -1 / (2 variance), log normalisers; then a mixture's weight and
-its log. Statistics, d columns each, about the current mean: weights, first moments, second moments; then the
-total weight.
+There are d columns of data. Parameters, d columns each: means, variances, -1 / (2 variance), log normalisers; then a
+mixture's weight and its log. Statistics, d columns each, about the current mean: weights, first moments, second
+moments; then the total weight. In the kernels, ``at_most(x, x)`` is false only where x is missing.
 """
 
 from __future__ import annotations
@@ -28,10 +28,12 @@ from statewise.parameters.regularisation import EMPTY, Regularisation
 
 @step
 def add_log_densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density under the parameters ``own`` to ``out``. A missing cell adds nothing."""
     d = len(rows)
     constant = own[4 * d + 1]
-    for c in range(0 if gaps else d):
-        constant += own[3 * d + c]
+    if not gaps:
+        for c in range(d):
+            constant += own[3 * d + c]
     for r in range(0, rows.shape[1], WIDE):
         density = load_wide(out, (r,)) + constant
         for c in range(d):
@@ -45,6 +47,7 @@ def add_log_densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> Non
 
 @inlined
 def _seen_weight(rows: Floats, c: int, weights: Floats) -> float:
+    """The total weight of the rows that have a value in column ``c``."""
     seen = fill_wide(0.0)
     for r in range(0, rows.shape[1], WIDE):
         values = load_wide(rows, (c, r))
@@ -54,7 +57,9 @@ def _seen_weight(rows: Floats, c: int, weights: Floats) -> float:
 
 @step
 def add_moments(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    d, summed = len(rows), fill_wide(0.0)
+    """Add the statistics of the weighted rows, about the means in ``own``, to ``out``."""
+    d = len(rows)
+    summed = fill_wide(0.0)
     for r in range(0, rows.shape[1], WIDE):
         summed += load_wide(weights, (r,))
     mass = total(summed)  # as a number, since the vectors below need all of AVX2's registers
@@ -62,7 +67,8 @@ def add_moments(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
     for c in range(d):
         first = second = fill_wide(0.0)
         for r in range(0, rows.shape[1], WIDE):
-            offset, weight = load_wide(rows, (c, r)) - peek(own, (c,)), load_wide(weights, (r,))
+            offset = load_wide(rows, (c, r)) - peek(own, (c,))
+            weight = load_wide(weights, (r,))
             if gaps:
                 offset = where(at_most(offset, offset), offset, 0.0)
             first += weight * offset
@@ -84,6 +90,7 @@ def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Flo
 
 @kernel
 def update(parameters: Floats, sums: Floats, floors: Floats) -> None:
+    """The M-step, in place. A state keeps its parameters in a column where it has no weight."""
     d = len(floors)
     for j in range(len(parameters)):
         for c in range(d):
@@ -103,26 +110,31 @@ def _update(parameters: Floats, sums: Floats, floors: Floats) -> float:
 
 
 class DiagonalGaussian(Pooling):
-    """``means`` and ``variances`` are (states, columns); ``covariances`` is (states, columns, columns)."""
+    """Gaussian emissions whose columns are independent given the state."""
 
-    name, arrays = "gaussian-diag", ("means", "variances")
+    name = "gaussian-diag"
+    arrays = ("means", "variances")
     callbacks = _densities, _statistics
 
     def __init__(self, means: Any, variances: Any) -> None:
         means = finite_array("means", means, (None, None))
-        self.domains, self.n_statistics = (Domain("real"),) * means.shape[1], 3 * means.shape[1] + 1
+        self.domains = (Domain("real"),) * means.shape[1]
+        self.n_statistics = 3 * means.shape[1] + 1
         self.parameters = parameter_rows(means, positive_array("variances", variances, means.shape))
 
     @property
     def means(self) -> Floats:
+        """The mean (states, columns) in each state."""
         return self.parameters[:, : self.n_columns].copy()
 
     @property
     def variances(self) -> Floats:
+        """The variance (states, columns) in each state."""
         return self.parameters[:, self.n_columns : 2 * self.n_columns].copy()
 
     @property
     def covariances(self) -> Floats:
+        """The variances as diagonal matrices (states, columns, columns)."""
         return self.variances[:, :, None] * np.eye(self.n_columns)
 
     @property
@@ -144,7 +156,9 @@ class DiagonalGaussian(Pooling):
         return (statistics[:, :d] * self.parameters[:, 3 * d : 4 * d]).sum(axis=1)
 
     def pooled(self, statistics: Floats, first: Integers, second: Integers) -> Floats:
-        d, moved = self.n_columns, statistics[second]
+        """The statistics of each pair together, about the mean of its first state."""
+        d = self.n_columns
+        moved = statistics[second]
         shift = self.parameters[second, :d] - self.parameters[first, :d]
         weighted = moved[:, :d] * shift
         moved[:, 2 * d : 3 * d] += shift * (2 * moved[:, d : 2 * d] + weighted)
@@ -153,11 +167,13 @@ class DiagonalGaussian(Pooling):
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
         d = self.n_columns
-        mean, variance = self.parameters[state, :d], self.parameters[state, d : 2 * d]
+        mean = self.parameters[state, :d]
+        variance = self.parameters[state, d : 2 * d]
         offsets, factors = split_shape(d, rng, attempt)
         return parameter_rows(mean + offsets * np.sqrt(variance), variance * factors)
 
     def free(self) -> tuple[Floats, Floats]:
+        """The means and log-variances as one vector, and the size of a large change in each."""
         variances = self.variances.ravel()
         return np.append(self.means, np.log(variances)), np.append(np.sqrt(variances), np.ones(len(variances)))
 
@@ -184,6 +200,7 @@ class DiagonalGaussian(Pooling):
 
 
 def parameter_rows(means: Floats, variances: Floats) -> Floats:
+    """A row of parameters for each state, from its means and variances."""
     derived = (-0.5 / variances, -0.5 * np.log(2 * np.pi * variances), np.zeros((len(means), 2)))
     return np.concatenate((means, variances, *derived), axis=1)
 

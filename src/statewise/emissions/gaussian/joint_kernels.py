@@ -35,8 +35,8 @@ from statewise.parameters.regularisation import EMPTY
 
 RESOLVED = 1e-12  # of a column's variance; less is lost to rounding, so it is a floor too
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
-CHUNK = 16 * WIDE  # rows whose offsets stay in the first-level cache
-EVERY_ROW = (1 << WIDE) - 1
+CHUNK_ROWS = 16 * WIDE  # rows whose offsets stay in the first-level cache
+EVERY_ROW = (1 << WIDE) - 1  # a mask with a bit for each row of a vector
 _lowest_bit: Any = trailing_zeros
 
 
@@ -56,8 +56,11 @@ class _Gaps(NamedTuple):
 
 @njit(error_model="numpy")
 def _room_for_gaps(own: Floats, width: int, gaps: bool) -> _Gaps:
-    d = int(own[-1]) * gaps
-    whitening, precision, log_roots = own[width * (width + 1) :], np.zeros((d, width)), np.empty(d)
+    """The scratch arrays for the state with the parameters ``own``. Without ``gaps`` they are all but empty."""
+    d = int(own[-1]) if gaps else 0
+    whitening = own[width * (width + 1) :]
+    precision = np.zeros((d, width))
+    log_roots = np.empty(d)
     for c in range(d):
         for a in range(c, d):
             for b in range(width - d + a + 1):
@@ -79,7 +82,7 @@ def _room_for_gaps(own: Floats, width: int, gaps: bool) -> _Gaps:
 
 @inlined
 def _has_gaps(offsets: Floats, r: int) -> bool:
-    """Among WIDE rows. All data with a lag has gaps, but most has them only in its first rows."""
+    """Whether a cell is missing in the WIDE rows from ``r``. Most data with a lag has gaps only in its first rows."""
     seen = EVERY_ROW
     for a in range(len(offsets)):
         seen &= at_most(load_wide(offsets, (a, r)), math.inf)
@@ -89,7 +92,10 @@ def _has_gaps(offsets: Floats, r: int) -> bool:
 @step
 def _find_gaps(offsets: Floats, r: int, room: _Gaps) -> int:
     """List each row's missing values, and zero them. Returns a bit for each row with all its lags and a value."""
-    d, lags, usable, any_seen = len(room.precision), len(offsets) - len(room.precision), -1, 0
+    d = len(room.precision)
+    lags = len(offsets) - len(room.precision)
+    usable = -1
+    any_seen = 0
     room.missing[:, 0] = 0
     for a in range(len(offsets)):
         values = load_wide(offsets, (a, r))
@@ -98,9 +104,11 @@ def _find_gaps(offsets: Floats, r: int, room: _Gaps) -> int:
         if a < lags:
             usable &= seen
             continue
-        any_seen, lacking = any_seen | seen, ~seen & EVERY_ROW
+        any_seen = any_seen | seen
+        lacking = ~seen & EVERY_ROW
         while lacking:
-            lane, lacking = _lowest_bit(lacking), lacking & (lacking - 1)
+            lane = _lowest_bit(lacking)
+            lacking &= lacking - 1  # clears that bit
             room.missing[lane, 0] += 1
             room.missing[lane, room.missing[lane, 0]] = a - len(offsets) + d
     return usable & any_seen
@@ -112,9 +120,12 @@ def _fill_gaps(offsets: Floats, r: int, lane: int, room: _Gaps) -> None:
 
     There the row's distance is that of its seen values alone. Leaves the factor of P[M, M], if M has several.
     """
-    count, lags, precision = room.missing[lane, 0], len(offsets) - len(room.precision), room.precision
+    count = room.missing[lane, 0]
+    lags = len(offsets) - len(room.precision)
+    precision = room.precision
     for m in range(count):
-        c, pull = room.missing[lane, 1 + m], 0.0
+        c = room.missing[lane, 1 + m]
+        pull = 0.0
         for b in range(len(offsets)):
             pull -= peek(precision, (c, b)) * peek(offsets, (b, r + lane))
         room.solution[m] = pull
@@ -131,11 +142,15 @@ def _fill_gaps(offsets: Floats, r: int, lane: int, room: _Gaps) -> None:
 
 @step
 def _complete_for_density(offsets: Floats, room: _Gaps) -> int:
-    """Integrating the missing values out multiplies the density by (2 pi)^(m / 2) / sqrt(det P[M, M])."""
+    """Fill in the gaps of WIDE rows, and note each row's correction. Returns the mask of `_find_gaps`.
+
+    Integrating the missing values out multiplies the density by (2 pi)^(m / 2) / sqrt(det P[M, M]).
+    """
     usable = _find_gaps(offsets, 0, room)
     for lane in range(WIDE):
-        count, room.corrections[lane] = room.missing[lane, 0], 0.0
-        if count and usable >> lane & 1:
+        count = room.missing[lane, 0]
+        room.corrections[lane] = 0.0
+        if count and (usable >> lane) & 1:
             _fill_gaps(offsets, 0, lane, room)
             log_root = room.log_roots[room.missing[lane, 1]]
             for m in range(1, count):
@@ -146,11 +161,17 @@ def _complete_for_density(offsets: Floats, room: _Gaps) -> int:
 
 @step
 def _complete_for_moments(offsets: Floats, r: int, weights: Floats, room: _Gaps, out: Floats) -> int:
-    """Adds what the filled values lack of their second moments: their covariance given the rest, P[M, M]^-1."""
-    usable, width, lags = _find_gaps(offsets, r, room), len(offsets), len(offsets) - len(room.precision)
+    """Fill in the gaps of WIDE rows. Returns the mask of `_find_gaps`.
+
+    It adds to ``out`` what the filled values lack of their second moments: their covariance given the rest, P[M, M]^-1.
+    """
+    usable = _find_gaps(offsets, r, room)
+    width = len(offsets)
+    lags = len(offsets) - len(room.precision)
     for lane in range(WIDE):
-        count, weight = room.missing[lane, 0], weights[r + lane]
-        if count and usable >> lane & 1 and weight > 0:
+        count = room.missing[lane, 0]
+        weight = weights[r + lane]
+        if count and (usable >> lane) & 1 and weight > 0:
             _fill_gaps(offsets, r, lane, room)
             for m in range(count):
                 if count == 1:
@@ -182,7 +203,8 @@ def _is_partial(row: Floats, d: int) -> bool:
 def _whiten_seen(own: Floats, row: Floats, room: _Gaps) -> int:
     """Fill in ``order`` and ``root`` for this row, and whiten the features that it has. Returns how many it has."""
     width = len(row)
-    order, root = room.order, room.root
+    order = room.order
+    root = room.root
     n_seen = 0
     first_missing = width
     for a in range(width):
@@ -228,7 +250,9 @@ def _add_partial_moments(own: Floats, rows: Floats, first: int, weights: Floats,
     A row without values still shows how the lags go together, which regular gaps would otherwise hide.
     """
     width = len(rows)
-    order, root, offsets = room.order, room.root, room.whitened
+    order = room.order
+    root = room.root
+    offsets = room.whitened
     for r in range(first, first + WIDE):
         if not (weights[r] > 0 and _is_partial(rows[:, r], len(room.precision))):
             continue
@@ -250,21 +274,27 @@ def _add_partial_moments(own: Floats, rows: Floats, first: int, weights: Floats,
 
 @inlined
 def _distance(own: Floats, offsets: Floats) -> Vector:
-    """|whitening @ offsets|^2 for WIDE rows. Two rows of the whitening at a time share their loads."""
-    width, d, distance = len(offsets), int(own[-1]), fill_wide(0.0)
+    """The squared distance |whitening @ offsets|^2 of WIDE rows. Two rows of the whitening share their loads."""
+    width = len(offsets)
+    d = int(own[-1])
+    distance = fill_wide(0.0)
     for a in range(d - 1, -1, -2):
-        upper, lower, line = fill_wide(0.0), fill_wide(0.0), width * (width + 1 + a)
+        upper, lower = fill_wide(0.0), fill_wide(0.0)
+        line = width * (width + 1 + a)
         for b in range(width - d + a + 1):
             values = load_wide(offsets, (b,))
+            # One statement: as two, the compiler fuses other products, and the last bits of every fit change.
             upper, lower = upper + values * peek(own, (line - width + b,)), lower + values * peek(own, (line + b,))
-        distance += lower * lower + upper * upper if a else lower * lower
+        distance += (lower * lower + upper * upper) if a else lower * lower
     return distance
 
 
 @densities_callback
 def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density under the parameters ``own`` to ``out``."""
     width = len(rows)
-    offsets, room = np.empty((width, WIDE)), _room_for_gaps(own, width, gaps)
+    offsets = np.empty((width, WIDE))
+    room = _room_for_gaps(own, width, gaps)
     for r in range(0, rows.shape[1], WIDE):
         for a in range(width):
             store(offsets, (a,), load_wide(rows, (a, r)) - peek(own, (a,)))
@@ -274,7 +304,8 @@ def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
                 _add_partial_densities(own, rows, r, room, out)
             peaks = load_wide(room.corrections, (0,)) + own[-2]
         else:
-            usable, peaks = -1, fill_wide(own[-2])
+            usable = -1
+            peaks = fill_wide(own[-2])
         store(out, (r,), load_wide(out, (r,)) + where(usable, peaks - 0.5 * _distance(own, offsets), 0.0))
 
 
@@ -298,12 +329,16 @@ def _add_products(offsets: Floats, weights: Floats, size: int, a: int, b: int, o
 
 @statistics_callback
 def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    width, room = len(rows), _room_for_gaps(own, len(rows), gaps)
-    padded, used = np.empty((width + 2, CHUNK + 8)), np.empty(CHUNK)  # lines of an odd number of cache lines
+    """Add the statistics of the weighted rows, about the centre in ``own``, to ``out``."""
+    width = len(rows)
+    room = _room_for_gaps(own, len(rows), gaps)
+    padded = np.empty((width + 2, CHUNK_ROWS + 8))  # lines of an odd number of cache lines
+    used = np.empty(CHUNK_ROWS)
     offsets = padded[:width]
     padded[width:] = 0.0
-    for first in range(0, rows.shape[1], CHUNK):
-        size, mass = min(CHUNK, rows.shape[1] - first), fill_wide(0.0)
+    for first in range(0, rows.shape[1], CHUNK_ROWS):
+        size = min(CHUNK_ROWS, rows.shape[1] - first)
+        mass = fill_wide(0.0)
         for r in range(0, size, WIDE):
             for a in range(width):
                 store(offsets, (a, r), load_wide(rows, (a, first + r)) - peek(own, (a,)))
@@ -327,10 +362,12 @@ def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floa
 
 @kernel
 def update(parameters: Floats, sums: Floats, floors: Floats, factor: Floats, below: Integers) -> int:
-    """New centres and covariances. Lists in ``below`` the states under the floors, and returns how many."""
-    width, count = len(floors), 0
+    """Set new centres and covariances. Lists in ``below`` the states under the floors, and returns how many."""
+    width = len(floors)
+    count = 0
     for j in range(len(parameters)):
-        own, weight = parameters[j], sums[j, 0]
+        own = parameters[j]
+        weight = sums[j, 0]
         if weight <= EMPTY:
             continue
         for a in range(width):
@@ -348,7 +385,8 @@ def update(parameters: Floats, sums: Floats, floors: Floats, factor: Floats, bel
 @kernel
 def derive(parameters: Floats, factor: Floats) -> bool:
     """Fill in the whitening rows and the normaliser. False if a covariance is not positive definite."""
-    width, d = len(factor), int(parameters[0, -1])
+    width = len(factor)
+    d = int(parameters[0, -1])
     for j in range(len(parameters)):
         own = parameters[j]
         for a in range(width):
@@ -370,13 +408,15 @@ def derive(parameters: Floats, factor: Floats) -> bool:
 
 @kernel
 def colour(parameters: Floats, states: Integers, given: Floats, noise: Floats, out: Floats) -> None:
-    """The values (rows, d) whose whitened offsets are ``noise``. A missing lag counts as its state's average."""
-    lags, d = given.shape[1], out.shape[1]
+    """Fill ``out`` (rows, d) with the values whose whitened offsets are ``noise``. A missing lag counts as average."""
+    lags = given.shape[1]
+    d = out.shape[1]
     width = lags + d
     for r in range(len(out)):
         state = states[r]
         for a in range(d):
-            line, rest = width * (width + 1 + a), peek(noise, (r, a))
+            line = width * (width + 1 + a)
+            rest = peek(noise, (r, a))
             for b in range(lags + a):
                 value = peek(given, (r, b)) if b < lags else peek(out, (r, b - lags))
                 offset = 0.0 if math.isnan(value) else value - peek(parameters, (state, b))

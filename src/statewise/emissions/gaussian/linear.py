@@ -32,10 +32,15 @@ from statewise.parameters.regularisation import EMPTY, Regularisation
 
 NO_COVARIATES = Regressors()
 COVARIATE_FLOOR = 1e-4  # of a standardised covariate's variance
+MOST_RESTING_FEEDBACK = 0.99  # from here on, a state is taken to wander and to have no resting level
 
 
 class LinearGaussian(Pooling):
-    """``means``, ``intercepts`` and ``variances`` are (states, columns). If ``tied``, states share one covariance."""
+    """Gaussian emissions with a full covariance, about a mean that is linear in covariates and lags.
+
+    ``centres`` and ``joints`` are each state's mean and covariance of all features. If ``tied``, states share one
+    covariance around their predictions.
+    """
 
     callbacks = joint_kernels.densities, joint_kernels.statistics
 
@@ -44,11 +49,23 @@ class LinearGaussian(Pooling):
     ) -> None:
         if not np.allclose(joints, joints.mT, rtol=1e-8, atol=0):
             raise InputError("covariances must be symmetric.")
-        self.lag, self.covariates, self.covariate_means, self.tied = lag, covariates, covariates.centres, tied
-        self._width, self._first_lag = centres.shape[1], len(covariates.names)
+        self.lag = lag
+        self.covariates = covariates
+        self.covariate_means = covariates.centres
+        self.tied = tied
+        self._width = centres.shape[1]
+        self._first_lag = len(covariates.names)  # its place among the features, which is the number of covariates
         d = (self._width - self._first_lag) // (lag + 1)
-        self.domains, self._n_given = (Domain("real"),) * d, self._width - d
-        self.name = ("autoregressive" if lag else "gaussian" if self._n_given else "gaussian-full") + ", tied" * tied
+        self.domains = (Domain("real"),) * d
+        self._n_given = self._width - d
+        if lag:
+            self.name = "autoregressive"
+        elif self._n_given:
+            self.name = "gaussian"
+        else:
+            self.name = "gaussian-full"
+        if tied:
+            self.name += ", tied"
         self.n_statistics = 1 + self._width * (self._width + 1)
         self.shared_count = d * (d + 1) // 2 if tied else 0
         self.rows_tell_states = not self._n_given
@@ -57,53 +74,63 @@ class LinearGaussian(Pooling):
 
     @property
     def _centres(self) -> Floats:
+        """A view (states, features) of the joint means."""
         return self.parameters[:, : self._width]
 
     @property
     def _joints(self) -> Floats:
+        """A view (states, features, features) of the joint covariances."""
         return joint.covariances_in(self.parameters, self._width)
 
     @property
     def _slopes(self) -> Floats:
+        """The slopes (states, columns, given features) of a row on what is given."""
         return joint.regression(self._joints, self._n_given)[0]
 
     @property
     def covariances(self) -> Floats:
-        """(states, columns, columns), of a row around its prediction."""
+        """The covariance (states, columns, columns) of a row around its prediction."""
         return joint.regression(self._joints, self._n_given)[1]
 
     @property
     def variances(self) -> Floats:
+        """The variance (states, columns) of a row around its prediction."""
         return np.diagonal(self.covariances, axis1=1, axis2=2).copy()
 
     @property
     def means(self) -> Floats:
+        """The mean (states, columns) of a state's rows."""
         return self.locations()
 
     @property
     def intercepts(self) -> Floats:
+        """The prediction (states, columns) where all covariates and lags are 0."""
         return self._in_own_units()[0]
 
     @property
     def coefficients(self) -> Floats:
-        """(states, lag, columns, columns)."""
+        """The slopes (states, lag, columns, columns) on the rows before, with the latest row first."""
         d = self.n_columns
         return self._slopes[:, :, self._first_lag :].reshape(len(self), d, self.lag, d).transpose(0, 2, 1, 3)
 
     def _in_own_units(self) -> tuple[Floats, Floats]:
+        """The intercepts, and the slopes on the covariates in their own units."""
         at_zero = self._predicted(np.arange(len(self)), np.zeros((len(self), self._n_given)))
         return self.covariates.in_own_units(at_zero, self._slopes[:, :, : self._first_lag])
 
     def _rows_from(self, centres: Floats, slopes: Floats, covariances: Floats) -> Floats:
         """Parameters with this regression, in which the covariances of what is given stay as they are."""
-        p = self._n_given
-        return joint.parameter_rows(centres, joint.joined(self._joints[:, :p, :p], slopes, covariances), p)
+        n_given = self._n_given
+        return joint.parameter_rows(
+            centres, joint.joined(self._joints[:, :n_given, :n_given], slopes, covariances), n_given
+        )
 
     def scaled(self, factor: float) -> Self:
         """The same regressions, with all their covariances times a factor."""
         return self.with_parameters(joint.parameter_rows(self._centres, self._joints * factor, self._n_given))
 
     def _with_covariance(self, rows: Floats, covariance: Floats) -> Floats:
+        """These rows of parameters, each with this covariance around its prediction."""
         states = self.with_parameters(rows)
         return states._rows_from(states._centres, states._slopes, covariance)
 
@@ -114,10 +141,14 @@ class LinearGaussian(Pooling):
         return self._width
 
     def _given(self, inputs: Inputs) -> Floats:
+        """What each row is conditional on: its standardised covariates, and then its lags."""
         lags = inputs.past[:, : self.lag].reshape(inputs.n_rows, self.lag * self.n_columns)
-        return np.hstack([self.covariates.standardised(inputs.mean_covariates), lags]) if self._first_lag else lags
+        if not self._first_lag:
+            return lags
+        return np.hstack([self.covariates.standardised(inputs.mean_covariates), lags])
 
     def features(self, inputs: Inputs) -> Floats:
+        """What is given and then the row. All are NaN in a row that is not scored."""
         if not self._n_given:
             return inputs.values
         features = np.hstack([self._given(inputs), inputs.values])
@@ -133,7 +164,7 @@ class LinearGaussian(Pooling):
         return unscored
 
     def m_step(self, statistics: Floats, regularisation: Regularisation) -> float:
-        """Means and slopes are fitted as if nothing were tied, which leaves their maximum where it is."""
+        """Update the parameters in place. Means and slopes are fitted as if untied, as their maximum is the same."""
         floors = regularisation.scales.floors
         if self._n_given:
             floors = np.concatenate([[COVARIATE_FLOOR] * self._first_lag, *[floors] * (self.lag + 1)])
@@ -144,7 +175,9 @@ class LinearGaussian(Pooling):
         return 0.0
 
     def at_floor(self, scales: Scales) -> np.ndarray:
-        values, vectors = np.linalg.eigh(self.covariances / np.outer(*[np.sqrt(scales.floors)] * 2))
+        """Whether each state's narrowest direction is at the floor and runs largely along each column."""
+        least_sds = np.sqrt(scales.floors)
+        values, vectors = np.linalg.eigh(self.covariances / np.outer(least_sds, least_sds))
         return (values[:, :1] < 1.001) & (vectors[:, :, 0] ** 2 >= 0.5 / self.n_columns)
 
     # Resizing
@@ -155,6 +188,7 @@ class LinearGaussian(Pooling):
         return np.full(len(self), d + d * self._n_given + d * (d + 1) // 2 - self.shared_count)
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
+        """Points to cluster for start values: in most attempts, how each row pulls at one regression for all."""
         points = super().signatures(inputs, scales, attempt)
         if attempt % 4 == 1 or not self._n_given:  # states may just differ in level
             return points
@@ -166,7 +200,9 @@ class LinearGaussian(Pooling):
         return statistics[:, 0] * self.parameters[:, -2]
 
     def pooled(self, statistics: Floats, first: Integers, second: Integers) -> Floats:
-        moved, shift = statistics[second], self._centres[second] - self._centres[first]
+        """The statistics of each pair together, about the centre of its first state."""
+        moved = statistics[second]
+        shift = self._centres[second] - self._centres[first]
         sums = moved[:, 1 : 1 + self._width]
         cross = shift[:, :, None] * (sums + 0.5 * moved[:, :1] * shift)[:, None, :]
         moved[:, 1 + self._width :] += (cross + cross.mT).reshape(len(moved), -1)
@@ -176,7 +212,10 @@ class LinearGaussian(Pooling):
     def merge(
         self, statistics: Floats, first: Integers, second: Integers, regularisation: Regularisation
     ) -> tuple[Floats, Floats]:
-        """Tied states are ranked as if they were not, since only a covariance of its own shows what a pair loses."""
+        """A row of parameters for each pair, and its gain.
+
+        Tied states are ranked as if they were not, since only a covariance of its own shows what a pair loses.
+        """
         if not self.tied:
             return super().merge(statistics, first, second, regularisation)
         untied = LinearGaussian(self._centres, self._joints, self.lag, self.covariates)
@@ -184,15 +223,17 @@ class LinearGaussian(Pooling):
         return self._with_covariance(rows, self.covariances[0]), gains
 
     def split(self, state: int, statistics: Floats, rng: np.random.Generator, attempt: int) -> Floats:
-        """Tied halves always lie side by side, since they cannot differ in width."""
-        p, factor = self._n_given, np.linalg.cholesky(self._joints[state])
-        offsets, factors = split_shape(self.n_columns, rng, 0 if self.tied else attempt)
+        """Two rows of parameters that resemble this state. Tied halves lie side by side, as their widths are equal."""
+        n_given = self._n_given
+        factor = np.linalg.cholesky(self._joints[state])
+        offsets, factors = split_shape(self.n_columns, rng, attempt=0 if self.tied else attempt)
         standard = np.tile(np.eye(self._width), (2, 1, 1))
-        standard[:, p:, p:] *= np.sqrt(factors)[:, None, :]
-        tilt = 0.5 * rng.standard_normal((self.n_columns, p)) / np.sqrt(max(p * self.n_columns, 1))
-        standard[:, p:, :p] = -tilt, tilt
-        roots, centres = factor @ standard, self._centres[state] + offsets @ factor[:, p:].T
-        rows = joint.parameter_rows(centres, joint.symmetric(roots @ roots.mT), p)
+        standard[:, n_given:, n_given:] *= np.sqrt(factors)[:, None, :]
+        tilt = 0.5 * rng.standard_normal((self.n_columns, n_given)) / np.sqrt(max(n_given * self.n_columns, 1))
+        standard[:, n_given:, :n_given] = -tilt, tilt
+        roots = factor @ standard
+        centres = self._centres[state] + offsets @ factor[:, n_given:].T
+        rows = joint.parameter_rows(centres, joint.symmetric(roots @ roots.mT), n_given)
         return self._with_covariance(rows, self.covariances[0]) if self.tied else rows
 
     # Standard errors
@@ -207,21 +248,26 @@ class LinearGaussian(Pooling):
         return np.append(np.arange(own), own + np.tile(np.arange(self.shared_count), len(self)))
 
     def free(self) -> tuple[Floats, Floats]:
+        """The means, slopes and covariances as one vector, and the size of a large change in each."""
         deviations = np.sqrt(self.variances)[:, :, None]
         given = np.sqrt(np.diagonal(self._joints, axis1=1, axis2=2))[:, None, : self._n_given]
         units = self._flat(deviations, deviations / given, deviations * deviations.mT)
         return self._flat(self.means, self._slopes, self.covariances)[: self.n_parameters], units[: self.n_parameters]
 
     def with_free(self, values: Floats) -> Self:
-        k, d, p = len(self), self.n_columns, self._n_given
-        means, slopes, lower = np.split(values[self._free_places()], [k * d, k * d * (1 + p)])
-        residual, (a, b) = np.empty((k, d, d)), np.tril_indices(d)
-        residual[:, a, b] = residual[:, b, a] = lower.reshape(k, -1)
-        centres = np.hstack([self._centres[:, :p], means.reshape(k, d)])
-        return self.with_parameters(self._rows_from(centres, slopes.reshape(k, d, p), residual))
+        n_states = len(self)
+        d = self.n_columns
+        n_given = self._n_given
+        means, slopes, lower = np.split(values[self._free_places()], [n_states * d, n_states * d * (1 + n_given)])
+        residual = np.empty((n_states, d, d))
+        a, b = np.tril_indices(d)
+        residual[:, a, b] = residual[:, b, a] = lower.reshape(n_states, -1)
+        centres = np.hstack([self._centres[:, :n_given], means.reshape(n_states, d)])
+        return self.with_parameters(self._rows_from(centres, slopes.reshape(n_states, d, n_given), residual))
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
-        precision, d = np.linalg.inv(self.covariances), self.n_columns
+        precision = np.linalg.inv(self.covariances)
+        d = self.n_columns
         # From a row's offsets to its errors, weighted by the precision.
         scores = precision @ np.concatenate([-self._slopes, np.tile(np.eye(d), (len(self), 1, 1))], axis=2)
         cross = scores @ joint.second_moments(statistics, self._width)
@@ -233,12 +279,16 @@ class LinearGaussian(Pooling):
 
     def _predicted(self, states: Any, given: Floats) -> Floats:
         """The mean of each row, in one state or with one state per row."""
-        p, centres = self._n_given, self._centres[states]
-        return centres[..., p:] + np.einsum("...dp,...p->...d", self._slopes[states], given - centres[..., :p])
+        n_given = self._n_given
+        centres = self._centres[states]
+        offsets = given - centres[..., :n_given]
+        return centres[..., n_given:] + np.einsum("...dp,...p->...d", self._slopes[states], offsets)
 
     def _drawn(self, states: Integers, given: Floats, rng: np.random.Generator) -> Floats:
+        """Drawn values (rows, columns), with one state per row, conditional on ``given``."""
         rows = np.empty((len(states), self.n_columns))
-        given, states = np.ascontiguousarray(given), np.ascontiguousarray(states, np.int64)
+        given = np.ascontiguousarray(given)
+        states = np.ascontiguousarray(states, np.int64)
         joint_kernels.colour(self.parameters, states, given, rng.standard_normal(rows.shape), rows)
         return rows
 
@@ -276,9 +326,11 @@ class LinearGaussian(Pooling):
         return self._drawn(states, self._given(inputs), rng)
 
     def sample_sequence(self, states: Integers, inputs: Inputs, rng: np.random.Generator) -> Floats:
-        """Unseen rows before the first sit at the level that the first state settles to, if it does."""
-        given, d = self._given(inputs).copy(), self.n_columns
-        lags, slopes = given[0, self._first_lag :].copy(), self._slopes[:, :, self._first_lag :]
+        """Values drawn in turn. Unseen rows before the first sit at the first state's resting level."""
+        given = self._given(inputs).copy()
+        d = self.n_columns
+        lags = given[0, self._first_lag :].copy()
+        slopes = self._slopes[:, :, self._first_lag :]
         given[:, self._first_lag :] = 0
         rows = self._drawn(states, np.nan_to_num(given), rng)
         if not self.lag:
@@ -286,18 +338,22 @@ class LinearGaussian(Pooling):
         lags = np.where(np.isnan(lags), np.tile(self._resting_level(states[0]), self.lag), lags)
         for row, state in zip(rows, states, strict=True):
             row += slopes[state] @ lags
-            lags[d:], lags[:d] = lags[:-d].copy(), row
+            lags[d:] = lags[:-d].copy()
+            lags[:d] = row
         return rows
 
     def _resting_level(self, state: int) -> Floats:
+        """The level that rows settle to during a long stay in this state, or its mean if they never settle."""
         feedback = self.coefficients[state].sum(axis=0)
-        if np.linalg.eigvals(feedback).real.max() >= 0.99:
+        if np.linalg.eigvals(feedback).real.max() >= MOST_RESTING_FEEDBACK:
             return self.locations()[state]
         push = self._predicted(state, np.zeros((1, self._n_given)))[0]
         return np.linalg.solve(np.eye(self.n_columns) - feedback, push)
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
-        (intercepts, effects), coefficients, sds = self._in_own_units(), self.coefficients, np.sqrt(self.variances)
+        intercepts, effects = self._in_own_units()
+        coefficients = self.coefficients
+        sds = np.sqrt(self.variances)
         correlations = self.covariances / sds[:, :, None] / sds[:, None, :]
         found = by_column("intercept" if self._n_given else "mean", columns, intercepts)
         for a, c in np.ndindex(effects.shape[1:]):
@@ -312,7 +368,8 @@ class LinearGaussian(Pooling):
         return found
 
     def to_plain(self) -> dict[str, Any]:
-        centres, joints = self._centres.tolist(), self._joints.tolist()
+        centres = self._centres.tolist()
+        joints = self._joints.tolist()
         plain: dict[str, Any] = {"family": "gaussian-full", "means": centres, "covariances": joints}
         if self._n_given:
             plain = {"family": "autoregressive", "lag": self.lag, "joint_means": centres, "joint_covariances": joints}

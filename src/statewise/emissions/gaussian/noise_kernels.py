@@ -15,11 +15,12 @@ from statewise.kernels.compiling import densities_callback, inlined, kernel, sta
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, peek, store, total, where
 
 UNSCORED = -1.0  # in place of an order
-NEGLIGIBLE = 1e-14  # rows
+NEGLIGIBLE_WEIGHT = 1e-14  # in rows: a block with less adds nothing to a history's statistics
 INTERCEPT, PRECISION, NORMALISER, FILTER = range(4)  # the places in a predictor
 
 
 def block_width(lag: int) -> int:
+    """The number of parameters in one column's block."""
     return 2 * lag + 2 + (lag + 1) * (FILTER + lag + 1)
 
 
@@ -75,11 +76,13 @@ def fill_parameters(
 
 @inlined
 def _predictor_place(lag: int, order: int) -> int:
+    """Where the predictor of this order begins in a block. That of order ``lag + 1`` is the block's end."""
     return 2 * lag + 2 + order * (FILTER + lag + 1)
 
 
 @densities_callback
 def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density under one history of states to ``out``."""
     lag = int(own[0])
     for c in range(len(rows) // (lag + 2)):
         block = 1 + c * _predictor_place(lag, lag + 1)
@@ -100,6 +103,7 @@ def densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
 
 @inlined
 def _add_row(levels: Floats, values: Floats, order: int, weight: float, out: Floats) -> None:
+    """Add the moments of one row that uses ``order`` lags to ``out``."""
     size = len(values) + 1
     out[0] += weight
     for n in range(order + 1):
@@ -111,7 +115,7 @@ def _add_row(levels: Floats, values: Floats, order: int, weight: float, out: Flo
 
 @inlined
 def _add_whole_rows(levels: Floats, rows: Floats, weights: Floats, out: Floats) -> None:
-    """Those of one column that have all their lags."""
+    """Add to ``out`` the moments of those rows of one column that have all their lags."""
     lag = len(rows) - 2
     for n in range(-1, lag + 1):  # -1 stands for the constant
         for m in range(n, lag + 1):
@@ -129,10 +133,12 @@ def _add_whole_rows(levels: Floats, rows: Floats, weights: Floats, out: Floats) 
 
 @statistics_callback
 def statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    lag, mass = int(own[0]), fill_wide(0.0)
+    """Add the statistics of the weighted rows under one history of states to ``out``."""
+    lag = int(own[0])
+    mass = fill_wide(0.0)
     for r in range(0, rows.shape[1], WIDE):
         mass += load_wide(weights, (r,))
-    if total(mass) < NEGLIGIBLE:  # as for most histories in most places
+    if total(mass) < NEGLIGIBLE_WEIGHT:  # as for most histories in most places
         return
     for c in range(len(rows) // (lag + 2)):
         levels = own[1 + c * _predictor_place(lag, lag + 1) :]

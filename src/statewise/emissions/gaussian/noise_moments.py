@@ -14,28 +14,30 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.emissions.gaussian import noise_kernels
 
 MOST_PARTIAL = 0.999  # nearer to 1, the data would no longer hold the levels in place
-FARTHEST = 2.0  # spreads of a column, by which its levels may on average miss its rows
-HALVINGS = 12
-RIDGE = 1e-9  # in rows: it keeps in place what no row says anything about
-ROUNDING = 1e-12
+FARTHEST_LEVELS = 2.0  # spreads of a column, by which its levels may on average miss its rows
+MOST_HALVINGS = 12  # of a step that does not gain
+RIDGE_ROWS = 1e-9  # it keeps in place what no row says anything about
+LOSS_ROUNDING = 1e-12  # the share by which a step may raise the loss and still count as a gain
 
 
 @cache
 def histories_of(n_states: int, lag: int) -> Integers:
-    """(histories, lag + 1): every run of states, newest first, in rising order."""
+    """Every run of ``lag`` + 1 states, as (histories, lag + 1), newest first and in rising order."""
     return np.indices((n_states,) * (lag + 1)).reshape(lag + 1, -1).T.copy()
 
 
 @cache
 def _memberships(n_states: int, lag: int) -> Floats:
-    """(lag + 1, histories x states): 1 where the history was in the state so many rows ago."""
+    """A table (lag + 1, histories x states) with 1 where the history was in the state so many rows ago."""
     return np.eye(n_states)[histories_of(n_states, lag).T].reshape(lag + 1, -1)
 
 
 def filters_of(partials: Floats) -> tuple[Floats, Floats]:
     """The filters (rows, orders, lag + 1) and the widenings (rows, orders) of `noise_kernels.fill_filters`."""
-    count, size = len(partials), partials.shape[1] + 1
-    filters, widenings = np.zeros((count, size, size)), np.empty((count, size))
+    count = len(partials)
+    size = partials.shape[1] + 1
+    filters = np.zeros((count, size, size))
+    widenings = np.empty((count, size))
     noise_kernels.fill_filters(np.ascontiguousarray(partials), filters, widenings)
     return filters, widenings
 
@@ -45,7 +47,8 @@ class Moments:
 
     def __init__(self, statistics: Floats, variances: Floats, lag: int) -> None:
         n_states, columns = variances.shape
-        self.variances, self.lag = variances, lag
+        self.variances = variances
+        self.lag = lag
         self._by_history = statistics.reshape(len(statistics), columns, lag + 1, lag + 2, lag + 2)
         upper = self._by_history.reshape(n_states, -1, *self._by_history.shape[1:]).sum(axis=1)
         self._weights = upper[..., 0, 0]
@@ -55,7 +58,7 @@ class Moments:
         self._pooled = np.einsum("scknm,sc->cknm", self._products, 1 / variances)
 
     def _loss(self, partials: Floats) -> Floats:
-        """By column, twice the negative expected log-density, but for what the partials leave alone."""
+        """Twice the negative expected log-density of each column, less the terms that the partials leave alone."""
         filters, widenings = filters_of(partials)
         squares = np.einsum("ckn,cknm,ckm->ck", filters, self._pooled, filters)
         return (self._order_weights * np.log(widenings) + squares / widenings).sum(axis=1)
@@ -77,22 +80,23 @@ class Moments:
         return gradient, information
 
     def better_partials(self, partials: Floats) -> Floats:
-        """One step of Fisher scoring, halved in each column until it gains."""
+        """The partials after one step of Fisher scoring, which is halved in each column until it gains."""
         gradient, information = self.slopes(partials)
         is_free = (abs(partials) < MOST_PARTIAL) | (gradient * partials < 0)
         are_both_free = is_free[:, :, None] & is_free[:, None, :]
-        information = information * are_both_free + RIDGE * np.eye(self.lag)
+        information = information * are_both_free + RIDGE_ROWS * np.eye(self.lag)
         step = np.linalg.solve(information, (gradient * is_free)[:, :, None])[:, :, 0]
         loss = self._loss(partials)
-        for _ in range(HALVINGS):
+        for _ in range(MOST_HALVINGS):
             moved = np.clip(partials + step, -MOST_PARTIAL, MOST_PARTIAL)
-            gains = self._loss(moved) <= loss * (1 + ROUNDING)
+            gains = self._loss(moved) <= loss * (1 + LOSS_ROUNDING)
             if gains.all():
                 return moved
             step[~gains] /= 2
         return np.where(gains[:, None], moved, partials)
 
     def errors(self, partials: Floats) -> Errors:
+        """The sums of squared errors under these partials, as a function of the levels."""
         filters, widenings = filters_of(partials)
         n_states, columns = self.variances.shape
         by_state = columns, self.lag + 1, n_states, -1
@@ -127,19 +131,22 @@ class Errors(NamedTuple):
         return self.constant + np.einsum("...csa,...ac->...sc", slopes, shifts)
 
     def by_level(self) -> Floats:
-        """(states, columns): the gradient of the expected log-density."""
+        """The gradient (states, columns) of the expected log-density by the levels."""
         return np.einsum("csa,sc->ac", self.linear, 1 / self.variances)
 
     def best_shifts(self, spreads: Floats) -> Floats:
-        """The best that keep the levels near the data. One far away would mimic a trend, and run off with it."""
+        """The best shifts (states, columns) that keep the levels near the data.
+
+        A level far away would mimic a trend, and run off with it.
+        """
         precisions = 1 / self.variances
         information = np.einsum("csab,sc->cab", self.quadratic, precisions)
-        information += RIDGE * precisions.T[:, :, None] * np.eye(len(precisions))
-        rows = self.weights_by_state.sum(axis=0) + RIDGE
-        shares = self.weights_by_state / rows + RIDGE
+        information += RIDGE_ROWS * precisions.T[:, :, None] * np.eye(len(precisions))
+        rows = self.weights_by_state.sum(axis=0) + RIDGE_ROWS
+        shares = self.weights_by_state / rows + RIDGE_ROWS
         best, cheapest = np.linalg.solve(information, np.stack([self.by_level().T, shares.T], axis=2)).T
         miss = self.noise_sums / rows
-        allowed = np.maximum(FARTHEST * spreads, abs(miss))
+        allowed = np.maximum(FARTHEST_LEVELS * spreads, abs(miss))
         new_miss = miss - (shares * best).sum(axis=0)
         excess = new_miss - np.clip(new_miss, -allowed, allowed)
         return best + cheapest * excess / (shares * cheapest).sum(axis=0)
