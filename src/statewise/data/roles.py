@@ -308,7 +308,7 @@ def _check_independent(factors: Sequence[Factor | Phase], data: Sequences) -> No
         _refuse_collinear(names, design.T @ design)
 
 
-def _refuse_collinear(names: Sequence[str], products: Floats) -> None:
+def _refuse_collinear(names: tuple[str, ...], products: Floats) -> None:
     """Raise for the first covariate that the earlier ones explain. ``products`` is X'X of the standardised design."""
     for c in range(1, len(names)):
         slopes = np.linalg.lstsq(products[:c, :c], products[:c, c])[0]
