@@ -24,7 +24,7 @@ class Size(NamedTuple):
     columns: int
 
 
-class Case(NamedTuple):
+class GrowingTask(NamedTuple):
     usual: Size
     prepared: Callable[[list[Floats]], Callable[[], Any]]  # from the sequences to the call that is timed
 
@@ -39,10 +39,10 @@ def _monitoring(data: list[Floats]) -> Callable[[], Any]:
 
 
 CASES = {
-    "calibration": Case(Size(sequences=5, rows=1000, columns=6), _calibrating),
-    "monitor": Case(Size(sequences=5, rows=1000, columns=6), _monitoring),
-    "discover": Case(Size(sequences=2, rows=2000, columns=2), lambda data: partial(discover, data, threads=1)),
-    "cluster": Case(Size(sequences=100, rows=50, columns=2), lambda data: partial(cluster, data, threads=1)),
+    "calibration": GrowingTask(Size(sequences=5, rows=1000, columns=6), _calibrating),
+    "monitor": GrowingTask(Size(sequences=5, rows=1000, columns=6), _monitoring),
+    "discover": GrowingTask(Size(sequences=2, rows=2000, columns=2), lambda data: partial(discover, data, threads=1)),
+    "cluster": GrowingTask(Size(sequences=100, rows=50, columns=2), lambda data: partial(cluster, data, threads=1)),
 }
 
 
