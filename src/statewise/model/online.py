@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,9 @@ from statewise.inference.histories import unfolded
 from statewise.inference.quick_filter import QuickFilter
 from statewise.model import monitoring
 from statewise.model.files import write_document
+from statewise.model.parts import ModelParts
 from statewise.readers.columns import as_name
 from statewise.readers.packing import are_frames, pack
-
-if TYPE_CHECKING:
-    from statewise.model.model import Model
 
 
 class Online(OwnsItsArrays):
@@ -39,7 +37,7 @@ class Online(OwnsItsArrays):
     ``n_rows`` counts the rows so far, and ``log_likelihood`` is theirs.
     """
 
-    def __init__(self, model: Model, sequence: str | None = None) -> None:
+    def __init__(self, model: ModelParts, sequence: str | None = None) -> None:
         self.model = model
         self.sequence = None if sequence is None else as_name(sequence)
         self.n_rows = 0
@@ -156,7 +154,7 @@ class Online(OwnsItsArrays):
         write_document(path, "online", {"model": self.model.to_plain(), **state})
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any], model: Model) -> Online:
+    def from_plain(cls, plain: dict[str, Any], model: ModelParts) -> Online:
         """The filter that `save` wrote these fields for, with its ``model`` already read."""
         online = cls(model, None if field(plain, "sequence") is None else field(plain, "sequence", str))
         online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0)

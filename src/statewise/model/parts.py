@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -43,7 +44,7 @@ SKIPS_AFTER_GAPS = (
 )
 
 
-class ModelParts(OwnsItsArrays):
+class ModelParts(OwnsItsArrays, ABC):
     """A ``chain`` of states, the ``emission`` of each, and the ``schema`` of the data that they model."""
 
     regimes = "brief"  # the kind of its states, as the keyword spells it
@@ -243,6 +244,10 @@ class ModelParts(OwnsItsArrays):
         roles = self.schema.roles
         known = len(self.columns) if self.has_baseline else len(roles.known_values)
         return len(names_of(roles.means_on)) + known
+
+    @abstractmethod
+    def to_plain(self) -> dict[str, Any]:
+        """The model as plain data for JSON."""
 
     def read(self, data: Any) -> Sequences:
         """The model's columns, as its families count them, with stale cells missing."""
