@@ -35,7 +35,7 @@ ENSEMBLE = Tunable("ensemble", (1, 5), start=1)
 # The tables below go by the kind of features. None stands for sequences that are not images.
 # Further iterations refine a density, and hardly move a decision.
 _TOLERANCES = {None: 1e-3, "dct": 1e-3, "contour": 1e-2}
-_SIZES = {
+_SIZE_TUNABLES = {
     None: Tunable("n_states", (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48), start=6, reach=2),
     "contour": Tunable("n_states", (2, 4, 8, 16, 24, 32), start=16),
     "dct": Tunable("n_states", (2, 4, 8, 16, 24, 32, 48), start=16),
@@ -89,7 +89,7 @@ def _model_tunables(spec: ClassifierSpec, kind: str | None, prepared: PreparedDa
     if kind is None and _has_open_topology(spec):
         tunables.append(Tunable("topology", ("ergodic", "left-right"), start="ergodic"))
     if _has_open_size(spec):
-        tunables.append(_SIZES[kind])
+        tunables.append(_SIZE_TUNABLES[kind])
     if has_reals and spec.min_spread is None:
         tunables.append(_MIN_SPREADS[kind])
     if covariances and not spec.discover:

@@ -19,7 +19,8 @@ SHORTEST_SEQUENCE = 10  # rows
 LONGEST_HALF = 200  # rows
 SMALLEST_GROUP = 5  # sequences
 
-GAP = 4.5  # standard deviations. Cutting an even spread of sequences in two gives 3.5, and a bell gives 2.7
+# In standard deviations. Cutting an even spread of sequences in two gives 3.5, and a bell gives 2.7.
+LEAST_TYPE_DISTANCE = 4.5
 MOST_STRAYS = 0.05  # the share of sequences that may end in the other group
 GROUPS = (
     "The sequences seem to fall into groups that keep their own behaviour from beginning to end. "
@@ -69,4 +70,4 @@ def _have_a_gap(one: Floats, other: Floats) -> bool:
     middle = (low.mean() + high.mean()) / 2
     strays = np.concatenate([low > middle, high < middle]).mean()
     spread = np.sqrt((low.var(ddof=1) + high.var(ddof=1)) / 2)
-    return bool(high.mean() - low.mean() > GAP * spread and strays <= MOST_STRAYS)
+    return bool(high.mean() - low.mean() > LEAST_TYPE_DISTANCE * spread and strays <= MOST_STRAYS)

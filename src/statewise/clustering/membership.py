@@ -18,7 +18,7 @@ from statewise.data.roles import Factor, names_of
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 
-RIDGE = 0.01  # keeps a slope finite where a covariate tells the types apart without fail
+SLOPE_RIDGE = 0.01  # keeps a slope finite where a covariate tells the types apart without fail
 EFFECT_COLUMNS = ["group", "covariate", "estimate", "se", "lower", "upper"]
 
 
@@ -59,14 +59,14 @@ def fit_membership(log_likelihoods: Floats, covariates: TypeCovariates) -> tuple
     def loss(free: Floats) -> tuple[float, Floats]:
         priors = log_priors(free)
         surplus = softmax(priors + evidence, axis=1) - np.exp(priors)
-        value = RIDGE * (free @ free) / 2 - logsumexp(priors + evidence, axis=1).sum()
-        return value, RIDGE * free - (surplus[:, 1:].T @ design).ravel()
+        value = SLOPE_RIDGE * (free @ free) / 2 - logsumexp(priors + evidence, axis=1).sum()
+        return value, SLOPE_RIDGE * free - (surplus[:, 1:].T @ design).ravel()
 
     free = minimize(loss, np.zeros(n_others * design.shape[1]), jac=True, method="BFGS").x
     probabilities = softmax(log_priors(free) + evidence, axis=1)
     # What known types would tell, less what is lost because they are uncertain.
     information = _information(np.exp(log_priors(free)), design) - _information(probabilities, design)
-    errors = np.sqrt(np.diag(np.linalg.inv(information + RIDGE * np.eye(len(free)))))
+    errors = np.sqrt(np.diag(np.linalg.inv(information + SLOPE_RIDGE * np.eye(len(free)))))
     estimate = (free.reshape(n_others, -1)[:, 1:] / spreads).ravel()
     se = (errors.reshape(n_others, -1)[:, 1:] / spreads).ravel()
     effects = {

@@ -12,7 +12,7 @@ from statewise.data.sequences import Sequences
 from statewise.data.timing import typical_step
 
 FEWEST_SPECTRUM_ROWS = 30  # with fewer, a spectrum has too few frequencies to show its background
-PADDING = 16  # of a spectrum, so that the frequency is right to a small part of one cycle
+ZERO_PADDING = 16  # of a spectrum, so that the frequency is right to a small part of one cycle
 BACKGROUND_WIDTH = 41  # frequencies, whose median is the background of a spectrum, to within a quarter
 MOST_SPECTRA = 12  # columns whose spectra are taken, which bounds the work
 ROUNDING_SLIP = 0.15  # of a cycle over the whole sequence, that rounding a period to whole rows may cost; a convention
@@ -75,7 +75,7 @@ class _Spectrum:
     def shows(self, period: float) -> bool:
         if not 1.9 < period <= self.n_rows / FEWEST_CYCLES:
             return False
-        frequency = min(round(PADDING * self.n_rows / period), len(self.power) - 1)
+        frequency = min(round(ZERO_PADDING * self.n_rows / period), len(self.power) - 1)
         return bool(self.surprise[frequency] > 0)
 
     def strongest_period(self) -> float | None:
@@ -83,7 +83,7 @@ class _Spectrum:
         if not self.surprise.max() > 0:
             return None
         peak = int(np.where(self.surprise > 0, self.power, 0).argmax())
-        period = PADDING * self.n_rows / _summit(self.power, peak)
+        period = ZERO_PADDING * self.n_rows / _summit(self.power, peak)
         for multiple in (3, 2):
             if self.shows(multiple * period):
                 return multiple * period
@@ -103,12 +103,12 @@ def _summit(power: Floats, peak: int) -> float:
 def _power_and_ratios(values: Floats) -> tuple[np.ndarray, Floats]:
     """The power at each frequency, without wild values, and that in units of its background."""
     tamed = np.clip(values, *pd.Series(values).quantile([0.02, 0.98]))
-    power = abs(np.fft.rfft(without_trend(tamed), PADDING * len(values))) ** 2
+    power = abs(np.fft.rfft(without_trend(tamed), ZERO_PADDING * len(values))) ** 2
     # A strong period leaks into the frequencies between the usual ones, so the background takes those in too.
     medians = [
-        pd.Series(power[first::PADDING]).rolling(BACKGROUND_WIDTH, min_periods=1, center=True).median()
-        for first in (0, PADDING // 2)
+        pd.Series(power[first::ZERO_PADDING]).rolling(BACKGROUND_WIDTH, min_periods=1, center=True).median()
+        for first in (0, ZERO_PADDING // 2)
     ]
     background = pd.concat(medians, axis=1).max(axis=1) / np.log(2)
-    ratios = power / np.maximum(background.to_numpy().repeat(PADDING)[: len(power)], 1e-9 * power.max() + 1e-300)
-    return power, ratios * (np.arange(len(power)) >= PADDING * FEWEST_CYCLES)  # slower waves repeat too seldom
+    ratios = power / np.maximum(background.to_numpy().repeat(ZERO_PADDING)[: len(power)], 1e-9 * power.max() + 1e-300)
+    return power, ratios * (np.arange(len(power)) >= ZERO_PADDING * FEWEST_CYCLES)  # slower waves repeat too seldom

@@ -36,8 +36,8 @@ MOST_TRIAL_ITERATIONS = 80  # a trial that needs more is on a plateau, and the w
 CATCHING_UP = 12  # iterations at its last pace. EM's gains shrink by a tenth or more each, so they sum to less
 OUTGROWING = 4  # times what its last state gained. A trial that is further behind gets no more fresh states
 FRESH_STATES = 4  # the most that start from new clusters; splitting finds any more
-LEEWAY = 20.0  # widths of the range. A stable but skewed model of interest rates strays by more than 5
-SLACK = 2 * CLEAR  # nats behind its own best size, within which a descent goes on
+MOST_STRAY_WIDTHS = 20.0  # widths of the range. A stable but skewed model of interest rates strays by more than 5
+DESCENT_SLACK = 2 * CLEAR  # nats behind its own best size, within which a descent goes on
 
 
 def of_emissions(spec: ModelSpec) -> ModelSpec:
@@ -110,7 +110,7 @@ class Trial:
         """Whether a lag that the search chose makes the best fit explode when it runs on its own output."""
         if not self.spec.lag or "lag" in self.problem.fixed:
             return False
-        return not is_stable(self.fit, self.trainer, LEEWAY)
+        return not is_stable(self.fit, self.trainer, MOST_STRAY_WIDTHS)
 
     def lone_states(self, fit: Fit) -> np.ndarray:
         """Which unnamed states hold too few rows to describe, that mostly come one at a time."""
@@ -169,7 +169,9 @@ class Trial:
             if not self.score_of(found) > to_beat:
                 self.objection = "it gains too little at the same number of states, so it may only stand in for one"
         while found.n_states > self.path.fewest:
-            is_worth_merging = found.n_states == inherited.n_states or self.score_of(found) >= self.score - SLACK
+            is_worth_merging = (
+                found.n_states == inherited.n_states or self.score_of(found) >= self.score - DESCENT_SLACK
+            )
             if not is_worth_merging:
                 break
             found = self.fit_towards(self.path.merged(found), DESCENDING, min(target, self.score))

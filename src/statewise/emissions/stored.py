@@ -43,7 +43,7 @@ _MASSES = {"zero_mass": 0.0, "one_mass": 1.0}
 def from_plain(plain: dict[str, Any]) -> Emission:
     """The emission that `Emission.to_plain` wrote, after checks."""
     if isinstance(plain, dict) and "term" in plain:
-        read = _TERMS[one_of("term", field(plain, "term"), _TERMS)]
+        read = _TERM_READERS[one_of("term", field(plain, "term"), _TERM_READERS)]
     else:
         read = _FAMILIES[one_of("family", field(plain, "family"), _FAMILIES)]
     return read(plain)
@@ -204,7 +204,7 @@ _FAMILIES: _Readers = {
     "categorical": Categorical.from_plain,
     "observed": Observed.from_plain,
 }
-_TERMS: _Readers = {
+_TERM_READERS: _Readers = {
     "column": _column,
     "coloured-noise": ColouredNoise.from_plain,
     "product": _product,

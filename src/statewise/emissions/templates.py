@@ -113,7 +113,7 @@ def _columns_by_term(requests: list[Request]) -> dict[tuple[TermKind, Any], list
     """The columns of each term, under its kind and whatever tells it from other terms of that kind."""
     groups: dict[tuple[TermKind, Any], list[int]] = {}
     for c, request in enumerate(requests):
-        kind = COLOURED_NOISE if request.noise_lag else next(kind for kind in KINDS if kind.can_serve(request))
+        kind = COLOURED_NOISE if request.noise_lag else next(kind for kind in TERM_KINDS if kind.can_serve(request))
         key = (request.spec, request.covariates) if kind.joint else c
         groups.setdefault((kind, key), []).append(c)
     return groups
@@ -245,7 +245,7 @@ class TermKind(NamedTuple):
 
 COLOURED_NOISE = TermKind(_coloured_noise, GAUSSIANS)
 # A column gets the first kind that can serve its request. Those with an exact M-step come first.
-KINDS = (
+TERM_KINDS = (
     TermKind(_diagonal_gaussian, GAUSSIANS),
     TermKind(_linear_gaussian, GAUSSIANS, serves=("lag", "covariates"), joint=False),
     TermKind(_linear_gaussian, FULL_COVARIANCES, serves=("lag", "covariates", "shared")),

@@ -20,7 +20,7 @@ from statewise.inference.uncertainty import Estimates
 from statewise.parameters.quantities import Quantity
 from statewise.transitions.chain import Chain
 
-_PARTS = {"emission": ("emission", "outliers"), "transitions": ("transition", "stay"), "start": ("start",)}
+_QUANTITIES_OF_PART = {"emission": ("emission", "outliers"), "transitions": ("transition", "stay"), "start": ("start",)}
 FARTHEST_BOUND = 30.0  # units; a value that meets no floor within so many is taken as unbounded
 WORST_LOSS = 1e30  # stands for an impossible model, as the optimiser needs finite values
 LEAST_SLOPE = 1e-7  # the least slope of a quantity by a free value on which it depends
@@ -110,7 +110,9 @@ def _check_names(names: Sequence[str], quantities: Sequence[Quantity]) -> None:
     """Refuse a name that stands for none of the model's quantities."""
     for name in names:
         if not any(_is_called(quantity, name) for quantity in quantities):
-            known = dict.fromkeys([*_PARTS, *(own.parameter for own in quantities if own.part == "emission")])
+            known = dict.fromkeys(
+                [*_QUANTITIES_OF_PART, *(own.parameter for own in quantities if own.part == "emission")]
+            )
             raise InputError(f"fixed names {name!r}, which the model lacks. It takes {', '.join(known)}.")
 
 
@@ -129,6 +131,6 @@ def _relative_slopes(estimates: Estimates) -> Floats:
 
 def _is_called(quantity: Quantity, name: str) -> bool:
     """Whether ``name`` stands for this quantity: as its part of the model, its full name, its parameter or its term."""
-    if name in _PARTS:
-        return quantity.part in _PARTS[name]
+    if name in _QUANTITIES_OF_PART:
+        return quantity.part in _QUANTITIES_OF_PART[name]
     return name == quantity.name or (quantity.part == "emission" and name in (quantity.parameter, quantity.term))

@@ -13,8 +13,9 @@ from statewise.emissions.abilities import WithOffsets
 from statewise.inference.applied import Applied, features_of
 from statewise.inference.expectation import Expectation
 
-STARTS = (0.0, -1.0, 1.0, -2.0, 2.0)  # in spreads. From far off, all rows of a sequence would settle in one state
-ITERATIONS = 8  # steps of the offsets from each start
+# In spreads. From far off, all rows of a sequence would settle in one state.
+OFFSET_STARTS = (0.0, -1.0, 1.0, -2.0, 2.0)
+OFFSET_ITERATIONS = 8  # steps of the offsets from each start
 
 
 class OwnOffsets(Applied):
@@ -63,10 +64,10 @@ class OwnOffsets(Applied):
         places = np.arange(len(data)).repeat(data.lengths)
         inputs = self.inputs.take(rows)._replace(groups=places.astype(float))
         expectation = Expectation(features_of(self.emission, chain, inputs), data.offsets, threads=1)
-        emissions = [self.emission.with_offsets(partial(np.full, fill_value=start)) for start in STARTS]
+        emissions = [self.emission.with_offsets(partial(np.full, fill_value=start)) for start in OFFSET_STARTS]
         scores = []
         for emission in emissions:
-            for _ in range(ITERATIONS):
+            for _ in range(OFFSET_ITERATIONS):
                 log_priors = emission.step_offsets(expectation.expect(chain, emission).statistics)
             scores.append(expectation.log_likelihoods(chain, emission) + log_priors[: len(data)])
         best = np.argmax(scores, axis=0)

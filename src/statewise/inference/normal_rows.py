@@ -14,7 +14,7 @@ from statewise.basics.arrays import Floats, Integers
 from statewise.data.domains import Domain, turns_of
 from statewise.parameters.links import wrapped
 
-BATCH_CELLS = 200_000  # in the arrays of one batch of rows with gaps
+GAP_BATCH_CELLS = 200_000  # in the arrays of one batch of rows with gaps
 RIDGE = 1e-3  # keeps slopes and correlations from being singular; a convention
 WORST_COLUMN_FREEDOM = 4.0  # the degrees of freedom of the column that fits worst, when the nearest group is chosen
 
@@ -188,7 +188,7 @@ def _by_gaps(values: Floats) -> Iterator[Integers]:
     counts = np.isnan(values).sum(axis=1)
     for count in np.unique(counts[counts < width]):
         members = np.flatnonzero(counts == count)
-        size = BATCH_CELLS // (width * (count + 1)) + 1
+        size = GAP_BATCH_CELLS // (width * (count + 1)) + 1
         yield from np.split(members, range(size, len(members), size))
 
 

@@ -31,7 +31,7 @@ from statewise.readers.partitioned import Partitioned
 from statewise.spec import SearchSettings
 from statewise.transitions.chain import Chain
 
-FIRST_MARGIN = 1024  # rows on each side of a seam
+FIRST_SEAM_MARGIN = 1024  # rows on each side of a seam
 WIDEST_MARGIN = 262_144
 SEAM_ERROR = 1e-9  # per row of the margin, between it and half of it. Its own error is about the square of that
 KEPT_CELLS = 25_000_000  # that are kept in this process between passes
@@ -48,7 +48,7 @@ class PartitionSum:
         self, table: Partitioned, prepare: Callable[[Rowset], Any], keep: bool = False, threads: int | None = None
     ) -> None:
         self.table = table
-        self.margin = FIRST_MARGIN
+        self.margin = FIRST_SEAM_MARGIN
         self._prepare = prepare
         self._keep = keep
         self._threads = thread_count(threads)

@@ -20,9 +20,9 @@ from statewise.kernels.compiling import kernel
 from statewise.parameters.links import wrapped
 
 TABULATED_FROM = 20_000  # rows, beyond which quantiles may be read from a table
-GRID = 2048  # that table's points per state, which give a quantile to 1e-5 of its spread
+TABLE_POINTS = 2048  # that table's points per state, which give a quantile to 1e-5 of its spread
 WIDENING = 16.0  # the factor by which the steps grow, until a bracket holds its quantile
-MOST_STEPS = 1500  # enough to halve the whole range of doubles
+MOST_SEARCH_STEPS = 1500  # enough to halve the whole range of doubles
 PROBABILITY_ROUNDING = 1e-12
 CLOSE_ENOUGH = 1e-11  # the miss on the normal scale at which the search for a quantile ends
 
@@ -131,9 +131,9 @@ class Predictive:
     def _from_tables(self, tails: tuple[float, float]) -> Floats:
         """(2, rows, columns): the intervals' ends, from tables of the states' distribution functions."""
         count = len(self.emission)
-        first = self.inputs.take(np.zeros(len(self.emission) * GRID, np.int64))
-        wanted = special().ndtr(np.tile(np.linspace(-6, 6, GRID), count))[:, None] + 0 * self.mean[0]
-        each_state = Predictive(self.emission, np.eye(count).repeat(GRID, axis=0), first)
+        first = self.inputs.take(np.zeros(len(self.emission) * TABLE_POINTS, np.int64))
+        wanted = special().ndtr(np.tile(np.linspace(-6, 6, TABLE_POINTS), count))[:, None] + 0 * self.mean[0]
+        each_state = Predictive(self.emission, np.eye(count).repeat(TABLE_POINTS, axis=0), first)
         grids = np.sort(each_state._quantile(wanted), axis=0)
         tables = np.stack([self.emission.cdf(j, first.with_values(grids)) for j in range(count)], axis=2)
         out = np.empty((2, self.emission.n_columns, len(self.weights)))
@@ -156,7 +156,7 @@ class Predictive:
         last_moved = np.zeros(low.shape)  # 1 where the last step moved the low end, and -1 for the high end
         origins = np.broadcast_to(self._origins, low.shape)
         rows = np.arange(len(low))
-        for step in range(MOST_STEPS):
+        for step in range(MOST_SEARCH_STEPS):
             resolution = np.where(self._discrete, 1, 4e-16 * abs(high[rows]))
             is_open = (high[rows] - low[rows] > resolution) & (self._discrete | (high_misses[rows] > CLOSE_ENOUGH))
             has_open_cell = is_open.any(axis=1)

@@ -11,7 +11,7 @@ from statewise.inference.baseline_kernels import Steps, Switching, pool, weigh
 from statewise.kernels.compiling import kernel, step
 
 REACH = 5.0  # standard deviations of a prediction
-LONGEST_RUN = 5  # wild readings in a row that are left out
+LONGEST_WILD_RUN = 5  # wild readings in a row that are left out
 
 
 @step
@@ -57,7 +57,7 @@ def filter_without_wild(parts: Any, work: Any, runs: Floats, beliefs: Floats, lo
                     runs[n, c] = 0
                     continue
                 runs[n, c] += 1
-                if runs[n, c] <= LONGEST_RUN:
+                if runs[n, c] <= LONGEST_WILD_RUN:
                     model.values[t, c] = math.nan
             log_densities[t] = weigh(model, t, before, steps)
             pool(model, before, steps, beliefs[t])

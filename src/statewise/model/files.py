@@ -11,7 +11,7 @@ from statewise.basics.output import PathLike, write_text
 from statewise.errors import InputError
 
 FORMAT = 4  # what is written. Formats 1 to 3 lack only fields that have defaults
-KINDS = ("model", "classifier", "online")
+FILE_KINDS = ("model", "classifier", "online")
 FORMAT_FIELD = "statewise_format"
 
 
@@ -49,7 +49,7 @@ def read_document(path: PathLike) -> tuple[str, dict[str, Any]]:
             f"{path} has format version {version}, and this statewise reads up to version {FORMAT}. Upgrade statewise."
         )
     kind = content.pop("kind", None)
-    if kind not in KINDS:
+    if kind not in FILE_KINDS:
         raise InputError(f"{path}: the field 'kind' must be 'model', 'classifier' or 'online', not {kind!r:.40}.")
     return kind, content
 

@@ -22,7 +22,7 @@ from statewise.readers.partitioned import Partitioned
 
 FALSE_ALARMS = 0.001
 MOST_CALIBRATION_ROWS = 50_000
-STRETCHES = 25  # longer data is calibrated on so many stretches, spread evenly over it
+CALIBRATION_STRETCHES = 25  # longer data is calibrated on so many stretches, spread evenly over it
 NOT_CALIBRATED = (
     "This model is not calibrated for monitoring: it was saved by statewise 1.2.0 or earlier, made by hand, "
     f"or fitted to fewer than {FEWEST_TO_CALIBRATE} rows. Give it rows of normal running, such as its training data, "
@@ -44,8 +44,8 @@ def _stretches(rows: Sequences) -> Sequences:
     """The rows or, if they are too many, evenly spread stretches of them."""
     if rows.n_rows <= MOST_CALIBRATION_ROWS:
         return rows
-    length = MOST_CALIBRATION_ROWS // STRETCHES
-    starts = np.linspace(0, rows.n_rows - length, STRETCHES).astype(np.int64)
+    length = MOST_CALIBRATION_ROWS // CALIBRATION_STRETCHES
+    starts = np.linspace(0, rows.n_rows - length, CALIBRATION_STRETCHES).astype(np.int64)
     kept = (starts[:, None] + np.arange(length)).ravel()
     sequences = np.searchsorted(rows.offsets, kept, side="right") - 1
     present, lengths = np.unique(sequences, return_counts=True)

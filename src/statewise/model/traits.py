@@ -18,9 +18,9 @@ from statewise.parameters.quantities import Quantity
 
 REPEATING = 0.3  # the correlation one period on, from which a regime has a period
 NOTICEABLE = 0.2  # by convention, the `_size` from which a difference is worth a word
-MOST_SYMBOLS = 8  # the commonest of a column, whose shares are traits
-MOST_NAMED = 3  # traits in one sentence
-_WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
+MOST_TRAIT_SYMBOLS = 8  # the commonest of a column, whose shares are traits
+MOST_NAMED_TRAITS = 3  # traits in one sentence
+_TRAIT_WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
 
 
 def traits_of(data: Sequences, path: Integers, n_regimes: int) -> list[Quantity]:
@@ -53,7 +53,7 @@ def _of_column(data: Sequences, path: Integers, c: int) -> Iterator[Quantity]:
     follows = (ages(data.offsets) > 0) & (np.diff(path, prepend=0) == 0)
     steps = values.diff().abs().where(follows)
     if alphabet is not None:
-        for code in sorted(values.value_counts().index[:MOST_SYMBOLS]):
+        for code in sorted(values.value_counts().index[:MOST_TRAIT_SYMBOLS]):
             shares = (values == code).astype(float).where(values.notna()).groupby(path).mean()
             yield Quantity("probability", shares.to_numpy(), "logit", subject=name, term=str(alphabet[int(code)]))
         yield Quantity("changes", steps.clip(upper=1).groupby(path).mean().to_numpy(), "logit", subject=name)
@@ -82,7 +82,7 @@ def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
         if size > max(sized[0][0] / 5, NOTICEABLE):
             # Pace and spread mostly go together, so only the larger of them is named.
             kinds.setdefault((trait.subject, trait.parameter.replace("step", "sd")), trait)
-    named = [_in_words(trait, titles) for trait in [*kinds.values()][:MOST_NAMED]]
+    named = [_in_words(trait, titles) for trait in [*kinds.values()][:MOST_NAMED_TRAITS]]
     return f"The states differ most in {in_a_list(named, ', and ')}." if named else ""
 
 
@@ -106,4 +106,4 @@ def _in_words(trait: Quantity, titles: Sequence[str]) -> str:
     ends = (
         f"{mood}{number(trait.values[n], 3)}{unit} in {titles[n]}" for mood, n in zip(moods, (low, high), strict=True)
     )
-    return f"the {_WORDS.get(trait.parameter, 'rate of change')} of {what} ({', '.join(ends)})"
+    return f"the {_TRAIT_WORDS.get(trait.parameter, 'rate of change')} of {what} ({', '.join(ends)})"

@@ -21,7 +21,7 @@ _ORDERS = ("dmy", "mdy", "ymd", NO_YEAR)
 _LAST_YEAR = 2049  # of those written with two digits
 _LEAP_YEAR = 2000  # for dates without a year, so that 29 February is one
 _ZONE = r"(?P<zone>z|utc|(?P<sign>[+-])(?P<ahead>\d\d):?(?P<ahead_minutes>\d\d)?)"
-_PARTS = (
+_DATE_PARTS = (
     r"(?i)^(?P<day>.*?)(?:(?:^|t|,? )(?P<hours>\d+):(?P<minutes>\d\d)(?::(?P<seconds>\d\d(?:[.,]\d+)?))?"
     rf" ?(?P<half>[ap]m)? ?{_ZONE}?)?$"
 )
@@ -55,7 +55,7 @@ def readings(text: pd.Series, date_format: str | None = None) -> DateReadings:
     standard = None if date_format else _as_iso(cells)
     if standard:
         return standard
-    parts = pc.extract_regex(cells, _PARTS)
+    parts = pc.extract_regex(cells, _DATE_PARTS)
     codes, days = pd.factorize(pc.struct_field(parts, "day").to_pandas(), use_na_sentinel=False)
     clock = _clock(parts)
     if date_format:

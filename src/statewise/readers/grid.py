@@ -16,7 +16,7 @@ from statewise.basics.output import unguard
 from statewise.readers.raw_table import check_shape
 
 Row = tuple[int, Sequence[str]]  # a line number and its cells
-_CHUNK_CELLS = 100_000
+_GRID_CHUNK_CELLS = 100_000
 _FIRST_CHUNK_ROWS = 300  # before the number of columns is known
 _SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
 
@@ -44,7 +44,7 @@ def collect(rows: Iterable[Row], wide: bool) -> Grid:
         check_shape(len(lines), n_columns, wide)
         columns = zip_longest(*(cells or [""] for _, cells in chunk), fillvalue="")
         chunks.append(pa.table({str(i): pa.array(cells, pa.large_string()) for i, cells in enumerate(columns)}))
-        chunk_rows = max(_CHUNK_CELLS // n_columns, 100)
+        chunk_rows = max(_GRID_CHUNK_CELLS // n_columns, 100)
     joined = pa.concat_tables(chunks, promote_options="default").columns if chunks else []
     return Grid([tidy(cells.fill_null("")) for cells in joined], np.array(lines, np.int64), np.array(widths, np.int64))
 

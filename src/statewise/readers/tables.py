@@ -24,7 +24,7 @@ from statewise.readers.pivoting import pivoted
 from statewise.readers.raw_table import Names, RawTable, holds, listed
 from statewise.readers.sources import load_file
 from statewise.readers.table_layout import Spelling
-from statewise.readers.wide import CLASS, upright
+from statewise.readers.wide import LOOKS_LIKE_CLASS, upright
 
 _USUAL_LABELS = ("label", "class")
 
@@ -206,7 +206,7 @@ def _usual_label(table: RawTable) -> str | None:
 
 
 def _column_like_a_class(table: RawTable) -> str | None:
-    return next((name for name, reason in table.aside.items() if reason == CLASS), None)
+    return next((name for name, reason in table.aside.items() if reason == LOOKS_LIKE_CLASS), None)
 
 
 def _top_folders(data: Sequences) -> list[str]:

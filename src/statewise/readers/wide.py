@@ -18,10 +18,10 @@ from statewise.readers.columns import holds_dates, names_in, observations
 from statewise.readers.raw_table import WIDE_HINT, Names, RawTable, distinct_names, found_columns, holds
 
 # Reasons for which a column is set aside, as in `bookkeeping`.
-CLASS = "looks like the class of each sequence"
+LOOKS_LIKE_CLASS = "looks like the class of each sequence"
 HEADER = "comes from the header"
 _MONTH = rf"(?<![a-z])(?:{'|'.join(MONTHS)})(?:[a-z]*(?:ary|ch|il|ust|ber)|e|y|t)?(?![a-z])"
-_STEP = re.compile(rf"(?i)^-?[\d.]+$|\d+|{_MONTH}")
+_STEP_IN_NAME = re.compile(rf"(?i)^-?[\d.]+$|\d+|{_MONTH}")
 _TIME_STEP_NAME = re.compile(
     rf"(?i)(.*\D)?(19|20)\d\d(\D.*)?|.*{_MONTH}.*|x?\d+[-/.]\d+[-/.]\d+.*"
     r"|(t|time|step|hour|day|week|month|year|wave|visit)[\W_]*\d+"
@@ -106,7 +106,7 @@ def _other_columns(table: RawTable, channels: dict[str, list[str]]) -> RawTable:
 
 def _times_in_header(steps: list[str], has_channels: bool) -> pd.api.extensions.ExtensionArray | None:
     """The number or date that names each step, if all have one."""
-    labels = [" ".join(_STEP.findall(name)) for name in steps] if has_channels else steps
+    labels = [" ".join(_STEP_IN_NAME.findall(name)) for name in steps] if has_channels else steps
     return pd.array(labels, dtype=TEXT) if (is_number(labels) | is_date(labels)).all() else None
 
 
@@ -114,10 +114,10 @@ def _channels(names: Sequence[str]) -> dict[str, list[str]]:
     """The longest runs of names that differ only in a number or date, such as x1, x2, ... and y1, y2, ..."""
     runs: dict[str, list[str]] = {}
     for name in names:
-        runs.setdefault(_STEP.sub("#", name), []).append(name)
+        runs.setdefault(_STEP_IN_NAME.sub("#", name), []).append(name)
     longest = max(runs.values(), key=len, default=[])
-    numbers = [_STEP.findall(name) for name in longest]
-    alike = {stem: run for stem, run in runs.items() if [_STEP.findall(name) for name in run] == numbers}
+    numbers = [_STEP_IN_NAME.findall(name) for name in longest]
+    alike = {stem: run for stem, run in runs.items() if [_STEP_IN_NAME.findall(name) for name in run] == numbers}
     stems, _ = distinct_names(stem.replace("#", "").strip(" ._-") or "x" for stem in alike)
     return dict(zip(stems, alike.values(), strict=True)) if len(longest) > 1 else {}
 
@@ -158,7 +158,7 @@ def _with_sequences(details: RawTable, claimed: list[str], ids: list[str], rows:
     unique = [name for name in aside if _can_name_rows(details, name)]
     classes = [name for name in aside if name not in unique]
     if classes and not details.named:
-        aside[classes[0]] = CLASS
+        aside[classes[0]] = LOOKS_LIKE_CLASS
     if ids:
         _refuse_repeated(details, ids)
         return replace(details, aside=aside)

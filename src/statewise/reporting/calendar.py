@@ -10,7 +10,7 @@ import pandas as pd
 from statewise.basics.arrays import Floats, Integers
 from statewise.data.sequences import Sequences
 
-_DAYS = {
+_DAYS_PER_UNIT = {
     "second": 1 / 86_400,
     "minute": 1 / 1440,
     "hour": 1 / 24,
@@ -21,7 +21,7 @@ _DAYS = {
     "year": 365.25,
 }
 _WITHIN_DAYS = ("second", "minute", "hour", "day")
-_SLACK = 0.12  # by which steps may differ and still be even, as months do
+_STEP_TOLERANCE = 0.12  # by which steps may differ and still be even, as months do
 _ROWS_EXAMINED = 20_000  # to find the unit and the precision of the times
 
 
@@ -57,12 +57,12 @@ class Calendar:
             return
         named_unit = self.title.lower().removesuffix("s")
         if self.dated:
-            fitting = [unit for unit, days in _DAYS.items() if days <= (1 + _SLACK) * step]
+            fitting = [unit for unit, days in _DAYS_PER_UNIT.items() if days <= (1 + _STEP_TOLERANCE) * step]
             self._unit = fitting[-1] if fitting else "second"
-        elif named_unit in _DAYS:
+        elif named_unit in _DAYS_PER_UNIT:
             self._unit = named_unit
         self._step = step
-        self._even = self._unit != "row" and float(np.mean(abs(steps / step - 1) < _SLACK)) > 0.95
+        self._even = self._unit != "row" and float(np.mean(abs(steps / step - 1) < _STEP_TOLERANCE)) > 0.95
 
     def moments(self, rows: Integers) -> list[str]:
         """Each row's time in words, or else its step within the sequence, as in states.csv."""
@@ -109,10 +109,10 @@ class Calendar:
     @property
     def _units_per_row(self) -> float:
         units = self._in_units(self._step)
-        return round(units) if self.dated and abs(units - round(units)) < _SLACK * min(1, units) else units
+        return round(units) if self.dated and abs(units - round(units)) < _STEP_TOLERANCE * min(1, units) else units
 
     def _in_units(self, span: Any) -> Any:
-        return span / _DAYS[self._unit] if self.dated else span
+        return span / _DAYS_PER_UNIT[self._unit] if self.dated else span
 
 
 def _spoken(count: float, unit: str, least: float | None = None) -> str:
@@ -123,12 +123,12 @@ def _spoken(count: float, unit: str, least: float | None = None) -> str:
     if not np.isfinite(count):
         return "never ends" if count > 0 else ""
     if unit in _WITHIN_DAYS:
-        days = count * _DAYS[unit]
-        least_days = (least or count) * _DAYS[unit]
+        days = count * _DAYS_PER_UNIT[unit]
+        least_days = (least or count) * _DAYS_PER_UNIT[unit]
         for larger in _WITHIN_DAYS[_WITHIN_DAYS.index(unit) :]:
-            if least_days >= 3 * _DAYS[larger]:
+            if least_days >= 3 * _DAYS_PER_UNIT[larger]:
                 unit = larger
-        count = days / _DAYS[unit]
+        count = days / _DAYS_PER_UNIT[unit]
     if count >= 99.5:
         text = f"{count:,.0f}"
     elif count >= 1:

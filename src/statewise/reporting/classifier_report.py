@@ -26,7 +26,7 @@ _MOST_THUMBNAILS = 24
 _THUMBNAIL_PIXELS = 96
 _PROBABILITY_BANDS = {"up to 60%": 0.6, "60% to 90%": 0.9, "90% to 99%": 0.99, "over 99%": np.inf}
 _CLASS_COLUMNS = ["class", "accuracy", "correct", "tested", "trained on", "states"]
-_FILES = {
+_CLASSIFIER_FILES = {
     "classifier.json": "the classifier, for statewise classify and statewise.load",
     "predictions.csv": "each item's true and predicted class",
     "confusion.csv": "the confusion matrix",
@@ -74,7 +74,7 @@ def evaluation_section(
         thumbnails=_thumbnails(wrong, images) if images else [],
         reliability=_reliability(predictions),
         tuning=_tuning(evaluation.tuning),
-        files={name: _FILES[name] for name in files},
+        files={name: _CLASSIFIER_FILES[name] for name in files},
     )
 
 
@@ -92,7 +92,7 @@ def training_section(
         n_models=len(next(iter(classifier.ensembles_.values()))),
         temperature=classifier.temperature_,
         tuning=_tuning(classifier.tuning_),
-        files={name: _FILES[name] for name in files},
+        files={name: _CLASSIFIER_FILES[name] for name in files},
     )
 
 

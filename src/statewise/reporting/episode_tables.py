@@ -17,7 +17,7 @@ from statewise.reporting.page import Cell
 _MOST_IN_VIEW = 20  # episodes or changes that the page lists
 _MOST_FOLDED = 100  # episodes that it lists behind a click
 ROWS_AROUND = 30  # rows on each side of a change that a click shows
-_WINDOWS = 50  # into which the rows are cut, to compare the mix of states before and after a change
+_N_MIX_WINDOWS = 50  # into which the rows are cut, to compare the mix of states before and after a change
 _LEAST_MOVED = 0.7  # by convention, a main change moves over this share of a window's rows to other states
 
 
@@ -101,7 +101,7 @@ def _commonest_states(decoded: Decoded, firsts: Integers) -> list[Cell]:
 
 
 def _window(decoded: Decoded) -> int:
-    return decoded.data.n_rows // _WINDOWS
+    return decoded.data.n_rows // _N_MIX_WINDOWS
 
 
 def _shares(decoded: Decoded, firsts: Integers) -> Floats:

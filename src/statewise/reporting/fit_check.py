@@ -15,7 +15,7 @@ from statewise.model.model import Model
 from statewise.reporting.charts.chart import ACCENT, ALARM, GREY, INK, Axis, Boxes, Chart, Line, Points, band
 
 _CHANCE_BEYOND_BAND = 2e-4  # that a right model puts one point or bar beyond one side of its band
-LEAST_AUTOCORRELATION = 0.1  # smaller flaws do not matter, however many rows prove them
+LEAST_REPORTED_AUTOCORRELATION = 0.1  # smaller flaws do not matter, however many rows prove them
 LEAST_GAP = 0.1  # between a quantile and the normal one, and as much again per standard deviation
 _MOST_LAGS_CHECKED = 20
 _MOST_QUANTILES = 160
@@ -67,7 +67,7 @@ class Check:
     @property
     def is_lenient(self) -> bool:
         """Whether it has so few rows that a flaw of twice the size that matters would pass."""
-        return not (self.correlations.upper < 2 * LEAST_AUTOCORRELATION).any()
+        return not (self.correlations.upper < 2 * LEAST_REPORTED_AUTOCORRELATION).any()
 
     @property
     def findings(self) -> list[str]:
@@ -175,5 +175,5 @@ def autocorrelations(residuals: Floats, offsets: Integers) -> Banded:
             break
         values.append((centred[lag:] * paired) @ centred[:-lag] / count / variance)
         pairs.append(count)
-    limits = np.maximum(LEAST_AUTOCORRELATION, -special().ndtri(_CHANCE_BEYOND_BAND) / np.sqrt(pairs))
+    limits = np.maximum(LEAST_REPORTED_AUTOCORRELATION, -special().ndtri(_CHANCE_BEYOND_BAND) / np.sqrt(pairs))
     return Banded(np.arange(1, len(values) + 1), np.array(values), -limits, limits)

@@ -14,12 +14,12 @@ from statewise.emissions.abilities import WithOffsets
 from statewise.emissions.protocols import Emission
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.curvature import ValuePlaces
-from statewise.inference.new_sequences import ITERATIONS, STARTS
+from statewise.inference.new_sequences import OFFSET_ITERATIONS, OFFSET_STARTS
 from statewise.inference.starts import clustered_start
 from statewise.selection.soundness import merit
 
 MOST_RESETS = 3  # times that the offsets are sought again
-WORTHWHILE = 0.5  # nats that a reset must gain; less is the same optimum again
+LEAST_RESET_GAIN = 0.5  # nats that a reset must gain; less is the same optimum again
 CENTRED = 0  # the attempt of `clustered_start` that clusters rows about their sequence's mean
 AS_THEY_ARE = 2  # the one that clusters them without regard to it
 
@@ -39,7 +39,7 @@ def _reset(trainer: Trainer, fit: Fit, rough: float) -> Fit:
         if trainer.clock.is_up():
             break
         again = trainer.fit(fit.chain, _with_best_offsets(trainer, fit), rough=rough)
-        if not again.log_likelihood > fit.log_likelihood + WORTHWHILE:
+        if not again.log_likelihood > fit.log_likelihood + LEAST_RESET_GAIN:
             break
         fit = again
     return fit
@@ -52,9 +52,9 @@ def _with_best_offsets(trainer: Trainer, fit: Fit) -> Emission:
     owners = trainer.inputs.groups[trainer.data.offsets[:-1]].astype(np.int64)
     values = fit.emission.free()[0].copy()
     best_scores = np.full(len(places), -np.inf)
-    starts = [fit.emission.with_offsets(partial(np.full, fill_value=start)) for start in STARTS]
+    starts = [fit.emission.with_offsets(partial(np.full, fill_value=start)) for start in OFFSET_STARTS]
     for emission in (fit.emission.copy(), *starts):
-        for _ in range(ITERATIONS):
+        for _ in range(OFFSET_ITERATIONS):
             log_priors = emission.step_offsets(trainer.expectation.expect(fit.chain, emission).statistics)
         scores = log_priors + np.bincount(owners, trainer.expectation.log_likelihoods(fit.chain, emission), len(places))
         is_better = scores > best_scores

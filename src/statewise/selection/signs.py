@@ -28,7 +28,7 @@ FEWEST_BANDS = 5  # levels, for a chain to be seen climbing them
 STEPWISE_SHARE = 0.9  # of the switches, which go to the next level
 TAIL_WIDTH = 1.7  # the spread of a state that holds tails, over that of one inside it
 TAIL_STAYING = 0.6  # such a state's probability of staying is below this
-CHANCE = 4.0  # standard errors, within which a statistic may be chance
+CHANCE_ERRORS = 4.0  # standard errors, within which a statistic may be chance
 IMPOSSIBLE_ROWS = 5.0  # expected below zero, in a column that has none there
 ADVICE = "Try discover, which tests whether another family, a lag or outliers can replace some states."
 
@@ -109,7 +109,7 @@ def _is_smooth(residuals: Floats, same_stay: np.ndarray) -> bool:
     """Whether successive residuals within a stay are correlated."""
     products = (residuals[1:] * residuals[:-1])[same_stay]
     products = products[~np.isnan(products)]
-    return len(products) > 0 and products.mean() > max(LEAST_AUTOCORRELATION, CHANCE / np.sqrt(len(products)))
+    return len(products) > 0 and products.mean() > max(LEAST_AUTOCORRELATION, CHANCE_ERRORS / np.sqrt(len(products)))
 
 
 def _has_tail_state(values: Floats, posteriors: Floats, fit: Fit) -> bool:
@@ -151,6 +151,6 @@ def _sign_in_column(values: Floats, residuals: Floats, expected_negative: float,
         kind = "holds counts" if looks_like_counts(values[seen]) else "is skewed and never negative"
         return f"{kind}, a shape that it takes several Gaussians to trace"
     cubes = residuals[seen] ** 2 * residuals[seen]  # NumPy takes a third power many times slower
-    if abs(cubes.mean()) > max(LEAST_SKEWNESS, CHANCE * np.sqrt(6 / count)):
+    if abs(cubes.mean()) > max(LEAST_SKEWNESS, CHANCE_ERRORS * np.sqrt(6 / count)):
         return "is skewed, a shape that it takes several Gaussians to trace"
     return None

@@ -17,7 +17,7 @@ STANDARD_ERRORS = 3.0  # by which a share must move
 LEAST_SHARE_CHANGE = 0.05
 LEAST_LEVEL_CHANGE = 1.0  # in standard deviations
 FEWEST_FOR_A_LEVEL = 30  # rows
-STRETCHES = 5  # into which a state's rows are cut, to find its typical level
+STRETCHES_PER_STATE = 5  # into which a state's rows are cut, to find its typical level
 
 
 class Share(NamedTuple):
@@ -107,5 +107,5 @@ def _gaps(values: Floats, centre: float, turn: float) -> Floats:
 
 def _mean_and_spread(values: Floats) -> tuple[float, float]:
     """The mean and the sd of a typical stretch of time, so that a spike or a passing fault moves neither."""
-    stretches = np.array_split(values, STRETCHES)
+    stretches = np.array_split(values, STRETCHES_PER_STATE)
     return float(np.median([part.mean() for part in stretches])), float(np.median([part.std() for part in stretches]))

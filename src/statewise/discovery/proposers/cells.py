@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.discovery.proposers.signal import RUNS, Signal
+from statewise.discovery.proposers.signal import N_SAMPLED_RUNS, Signal
 
 # These thresholds were set on generated signals without regimes and on the development recordings.
 LARGE_STEP = 0.9  # the quantile of a column's steps by which a jump is measured, which rare jumps do not move
@@ -23,7 +23,7 @@ class Cells:
 
     def __init__(self, signal: Signal) -> None:
         self.signal = signal
-        size = max(len(signal) / RUNS, SMALLEST_CELL)
+        size = max(len(signal) / N_SAMPLED_RUNS, SMALLEST_CELL)
         # Short sequences share a cell. Longer ones begin a cell, so that none hides a change between two of them.
         is_long = np.append(np.diff(signal.offsets) >= size, False)
         ends = np.union1d([0, len(signal)], signal.offsets[is_long])

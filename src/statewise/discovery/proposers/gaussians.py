@@ -21,7 +21,7 @@ from statewise.spec import ModelSpec
 
 ROUGH_FOR_PATHS = 3e-4  # the gain per row at which a fit stops; only its path is used
 ROWS_PER_STATE = 5  # at least, on average
-WORTHWHILE = 0.27  # the share of the largest gain that a regime must add. The fields score alike from 0.25 to 0.3
+LEAST_GAIN_SHARE = 0.27  # the share of the largest gain that a regime must add. The fields score alike from 0.25 to 0.3
 AUTOREGRESSION = 8  # lags of the rival that has no states
 
 
@@ -58,7 +58,7 @@ def gaussian_sizes(values: Floats, offsets: Integers, question: Question, min_st
     if not sizes or not path.fits.keys() >= {1, *sizes}:
         return None
     gains = np.diff([path.score(size) for size in (1, *sizes)])
-    scores = np.cumsum(gains / (WORTHWHILE * max(gains.max(), 1)) - 1)
+    scores = np.cumsum(gains / (LEAST_GAIN_SHARE * max(gains.max(), 1)) - 1)
     paths = {}
     for size in sizes:
         fit = path.fits[size]

@@ -15,7 +15,7 @@ from statewise.discovery.proposers.cells import Cells, Either
 from statewise.discovery.proposers.cuts import cut_and_join
 from statewise.discovery.proposers.ladder import Ladder, Question
 
-TERMS = 4  # a constant, the time, the last value, and the value itself
+N_REGRESSION_TERMS = 4  # a constant, the time, the last value, and the value itself
 
 # These thresholds were set on generated signals without regimes and on the development recordings.
 LEAST_LEVEL_GAIN = 16.0  # nats, below which a cut could be chance
@@ -24,7 +24,7 @@ KEPT_EVIDENCE = 0.4  # the share that is kept of evidence beyond 1, since any ch
 WILD_ERROR = 3.0  # standard deviations, past which a row counts less
 WANDERING_BLOCKS = 16  # between which a column's usual wandering is measured. Regimes must outlast them
 FEWEST_BLOCK_ROWS = 8  # twice the terms, so that a block's fit leaves some error
-PRIOR_ROWS = 2  # of the common variance, in that of each part, so that a short part cannot fit exactly
+VARIANCE_PRIOR_ROWS = 2  # of the common variance, in that of each part, so that a short part cannot fit exactly
 CLIPPED = 0.01  # the share of a column at either end that is too rare to be a step
 LINE_FLOOR = 1e-3  # the least variance around a line, as a share of the column's usual squared error
 STEP_FLOOR = 1e-4  # the least variance around a level, in standard units
@@ -38,7 +38,7 @@ _BULK_DEVIATIONS = 1.645  # ... this many standard deviations
 _LEAST_SPREAD = 1e-6
 _LEAST_VARIANCE = 1e-10
 _LEAST_ERROR = 1e-12
-_RIDGE = 1e-7
+_REGRESSION_RIDGE = 1e-7
 
 
 def propose(question: Question) -> Ladder:
@@ -53,7 +53,7 @@ def propose(question: Question) -> Ladder:
 class Levels:
     """The sums from which each column's regression can be fitted to any set of cells."""
 
-    products: Floats  # (cells, columns, TERMS, TERMS)
+    products: Floats  # (cells, columns, N_REGRESSION_TERMS, N_REGRESSION_TERMS)
     rows: Floats  # (cells, columns)
     floors: Floats  # of each column's variance
     least_per_row: float = 0.0  # nats that a column must gain, to count at all
@@ -78,7 +78,7 @@ class Levels:
         """The level alone. It sees the size of a step that dwarfs all else, which the last value would explain away."""
         low, high = np.quantile(np.nan_to_num(cells.signal.values), [CLIPPED, 1 - CLIPPED], axis=0)
         values = np.clip(cells.signal.values, low, high)
-        terms = np.zeros((*values.shape, TERMS))
+        terms = np.zeros((*values.shape, N_REGRESSION_TERMS))
         terms[..., 0] = ~np.isnan(values)
         terms[..., -1] = np.nan_to_num(values)
         products = np.array([np.einsum("rca,rcb->cab", part, part) for part in np.split(terms, cells.edges[1:-1])])
@@ -95,7 +95,7 @@ class Levels:
         ratios[ratios <= self.least_per_row * all_rows] = 0
         if not ratios.any():
             return np.zeros(len(firsts))
-        by_chance = TERMS / 2  # half a nat for each further parameter
+        by_chance = N_REGRESSION_TERMS / 2  # half a nat for each further parameter
         return np.maximum(ratios / self._wandering - by_chance, 0).sum(axis=-1) / LEAST_LEVEL_GAIN
 
     @cached_property
@@ -123,8 +123,8 @@ class Levels:
     def _likelihood(self, products: Floats, rows: Floats) -> Floats:
         """The Gaussian log-likelihood of each column's regression, without its constant."""
         squares = _squared_errors(products)
-        freedom = np.maximum(rows - (TERMS - 1) + PRIOR_ROWS, 1)
-        variances = (squares + PRIOR_ROWS * self._common_variances) / freedom + self.floors
+        freedom = np.maximum(rows - (N_REGRESSION_TERMS - 1) + VARIANCE_PRIOR_ROWS, 1)
+        variances = (squares + VARIANCE_PRIOR_ROWS * self._common_variances) / freedom + self.floors
         return -(rows * np.log(variances) + squares / variances) / 2
 
 
@@ -158,6 +158,6 @@ def _squared_errors(products: Floats) -> Floats:
     # Gaussian elimination on all systems at once is several times faster than NumPy's solver on so many small ones.
     left = products.T.copy()
     while len(left) > 1:
-        slopes = left[0, 1:] / (left[0, 0] + _RIDGE)
+        slopes = left[0, 1:] / (left[0, 0] + _REGRESSION_RIDGE)
         left = left[1:, 1:] - slopes * left[1:, :1]
     return np.maximum(left[0, 0], 0).T

@@ -16,7 +16,7 @@ from statewise.discovery.proposers.whiteness import are_white
 COMPLETE = 1000.0  # the evidence of states that leave only noise, which no view of stretches reaches
 BELIEVED = 12.0  # the evidence of states that are real. The fields score alike from 10 to 25
 PLAUSIBLE = 2.0  # that of slow states in a wave, which a view of whole stretches usually describes better
-PARTS = 32  # of the data, between which slow states differ in their shares
+N_DATA_PARTS = 32  # of the data, between which slow states differ in their shares
 SLOW = 0.3  # of a path's entropy that the part explains. A wave's phases reach 0.1, and sleep stages 0.5
 BASIS = "the level and spread of single rows"
 
@@ -45,7 +45,7 @@ def _evidence(path: Integers, gain: float, values: Floats) -> float:
     """
     if gain <= 0:
         return 0.0
-    parts = np.arange(len(path)) * PARTS // len(path)
+    parts = np.arange(len(path)) * N_DATA_PARTS // len(path)
     are_slow = returns(path) and information(path, parts) > SLOW * information(path, path)
     predict_better = gain > autoregression_gain(values)
     are_complete = predict_better and are_white(_residuals(path, values))

@@ -20,7 +20,7 @@ from statewise.discovery.proposers.ladder import Ladder, Question
 # These thresholds were set on generated signals without regimes and on the development recordings.
 LEAST_SHAPE_GAIN = 4.0  # nats. Signals without regimes gain about 1, and seldom over 3
 LEAST_LATER = 2.0  # times that, for a further regime, since every stretch of a ladder gets its own chance
-POINTS = 12  # of a window, each the mean of `dilation` rows
+WINDOW_POINTS = 12  # of a window, each the mean of `dilation` rows
 DILATIONS = (1, 2, 4, 8, 16, 32, 128)  # so a window spans 12 to 1,536 rows
 FEWEST_WINDOWS = 10  # that must fit end to end, for a dilation to be used
 NEIGHBOURS = 3  # to which each window is linked
@@ -60,7 +60,7 @@ class Shapes:
         sums = np.pad((values + noise).cumsum(axis=0), ((1, 0), (0, 0)))
         scales = []
         for dilation in DILATIONS:
-            width = POINTS * dilation
+            width = WINDOW_POINTS * dilation
             firsts = _whole_windows(cells, width)
             if len(firsts) >= (FEWEST_WINDOWS - 1) * width:
                 scales.append((dilation, firsts))
@@ -104,7 +104,7 @@ def _whole_windows(cells: Cells, width: int) -> Integers:
 def _links_and_room(cells: Cells, sums: Floats, scale: tuple[int, Integers]) -> tuple[Floats, Floats]:
     """The links between cells at one dilation, and the room for them. A window is in the cell of its middle row."""
     dilation, firsts = scale
-    width = POINTS * dilation
+    width = WINDOW_POINTS * dilation
     stride = max(dilation // 2, math.ceil(len(firsts) / MOST_CANDIDATES))
     candidates = firsts[::stride]
     n_queries = min(MOST_QUERIES, len(firsts) // dilation)
@@ -130,7 +130,7 @@ def _room(cells: Cells, firsts: Integers, width: int) -> Floats:
 
 def _forms(sums: Floats, firsts: Integers, dilation: int) -> list[np.ndarray]:
     """Windows without their level, without their size too, and as the roots of their steps."""
-    points = np.diff(sums[firsts[:, None] + dilation * np.arange(POINTS + 1)], axis=1) / dilation
+    points = np.diff(sums[firsts[:, None] + dilation * np.arange(WINDOW_POINTS + 1)], axis=1) / dilation
     centred = points - points.mean(axis=1, keepdims=True)
     scaled = centred / (centred.std(axis=1, keepdims=True) + _LEAST_DIVISOR)
     steps = np.diff(points, axis=1)

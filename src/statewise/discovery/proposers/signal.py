@@ -15,10 +15,11 @@ from statewise.data.timing import positions_of
 from statewise.selection.heldout import runs_of
 
 MOST_SIGNAL_VALUES = 200_000  # about a second's work for each proposer
-RUNS = 120  # in which longer data is sampled, at even spaces
-SHORTEST_RUN = 200  # rows, so that a run holds some windows even if there are many columns
+N_SAMPLED_RUNS = 120  # in which longer data is sampled, at even spaces
+FEWEST_RUN_ROWS = 200  # rows, so that a run holds some windows even if there are many columns
 MOST_SYMBOLS = 8  # of a column, the most frequent ones
-SPIKES = 0.002  # the share of a column that is clipped at either end; heavier clipping would flatten a rare level
+# The share of a column that is clipped at either end; heavier clipping would flatten a rare level.
+CLIPPED_SHARE = 0.002
 FEWEST_SPIKES = 3  # rows at either end, where the column is a hundred times as long
 MOST_COMPONENTS = 4  # beyond these, distances between rows are mostly noise
 MEMORY_LAGS = 10  # over which a column must show some memory
@@ -61,10 +62,10 @@ class Signal:
 
 def _sampled_rows(data: Sequences) -> Integers:
     """All the rows or, of long data, those of runs at even spaces."""
-    length = max(MOST_SIGNAL_VALUES // len(data.columns) // RUNS, SHORTEST_RUN)
-    if data.n_rows <= RUNS * length:
+    length = max(MOST_SIGNAL_VALUES // len(data.columns) // N_SAMPLED_RUNS, FEWEST_RUN_ROWS)
+    if data.n_rows <= N_SAMPLED_RUNS * length:
         return np.arange(data.n_rows)
-    firsts = np.linspace(0, data.n_rows - length, RUNS, dtype=np.int64)
+    firsts = np.linspace(0, data.n_rows - length, N_SAMPLED_RUNS, dtype=np.int64)
     return (firsts[:, None] + np.arange(length)).ravel()
 
 
@@ -74,7 +75,7 @@ def _as_numbers(values: Floats, alphabet: Alphabet | None) -> list[Floats]:
     if not len(seen):
         return [values]
     if alphabet is None:
-        clipped = max(int(SPIKES * len(seen)), min(FEWEST_SPIKES, len(seen) // 100))
+        clipped = max(int(CLIPPED_SHARE * len(seen)), min(FEWEST_SPIKES, len(seen) // 100))
         ordered = np.sort(seen)
         return [np.clip(values, ordered[clipped], ordered[-1 - clipped])]
     counts = np.bincount(seen.astype(np.int64))

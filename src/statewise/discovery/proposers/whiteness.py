@@ -8,8 +8,9 @@ from statewise.basics.arrays import Floats
 from statewise.data.rhythm import autocorrelations
 
 LAGS = 20  # over which residuals should be uncorrelated
-WHITE = 0.05  # their mean correlation beyond chance. Generated problems stay under 0.02, and most recordings pass 0.06
-CHANCE = 3.0  # times the mean squared correlation of white noise, which that passes once in 100,000
+# The residuals' mean, beyond chance. Generated problems stay under 0.02, and most recordings pass 0.06.
+MOST_WHITE_CORRELATION = 0.05
+CHANCE_FACTOR = 3.0  # times the mean squared correlation of white noise, which that passes once in 100,000
 WILD_RESIDUAL = 4.0  # standard deviations, at which a residual is clipped
 
 
@@ -21,6 +22,6 @@ def are_white(residuals: Floats) -> bool:
             continue
         for series in seen, abs(seen):
             squares = autocorrelations(series - series.mean())[1 : LAGS + 1] ** 2
-            if squares.mean() - CHANCE / len(seen) > WHITE**2:
+            if squares.mean() - CHANCE_FACTOR / len(seen) > MOST_WHITE_CORRELATION**2:
                 return False
     return True

@@ -18,7 +18,7 @@ from statewise.basics.words import shortened
 from statewise.reporting.charts.chart import INK, Axis, Boxes, Chart, Label, Line, Mark, Points, Polygon
 from statewise.reporting.page import render
 
-GRID = 2000  # units across the drawing, either way
+DRAWING_UNITS = 2000  # units across the drawing, either way
 _CHARACTERS_ACROSS = {"narrow": 38, "medium": 80, "wide": 120}  # at the widths that style.css tells apart
 _TICKS_ACROSS = {"small": 4, "half": 6, "full": 12}
 _DATE_FORMATS = ["%Y", "%b %Y", "%d %b %Y", "%d %b %H:%M", "%d %b %H:%M", "%H:%M:%S.%f"]
@@ -46,7 +46,7 @@ def stacked(charts: Sequence[Chart], heights: Sequence[int], *, size: str = "ful
         gridded=x_axis.ticks is None,
         gutter=max((len(text) for panel in panels for _, text in panel["y_ticks"]), default=0),
         square=charts[0].square,
-        grid=GRID,
+        grid=DRAWING_UNITS,
     )
 
 
@@ -77,7 +77,7 @@ def _paths(mark: Mark, x_axis: Axis, y_axis: Axis) -> Iterator[dict[str, Any]]:
 
     def placed(*pairs: tuple[Any, Any]) -> np.ndarray:
         shares = [part for x, y in pairs for part in (_share(x, x_axis), 1 - _share(y, y_axis))]
-        return np.round(GRID * np.clip(np.column_stack(np.broadcast_arrays(*shares)), -50, 50))
+        return np.round(DRAWING_UNITS * np.clip(np.column_stack(np.broadcast_arrays(*shares)), -50, 50))
 
     if isinstance(mark, Line | Polygon):
         places = placed((mark.x, mark.y))
