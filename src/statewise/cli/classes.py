@@ -39,7 +39,7 @@ def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
         classifier, data, labels = read_training(items, terminal.tidy_settings(settings))
         classifier.fit(data, labels, progress=status)
         classes = trained_classes(classifier, labels)
-        notes = list(dict.fromkeys((*data.notes, *classifier.notes_)))
+        notes = list(dict.fromkeys((*data.notes, *classifier.notes_)))  # each once, in order
         section = training_section(classifier, classes, notes, files)
         report = page(f"The classes of {items.resolve().name}", section)
         writers = {
@@ -77,10 +77,10 @@ def classify(
         from statewise.tasks.class_tables import predictions_table
         from statewise.tasks.classifying import read_unlabelled
 
-        classifier, file = terminal.open_saved(model, "classifier")
+        classifier, classifier_file = terminal.open_saved(model, "classifier")
         data = read_unlabelled(items, terminal.tidy_settings(settings), classifier)
         predictions = predictions_table(classifier, data, data.names or [items.name], probabilities)
-    terminal.deliver(predictions, out, [file, items])
+    terminal.deliver(predictions, out, [classifier_file, items])
     terminal.tell_notes(data.notes)
 
 

@@ -96,7 +96,8 @@ class Modeller:
     @cached_property
     def _brief_trainer(self) -> Trainer:
         """The trainer of `brief_fit`, with each column's plain family."""
-        data, spec = self.prepared.rows, self.prepared.spec
+        data = self.prepared.rows
+        spec = self.prepared.spec
         families = plain_families(data, asked_families(data, spec))
         # The path was found without the spikes, which would otherwise take a state from it.
         outliers = PLAIN in families.values() and not spec.trials and "outliers" not in self.fixed

@@ -23,7 +23,7 @@ class Applied:
     def __init__(
         self, chain: Chain, emission: Emission, data: Sequences, inputs: Inputs, log_nodes: Floats | None = None
     ) -> None:
-        """With ``log_nodes``, `filtered` goes on from an earlier filter's."""
+        """``log_nodes`` are the `endings` of an earlier filter, from which `filtered` then goes on."""
         chain, emission = unfolded(chain, emission)
         self.chain = chain
         self.emission = emission
@@ -38,9 +38,11 @@ class Applied:
         return Applied(self.chain, self.emission, data, inputs)
 
     def _expectation(self) -> Expectation:
+        """The forward-backward passes over these rows, on one thread."""
         return Expectation(self.features, self.data.offsets, threads=1)
 
     def log_likelihood(self) -> float:
+        """The log-likelihood of all the sequences together."""
         return self._expectation().log_likelihood(self.chain, self.emission)
 
     def log_likelihoods(self) -> Floats:
@@ -82,7 +84,10 @@ class Applied:
         return self.inputs
 
     def ahead(self, future: Inputs) -> Inputs:
-        """The empty rows that follow each sequence, with anything that the data tells of them besides their states."""
+        """The inputs for a forecast, given the empty rows that follow each sequence.
+
+        They are unchanged here. A subclass adds what it can forecast besides the states, such as a baseline.
+        """
         return future
 
     def by_state(self, by_emission: Floats) -> Floats:
@@ -106,4 +111,6 @@ class Applied:
 def features_of(emission: Emission, chain: Chain | None, inputs: Inputs) -> Floats:
     """What the kernels read: the emission's features, then the chain's."""
     features = emission.features(inputs)
-    return np.hstack([features, chain.features(inputs)]) if chain and chain.n_features else features
+    if chain and chain.n_features:
+        return np.hstack([features, chain.features(inputs)])
+    return features

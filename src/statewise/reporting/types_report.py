@@ -36,7 +36,7 @@ class TimeAxis(NamedTuple):
 
     @classmethod
     def of(cls, data: Sequences) -> TimeAxis:
-        """The time column if the sequences share most of their times, and otherwise the rows since each began."""
+        """The axis of the data: its times if the sequences share most of them, else the rows since each began."""
         if data.clock is not None and data.times is not None and not data.uneven:
             _, firsts, places = np.unique(data.clock, return_index=True, return_inverse=True)
             if len(firsts) <= 2 * data.lengths.max():
@@ -78,7 +78,7 @@ def _figure(groups: Clustering, column: str) -> Markup:
         values, names = _ranked_symbols(values, alphabet)
         style = {"cmap": ListedColormap(state_colours(len(names))), "vmin": -0.5, "vmax": len(names) - 0.5}
     sizes = np.bincount(groups.labels, minlength=groups.n_groups)
-    heights = 0.45 + 1.3 * sizes / sizes.max()
+    heights = 0.45 + 1.3 * sizes / sizes.max()  # in inches
     figure = new_figure(9.6, heights.sum() + 0.3 * len(sizes) + 0.9)
     panels = figure.subplots(len(sizes), 1, sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for group, panel in enumerate(panels):
@@ -129,12 +129,14 @@ def _evenly(count: int, most: int) -> Integers:
 
 
 def _label_time(panel: Axes, axis: TimeAxis) -> None:
+    """Put a few time labels and the name of the axis under the panel."""
     ticks = _evenly(len(axis.labels), TICKS)
     panel.set_xticks(ticks, [plain(axis.labels[tick], width=19) for tick in ticks], fontsize=9)
     panel.set_xlabel(plain(axis.name))
 
 
 def _add_legend(figure: Figure, names: list[str], column: str) -> None:
+    """Put the colour of each of the column's symbols above the figure."""
     from matplotlib.patches import Patch
 
     keys = [Patch(color=colour) for colour in state_colours(len(names))]

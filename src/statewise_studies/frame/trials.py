@@ -1,4 +1,7 @@
-"""A study as a list of trials, each of which gives rows of tables. Any cut into jobs gathers to the same tables."""
+"""A study as a list of trials, each of which gives rows of tables.
+
+The tables are the same however the trials are shared among jobs.
+"""
 
 from __future__ import annotations
 

@@ -52,6 +52,7 @@ def strategy_name(strategy: object) -> str:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
+    """Writes the figure to `path`, after giving all its panels one size of title."""
     for ax in figure.axes:
         ax.title.set_fontsize(10)
     with atomic_path(path) as temporary:

@@ -43,7 +43,7 @@ DATA = {
         "occupancy_test": "Candanedo & Feldheim 2016",
     }.items()
 }
-Locate = Callable[[PublicData], Path]
+Locate = Callable[[PublicData], Path]  # finds the local copy of a data set
 
 
 @dataclass(frozen=True)
@@ -70,43 +70,49 @@ class Analysis:
     def compared(self, locate: Locate, seed: int = 0) -> list[dict[str, Any]]:
         """A row for each reference value, with ours beside it."""
         result = self.fitted(locate, seed)
-        rows = [_row("log-likelihood", self.log_likelihood, result.log_likelihood, LIKELIHOOD_TOLERANCE)]
+        rows = [_compared("log-likelihood", self.log_likelihood, result.log_likelihood, LIKELIHOOD_TOLERANCE)]
         summary = pd.DataFrame()
         if self.estimates:
             summary = result.summary(after=self.after).set_index(["parameter", "state"])
         for (parameter, state), (estimate, error) in self.estimates.items():
             ours = summary.loc[parameter].loc[state]
             title = f"{parameter}, state {state}"
-            rows.append(_row(title, estimate, ours["estimate"], ESTIMATE_TOLERANCE * ours["se"]))
+            rows.append(_compared(title, estimate, ours["estimate"], ESTIMATE_TOLERANCE * ours["se"]))
             if error:
-                rows.append(_row(f"{title}: standard error", error, ours["se"], ERROR_TOLERANCE * error))
+                rows.append(_compared(f"{title}: standard error", error, ours["se"], ERROR_TOLERANCE * error))
         for (parameter, state), ends in self.intervals.items():
             for end, value in zip(("lower", "upper"), ends, strict=True):
                 ours = summary.loc[parameter].loc[state, end]
-                rows.append(_row(f"{parameter}, state {state}: {end} end", value, ours, ERROR_TOLERANCE * abs(value)))
+                rows.append(
+                    _compared(f"{parameter}, state {state}: {end} end", value, ours, ERROR_TOLERANCE * abs(value))
+                )
         return [{"data": self.data, "model": self.model, "source": self.source} | row for row in rows]
 
 
 def occupancy(locate: Locate) -> list[dict[str, Any]]:
-    """The share of a test file that is decoded right, by a model whose training labels are known states."""
+    """A comparison row for the share of a test file that is decoded right, after training on known states."""
     training, test = (pd.read_csv(locate(DATA[f"occupancy_{part}"])) for part in ("training", "test"))
     model = fit(training.drop(columns="date"), known_states="Occupancy", smoothing=0, threads=1).model
     decoded = np.take(model.state_names, model.decode(test[list(model.columns)]))
-    row = _row("test rows right, %", reference=97.7, ours=100 * (decoded == test["Occupancy"]).mean(), tolerance=0.05)
+    row = _compared(
+        "test rows right, %", reference=97.7, ours=100 * (decoded == test["Occupancy"]).mean(), tolerance=0.05
+    )
     return [{"data": "occupancy", "model": "Gaussian, known states", "source": REFIT} | row]
 
 
-def _row(quantity: str, reference: float, ours: float, tolerance: float) -> dict[str, Any]:
+def _compared(quantity: str, reference: float, ours: float, tolerance: float) -> dict[str, Any]:
+    """A table row with a reference value, ours, and whether they agree within the tolerance."""
     agrees = bool(abs(ours - reference) <= tolerance)
     return {"quantity": quantity, "reference": reference, "ours": float(ours), "agrees": agrees}
 
 
 def _tracks(frame: pd.DataFrame) -> Any:
+    """The step lengths and turning angles of each animal's track."""
     return read_table(frame, sequence="ID", columns=["step", "angle"])
 
 
 def _three_series(frame: pd.DataFrame) -> Any:
-    """The speed data with the previous row's Pacc.
+    """The speed data with the previous row's Pacc, which is the pay-off for accuracy.
 
     In depmixS4 a row's covariates govern the step out of it, and here the step into it.
     """
@@ -147,14 +153,17 @@ def _lungs(frame: pd.DataFrame) -> Any:
     return read_table(frame.replace({"state": {"": None}}), sequence="ptnum", time="days", columns=["fev"])
 
 
-def _panel(frame: pd.DataFrame) -> Any:
+def _psid_panel(frame: pd.DataFrame) -> Any:
+    """Each woman's fertility and employment over time."""
     return read_table(frame, sequence="id", time="time", columns=["Y1Fertility", "Y2Employment"])
 
 
-def _choices(frame: pd.DataFrame) -> Any:
+def _mouse_choices(frame: pd.DataFrame) -> Any:
+    """The choices of mice, with one sequence for each session of each mouse."""
     return read_table(frame, sequence=["mouse", "session"], columns=["choice"])
 
 
+# The keywords of `fit` for the transplant data. State 3 is death, whose time is known exactly.
 GRADES = {
     "initial": Model(
         [1, 0, 0, 0],
@@ -163,7 +172,7 @@ GRADES = {
     ),
     "exact_entry": [3],
 }
-_OF_WOMEN = [
+_PSID_COVARIATES = [
     "X1Race",
     "X2Age",
     "X3Age2",
@@ -174,11 +183,14 @@ _OF_WOMEN = [
     "X8Child14",
     "X9Income",
 ]
-_OF_MICE = {"emission": "categorical", "means_on": ["cues", "laser", *(f"prev{n}" for n in range(1, 7)), "prevrew"]}
-_MOVEMENT = {"emission": {"step": "gamma", "angle": "von-mises"}}
-_PAY_OFF = {"transitions_on": ["previous_Pacc"]}
-_COUNTS = {"emission": "poisson", "start": "stationary"}
-_SWITCHING = {"shared": ["sd"], "start": "stationary"}
+_MICE_KEYWORDS = {
+    "emission": "categorical",
+    "means_on": ["cues", "laser", *(f"prev{n}" for n in range(1, 7)), "prevrew"],
+}
+_MOVEMENT_KEYWORDS = {"emission": {"step": "gamma", "angle": "von-mises"}}
+_PAY_OFF_KEYWORDS = {"transitions_on": ["previous_Pacc"]}
+_POISSON_KEYWORDS = {"emission": "poisson", "start": "stationary"}
+_SWITCHING_KEYWORDS = {"shared": ["sd"], "start": "stationary"}
 _STATA = "Stata's manual, through statsmodels"
 
 ANALYSES = {
@@ -188,7 +200,7 @@ ANALYSES = {
         source="moveHMM's example",
         log_likelihood=-3462.487,
         read=_tracks,
-        keywords=_MOVEMENT,
+        keywords=_MOVEMENT_KEYWORDS,
         estimates=_by_state("step mean", 0.99778, 5.00998)
         | _by_state("step sd", 0.49515, 3.04471)
         | _by_state("angle mean", -3.10985, -0.30827)
@@ -200,7 +212,7 @@ ANALYSES = {
         source=REFIT,
         log_likelihood=-1895.669,
         read=_tracks,
-        keywords=_MOVEMENT,
+        keywords=_MOVEMENT_KEYWORDS,
     ),
     "elk-water": Analysis(
         data="elk",
@@ -208,7 +220,7 @@ ANALYSES = {
         source=REFIT,
         log_likelihood=-1887.446,
         read=_tracks,
-        keywords=_MOVEMENT | {"transitions_on": ["dist_water_z"]},
+        keywords=_MOVEMENT_KEYWORDS | {"transitions_on": ["dist_water_z"]},
         estimates={
             ("transition to 1 on dist_water_z", 0): (-0.366, 0.256),
             ("transition to 0 on dist_water_z", 1): (1.059, 0.462),
@@ -228,7 +240,7 @@ ANALYSES = {
         source="depmixS4",
         log_likelihood=-248.9722,
         read=_three_series,
-        keywords=_PAY_OFF,
+        keywords=_PAY_OFF_KEYWORDS,
         estimates={
             ("transition to 1 on previous_Pacc", 0): (9.134, 2.624),
             ("transition to 0 on previous_Pacc", 1): (-15.804, 3.154),
@@ -256,7 +268,7 @@ ANALYSES = {
         source="depmixS4's vignette",
         log_likelihood=-44.1995,
         read=_one_series("rt"),
-        keywords=_PAY_OFF,
+        keywords=_PAY_OFF_KEYWORDS,
     ),
     "rt-corr": Analysis(
         data="speed",
@@ -264,7 +276,7 @@ ANALYSES = {
         source="depmixS4's vignette",
         log_likelihood=-255.5337,
         read=_one_series("rt", "corr"),
-        keywords=_PAY_OFF,
+        keywords=_PAY_OFF_KEYWORDS,
     ),
     "earthquakes": Analysis(
         data="earthquakes",
@@ -272,7 +284,7 @@ ANALYSES = {
         source="Zucchini, MacDonald & Langrock",
         log_likelihood=-329.4603,
         read=_column("count"),
-        keywords=_COUNTS,
+        keywords=_POISSON_KEYWORDS,
         estimates=_by_state("count rate", 13.14573, 19.72101, 29.71437),
         n_states=3,
     ),
@@ -282,7 +294,7 @@ ANALYSES = {
         source="Bacri et al.",
         log_likelihood=-168.5361,
         read=_column("arousal"),
-        keywords=_COUNTS,
+        keywords=_POISSON_KEYWORDS,
         estimates=_by_state("arousal rate", (1.636411, 0.277583), (5.533096, 0.318761))
         | {("transition to 1", 0): (0.050198, 0.043747), ("transition to 0", 1): (0.025922, 0.020887)},
     ),
@@ -292,7 +304,7 @@ ANALYSES = {
         source=_STATA,
         log_likelihood=-508.63592,
         read=_column("fedfunds"),
-        keywords=_SWITCHING,
+        keywords=_SWITCHING_KEYWORDS,
         estimates=_by_state("fedfunds mean", (3.70877, 0.1767), (9.556793, 0.3000))
         | _by_state("fedfunds sd", 2.107562),
     ),
@@ -302,7 +314,7 @@ ANALYSES = {
         source=_STATA,
         log_likelihood=-264.71069,
         read=_column("fedfunds"),
-        keywords=_SWITCHING | {"lag": 1},
+        keywords=_SWITCHING_KEYWORDS | {"lag": 1},
     ),
     "fedfunds-taylor": Analysis(
         data="fedfunds",
@@ -310,7 +322,7 @@ ANALYSES = {
         source=_STATA,
         log_likelihood=-229.25614,
         read=_column("fedfunds", first_row=3),
-        keywords=_SWITCHING | {"lag": 1, "means_on": ["ogap", "inf"]},
+        keywords=_SWITCHING_KEYWORDS | {"lag": 1, "means_on": ["ogap", "inf"]},
         estimates=_by_state("fedfunds on ogap", (0.1355, 0.0294), (0.0343, 0.0240)),
     ),
     "hamilton": Analysis(
@@ -319,7 +331,7 @@ ANALYSES = {
         source="Hamilton, through statsmodels",
         log_likelihood=-181.26339,
         read=_column("rgnp"),
-        keywords=_SWITCHING | {"noise_lag": 4},
+        keywords=_SWITCHING_KEYWORDS | {"noise_lag": 4},
         estimates=_by_state("rgnp mean", (-0.3588, 0.2645), (1.1635, 0.0745))
         | _by_state("rgnp sd", 0.5914**0.5)
         | _by_state("rgnp on noise lag 1", (0.0135, 0.1200))
@@ -386,8 +398,8 @@ ANALYSES = {
         model="covariates of the start and the transitions",
         source="LMest's vignette",
         log_likelihood=-6782.13,
-        read=_panel,
-        keywords={"emission": "categorical", "start_on": _OF_WOMEN, "transitions_on": _OF_WOMEN},
+        read=_psid_panel,
+        keywords={"emission": "categorical", "start_on": _PSID_COVARIATES, "transitions_on": _PSID_COVARIATES},
         estimates={("start on X4Education", 1): (-0.2170, 0.0376)},  # LMest has the states the other way round
     ),
     "mice": Analysis(
@@ -395,16 +407,16 @@ ANALYSES = {
         model="a logistic regression per state",
         source=REFIT,
         log_likelihood=-30401.33,
-        read=_choices,
-        keywords=_OF_MICE,
+        read=_mouse_choices,
+        keywords=_MICE_KEYWORDS,
     ),
     "mice-3": Analysis(
         data="mouse_choices",
         model="the same, with 3 states",
         source=REFIT,
         log_likelihood=-30053.635,
-        read=_choices,
-        keywords=_OF_MICE,
+        read=_mouse_choices,
+        keywords=_MICE_KEYWORDS,
         estimates=_by_state("choice = 1 on cues", 0.684, 0.361, 1.305),
         n_states=3,
     ),

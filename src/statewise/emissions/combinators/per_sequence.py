@@ -75,6 +75,7 @@ class PerSequence(Regression, WithOffsets):
 
     @property
     def own_counts(self) -> Integers:
+        """Each state's count of its own parameters. The offsets add only their spreads."""
         return super().own_counts + len(self.varying)
 
     @property
@@ -82,6 +83,7 @@ class PerSequence(Regression, WithOffsets):
         return super().n_features + 1
 
     def features(self, inputs: Inputs) -> Floats:
+        """The regression's features, and last the number of each row's sequence."""
         return np.column_stack([super().features(inputs), self._groups(inputs)])
 
     def _groups(self, inputs: Inputs) -> Floats:
@@ -89,10 +91,11 @@ class PerSequence(Regression, WithOffsets):
         return np.nan_to_num(inputs.groups, nan=self.n_sequences)
 
     def signatures(self, inputs: Inputs, scales: Scales, attempt: int) -> Floats:
-        """Points to cluster for start values. The first attempts take the rows about the mean of their own sequence."""
+        """Points to cluster for start values. Two attempts in four centre the rows on their sequence's mean."""
         points = super().signatures(inputs, scales, attempt)
         groups = self._groups(inputs).astype(np.int64)
-        if attempt % 4 < 2 and self._directions[:, 0].any():
+        location_varies = self._directions[:, 0].any()
+        if attempt % 4 < 2 and location_varies:
             points[:, 0] -= sums_by(groups, points[:, 0])[groups] / np.bincount(groups)[groups]
         return points
 
@@ -103,16 +106,19 @@ class PerSequence(Regression, WithOffsets):
         return moves
 
     def calls(self) -> None:
-        """None, since no callback adds the offsets."""
+        """None in place of a table of compiled kernels, since no kernel adds the offsets."""
         return None
 
     def linked_in(self, block: Floats) -> Floats:
+        """The linked parameters (states, parameters, rows) of a block, with each row's offsets added."""
         return super().linked_in(block) + self._moves().take(block[self.n_features - 1].astype(np.int64), axis=2)
 
     def linked_for(self, states: Any, inputs: Inputs) -> Floats:
+        """The linked parameters (parameters, rows) of rows in these states, with each row's offsets added."""
         return super().linked_for(states, inputs) + self._moves()[states, :, self._groups(inputs).astype(np.int64)].T
 
     def gaussian_form(self) -> GaussianForm | None:
+        """The regression's Gaussian form, or None if the standard deviation differs between sequences."""
         return None if "sd" in self.varying else super().gaussian_form()
 
     def summed(self, derivatives: Floats, block: Floats) -> Floats:
@@ -140,6 +146,7 @@ class PerSequence(Regression, WithOffsets):
         return parts[:, :, 0] - precisions * self.offsets, parts[:, :, 1] + precisions, parts[:, :, 2:]
 
     def log_shrinkage(self, statistics: Floats) -> float:
+        """What integrating out the offsets adds to the log-likelihood."""
         return log_shrinkage(self.log_spreads, self.offsets, self._by_sequence(statistics)[1])
 
     def _integration_gradient(self, statistics: Floats) -> Floats:
@@ -156,6 +163,7 @@ class PerSequence(Regression, WithOffsets):
     def _information_slopes(self) -> Floats:
         """How the logarithm of a row's information on an offset moves with each parameter: (states, v, parameters)."""
         count = len(self.links)
+        # Central differences: rows are drawn with each parameter a step lower and a step higher.
         draws = 4 if self.family.kernels else PROBED_ROWS
         steps = PROBE_STEP * self.units[:count]
         linked = self.parameters[:, None, None, :count] + np.multiply.outer([-1, 1], np.diag(steps))
@@ -204,26 +212,31 @@ class PerSequence(Regression, WithOffsets):
         return np.append(values, self.offsets), np.append(units, spreads)
 
     def with_free(self, values: Floats) -> Self:
+        """A copy with these values, in the order of `free`."""
         other = super().with_free(values)
         other.offsets[:] = values[-self.offsets.size :].reshape(self.offsets.shape)
         return other
 
     def gradient(self, statistics: Floats, regularisation: Regularisation) -> Floats:
+        """The gradient by the values of `free`: the coefficients, then the offsets."""
         own = super().gradient(statistics, regularisation)
         own += sums_by(self.free_places(), self._integration_gradient(statistics))
         return np.append(own, self._by_sequence(statistics)[0])
 
     def with_offsets(self, standardised: Callable[[tuple[int, ...]], Any]) -> Self:
+        """A copy with other offsets. ``standardised(shape)`` gives them in units of their spread."""
         other = self.copy()
         other.offsets[:] = np.exp(self.log_spreads)[:, :, None] * standardised(self.offsets.shape)
         return other
 
     def step_offsets(self, statistics: Floats) -> Floats:
+        """One damped Newton step of the offsets alone, in place. Returns each sequence's log-prior."""
         pulls, precisions, _ = self._by_sequence(statistics)
         self.offsets[:] += pulls / (precisions + abs(pulls) / self._offset_reach[:, None])
         return -((self.offsets * np.exp(-self.log_spreads)[:, :, None]) ** 2).sum(axis=(0, 1)) / 2
 
     def quantities(self, columns: Sequence[str]) -> list[Quantity]:
+        """The regression's quantities, then each varying parameter's standard deviation between sequences."""
         spreads = zip(self.varying, np.exp(self.log_spreads).T, strict=True)
         between = [Quantity(name, sd, "log", subject=columns[0], between_sequences=True) for name, sd in spreads]
         return super().quantities(columns) + between

@@ -15,11 +15,14 @@ from statewise.kernels.vectors import exp, fill
 
 @FamilyKernels
 def _log_normal(row: Any, linked: Any) -> Any:
-    """The log-density, and its scores and information by the linked parameters."""
+    """The log-density and its derivatives by the linked parameters, which are log(median) and log(sigma).
+
+    ``row`` holds x and log(x). The derivatives are the two scores, then the upper triangle of the information.
+    """
     log_x = row[1]
-    inverse = exp(0.0 - linked[1])
-    z = (log_x - linked[0]) * inverse
-    derivatives = z * inverse, z * z - 1.0, inverse * inverse, fill(0.0), fill(2.0)
+    inverse_sigma = exp(0.0 - linked[1])
+    z = (log_x - linked[0]) * inverse_sigma
+    derivatives = z * inverse_sigma, z * z - 1.0, inverse_sigma * inverse_sigma, fill(0.0), fill(2.0)
     return -0.5 * z * z - log_x - (linked[1] + 0.5 * LOG_TWO_PI), derivatives
 
 
@@ -36,6 +39,7 @@ class LogNormal(Family):
     kernels = _log_normal
 
     def transforms(self, x: Floats) -> list[Floats]:
+        """The logarithm of the values, which is computed once for the kernel."""
         return [np.log(x)]
 
     def start(self, x: Floats) -> tuple[float, float]:
@@ -43,6 +47,7 @@ class LogNormal(Family):
         return np.exp(np.log(x).mean()), np.log(x).std()
 
     def bounds(self, location: Floats, floor: Floats) -> Bounds:
+        """The range of ``sigma``. Its least value is the floor of the spread as a share of the location, up to 1."""
         return {"sigma": (np.minimum(floor / location, 1), np.inf)}
 
     def mean(self, median: Floats, sigma: Floats) -> Floats:
