@@ -25,7 +25,7 @@ from statewise_studies.frame.trials import Trial, tagged
 
 SEQUENCES = 5
 LENGTH = 400
-SIZES = range(2, 13)
+SEARCHED_SIZES = range(2, 13)
 SUCCESS_MARGIN = 2.0  # some true states cannot be told apart at this length, so the BIC decides, not the size
 
 
@@ -86,8 +86,8 @@ def _by_strategy(data: list[Floats], strategy: str, seed: int) -> dict[str, Any]
         data,
         emission="gaussian-diag",
         strategy=strategy,
-        min_states=SIZES[0],
-        max_states=SIZES[-1],
+        min_states=SEARCHED_SIZES[0],
+        max_states=SEARCHED_SIZES[-1],
         smoothing=0,
         seed=seed,
         threads=1,
@@ -113,7 +113,7 @@ def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
     rng = np.random.default_rng(seed)
     best = (-math.inf, 0)  # the BIC and the size
     iterations = 0
-    for k in SIZES:
+    for k in SEARCHED_SIZES:
         for state in rng.integers(2**31, size=starts):
             peer = GaussianHMM(
                 k, "diag", n_iter=1000, tol=1e-4 * len(rows), random_state=state, implementation="scaling"
@@ -126,7 +126,12 @@ def _by_hmmlearn(data: list[Floats], starts: int, seed: int) -> dict[str, Any]:
                 pass
             iterations += peer.monitor_.iter
     bic, n_states = best
-    return {"n_states": n_states, "bic": bic, "iterations": iterations, "passes": iterations + starts * len(SIZES)}
+    return {
+        "n_states": n_states,
+        "bic": bic,
+        "iterations": iterations,
+        "passes": iterations + starts * len(SEARCHED_SIZES),
+    }
 
 
 def cases(config: Settings, name: str) -> list[Case]:

@@ -15,7 +15,7 @@ from statewise.clustering.entry import cluster
 from statewise_studies.benchmark.comparing import OURS, Row, TimedCall, compared
 
 FACTOR = 10
-SWITCHING = (0.01, 0.1, 0.4)  # the chance of a change of state in each row, for each type of sequence
+SWITCH_RATES = (0.01, 0.1, 0.4)  # the chance of a change of state in each row, for each type of sequence
 
 
 class Size(NamedTuple):
@@ -66,7 +66,7 @@ def growth_of_tasks() -> list[Row]:
 def _generated(size: Size) -> list[Floats]:
     """Sequences that switch between two levels, each at the pace of its type."""
     rng = np.random.default_rng(0)
-    switches = rng.random((size.sequences, size.rows)) < np.resize(SWITCHING, size.sequences)[:, None]
+    switches = rng.random((size.sequences, size.rows)) < np.resize(SWITCH_RATES, size.sequences)[:, None]
     states = switches.cumsum(axis=1) % 2
     return list(rng.normal(3.0 * states[:, :, None], size=size))
 

@@ -19,7 +19,7 @@ _OURS = "statewise"
 _TOOL_COLOURS = dict(zip((_OURS, "hmmlearn scaling", "dynamax", "hmmlearn log", "pomegranate"), PALETTE, strict=False))
 _GROWTH = {"growth in T": "length", "growth in k": "states", "growth in d": "columns"}
 _NANOSECONDS = "ns per observation"
-_METHOD = (
+_METHOD_NOTE = (
     "A ratio is the row's time over that of the case's first row, or for threads the gain over one thread. Times are "
     "CPU times on one core, except for threads and fresh processes. Training is timed per observation and iteration. "
     "hmmlearn log and pomegranate run fewer iterations, and their seconds are scaled up to the full count."
@@ -42,7 +42,7 @@ def write_speed_results(timings_path: PathLike, tables: PathLike, figure: PathLi
     leads, held = (lead_over_fastest_peer(timings, section) for section in ("workload", "workload, AVX2"))
     note = f"Against the fastest peer on each of {len(leads)} workloads, the ratio has {_summary(leads)}. "
     note += f"With statewise alone held to AVX2, it has {_summary(held)}. " if len(held) else ""
-    note += _METHOD
+    note += _METHOD_NOTE
     shown = lay_out(
         timings.dropna(axis="columns", how="all"),
         "Speed, on generated data unless a case names other data",

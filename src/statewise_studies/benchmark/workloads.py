@@ -13,7 +13,7 @@ from statewise.emissions.protocols import Emission
 from statewise.model.model import Model
 from statewise_studies.recovery import drawn, random_model
 
-SYMBOLS = 12
+N_SYMBOLS = 12
 
 
 class Workload(NamedTuple):
@@ -34,9 +34,9 @@ class Workload(NamedTuple):
         k = self.states
         truth = random_model(rng, k, self.columns)
         if self.family == "categorical":
-            probabilities = rng.dirichlet(np.full(SYMBOLS, 0.5), k)
+            probabilities = rng.dirichlet(np.full(N_SYMBOLS, 0.5), k)
             truth = Model(truth.start, truth.transitions, Categorical(probabilities))
-            emission: Emission = Categorical(0.7 * probabilities + 0.3 / SYMBOLS)
+            emission: Emission = Categorical(0.7 * probabilities + 0.3 / N_SYMBOLS)
         else:
             means = truth.emission.locations() + rng.normal(0, 0.3, (k, self.columns))
             full = np.tile(np.eye(self.columns), (k, 1, 1))

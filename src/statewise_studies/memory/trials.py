@@ -29,7 +29,7 @@ from statewise_studies.memory.rivals import (
     RivalTraining,
 )
 
-_DEFAULTS = RivalTraining(Variable())
+_DEFAULT_TRAINING = RivalTraining(Variable())
 _COMPARED = (HMM, HMM_BY_BIC, FIXED, MTD, CLUSTERED, VLHMM)
 _MEASURES = ("n_states", "n_parameters", "bic", "held_out", "seconds")
 
@@ -57,7 +57,7 @@ def contour_trials(case: Case) -> list[Trial]:
 def compare_on_truth(truth: str, sd: float, length: int, seed: int) -> Tables:
     """Each model's scores, and the number of states that BIC picks. The n-HMM and MTD are told the true order."""
     model, train, test = models.generated(truth, sd, length, seed)
-    rivals = Rivals(pack(train), pack(test), seed, model.n_states, model.order, _DEFAULTS)
+    rivals = Rivals(pack(train), pack(test), seed, model.n_states, model.order, _DEFAULT_TRAINING)
     ideal = model.log_likelihood(test) / models.HELD_OUT_ROWS
     comparison = rivals.rows(_COMPARED, _MEASURES)
     for row in comparison:
@@ -119,5 +119,5 @@ def _compare_contours(settings: Settings, data: Sequences, label: str, members: 
         raise InputError(f"contours.train leaves none of the {len(members)} shapes of {label!r} to test on.")
     seed = derive_seed(settings["seed"], label)
     train, test = np.split(np.random.default_rng(seed).permutation(members), [settings["train"]])
-    rivals = Rivals(data.take(train), data.take(test), seed, settings["n_states"], settings["order"], _DEFAULTS)
+    rivals = Rivals(data.take(train), data.take(test), seed, settings["n_states"], settings["order"], _DEFAULT_TRAINING)
     return {"comparison": tagged(rivals.rows(_COMPARED, _MEASURES), label=label)}

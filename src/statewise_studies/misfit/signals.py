@@ -10,7 +10,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise_studies.misfit.kinds import Misfit, Random, autoregression
 
-GAP = 4.0
+LEVEL_GAP = 4.0
 
 
 def _visits(levels: int, rows: int, rng: Random, shortest: int = 60, longest: int = 180) -> Integers:
@@ -20,7 +20,7 @@ def _visits(levels: int, rows: int, rng: Random, shortest: int = 60, longest: in
 
 
 def _two_levels(rows: int, rng: Random) -> Floats:
-    return rng.normal(GAP * _visits(2, rows, rng))
+    return rng.normal(LEVEL_GAP * _visits(2, rows, rng))
 
 
 def _moving_average(values: Floats, width: int) -> Floats:
@@ -45,7 +45,7 @@ def drifting_baseline(rows: int, rng: Random) -> list[Floats]:
     """The baseline rises and swings by more than the levels differ."""
     time = np.linspace(0, 1, rows)
     swing = np.sin(2 * np.pi * (rng.uniform(1, 2) * time + rng.random()))
-    return [_two_levels(rows, rng) + GAP * (2 * time + swing)]
+    return [_two_levels(rows, rng) + LEVEL_GAP * (2 * time + swing)]
 
 
 def spikes(rows: int, rng: Random) -> list[Floats]:
@@ -59,12 +59,12 @@ def spikes(rows: int, rng: Random) -> list[Floats]:
 
 def idle_column(rows: int, rng: Random) -> list[Floats]:
     """Three levels, beside a column of noise alone."""
-    return [np.column_stack([rng.normal(GAP * _visits(3, rows, rng)), rng.normal(size=rows)])]
+    return [np.column_stack([rng.normal(LEVEL_GAP * _visits(3, rows, rng)), rng.normal(size=rows)])]
 
 
 def held_values(rows: int, rng: Random) -> list[Floats]:
     """The logger writes four rows for each reading of the sensor."""
-    readings = rng.normal(GAP * _visits(2, rows // 4 + 1, rng, shortest=15, longest=45))
+    readings = rng.normal(LEVEL_GAP * _visits(2, rows // 4 + 1, rng, shortest=15, longest=45))
     return [readings.repeat(4)[:rows]]
 
 

@@ -20,11 +20,11 @@ from statewise_studies.frame.keys import (
 from statewise_studies.frame.study import WITH_MISTAKES, Study
 from statewise_studies.paper import experiment, images
 
-_RUNS = {"repetitions": COUNT, "protocol": PROTOCOL}
-_OUTLINES = {"per_class": SEVERAL, "features": CONTOUR, "stationary_start": SWITCH, **_RUNS}
+_RUN_KEYS = {"repetitions": COUNT, "protocol": PROTOCOL}
+_OUTLINES = {"per_class": SEVERAL, "features": CONTOUR, "stationary_start": SWITCH, **_RUN_KEYS}
 SHAPE_KEYS = {"classes": CLASSES, **_OUTLINES}
-FACE_KEYS = {"features": DCT, "train": COUNT, **_RUNS}
-_READING = section(window=SEVERAL, overlap=FRACTION, coefficients=COUNT, min_states=COUNT, max_states=COUNT)
+FACE_KEYS = {"features": DCT, "train": COUNT, **_RUN_KEYS}
+_READING_KEYS = section(window=SEVERAL, overlap=FRACTION, coefficients=COUNT, min_states=COUNT, max_states=COUNT)
 
 
 TABLE3 = Study(
@@ -47,6 +47,6 @@ SENSITIVITY = replace(
     TABLE4,
     name="sensitivity",
     target="extended",
-    keys={**_RUNS, "readings": set_of(_READING)},
+    keys={**_RUN_KEYS, "readings": set_of(_READING_KEYS)},
     cases=images.sensitivity_cases,
 )

@@ -18,7 +18,7 @@ from statewise.basics.cycle import Cycle
 from statewise.readers.tables import read_table
 
 ROWS = 1000
-STICKY = np.array([[0.05, 0.05]])  # the chance of leaving each state, in most designs
+STICKY_LEAVING = np.array([[0.05, 0.05]])  # the chance of leaving each state, in most designs
 STEPS = {"transition to 1": (0.05, None), "transition to 0": (None, 0.05)}  # the same as true parameters
 
 
@@ -79,12 +79,12 @@ def _visits(rng: np.random.Generator) -> Any:
 
 def _successes(rng: np.random.Generator) -> pd.DataFrame:
     trials = rng.integers(5, 30, ROWS)
-    return pd.DataFrame({"hits": rng.binomial(trials, 0.2 + 0.4 * _path(STICKY, rng)), "n": trials})
+    return pd.DataFrame({"hits": rng.binomial(trials, 0.2 + 0.4 * _path(STICKY_LEAVING, rng)), "n": trials})
 
 
 def _choices(rng: np.random.Generator) -> pd.DataFrame:
     """Choices of a side, by a logistic regression on `x` in each state."""
-    states = _path(STICKY, rng)
+    states = _path(STICKY_LEAVING, rng)
     x = rng.normal(size=ROWS)
     return pd.DataFrame(
         {"side": np.where(rng.random(ROWS) < expit(np.where(states, 2 + 0.3 * x, 2 * x - 2)), "r", "l"), "x": x}
@@ -92,19 +92,19 @@ def _choices(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _zeros(rng: np.random.Generator) -> pd.DataFrame:
-    rate, zeros = np.array([[4, 0.3], [15, 0.2]])[_path(STICKY, rng)].T
+    rate, zeros = np.array([[4, 0.3], [15, 0.2]])[_path(STICKY_LEAVING, rng)].T
     return pd.DataFrame({"count": rng.poisson(rate) * (rng.random(ROWS) > zeros)})
 
 
 def _returns(rng: np.random.Generator) -> pd.DataFrame:
     """Two correlated columns of Student's t with 5 degrees of freedom."""
     noise = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], ROWS) * np.sqrt(5 / rng.chisquare(5, (ROWS, 1)))
-    return pd.DataFrame(noise + 4 * _path(STICKY, rng)[:, None], columns=["a", "b"])
+    return pd.DataFrame(noise + 4 * _path(STICKY_LEAVING, rng)[:, None], columns=["a", "b"])
 
 
 def _seasons(rng: np.random.Generator) -> pd.DataFrame:
     """Levels with a cycle of 12 rows that differs between the states."""
-    states = _path(STICKY, rng)
+    states = _path(STICKY_LEAVING, rng)
     turns = 2 * np.pi * np.arange(ROWS) / 12
     return pd.DataFrame({"y": rng.normal(np.where(states, 5 + 0.5 * np.sin(turns), np.cos(turns)))})
 
@@ -112,7 +112,7 @@ def _seasons(rng: np.random.Generator) -> pd.DataFrame:
 def _coloured_noise(rng: np.random.Generator) -> pd.DataFrame:
     from scipy.signal import lfilter  # at the top, it would cost every job of the workflow half a second
 
-    states = _path(STICKY, rng)
+    states = _path(STICKY_LEAVING, rng)
     y = 4 * states + lfilter([1], [1, -0.9, 0.3], rng.normal(0, np.where(states, 1, 0.7)))
     return pd.DataFrame({"y": y})
 
@@ -126,12 +126,12 @@ def _panel(rng: np.random.Generator) -> Any:
 
 
 def _drifting(rng: np.random.Generator) -> pd.DataFrame:
-    return pd.DataFrame({"y": rng.normal(4 * _path(STICKY, rng) + rng.normal(0, 0.1, ROWS).cumsum())})
+    return pd.DataFrame({"y": rng.normal(4 * _path(STICKY_LEAVING, rng) + rng.normal(0, 0.1, ROWS).cumsum())})
 
 
 def _drifting_counts(rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(
-        {"count": rng.poisson(20 * 3 ** _path(STICKY, rng) * np.exp(rng.normal(0, 0.02, ROWS).cumsum()))}
+        {"count": rng.poisson(20 * 3 ** _path(STICKY_LEAVING, rng) * np.exp(rng.normal(0, 0.02, ROWS).cumsum()))}
     )
 
 

@@ -13,9 +13,9 @@ from statewise_studies.recordings.benchmarks import Recording
 from statewise_studies.recordings.methods import Row, untold
 
 SHARE_DROPPED = 0.02
-SPIKES = 3
+N_SPIKES = 3
 SPIKE_HEIGHT = 20  # standard deviations of its column
-WHOLE = "All proposers"
+ALL_PROPOSERS = "All proposers"
 
 
 def changed_copies(recording: Recording, rng: np.random.Generator) -> dict[str, Recording]:
@@ -24,7 +24,7 @@ def changed_copies(recording: Recording, rng: np.random.Generator) -> dict[str, 
     first = round(SHARE_DROPPED * len(rows))
     spiked = rows.astype(float)
     column = rng.integers(rows.shape[1])
-    spiked[rng.choice(len(rows), SPIKES, replace=False), column] += SPIKE_HEIGHT * np.nanstd(rows[:, column])
+    spiked[rng.choice(len(rows), N_SPIKES, replace=False), column] += SPIKE_HEIGHT * np.nanstd(rows[:, column])
     return {
         "First 2% dropped": Recording(recording.name, rows[first:], [own[first:] for own in recording.labellings]),
         "Three spikes": recording._replace(rows=spiked),
@@ -52,7 +52,7 @@ def without_proposer(name: str) -> Iterator[None]:
 
 def without_each_proposer(recording: Recording, answer: Row) -> Rows:
     """The row of the ``answer`` that all proposers give, and a row with each one taken away."""
-    rows = [answer | {"method": WHOLE}]
+    rows = [answer | {"method": ALL_PROPOSERS}]
     for name in list(PROPOSERS):
         with without_proposer(name):
             rows.append(untold(recording, f"Without {name}")[0])

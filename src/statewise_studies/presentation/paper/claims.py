@@ -17,11 +17,11 @@ Pair = tuple[Method, Method]  # the method that is claimed to be better, and its
 
 # The paper's experiments, by table and panel.
 SIZING = ("1a", "1b", "1c")
-_CLASSIFYING = ("2a", "2b", "3", "4")
+_CLASSIFYING_TABLES = ("2a", "2b", "3", "4")
 _PRUNING = ("pruning", "bic")
 _STANDARD = ("standard", "bic")
 _BY_BIC = [(_PRUNING, _STANDARD)]
-_POINTS = "percentage points"
+_POINTS_UNIT = "percentage points"
 _CALLED_SIMILAR = {("accuracy", "4")}  # 97.5% and 97.6%
 
 
@@ -66,7 +66,7 @@ class Claim(NamedTuple):
 CLAIMS = {
     "size": Claim(
         sentence="Pruning picks the true size more often",
-        unit=_POINTS,
+        unit=_POINTS_UNIT,
         measure="accuracy",
         effect=_gain,
         pairs=_BY_BIC,
@@ -78,15 +78,15 @@ CLAIMS = {
         measure="iterations",
         effect=_saving,
         pairs=_BY_BIC,
-        experiments=SIZING + _CLASSIFYING,
+        experiments=SIZING + _CLASSIFYING_TABLES,
     ),
     "accuracy": Claim(
         sentence="Pruning classifies better",
-        unit=_POINTS,
+        unit=_POINTS_UNIT,
         measure="accuracy",
         effect=_gain,
         pairs=_BY_BIC,
-        experiments=_CLASSIFYING,
+        experiments=_CLASSIFYING_TABLES,
     ),
     "stability": Claim(
         sentence="Pruning is more stable",
@@ -94,11 +94,11 @@ CLAIMS = {
         measure="accuracy",
         effect=_steadiness,
         pairs=_BY_BIC,
-        experiments=_CLASSIFYING,
+        experiments=_CLASSIFYING_TABLES,
     ),
     "mmdl": Claim(
         sentence="MMDL classifies real data better than BIC",
-        unit=_POINTS,
+        unit=_POINTS_UNIT,
         measure="accuracy",
         effect=_gain,
         pairs=[(("standard", "mmdl"), _STANDARD), (("pruning", "mmdl"), _PRUNING)],
