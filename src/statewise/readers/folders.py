@@ -18,11 +18,11 @@ from statewise.basics.words import counted
 from statewise.data.sequences import find_column
 from statewise.errors import InputError
 from statewise.readers.raw_table import RawTable, check_shape
-from statewise.readers.sources import PACKED, TABLE_SUFFIXES, load_file, naming
+from statewise.readers.sources import DELIMITED_SUFFIXES, PACKED, load_file, naming
 from statewise.readers.table_layout import Spelling
 
 PARQUET = (".parquet", ".pq")
-_USUAL_SUFFIXES = (*TABLE_SUFFIXES, ".txt", ".dat", ".fa", ".fasta", ".npy", *PARQUET, ".xlsx", ".xlsm")
+_USUAL_SUFFIXES = (*DELIMITED_SUFFIXES, ".txt", ".dat", ".fa", ".fasta", ".npy", *PARQUET, ".xlsx", ".xlsm")
 # Read only where there is nothing else.
 _RARER_SUFFIXES = (*PACKED, ".fna", ".faa", ".fas", ".ts", ".arff", ".feather", ".arrow")
 FROM_FOLDERS = "comes from the names of folders"

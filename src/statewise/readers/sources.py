@@ -27,7 +27,7 @@ from statewise.readers.raw_table import RawTable, check_shape
 from statewise.readers.stata import read_stata
 from statewise.readers.table_layout import Spelling
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+DELIMITED_SUFFIXES = (".csv", ".tsv", ".tab")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _BINARY = {b"\x93NUMPY": ".npy", b"PAR1": "Parquet", b"ARROW1": "Arrow", b"PK\x03\x04": ".xlsx"}
 _UNSUPPORTED = (
@@ -161,7 +161,7 @@ def _load_text(text: bytes, suffix: str, spelling: Spelling) -> RawTable:
         raise InputError(f"{name} files are not read. Save the data as CSV, or sequences of symbols as FASTA.")
     if re.match(_COMMENTS + rb"(?i:@relation\s)", text):
         return _load_arff(text, spelling.wide)
-    if suffix in TABLE_SUFFIXES:
+    if suffix in DELIMITED_SUFFIXES:
         return read_delimited(text, spelling)
     if re.match(_COMMENTS + rb">.*\n\s*\S", text):
         return symbol_files.read_fasta(text)

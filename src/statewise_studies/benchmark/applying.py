@@ -17,7 +17,7 @@ from statewise_studies.recovery import drawn
 
 FORECASTS = {"1 sequence, 200 steps": (1, 200), "100 sequences, 10 steps": (100, 10)}
 START = [0.5, 0.5]
-TRANSITIONS = [[0.95, 0.05], [0.1, 0.9]]
+TRANSITION_MATRIX = [[0.95, 0.05], [0.1, 0.9]]
 LAGGED = Autoregressive.from_parameters([[0.0], [2.0]], [[[[0.8]]], [[[0.3]]]], [[[1.0]], [[0.25]]])
 CAUSAL_ROWS = 200_000
 
@@ -38,7 +38,7 @@ def forecasts() -> list[Row]:
     No peer forecasts a switching autoregression, so the yardstick is to draw as many normal numbers as a simulation
     of the same precision would need.
     """
-    model = Model(START, TRANSITIONS, LAGGED)
+    model = Model(START, TRANSITION_MATRIX, LAGGED)
     rng = np.random.default_rng(0)
     rows = []
     for case, (sequences, steps) in FORECASTS.items():
@@ -53,9 +53,9 @@ def forecasts() -> list[Row]:
 def lagged_forecasts() -> list[Row]:
     """The time of forecasting many sequences with a lag, beside that without one."""
     emissions: dict[str, Any] = {"no lag": Gaussian([[0.0], [2.0]], [[1.0], [0.25]]), "lag 1": LAGGED}
-    data = drawn(Model(START, TRANSITIONS, LAGGED), 300, 50, np.random.default_rng(0))
+    data = drawn(Model(START, TRANSITION_MATRIX, LAGGED), 300, 50, np.random.default_rng(0))
     runs = {
-        f"{OURS}, {n}": TimedCall(partial(Model(START, TRANSITIONS, own).forecast, data, 10))
+        f"{OURS}, {n}": TimedCall(partial(Model(START, TRANSITION_MATRIX, own).forecast, data, 10))
         for n, own in emissions.items()
     }
     return compared("forecast", "300 sequences, 10 steps", runs, 3000, same=False)
@@ -63,10 +63,10 @@ def lagged_forecasts() -> list[Row]:
 
 def causal_output() -> list[Row]:
     """Predictions with intervals, and updates row by row, beside the filter alone."""
-    model = Model(START, TRANSITIONS, Gamma(mean=[1, 6], sd=[1.2, 2]))
+    model = Model(START, TRANSITION_MATRIX, Gamma(mean=[1, 6], sd=[1.2, 2]))
     rows = model.sample(CAUSAL_ROWS)["x"].to_numpy()
     runs = {f"{OURS}, {call.__name__}": TimedCall(partial(call, rows)) for call in (model.filter, model.one_step)}
-    update = Model(START, TRANSITIONS, Gaussian([[1.0], [6.0]], [[1.0], [4.0]])).online().update
+    update = Model(START, TRANSITION_MATRIX, Gaussian([[1.0], [6.0]], [[1.0], [4.0]])).online().update
     some = rows[:2000].tolist()
     online = {OURS: TimedCall(lambda: [*map(update, some)])}
     return [

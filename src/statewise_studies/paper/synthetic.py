@@ -25,7 +25,7 @@ from statewise_studies.frame.study import CLASSIFIED, SIZED, Files, Record, Stud
 from statewise_studies.frame.trials import tagged
 from statewise_studies.paper.protocol import REPETITION_KEYS, by_repetition, chosen, protocol_case, selected
 
-_CLASS_COLUMNS = ["experiment", "repetition", "label"]
+_CLASS_KEYS = ["experiment", "repetition", "label"]
 
 
 def true_model(parameters: Settings) -> Model:
@@ -78,12 +78,12 @@ def select(case: Case, strategy: str, part: int, parts: int) -> Iterator[Record]
     """One part of a strategy's selections, of which each class has one. Every strategy starts from the same seed."""
     (data, items) = read_sequences(case.path)
     settings = case.settings
-    classes = list(items[items["role"] == "train"].groupby(_CLASS_COLUMNS, sort=False))
+    classes = list(items[items["role"] == "train"].groupby(_CLASS_KEYS, sort=False))
     for index, (key, train) in list(enumerate(classes))[part::parts]:
         selection = selected(
             data.take(train.index), settings["protocol"], strategy, derive_seed(settings["seed"], "fit", *key)
         )
-        tags = {"index": index, "strategy": strategy, **dict(zip(_CLASS_COLUMNS, key, strict=True))}
+        tags = {"index": index, "strategy": strategy, **dict(zip(_CLASS_KEYS, key, strict=True))}
         yield tags | chosen(selection, settings["protocol"]) | {"details": selection.table_rows()}
 
 
