@@ -48,7 +48,7 @@ def test_hostile_class_names_stay_text_and_mistakes_are_listed(statewise, gestur
     gestures.to_csv("t.csv", index=False)
     statewise("evaluate t.csv --folds 2 --max-states 4 --out run", GESTURES)
     page = Path("run/report.html").read_text(encoding="utf-8")
-    assert "<script" not in page
+    assert page.count("<script") == 1  # the page's own
     assert {*names.values(), "Größe"} <= plot_labels(page)
     assert "take00 Größe <script>" in visible_text(page)
     for name in ("predictions.csv", "confusion.csv", "classes.csv"):

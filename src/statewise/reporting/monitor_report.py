@@ -75,7 +75,7 @@ def _timeline(watch: Watch, drawn: _Drawn, listed: Integers) -> dict[str, Any]:
     return {
         "whole": stacked(charts, heights),
         "packed": packed_rows(drawn, whole.x, columns, ends, {title: surprise}),
-        "example": drawn.calendar.moments(np.array([0]))[0][: len("2000-01-01 00")],
+        "example": whole.example(0),
         "columns": len(columns),
         "thinned": drawn.data.n_rows > MOST_POINTS_DRAWN,
     }

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _PIXELS_PER_INCH = 96
+_SCRIPTS = ("tables.js", "go_to.js", "drawing.js", "timeline.js")  # which a page holds as one
 _LONGEST_NUMBER = 30  # characters; a longer cell is aligned as text
 
 
@@ -123,7 +124,8 @@ def environment() -> jinja2.Environment:
         "table": html_table,
     }
     environment.globals["version"] = version("statewise")
-    script = files("statewise.reporting").joinpath("templates/timeline.js").read_text(encoding="utf-8")
+    templates = files("statewise.reporting") / "templates"
+    script = '"use strict";\n' + "".join((templates / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     environment.globals |= {
         "script": Markup(script),
         "script_hash": base64.b64encode(sha256(script.encode()).digest()).decode(),

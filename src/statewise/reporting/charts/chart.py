@@ -11,8 +11,14 @@ import numpy as np
 
 INK = "ink"  # the colour of text, in whichever theme
 GREY = "#8a93a0"
-# One of each hue, visible on white and on black. The first four are Okabe and Ito's, for colour-blind readers.
-_STATE_COLOURS = ("#0f7fc4", "#e69f00", "#009e73", "#cc79a7", "#d03a26", "#8260d0", "#97693c", "#93a81e")
+# Each has a contrast of at least 3 on the light page and on the dark one. The first four follow Okabe and Ito's,
+# for colour-blind readers.
+_STATE_COLOURS = (
+    *("#0f7fc4", "#c98500", "#009e73", "#cc79a7", "#d03a26", "#8260d0"),
+    *("#97693c", "#84991a", "#14a0bc", "#c2309a", "#357a24", "#62708a"),
+)
+_LUMINANCES = (0.21, 0.28, 0.14)  # of further colours, which give that contrast too
+_LUMINANCE_OF_PRIMARIES = np.array([0.2126, 0.7152, 0.0722])
 ACCENT = _STATE_COLOURS[0]
 ALARM = _STATE_COLOURS[4]
 
@@ -103,11 +109,20 @@ class Chart:
 
 
 def colours_of_states(count: int) -> np.ndarray:
-    if count <= len(_STATE_COLOURS):
-        return np.array(_STATE_COLOURS[:count])
+    """A colour for each state, which does not depend on how many states there are."""
+    return np.array([*_STATE_COLOURS[:count], *map(_further_colour, range(len(_STATE_COLOURS), count))])
+
+
+def _further_colour(state: int) -> str:
     # Stepping by the golden ratio keeps states with neighbouring numbers far apart in hue.
-    shades = (colorsys.hls_to_rgb((0.57 + 0.618034 * n) % 1, (0.42, 0.56, 0.34)[n % 3], 0.68) for n in range(count))
-    return np.array(["#" + bytes(round(255 * part) for part in shade).hex() for shade in shades])
+    light = np.array(colorsys.hsv_to_rgb(0.618034 * state % 1, 0.95, 1))
+    wanted = _LUMINANCES[state % len(_LUMINANCES)]
+    own = light @ _LUMINANCE_OF_PRIMARIES
+    if own > wanted:
+        light *= wanted / own
+    else:
+        light += (1 - light) * (wanted - own) / (1 - own)
+    return "#" + bytes(round(255 * part ** (1 / 2.2)) for part in light).hex()
 
 
 def band(x: Any, lower: Any, upper: Any) -> Polygon:

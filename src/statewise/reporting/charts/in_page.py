@@ -19,7 +19,8 @@ from statewise.reporting.charts.chart import INK, Axis, Boxes, Chart, Label, Lin
 from statewise.reporting.page import render
 
 DRAWING_UNITS = 2000  # units across the drawing, either way
-_CHARACTERS_ACROSS = {"narrow": 38, "medium": 80, "wide": 120}  # at the widths that style.css tells apart
+# Beside a chart's margins, at the widths that style.css tells apart. The labels of the y axis take some of them.
+_CHARACTERS_ACROSS = {"tiny": 17, "slim": 24, "narrow": 38, "half": 54, "medium": 75, "wide": 112}
 _TICKS_ACROSS = {"small": 4, "half": 6, "full": 12}
 _DATE_FORMATS = ["%Y", "%b %Y", "%d %b %Y", "%d %b %H:%M", "%d %b %H:%M", "%H:%M:%S.%f"]
 _LONGEST_TICK = 14
@@ -38,13 +39,14 @@ def stacked(charts: Sequence[Chart], heights: Sequence[int], *, size: str = "ful
     """
     x_axis = charts[0].x
     panels = [_panel(chart, height) for chart, height in zip(charts, heights, strict=True)]
+    gutter = max((len(text) for panel in panels for _, text in panel["y_ticks"]), default=0)
     return render(
         "chart.html",
         panels=panels,
         x_title=x_axis.title,
-        x_ticks=_spaced(_ticks(x_axis, _TICKS_ACROSS[size]), x_axis),
+        x_ticks=_spaced(_ticks(x_axis, _TICKS_ACROSS[size]), x_axis, gutter),
         gridded=x_axis.ticks is None,
-        gutter=max((len(text) for panel in panels for _, text in panel["y_ticks"]), default=0),
+        gutter=gutter,
         square=charts[0].square,
         grid=DRAWING_UNITS,
     )
@@ -143,16 +145,18 @@ def _within(places: Any, axis: Axis) -> list[float]:
     return [place for place in places if axis.low <= place <= axis.high]
 
 
-def _spaced(ticks: Sequence[tuple[float, str]], axis: Axis) -> list[tuple[float, str, str]]:
+def _spaced(ticks: Sequence[tuple[float, str]], axis: Axis, gutter: int) -> list[tuple[float, str, str]]:
     """Each tick's place across the chart, its text, and the least width of page at which it has room."""
     placed = [(float(_share(place, axis)), text) for place, text in ticks]
     widths: dict[tuple[float, str], str] = {}
-    for width, characters in reversed(_CHARACTERS_ACROSS.items()):
+    for width, whole in reversed(_CHARACTERS_ACROSS.items()):
+        characters = max(1, whole - gutter)
         kept = []
         edge = -math.inf
         for share, text in placed:
             half = (len(text) + 1.5) / characters / 2
-            if share - half >= edge and share + half <= 1 + 3 / characters and share - half >= -4 / characters:
+            is_inside = share - half >= -(gutter + 2) / characters and share + half <= 1 + 3 / characters
+            if share - half >= edge and is_inside:
                 kept.append((share, text))
                 edge = share + half
         placed = kept
@@ -162,5 +166,5 @@ def _spaced(ticks: Sequence[tuple[float, str]], axis: Axis) -> list[tuple[float,
 
 def _least_width(text: str, share: float) -> str | None:
     """The narrowest page on which the text fits into this share of a chart, or None."""
-    fitting = (width for width, characters in _CHARACTERS_ACROSS.items() if len(text) + 0.6 <= share * characters)
+    fitting = (width for width, characters in _CHARACTERS_ACROSS.items() if 1.2 * len(text) + 0.6 <= share * characters)
     return next(fitting, None) if text else None

@@ -9,6 +9,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, Integers
 from statewise.basics.words import counted, shortened
 from statewise.data.stale import with_stale_cells
+from statewise.reporting.charts.aligned import MOST_SEQUENCES_DRAWN, Aligned, evenly, swatches
 from statewise.reporting.charts.chart import GREY, Axis, Boxes, Chart, Line, Mark, Points, Span, rules
 from statewise.reporting.decoded import Decoded
 
@@ -72,6 +73,23 @@ class Timeline:
             self._add_shares(chart)
         return self._with_boundaries(chart)
 
+    def aligned(self) -> Chart | None:
+        """The sequences as rows of their states, if they are too many to tell apart end to end."""
+        decoded = self._decoded
+        count = len(decoded.data)
+        if count <= _MOST_BOUNDARIES:
+            return None
+        members = evenly(count, MOST_SEQUENCES_DRAWN)
+        chart = Aligned(decoded.data).chart("state", members, decoded.path, decoded.colours)
+        chart.legend = self._legend(decoded.names)
+        if len(members) < count:
+            chart.remark = f"an even sample of {len(members)} of the {count:,} sequences"
+        return chart
+
+    def example(self, row: int) -> str:
+        """A row's place as a person may type it into "Go to"."""
+        return self._places(np.array([row]))[0].removeprefix("sequence ")
+
     def _add_shares(self, chart: Chart) -> None:
         """Stack the states' shares in each slice of time, with a tip that names the commonest."""
         decoded = self._decoded
@@ -134,7 +152,7 @@ class Timeline:
             chart.add(Line(x, np.insert(levels, breaks, np.nan), self._decoded.colours[state], width=1.5))
 
     def _legend(self, names: list[str]) -> list[tuple[str, Mark]]:
-        return [(name, Boxes(0, 0, 0, 0, colour)) for name, colour in zip(names, self._decoded.colours, strict=True)]
+        return swatches(names, self._decoded.colours)
 
     def _band_edges(self) -> tuple[Floats, Floats]:
         return self._edges[self._episodes.firsts], self._edges[self._episodes.lasts + 1]
