@@ -19,8 +19,8 @@ STEPS = np.random.default_rng(0).normal(np.repeat([0, 9, 0], [20, 12, 28]))
 def test_episodes_have_dates_and_lengths_in_the_table_and_on_hover():
     frame = pd.DataFrame({"date": pd.date_range("1990-01-01", periods=60, freq="QS"), "rate": STEPS})
     html = report(frame, read={"time": "date"}, max_states=3)
-    assert "1 1995-01-01 1997-10-01 12 quarters" in visible_text(html)
-    assert "<title>state 1: 1995-01-01 to 1997-10-01 (12 quarters)</title>" in html
+    assert "1 1995-01-01 1997-10-01 3 years" in visible_text(html)
+    assert "<title>state 1: 1995-01-01 to 1997-10-01 (3 years)</title>" in html
     assert "The last change was to state 0 (1998-01-01)" in visible_text(html)
 
 
@@ -28,7 +28,7 @@ def test_sequences_are_named_and_episodes_end_with_them():
     frame = pd.DataFrame({"who": np.repeat(["ann", "<bo>"], [26, 34]), "x": STEPS})
     html = report(frame, read={"sequence": "who"}, max_states=2)
     assert "<bo>" not in html and ">&lt;bo&gt;</text>" in html
-    assert "1 ann step 20 step 25 6 rows" in visible_text(html) and "1 <bo> step 0 step 5 6 rows" in visible_text(html)
+    assert "1 ann row 20 row 25 6 rows" in visible_text(html) and "1 <bo> row 0 row 5 6 rows" in visible_text(html)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_the_main_change_shows_among_many_brief_episodes():
     rng = np.random.default_rng(0)
     values = rng.normal(9 * (rng.integers(2, size=2000) + 2 * (np.arange(2000) >= 1234)).repeat(2))
     text = visible_text(report(pd.DataFrame({"x": values}), min_states=4, max_states=4))
-    assert re.search(r"mostly after step 2,468 [01] \d+% of rows [23] \d+% of rows segments.csv", text)
+    assert re.search(r"mostly after row 2,468 [01] \d+% of rows [23] \d+% of rows segments.csv", text)
 
 
 def test_a_band_is_as_wide_as_the_interval_of_its_slope():

@@ -27,7 +27,8 @@ from statewise.transitions.chain import Chain, Context
 class Decoded:
     """A model's states in some data, with their names and colours. ``draws`` are plausible free values of the model."""
 
-    def __init__(self, model: Model, applied: Applied, draws: Sequence[Any] = ()) -> None:
+    def __init__(self, model: Model, applied: Applied, draws: Sequence[Any] = (), noun: str = "state") -> None:
+        self.noun = noun  # what the page calls a state
         self.model = model
         self.applied = applied
         self.data = applied.data
@@ -43,7 +44,7 @@ class Decoded:
     @property
     def titles(self) -> list[str]:
         """The states' names for a legend, where a bare number would not say what it counts."""
-        kind = "state" if self.model.emission.hidden else "symbol"
+        kind = self.noun if self.model.emission.hidden else "symbol"
         return [f"{kind} {name}" if name[:1].isdigit() else name for name in self.names]
 
     @cached_property
@@ -102,7 +103,7 @@ class Decoded:
             return self
         offsets = np.append(data.offsets[data.offsets < rows], rows)
         data = data.with_rows(np.arange(rows), offsets, data.names and data.names[: len(offsets) - 1])
-        return Decoded(self.model, applied.on(data, applied.inputs.take(slice(rows))))
+        return Decoded(self.model, applied.on(data, applied.inputs.take(slice(rows))), noun=self.noun)
 
     @cached_property
     def context_counts(self) -> dict[Context, int]:

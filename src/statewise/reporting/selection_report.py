@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise.basics.words import counted
 from statewise.discovery.trial import LEAST_LEAD
 from statewise.inference.applied import Applied
 from statewise.model import description
@@ -19,22 +17,19 @@ from statewise.reporting import choice_tables, episode_tables, model_tables
 from statewise.reporting.charts import effects, scores
 from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
-from statewise.reporting.charts.stays import busiest_states, stays_chart
 from statewise.reporting.charts.stretches import typical_stretches
 from statewise.reporting.charts.timeline import MOST_POINTS_DRAWN, Timeline
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.fit_check import Check, advice
-from statewise.reporting.page import Cell, embed, html_table, new_figure, render
+from statewise.reporting.page import Cell, html_table, render
+from statewise.reporting.transition_report import MOST_COVARIATES_DRAWN, transition_values
 from statewise.reporting.zooming import packed_rows
 from statewise.selection.criteria import SEPARATION, title_of
 from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.selecting import ALTERNATIVES_FILE, RUNNER_UP_FILE
 
 _MOST_COLUMNS_DRAWN = 6
-_MOST_COVARIATES_DRAWN = 6
 _MOST_CHECKS_DRAWN = 2
-_MOST_CONTEXTS_FOR_A_GRAPH = 12
-_BRIEF_STAY = 1.5  # rows, on average. Briefer stays have no distribution to look at.
 _CHECK_WORK = 1.5e8  # steps of the filter: about a second
 _STEPS_PER_CDF = 20  # the work of one cumulative probability, in steps of the filter
 _FILES = {
@@ -55,7 +50,7 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
 
     ``level`` is that of the headings. ``files`` lie beside the page, which links to them.
     """
-    decoded = Decoded(findings.model, applied, findings.draws)
+    decoded = Decoded(findings.model, applied, findings.draws, findings.noun)
     estimates = model_tables.ParameterCells(findings.parameters)
     selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
@@ -64,6 +59,7 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
     return render(
         "selection.html",
         level=level,
+        noun=findings.noun,
         model=findings.model,
         data=decoded.data,
         hidden=hidden,
@@ -81,7 +77,7 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         differences=_differences(decoded),
         responses=_responses(decoded),
         has_bands=bool(findings.draws),
-        steps=_transitions(decoded, estimates) if findings.model.n_states > 1 else None,
+        steps=transition_values(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=_choice(selection, files) if selection and hidden else None,
         by_separation=selection is not None and selection.criterion == SEPARATION,
         alternatives=findings.alternatives,
@@ -108,7 +104,7 @@ def _responses(decoded: Decoded) -> list[Markup]:
     """Charts of how each state's mean follows the covariates."""
     if not decoded.model.is_plain or decoded.model.chain.context_emissions:
         return []
-    factors = decoded.model.schema.roles.means_on[:_MOST_COVARIATES_DRAWN]
+    factors = decoded.model.schema.roles.means_on[:MOST_COVARIATES_DRAWN]
     return [inline(chart) for factor in factors for chart in effects.responses(decoded, factor)]
 
 
@@ -137,65 +133,6 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
     column_pixels = 150 if len(columns) == 1 else 100
     heights = [timeline.strip_pixels] + [column_pixels] * len(columns)
     return stacked([timeline.states(), *map(timeline.column, columns)], heights)
-
-
-def _transitions(decoded: Decoded, estimates: model_tables.ParameterCells) -> dict[str, Any]:
-    """The page's values on the steps between states: their matrix or tree, their covariates, and the stays."""
-    model = decoded.model
-    factors = decoded.model.schema.roles.transitions_on
-    timed = model.schema.roles.timed
-    has_long_run = model.n_states > 1 and model.transitions.diagonal().max() < 1 - 1e-9
-    charts = [effects.transition_effects]
-    if has_long_run:
-        charts.append(effects.share_effects)
-    curves = [[inline(chart(decoded, factor)) for chart in charts] for factor in factors[:_MOST_COVARIATES_DRAWN]]
-    found: dict[str, Any] = {
-        "tree": None,
-        "graph": None,
-        "matrix": None,
-        "effects": curves,
-        "rates": model_tables.rates_table(model, estimates) if timed else None,
-        "unit": decoded.calendar.clock_unit,
-        "usual": decoded.calendar.spans(np.array([model.schema.roles.step]))[0],
-        "covariates": len(factors),
-        "logits": model_tables.effects_tables(model, estimates),
-    }
-    if model.order > 1:
-        found["tree"] = model_tables.context_tree(decoded)
-        found["graph"] = _context_graph(decoded) if len(model.contexts) <= _MOST_CONTEXTS_FOR_A_GRAPH else None
-    elif model.n_states <= description.MOST_IN_MATRIX:
-        found["matrix"] = model_tables.transitions_table(model, estimates)
-    else:
-        found["matrix"] = _large_matrix(decoded)
-    busiest = busiest_states(decoded) if description.has_quick_long_run(model) and not timed else []
-    lengths = decoded.episodes.lengths
-    states = decoded.episodes.states
-    stays = [_stays_of_one(decoded, state) for state in busiest if lengths[states == state].mean() > _BRIEF_STAY]
-    return found | {"stays": stays, "free_stays": model_tables.free_stays_table(model, estimates)}
-
-
-def _stays_of_one(decoded: Decoded, state: int) -> Markup:
-    chart = stays_chart(decoded, [state])
-    seen = counted(int((decoded.episodes.states == state).sum()), "episode")
-    chart = replace(chart, y=chart.y._replace(title=decoded.titles[state]), legend=[], remark=seen)
-    return inline(chart, height=90, size="small")
-
-
-def _context_graph(decoded: Decoded) -> Markup:
-    from statewise.reporting.charts import contexts  # matplotlib's figures are slow to import
-
-    figure = new_figure(*contexts.graph_inches(decoded.model.contexts, decoded.names))
-    contexts.draw_context_graph(figure.subplots(), decoded.model.contexts, decoded.names)
-    return embed(figure, "Which context follows which")
-
-
-def _large_matrix(decoded: Decoded) -> Markup:
-    from statewise.reporting.charts import matrices
-
-    side = matrices.matrix_inches(decoded.names)
-    figure = new_figure(side + 0.8, side)
-    matrices.draw_transitions(figure.subplots(), decoded.model.transitions, decoded.names)
-    return embed(figure, "The probability of each step from a state to a state")
 
 
 def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:

@@ -40,3 +40,4 @@ class Findings(NamedTuple):
     choice: Choice | None  # None for a single fit
     draws: Sequence[Any] = ()  # of plausible free values, for the bands of curves
     alternatives: Sequence[Mapping[str, Any]] = ()  # the rows of alternatives.csv
+    noun: str = "state"  # what the page calls a state: "regime" after `discover`

@@ -117,6 +117,14 @@ class Outcome:
             for number, other in self.alternatives.items()
         ]
 
+    @property
+    def noun(self) -> str:
+        """What the result counts: `discover` counts regimes, and the others count states."""
+        result = self.result
+        if isinstance(result, Selection) and (result.strategy == "discover" or result.criterion == SEPARATION):
+            return "regime"
+        return "state"
+
     @cached_property
     def applied(self) -> Applied:
         return self.model.applied_to(self.data)
@@ -145,7 +153,7 @@ class Outcome:
         draws = []
         if (roles.transitions_on or roles.means_on) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
-        return Findings(self.model, self.parameters, self.notes, choice, draws, self.alternative_rows)
+        return Findings(self.model, self.parameters, self.notes, choice, draws, self.alternative_rows, self.noun)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """A writer for each of SELECTION_FILES, as `write_together` takes them. A sample gets no files by row."""
