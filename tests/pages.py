@@ -31,4 +31,4 @@ def report(frame, *, read=(), **keywords):
 
 
 def section_of(outcome):
-    return selection_section(outcome.findings, outcome.applied)
+    return selection_section(outcome.findings, outcome.applied, outcome.data)

@@ -13,6 +13,7 @@ from statewise.basics.output import write_text, write_together
 from statewise.basics.words import in_a_list, shortened
 from statewise.cli import terminal
 from statewise.errors import InputError
+from statewise.reporting.commands import Invocation
 
 Writer = Callable[[Path], object]
 _LONGEST_TITLE = 255  # characters, which is enough for any one file's name
@@ -27,8 +28,9 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         earlier = selecting.optional_files_in(out)
         certain = list(selecting.SELECTION_FILES)
         if settings.get("discover"):
-            certain += selecting.DISCOVERY_TABLES
+            certain += [*selecting.DISCOVERY_TABLES, selecting.RIVAL_FILE]
         terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
+        invocation = Invocation(tables, out, settings)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
             settings["initial"], file = terminal.open_saved(Path(settings["initial"]), "model")
@@ -44,7 +46,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
             raise
         status("Writing the results")
         writers = outcome.writers() | outcome.optional_writers()
-        failures |= _write(out, writers, partial(_write_page, tables, outcome))
+        failures |= _write(out, writers, partial(_write_page, invocation, outcome))
         selecting.remove_files(out, {*earlier, *selecting.BY_ROW} - set(writers))  # they would pass for this run's
 
     terminal.tell_columns(outcome.model.columns)
@@ -72,12 +74,12 @@ def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[st
     return {}
 
 
-def _write_page(tables: list[Path], outcome: Any, files: set[str], path: Path) -> None:
+def _write_page(invocation: Invocation, outcome: Any, files: set[str], path: Path) -> None:
     from statewise.reporting.page import page
     from statewise.reporting.selection_report import selection_section
 
-    section = selection_section(outcome.findings, outcome.applied, files=files)
-    names = in_a_list([table.resolve().name for table in tables])
+    section = selection_section(outcome.findings, outcome.applied, outcome.data, files=files, invocation=invocation)
+    names = in_a_list([table.resolve().name for table in invocation.tables])
     write_text(path, page(f"The states of {shortened(names, _LONGEST_TITLE)}", section))
 
 

@@ -25,10 +25,10 @@ def picks(selection: Choice) -> dict[int, list[str]]:
     return dict(sorted(found.items()))
 
 
-def sizes_table(selection: Choice) -> Markup:
+def sizes_table(selection: Choice, noun: str) -> Markup:
     """A row per number of states, with its score by each criterion. The chosen size is marked."""
     table = selection.table
-    shown = {"states": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
+    shown = {f"{noun}s": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
     if selection.criterion == SEPARATION:
         shown[SEPARATION] = _with_best_shaded(table[SEPARATION], decimals=2)
     shown["log-likelihood"] = table["log_likelihood"].map(_score_text)
@@ -47,13 +47,13 @@ def _with_best_shaded(scores: pd.Series, decimals: int = 1) -> pd.Series:
     )
 
 
-def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
-    """A row per explanation that `discover` tried, or with ``only_kept`` per one that it kept."""
+def steps_table(steps: pd.DataFrame, only: pd.Series | None = None) -> Markup:
+    """A row per explanation that `discover` tried, with its outcome, or ``only`` these rows without."""
     table = pd.DataFrame(
         {
             "no.": np.arange(1, len(steps) + 1),
             "explanation": steps["explanation"],
-            "states": steps["n_states"],
+            "regimes": steps["n_states"],
             "parameters": steps["n_parameters"],
             "score": steps["score"].map(_score_text),
             "gain": [
@@ -63,14 +63,29 @@ def steps_table(steps: pd.DataFrame, only_kept: bool) -> Markup:
             "outcome": steps["outcome"],
         }
     )
-    return html_table(table[steps["kept"]].drop(columns="outcome") if only_kept else table, max_rows=200)
+    return html_table(table if only is None else table[only].drop(columns="outcome"), max_rows=200)
 
 
-def ladder_table(ladder: pd.DataFrame, files: Collection[str]) -> Markup:
+def passed_over_table(steps: pd.DataFrame, is_ahead: pd.Series) -> Markup:
+    """A row per explanation that scores above the answer, with its lead and the rule that kept it out."""
+    answer = steps[steps["kept"]].iloc[-1]
+    table = pd.DataFrame(
+        {
+            "explanation": steps["explanation"],
+            "regimes": steps["n_states"],
+            "parameters": steps["n_parameters"],
+            "lead": (steps["score"] - answer["score"]).map(_score_text),
+            "why not": steps["outcome"],
+        }
+    )
+    return html_table(table[is_ahead])
+
+
+def ladder_table(ladder: pd.DataFrame, files: Collection[str], noun: str) -> Markup:
     """A row per number of states, with its held-out gain and a link to its model if that is among ``files``."""
     table = pd.DataFrame(
         {
-            "states": ladder["n_states"],
+            f"{noun}s": ladder["n_states"],
             "held-out log-likelihood per row": ladder["heldout_per_row"].map("{:,.3f}".format),
             "share of the gain": ladder["share_of_gain"].map("{:.0%}".format),
         }

@@ -9,24 +9,27 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from statewise.discovery.trial import LEAST_LEAD
+from statewise.data.sequences import Sequences
 from statewise.inference.applied import Applied
 from statewise.model import description
 from statewise.model.traits import differences, traits_of
-from statewise.reporting import choice_tables, episode_tables, model_tables
-from statewise.reporting.charts import effects, scores
+from statewise.reporting import episode_tables, model_tables
+from statewise.reporting.answers import answers, crowding
+from statewise.reporting.charts import effects
 from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
 from statewise.reporting.charts.stretches import typical_stretches
 from statewise.reporting.charts.timeline import MOST_POINTS_DRAWN, Timeline
+from statewise.reporting.commands import Invocation
 from statewise.reporting.decoded import Decoded
+from statewise.reporting.evidence import evidence
 from statewise.reporting.fit_check import Check, advice
 from statewise.reporting.page import Cell, html_table, render
 from statewise.reporting.transition_report import MOST_COVARIATES_DRAWN, transition_values
 from statewise.reporting.zooming import packed_rows
-from statewise.selection.criteria import SEPARATION, title_of
-from statewise.tasks.findings import Choice, Findings
-from statewise.tasks.selecting import ALTERNATIVES_FILE, RUNNER_UP_FILE
+from statewise.selection.criteria import SEPARATION
+from statewise.tasks.findings import Findings
+from statewise.tasks.selecting import ALTERNATIVES_FILE, RIVAL_FILE, RUNNER_UP_FILE
 
 _MOST_COLUMNS_DRAWN = 6
 _MOST_CHECKS_DRAWN = 2
@@ -36,19 +39,28 @@ _FILES = {
     "states.csv": "each row with its state",
     "segments.csv": "every episode",
     "parameters.csv": "every parameter, with any standard error and interval",
-    "selection.csv": "the scores of every size tried",
+    "selection.csv": "the scores of every count that was weighed",
     "steps.csv": "every explanation tried",
     "ladder.csv": "the held-out likelihood of each number of states",
     ALTERNATIVES_FILE: "the other answers, and how each differs",
     "model.json": "the model, for statewise decode, score, forecast and sample",
     RUNNER_UP_FILE: "the runner-up's model",
+    RIVAL_FILE: "the model of the rival explanation",
 }
 
 
-def selection_section(findings: Findings, applied: Applied, level: int = 2, files: Collection[str] = ()) -> Markup:
+def selection_section(
+    findings: Findings,
+    applied: Applied,
+    data: Sequences,
+    level: int = 2,
+    files: Collection[str] = (),
+    invocation: Invocation | None = None,
+) -> Markup:
     """The page's part on a model and its choice.
 
-    ``level`` is that of the headings. ``files`` lie beside the page, which links to them.
+    ``data`` is the table as it was read, and ``level`` is that of the headings. ``files`` lie beside the page, which
+    links to them. With the user's ``invocation``, the page offers commands to copy.
     """
     decoded = Decoded(findings.model, applied, findings.draws, findings.noun)
     estimates = model_tables.ParameterCells(findings.parameters)
@@ -78,9 +90,11 @@ def selection_section(findings: Findings, applied: Applied, level: int = 2, file
         responses=_responses(decoded),
         has_bands=bool(findings.draws),
         steps=transition_values(decoded, estimates) if findings.model.n_states > 1 else None,
-        choice=_choice(selection, files) if selection and hidden else None,
+        choice=evidence(selection, files, findings.noun) if selection and hidden else None,
         by_separation=selection is not None and selection.criterion == SEPARATION,
         alternatives=findings.alternatives,
+        answers=answers(findings, decoded, data, files, invocation),
+        crowded=crowding(decoded),
         written=files,
         fit=_fit_check(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
@@ -133,48 +147,6 @@ def _panels(timeline: Timeline, columns: Collection[int]) -> Markup:
     column_pixels = 150 if len(columns) == 1 else 100
     heights = [timeline.strip_pixels] + [column_pixels] * len(columns)
     return stacked([timeline.states(), *map(timeline.column, columns)], heights)
-
-
-def _choice(selection: Choice, files: Collection[str]) -> dict[str, Any] | None:
-    """The page's values on why the model was chosen, or None if nothing else was tried."""
-    steps = selection.steps
-    ladder = selection.ladder
-    second = selection.runner_up
-    if second is None and not len(steps):
-        return None
-    rivals = [
-        ("The winner", selection.model, "model.json"),
-        ("The other explanation", selection.rival, None),
-        ("The runner-up", second, RUNNER_UP_FILE),
-    ]
-    return {
-        "criterion": title_of(selection.criterion),
-        "chart": inline(scores.criterion_chart(selection)),
-        "picks": choice_tables.picks(selection),
-        "sizes": choice_tables.sizes_table(selection),
-        "rivals": [
-            (title, description.headline(model), saved, model_tables.rival_tables(model))
-            for title, model, saved in rivals
-            if model and second
-        ],
-        "steps": _explanations(steps) if len(steps) else None,
-        "ladder": None if ladder is None else _ladder(ladder, files),
-    }
-
-
-def _explanations(steps: pd.DataFrame) -> dict[str, Any]:
-    """The page's values on the explanations that `discover` tried."""
-    return {
-        "chart": inline(scores.steps_chart(steps)),
-        "kept": choice_tables.steps_table(steps, only_kept=True),
-        "all": choice_tables.steps_table(steps, only_kept=False),
-        "count": len(steps),
-        "least_gain": LEAST_LEAD,
-    }
-
-
-def _ladder(ladder: pd.DataFrame, files: Collection[str]) -> tuple[Markup, Markup]:
-    return inline(scores.ladder_chart(ladder)), choice_tables.ladder_table(ladder, files)
 
 
 def _fit_check(decoded: Decoded) -> dict[str, Any] | None:

@@ -39,5 +39,5 @@ class Findings(NamedTuple):
     notes: list[str]
     choice: Choice | None  # None for a single fit
     draws: Sequence[Any] = ()  # of plausible free values, for the bands of curves
-    alternatives: Sequence[Mapping[str, Any]] = ()  # the rows of alternatives.csv
+    alternatives: Sequence[Mapping[str, Any]] = ()  # the rows of alternatives.csv, each with its "model"
     noun: str = "state"  # what the page calls a state: "regime" after `discover`

@@ -30,6 +30,7 @@ SELECTION_FILES = ("model.json", "selection.csv", "states.csv", "segments.csv", 
 BY_ROW = ("states.csv", "segments.csv")
 ONLY_A_SAMPLE = "The page shows a sample of the rows. statewise decode writes the state of every row, as Parquet."
 RUNNER_UP_FILE = "runner-up.json"
+RIVAL_FILE = "rival.json"
 LADDER_FOLDER = "ladder"
 ALTERNATIVES_FILE = "alternatives.csv"
 ALTERNATIVES_FOLDER = "alternatives"
@@ -153,7 +154,8 @@ class Outcome:
         draws = []
         if (roles.transitions_on or roles.means_on) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
-        return Findings(self.model, self.parameters, self.notes, choice, draws, self.alternative_rows, self.noun)
+        others = [row | {"model": self.alternatives[row["alternative"]].model} for row in self.alternative_rows]
+        return Findings(self.model, self.parameters, self.notes, choice, draws, others, self.noun)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """A writer for each of SELECTION_FILES, as `write_together` takes them. A sample gets no files by row."""
@@ -174,6 +176,8 @@ class Outcome:
         writers: dict[str, Callable[[Path], object]] = {}
         if result.runner_up is not None:
             writers[RUNNER_UP_FILE] = result.runner_up.save
+        if result.rival is not None:
+            writers[RIVAL_FILE] = result.rival.save
         if len(result.steps):
             writers["steps.csv"] = partial(write_csv, table=result.steps)
         if result.ladder is not None:
@@ -215,7 +219,7 @@ def rung_file(n_states: int) -> str:
 def optional_files_in(folder: Path) -> list[str]:
     """The files in ``folder`` that an earlier run wrote, and that this run may not write again."""
     rungs = (rung_file(int(path.stem)) for path in folder.glob(f"{LADDER_FOLDER}/*.json") if path.stem.isdecimal())
-    beginnings = dict.fromkeys((RUNNER_UP_FILE, *rungs), b"{") | DISCOVERY_TABLES
+    beginnings = dict.fromkeys((RUNNER_UP_FILE, RIVAL_FILE, *rungs), b"{") | DISCOVERY_TABLES
     found = [name for name, beginning in beginnings.items() if begins_with(folder / name, beginning)]
     return found + _alternative_files_in(folder)
 

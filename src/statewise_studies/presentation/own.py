@@ -37,7 +37,7 @@ def _model_section(case: Case) -> str:
     findings = Findings(**plain)
     data = read_observations(case.settings["input"], case.settings)
     shown = data.sample if isinstance(data, Partitioned) else data
-    return selection_section(findings, findings.model.applied_to(shown), level=3)
+    return selection_section(findings, findings.model.applied_to(shown), shown, level=3)
 
 
 def _classifier_section(case: Case) -> str:

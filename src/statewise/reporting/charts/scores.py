@@ -13,17 +13,17 @@ from statewise.selection.results import Selection
 from statewise.tasks.findings import Choice
 
 
-def criterion_chart(selection: Selection | Choice) -> Chart:
+def criterion_chart(selection: Selection | Choice, noun: str = "state") -> Chart:
     curve = selection.table.set_index("n_states")[selection.criterion].sort_index()
     curve = curve[np.isfinite(curve)]
     y = Axis.around(f"{title_of(selection.criterion)} (higher is better)", curve.to_numpy(), margin=0.1)
-    return _by_size(curve.index.to_numpy(), curve.to_numpy(), curve.index == selection.model.n_states, y)
+    return _by_size(curve.index.to_numpy(), curve.to_numpy(), curve.index == selection.model.n_states, y, noun)
 
 
-def ladder_chart(ladder: pd.DataFrame) -> Chart:
+def ladder_chart(ladder: pd.DataFrame, noun: str = "state") -> Chart:
     shares = ladder["share_of_gain"].to_numpy(float)
     y = Axis.around("share of the held-out gain", np.append(shares, [0, 1]), "percent")
-    return _by_size(ladder["n_states"].to_numpy(), shares, ladder["chosen"].to_numpy(bool), y)
+    return _by_size(ladder["n_states"].to_numpy(), shares, ladder["chosen"].to_numpy(bool), y, noun)
 
 
 def steps_chart(steps: pd.DataFrame) -> Chart:
@@ -42,9 +42,9 @@ def steps_chart(steps: pd.DataFrame) -> Chart:
     return chart
 
 
-def _by_size(sizes: Any, values: Any, chosen: Any, y: Axis) -> Chart:
+def _by_size(sizes: Any, values: Any, chosen: Any, y: Axis, noun: str) -> Chart:
     """A chart of values against the number of states, with a large point where ``chosen`` is true."""
-    x = Axis("number of states", sizes.min() - 0.5, sizes.max() + 0.5, "whole")
+    x = Axis(f"number of {noun}s", sizes.min() - 0.5, sizes.max() + 0.5, "whole")
     chart = Chart(x, y, [Line(sizes, values, ACCENT), Points(sizes, values, ACCENT, size=6)])
     chart.add(Points(sizes[chosen], values[chosen], ALARM, size=11), "chosen")
     return chart
