@@ -37,8 +37,12 @@ class Case:
         return verified(data, Path(self.source["data_dir"], data.file_name))
 
     def read(self, table: str) -> pd.DataFrame:
-        """One of the tables that the case wrote."""
-        return pd.read_csv(self.path / f"{table}.csv", float_precision="round_trip")
+        """One of the tables that the case wrote, with each number exactly as it was."""
+        path = self.path / f"{table}.csv"
+        floats = pd.read_csv(path).select_dtypes(float).columns
+        # Before pandas 3.1, its reader gets the last digit of some numbers wrong. Python's `float` does not.
+        spelled = pd.read_csv(path, dtype=dict.fromkeys(floats, object))
+        return spelled.astype(dict.fromkeys(floats, float))
 
 
 @dataclass(frozen=True, eq=False)
