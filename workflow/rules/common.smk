@@ -38,7 +38,10 @@ def plain_errors():
 
 
 # A Snakefile that uses this one as a module may rename its rules.
-EXTENDED_RULE = workflow.modifier.modify_rulename("extended")
+TARGET_RULES = {
+    name: workflow.modifier.modify_rulename(name)
+    for name in ("all", "extended", "paper_tables", "speed")
+}
 
 with plain_errors():
     if workflow.modifier.path_modifier.replace_prefix("results/") != "results/":
@@ -277,8 +280,14 @@ def exhibits(extended):
     return files
 
 
+def is_target(name):
+    """Whether the run was asked for this rule, under the name that it has in the main Snakefile."""
+    targets = workflow.dag_settings.targets or [workflow.default_target]
+    return TARGET_RULES[name] in targets
+
+
 def is_extended():
-    return EXTENDED_RULE in workflow.dag_settings.targets
+    return is_target("extended")
 
 
 def report_contents(wildcards):
@@ -303,10 +312,9 @@ def for_report(path, category, caption):
 
 
 def say_what_was_made():
-    targets = set(workflow.dag_settings.targets)
-    if "speed" in targets:
+    if is_target("speed"):
         logger.info("Open results/tables/speed.md and results/figures/speed.png.")
-    if "paper_tables" in targets:
+    if is_target("paper_tables"):
         logger.info("Open " + ", ".join(rules.paper_tables.input) + ".")
-    if not targets or {"all", "extended"} & targets:
+    if is_target("all") or is_extended():
         logger.info(RUN.closing_lines(is_extended()))
