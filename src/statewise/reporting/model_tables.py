@@ -18,6 +18,7 @@ from statewise.model.description import OTHER, formatter
 from statewise.model.model import Model
 from statewise.parameters.quantities import Quantity
 from statewise.reporting.charts.chart import colours_of_states
+from statewise.reporting.commonest_symbols import commonest_symbols
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell, html_table, render
 
@@ -97,7 +98,8 @@ def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
         columns["episodes"] = np.bincount(decoded.episodes.states, minlength=model.n_states)
     if model.n_states > 1 and description.has_quick_long_run(model):
         columns["mean stay"], columns["observed stay"] = _stays(decoded, estimates)
-    return _with_parameters(model, columns, estimates, _averages(decoded) if has_slopes(model) else [])
+    averages = _averages(decoded) if has_slopes(model) else []
+    return _with_parameters(model, columns, estimates, averages + commonest_symbols(decoded))
 
 
 def _stays(decoded: Decoded, estimates: ParameterCells) -> list[list[Cell]]:

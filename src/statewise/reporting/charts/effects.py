@@ -25,7 +25,6 @@ from statewise.transitions.logit import Logit
 _SWEEP_POINTS = 40
 _RUG_MARKS = 150
 _MOST_CHANGES_DRAWN = 8
-_MOST_CURVES_IN_LEGEND = 8
 _MOST_RESPONSES = 2
 _DASHES = ((), (6, 3), (2, 3), (9, 3, 2, 3))
 # By a cycle's days: the axis, its length, and its beginning in days after 1 January 1970, which was a Thursday.
@@ -153,7 +152,7 @@ def _by_state(decoded: Decoded, sweep: Sweep, y: Axis, curves: Floats) -> Chart:
     """A chart with a curve for each state, from ``curves`` of (plausible models, points, states)."""
     chart = Chart(sweep.axis, y, [])
     for state, (title, colour) in enumerate(zip(decoded.titles, decoded.colours, strict=True)):
-        sweep.add(chart, curves[:, :, state], colour, title if len(decoded.names) <= _MOST_CURVES_IN_LEGEND else None)
+        sweep.add(chart, curves[:, :, state], colour, title)
     return sweep.marked(chart)
 
 
