@@ -17,7 +17,6 @@ _USUAL_BINS = 50
 _BINS_PER_STATE = 6
 _MOST_BINS = 200
 _MOST_SYMBOL_BARS = 12
-_MOST_STATES_IN_LEGEND = 8
 _SKEWED = 12  # a 99th percentile of this many medians calls for a logarithmic axis
 _SECTORS = 24
 _STEPS_PER_SECTOR = 5
@@ -113,7 +112,7 @@ def _cumulative(decoded: Decoded, column: int, grid: Floats) -> Floats:
 def _with_curves(chart: Chart, decoded: Decoded, curves: list[tuple[Floats, Floats]]) -> Chart:
     """The chart with the ``curves`` added, of which there is one per state, and then their sum."""
     for title, colour, curve in zip(decoded.titles, decoded.colours, curves, strict=False):
-        chart.add(Line(*curve, colour, width=2), title if len(decoded.names) <= _MOST_STATES_IN_LEGEND else None)
+        chart.add(Line(*curve, colour, width=2), title)
     if len(decoded.names) > 1:
         chart.add(Line(*curves[-1], INK, width=1.2, dashes=(4, 3)), "all states")
     return chart
@@ -136,8 +135,7 @@ def _symbols(decoded: Decoded, column: int, values: Floats) -> Chart:
     )
     chart.add(Boxes(places - 0.38, places - 0.02, 0, shares[shown], GREY, _DATA_OPACITY), "data")
     for title, colour, height, top in zip(decoded.titles, decoded.colours, by_state, tops, strict=True):
-        name = title if len(decoded.names) <= _MOST_STATES_IN_LEGEND else None
-        chart.add(Boxes(places + 0.02, places + 0.38, top - height, top, colour), name)
+        chart.add(Boxes(places + 0.02, places + 0.38, top - height, top, colour), title)
     return chart
 
 
