@@ -125,6 +125,7 @@ def _responses(decoded: Decoded) -> list[Markup]:
 def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
     """The page's values for the timeline of these columns, and for the lists of episodes below it."""
     whole = Timeline(decoded)
+    aligned = whole.aligned()
     episodes = decoded.episodes
     drawn = columns if decoded.model.emission.hidden else ()
     changes = episode_tables.main_changes(decoded)
@@ -132,7 +133,8 @@ def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
     return {
         "whole": _panels(whole, drawn),
         "packed": packed_rows(decoded, whole.x, drawn, np.concatenate([changes, listed.firsts, listed.lasts])),
-        "example": decoded.calendar.moments(listed.firsts[-1:])[0][: len("2000-01-01 00")],
+        "example": whole.example(listed.firsts[-1]),
+        "aligned": inline(aligned, height=300, size="full") if aligned else None,
         "banded": whole.banded,
         "thinned": decoded.data.n_rows > MOST_POINTS_DRAWN and decoded.model.emission.hidden,
         "columns": len(columns),

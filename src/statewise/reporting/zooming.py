@@ -57,7 +57,7 @@ def packed_rows(
         "is_dated": decoded.calendar.dated,
         "time_words": ["row", "step"] if data.times is None else [decoded.calendar.title],  # that may lead a time
         "sequence_words": ["sequence", *data.sequence_labels()],
-        "noun": "state",
+        "noun": decoded.noun,
         "when": decoded.calendar.moments(rows),
         "sequence": [*map(decoded.sequence_name, owners)] if len(data) > 1 else None,
         "state": decoded.path[rows].tolist(),

@@ -66,7 +66,7 @@ class Timeline:
     def states(self) -> Chart:
         """A strip of bands. Where episodes are too many to see, each slice of time shows its shares of the states."""
         legend = self._legend(self._decoded.names)
-        chart = Chart(self._axis, Axis("state", 0, 1, "none"), [], legend=legend, spans=self._spans)
+        chart = Chart(self._axis, Axis(self._decoded.noun, 0, 1, "none"), [], legend=legend, spans=self._spans)
         if self.banded:
             chart.add(self._bands(chart.y, opacity=1.0))
         else:
@@ -80,7 +80,7 @@ class Timeline:
         if count <= _MOST_BOUNDARIES:
             return None
         members = evenly(count, MOST_SEQUENCES_DRAWN)
-        chart = Aligned(decoded.data).chart("state", members, decoded.path, decoded.colours)
+        chart = Aligned(decoded.data).chart(decoded.noun, members, decoded.path, decoded.colours)
         chart.legend = self._legend(decoded.names)
         if len(members) < count:
             chart.remark = f"an even sample of {len(members)} of the {count:,} sequences"
