@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
@@ -24,6 +23,7 @@ from statewise.tasks.selecting import RIVAL_FILE, RUNNER_UP_FILE
 
 _COLUMN_PIXELS = 110
 _FEWEST_VALUES_PER_PARAMETER = 10  # the usual rule of thumb
+_FEWEST_ROWS_PER_PARAMETER = 5  # which spares the small models of one short column
 
 
 class Other(NamedTuple):
@@ -80,7 +80,7 @@ def crowding(decoded: Decoded) -> str:
     """A warning if the model has many parameters for its rows, and otherwise nothing."""
     count = decoded.model.n_parameters
     data = decoded.data
-    if np.count_nonzero(~np.isnan(data.values)) >= _FEWEST_VALUES_PER_PARAMETER * count:
+    if data.n_rows >= _FEWEST_ROWS_PER_PARAMETER * count or data.values.size >= _FEWEST_VALUES_PER_PARAMETER * count:
         return ""
     return (
         f"With {counted(count, 'parameter')} for {counted(data.n_rows, 'row')}, "

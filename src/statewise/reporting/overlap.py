@@ -10,9 +10,8 @@ from statewise.basics.arrays import Integers
 from statewise.basics.words import in_a_list
 from statewise.reporting.charts.chart import colours_of_states
 
-_MOSTLY = 2 / 3  # of a regime's rows, for it to lie within one regime of the other answer
-_SIZEABLE = 0.05  # of a regime's rows, for a part of it to be worth a word
-_MOST_CHANGES_NAMED = 4
+_MAIN_PART = 1 / 3  # of the largest part of a regime, for another part to be named too
+_MOST_CHANGES_NAMED = 3
 
 
 class Overlap:
@@ -41,24 +40,33 @@ class Overlap:
         return np.array([matched[other] if other in matched else next(unused) for other in range(other_count)])
 
     def changes(self, noun: str, names: Sequence[str], other_names: Sequence[str]) -> str:
-        """A sentence on which of the answer's regimes join or divide, or "" if none plainly does."""
-        clauses = [f"joins {noun}s {_named(names, parts)}" for parts in _parts(self._shared.T) if len(parts) > 1]
-        for name, parts in zip(names, _parts(self._shared), strict=True):
-            if len(parts) > 1:
-                clauses.append(f"divides {noun} {name} into its own {_named(other_names, parts)}")
+        """A sentence on the answer's regimes that have joined others, and on those from which a new one divides."""
+        own, others = self._matches
+        clauses = []
+        for lost in _unmatched(self._shared, own):
+            takers = own[_main_parts(self._shared[lost, others])]
+            clauses.append(f"joins {noun} {names[lost]} to {_named(noun, names, takers)}")
+        for new in _unmatched(self._shared.T, others):
+            givers = _main_parts(self._shared[:, new])
+            clauses.append(f"divides its own {noun} {other_names[new]} from {_named(noun, names, givers)}")
         if not clauses:
             return ""
         if len(clauses) > _MOST_CHANGES_NAMED:
-            clauses = [*clauses[:_MOST_CHANGES_NAMED], "more"]
+            clauses = [
+                *clauses[:_MOST_CHANGES_NAMED],
+                f"makes {len(clauses) - _MOST_CHANGES_NAMED} more of such changes",
+            ]
         return f"It {in_a_list(clauses, ', and ')}."
 
 
-def _parts(shared: Integers) -> list[Integers]:
-    """For each row of the table, the columns that lie mostly within it and are a sizeable part of it."""
-    is_within = shared > _MOSTLY * shared.sum(axis=0)
-    is_sizeable = shared > _SIZEABLE * shared.sum(axis=1, keepdims=True)
-    return [np.flatnonzero(row) for row in is_within & is_sizeable]
+def _unmatched(shared: Integers, matched: Integers) -> Integers:
+    """The regimes, one to each row of the table, that occur and have no match."""
+    return np.setdiff1d(np.flatnonzero(shared.any(axis=1)), matched)
 
 
-def _named(names: Sequence[str], chosen: Integers) -> str:
-    return in_a_list([names[n] for n in chosen])
+def _main_parts(sizes: Integers) -> Integers:
+    return np.flatnonzero(sizes >= _MAIN_PART * sizes.max())
+
+
+def _named(noun: str, names: Sequence[str], chosen: Integers) -> str:
+    return f"{noun}{'s' if len(chosen) > 1 else ''} {in_a_list([names[n] for n in chosen])}"

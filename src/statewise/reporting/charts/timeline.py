@@ -11,6 +11,7 @@ from statewise.basics.words import counted, shortened
 from statewise.data.stale import with_stale_cells
 from statewise.reporting.charts.aligned import MOST_SEQUENCES_DRAWN, Aligned, evenly, swatches
 from statewise.reporting.charts.chart import GREY, Axis, Boxes, Chart, Line, Mark, Points, Span, rules
+from statewise.reporting.charts.levels import level_lines
 from statewise.reporting.decoded import Decoded
 
 MOST_POINTS_DRAWN = 4000
@@ -127,8 +128,8 @@ class Timeline:
             )
         size = float(np.clip(80 / np.sqrt(len(shown) + 1), 2.2, 5.5))
         chart.add(Points(self.x[shown], values[shown], decoded.colours[decoded.path[shown]], round(size, 1)))
-        if decoded.model.has_baseline:
-            self._add_levels(chart, column)
+        for line, name in level_lines(decoded, column, self.x, self._edges, y):
+            chart.add(line, name)
         return self._with_boundaries(chart)
 
     def curve(self, title: str, values: Floats) -> Chart:
@@ -138,18 +139,6 @@ class Timeline:
         chart = Chart(self._axis, Axis.around(title, values[shown], margin=0.08), [], remark=remark)
         chart.add(Points(self.x[shown], values[shown], self._decoded.colours[self._decoded.path[shown]], size=2.5))
         return self._with_boundaries(chart)
-
-    def _add_levels(self, chart: Chart, column: int) -> None:
-        """Draw each state's level as a line, which the baseline carries along."""
-        applied = self._decoded.applied
-        rows = np.arange(0, self._rows, 1 + self._rows // _MOST_JOINED)
-        inputs = applied.inputs_in_hindsight.take(rows)
-        breaks = np.searchsorted(rows, self._starts)
-        x = np.insert(self.x[rows], breaks, np.nan)
-        for index, state in enumerate(applied.emission_states):
-            levels = applied.emission.mean(np.full(len(rows), index), inputs)[:, column]
-            levels = np.where((levels < chart.y.low) | (levels > chart.y.high), np.nan, levels)
-            chart.add(Line(x, np.insert(levels, breaks, np.nan), self._decoded.colours[state], width=1.5))
 
     def _legend(self, names: list[str]) -> list[tuple[str, Mark]]:
         return swatches(names, self._decoded.colours)
