@@ -1,12 +1,11 @@
 """statewise cluster, on generated sequences of two types."""
 
-import base64
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from pages import visible_text
 
 import statewise as sw
 
@@ -33,9 +32,9 @@ def test_it_writes_the_members_the_models_and_a_page(statewise, people):
     assert np.diag(sw.load("run/groups/0.json").transitions) == pytest.approx(0.9, abs=0.05)
     assert len(statewise("decode run/groups/1.json people.csv").table()) == 1200
     page = Path("run/report.html").read_text(encoding="utf-8")
-    figure = base64.b64decode(re.search(r"svg\+xml;base64,([^\"]+)", page)[1]).decode()
-    assert "<b>work" not in page + figure
-    assert "Type 1: 10 sequences" in figure and "$x^$" in figure and "month" in figure
+    assert "<b>work" not in page
+    assert "doing <b>work</b> $x^$ Type 0: 20 sequences Type 1: 10 sequences" in visible_text(page)
+    assert '<div class="chart-foot">month</div>' in page
 
 
 def test_a_second_run_leaves_nothing_of_the_first(statewise, people):

@@ -92,7 +92,7 @@ def test_an_alarm_on_the_page_leads_to_its_rows(monitor, browser):
     cells = browser.evaluate(
         "[...document.querySelectorAll('.rows tr')].map(r => [...r.cells].map(c => c.textContent))"
     )
-    assert cells[0][1:] == ["state", HEAT, "power", "surprise, up to 18"]
+    assert cells[0][1:] == ["state", HEAT, "power", "surprise, cut off at 18"]
     assert [row[1] for row in cells[1:] if float(row[2]) > 100] == ["unusual"] * 20
 
 

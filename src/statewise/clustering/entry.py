@@ -159,7 +159,7 @@ def _judged(winner: TypeMixture, by_count: dict[int, TypeMixture], search: Searc
     second = max(rivals, key=lambda mixture: mixture.score)
     margin = winner.score - second.score
     side = "better" if margin >= 0 else "worse"
-    lead = f"The BIC is {abs(margin):,.1f} {side} than with {counted(len(second), 'type')}."
+    lead = f"The score (BIC) is {abs(margin):,.1f} {side} than with {counted(len(second), 'type')}."
     if search.shape.n_groups:
         return "close", f"{head}, as you asked. {lead} No larger number was tried."
     if len(winner) == search.most_groups:
@@ -179,7 +179,7 @@ def _doubt(winner: TypeMixture, shape: Shape) -> str | None:
         if doubt_of(note) and column_of(note) in data.columns:
             return f"{doubt_of(note)} (see the notes)"
     if _is_capped(winner, shape):
-        return "a type has all the states that --max-states allows, and larger types could give another answer"
+        return "a type's model has as many states as were allowed, and allowing more could give another answer"
     for group, members in enumerate(winner.members):
         if len(winner) > 1 and len(members) < FEW_MEMBERS:
             return f"one type has only {counted(len(members), 'sequence')}"

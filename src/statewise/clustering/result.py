@@ -116,13 +116,13 @@ def _described(data: Sequences) -> str:
         steps = np.delete(np.diff(values), data.offsets[1:-1] - 1)
         steps = steps[~np.isnan(steps)]
         if alphabet is None:
-            words = f"has mean {number(seen.mean(), 3)} and SD {number(seen.std(), 3)}"
+            words = f"has mean {number(seen.mean(), 3)} and standard deviation {number(seen.std(), 3)}"
             if len(steps):
-                words += f", and its mean step is {number(abs(steps).mean(), 3)}"
+                words += f", and moves by {number(abs(steps).mean(), 3)} on average from row to row"
         else:
             words = f"is {_commonest(seen, alphabet)} of the rows"
             if len(steps):
-                words += f", and changes in {np.mean(steps != 0):.0%} of the steps"
+                words += f", and changes from one row to the next {np.mean(steps != 0):.0%} of the time"
         sentences.append(f"Its {name!r} {words}.")
         course = [] if alphabet is None else _usual_course(data, values, alphabet)
         if len(course) > 1:

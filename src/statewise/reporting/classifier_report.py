@@ -27,7 +27,7 @@ _THUMBNAIL_PIXELS = 96
 _PROBABILITY_BANDS = {"up to 60%": 0.6, "60% to 90%": 0.9, "90% to 99%": 0.99, "over 99%": np.inf}
 _CLASS_COLUMNS = ["class", "accuracy", "correct", "tested", "trained on", "states"]
 _CLASSIFIER_FILES = {
-    "classifier.json": "the classifier, for statewise classify and statewise.load",
+    "classifier.json": "the classifier, to classify new items with",
     "predictions.csv": "each item's true and predicted class",
     "confusion.csv": "the confusion matrix",
     "classes.csv": "the table of classes",

@@ -64,12 +64,15 @@ def _timeline(watch: Watch, drawn: _Drawn, listed: Integers) -> dict[str, Any]:
     blamed = watch.causes.index.tolist()
     names = [*blamed, *(name for name in drawn.data.columns if name not in blamed)]
     columns = [drawn.data.columns.index(name) for name in names if name in drawn.data.columns][:_MOST_COLUMN_PANELS]
-    surprise = np.minimum(watch.rows["surprise"].to_numpy(float), _MOST_SURPRISE * watch.threshold)
-    title = f"surprise, up to {number(_MOST_SURPRISE * watch.threshold, 2)}"
+    ceiling = _MOST_SURPRISE * watch.threshold
+    surprise = np.minimum(watch.rows["surprise"].to_numpy(float), ceiling)
+    title = f"surprise, cut off at {number(ceiling, 2)}" if (surprise == ceiling).any() else "surprise"
     whole = Timeline(drawn)
     charts = [whole.states(), *map(whole.column, columns), whole.curve(title, surprise)]
     axis = charts[-1].x
-    charts[-1].add(Line([axis.low, axis.high], [watch.threshold] * 2, ALARM, width=1, dashes=(4, 3)), "limit")
+    charts[-1].add(
+        Line([axis.low, axis.high], [watch.threshold] * 2, ALARM, width=1, dashes=(4, 3)), "unusual above this"
+    )
     heights = [whole.strip_pixels] + [100] * (len(charts) - 1)
     ends = np.append(watch.episodes.firsts[listed], watch.episodes.lasts[listed])
     return {
@@ -108,7 +111,7 @@ def _shares_table(watch: Watch, drawn: _Drawn) -> Markup:
             ("state", [drawn.cell(share.state) for share in shares]),
             ("share in training", [f"{share.training:.1%}" for share in shares]),
             ("share now", [f"{share.new:.1%}" for share in shares]),
-            ("moved", [share.has_moved for share in shares]),
+            ("clearly moved", [share.has_moved for share in shares]),
         ]
     )
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 from markupsafe import Markup
 
 from statewise.basics.arrays import Floats, Integers
@@ -28,15 +29,21 @@ def types_page(groups: Clustering, source: str) -> str:
     body = render(
         "types.html",
         groups=groups,
-        summary=groups.summary().round(3).rename(columns={"group": "type", "n_states": "states"}),
+        types=groups.summary().to_dict("records"),
         figures=[_figure(groups, column) for column in drawn],
         n_undrawn=len(groups.data.columns) - len(drawn),
         effects=groups.effects.rename(columns={"group": "type"}),
-        counts=groups.table.set_axis(["types", "states", "log-likelihood", "parameters", "BIC"], axis=1),
+        counts=_counts_table(groups),
         chosen=groups.table["n_groups"].tolist().index(groups.n_groups),
         models=[as_text(model_blocks(model)) for model in groups.models],
     )
     return page(f"The types of sequence in {source}", body)
+
+
+def _counts_table(groups: Clustering) -> pd.DataFrame:
+    """The best mixture of each number of types, with the score first, where a phone shows it."""
+    table = groups.table.set_axis(["types", "states of each", "log-likelihood", "parameters", "score (BIC)"], axis=1)
+    return table[["types", "score (BIC)", "log-likelihood", "parameters", "states of each"]]
 
 
 def _figure(groups: Clustering, column: str) -> Markup:

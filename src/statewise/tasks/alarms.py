@@ -114,7 +114,8 @@ class Watch:
         """Sentences on how many alarms chance would give, and on the columns that caused them."""
         expected = self.false_alarms * self.data.n_rows
         about = "fewer than one" if expected < 1 else f"about {expected:,.0f}"
-        sentences = [f"At a rate of false alarms of {self.false_alarms:g}, normal data would have {about}."]
+        rate = f"1 normal row in {1 / self.false_alarms:,.1f}".removesuffix(".0")
+        sentences = [f"Normal data would have {about}, since {rate} is called unusual by chance."]
         if len(self.causes):
             blamed = [f"{name!r} for {counted(count, 'row')}" for name, count in self.causes.head(MOST_NAMED).items()]
             sentences.append(f"The blame falls on {in_a_list(blamed)}.")
