@@ -13,6 +13,7 @@ from statewise.discovery.proposers.paths import agreement, n_episodes
 from statewise.discovery.verdict import SAME
 
 MOST_ALTERNATIVES = 3
+_FAR = 2  # times as many episodes, which is worth a word
 
 
 class Rung(NamedTuple):
@@ -60,15 +61,18 @@ def _differ(one: Rung, other: Rung) -> bool:
 
 
 def difference_in_words(rung: Rung, answer: Rung) -> str:
-    """One sentence on how an alternative differs from the answer."""
+    """One sentence on how an alternative differs from the answer.
+
+    It counts no episodes, since the fitted models' paths, which a page draws, are not quite these.
+    """
     regimes = counted(rung.n_regimes, "regime")
     if rung.proposal is answer.proposal:
         detail = "finer" if rung.n_regimes > answer.n_regimes else "coarser"
-        kind = f"A {detail} division by the same view"
-    else:
-        kind = f"Another view, by {rung.proposal.ladder.basis}"
-    return (
-        f"{kind}: {regimes} in about {counted(n_episodes(rung.path), 'episode')}, "
-        f"where the answer has {answer.n_regimes} in about {n_episodes(answer.path):,}. "
-        f"The two agree at {agreement(rung.path, answer.path):.2f}, on a scale from 0 to 1."
-    )
+        return f"Its {regimes} are a {detail} division of the same kind as the answer's."
+    sentence = f"Its {regimes} are told apart by {rung.proposal.ladder.basis}"
+    ratio = n_episodes(rung.path) / n_episodes(answer.path)
+    if ratio > _FAR:
+        return f"{sentence}, and change far more often than the answer's."
+    if ratio < 1 / _FAR:
+        return f"{sentence}, and last far longer than the answer's."
+    return f"{sentence}."

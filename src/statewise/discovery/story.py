@@ -51,7 +51,8 @@ def outcome(trial: Trial, best: Trial) -> str:
     if best.spec.outliers and trial.has_lone_state(trial.fit):
         return "one of its states holds only a few lone rows, which are outliers"
     if lead + trial.favour < LEAST_LEAD and trial.favour < 0:
-        return f"regimes can pass for a signal that wanders, so that must lead by {-trial.favour:g}"
+        needed = -trial.favour if saves else LEAST_LEAD - trial.favour
+        return f"regimes can pass for a signal that wanders, so that must lead by {needed:g}"
     if trial.runs_away():
         return "its forecasts would explode"
     if best.spec.timed and not trial.spec.timed:

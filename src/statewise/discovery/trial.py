@@ -9,6 +9,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from statewise.basics.arrays import Floats, Integers
+from statewise.basics.words import counted
 from statewise.discovery.problem import Problem
 from statewise.emissions.combinators.outliers import FIRST_WEIGHT
 from statewise.emissions.protocols import Emission
@@ -167,7 +168,11 @@ class Trial:
         if must_gain:
             found = self.fit_towards((found.chain, found.emission), COMPARING, to_beat)
             if not self.score_of(found) > to_beat:
-                self.objection = "it gains too little at the same number of states, so it may only stand in for one"
+                gain = self.score_of(found) - self.parent.score
+                self.objection = (
+                    f"it may only stand in for a regime: with {counted(found.n_states, 'regime')} "
+                    f"it gains {gain:z,.1f}, and must gain {LEAST_LEAD:g}"
+                )
         while found.n_states > self.path.fewest:
             is_worth_merging = (
                 found.n_states == inherited.n_states or self.score_of(found) >= self.score - DESCENT_SLACK
