@@ -60,6 +60,9 @@ def test_the_readmes_config_compares_the_methods_on_generated_shapes(workflow):
     assert "The methods on mine" in page and re.search(r'class="thumbnail"><img alt="[^"]*stray', page)
     assert len(re.findall(r"<td[^>]*>[^<]*stray", page)) == 1
     assert "10 of 10" in page
+    answer = re.search(r'class="answer">(.*?)</div>', page, re.DOTALL)[1]
+    assert f"{table['accuracy'].max():.1%}" in answer
+    assert f"pruning needs {iterations['pruning'].mean():.1f}" in answer
     assert "calibrate" not in page
     assert "Pruning needs fewer iterations" in workflow.read("summary.md")
     assert not (workflow.folder / "results/tables").exists()

@@ -21,6 +21,12 @@ from statewise_studies.presentation.verdicts import AGAINST, FOR, OPEN, signed, 
 _METHOD = ["strategy", "criterion"]
 _SCALES = {"accuracy": 100, "iterations": 1, "n_states": 1}
 _MEASURES = {"accuracy": "accuracy, in points", "iterations": "iterations", "n_states": "states"}
+_CHANGES = {
+    "iterations": "the saving is {}% of the iterations",
+    "accuracy": "accuracy changes by {} percentage points",
+    "stability": "the gain is {} points, as a fall in the standard deviation of accuracy",
+    "mmdl": "accuracy changes by {} percentage points",
+}
 _SAME_DATA = (
     "Repetitions use the same data with other seeds, so the intervals describe the methods on this data, "
     f"and not on other data. An interval needs at least {MIN_PAIRS} repetitions."
@@ -32,11 +38,13 @@ def comparison(case: Case) -> tuple[pd.DataFrame, TextTable]:
     runs = case.read("repetitions").groupby(_METHOD, sort=False)
     sizes = case.read("selections").groupby(_METHOD, sort=False)["n_states"]
     table = runs[["iterations", "passes", "n_states", "largest_size"]].mean()
-    note = "Iterations, passes over the data and states are means per selection."
+    note = (
+        "Iterations of training, passes over the data and states are means for one model. A size is a number of states."
+    )
     if "accuracy" in runs.obj:
         table.insert(0, "accuracy", runs["accuracy"].mean())
         table.insert(1, "sd", runs["accuracy"].std())
-        note = f"Accuracy is the mean ± SD over repetitions. {note}"
+        note = f"Accuracy is the mean ± the standard deviation over repetitions. {note}"
     table = table.assign(fewest_states=sizes.min(), most_states=sizes.max(), repetitions=runs.size()).reset_index()
     if "protocol" not in case.settings:  # the library sets no largest size in advance
         table = table.drop(columns="largest_size")
@@ -150,7 +158,8 @@ def _sentence(effect: Any) -> str:
     new, old = next(pair for pair in claim.pairs if pair_name(pair) == effect["comparison"])
     if pd.isna(effect["effect"]):
         return "One repetition has no standard deviation."
-    opening = f"With {_name(new)} in place of {_name(old)}, the effect is {signed(effect['effect'])} ({claim.unit})"
+    change = _CHANGES[effect["claim"]].format(signed(effect["effect"]))
+    opening = f"With {_name(new)} in place of {_name(old)}, {change}"
     if pd.isna(effect["low"]):
         return f"{opening}. There are too few repetitions for an interval."
     side = {FOR: "supports the claim", AGAINST: "is against the claim", OPEN: "leaves the claim open"}[effect["side"]]

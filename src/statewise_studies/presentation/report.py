@@ -32,7 +32,8 @@ from statewise_studies.presentation.exhibits import (
     write_table,
 )
 from statewise_studies.presentation.markup import escape_markdown
-from statewise_studies.presentation.methods import STUDY_TABLES, tables_of
+from statewise_studies.presentation.methods import STUDY_TABLES, comparison, tables_of
+from statewise_studies.presentation.overview import methods_in_words, outcome_in_words
 from statewise_studies.presentation.panels import DPI
 from statewise_studies.presentation.section import Section
 from statewise_studies.presentation.sections import SECTIONS
@@ -190,6 +191,9 @@ def _own_section(name: str, case: Case) -> dict[str, Any]:
     if study is ONE_MODEL:
         section["n_states"] = read_json(case.path / FINDINGS)["model"].n_states
         return section
+    if len(tables_of(case)) > 1:
+        compared, _ = comparison(case)
+        section |= {"outcome": outcome_in_words(compared), "methods": methods_in_words(compared)}
     for table in tables_of(case):
         _, shown = STUDY_TABLES[table](case)
         links = _links([f"{case.path}/{table}.{suffix}" for suffix in TABLE_FORMATS])
