@@ -6,11 +6,11 @@ from typing import NamedTuple
 from statewise.basics.arrays import Floats, Integers
 from statewise.kernels.vectors import LOG_TINY
 
-TINY = math.exp(LOG_TINY)
-NEGLIGIBLE = 1e-30
+TINY = math.exp(LOG_TINY)  # added to every forward value and message, so that none underflows
+NEGLIGIBLE = 1e-30  # a posterior below this counts as 0
 TILE = 32  # steps whose transition counts are added at once, while they are in the first-level cache
 QUAD = 4  # dense products make this many outputs at once, so node counts are padded to a multiple
-EVERY_LANE = -1
+EVERY_LANE = -1  # a mask with all bits set
 SCALE, TOP = range(2)  # the rows of ``Scratch.scales``
 
 # The columns of ``Lanes.marks``. The first three have one bit per lane.
@@ -24,7 +24,7 @@ class Lanes(NamedTuple):
     """The data. Row ``LANES * step + lane`` is a column of ``rows``."""
 
     rows: Floats  # (features, steps * LANES)
-    gaps: bool
+    gaps: bool  # whether any cell is missing
     marks: Integers  # (steps, 4)
     blocks: Integers  # first step of each block, and the end
     seams: Integers  # (seams, 4): the probe and lane before a cut within a sequence, and those after it
@@ -41,6 +41,8 @@ class ChainArrays(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """One thread's working arrays, for one block at a time."""
+
     densities: Floats  # (padded emissions, block rows); log-densities, then densities, then posteriors
     forward: Floats  # (1 + block steps, padded K, LANES), not normalised; step t is at 1 + t
     scales: Floats  # (2, block rows): what normalises them, and the log-density taken out of each row
@@ -52,7 +54,7 @@ class Scratch(NamedTuple):
 
 
 class Sums(NamedTuple):
-    """Blocks are dealt into shares with sums of their own, added in one order at any number of threads."""
+    """What an E-step adds up. Each share of the blocks has its own sums, so threads cannot change the result."""
 
     log_likelihood: Floats  # (shares,)
     counts: Floats  # (shares, K + 1, statistics of a node), of which the first S are counts

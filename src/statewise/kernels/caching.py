@@ -22,12 +22,13 @@ UNCACHED = (
     "Set NUMBA_CACHE_DIR to a folder that can be written."
 )
 _FOLDER = Path(__file__).parent
-_told: set[str] = set()
+_warned: set[str] = set()
 _listeners: list[Callable[[], None]] = []
 
 
 def cache_notes() -> list[str]:
-    return [UNCACHED] if UNCACHED in _told else []
+    """The note that the cache cannot be used, if this process has found that."""
+    return [UNCACHED] if UNCACHED in _warned else []
 
 
 @contextmanager
@@ -42,9 +43,10 @@ def before_compiling(listener: Callable[[], None]) -> Iterator[None]:
 
 
 def cache_for(function: Callable[..., Any]) -> Any:
-    """Numba notices an edit to a kernel's own file only, and lets two kinds of processor write to one file.
+    """The cache of one kernel, under a name that changes whenever its code may have.
 
-    So each cached name holds a digest of the processor, Numba's version, this folder, and the files in reach.
+    Numba notices an edit to a kernel's own file only, and lets two kinds of processor write to one file. So each
+    cached name holds a digest of the processor, Numba's version, this folder, and the files in reach.
     """
     steps = [value for value in function.__globals__.values() if isinstance(value, dispatcher.Dispatcher | Part)]
     files = sorted({function.__code__.co_filename, *(step.py_func.__code__.co_filename for step in steps)})
@@ -56,6 +58,8 @@ def cache_for(function: Callable[..., Any]) -> Any:
 
 
 class _ForgivingCache(caching.FunctionCache):
+    """A cache that takes a damaged file for a missing one, and only warns if it cannot write."""
+
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
             found = super().load_overload(sig, target_context)
@@ -66,7 +70,7 @@ class _ForgivingCache(caching.FunctionCache):
             found = None
             self._attempt(self.flush)
         if found is None:
-            _tell("statewise is compiling its kernels. This takes some seconds, and happens once.")
+            _warn_once("statewise is compiling its kernels. This takes some seconds, and happens once.")
             self._began = working_seconds()
             for listener in _listeners:
                 listener()
@@ -80,23 +84,25 @@ class _ForgivingCache(caching.FunctionCache):
         try:
             write(*arguments)
         except (OSError, EOFError):
-            _tell(UNCACHED)
+            _warn_once(UNCACHED)
 
 
 def _was_compiled_for(kernel: Any, signature: Any) -> bool:
-    """Numba's index has no lock, so two first runs at once can give one file to two signatures."""
+    """Whether a loaded kernel has this signature. Two first runs at once can give one file to two signatures."""
     arguments, _ = sigutils.normalize_signature(signature)
     return tuple(kernel.signature.args) == tuple(arguments)
 
 
 class _NoCache(caching.NullCache):
+    """Stands in where no folder can be written."""
+
     def load_overload(self, sig: Any, target_context: Any) -> None:
-        _tell(UNCACHED)
+        _warn_once(UNCACHED)
 
 
-def _tell(message: str) -> None:
-    if message not in _told:
-        _told.add(message)
+def _warn_once(message: str) -> None:
+    if message not in _warned:
+        _warned.add(message)
         logging.getLogger("statewise").warning(message)
 
 

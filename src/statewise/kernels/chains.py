@@ -91,7 +91,9 @@ def walk(arrays: Any, tables: Floats, first: int, end: int, draws: Floats, nodes
     automaton = ChainArrays(*arrays)
     for path in range(len(paths)):
         for t in range(first, end):
-            node, left, chosen = nodes[path], draws[path, t], 0
+            node = nodes[path]
+            left = draws[path, t]
+            chosen = 0
             shares = tables[min(t - first, len(tables) - 1), node] if node < tables.shape[1] else automaton.table[node]
             for s in range(len(shares)):
                 chosen = s if (shares[s] > 0) & (left >= 0) else chosen
@@ -106,6 +108,7 @@ def _x_log_x(x: float) -> float:
 
 @step
 def _joined(a: float, b: float) -> float:
+    """The change in the sum of x log x when two counts are pooled."""
     return _x_log_x(a + b) - _x_log_x(a) - _x_log_x(b)
 
 
@@ -113,11 +116,13 @@ def _joined(a: float, b: float) -> float:
 def merge_gains(counts: Floats, first: Integers, second: Integers, out: Floats) -> None:
     """The change in the expected log-probability of the state path if each pair of states were one."""
     for pair in range(len(out)):
-        a, b = first[pair], second[pair]
+        a = first[pair]
+        b = second[pair]
         out[pair] = _joined(counts[-1, a], counts[-1, b])
         from_a = from_b = 0.0
         for s in range(counts.shape[1]):
-            from_a, from_b = from_a + counts[a, s], from_b + counts[b, s]
+            from_a = from_a + counts[a, s]
+            from_b = from_b + counts[b, s]
             if s != a and s != b:
                 out[pair] += _joined(counts[a, s], counts[b, s]) + _joined(counts[s, a], counts[s, b])
         out[pair] += _joined(counts[a, a], counts[a, b]) + _joined(counts[b, a], counts[b, b])

@@ -6,11 +6,11 @@ from statewise.basics.arrays import Floats
 from statewise.kernels.compiling import kernel, step
 from statewise.kernels.vectors import WIDE, at_most, fill_wide, load_wide, store, total, where
 
-LABEL, DISTANCE, LIVE = range(3)  # the rows of ``work``
+LABEL, DISTANCE, LIVE = range(3)  # the rows of ``work``: nearest centre, its squared distance, 0 for padding
 
 
 @step
-def _claim(points: Floats, centres: Floats, j: int, work: Floats) -> float:
+def _assign_nearest(points: Floats, centres: Floats, j: int, work: Floats) -> float:
     """Give centre j the points that are nearest to it so far. Returns the sum of squared distances."""
     cost = fill_wide(0.0)
     for r in range(0, points.shape[1], WIDE):
@@ -33,13 +33,14 @@ def k_means(points: Floats, count: int, draws: Floats, rounds: int, centres: Flo
     for j in range(len(centres)):
         chosen = int(draws[j] * count)
         if cost > 0:
-            left, chosen = draws[j] * cost - work[DISTANCE, 0], 0
+            left = draws[j] * cost - work[DISTANCE, 0]
+            chosen = 0
             while left >= 0 and chosen < count - 1:
                 chosen += 1
                 left -= work[DISTANCE, chosen]
         for c in range(len(points)):
             centres[j, c] = points[c, chosen]
-        cost = _claim(points, centres, j, work)
+        cost = _assign_nearest(points, centres, j, work)
     for _ in range(rounds):
         for j in range(len(centres)):
             for c in range(len(points)):
@@ -53,6 +54,6 @@ def k_means(points: Floats, count: int, draws: Floats, rounds: int, centres: Flo
                     centres[j, c] = total(summed) / total(members)
         earlier = cost
         for j in range(len(centres)):
-            cost = _claim(points, centres, j, work)
+            cost = _assign_nearest(points, centres, j, work)
         if cost >= earlier * (1 - 1e-4):
             break

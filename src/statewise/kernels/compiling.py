@@ -30,19 +30,19 @@ UPDATE = types.float64(F2, F2, F1)
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """Called from Python, without the GIL. It cannot allocate, and so counts no references."""
+    """Compile a function that Python calls, without the GIL. It cannot allocate, and so counts no references."""
     compiled: Any = njit(nogil=True, **_BARE)(function)
     compiled._cache = cache_for(function)
     return compiled
 
 
 def step(function: Callable[..., Any]) -> Any:
-    """A part of a kernel."""
+    """Mark a function that only kernels call."""
     return Part(function, _PART)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """A part of an inner loop, where a call would cost more than the work."""
+    """Mark a step of an inner loop, where a call would cost more than the work."""
     return Part(function, _PART | {"forceinline": True})
 
 
@@ -59,8 +59,9 @@ class Callback:
     def __init__(self, function: Callable[..., Any], signature: Any, allocates: bool = True) -> None:
         self.py_func = function
         flags = _FLAGS | {"_nrt": allocates}
-        self._compiled = ccallback.CFunc(function, (signature.args, signature.return_type), {}, flags)
-        vars(self._compiled)["_cache"] = cache_for(function)
+        compiled: Any = ccallback.CFunc(function, (signature.args, signature.return_type), {}, flags)
+        compiled._cache = cache_for(function)
+        self._compiled = compiled
 
     def compile(self) -> None:
         with compiler_lock.global_compiler_lock:
@@ -69,6 +70,7 @@ class Callback:
 
     @cached_property
     def address(self) -> int:
+        """Where the machine code is, after compiling or loading it if need be."""
         self.compile()
         return int(self._compiled.address or 0)
 
@@ -102,4 +104,6 @@ def caller(signature: Any) -> Any:
     return call
 
 
-call_densities, call_statistics, call_update = map(caller, (DENSITIES, STATISTICS, UPDATE))
+call_densities = caller(DENSITIES)
+call_statistics = caller(STATISTICS)
+call_update = caller(UPDATE)

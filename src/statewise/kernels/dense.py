@@ -8,15 +8,27 @@ states take the same code with a width of two, from which the compiler drops the
 import math
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, QUAD, STARTS, SUSPECT, TINY, ChainArrays, Scratch
+from statewise.kernels.buffers import (
+    EVERY_LANE,
+    NEGLIGIBLE,
+    OWNED,
+    QUAD,
+    SCALE,
+    STARTS,
+    SUSPECT,
+    TINY,
+    ChainArrays,
+    Scratch,
+)
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, fill, load, peek, store, where
 
 
 @step
 def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
-    """For each four outputs, the start and then a line per input: of the table, and after it of its transpose."""
-    table, matrices = automaton.table, scratch.matrices
+    """Lay out the table and then its transpose: for each four outputs, the start and then a line per input."""
+    table = automaton.table
+    matrices = scratch.matrices
     quads = len(matrices) // 2
     matrices[:] = 0.0
     for j in range(table.shape[1]):
@@ -35,7 +47,8 @@ def _product(source: Floats, row: int, matrices: Floats, quad: int, size: int) -
     c, g = even * peek(matrices, (quad, 6)), odd * peek(matrices, (quad, 10))
     d, h = even * peek(matrices, (quad, 7)), odd * peek(matrices, (quad, 11))
     for half in range(1, (size + 1) >> 1):
-        even, odd, i = load(source, (row, 2 * half)), load(source, (row, 2 * half + 1)), QUAD * (2 * half + 1)
+        even, odd = load(source, (row, 2 * half)), load(source, (row, 2 * half + 1))
+        i = QUAD * (2 * half + 1)
         a, e = a + even * peek(matrices, (quad, i)), e + odd * peek(matrices, (quad, i + 4))
         b, f = b + even * peek(matrices, (quad, i + 1)), f + odd * peek(matrices, (quad, i + 5))
         c, g = c + even * peek(matrices, (quad, i + 2)), g + odd * peek(matrices, (quad, i + 6))
@@ -47,11 +60,13 @@ def _product(source: Floats, row: int, matrices: Floats, quad: int, size: int) -
 def _forward_step(t: int, quad: int, width: int, size: int, starts: int, scale: Vector, scratch: Scratch) -> Vector:
     """The forward values of ``width`` states, four or two. Returns their sum."""
     a, b, c, d = _product(scratch.forward, t, scratch.matrices, quad, size)
-    a, b, c, d, first = a * scale, b * scale, c * scale, d * scale, scratch.matrices
+    a, b, c, d = a * scale, b * scale, c * scale, d * scale
+    first = scratch.matrices
     if starts:
         a, b = where(starts, peek(first, (quad, 0)), a), where(starts, peek(first, (quad, 1)), b)
         c, d = where(starts, peek(first, (quad, 2)), c), where(starts, peek(first, (quad, 3)), d)
-    priors, mass = (a, b, c, d), fill(-0.0)
+    priors = (a, b, c, d)
+    mass = fill(-0.0)
     for n in range(0, width, 2):
         j = QUAD * quad + n
         even = priors[n] * load(scratch.densities, (j, t * LANES)) + TINY
@@ -64,16 +79,19 @@ def _forward_step(t: int, quad: int, width: int, size: int, starts: int, scale: 
 
 @step
 def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
+    """Fill a block's forward values and their scales."""
     size = len(automaton.emits)
-    scale, quads = fill(1.0), (size + 1) >> 2
+    scale = fill(1.0)
+    quads = (size + 1) >> 2
     for t in range(len(marks)):
-        starts, mass = peek(marks, (t, STARTS)), fill(-0.0)
+        starts = peek(marks, (t, STARTS))
+        mass = fill(-0.0)
         for quad in range(quads):
             mass += _forward_step(t, quad, QUAD, size, starts, scale, scratch)
         if QUAD * quads < size:
             mass += _forward_step(t, quads, 2, size, starts, scale, scratch)
         scale = 1.0 / mass
-        store(scratch.scales, (0, t * LANES), scale)
+        store(scratch.scales, (SCALE, t * LANES), scale)
 
 
 @inlined
@@ -81,12 +99,16 @@ def _backward_step(
     t: int, low: int, quad: int, width: int, size: int, row: tuple[Vector, ...], scratch: Scratch
 ) -> Vector:
     """The backward step of ``width`` states, four or two. Returns the sum of their scaled backward values."""
-    densities, values, messages, matrices = scratch.densities, scratch.forward, scratch.messages, scratch.matrices
+    densities = scratch.densities
+    values = scratch.forward
+    messages = scratch.messages
+    matrices = scratch.matrices
     ends, scale, link, least = row
     a, b, c, d = _product(messages, t + 1 - low, matrices, (len(matrices) >> 1) + quad, size)
     if ends:
         a, b, c, d = where(ends, 1.0, a), where(ends, 1.0, b), where(ends, 1.0, c), where(ends, 1.0, d)
-    betas, mass = (a * scale, b * scale, c * scale, d * scale), fill(-0.0)
+    betas = (a * scale, b * scale, c * scale, d * scale)
+    mass = fill(-0.0)
     for n in range(width):
         j = QUAD * quad + n
         value = load(values, (t + 1, j))
@@ -105,7 +127,9 @@ def _backward(marks: Integers, low: int, high: int, size: int, scratch: Scratch)
     for t in range(high - 1, low - 1, -1):
         ends = peek(marks, (t + 1, STARTS)) if t + 1 < len(marks) else EVERY_LANE
         linked = peek(marks, (t + 1, OWNED)) & ~ends if t + 1 < len(marks) else 0
-        owned, scale, mass = peek(marks, (t, OWNED)), load(scratch.scales, (0, t * LANES)), fill(-0.0)
+        owned = peek(marks, (t, OWNED))
+        scale = load(scratch.scales, (SCALE, t * LANES))
+        mass = fill(-0.0)
         row = ends, scale, where(linked, scale, 0.0), where(owned, fill(NEGLIGIBLE), math.inf)
         for quad in range(quads):
             mass += _backward_step(t, low, quad, QUAD, size, row, scratch)
@@ -116,8 +140,10 @@ def _backward(marks: Integers, low: int, high: int, size: int, scratch: Scratch)
 
 @inlined
 def _add_columns(low: int, high: int, j: int, width: int, size: int, scratch: Scratch) -> None:
-    """Two rows by ``width`` columns at a time."""
-    values, messages, pairs = scratch.forward, scratch.messages, scratch.pairs
+    """Add a tile's pairs to ``width`` columns from ``j``, two rows at a time."""
+    values = scratch.forward
+    messages = scratch.messages
+    pairs = scratch.pairs
     for i in range(0, size, 2):
         a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = fill(0.0)
         for t in range(1, high - low + 1):
@@ -126,7 +152,8 @@ def _add_columns(low: int, high: int, j: int, width: int, size: int, scratch: Sc
             m2, m3 = load(messages, (t, j + 2)), load(messages, (t, j + 3))
             a0, a1, a2, a3 = a0 + a * m0, a1 + a * m1, a2 + a * m2, a3 + a * m3
             b0, b1, b2, b3 = b0 + b * m0, b1 + b * m1, b2 + b * m2, b3 + b * m3
-        upper, lower = (a0, a1, a2, a3), (b0, b1, b2, b3)
+        upper = (a0, a1, a2, a3)
+        lower = (b0, b1, b2, b3)
         for n in range(width):
             store(pairs, (i, j + n), load(pairs, (i, j + n)) + upper[n])
             store(pairs, (i + 1, j + n), load(pairs, (i + 1, j + n)) + lower[n])
@@ -144,9 +171,16 @@ def _add_pairs(low: int, high: int, size: int, scratch: Scratch) -> None:
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
+    marks: Integers,
+    rows: Floats,
+    low: int,
+    high: int,
+    automaton: ChainArrays,
+    emissions: int,
+    counting: bool,
     scratch: Scratch,
-) -> None:  # fmt: skip
+) -> None:
+    """Go back through the tile of steps from ``low`` to ``high``, and if ``counting`` add up its transitions."""
     _backward(marks, low, high, len(automaton.emits), scratch)
     if counting:
         _add_pairs(low, high, len(automaton.emits), scratch)

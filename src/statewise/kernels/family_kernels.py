@@ -18,11 +18,13 @@ family: Any = None  # bound in each copy of the templates below
 
 
 class FamilyKernels:
-    """A decorator for that function."""
+    """A decorator that makes a family's kernels from the function that this module describes."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        label, compiled = function.__name__.strip("_"), inlined(function)
-        self.label, self.function = label, compiled
+        label = function.__name__.strip("_")
+        compiled = inlined(function)
+        self.label = label
+        self.function = compiled
         self.densities = densities_callback(specialised(_densities, label, family=compiled))
         self.statistics = statistics_callback(specialised(_statistics, label, family=compiled))
         self.log_densities_by_row = kernel(specialised(_log_densities_by_row, label, family=compiled))
@@ -31,16 +33,19 @@ class FamilyKernels:
 
 @inlined
 def triple(lines: Floats, r: int) -> tuple[Vector, Vector, Vector]:
+    """The vectors at row ``r`` of up to three lines. If there are fewer lines, the last is repeated."""
     last = len(lines) - 1
     return load(lines, (0, r)), load(lines, (min(1, last), r)), load(lines, (last, r))
 
 
 @inlined
 def _constant(own: Floats) -> tuple[Vector, Vector, Vector]:
+    """One state's parameters as a triple of vectors, alike in every lane."""
     return fill(own[0]), fill(own[min(1, len(own) - 1)]), fill(own[-1])
 
 
 def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """Add each row's log-density in one state to ``out``. A missing value, for which x <= x fails, adds 0."""
     linked = _constant(own)
     for r in range(0, rows.shape[1], LANES):
         row = triple(rows, r)
@@ -48,20 +53,23 @@ def _densities(own: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
 
 
 def _statistics(own: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
-    """The weight, and the weighted derivatives."""
+    """Add one state's total weight to ``out[0]``, and its weighted derivatives to the rest."""
     linked = _constant(own)
-    mass, sums = fill(0.0), zeros_like(family(linked, linked)[1])
+    mass = fill(0.0)
+    sums = zeros_like(family(linked, linked)[1])
     for r in range(0, rows.shape[1], LANES):
-        row, weight = triple(rows, r), load(weights, (r,))
-        counts = at_most(row[0], row[0]) & ~at_most(weight, 0.0)
-        mass, sums = mass + where(counts, weight, 0.0), add_where(counts, sums, weight, family(row, linked)[1])
+        row = triple(rows, r)
+        weight = load(weights, (r,))
+        is_counted = at_most(row[0], row[0]) & ~at_most(weight, 0.0)
+        mass = mass + where(is_counted, weight, 0.0)
+        sums = add_where(is_counted, sums, weight, family(row, linked)[1])
     out[0] += total(mass)
     for n in range(len(sums)):
         out[1 + n] += total(sums[n])
 
 
 def _log_densities_by_row(linked: Floats, rows: Floats, out: Floats) -> None:
-    """``linked`` is (states, parameters, rows), and ``out`` (states, rows)."""
+    """Fill ``out`` (states, rows) with log-densities, for parameters ``linked`` (states, parameters, rows)."""
     for j in range(len(linked)):
         own = linked[j]
         for r in range(0, rows.shape[1], LANES):
@@ -70,12 +78,15 @@ def _log_densities_by_row(linked: Floats, rows: Floats, out: Floats) -> None:
 
 
 def _derivatives_by_row(linked: Floats, rows: Floats, weights: Floats, out: Floats) -> None:
-    """``out`` (states, 1 + derivatives, rows) gets each row's terms of the statistics."""
+    """Fill ``out`` (states, 1 + derivatives, rows) with each row's terms of the statistics."""
     for j in range(len(linked)):
-        own, terms = linked[j], out[j]
+        own = linked[j]
+        terms = out[j]
         for r in range(0, rows.shape[1], LANES):
-            row, weight = triple(rows, r), load(weights, (j, r))
-            counts, derivatives = at_most(row[0], row[0]) & ~at_most(weight, 0.0), family(row, triple(own, r))[1]
-            store(terms, (0, r), where(counts, weight, 0.0))
+            row = triple(rows, r)
+            weight = load(weights, (j, r))
+            is_counted = at_most(row[0], row[0]) & ~at_most(weight, 0.0)
+            derivatives = family(row, triple(own, r))[1]
+            store(terms, (0, r), where(is_counted, weight, 0.0))
             for n in range(len(derivatives)):
-                store(terms, (1 + n, r), where(counts, weight * derivatives[n], 0.0))
+                store(terms, (1 + n, r), where(is_counted, weight * derivatives[n], 0.0))

@@ -10,16 +10,18 @@ from statewise.kernels.vectors import LANES, WIDE
 
 @kernel
 def cut(offsets: Integers, reach: int, margin: int, cuts: Integers, lows: Integers, blocks: Integers) -> None:
-    """Even cuts, each moved to a sequence's end if one is within reach; and each block's first step.
+    """Cut the rows evenly among the lanes, and fill in each block's first step.
 
-    Lane n owns rows ``cuts[n]`` to ``cuts[n + 1]``, and reads on from ``lows[n]``.
+    A cut moves to a sequence's end if one is within ``reach``. Lane n owns rows ``cuts[n]`` to ``cuts[n + 1]``, and
+    reads on from ``lows[n]``, which is up to ``margin`` rows earlier.
     """
     sequence = longest = blocks[0] = 0
     for n in range(len(cuts)):
         row = n * offsets[-1] // len(lows)
         while offsets[sequence + 1] < row:
             sequence += 1
-        below, above = offsets[sequence], offsets[sequence + 1]
+        below = offsets[sequence]
+        above = offsets[sequence + 1]
         if min(row - below, above - row) <= reach:
             row = below = above = below if row - below < above - row else above
         cuts[n] = row
@@ -36,10 +38,12 @@ def cut(offsets: Integers, reach: int, margin: int, cuts: Integers, lows: Intege
 def fill_lanes(
     features: Floats, offsets: Integers, cuts: Integers, lows: Integers, blocks: Integers, rows: Floats, marks: Integers
 ) -> bool:
-    """True if a cell is missing."""
-    gaps, second = False, 1
+    """Copy the ``features`` into the lanes' ``rows``, and set their ``marks``. Returns whether a cell is missing."""
+    gaps = False
+    second = 1
     for n in range(len(lows)):
-        block, lane = n // LANES, n % LANES
+        block = n // LANES
+        lane = n % LANES
         while offsets[second] <= lows[n] and second + 1 < len(offsets):
             second += 1
         following = second
@@ -69,6 +73,7 @@ def place_probes(cuts: Integers, lows: Integers, blocks: Integers, marks: Intege
                 if marks[t, PROBE] < 0:
                     marks[t, PROBE] = probes
                     probes += 1
-                seams[count, 2 * side], seams[count, 2 * side + 1] = marks[t, PROBE], n % LANES
+                seams[count, 2 * side] = marks[t, PROBE]
+                seams[count, 2 * side + 1] = n % LANES
             count += 1
     return count, probes

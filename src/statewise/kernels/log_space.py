@@ -19,7 +19,8 @@ WEIGHT, SUM, LOG_SUM, LATER, NOW = range(5)  # the rows of ``work``, (5, K)
 @step
 def _predict(log_filtered: Floats, table: Floats, successors: Integers, work: Floats) -> None:
     """The next step's log-probabilities: by plain sums, then by log-sum-exp where those are too small."""
-    nodes, states = len(log_filtered), table.shape[1]
+    nodes = len(log_filtered)
+    states = table.shape[1]
     for u in range(nodes):
         work[WEIGHT, u] = work[SUM, u] = 0.0
     for u in range(nodes):
@@ -35,23 +36,28 @@ def _predict(log_filtered: Floats, table: Floats, successors: Integers, work: Fl
         for s in range(states if log_filtered[u] > -math.inf else 0):
             v = successors[u, s]
             if work[SUM, v] <= SAFE and table[u, s] > 0:
-                term, so_far = log_filtered[u] + math.log(table[u, s]), work[LOG_SUM, v]
+                term = log_filtered[u] + math.log(table[u, s])
+                so_far = work[LOG_SUM, v]
                 work[LOG_SUM, v] = max(term, so_far) + math.log1p(math.exp(-abs(term - so_far)))
 
 
 @step
 def _start(automaton: ChainArrays, work: Floats) -> None:
+    """Put the start distribution where `_predict` puts its prediction."""
     for u in range(len(automaton.emits)):
-        work[SUM, u], work[LOG_SUM, u] = 0.0, -math.inf
+        work[SUM, u] = 0.0
+        work[LOG_SUM, u] = -math.inf
     for s in range(automaton.table.shape[1]):
         v = automaton.successors[-1, s]
-        work[SUM, v], work[LOG_SUM, v] = automaton.table[-1, s], math.log(automaton.table[-1, s])
+        work[SUM, v] = automaton.table[-1, s]
+        work[LOG_SUM, v] = math.log(automaton.table[-1, s])
 
 
 @step
 def _condition(log_densities: Floats, t: int, emits: Integers, work: Floats, log_filtered: Floats) -> float:
-    """From the prediction to the filter, by Bayes' rule. Returns the row's log-density given the past."""
-    top, mass = -math.inf, 0.0
+    """Turn the prediction into the filter, by Bayes' rule. Returns the row's log-density given the past."""
+    top = -math.inf
+    mass = 0.0
     for u in range(len(emits)):
         log_filtered[u] = work[LOG_SUM, u] + log_densities[emits[u], t]
         top = max(top, log_filtered[u])
@@ -62,15 +68,28 @@ def _condition(log_densities: Floats, t: int, emits: Integers, work: Floats, log
         mass += work[WEIGHT, u]
     log_mass = math.log(mass)
     for u in range(len(emits)):
-        log_filtered[u], work[WEIGHT, u] = (log_filtered[u] - top) - log_mass, work[WEIGHT, u] / mass
+        log_filtered[u] = (log_filtered[u] - top) - log_mass
+        work[WEIGHT, u] = work[WEIGHT, u] / mass
     return top + log_mass
 
 
 @kernel
 def filter_rows(
-    log_densities: Floats, tables: Floats, first: int, end: int, sequences: Integers, offsets: Integers, arrays: Any,
-    work: Floats, resumed: bool, log_nodes: Floats, terms: Floats, predicted: Floats, filtered: Floats, kept: Floats,
-) -> None:  # fmt: skip
+    log_densities: Floats,
+    tables: Floats,
+    first: int,
+    end: int,
+    sequences: Integers,
+    offsets: Integers,
+    arrays: Any,
+    work: Floats,
+    resumed: bool,
+    log_nodes: Floats,
+    terms: Floats,
+    predicted: Floats,
+    filtered: Floats,
+    kept: Floats,
+) -> None:
     """Fill ``terms`` (rows,), and add to ``predicted`` and ``filtered`` (rows, emissions).
 
     ``log_nodes`` (sequences, K) holds the filter after each sequence's latest row. If ``resumed``, it begins as the
@@ -94,16 +113,26 @@ def filter_rows(
 
 @kernel
 def smooth_rows(
-    tables: Floats, first: int, end: int, sequences: Integers, offsets: Integers, arrays: Any, work: Floats,
-    log_filtered: Floats, posteriors: Floats, starts: Floats, steps: Floats,
-) -> None:  # fmt: skip
+    tables: Floats,
+    first: int,
+    end: int,
+    sequences: Integers,
+    offsets: Integers,
+    arrays: Any,
+    work: Floats,
+    log_filtered: Floats,
+    posteriors: Floats,
+    starts: Floats,
+    steps: Floats,
+) -> None:
     """Go back through the rows, and share each node's posterior among its sources.
 
     Adds to ``posteriors`` (emissions, rows), ``starts`` (S,) and ``steps``, which is shaped like ``tables``.
     ``work[LATER]`` carries the posterior of the last row from one call to the next.
     """
     automaton = ChainArrays(*arrays)
-    successors, nodes = automaton.successors, len(automaton.emits)
+    successors = automaton.successors
+    nodes = len(automaton.emits)
     for t in range(end - 1, first - 1, -1):
         for u in range(nodes):
             if t + 1 == offsets[sequences[t] + 1]:
@@ -127,6 +156,7 @@ def smooth_rows(
 
 @inlined
 def _step_posterior(log_filtered: float, u: int, probability: float, v: int, work: Floats) -> float:
+    """The posterior of the step from node u to node v, which has this ``probability`` in the table."""
     if not (work[LATER, v] > 0 and probability > 0):
         return 0.0
     if work[SUM, v] > SAFE:

@@ -22,7 +22,7 @@ def cholesky(matrix: Floats, size: int) -> bool:
 
 @inlined
 def solve(factor: Floats, size: int, x: Floats) -> None:
-    """In place, for the matrix of this Cholesky factor."""
+    """Replace x by the solution y of A y = x, where A is the matrix of this Cholesky factor."""
     for a in range(size):
         for b in range(a):
             x[a] -= factor[a, b] * x[b]
@@ -44,9 +44,12 @@ def ascend(
     """
     size = points.shape[1]
     for block in range(len(points)):
-        point, move, matrix = points[block], gradients[block], informations[block]
+        point = points[block]
+        move = gradients[block]
+        matrix = informations[block]
         for a in range(size):
-            if point[a] <= low[block, a] if move[a] < 0 else point[a] >= high[block, a]:
+            is_at_bound = point[a] <= low[block, a] if move[a] < 0 else point[a] >= high[block, a]
+            if is_at_bound:
                 for b in range(size):
                     matrix[a, b] = matrix[b, a] = 0.0
                 move[a] = 0.0

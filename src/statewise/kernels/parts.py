@@ -15,7 +15,7 @@ from numba.core.typing import templates
 
 
 class Part:
-    """To Numba, a built-in function whose code is that of ``py_func``."""
+    """A function that Numba takes for a built-in one, whose code is that of ``py_func``."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         update_wrapper(self, function)
@@ -30,8 +30,10 @@ class Part:
         raise TypeError(f"Only a kernel can call {self.py_func.__name__}.")
 
     def compiled_for(self, arguments: tuple[Any, ...]) -> Any:
+        """Numba's result of compiling the function for these types of argument."""
         if arguments not in self._compiled:
-            typing, target = registry.cpu_target.typing_context, registry.cpu_target.target_context
+            typing = registry.cpu_target.typing_context
+            target = registry.cpu_target.target_context
             flags = registry.cpu_target.options.parse_as_flags(compiler.Flags(), self._options)
             flags.no_compile = True
             library = _LinkedOnly(target.codegen(), self.py_func.__qualname__)
@@ -41,12 +43,15 @@ class Part:
         return self._compiled[arguments]
 
     def _call(self, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        """Emit a call of this part into the kernel that is being compiled."""
         compiled = self.compiled_for(signature.args)
         context.add_linking_libs([compiled.library])
         return context.call_internal(builder, compiled.fndesc, signature, values)
 
 
 class _Template(templates.AbstractTemplate):
+    """Tells Numba what a part returns, by compiling it."""
+
     key: Part
     prefer_literal = True  # a part is compiled for each constant argument, which lets its loops unroll
 
@@ -57,8 +62,10 @@ class _Template(templates.AbstractTemplate):
 
 
 class _LinkedOnly(codegen.JITCodeLibrary):
+    """A library that is linked into kernels, and never becomes machine code of its own."""
+
     def _optimize_final_module(self) -> None:
-        """The kernel does."""
+        """Do nothing, since the kernel is optimised with this code in it."""
 
     def _finalize_final_module(self) -> None:
         self._finalized = True

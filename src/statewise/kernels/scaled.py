@@ -26,7 +26,7 @@ from statewise.kernels.sharing import BROKEN_SEAMS, REPEATS, SUSPECTS, claim, fi
 from statewise.kernels.signatures import AUTOMATON, BLOCK, BOOL, F3, I2, INT, SCRATCH
 from statewise.kernels.vectors import LANES, WIDE, fill, load, load_wide, log, peek, store, total, where
 
-SEAM_TOLERANCE = 1e-10
+SEAM_TOLERANCE = 1e-10  # the relative difference up to which the two sides of a seam agree
 recursions: Any = None  # bound in each copy of `_prepare` and `_sweep`
 _PREPARE = types.void(AUTOMATON, SCRATCH)
 _SWEEP = types.void(I2, BLOCK, AUTOMATON, INT, BOOL, SCRATCH, F3)
@@ -36,7 +36,7 @@ _call_sweep = caller(_SWEEP)
 
 @step
 def _log_likelihood(marks: Integers, scales: Floats) -> float:
-    """Leaves each row's term in ``scales[TOP]``."""
+    """A block's log-likelihood. Each row's term is left in ``scales[TOP]``."""
     summed = fill(0.0)
     for r in range(0, len(marks) * LANES, WIDE):
         store(scales, (TOP, r), load_wide(scales, (TOP, r)) - log(load_wide(scales, (SCALE, r))))
@@ -47,6 +47,7 @@ def _log_likelihood(marks: Integers, scales: Floats) -> float:
 
 @step
 def _probe_forward(marks: Integers, nodes: int, scratch: Scratch, probed: Floats) -> None:
+    """Keep the forward values before each seam, for `_check`."""
     for t in range(len(marks) if len(probed) else 0):
         for u in range(nodes if peek(marks, (t, PROBE)) >= 0 else 0):
             before = load(scratch.forward, (t, u)) * load(scratch.scales, (SCALE, (t - 1) * LANES))
@@ -55,6 +56,7 @@ def _probe_forward(marks: Integers, nodes: int, scratch: Scratch, probed: Floats
 
 @step
 def _probe_backward(marks: Integers, low: int, high: int, nodes: int, messages: Floats, probed: Floats) -> None:
+    """Keep the messages after each seam in a tile, for `_check`."""
     for t in range(low, high if len(probed) else 0):
         for u in range(nodes if peek(marks, (t, PROBE)) >= 0 else 0):
             store(probed, (2 * marks[t, PROBE] + 1, u), load(messages, (t - low, u)))
@@ -62,13 +64,14 @@ def _probe_backward(marks: Integers, low: int, high: int, nodes: int, messages: 
 
 @step
 def _carry_messages(steps: int, is_last: bool, messages: Floats) -> None:
-    """A tile begins from the first messages of the one after it."""
+    """Begin a tile from the first messages of the one after it."""
     for u in range(messages.shape[1]):
         store(messages, (steps, u), fill(0.0) if is_last else load(messages, (0, u)))
 
 
 @step
 def _copy(source: Floats, source_at: int, target: Floats, target_at: int, rows: int, lines: int) -> None:
+    """Copy so many ``rows`` of the first ``lines`` of the source, from and to the given rows."""
     for j in range(lines):
         for r in range(0, rows, WIDE):
             store(target, (j, target_at + r), load_wide(source, (j, source_at + r)))
@@ -76,6 +79,7 @@ def _copy(source: Floats, source_at: int, target: Floats, target_at: int, rows: 
 
 @step
 def _count_starts(marks: Integers, automaton: ChainArrays, posteriors: Floats, out: Floats) -> None:
+    """Add the posteriors of first rows to ``out``, by state."""
     for t in range(len(marks)):
         for s in range(automaton.table.shape[1] if peek(marks, (t, STARTS)) else 0):
             posterior = load(posteriors, (automaton.emits[automaton.successors[-1, s]], t * LANES))
@@ -84,6 +88,7 @@ def _count_starts(marks: Integers, automaton: ChainArrays, posteriors: Floats, o
 
 @step
 def _begin_share(share: int, sums: Sums, pairs: Floats) -> None:
+    """Set a share's sums to 0."""
     sums.log_likelihood[share] = 0.0
     sums.counts[share] = 0.0
     sums.statistics[share] = 0.0
@@ -94,6 +99,7 @@ def _begin_share(share: int, sums: Sums, pairs: Floats) -> None:
 
 @step
 def _end_share(table: Floats, pairs: Floats, counts: Floats) -> None:
+    """Turn the lanes' pairs into a share's expected ``counts``."""
     for u in range(len(counts) - 1):
         for place in range(counts.shape[1]):
             counts[u, place] = total(load(pairs, (u, place))) * (table[u, place] if place < table.shape[1] else 1.0)
@@ -101,6 +107,7 @@ def _end_share(table: Floats, pairs: Floats, counts: Floats) -> None:
 
 @step
 def _add_shares(sums: Sums) -> None:
+    """Add all shares into the first, in a fixed order."""
     for share in range(1, len(sums.counts)):
         sums.log_likelihood[0] += sums.log_likelihood[share]
         for totals in (sums.counts, sums.statistics):
@@ -111,9 +118,10 @@ def _add_shares(sums: Sums) -> None:
 
 @step
 def _check(lanes: Lanes, probed: Floats, progress: Integers) -> None:
-    """A seam is one place, as the stretches before and after a cut computed it.
+    """Note in ``progress`` whether any row is a suspect, and how many values differ across seams.
 
-    If they agree, the margins were long enough to forget their guesses, and the stretches are exact.
+    A seam is one place, as the stretches before and after a cut computed it. If they agree, the margins were long
+    enough to forget their guesses, and the stretches are exact.
     """
     suspects = 0
     for t in range(len(lanes.marks)):
@@ -122,7 +130,8 @@ def _check(lanes: Lanes, probed: Floats, progress: Integers) -> None:
     for seam in lanes.seams:
         for side in range(2):
             for u in range(probed.shape[1]):
-                before, after = probed[2 * seam[0] + side, u, seam[1]], probed[2 * seam[2] + side, u, seam[3]]
+                before = probed[2 * seam[0] + side, u, seam[1]]
+                after = probed[2 * seam[2] + side, u, seam[3]]
                 progress[BROKEN_SEAMS] += not abs(before - after) <= SEAM_TOLERANCE * before
 
 
@@ -139,7 +148,7 @@ def _sweep(
     scratch: Scratch,
     probed: Floats,
 ) -> None:
-    """Forwards and backwards through a block, whose densities become posteriors."""
+    """Go forwards and backwards through a block, whose densities become posteriors."""
     nodes = len(automaton.emits)
     recursions.forward(marks, rows, automaton, scratch)
     _probe_forward(marks, nodes, scratch, probed)
@@ -152,10 +161,19 @@ def _sweep(
 
 @kernel
 def _expect(
-    prepare_at: int, sweep_at: int,
-    progress: Integers, arrays: tuple[Any, Any, Any], chain: Any, calls: Integers, parameters: Floats,
-    counting: bool, given: Floats, by_row: Floats, ascent: Any, repeats: int,
-) -> None:  # fmt: skip
+    prepare_at: int,
+    sweep_at: int,
+    progress: Integers,
+    arrays: tuple[Any, Any, Any],
+    chain: Any,
+    calls: Integers,
+    parameters: Floats,
+    counting: bool,
+    given: Floats,
+    by_row: Floats,
+    ascent: Any,
+    repeats: int,
+) -> None:
     """One E-step over the shares that this thread can claim. Whichever ends last adds them into the first.
 
     ``arrays`` and ``chain`` come as plain tuples, which Numba takes in faster than named ones. Log-densities
@@ -163,8 +181,14 @@ def _expect(
     the log-likelihood and then its posteriors, as far as it has room. Up to ``repeats`` more iterations follow,
     by the ``ascent``.
     """
-    lanes, scratch, sums, automaton = Lanes(*arrays[0]), Scratch(*arrays[1]), Sums(*arrays[2]), ChainArrays(*chain)
-    blocks, shares, nodes, emissions = len(lanes.blocks) - 1, len(sums.counts), len(automaton.emits), len(parameters)
+    lanes = Lanes(*arrays[0])
+    scratch = Scratch(*arrays[1])
+    sums = Sums(*arrays[2])
+    automaton = ChainArrays(*chain)
+    blocks = len(lanes.blocks) - 1
+    shares = len(sums.counts)
+    nodes = len(automaton.emits)
+    emissions = len(parameters)
     by_table = len(scratch.by_code) > 0
     share = claim(progress)
     if share < shares:  # with no share, the scratch may already serve another pass
@@ -174,8 +198,10 @@ def _expect(
         if by_table:
             tabulated.prepare(calls, parameters, scratch)
         for block in range(share * blocks // shares, (share + 1) * blocks // shares):
-            first, last = lanes.blocks[block], lanes.blocks[block + 1]
-            marks, rows = lanes.marks[first:last], lanes.rows[:, first * LANES : last * LANES]
+            first = lanes.blocks[block]
+            last = lanes.blocks[block + 1]
+            marks = lanes.marks[first:last]
+            rows = lanes.rows[:, first * LANES : last * LANES]
             if by_table:
                 tabulated.densities(rows, scratch)
             else:
@@ -210,13 +236,20 @@ def _expect(
 
 def expect_for(automaton: ChainArrays) -> Any:
     """`_expect`, with the recursions that suit an automaton."""
-    nodes, states = len(automaton.emits), automaton.table.shape[1]
-    prepare, sweep = callbacks_for(varying if automaton.slopes.size else dense if nodes == states else sparse)
+    recursions: ModuleType
+    if automaton.slopes.size:
+        recursions = varying
+    elif len(automaton.emits) == automaton.table.shape[1]:
+        recursions = dense
+    else:
+        recursions = sparse
+    prepare, sweep = callbacks_for(recursions)
     return partial(_expect, prepare.address, sweep.address)
 
 
 @cache
 def callbacks_for(module: ModuleType) -> tuple[Callback, Callback]:
+    """`_prepare` and `_sweep` with the recursions of `dense`, `sparse` or `varying`."""
     label = module.__name__.rpartition(".")[2]
     prepare = Callback(specialised(_prepare, label, recursions=module), _PREPARE, allocates=False)
     sweep = Callback(specialised(_sweep, label, recursions=module), _SWEEP, allocates=False)

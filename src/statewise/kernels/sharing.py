@@ -15,6 +15,8 @@ _MOST_LOOKS = 200_000  # about half a millisecond; past that, sleeping costs lit
 
 @intrinsic
 def _fetch_and_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """Add to a counter atomically, and return what it was before."""
+
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         first = context.make_array(counters)(context, builder, values[0]).data
         return builder.atomic_rmw("add", builder.gep(first, [values[1]]), values[2], "acq_rel")
@@ -23,30 +25,33 @@ def _fetch_and_add(typing: Any, counters: Any, index: Any, amount: Any) -> Any:
 
 
 def new_progress() -> Integers:
-    """Each pass has its own, so a thread that wakes after its pass has ended finds nothing to claim."""
+    """The counters of a pass. Each has its own, so a thread that wakes after its pass finds nothing to claim."""
     return np.zeros(5, np.int64)
 
 
 @inlined
 def claim(progress: Integers) -> Any:
+    """The number of the next share, which no other thread gets. It may lie past the last one."""
     return _fetch_and_add(progress, _CLAIMED, 1)
 
 
 @inlined
 def finish(progress: Integers) -> Any:
-    """Returns how many tasks had finished before."""
+    """Count one more task as finished. Returns how many had finished before."""
     return _fetch_and_add(progress, _FINISHED, 1)
 
 
 @inlined
 def repeat(progress: Integers) -> None:
     """Begin another pass. Only a thread that works alone may."""
-    progress[_CLAIMED], progress[_FINISHED], progress[REPEATS] = 0, 0, progress[REPEATS] + 1
+    progress[_CLAIMED] = 0
+    progress[_FINISHED] = 0
+    progress[REPEATS] += 1
 
 
 @kernel
 def finished_soon(progress: Integers, tasks: int) -> bool:
-    """Waits without sleeping, since waking takes longer than a small share."""
+    """Whether the tasks finish within a short wait. It does not sleep, since waking takes longer than a small share."""
     looks = 0
     while _fetch_and_add(progress, _FINISHED, 0) < tasks and looks < _MOST_LOOKS:
         looks += 1

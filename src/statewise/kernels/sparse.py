@@ -1,28 +1,46 @@
 """Scaled recursions along the K * S edges of a context automaton. The steps mirror those of `dense`."""
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, ChainArrays, Scratch
+from statewise.kernels.buffers import (
+    EVERY_LANE,
+    NEGLIGIBLE,
+    OWNED,
+    SCALE,
+    STARTS,
+    SUSPECT,
+    TILE,
+    TINY,
+    ChainArrays,
+    Scratch,
+)
 from statewise.kernels.compiling import step
 from statewise.kernels.vectors import LANES, at_most, fill, load, peek, store, where
 
-WORKING_ROW = TILE + 1
+WORKING_ROW = TILE + 1  # of ``Scratch.messages``
 
 
 @step
 def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
-    """The table serves as it is."""
+    """Do nothing, since the table serves as it is."""
 
 
 @step
 def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
-    table, successors, emits = automaton.table, automaton.successors, automaton.emits
-    nodes, states = len(emits), table.shape[1]
-    densities, values, predicted = scratch.densities, scratch.forward, scratch.messages
+    """Fill a block's forward values and their scales."""
+    table = automaton.table
+    successors = automaton.successors
+    emits = automaton.emits
+    nodes = len(emits)
+    states = table.shape[1]
+    densities = scratch.densities
+    values = scratch.forward
+    predicted = scratch.messages
     for u in range(nodes):
         store(predicted, (0, u), fill(0.0))
     scale = fill(1.0)
     for t in range(len(marks)):
-        starts, mass = marks[t, STARTS], fill(0.0)
+        starts = marks[t, STARTS]
+        mass = fill(0.0)
         for u in range(nodes + (starts != 0)):
             value = where(starts, 0.0, load(values, (t, u))) if u < nodes else where(starts, fill(1.0), 0.0)
             for s in range(states):
@@ -35,27 +53,42 @@ def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scra
             store(values, (t + 1, u), value)
             mass += value
         scale = 1.0 / mass
-        store(scratch.scales, (0, t * LANES), scale)
+        store(scratch.scales, (SCALE, t * LANES), scale)
 
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
+    marks: Integers,
+    rows: Floats,
+    low: int,
+    high: int,
+    automaton: ChainArrays,
+    emissions: int,
+    counting: bool,
     scratch: Scratch,
-) -> None:  # fmt: skip
-    table, successors, emits = automaton.table, automaton.successors, automaton.emits
-    densities, values, messages = scratch.densities, scratch.forward, scratch.messages
+) -> None:
+    """Go back through the tile of steps from ``low`` to ``high``, and if ``counting`` add up its transitions."""
+    table = automaton.table
+    successors = automaton.successors
+    emits = automaton.emits
+    densities = scratch.densities
+    values = scratch.forward
+    messages = scratch.messages
     for j in range(emissions):
         store(messages, (WORKING_ROW, j), fill(0.0))
     for t in range(high - 1, low - 1, -1):
         ends = marks[t + 1, STARTS] if t + 1 < len(marks) else EVERY_LANE
         linked = marks[t + 1, OWNED] & ~ends if t + 1 < len(marks) else 0
-        owned, scale, mass = marks[t, OWNED], load(scratch.scales, (0, t * LANES)), fill(0.0)
+        owned = marks[t, OWNED]
+        scale = load(scratch.scales, (SCALE, t * LANES))
+        mass = fill(0.0)
         for u in range(len(emits)):
-            pulled, j = fill(0.0), emits[u]
+            pulled = fill(0.0)
+            j = emits[u]
             for s in range(table.shape[1]):
                 pulled += load(messages, (t + 1 - low, peek(successors, (u, s)))) * peek(table, (u, s))
-            beta, value = where(ends, 1.0, pulled), load(values, (t + 1, u)) * scale
+            beta = where(ends, 1.0, pulled)
+            value = load(values, (t + 1, u)) * scale
             store(messages, (t - low, u), beta * (load(densities, (j, t * LANES)) * scale) + TINY)
             store(values, (t + 1, u), where(linked, value, 0.0))
             store(messages, (WORKING_ROW, j), load(messages, (WORKING_ROW, j)) + beta * value)
@@ -71,11 +104,15 @@ def backward(
 
 @step
 def _add_pairs(low: int, high: int, successors: Integers, scratch: Scratch) -> None:
-    """Tiles have an even number of steps, so two sums can be in flight."""
-    values, messages, pairs = scratch.forward, scratch.messages, scratch.pairs
+    """Add forward value times message along each edge. Tiles have even lengths, so two sums can be in flight."""
+    values = scratch.forward
+    messages = scratch.messages
+    pairs = scratch.pairs
     for u in range(len(successors) - 1):
         for s in range(successors.shape[1]):
-            odd, even, v = load(pairs, (u, s)), fill(0.0), successors[u, s]
+            odd = load(pairs, (u, s))
+            even = fill(0.0)
+            v = successors[u, s]
             for half in range((high - low) >> 1):
                 t = 2 * half + 1
                 odd += load(values, (low + t, u)) * load(messages, (t, v))

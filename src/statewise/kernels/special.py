@@ -34,7 +34,8 @@ def digamma(x: Vector) -> Vector:
 
 @inlined
 def trigamma(x: Vector) -> Vector:
-    inverse, slope = 1.0 / (x + _SHIFT), _rising_slope(x) / _rising(x)
+    inverse = 1.0 / (x + _SHIFT)
+    slope = _rising_slope(x) / _rising(x)
     tail = inverse * (1.0 + inverse * (0.5 + inverse * _trigamma_series(inverse * inverse)))
     return tail + slope * slope - _rising_bend(x) / _rising(x)
 
@@ -50,8 +51,10 @@ _sine_series = polynomial([(-1) ** n / math.factorial(2 * n + 1) for n in range(
 
 @inlined
 def cos_sin(angle: Vector) -> tuple[Vector, Vector]:
+    """The cosine and the sine, from series at half the angle."""
     half = 0.5 * angle - math.pi * nearest_whole(angle * (0.5 / math.pi))
-    cos, sin = _cosine_series(half * half), half * _sine_series(half * half)
+    cos = _cosine_series(half * half)
+    sin = half * _sine_series(half * half)
     return (cos - sin) * (cos + sin), 2.0 * sin * cos
 
 
@@ -66,7 +69,9 @@ _i0_far, _i1_far = (
 @inlined
 def bessel(x: Vector) -> tuple[Vector, Vector]:
     """log I0(x), and I1(x) / I0(x)."""
-    near, far = at_most(x, _BESSEL_SWITCH), 1.0 / maximum(x, _BESSEL_SWITCH)
+    near = at_most(x, _BESSEL_SWITCH)
+    far = 1.0 / maximum(x, _BESSEL_SWITCH)
     square = where(near, 0.25 * x * x, 0.0)
-    i0, i1 = where(near, _i0_near(square), _i0_far(far)), where(near, 0.5 * x * _i1_near(square), _i1_far(far))
+    i0 = where(near, _i0_near(square), _i0_far(far))
+    i1 = where(near, 0.5 * x * _i1_near(square), _i1_far(far))
     return log(i0) + where(near, 0.0, x + 0.5 * (log(far) - LOG_TWO_PI)), i1 / i0

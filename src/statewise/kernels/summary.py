@@ -5,7 +5,7 @@ import math
 from statewise.basics.arrays import Floats
 from statewise.kernels.compiling import kernel, step
 
-CENTRE, SPREAD, STEP, RESOLUTION, MOVES = range(5)
+CENTRE, SPREAD, STEP, RESOLUTION, MOVES = range(5)  # the rows of a summary
 OUTLYING = 100  # robust spreads from the centre
 _FEW_ROWS = 20  # under this, one cell is a fair part of the evidence
 _PILE = 0.95  # beside a value that fills this share of the cells, all others are rare events
@@ -20,7 +20,8 @@ def summarise(values: Floats, steps: Floats, out: Floats) -> None:
     zeros decide it. The resolution is the grid that most values lie on, if any value repeats.
     """
     for c in range(len(values)):
-        column, seen = values[c], values.shape[1]
+        column = values[c]
+        seen = values.shape[1]
         while seen > 0 and math.isnan(column[seen - 1]):
             seen -= 1
         still = moves = 0
@@ -38,7 +39,8 @@ def summarise(values: Floats, steps: Floats, out: Floats) -> None:
         elif distinct > 1:
             _tally(column[:seen], steps[c])
             low, high = _without_strays(column[:distinct], steps[c], seen)
-            levels, counts = column[low:high], steps[c, low:high]
+            levels = column[low:high]
+            counts = steps[c, low:high]
             out[CENTRE, c] = _centre(levels, out[CENTRE, c])
             if len(levels) > 1:
                 out[SPREAD, c] = _spread(levels)
@@ -50,16 +52,19 @@ def summarise(values: Floats, steps: Floats, out: Floats) -> None:
 @step
 def _tally(column: Floats, counts: Floats) -> None:
     """Move the distinct values to the front, and count each."""
-    last, counts[0] = 0, 1
+    last = 0
+    counts[0] = 1
     for i in range(1, len(column)):
         if column[i] > column[last]:
             last += 1
-            column[last], counts[last] = column[i], 0
+            column[last] = column[i]
+            counts[last] = 0
         counts[last] += 1
 
 
 @step
 def _spread(levels: Floats) -> float:
+    """The interquartile range of sorted distinct values."""
     quarter = len(levels) // 4
     return levels[len(levels) - 1 - quarter] - levels[quarter]
 
@@ -82,7 +87,8 @@ def _without_strays(levels: Floats, counts: Floats, seen: int) -> tuple[int, int
 @step
 def _centre(levels: Floats, median: float) -> float:
     """The median, unless that is one value piled up far from all the others, as a code for "missing" is."""
-    middle, reach = levels[len(levels) // 2], OUTLYING * _spread(levels)
+    middle = levels[len(levels) // 2]
+    reach = OUTLYING * _spread(levels)
     if len(levels) == 1 or abs(median - middle) > reach:
         return middle
     return median
@@ -90,9 +96,13 @@ def _centre(levels: Floats, median: float) -> float:
 
 @step
 def _resolution(levels: Floats, counts: Floats, usual_step: float, moves: int) -> float:
-    gap, total, first, second = math.inf, counts[0], 0, 1
+    """The step of the grid that the distinct ``levels`` lie on, or 0 if they show none."""
+    gap = math.inf
+    total = counts[0]
+    first, second = 0, 1  # the two most frequent levels
     for i in range(1, len(levels)):
-        gap, total = min(gap, levels[i] - levels[i - 1]), total + counts[i]
+        gap = min(gap, levels[i] - levels[i - 1])
+        total = total + counts[i]
         if counts[i] > counts[first]:
             first, second = i, first
         elif counts[i] > counts[second]:
@@ -107,10 +117,12 @@ def _resolution(levels: Floats, counts: Floats, usual_step: float, moves: int) -
     grid = gap
     for anchor in (first, second):  # one of the two may be a mean that filled the gaps
         for direction in (-1, 1):
-            i, tried = anchor + direction, 0
+            i = anchor + direction
+            tried = 0
             while 0 <= i < len(levels) and tried < 2:
                 if counts[i] > max(1, counts[second] / 4):
-                    width, tried = abs(levels[i] - levels[anchor]), tried + 1
+                    width = abs(levels[i] - levels[anchor])
+                    tried = tried + 1
                     if width > 1.5 * grid and _is_grid(levels, counts, levels[anchor], width, gap, usual_step):
                         grid = width
                 i += direction
@@ -121,15 +133,19 @@ def _resolution(levels: Floats, counts: Floats, usual_step: float, moves: int) -
 def _is_grid(levels: Floats, counts: Floats, origin: float, width: float, gap: float, usual_step: float) -> bool:
     """Whether most cells lie on this grid, and the others look filled in."""
     on = off = most_on = most_off = beside = 0.0
-    neighbours, previous = 0, -math.inf
+    neighbours = 0
+    previous = -math.inf
     for i in range(len(levels)):
         place = (levels[i] - origin) / width
         point = math.floor(place + 0.5) if abs(place) < 1e15 else place
         if abs(place - point) <= _ON_GRID:
-            on, most_on = on + counts[i], max(most_on, counts[i])
-            neighbours, previous = neighbours + (point == previous + 1), point
+            on = on + counts[i]
+            most_on = max(most_on, counts[i])
+            neighbours = neighbours + (point == previous + 1)
+            previous = point
         else:
-            off, most_off = off + counts[i], max(most_off, counts[i])
+            off = off + counts[i]
+            most_off = max(most_off, counts[i])
             beside += counts[i] * (abs(place - point) * width < 1.5 * gap < 0.6 * width)
     # Neither a pile of zeros nor a single fill value has a vote.
     if neighbours < 3 or on - most_on < 3 * (off - most_off) + 10 or on < off:

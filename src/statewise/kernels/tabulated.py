@@ -15,7 +15,7 @@ from statewise.kernels.vectors import LANES, WIDE, add_to_lines, from_lines, loa
 
 @step
 def _list_codes(scratch: Scratch) -> int:
-    """As a block of rows in ``scales[SCALE]``, which is free between blocks. Returns how many rows that is."""
+    """Write all codes as a block of rows in ``scales[SCALE]``, which is free between blocks. Returns its length."""
     codes = len(scratch.by_code) // 2
     rows = -(-codes // WIDE) * WIDE
     for r in range(rows):
@@ -25,7 +25,9 @@ def _list_codes(scratch: Scratch) -> int:
 
 @step
 def prepare(calls: Integers, parameters: Floats, scratch: Scratch) -> None:
-    block, by_code = scratch.scales[: SCALE + 1, : _list_codes(scratch)], scratch.by_code
+    """Fill the table with each code's densities, and set its weights to 0."""
+    block = scratch.scales[: SCALE + 1, : _list_codes(scratch)]
+    by_code = scratch.by_code
     terms.log_densities(calls, parameters, block, np.bool_(False), scratch.densities)
     terms.exponentiate(block.shape[1], len(parameters), scratch)
     by_code[:] = 0.0
@@ -37,7 +39,9 @@ def prepare(calls: Integers, parameters: Floats, scratch: Scratch) -> None:
 
 @step
 def densities(rows: Floats, scratch: Scratch) -> None:
-    by_code, last = scratch.by_code, scratch.by_code.shape[1] - QUAD
+    """Look up the densities of a block's rows."""
+    by_code = scratch.by_code
+    last = scratch.by_code.shape[1] - QUAD
     for j in range(0, last, QUAD):
         for r in range(0, rows.shape[1], LANES):
             found = from_lines(by_code, load(rows, (0, r)), j)
@@ -49,17 +53,23 @@ def densities(rows: Floats, scratch: Scratch) -> None:
 
 @step
 def add_weights(rows: Floats, scratch: Scratch) -> None:
-    weights, posteriors = scratch.by_code[len(scratch.by_code) // 2 :], scratch.densities
+    """Add each row's posteriors to the weights of its code."""
+    weights = scratch.by_code[len(scratch.by_code) // 2 :]
+    posteriors = scratch.densities
     for j in range(0, weights.shape[1] - QUAD, QUAD):
         for r in range(0, rows.shape[1], LANES):
-            a, b = load(posteriors, (j, r)), load(posteriors, (j + 1, r))
-            c, d = load(posteriors, (j + 2, r)), load(posteriors, (j + 3, r))
+            a = load(posteriors, (j, r))
+            b = load(posteriors, (j + 1, r))
+            c = load(posteriors, (j + 2, r))
+            d = load(posteriors, (j + 3, r))
             add_to_lines(weights, load(rows, (0, r)), j, (a, b, c, d))
 
 
 @step
 def add_statistics(calls: Integers, parameters: Floats, scratch: Scratch, out: Floats) -> None:
-    block, weights = scratch.scales[: SCALE + 1, : _list_codes(scratch)], scratch.by_code[len(scratch.by_code) // 2 :]
+    """Add the statistics of all codes, by their weights, to ``out``."""
+    block = scratch.scales[: SCALE + 1, : _list_codes(scratch)]
+    weights = scratch.by_code[len(scratch.by_code) // 2 :]
     for j in range(len(parameters)):
         for code in range(block.shape[1]):
             scratch.densities[j, code] = weights[code, j] if code < len(weights) else 0.0

@@ -6,21 +6,26 @@ from statewise.kernels.compiling import call_densities, call_statistics, inlined
 from statewise.kernels.vectors import WIDE, exp, fill_wide, load_wide, maximum, store
 
 # The columns of ``calls``, which has a row per term: two addresses, then where each slice begins and ends.
-DENSITIES_AT, STATISTICS_AT, FEATURES, PARAMETERS, SUMS = 0, 1, 2, 4, 6
-TILE_CELLS, FEWEST_VECTORS = 16_384, 8
+DENSITIES_AT = 0
+STATISTICS_AT = 1
+FEATURES = 2
+PARAMETERS = 4
+SUMS = 6
+TILE_CELLS = 16_384  # 128 KB
+FEWEST_TILE_VECTORS = 8
 
 
 @inlined
-def _tile(rows: Floats) -> int:
-    """The rows that all states take in turn, while they are in the second-level cache."""
-    return max(TILE_CELLS // (WIDE * len(rows) + 1), FEWEST_VECTORS) * WIDE
+def _tile_length(rows: Floats) -> int:
+    """How many rows all states take in turn, while they are in the second-level cache."""
+    return max(TILE_CELLS // (WIDE * len(rows) + 1), FEWEST_TILE_VECTORS) * WIDE
 
 
 @step
 def log_densities(calls: Integers, parameters: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
-    """Fill ``out`` (states, rows)."""
-    for first in range(0, rows.shape[1], _tile(rows)):
-        tile = rows[:, first : first + _tile(rows)]
+    """Fill ``out`` (states, rows) with the sum of the terms' log-densities."""
+    for first in range(0, rows.shape[1], _tile_length(rows)):
+        tile = rows[:, first : first + _tile_length(rows)]
         for j in range(len(parameters)):
             line = out[j][first:]
             for r in range(0, tile.shape[1], WIDE):
@@ -32,7 +37,7 @@ def log_densities(calls: Integers, parameters: Floats, rows: Floats, gaps: bool,
 
 @step
 def exponentiate(rows: int, emissions: int, scratch: Scratch) -> None:
-    """Log-densities to densities, relative to the largest in each row."""
+    """Turn log-densities into densities, relative to the largest in each row."""
     densities = scratch.densities
     for r in range(0, rows, WIDE):
         top = load_wide(densities, (0, r))
@@ -48,17 +53,19 @@ def exponentiate(rows: int, emissions: int, scratch: Scratch) -> None:
 @step
 def add_statistics(calls: Integers, parameters: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats) -> None:
     """Add to ``out`` (states, statistics) the rows weighted by ``weights`` (states, rows)."""
-    for first in range(0, rows.shape[1], _tile(rows)):
-        tile = rows[:, first : first + _tile(rows)]
+    for first in range(0, rows.shape[1], _tile_length(rows)):
+        tile = rows[:, first : first + _tile_length(rows)]
         for j in range(len(parameters)):
             for call in calls:
-                own, sums = parameters[j][call[PARAMETERS] : call[PARAMETERS + 1]], out[j][call[SUMS] : call[SUMS + 1]]
+                own = parameters[j][call[PARAMETERS] : call[PARAMETERS + 1]]
+                sums = out[j][call[SUMS] : call[SUMS + 1]]
                 features = tile[call[FEATURES] : call[FEATURES + 1]]
                 call_statistics(call[STATISTICS_AT], (own, features, gaps, weights[j][first:], sums))
 
 
 @kernel
 def fill_log_densities(calls: Integers, parameters: Floats, rows: Floats, gaps: bool, out: Floats) -> None:
+    """`log_densities`, for a call from Python."""
     log_densities(calls, parameters, rows, gaps, out)
 
 
@@ -66,4 +73,5 @@ def fill_log_densities(calls: Integers, parameters: Floats, rows: Floats, gaps: 
 def gather_statistics(
     calls: Integers, parameters: Floats, rows: Floats, gaps: bool, weights: Floats, out: Floats
 ) -> None:
+    """`add_statistics`, for a call from Python."""
     add_statistics(calls, parameters, rows, gaps, weights, out)

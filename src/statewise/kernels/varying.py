@@ -7,21 +7,34 @@ for each l < s, as a lower triangle.
 """
 
 from statewise.basics.arrays import Floats, Integers
-from statewise.kernels.buffers import EVERY_LANE, NEGLIGIBLE, OWNED, STARTS, SUSPECT, TILE, TINY, ChainArrays, Scratch
+from statewise.kernels.buffers import (
+    EVERY_LANE,
+    NEGLIGIBLE,
+    OWNED,
+    SCALE,
+    STARTS,
+    SUSPECT,
+    TILE,
+    TINY,
+    ChainArrays,
+    Scratch,
+)
 from statewise.kernels.compiling import inlined, step
 from statewise.kernels.vectors import LANES, Vector, at_most, exp, fill, load, maximum, peek, store, where
 
-WORKING_ROW = TILE + 1
+WORKING_ROW = TILE + 1  # of ``Scratch.messages``
 TILTS, SHARES, DESIGN = range(3)  # the rows of ``scratch.by_state``
 
 
 @step
 def prepare(automaton: ChainArrays, scratch: Scratch) -> None:
+    """Set the constant of z."""
     store(scratch.by_state, (DESIGN, 0), fill(1.0))
 
 
 @inlined
 def _read_covariates(t: int, rows: Floats, count: int, by_state: Floats) -> None:
+    """Set the rest of z to the last ``count`` features of step t."""
     for c in range(count):
         store(by_state, (DESIGN, 1 + c), load(rows, (len(rows) - count + c, t * LANES)))
 
@@ -29,9 +42,12 @@ def _read_covariates(t: int, rows: Floats, count: int, by_state: Floats) -> None
 @inlined
 def _normaliser(u: int, automaton: ChainArrays, by_state: Floats) -> Vector:
     """What turns table * tilts into node u's probabilities. Nodes that share a row share its tilts."""
-    table, owners, slopes = automaton.table, automaton.owners, automaton.slopes
+    table = automaton.table
+    owners = automaton.owners
+    slopes = automaton.slopes
     if u == 0 or peek(owners, (u,)) != peek(owners, (u - 1,)):
-        own, top = slopes[owners[u]], fill(0.0)
+        own = slopes[owners[u]]
+        top = fill(0.0)
         for s in range(table.shape[1]):
             logit = fill(0.0)
             for c in range(own.shape[1]):
@@ -48,11 +64,19 @@ def _normaliser(u: int, automaton: ChainArrays, by_state: Floats) -> Vector:
 
 @step
 def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scratch) -> None:
-    table, successors, emits, nodes = automaton.table, automaton.successors, automaton.emits, len(automaton.emits)
-    densities, values, predicted, by_state = scratch.densities, scratch.forward, scratch.messages, scratch.by_state
+    """Fill a block's forward values and their scales."""
+    table = automaton.table
+    successors = automaton.successors
+    emits = automaton.emits
+    nodes = len(automaton.emits)
+    densities = scratch.densities
+    values = scratch.forward
+    predicted = scratch.messages
+    by_state = scratch.by_state
     scale = fill(1.0)
     for t in range(len(marks)):
-        starts, mass = marks[t, STARTS], fill(0.0)
+        starts = marks[t, STARTS]
+        mass = fill(0.0)
         _read_covariates(t, rows, automaton.slopes.shape[2], by_state)
         for u in range(nodes):
             store(predicted, (0, u), fill(0.0))
@@ -68,26 +92,31 @@ def forward(marks: Integers, rows: Floats, automaton: ChainArrays, scratch: Scra
             store(values, (t + 1, u), value)
             mass += value
         scale = 1.0 / mass
-        store(scratch.scales, (0, t * LANES), scale)
+        store(scratch.scales, (SCALE, t * LANES), scale)
 
 
 @inlined
 def _add(pairs: Floats, u: int, place: int, amount: Vector) -> int:
+    """Add to one of node u's statistics. Returns the place of the next."""
     store(pairs, (u, place), load(pairs, (u, place)) + amount)
     return place + 1
 
 
 @inlined
 def _count(u: int, later: int, weight: Vector, pulled: Vector, automaton: ChainArrays, scratch: Scratch) -> None:
-    """``weight`` times a state's share, its entry of the table and its message is the posterior of that step."""
-    table, by_state, pairs = automaton.table, scratch.by_state, scratch.pairs
-    states, width = table.shape[1], 1 + automaton.slopes.shape[2]
+    """Add one step's terms to node u's statistics.
+
+    ``weight`` times a state's share, its entry of the table and its message is the posterior of the step to that state.
+    """
+    table = automaton.table
+    by_state = scratch.by_state
+    pairs = scratch.pairs
+    states = table.shape[1]
+    width = 1 + automaton.slopes.shape[2]
     place = states
     for s in range(states):
-        message, share = (
-            load(scratch.messages, (later, peek(automaton.successors, (u, s)))),
-            load(by_state, (SHARES, s)),
-        )
+        message = load(scratch.messages, (later, peek(automaton.successors, (u, s))))
+        share = load(by_state, (SHARES, s))
         _add(pairs, u, s, weight * message * share)
         surplus = weight * (message - pulled) * (share * peek(table, (u, s)))
         for c in range(width):
@@ -103,25 +132,42 @@ def _count(u: int, later: int, weight: Vector, pulled: Vector, automaton: ChainA
 
 @step
 def backward(
-    marks: Integers, rows: Floats, low: int, high: int, automaton: ChainArrays, emissions: int, counting: bool,
+    marks: Integers,
+    rows: Floats,
+    low: int,
+    high: int,
+    automaton: ChainArrays,
+    emissions: int,
+    counting: bool,
     scratch: Scratch,
-) -> None:  # fmt: skip
-    table, successors, emits = automaton.table, automaton.successors, automaton.emits
-    densities, values, messages, by_state = scratch.densities, scratch.forward, scratch.messages, scratch.by_state
+) -> None:
+    """Go back through the tile of steps from ``low`` to ``high``, and if ``counting`` add up its statistics."""
+    table = automaton.table
+    successors = automaton.successors
+    emits = automaton.emits
+    densities = scratch.densities
+    values = scratch.forward
+    messages = scratch.messages
+    by_state = scratch.by_state
     for t in range(high - 1, low - 1, -1):
         ends = marks[t + 1, STARTS] if t + 1 < len(marks) else EVERY_LANE
         linked = marks[t + 1, OWNED] & ~ends if t + 1 < len(marks) else 0
-        owned, scale, mass = marks[t, OWNED], load(scratch.scales, (0, t * LANES)), fill(0.0)
+        owned = marks[t, OWNED]
+        scale = load(scratch.scales, (SCALE, t * LANES))
+        mass = fill(0.0)
         _read_covariates(min(t + 1, len(marks) - 1), rows, automaton.slopes.shape[2], by_state)
         for j in range(emissions):
             store(messages, (WORKING_ROW, j), fill(0.0))
         for u in range(len(emits)):
-            pulled, j, normaliser = fill(0.0), emits[u], _normaliser(u, automaton, by_state)
+            pulled = fill(0.0)
+            j = emits[u]
+            normaliser = _normaliser(u, automaton, by_state)
             for s in range(table.shape[1]):
                 share = load(by_state, (TILTS, s)) * normaliser
                 store(by_state, (SHARES, s), share)
                 pulled += load(messages, (t + 1 - low, peek(successors, (u, s)))) * (share * peek(table, (u, s)))
-            beta, value = where(ends, 1.0, pulled), load(values, (t + 1, u)) * scale
+            beta = where(ends, 1.0, pulled)
+            value = load(values, (t + 1, u)) * scale
             if counting:
                 _count(u, t + 1 - low, where(linked, value, 0.0), pulled, automaton, scratch)
             store(messages, (t - low, u), beta * (load(densities, (j, t * LANES)) * scale) + TINY)

@@ -23,7 +23,9 @@ LOG_TINY = -320.0  # exp() stops here, far enough above underflow that products 
 
 Vector: TypeAlias = Any
 intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
-_DOUBLE, _LONG, _INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
+_DOUBLE = ir.DoubleType()
+_LONG = ir.IntType(64)
+_INT = ir.IntType(32)
 
 
 class _VectorType(types.Type):
@@ -39,10 +41,12 @@ class _VectorModel(models.PrimitiveModel):
 
 
 def _vector_among(*kinds: Any) -> _VectorType | None:
+    """The first of these Numba types that is a vector, if any is."""
     return next((kind for kind in kinds if isinstance(kind, _VectorType)), None)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any, width: int) -> Any:
+    """A vector as it is, or a number in every lane."""
     if isinstance(kind, _VectorType):
         return value
     empty = ir.VectorType(_DOUBLE, width)(ir.Undefined)
@@ -63,6 +67,8 @@ def _lanewise(emit: Callable[..., Any], *kinds: Any, returns: Any = None) -> tup
 
 
 def _define_operator(function: Any, instruction: str) -> None:
+    """Make a Python operator work on vectors, by this LLVM instruction."""
+
     def emit(builder: Any, left: Any, right: Any) -> Any:
         return getattr(builder, instruction)(left, right, flags=("contract",))
 
@@ -70,7 +76,7 @@ def _define_operator(function: Any, instruction: str) -> None:
         return _lanewise(emit, *signature.args)[1](context, builder, signature, values)
 
     type_callable(function)(lambda context: lambda left, right: _vector_among(left, right))
-    for pair in (_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType):
+    for pair in [(_VectorType, _VectorType), (_VectorType, types.Number), (types.Number, _VectorType)]:
         lower_builtin(function, *pair)(lower)
 
 
@@ -80,7 +86,7 @@ for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: int) -> Any:
-    """The vector that starts at an index. The last axis must be contiguous; left out, its index is 0."""
+    """The address of the vector that starts at an index. The last axis must be contiguous; left out, its index is 0."""
     view = context.make_array(kind)(context, builder, array)
     strides = [*cgutils.unpack_tuple(builder, view.strides)[:-1], _LONG(8)]
     pointer = builder.bitcast(view.data, ir.IntType(8).as_pointer())
@@ -92,6 +98,8 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: 
 
 
 def _loader(width: int) -> Any:
+    """The primitive ``load(array, index)``, for vectors of this width."""
+
     @intrinsic
     def load(typing: Any, array: Any, at: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -103,6 +111,8 @@ def _loader(width: int) -> Any:
 
 
 def _filler(width: int) -> Any:
+    """The primitive ``fill(number)``, which puts a number in every lane of a vector of this width."""
+
     @intrinsic
     def fill(typing: Any, number: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -113,8 +123,10 @@ def _filler(width: int) -> Any:
     return fill
 
 
-load, load_wide = _loader(LANES), _loader(WIDE)
-fill, fill_wide = _filler(LANES), _filler(WIDE)
+load = _loader(LANES)
+load_wide = _loader(WIDE)
+fill = _filler(LANES)
+fill_wide = _filler(WIDE)
 
 
 @intrinsic
@@ -133,7 +145,8 @@ def look_up(typing: Any, table: Any, places: Any) -> Any:
     """``table[place]`` in each lane, for a vector of whole numbers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first, found = context.make_array(table)(context, builder, values[0]).data, values[1]
+        first = context.make_array(table)(context, builder, values[0]).data
+        found = values[1]
         indices = builder.fptosi(values[1], ir.VectorType(_INT, places.width))
         for lane in map(_INT, range(places.width)):
             entry = builder.load(builder.gep(first, [builder.extract_element(indices, lane)]))
@@ -144,12 +157,15 @@ def look_up(typing: Any, table: Any, places: Any) -> Any:
 
 
 def _pick(builder: Any, vector: Any, places: Iterable[int], other: Any = None) -> Any:
+    """A vector of the lanes at these places, where those of ``other`` follow those of ``vector``."""
     picks = list(places)
     return builder.shuffle_vector(vector, other or vector, ir.VectorType(_INT, len(picks))(picks))
 
 
 def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
-    width, count = vectors[0].type.count, len(vectors)
+    """The columns of the matrix whose rows are these vectors."""
+    width = vectors[0].type.count
+    count = len(vectors)
     while len(vectors) > 1:
         pairs = zip(vectors[::2], vectors[1::2], strict=True)
         vectors = [_pick(builder, left, range(2 * left.type.count), right) for left, right in pairs]
@@ -189,6 +205,8 @@ def add_to_lines(typing: Any, table: Any, lines: Any, first: Any, vectors: Any) 
 
 @intrinsic
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
+    """Write a vector into an array, from the index ``at``."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _pointer(context, builder, array, values[0], values[1], vector.width), 8)
 
@@ -209,6 +227,7 @@ def store_shorts(typing: Any, array: Any, row: Any, first: Any, vector: Any) -> 
 
 
 def _mask(builder: Any, lanes: Any, width: int) -> Any:
+    """The bits of an integer as a vector of booleans."""
     return builder.bitcast(builder.trunc(lanes, ir.IntType(width)), ir.VectorType(ir.IntType(1), width))
 
 
@@ -230,7 +249,7 @@ def where(typing: Any, lanes: Any, chosen: Any, other: Any) -> Any:
 
 @intrinsic
 def zeros_like(typing: Any, vectors: Any) -> Any:
-    """For a tuple of vectors."""
+    """A tuple of as many vectors, all 0."""
     return vectors(vectors), lambda context, builder, signature, values: values[0].type(None)
 
 
@@ -239,7 +258,8 @@ def add_where(typing: Any, lanes: Any, sums: Any, weight: Any, vectors: Any) -> 
     """``sums + weight * vectors`` in the given lanes, for tuples of vectors, which stay in registers."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        mask, results = _mask(builder, values[0], weight.width), []
+        mask = _mask(builder, values[0], weight.width)
+        results = []
         for old, vector in zip(*(cgutils.unpack_tuple(builder, values[n]) for n in (1, 3)), strict=True):
             results.append(builder.select(mask, _polynomial(builder, values[2], (vector, old)), old))
         return context.make_tuple(builder, sums, results)
@@ -271,7 +291,8 @@ def total(typing: Any, vector: Any) -> Any:
     """The sum of the lanes, by halves."""
 
     def emit(builder: Any, value: Any) -> Any:
-        while (half := value.type.count // 2) > 0:
+        while value.type.count > 1:
+            half = value.type.count // 2
             value = builder.fadd(_pick(builder, value, range(half)), _pick(builder, value, range(half, 2 * half)))
         return builder.extract_element(value, _INT(0))
 
@@ -287,18 +308,28 @@ def _polynomial(builder: Any, x: Any, coefficients: tuple[Any, ...]) -> Any:
 
 
 def _all(kind: Any, number: float) -> Any:
+    """A constant vector with this number in every lane."""
     return kind([number] * kind.count)
 
 
 _ROUNDER = 1.5 * 2.0**52  # added to a number, it leaves the nearest integer in the low bits
-_LOG2_HIGH, _LOG2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+_LOG2_HIGH = 0.6931471803691238
+_LOG2_LOW = 1.9082149292705877e-10
 # Chebyshev fit of exp on [-log(2)/2, log(2)/2], within 4e-16
 _EXP = (
-    2.7626371065696354e-07, 2.764019739169484e-06, 2.480150431378554e-05, 0.00019841170230570286,
-    0.001388888893251478, 0.008333333385699212, 0.041666666666573066, 0.16666666666554314,
-    0.5000000000000006, 1.0000000000000067, 1.0,
-)  # fmt: skip
-_ATANH = tuple(2 / power for power in range(19, 0, -2))
+    2.7626371065696354e-07,
+    2.764019739169484e-06,
+    2.480150431378554e-05,
+    0.00019841170230570286,
+    0.001388888893251478,
+    0.008333333385699212,
+    0.041666666666573066,
+    0.16666666666554314,
+    0.5000000000000006,
+    1.0000000000000067,
+    1.0,
+)
+_ATANH = tuple(2 / power for power in range(19, 0, -2))  # the series of 2 atanh(x) / x in x^2
 
 
 def polynomial(coefficients: Sequence[float]) -> Any:
@@ -344,7 +375,8 @@ def log(typing: Any, vector: Any) -> Any:
 
     def emit(builder: Any, x: Any) -> Any:
         longs = ir.VectorType(_LONG, x.type.count)
-        bits, one = builder.bitcast(x, longs), _all(x.type, 1.0)
+        bits = builder.bitcast(x, longs)
+        one = _all(x.type, 1.0)
         root_half = builder.bitcast(_all(x.type, math.sqrt(0.5)), longs)
         power = builder.ashr(builder.sub(bits, root_half), _all(longs, 52))
         mantissa = builder.bitcast(builder.sub(bits, builder.shl(power, _all(longs, 52))), x.type)

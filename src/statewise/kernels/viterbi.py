@@ -16,7 +16,7 @@ from statewise.kernels.compiling import inlined, kernel, step
 from statewise.kernels.vectors import LANES, at_most, fill, load, look_up, maximum, peek, store, store_shorts, where
 
 EARLIER, BEST, SOURCE, PLACE = range(4)  # the rows of ``Trellis.work``
-DRIFT = 1000.0  # nats
+DRIFT = 1000.0  # nats from 0, past which the best score is brought back
 
 
 class Trellis(NamedTuple):
@@ -35,7 +35,8 @@ def _condition(log_densities: Floats, work: Floats, sources: Any, t: int) -> boo
     near = high = 0
     for v in range(0, sources.shape[1], LANES):
         scores = load(work, (BEST, v)) + look_up(log_densities, load(work, (PLACE, v)))
-        near, high = near | at_most(-DRIFT, scores), high | at_most(DRIFT, scores)
+        near = near | at_most(-DRIFT, scores)
+        high = high | at_most(DRIFT, scores)
         store(work, (EARLIER, v), scores)
         store_shorts(sources, t, v, load(work, (SOURCE, v)))
     return high != 0 or near == 0
@@ -52,7 +53,8 @@ def _dense_rows(log_densities: Floats, log_table: Floats, work: Floats, sources:
             best = load(log_table, (0, v)) + peek(work, (EARLIER, 0))
             source = u_in_lanes = fill(0.0)
             for u in range(1, sources.shape[1]):
-                score, u_in_lanes = load(log_table, (u, v)) + peek(work, (EARLIER, u)), u_in_lanes + 1.0
+                score = load(log_table, (u, v)) + peek(work, (EARLIER, u))
+                u_in_lanes = u_in_lanes + 1.0
                 best, source = maximum(score, best), where(at_most(score, best), source, u_in_lanes)
             store(work, (BEST, v), best)
             store(work, (SOURCE, v), source)
@@ -63,18 +65,22 @@ def _dense_rows(log_densities: Floats, log_table: Floats, work: Floats, sources:
 
 @step
 def _sparse_step(automaton: ChainArrays, starting: bool, log_table: Floats, work: Floats) -> None:
+    """Find the best way into each node along the automaton's edges, or from the start if ``starting``."""
     nodes = len(automaton.emits)
     for v in range(nodes):
-        work[BEST, v], work[SOURCE, v] = -math.inf, 0
+        work[BEST, v] = -math.inf
+        work[SOURCE, v] = 0
     for u in range(nodes * starting, nodes + starting):
         for s in range(automaton.table.shape[1]):
-            v, score = automaton.successors[u, s], (0.0 if starting else work[EARLIER, u]) + log_table[u, s]
+            v = automaton.successors[u, s]
+            score = (0.0 if starting else work[EARLIER, u]) + log_table[u, s]
             if score > work[BEST, v]:
-                work[BEST, v], work[SOURCE, v] = score, u
+                work[BEST, v] = score
+                work[SOURCE, v] = u
 
 
 @step
-def _enter(source: Floats, log_table: Floats) -> None:
+def _copy_table(source: Floats, log_table: Floats) -> None:
     for u in range(len(source)):
         for s in range(source.shape[1]):
             log_table[u, s] = source[u, s]
@@ -82,7 +88,7 @@ def _enter(source: Floats, log_table: Floats) -> None:
 
 @step
 def _recentre(scores: Floats) -> tuple[int, float]:
-    """Returns the best node, and the score that it had."""
+    """Shift the scores so that the best is 0. Returns the best node, and the score that it had."""
     best = 0
     for v in range(len(scores)):
         best = v if scores[v] > scores[best] else best
@@ -94,6 +100,7 @@ def _recentre(scores: Floats) -> tuple[int, float]:
 
 @step
 def _trace_back(last_node: int, sources: Any, path: Integers) -> None:
+    """Fill a sequence's ``path``, backwards from its last node."""
     node = np.uint16(last_node)  # unsigned, which spares each step the test for a negative index
     for t in range(len(path) - 1, -1, -1):
         path[t] = node
@@ -102,28 +109,40 @@ def _trace_back(last_node: int, sources: Any, path: Integers) -> None:
 
 @kernel
 def advance(
-    log_densities: Floats, log_tables: Floats, first: int, rows: int, sequence: int, offsets: Integers, chain: Any,
+    log_densities: Floats,
+    log_tables: Floats,
+    first: int,
+    rows: int,
+    sequence: int,
+    offsets: Integers,
+    chain: Any,
     carried: Any,
-) -> int:  # fmt: skip
+) -> int:
     """Take in so many ``rows`` from ``first``, which lies in this sequence. Returns the sequence of the next row.
 
     ``log_densities`` is (emissions, rows), and contiguous. ``log_tables`` is (rows, K, S), or has one table for all.
     A path is filled in as its sequence ends.
     """
-    automaton, trellis = ChainArrays(*chain), Trellis(*carried)
-    nodes, log_table, work = len(automaton.emits), trellis.log_table, trellis.work
+    automaton = ChainArrays(*chain)
+    trellis = Trellis(*carried)
+    nodes = len(automaton.emits)
+    log_table = trellis.log_table
+    work = trellis.work
     for v in range(work.shape[1]):
         work[PLACE, v] = automaton.emits[v] * log_densities.shape[1] if v < nodes else 0
-    r, is_dense = 0, nodes == automaton.table.shape[1] and len(log_tables) == 1
-    _enter(log_tables[0], log_table)
+    r = 0
+    is_dense = nodes == automaton.table.shape[1] and len(log_tables) == 1
+    _copy_table(log_tables[0], log_table)
     while r < rows:
-        begin, end = offsets[sequence], offsets[sequence + 1]
-        t, stop = first + r - begin, min(end, first + rows) - begin
+        begin = offsets[sequence]
+        end = offsets[sequence + 1]
+        t = first + r - begin
+        stop = min(end, first + rows) - begin
         if t and is_dense:
             r += _dense_rows(log_densities[0][r:], log_table, work, trellis.sources[t:stop])
         else:
             if len(log_tables) > 1:
-                _enter(log_tables[r], log_table)
+                _copy_table(log_tables[r], log_table)
             _sparse_step(automaton, t == 0, log_table, work)
             _condition(log_densities[0][r:], work, trellis.sources, t)
             r += 1
