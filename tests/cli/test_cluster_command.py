@@ -33,7 +33,8 @@ def test_it_writes_the_members_the_models_and_a_page(statewise, people):
     assert len(statewise("decode run/groups/1.json people.csv").table()) == 1200
     page = Path("run/report.html").read_text(encoding="utf-8")
     assert "<b>work" not in page
-    assert "doing <b>work</b> $x^$ Type 0: 20 sequences Type 1: 10 sequences" in visible_text(page)
+    legend, _, panels = visible_text(page).partition("has no value. doing")[2].partition("Type 0: 20 sequences")
+    assert sorted(legend.split()) == ["$x^$", "<b>work</b>"] and "Type 1: 10 sequences" in panels
     assert '<div class="chart-foot">month</div>' in page
 
 

@@ -11,7 +11,7 @@ from statewise.reporting.decoded import Decoded
 from statewise.reporting.page import Cell
 
 _FEW_SYMBOLS = 6  # whose chances are all in view
-_MOST_NAMED = 4
+_MOST_NAMED = 6
 _MOST_COLUMNS = 3
 _LEAST_SHARE = 0.05  # of a symbol that is named after the first
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
@@ -88,5 +90,6 @@ def _binned_numbers(values: Floats) -> tuple[Integers, list[str]]:
     """Each row's place among a few ranges that hold about as many values each, and the ranges in words."""
     shares = np.linspace(0, 1, len(_LOW_TO_HIGH) + 1)[1:-1]
     cuts = np.unique(np.nanquantile(values, shares, method="lower"))
-    names = [*(f"up to {number(cut)}" for cut in cuts), f"over {number(cuts[-1])}"]
+    ends = [number(cut) for cut in cuts]
+    names = [f"up to {ends[0]}", *(f"{low} to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
     return np.where(np.isnan(values), BLANK, np.searchsorted(cuts, values)), names
