@@ -45,7 +45,7 @@ def test_each_effect_on_a_transition_stands_in_the_row_of_its_context_and_next_s
     summary = result.summary()
     effects = summary[summary["parameter"].str.endswith((" on z", " between sequences"))]
     assert len(effects) == len(result.model.contexts)
-    printed = repr(result.model).partition("log-odds of a step")[2].splitlines()[1:]
+    printed = repr(result.model).partition("log-odds of")[2].splitlines()[1:]
     on_page = visible_text(page("Title", section_of(Outcome(result, data)))).partition("log-odds")[2]
     assert len(printed) == len(effects)
     for name, context, estimate in effects[["parameter", "state", "estimate"]].itertuples(index=False):

@@ -123,8 +123,8 @@ def test_trading_days_have_no_gaps_but_a_missing_week_is_one(zone):
     days = pd.bdate_range("2023-11-01", periods=123, tz=zone).delete([16, 38, 39])
     frame = pd.DataFrame({"day": days, "x": NOISE})
     assert read_table(frame, time="day").notes == ()
-    assert "1 gap," in read_table(frame.drop(range(60, 65)), time="day").notes[0]
+    assert "1 long wait between rows," in read_table(frame.drop(range(60, 65)), time="day").notes[0]
 
 
 def test_a_day_that_is_missing_among_all_days_is_a_gap():
-    assert "1 gap," in read_table(dated("2024-01-01", "D", "%F").drop(9), time="date").notes[0]
+    assert "1 long wait between rows," in read_table(dated("2024-01-01", "D", "%F").drop(9), time="date").notes[0]

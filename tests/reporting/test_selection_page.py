@@ -76,7 +76,7 @@ def test_means_far_from_zero_can_be_told_apart_and_have_intervals():
 def test_a_model_with_a_lag_is_named_so_and_its_states_have_averages():
     values = TRUTH.sample(600, seed=0)
     text = visible_text(report(values[["x"]] + 50, min_states=2, max_states=2, lag=1))
-    assert ", lag 1) has" in text and "state average x x intercept" in text
+    assert ", lag 1) has" in text and "state x level average x x intercept" in text
     assert all(f" {50 + mean:.1f} " in text for mean in values.groupby("state")["x"].mean())
 
 
@@ -149,7 +149,7 @@ def test_a_left_right_chain_with_a_covariate_gets_a_page():
 def test_a_mean_stay_has_its_interval_and_the_observed_stays_beside_it():
     values = np.random.default_rng(0).normal(9 * (np.arange(40) % 2).repeat([10, 30, 20, 30] * 10))
     text = visible_text(report(pd.DataFrame({"x": values}), min_states=2, max_states=2))
-    mean, lower, upper = map(float, re.search(r"(\S+) rows (\S+) to (\S+) 15 rows 10 to 20", text).groups())
+    mean, lower, upper = map(float, re.search(r"(\S+) rows (\S+) to (\S+) 15.3 rows whole: 10 to 20", text).groups())
     assert mean == pytest.approx(15, abs=0.1) and (lower, upper) == pytest.approx(15 * np.exp([-0.41, 0.43]), rel=0.03)
 
 

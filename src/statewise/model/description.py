@@ -12,6 +12,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 import pandas as pd
 
+from statewise.basics.durations import spoken, unit_named_by
 from statewise.basics.words import counted, shortened
 from statewise.model.parts import ModelParts
 from statewise.parameters.quantities import Quantity
@@ -27,6 +28,7 @@ _MOST_SHOWN_ROWS = 300
 _MOST_SHOWN_CONTEXTS = 40
 _MOST_NODES_SOLVED = 1100  # for the long-run shares
 _LONGEST_LABEL = 56
+_NEVER = 1e-9  # a chance per row
 
 
 def number(value: float, digits: int = 4) -> str:
@@ -100,6 +102,14 @@ def has_quick_long_run(model: ModelParts) -> bool:
     return len(model.chain.emits) <= _MOST_NODES_SOLVED
 
 
+def absorbing_states(model: ModelParts) -> np.ndarray:
+    """Whether each state is never left. Under covariates, only a ban on leaving shows that."""
+    chain = model.chain
+    is_change = chain.node_states[:, None] != np.arange(chain.n_states)
+    exits = chain.allowed[chain.owners[:-1]] if model.schema.roles.transitions_on else chain.table[:-1] > _NEVER
+    return np.bincount(chain.node_states, (exits & is_change).any(axis=1), chain.n_states) == 0
+
+
 def effect_columns(model: ModelParts, cells: Callable[[Quantity], Sequence[T]]) -> dict[str, dict[tuple[int, int], T]]:
     """The transitions' intercepts, slopes and spreads between sequences, each by context and next state."""
     columns: dict[str, dict[tuple[int, int], T]] = {}
@@ -147,7 +157,7 @@ def model_blocks(model: ModelParts) -> list[Block]:
     chain = model.chain
     names = state_labels(model)
     shares = [] if model.row_shares is None else [Quantity("expected share", model.row_shares, "logit")]
-    if has_quick_long_run(model) and not chain.left_right:  # which ends in its last state
+    if has_quick_long_run(model) and not absorbing_states(model).any():
         shares.append(Quantity("long-run share", model.stationary, "logit"))
     own = model.state_quantities()
     blocks: list[Block] = [f"Model: {headline(model)}"]
@@ -166,7 +176,7 @@ def _effects_table(model: ModelParts) -> pd.DataFrame:
     names = state_labels(model)
     steps = [f"{sources[n]} to {names[state]}" for n, state in next(iter(columns.values()), ())]
     cells = {title: list(column.values()) for title, column in columns.items()}
-    title = "per unit of time" if model.schema.roles.timed else "log-odds of a step"
+    title = "transition" if model.schema.roles.timed else "log-odds of"
     return pd.DataFrame(cells, pd.Index(steps, name=title))
 
 
@@ -186,10 +196,18 @@ def _transition_blocks(model: ModelParts) -> list[Block]:
         blocks.append(f"{len(contexts) - len(ways):,} more contexts are not shown.")
     roles = model.schema.roles
     if roles.timed:
-        blocks.append(f"These are the chances after the usual step, which is {roles.step:.4g} (dates count in days).")
+        unit = _clock_unit(model)
+        blocks.append(f"These are the chances after {spoken(roles.step, unit)}, the usual time between rows.")
+        blocks.append(f"Stays are in {unit}s, and rates are per {unit}.")
     if roles.transitions_on:
         blocks.append("Transitions, stays and long-run shares are for the covariates at their means.")
     return blocks
+
+
+def _clock_unit(model: ModelParts) -> str:
+    """The unit in which the model's times count."""
+    timekeeping = model.schema.timekeeping
+    return "day" if timekeeping and timekeeping.kind != "numbers" else unit_named_by(model.time_column)
 
 
 def _transition_columns(rows: np.ndarray, names: Sequence[str]) -> dict[str, list[str]]:
@@ -199,7 +217,7 @@ def _transition_columns(rows: np.ndarray, names: Sequence[str]) -> dict[str, lis
     likeliest = np.argsort(-rows, axis=1, kind="stable")[:, :3]
     return {
         rank: [f"to {shortened(names[s], 12)}: {row[s]:.3f}" for row, s in zip(rows, states, strict=True)]
-        for rank, states in zip(("likeliest step", "second", "third"), likeliest.T, strict=True)
+        for rank, states in zip(("likeliest", "second", "third"), likeliest.T, strict=True)
     }
 
 

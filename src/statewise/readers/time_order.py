@@ -61,7 +61,8 @@ def repeat_note(columns: tuple[str, ...], count: int, first: str) -> str:
 
 
 def gap_note(columns: tuple[str, ...], count: int, first: str) -> str:
-    return f"Column {' and '.join(map(repr, columns))} has {counted(count, 'gap')}, the first before {first}."
+    label = " and ".join(map(repr, columns))
+    return f"Column {label} has {counted(count, 'long wait')} between rows, the first before {first}."
 
 
 def is_uneven(times: Times, rows: Rows) -> bool:

@@ -105,14 +105,14 @@ class Calendar:
         """The `extents` in words."""
         return [spoken(extent, self._unit) if extent else "seen once" for extent in self.extents(firsts, lasts)]
 
-    def durations(self, rows: Floats, typical: Any = slice(None)) -> list[str]:
-        """Numbers of rows as times in words, in one unit that suits those at the places ``typical``."""
+    def durations(self, rows: Floats) -> list[str]:
+        """Numbers of rows as times in words, in one unit that suits the first finite one."""
         per_row, unit = self.scale
-        return _in_one_unit(rows * per_row, unit, typical)
+        return _in_one_unit(rows * per_row, unit)
 
-    def spans(self, times: Floats, typical: Any = slice(None)) -> list[str]:
-        """Lengths of time on the data's clock in words, in one unit that suits those at the places ``typical``."""
-        return _in_one_unit(times, self.clock_unit, typical)
+    def spans(self, times: Floats) -> list[str]:
+        """Lengths of time on the data's clock in words, in one unit that suits the first finite one."""
+        return _in_one_unit(times, self.clock_unit)
 
     @property
     def scale(self) -> tuple[float, str]:
@@ -134,6 +134,6 @@ def _places(times: np.ndarray | None) -> Floats | None:
     return times.astype(float)
 
 
-def _in_one_unit(counts: Floats, unit: str, typical: Any) -> list[str]:
-    into = suited_unit(np.fmin.reduce(counts[typical], initial=np.inf), unit)
+def _in_one_unit(counts: Floats, unit: str) -> list[str]:
+    into = suited_unit(next((count for count in counts if np.isfinite(count)), 1.0), unit)
     return [spoken(count, unit, into) for count in counts]

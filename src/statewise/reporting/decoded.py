@@ -16,11 +16,12 @@ from statewise.inference import forecast
 from statewise.inference.applied import Applied
 from statewise.inference.free_values import FreeValues
 from statewise.inference.segments import Episodes
-from statewise.model.description import state_labels
+from statewise.model.description import absorbing_states, state_labels
 from statewise.model.model import Model
 from statewise.reporting.calendar import Calendar
 from statewise.reporting.charts.chart import colours_of_states
 from statewise.reporting.fit_check import Check
+from statewise.reporting.mean_transitions import NEARNESS, mean_transitions
 from statewise.transitions.chain import Chain, Context
 
 
@@ -56,31 +57,51 @@ class Decoded:
                 found.append(FreeValues(*found[0]).at(np.array(values)))
         return found
 
+    @cached_property
+    def nearby(self) -> list[Chain]:
+        """The chain, and then chains a little way towards each plausible one, from which standard errors follow."""
+        chain = self.model.chain
+        centre = chain.free()
+        shifts = (NEARNESS * (np.array(values[: len(centre)]) - centre) for values in self._draws)
+        return [chain, *(chain.with_free(centre + shift) for shift in shifts)]
+
     def sequence_name(self, index: int) -> str:
         return str(self.data.names[index] if self.data.names else index)
 
     @cached_property
     def calendar(self) -> Calendar:
-        return Calendar(self.data)
+        return Calendar(self.data, are_visits=self.model.schema.roles.timed)
 
     @cached_property
     def episodes(self) -> Episodes:
         return Episodes.of(self.path, self.data.offsets)
 
-    @property
-    def stays(self) -> np.ndarray:
-        """The length of each episode: its rows or, in continuous time, the time until the next one is seen."""
-        clock = self.data.clock
-        if clock is None or not self.model.schema.roles.timed:
-            return self.episodes.lengths
-        firsts, lasts = self.episodes.firsts, self.episodes.lasts
-        ends_sequence = np.isin(lasts + 1, self.data.offsets)
-        return np.asarray(clock[np.where(ends_sequence, lasts, lasts + 1)] - clock[firsts])
+    @cached_property
+    def seen_to_end(self) -> np.ndarray:
+        """Whether each episode ends before its sequence does."""
+        return np.append(np.diff(self.episodes.sequences) == 0, False)
+
+    @cached_property
+    def seen_to_begin(self) -> np.ndarray:
+        """Whether each episode follows another, or is in a state that can only begin with a sequence."""
+        follows = np.append(False, self.seen_to_end[:-1])
+        chain = self.model.chain
+        is_change = chain.node_states[:, None] != np.arange(chain.n_states)
+        can_be_entered = (chain.allowed[chain.owners[:-1]] & is_change).any(axis=0)
+        return np.asarray(follows | ~can_be_entered[self.episodes.states])
+
+    @cached_property
+    def absorbing(self) -> np.ndarray:
+        """Whether each state is never left."""
+        return absorbing_states(self.model)
+
+    @cached_property
+    def mean_transitions(self) -> Floats:
+        """The rates or the chances of the transitions, as (nearby chains, states, states)."""
+        return mean_transitions(self.model, self.applied, self.nearby)
 
     def lengths_in_words(self, chosen: Any = slice(None)) -> list[str]:
         """The lengths of the ``chosen`` episodes, such as "3 days"."""
-        if self.model.schema.roles.timed:
-            return self.calendar.spans(self.stays[chosen])
         episodes = self.episodes.take(chosen)
         return self.calendar.lengths(episodes.firsts, episodes.lasts)
 

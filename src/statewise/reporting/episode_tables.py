@@ -26,7 +26,7 @@ def listed_episodes(decoded: Decoded) -> Integers:
     episodes = decoded.episodes
     if len(episodes.firsts) <= _MOST_IN_VIEW:
         return np.arange(len(episodes.firsts))
-    by_length = np.argsort(-episodes.lengths, kind="stable")
+    by_length = np.argsort(-decoded.calendar.extents(episodes.firsts, episodes.lasts), kind="stable")
     ranks = pd.Series(by_length).groupby(episodes.states[by_length]).cumcount().to_numpy()
     lasting = episodes.lengths[by_length] >= min(2, episodes.lengths.max())
     per_state = max(1, _MOST_IN_VIEW // 2 // decoded.model.n_states)
@@ -44,12 +44,19 @@ def _episodes_table(decoded: Decoded, chosen: Integers) -> Markup:
     firsts, lasts, states, sequences = decoded.episodes.take(chosen)
     applied = decoded.applied
     cells = state_cells(decoded.model)
-    columns: list[tuple[str, Any]] = [("state", [cells[state] for state in states])]
+    columns: list[tuple[str, Any]] = [(decoded.noun, [cells[state] for state in states])]
     if len(decoded.data) > 1:
         columns.append(("sequence", map(decoded.sequence_name, sequences)))
-    columns += [("from", _moments(decoded, firsts)), ("to", _moments(decoded, lasts))]
+    are_visits = decoded.calendar.are_visits
+    columns.append(("first seen" if are_visits else "from", _moments(decoded, firsts)))
+    columns.append(("last seen" if are_visits else "to", _moments(decoded, lasts)))
     lengths = zip(decoded.lengths_in_words(chosen), firsts, lasts, strict=True)
-    columns.append(("length", [Cell(length, rows=(first, last)) for length, first, last in lengths]))
+    columns.append(
+        (
+            "time between" if are_visits else "length",
+            [Cell(length, rows=(first, last)) for length, first, last in lengths],
+        )
+    )
     if decoded.model.emission.hidden:
         spans = zip(firsts, lasts, states, strict=True)
         chances = [applied.by_state(applied.posteriors[a : b + 1].mean(axis=0))[state] for a, b, state in spans]

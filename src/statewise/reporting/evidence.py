@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from statewise.basics.words import counted
@@ -46,7 +47,7 @@ def evidence(choice: Choice, files: Collection[str], noun: str) -> dict[str, Any
         "picks": choice_tables.picks(choice),
         "sizes": choice_tables.sizes_table(choice, noun),
         "rivals": [
-            (title, _headline(model, noun), saved, model_tables.rival_tables(model))
+            (title, _headline(model, noun), saved, model_tables.rival_tables(model, noun))
             for title, model, saved in rivals
             if model and second
         ],
@@ -75,8 +76,8 @@ def against_the_answer(choice: Choice, model: Model) -> str:
 
 
 def is_same(model: Model, other: Model | None) -> bool:
-    """Whether the two have the same parameters. They may have been read back from a file."""
-    return other is not None and model.to_plain() == other.to_plain()
+    """Whether the two have the same emissions. They may have been read back from a file."""
+    return other is not None and np.array_equal(model.emission.parameters, other.emission.parameters)
 
 
 def _clear_lead(choice: Choice) -> float:
@@ -90,12 +91,9 @@ def _headline(model: Model, noun: str) -> str:
 
 def _rival_in_figures(steps: pd.DataFrame, rival: Model) -> str:
     """The rival's lead over the answer, and why it lost. It is the best explanation with its count."""
-    own = steps[steps["n_states"] == rival.n_states]
-    if own.empty:
-        return ""
     answer = steps[steps["kept"]].iloc[-1]
-    alike = own[own["n_parameters"] == rival.n_parameters]
-    if alike.empty or answer["n_states"] == rival.n_states:
+    alike = steps[(steps["n_states"] == rival.n_states) & (steps["n_parameters"] == rival.n_parameters)]
+    if alike.empty or answer["n_states"] == rival.n_states:  # the search's own best, before faint regimes were joined
         return ""
     row = alike.loc[alike["score"].idxmax()]
     lead = row["score"] - answer["score"]

@@ -10,6 +10,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from statewise.data.sequences import Sequences
+from statewise.data.timing import Phase
 from statewise.inference.applied import Applied
 from statewise.model import description
 from statewise.model.traits import differences, traits_of
@@ -24,7 +25,10 @@ from statewise.reporting.commands import Invocation
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.evidence import evidence
 from statewise.reporting.fit_check import Check, advice
+from statewise.reporting.levels import has_levels
+from statewise.reporting.outlook import has_outlook, outlook_values
 from statewise.reporting.page import Cell, html_table, render
+from statewise.reporting.parameter_cells import ParameterCells
 from statewise.reporting.transition_report import MOST_COVARIATES_DRAWN, transition_values
 from statewise.reporting.zooming import packed_rows
 from statewise.selection.criteria import SEPARATION
@@ -63,7 +67,7 @@ def selection_section(
     links to them. With the user's ``invocation``, the page offers commands to copy.
     """
     decoded = Decoded(findings.model, applied, findings.draws, findings.noun)
-    estimates = model_tables.ParameterCells(findings.parameters)
+    estimates = ParameterCells(findings.parameters)
     selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = findings.model.emission.hidden
@@ -78,7 +82,9 @@ def selection_section(
         selection=selection,
         notes=list(dict.fromkeys(findings.notes)),
         states=model_tables.states_tables(decoded, estimates),
-        has_mean_stays=description.has_quick_long_run(findings.model),
+        has_levels=has_levels(decoded),
+        has_cycle=any(isinstance(factor, Phase) for factor in findings.model.schema.roles.means_on),
+        outlook=outlook_values(decoded) if has_outlook(decoded) else None,
         has_intervals=findings.parameters["lower"].notna().any(),
         stretches=[[inline(chart, height=90, size="small") for chart in row] for row in typical_stretches(decoded)],
         timeline=_timeline(decoded, columns),

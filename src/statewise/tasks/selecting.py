@@ -16,7 +16,7 @@ from statewise.basics.words import states
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
-from statewise.model.description import as_text, model_blocks
+from statewise.model.description import absorbing_states, as_text, model_blocks
 from statewise.model.model import Model
 from statewise.readers.partitioned import Partitioned
 from statewise.selection.criteria import SEPARATION
@@ -150,9 +150,8 @@ class Outcome:
     @cached_property
     def findings(self) -> Findings:
         choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
-        roles = self.model.schema.roles
         draws = []
-        if (roles.transitions_on or roles.means_on) and self._without_errors is None:
+        if _has_derived_figures(self.model) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
         others = [row | {"model": self.alternatives[row["alternative"]].model} for row in self.alternative_rows]
         return Findings(self.model, self.parameters, self.notes, choice, draws, others, self.noun)
@@ -209,6 +208,16 @@ class Outcome:
             answer += result.explanation
         others = [f"Also saved, in {row['folder']}: {row['difference']}" for row in self.alternative_rows]
         return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines(), *others])
+
+
+def _has_derived_figures(model: Model) -> bool:
+    """Whether its page has curves, levels or chances ahead, whose intervals come from draws of the parameters."""
+    roles = model.schema.roles
+    if roles.transitions_on or roles.means_on:
+        return True
+    if model.n_states > 1 and (roles.timed or absorbing_states(model).any()):
+        return True
+    return model.emission.lag > 0 and not model.emission.noise_lag
 
 
 def rung_file(n_states: int) -> str:

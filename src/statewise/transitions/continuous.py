@@ -148,7 +148,11 @@ class Continuous(Refined):
     @property
     def rates(self) -> Floats:
         """(S, S): the rates per unit of time, with the covariates at their means. Each row sums to 0."""
-        return self._generators(np.zeros((1, self.n_features)))[:, :, 0] / self.step
+        return np.asarray(self.rates_at(np.zeros((1, self.n_features)))[0])
+
+    def rates_at(self, features: Floats) -> Floats:
+        """(rows, S, S): the rates per unit of time in rows with these features."""
+        return self._generators(features).transpose(2, 0, 1) / self.step
 
     def after(self, time: float) -> Floats:
         """(S, S): the probability of each state after this much time, from each state."""

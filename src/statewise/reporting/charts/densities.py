@@ -114,7 +114,7 @@ def _with_curves(chart: Chart, decoded: Decoded, curves: list[tuple[Floats, Floa
     for title, colour, curve in zip(decoded.titles, decoded.colours, curves, strict=False):
         chart.add(Line(*curve, colour, width=2), title)
     if len(decoded.names) > 1:
-        chart.add(Line(*curves[-1], INK, width=1.2, dashes=(4, 3)), "all states")
+        chart.add(Line(*curves[-1], INK, width=1.2, dashes=(4, 3)), f"all {decoded.noun}s")
     return chart
 
 

@@ -99,7 +99,7 @@ def transition_effects(decoded: Decoded, factor: Factor | Phase) -> Chart:
     pairs = sorted(divmod(int(n), count) for n in largest if change.flat[n] > 0)
     top = 1.08 * max((np.quantile(steps[:, :, a, b], 0.975, axis=0).max() for a, b in pairs), default=1)
     remark = f"the {len(pairs)} that the covariate moves most" if len(pairs) < np.count_nonzero(change) else ""
-    chart = Chart(sweep.axis, Axis("chance of a change", -0.07 * top, top, "percent"), [], remark=remark)
+    chart = Chart(sweep.axis, Axis("chance of a transition", -0.07 * top, top, "percent"), [], remark=remark)
     taken = (count * episodes.states[:-1] + episodes.states[1:])[np.diff(episodes.sequences) == 0]
     for n, (source, target) in enumerate(pairs):
         dashes = _DASHES[sum(earlier == source for earlier, _ in pairs[:n]) % len(_DASHES)]

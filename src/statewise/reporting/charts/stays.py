@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from statewise.basics.arrays import Floats
+from statewise.basics.durations import how_many, suited_unit
 from statewise.reporting.charts.chart import GREY, Axis, Chart, Line, Points
 from statewise.reporting.decoded import Decoded
 
@@ -27,12 +28,13 @@ def stays_chart(decoded: Decoded, states: Sequence[int]) -> Chart:
     episodes = decoded.episodes
     per_row, unit = decoded.calendar.scale
     lengths = episodes.lengths
-    ended = np.append(np.diff(episodes.sequences) == 0, False)
-    by_state = {state: episodes.states == state for state in states}
+    ended = decoded.seen_to_end
+    by_state = {state: (episodes.states == state) & decoded.seen_to_begin for state in states}
     reach = max((np.quantile(lengths[own], 0.98) for own in by_state.values() if own.any()), default=1)
     longest = int(np.clip(reach + 2, 4, _LONGEST_STAY_DRAWN))
-    x = per_row * np.arange(1, longest + 1)
-    axis = Axis(f"stay, in {unit}s", 0, 1.03 * x[-1], "number" if per_row % 1 else "whole")
+    suited = suited_unit(longest * per_row, unit)
+    x = per_row * how_many(suited, unit) * np.arange(1, longest + 1)
+    axis = Axis(f"stay, in {suited}s", 0, 1.03 * x[-1], "number" if x[0] % 1 else "whole")
     chart = Chart(axis, Axis("stays at least this long", -0.04, 1.06, "percent"), [])
     chances = decoded.model.chain.stay_probabilities(longest)
     expected = 1 - (chances.cumsum(axis=1) - chances)

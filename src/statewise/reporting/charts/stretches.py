@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from statewise.basics.durations import how_many, suited_unit
 from statewise.model.traits import by_size, longest_episodes
 from statewise.reporting.charts.chart import Axis, Chart, Line
 from statewise.reporting.decoded import Decoded
@@ -20,7 +21,11 @@ def typical_stretches(decoded: Decoded) -> list[list[Chart]]:
     if not traits or decoded.model.n_states == 1:
         return []
     stretches = _middles_of_longest_episodes(decoded)
-    x = Axis("rows", 0, max(map(len, stretches)), "whole")
+    per_row, unit = decoded.calendar.scale
+    longest = per_row * max(map(len, stretches))
+    suited = suited_unit(longest, unit)
+    x = Axis(f"{suited}s", 0, longest * how_many(suited, unit), "whole" if unit == "row" else "number")
+    spacing = per_row * how_many(suited, unit)
     charts = []
     for name in list(dict.fromkeys(trait.subject for _, trait in by_size(traits)))[:_MOST_TELLING_COLUMNS]:
         values, alphabet = decoded.data.cells(name)
@@ -30,7 +35,7 @@ def typical_stretches(decoded: Decoded) -> list[list[Chart]]:
         side_by_side = []
         for rows in stretches:
             regime = decoded.applied.path[rows[0]]
-            line = Line(np.arange(len(rows)), values[rows], decoded.colours[regime], width=1.2)
+            line = Line(spacing * np.arange(len(rows)), values[rows], decoded.colours[regime], width=1.2)
             side_by_side.append(Chart(x, y, [line], remark=decoded.titles[regime]))
         charts.append(side_by_side)
     return charts
