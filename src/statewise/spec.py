@@ -5,9 +5,8 @@ Each keyword is declared here once. Nothing here imports NumPy, so that --help i
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from numbers import Integral
 from typing import Any, NamedTuple
 
 from statewise.basics.checks import one_of, whole_number
@@ -94,7 +93,7 @@ def _states(name: str, value: Any) -> tuple[Any, ...]:
     """One state or several, by their names or their numbers, as a tuple."""
     if value is None:
         return ()
-    listed = [value] if isinstance(value, str | Integral) else value
+    listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     return tuple(state if isinstance(state, str) else whole_number(name, state, 0) for state in listed)
 
 

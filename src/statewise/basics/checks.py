@@ -1,6 +1,7 @@
 """Checks of keywords and of the fields of a file, whose errors name the field."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -19,6 +20,8 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
 
 def non_negative(name: str, value: Any) -> float:
     """The value as a float, if it is a finite number of at least 0."""
+    if isinstance(value, Integral) and abs(int(value)) > sys.float_info.max:
+        raise InputError(f"{name} is too large.")
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{name} must be a number of at least 0, not {value!r}.")
     return float(value)

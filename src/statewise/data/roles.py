@@ -13,7 +13,7 @@ import numpy as np
 from statewise.basics.arrays import Floats, positive_array
 from statewise.basics.checks import field, one_of, text_list, whole_number
 from statewise.basics.cycle import Cycle
-from statewise.basics.limits import MAX_COVARIATES
+from statewise.basics.limits import MAX_COVARIATES, MAX_MAGNITUDE
 from statewise.data.inputs import ENTRY, IF_NAMED, UNWATCHED, Inputs, ages
 from statewise.data.regressors import Regressors
 from statewise.data.sequences import Alphabet, Sequences, find_column
@@ -85,6 +85,14 @@ class Roles:
     timed: bool = False  # the chain runs in continuous time
     step: float = 1.0  # the usual time between rows in training
     needs_whole_past: bool = False  # a lag scores no row whose past has a gap, as in files of formats 1 to 3
+
+    def __post_init__(self) -> None:
+        # A forecast multiplies the step by its number of rows, and rates are divided by it.
+        if not 1 / MAX_MAGNITUDE <= self.step <= MAX_MAGNITUDE:
+            raise InputError(
+                f"The usual time between rows (the model's 'step') is {self.step:g}, but must lie between "
+                f"{1 / MAX_MAGNITUDE:g} and {MAX_MAGNITUDE:g}. Give the times in another unit."
+            )
 
     @classmethod
     def found(

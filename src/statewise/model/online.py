@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import replace
@@ -157,7 +158,7 @@ class Online(OwnsItsArrays):
     def from_plain(cls, plain: dict[str, Any], model: ModelParts) -> Online:
         """The filter that `save` wrote these fields for, with its ``model`` already read."""
         online = cls(model, None if field(plain, "sequence") is None else field(plain, "sequence", str))
-        online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0)
+        online.n_rows = whole_number("n_rows", field(plain, "n_rows"), 0, sys.maxsize)
         non_negative("The size of log_likelihood", abs(field(plain, "log_likelihood", float)))
         online.log_likelihood = plain["log_likelihood"]
         online._past = _array(plain, "past", online._past.shape, np.nan)
