@@ -44,6 +44,36 @@ def test_a_format_2_model_can_be_fitted_further_with_its_own_keywords(kind):
     assert further.n_parameters == model.n_parameters and further.spec is None
 
 
+@pytest.mark.parametrize("step", [1e308, 1e-200])
+def test_a_time_between_rows_that_would_overflow_is_refused_in_a_file_and_in_training(tmp_path, step):
+    document = json.loads((FIXTURES / "format3/model-rates.json").read_text())
+    document["roles"]["step"] = step
+    (tmp_path / "edited.json").write_text(json.dumps(document))
+    with pytest.raises(sw.InputError, match=r"edited\.json.*'step'.*between 1e-100 and 1e\+100"):
+        sw.load(tmp_path / "edited.json")
+    rows = LATEST_ROWS.assign(t=LATEST_ROWS["t"] * (step / 100))
+    with pytest.raises(sw.InputError, match="another unit"):
+        sw.fit(sw.read_table(rows, time="t", columns=["other"]), 2, continuous_time=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "within", "key", "value"),
+    [
+        ("model-noise", "spec", "exact_entry", 0.5),
+        ("model-lasting", "nesting", "weight", 10**400),
+        ("online-named", None, "n_rows", 10**400),
+    ],
+    ids=["exact_entry", "weight", "n_rows"],
+)
+def test_a_number_that_a_field_cannot_hold_is_refused_by_name(tmp_path, name, within, key, value):
+    document = json.loads((FIXTURES / f"format4/{name}.json").read_text())
+    holder = document[within] if within else document
+    holder[key] = value
+    (tmp_path / "edited.json").write_text(json.dumps(document))
+    with pytest.raises(sw.InputError, match=key):
+        sw.load(tmp_path / "edited.json")
+
+
 def places(value):
     for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
         yield value, key
