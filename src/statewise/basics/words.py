@@ -13,6 +13,15 @@ def states(count: int) -> str:
     return counted(count, "state")
 
 
+def regimes(count: int) -> str:
+    return counted(count, "regime")
+
+
+def as_sentence(clause: str) -> str:
+    """The clause with a capital and a full stop."""
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
 def in_a_list(items: Sequence[str], last: str = " and ") -> str:
     """The items as in "a, b and c". Of more than five, only the first three are named."""
     if len(items) <= 1:

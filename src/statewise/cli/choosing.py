@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +17,8 @@ from statewise.errors import InputError
 from statewise.reporting.commands import Invocation
 
 Writer = Callable[[Path], object]
+_SCREEN_LINES = 25
+_MOST_NOTES = 3
 _LONGEST_TITLE = 255  # characters, which is enough for any one file's name
 
 
@@ -30,6 +33,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         if settings.get("discover"):
             certain += [*selecting.DISCOVERY_TABLES, selecting.RIVAL_FILE]
         terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
+        terminal.refuse_other_results(out, marker="model.json")
         invocation = Invocation(tables, out, settings)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
@@ -50,8 +54,11 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         selecting.remove_files(out, {*earlier, *selecting.BY_ROW} - set(writers))  # they would pass for this run's
 
     terminal.tell_columns(outcome.model.columns)
-    terminal.tell_notes(outcome.notes)
-    print(outcome.summary(), flush=True)
+    if "report.html" in failures:  # so there is no page to leave anything to
+        terminal.tell_notes(outcome.notes)
+        print(outcome.summary(), flush=True)
+    else:
+        _print_screenful(outcome)
     for name, error in failures.items():
         terminal.tell(f"error: {name} could not be made ({error}). The model is saved in {out / 'model.json'}.")
     if "report.html" not in failures:
@@ -60,6 +67,22 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         sys.exit(1)
     if INTERRUPTED.is_set():
         sys.exit(terminal.INTERRUPTED_STATUS)
+
+
+def _print_screenful(outcome: Any) -> None:
+    """Print the first notes, and as much of the answer as then fits on the screen."""
+    from statewise.model.description import WIDTH
+    from statewise.reporting.answer import leading_notes
+    from statewise.reporting.screenful import screenful
+
+    notes = leading_notes(outcome.findings)
+    told = notes
+    if len(notes) > _MOST_NOTES + 1:
+        told = [*notes[:_MOST_NOTES], f"The page has {len(notes) - _MOST_NOTES:,} more notes."]
+    terminal.tell_notes(told)
+    others = [terminal.columns_line(outcome.model.columns), *(f"note: {note}" for note in told), "report:"]
+    used = sum(math.ceil(len(line) / WIDTH) for line in others)
+    print(screenful(outcome, _SCREEN_LINES - used), flush=True)
 
 
 def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[str, str]:
@@ -80,7 +103,7 @@ def _write_page(invocation: Invocation, outcome: Any, files: set[str], path: Pat
 
     section = selection_section(outcome.findings, outcome.applied, outcome.data, files=files, invocation=invocation)
     names = in_a_list([table.resolve().name for table in invocation.tables])
-    write_text(path, page(f"The states of {shortened(names, _LONGEST_TITLE)}", section))
+    write_text(path, page(f"The {outcome.noun}s of {shortened(names, _LONGEST_TITLE)}", section))
 
 
 def _write(out: Path, writers: dict[str, Writer], write_page: Callable[[set[str], Path], None]) -> dict[str, str]:

@@ -36,6 +36,7 @@ def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
         if settings.get("tune"):
             files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items])
+        terminal.refuse_other_results(out, marker="classifier.json")
         classifier, data, labels = read_training(items, terminal.tidy_settings(settings))
         classifier.fit(data, labels, progress=status)
         classes = trained_classes(classifier, labels)
@@ -116,6 +117,7 @@ def evaluate(
         if settings.get("tune"):
             files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items, test])
+        terminal.refuse_other_results(out, marker="confusion.csv")
         evaluation, protocol, tested = run_evaluation(items, test, folds, terminal.tidy_settings(settings), status)
         status("Writing the report")
         images = tested if isinstance(tested, ImageSet) else None

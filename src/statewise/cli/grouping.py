@@ -36,9 +36,7 @@ def cluster(table: flags.Table, out: flags.OutFolder, **settings: Any) -> None:
       statewise cluster careers.csv --sequence person --time month --out types
       statewise cluster careers.csv --sequence person --groups 4 --start-on sex,grades --out types
     """
-    for setting in _SHAPE_FLAGS:
-        if settings.get(setting.name) is not None:
-            setting.kind.check("--" + setting.name.replace("_", "-"), settings[setting.name])
+    terminal.check_flags(_SHAPE_FLAGS, settings)
     with terminal.progress("Reading") as status:
         from statewise.model.description import as_text
         from statewise.reporting.types_report import types_page

@@ -12,10 +12,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from statewise.basics.checks import whole_number
 from statewise.basics.clock import INTERRUPTED, working_seconds
+from statewise.basics.keywords import Setting
 from statewise.basics.output import print_csv, refuse_overwriting, write_csv
 from statewise.errors import InputError
-from statewise.tasks.settings import MODELLING, READING, WARM_START
+from statewise.tasks.settings import CLASSIFYING, IMAGE_FEATURES, MODELLING, READING, WARM_START
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,7 @@ _LONGEST_SILENCE_SECONDS = 60.0
 def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """Split lists, in which a name that holds a comma is quoted, and read a mask from its file."""
     tidied = dict(settings)
+    check_flags((*READING, *MODELLING, *WARM_START, *CLASSIFYING, *IMAGE_FEATURES), settings)
     for setting in (*READING, *MODELLING, *WARM_START):
         if setting.kind.listed and settings.get(setting.name) is not None:
             names = next(csv.reader([settings[setting.name]], skipinitialspace=True), [])
@@ -39,6 +42,15 @@ def tidy_settings(settings: dict[str, Any]) -> dict[str, Any]:
 
         tidied["topology"] = read_mask(settings["topology"])
     return tidied
+
+
+def check_flags(declared: Iterable[Setting], settings: dict[str, Any]) -> None:
+    """Refuse a number that is out of range by the name of its flag. The library would name its keyword."""
+    for setting in declared:
+        if setting.kind.flag_type in (int, float) and settings.get(setting.name) is not None:
+            setting.kind.check("--" + setting.name.replace("_", "-"), settings[setting.name])
+    if settings.get("max_states") is not None:
+        whole_number("--max-states", settings["max_states"], least=settings.get("min_states") or 1)
 
 
 @contextmanager
@@ -112,11 +124,15 @@ def tell(message: str) -> None:
 
 
 def tell_columns(columns: Iterable[str]) -> None:
+    tell(columns_line(columns))
+
+
+def columns_line(columns: Iterable[str]) -> str:
     names = [repr(name) for name in columns]
     line = f"columns: {', '.join(names[:_MOST_COLUMNS_NAMED])}"
     if len(names) > _MOST_COLUMNS_NAMED:
         line += f" and {len(names) - _MOST_COLUMNS_NAMED:,} more"
-    tell(line)
+    return line
 
 
 def tell_notes(notes: Iterable[str]) -> None:
@@ -145,8 +161,10 @@ def check_out_folder(out: Path, names: Iterable[str], inputs: Iterable[Path | st
 def refuse_other_results(out: Path, marker: str) -> None:
     """Refuse a folder whose report.html belongs to another kind of result.
 
-    ``marker`` is the file that marks the caller's own kind.
+    ``marker`` is the file that marks the caller's own kind. A command can always go on in a folder that has it.
     """
+    if (out / marker).exists() or not (out / "report.html").exists():
+        return
     kinds = {
         "model.json": "a model",
         "classifier.json": "a classifier",
@@ -155,7 +173,7 @@ def refuse_other_results(out: Path, marker: str) -> None:
         "alarms.csv": "alarms",
     }
     for name, kind in kinds.items():
-        if name != marker and (out / name).exists():
+        if (out / name).exists():
             raise InputError(f"{out} holds {kind}, whose report.html would be lost. Choose another folder (--out).")
 
 

@@ -7,11 +7,11 @@ from dataclasses import replace
 import pandas as pd
 
 from statewise.basics.notes import Note
-from statewise.basics.words import states
+from statewise.basics.words import regimes
 from statewise.discovery import story
 from statewise.discovery.bands import has_correlated_residuals
 from statewise.discovery.drift import drifting_spread_score
-from statewise.discovery.explanations import EXPLANATIONS, name_of
+from statewise.discovery.explanations import EXPLANATIONS
 from statewise.discovery.final_fits import final_fits, searched_as_asked
 from statewise.discovery.heldout_gain import ENOUGH_GAIN, gains_by_size
 from statewise.discovery.trial import Trial
@@ -34,7 +34,7 @@ def give_up(best: Trial, trials: list[Trial]) -> Selection:
         strategy="discover",
         work=Work.of(trial.trainer for trial in trials),
         verdict="no peak",
-        clarity="No size is best, since the states only trace a signal. The search gave up early.",
+        clarity="No count is best, since the regimes only trace one moving signal. The search gave up early.",
         notes=[*problem.data.notes, *problem.clock.notes()],
         signs=[],
         step_rows=story.steps(best, trials),
@@ -60,12 +60,17 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
     signs = []
     if gains is None:
         if not trainer.clock.cut_short:
-            signs = surplus_signs(ranking.winner.fit, trainer)
+            signs = surplus_signs(ranking.winner.fit, trainer, "regime")
         verdict, clarity = _verdict(ranking, best, trials, stopped or trainer.clock.cut_short, has_signs=bool(signs))
     else:
         verdict = "no peak"
         clarity = _without_peak_in_words(ranking.size)
-    notes = [*problem.data.notes, *signs, *fit_notes(ranking.winner), *_notes_on_search(best, trainer, stopped)]
+    notes = [
+        *problem.data.notes,
+        *signs,
+        *fit_notes(ranking.winner, "regime"),
+        *_notes_on_search(best, trainer, stopped),
+    ]
     trainer.expectation.release()
     found = Selection(
         ranking=ranking,
@@ -83,10 +88,10 @@ def conclude(best: Trial, trials: list[Trial], stopped: bool) -> Selection:
 
 
 def _without_peak_in_words(size: int) -> str:
-    verb = "gives" if size == 1 else "give"
     return (
-        "No size is best, since more states keep fitting better. "
-        f"{states(size)} is the fewest that {verb} {ENOUGH_GAIN:.0%} of the held-out gain."
+        "No count is best, since more regimes keep fitting better. "
+        f"The answer has {regimes(size)}: the fewest that give {ENOUGH_GAIN:.0%} of what regimes gain "
+        "in predicting rows that were held out of the fit."
     )
 
 
@@ -105,13 +110,14 @@ def _notes_on_search(best: Trial, final_trainer: Trainer, stopped: bool) -> list
 
 
 def _with_rival(found: Selection, best: Trial, trials: list[Trial]) -> Selection:
-    """The result with its closest rival, if it has one, and a sentence on why that lost."""
+    """The result with its closest rival, if it has one, and sentences on why that lost."""
     rival = _rival(best, trials)
     if rival is None:
         return found
-    lost = f"{name_of(rival.spec)} with {states(rival.fit.n_states)}, was not chosen, as {story.outcome(rival, best)}"
     rival_model = Candidate(rival.fit, rival.trainer).model
-    return replace(found, rival=rival_model, explanation=[*found.explanation, f"Its closest rival, {lost}."])
+    return replace(
+        found, rival=rival_model, explanation=[*found.explanation, story.about_rival(rival, best, found.clarity)]
+    )
 
 
 def _gains_if_no_peak(best: Trial, stopped: bool) -> pd.DataFrame | None:
@@ -122,7 +128,7 @@ def _gains_if_no_peak(best: Trial, stopped: bool) -> pd.DataFrame | None:
     no_peak = best.has_no_peak or (stopped and size > problem.first_most)
     if not no_peak or best.trainer.data.n_rows < FEWEST_TO_CROSS_VALIDATE or problem.clock.is_up():
         return None
-    problem.wanted.report("No size is best, so cross-validating each")
+    problem.wanted.report("No count is best, so cross-validating each")
     return gains_by_size(best.trainer, problem.fewest, min(size, problem.first_most), problem.wanted.threads)
 
 
@@ -135,28 +141,29 @@ def _rival(best: Trial, trials: list[Trial]) -> Trial | None:
 
 
 def _verdict(ranking: Ranking, best: Trial, trials: list[Trial], stopped: bool, has_signs: bool) -> tuple[str, str]:
-    """The verdict and its reason. With a given count, only the states themselves can be in doubt."""
+    """The verdict and its reason. With a given count, only the regimes themselves can be in doubt."""
     if not best.problem.is_count_given or stopped:
-        return ranking.judged(stopped, has_signs, _doubt(ranking, best, trials))
-    given = f"The count of {states(ranking.size)} was given"
+        return ranking.judged(stopped, has_signs, _doubt(ranking, best, trials), noun="regime")
+    given = f"You asked for {regimes(ranking.size)}"
     if has_signs:
-        return "close", f"{given}, but there are signs of surplus states."
+        return "close", f"{given}, but there are signs that some are needless (see the notes)."
     certainty = best.posteriors(best.fit).max(axis=0).mean()
+    sureness = f"On average, the model is {certainty:.0%} sure of a row's regime."
     if certainty < CERTAIN or has_correlated_residuals(best):
-        return "close", f"{given}, but other states might divide the rows as well."
-    return "clear", f"{given}, and the rows tell them well apart."
+        return "close", f"{given}, but another division of the rows might do as well. {sureness}"
+    return "clear", f"{given}, and the rows tell them well apart. {sureness}"
 
 
 def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
     """Why the answer is not clear, though it may lead the other sizes."""
     size = ranking.size
     if best.has_only_bands:
-        return "further states would only be slow bands of one signal with a long memory"
+        return "further regimes would only cut one slowly moving signal into bands"
     if ranking.margin < 0:
-        return "fitted in full, the criterion prefers another size"
+        return "once the fits are finished, another count scores higher"
     rival = _rival(best, trials)
     if rival is not None:
-        return f"another explanation does as well with {states(rival.fit.n_states)} ({name_of(rival.spec)})"
+        return story.rival_in_words(rival, best)
     for explanation in EXPLANATIONS:
         doubt = explanation.doubt(best)
         if doubt:
@@ -166,11 +173,12 @@ def _doubt(ranking: Ranking, best: Trial, trials: list[Trial]) -> str | None:
         return f"the covariate {name!r} could not be tried"
     plainest_size = trials[0].fit.n_states
     if size < plainest_size and plainest_size == best.problem.wanted.max_states:
-        return f"the plainest model might win with more than the {states(best.problem.most)} allowed"
+        return f"the plainest model might win with more than the {regimes(best.problem.most)} allowed"
     if size != best.fit.n_states:
-        return "the explanations were compared on a sample of the rows, which has another number of states"
-    if size > 1 and drifting_spread_score(best.trainer.data) > best.score - CLEAR:
-        return "one regime whose spread drifts does as well"
+        return "the explanations were compared on a sample of the rows, which has another number of regimes"
+    drift_lead = drifting_spread_score(best.trainer.data) - best.score if size > 1 else -CLEAR
+    if drift_lead > -CLEAR:
+        return f"one regime whose spread drifts {story.lead_in_words(drift_lead)}"
     if not best.has_sharp_peak:
-        return "further states still improve the fit by more than chance"
+        return "further regimes still improve the fit by more than chance, though too little to be kept"
     return None

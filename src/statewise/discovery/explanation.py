@@ -49,7 +49,7 @@ class Explanation(ABC):
 
     @abstractmethod
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        """Phrases that complete "The score is higher with", for two trials that differ in its keyword."""
+        """Phrases that complete "The score rises with", for two trials that differ in its keyword."""
 
     def refused(self, parent: Trial, spec: ModelSpec, error: InputError) -> None:  # noqa: B027
         """Take note that the data does not allow a spec that it proposed, as symbols allow no lag."""

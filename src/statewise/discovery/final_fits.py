@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from statewise.basics.words import states
+from statewise.basics.words import regimes
 from statewise.discovery.trial import COMPARING, DESCENDING, Trial
 from statewise.inference.baum_welch import Fit, Trainer
 from statewise.inference.starts import rare_start
@@ -38,7 +38,7 @@ def final_fits(best: Trial, size: int, may_grow: bool) -> tuple[Trainer, dict[in
         return trainer, grown_path(trainer, strategy_of(spec, settings), problem.most)
     trainer = problem.trainer(best.spec, settings)
     fits = best.path.in_range()
-    wanted.report(f"Finishing {states(size)}")
+    wanted.report(f"Finishing {regimes(size)}")
     fits[size] = trainer.resume(fits[size])
     if problem.searched_rows is not None:
         fits = _refitted_to_all_rows(trainer, fits, size)
@@ -54,7 +54,7 @@ def _refitted_to_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int)
     refitted = {finished: fits[finished]}
     for size in sorted(fits.keys() - {finished}, key=lambda size: abs(size - finished)):
         if not trainer.clock.is_up():
-            trainer.settings.report(f"Fitting {states(size)} to all rows")
+            trainer.settings.report(f"Fitting {regimes(size)} to all rows")
             fit = fits[size]
             refitted[size] = trainer.fit(fit.chain, fit.emission, rough=DESCENDING, most=REFITTING_ITERATIONS)
     return refitted
@@ -67,7 +67,7 @@ def _grown_on_all_rows(trainer: Trainer, fits: dict[int, Fit], finished: int, mo
         path.offer(fit)
     size = path.best_size()
     while size < most and not trainer.clock.is_up():
-        trainer.settings.report(f"Looking for more than {states(size)} in all rows")
+        trainer.settings.report(f"Looking for more than {regimes(size)} in all rows")
         path.offer(_with_one_more_state(trainer, path.fits[size]))
         if path.best_size() == size:
             break

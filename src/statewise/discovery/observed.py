@@ -62,12 +62,15 @@ def stages_or(
     unexplained = [symbol for symbol in endings if str(symbol) not in exact]
     notes = [Note(ENDING, symbols=_either(unexplained))] if unexplained else []
     stages = select_observed(observed, replace(settings, min_states=1), clock=None)
-    explanation = [f"{ends}, so the symbols were tried as the states themselves."]
+    explanation = [f"{ends}, so the symbols were tried as the stages themselves."]
     if not exact:
         # Codes count as symbols here too, or a density would be compared with a probability.
         found = hidden(prepared.remodelled(replace(spec, emission="categorical")))
         if found.usual_bic < stages.usual_bic:
-            doubt = f"{ends}, which these hidden states do not know. emission='observed' gives an absorbing state."
+            doubt = (
+                f"{ends}, which these regimes do not know. "
+                "To take the symbols themselves as the stages, pass emission='observed' (--emission observed)."
+            )
             return _doubted(replace(found, notes=[*found.notes, *notes]), f"{doubt} {EXACT}")
         explanation.append(f"That fits best. {EXACT}")
     return replace(stages, explanation=explanation, notes=[*stages.notes, *notes])

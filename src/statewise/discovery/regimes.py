@@ -18,7 +18,14 @@ from statewise.discovery.proposers.ladder import Question
 from statewise.discovery.proposers.paths import lasts
 from statewise.discovery.search import discover_with
 from statewise.discovery.structure import structure_proposal
-from statewise.discovery.verdict import DECISIVE, clarity_of, doubt_about, neighbours_in_words, unasked_in_words
+from statewise.discovery.verdict import (
+    DECISIVE,
+    clarity_of,
+    doubt_about,
+    grounds_in_words,
+    neighbours_in_words,
+    unasked_in_words,
+)
 from statewise.errors import InputError
 from statewise.inference.segments import Episodes
 from statewise.model.model import Model
@@ -27,10 +34,11 @@ from statewise.selection.results import FitResult, Selection
 
 SHARE_OF_TIME = 0.4  # of what is left of a time limit, for the proposers and then for the structure; the rest fits
 SHORTEST_LASTING_SEQUENCE = 40  # rows of a sequence, in which a lasting regime could show
-BRIEF = "These states are brief, and they do not group into lasting regimes that stand out more."
-ROW_BY_ROW = 'For the states that best predict the next row, pass regimes="brief" (--regimes brief).'
+NO_LONGER_STRETCHES = (
+    "The search also looked for longer stretches that mix these regimes, and found none more distinct."
+)
 UNIFORM = "No stretch of the rows behaves in a way of its own."
-ALIKE = "The regimes have much the same level, spread and pace, and differ in the shape of the signal."
+ALIKE = "The regimes have much the same level and spread, and differ in the shape of the signal."
 
 
 def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
@@ -44,9 +52,9 @@ def discover_regimes(modeller: Modeller, regimes: str) -> Selection:
     if regimes == "brief":
         return _brief_states(modeller)
     if of_brief:
-        return _brief_states(modeller, cause=f"{in_a_list(of_brief)} given")
+        return _brief_states(modeller, cause=f"they do not go with what you set ({in_a_list(of_brief)})")
     if regimes == "auto" and prepared.rows.lengths.max() < SHORTEST_LASTING_SEQUENCE:
-        return _brief_states(modeller, cause=f"no sequence of {SHORTEST_LASTING_SEQUENCE} rows")
+        return _brief_states(modeller, cause=f"no sequence has {SHORTEST_LASTING_SEQUENCE} rows")
     return _chosen_among_proposals(modeller, regimes)
 
 
@@ -55,7 +63,7 @@ def _brief_states(modeller: Modeller, cause: str | None = None) -> Selection:
     found = discover_with(modeller.prepared, modeller.settings, modeller.fixed, modeller.clock)
     if cause is None:
         return found
-    reason = f"With {cause}, the search did not look for lasting regimes."
+    reason = f"The search did not look for lasting regimes, since {cause}."
     return replace(found, explanation=[*found.explanation, reason])
 
 
@@ -133,17 +141,19 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
     if proposal.found:
         found = replace(proposal.found, ranking=ranking)
         if proposal.unasked and found.verdict == "clear":
-            clarity = clarity_of(count, "state", unasked_in_words(proposal.unasked))
+            clarity = clarity_of(count, "regime", unasked_in_words(proposal.unasked))
             found = replace(found, verdict="close", clarity=clarity)
     else:
         doubt = doubt_about(proposal, count, path)
         verdict = "close" if doubt else "clear"
+        noun = "lasting regime" if model.regimes == "lasting" else "regime"
+        reason = doubt or grounds_in_words(proposal.ladder, count)
         found = Selection(
             ranking=ranking,
             strategy="discover",
             work=modeller.work,
             verdict=verdict,
-            clarity=clarity_of(count, "lasting regime" if model.regimes == "lasting" else "regime", doubt),
+            clarity=clarity_of(count, noun, reason, is_clear=not doubt),
             notes=_notes(modeller, ranking.winner.notes),
             signs=[],
             explanation=_explanation(modeller, rung, model, path),
@@ -156,23 +166,20 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
     is_lasting = model.regimes == "lasting" or (count > 1 and lasts(path))
     explanation = [*found.explanation, *neighbours]
     if not is_lasting and count > 1:
-        explanation.append(BRIEF)
+        explanation.append(NO_LONGER_STRETCHES)
     return replace(found, explanation=explanation, regimes="lasting" if is_lasting else "brief")
 
 
 def _explanation(modeller: Modeller, rung: Rung, model: Model, path: Integers) -> list[str]:
     """Sentences on how the rows were divided, and on how the regimes differ."""
     if rung.n_regimes == 1:
-        return [ROW_BY_ROW] if rung.proposal.unasked else [UNIFORM, ROW_BY_ROW]
+        return [] if rung.proposal.unasked else [UNIFORM]
     episodes = counted(len(Episodes.of(path, modeller.signal.offsets).states), "episode")
     rows = "The rows" if modeller.signal.share == 1 else "The rows that were sampled"
     division = f"{rows} fall into {episodes}, which were told apart by {rung.proposal.ladder.basis}."
     if model.traits:
-        return [
-            division,
-            differences(model.traits, [f"regime {name}" for name in model.state_names]) or ALIKE,
-            ROW_BY_ROW,
-        ]
+        titles = [f"regime {name}" for name in model.state_names]
+        return [division, differences(model.traits, titles, "regime") or ALIKE]
     return [division]
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from statewise.basics.clock import Clock
 from statewise.basics.threads import parallel_map
-from statewise.basics.words import shortened, states
+from statewise.basics.words import regimes, shortened
 from statewise.discovery.bands import has_only_bands
 from statewise.discovery.conclusion import conclude, give_up
 from statewise.discovery.explanation import Explanation, Stage
@@ -154,7 +154,7 @@ class Discovery:
         size = plainest.fit.n_states
         gain = math.inf
         while plainest.is_capped and self.best.score - plainest.score < 2 * gain and not self._is_spent():
-            self.problem.wanted.report(f"Trying more than {states(plainest.path.most)}")
+            self.problem.wanted.report(f"Trying more than {regimes(plainest.path.most)}")
             before = plainest.score
             plainest.reach_higher()
             gain = plainest.score - before
@@ -202,7 +202,7 @@ class Discovery:
         posteriors = parent.posteriors(parent.fit)
 
         def attempt(spec: ModelSpec) -> list[Trial]:
-            so_far = states(self.best.fit.n_states)
+            so_far = regimes(self.best.fit.n_states)
             self.problem.wanted.report(f"Trying {shortened(name_of(spec), 60)}; the best so far has {so_far}")
             if self.problem.clock.is_up():
                 return []
@@ -235,7 +235,7 @@ class Discovery:
             size = trial.fit.n_states
             if self._is_spent():
                 return
-            self.problem.wanted.report(f"Checking the sizes around {states(size)}")
+            self.problem.wanted.report(f"Checking the counts around {regimes(size)}")
             trial.fill_in()
             trial.look_around()
             if trial.is_capped:

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
-from statewise.basics.words import counted, in_a_list
+from statewise.basics.words import as_sentence, in_a_list, regimes
 from statewise.discovery.explanations import EXPLANATIONS, name_of
 from statewise.discovery.explanations.families import name_of_plainest
 from statewise.discovery.trial import LEAST_LEAD, Trial
@@ -38,59 +38,82 @@ def steps(best: Trial, trials: list[Trial]) -> list[tuple[Any, ...]]:
 
 def outcome(trial: Trial, best: Trial) -> str:
     """What became of a trial, and why, as a clause."""
-    lead = trial.score - best.score
-    saves = trial.fit.n_parameters < best.fit.n_parameters
     if trial in lineage(best):
         return "it is the answer" if trial is best else "it led to the answer"
+    lead = trial.score - best.score
     if lead <= 0:
         return "the answer scores higher"
+    return f"it leads the answer by {lead:,.1f}, but {_rule_against(trial, best)}"
+
+
+def _rule_against(trial: Trial, best: Trial) -> str:
+    """The rule by which a trial that outscores the answer was not kept, as a clause."""
+    lead = trial.score - best.score
+    saves = trial.fit.n_parameters < best.fit.n_parameters
+    needed = -trial.favour if saves else LEAST_LEAD - trial.favour
     if trial.objection:
         return trial.objection
     if best.has_only_bands:
-        return "its states are only slow bands of one signal"
+        return "its regimes only cut one slowly moving signal into bands"
     if best.spec.outliers and trial.has_lone_state(trial.fit):
-        return "one of its states holds only a few lone rows, which are outliers"
-    if lead + trial.favour < LEAST_LEAD and trial.favour < 0:
-        needed = -trial.favour if saves else LEAST_LEAD - trial.favour
-        return f"regimes can pass for a signal that wanders, so that must lead by {needed:g}"
+        return "one of its regimes holds only a few lone rows, which are outliers"
+    if trial.favour < 0 and lead < needed:
+        return f"true regimes are easily mistaken for a drift, so a drift must lead by {needed:g}"
     if trial.runs_away():
         return "its forecasts would explode"
     if best.spec.timed and not trial.spec.timed:
-        return "uneven times favour rates, unless steps fit clearly better"
+        return "the times are uneven, so a model that ignores them must lead by far more"
     if lead < LEAST_LEAD and not saves:
-        return f"it leads by less than {LEAST_LEAD:g}, without saving parameters"
-    return "it was passed over while the search still had another number of states"
+        return f"a model that saves no parameters must lead by {LEAST_LEAD:g}"
+    return "it was tried while the search still had another number of regimes, and lost then"
+
+
+def lead_in_words(lead: float) -> str:
+    """How something compares with the answer, as the rest of a sentence that begins with its name."""
+    if lead > 0:
+        return f"scores {lead:,.1f} higher than the answer"
+    return f"scores only {abs(lead):,.1f} lower than the answer"
+
+
+def rival_in_words(rival: Trial, best: Trial) -> str:
+    """A rival and its lead, as a clause. If it leads, a sentence with the rule that decided follows."""
+    lead = rival.score - best.score
+    clause = f"another explanation, with {regimes(rival.fit.n_states)}, {lead_in_words(lead)}"
+    return f"{clause}. It was not kept: {_rule_against(rival, best)}" if lead > 0 else clause
+
+
+def about_rival(rival: Trial, best: Trial, clarity: str) -> str:
+    """A sentence on what the closest rival is, and on why it lost unless the verdict's ``clarity`` has said so."""
+    first = lineage(best)[0]
+    parts = [meaning for meaning in _meanings(first, rival).values() if meaning]
+    described = in_a_list(parts, ", and ") or name_of_plainest(first.spec)
+    if as_sentence(rival_in_words(rival, best)) in clarity:
+        return f"The other explanation is {regimes(rival.fit.n_states)} with {described}."
+    return f"{as_sentence(rival_in_words(rival, best))} It has {described}."
 
 
 def reasons(best: Trial) -> list[str]:
-    """What became of the states that the plainest model needs, and what else was worth adding."""
+    """What became of the regimes that the plainest model needs, and what else was worth adding."""
     kept = lineage(best)
     first = kept[0]
     plain = name_of_plainest(first.spec)
     if best.has_only_bands:
-        return [
-            "One regime with a long memory predicts the rows better than any states.",
-            f"The model is {name_of(best.spec)}.",
-        ]
+        return ["One regime, in which each row follows from those before it, predicts the rows better than several."]
     if best is first:
-        return [f"No explanation that was tried beat {plain}."]
+        return [f"No explanation that was tried did better than {plain}."]
     meanings = _meanings(first, best)
     saved, gains = _credits(kept, meanings)
-    savings = [f"{_NUMBERS.get(count, count)} with {meanings[keyword]}" for keyword, count in saved.items() if count]
-    others = [
-        f"{meanings[keyword]} (by {gain:,.0f})" for keyword, gain in gains.items() if gain > 0 and not saved[keyword]
-    ]
+    savings = [f"{_NUMBERS.get(count, count)} fewer with {meanings[key]}" for key, count in saved.items() if count]
+    others = [f"{gain:,.1f} with {meanings[key]}" for key, gain in gains.items() if gain > 0 and not saved[key]]
     sentences = []
     if savings:
-        needed = counted(first.fit.n_states, "state")
+        needed = regimes(first.fit.n_states)
         if first.fit.n_states >= first.path.most:
             needed += " or more"
-        sentences.append(
-            f"With {plain} alone, the data would need {needed}. The search saved {in_a_list(savings, ', and ')}."
-        )
+        sentences.append(f"With {plain}, the data would need {needed}. It needs {in_a_list(savings, ', and ')}.")
     if others:
-        sentences.append(f"The score is higher with {in_a_list(others)}.")
-    return [*sentences, f"The model is {name_of(best.spec)}."]
+        sentences.append(f"The model's score rises by {in_a_list(others, ', and by ')}.")
+    return sentences
 
 
 def _credits(kept: list[Trial], keywords: Collection[str]) -> tuple[dict[str, int], dict[str, float]]:

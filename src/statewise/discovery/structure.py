@@ -11,7 +11,6 @@ from dataclasses import replace
 import numpy as np
 
 from statewise.basics.arrays import Integers
-from statewise.basics.words import states
 from statewise.discovery.bands import has_white_residuals
 from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.ladder import Ladder
@@ -46,7 +45,7 @@ def structure_proposal(found: Selection[Candidate], signal: Signal, of_rows: flo
     else:
         evidence = max(IN_DOUBT, math.nextafter(of_rows, math.inf))
     if chosen.verdict == "clear" and size > 1 and is_cyclic(applied[size].path) and lasts(applied[size].path):
-        chosen = replace(chosen, verdict="close", clarity=clarity_of(size, "state", KEEP_TIME))
+        chosen = replace(chosen, verdict="close", clarity=clarity_of(size, "regime", KEEP_TIME))
     paths = {count: own.path for count, own in applied.items()}
     return Proposal("structure", _ladder_around(size, paths, evidence), regimes="brief", found=chosen)
 
@@ -70,10 +69,11 @@ def _without_faint_states(found: Selection[Candidate]) -> Selection[Candidate]:
     if winner is found.winner:
         return found
     others = [own for own in found.ranking.candidates if own.n_states != winner.n_states]
-    clarity = (
-        f"{states(winner.n_states)} is the choice. The criterion prefers {found.winner.n_states}, "
-        "but some of those differ so little, beside the others, that they count as one."
+    doubt = (
+        f"the score is highest with {found.winner.n_states}, "
+        "but some of those differ so little, beside the others, that they count as one"
     )
+    clarity = clarity_of(winner.n_states, "regime", doubt)
     ranking = Ranking([winner, *others], found.criterion, winner.n_states)
     return replace(found, ranking=ranking, verdict="close", clarity=clarity, signs=[], rival=found.model)
 

@@ -170,8 +170,8 @@ class Trial:
             if not self.score_of(found) > to_beat:
                 gain = self.score_of(found) - self.parent.score
                 self.objection = (
-                    f"it may only stand in for a regime: with {counted(found.n_states, 'regime')} "
-                    f"it gains {gain:z,.1f}, and must gain {LEAST_LEAD:g}"
+                    f"a lag can mimic regimes, so it must gain {LEAST_LEAD:g} while keeping "
+                    f"{counted(found.n_states, 'regime')}, and there it gains {gain:z,.1f}"
                 )
         while found.n_states > self.path.fewest:
             is_worth_merging = (

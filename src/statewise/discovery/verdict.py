@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.arrays import Integers
-from statewise.basics.words import counted
+from statewise.basics.words import as_sentence, regimes
 from statewise.discovery.chooser import Proposal
+from statewise.discovery.proposers.ladder import Ladder
 from statewise.discovery.proposers.paths import agreement, is_cyclic
+from statewise.selection.ranking import answer_in_words
 
 SAME = 0.9  # the agreement from which two paths are one answer
 DECISIVE = 1.5  # the lead in score over any other count, and the log evidence. Set on the development recordings
-KEEP_TIME = "they come round so regularly that they may be the phases of one cycle"
+KEEP_TIME = "the regimes come round so regularly that they may be the phases of one cycle"
 
 
 def doubt_about(choice: Proposal, count: int, fitted_path: Integers) -> str | None:
@@ -25,12 +27,15 @@ def doubt_about(choice: Proposal, count: int, fitted_path: Integers) -> str | No
     if choice.unasked:
         return unasked_in_words(choice.unasked)
     if count == 1:
-        return "no model that was tried explains all of the data"
+        return "no division of the rows stands out, yet no model that was tried explains all of the data"
     if ladder.evidence < math.exp(DECISIVE):
-        return "the regimes differ little more than chance allows"
-    rival = max(ladder.scores.keys() - {count}, key=ladder.scores.__getitem__, default=None)
+        return (
+            "the regimes differ little more than chance allows: the evidence for them is "
+            f"{ladder.evidence:.2g}, where chance gives up to 1 and {math.exp(DECISIVE):.2g} would settle it"
+        )
+    rival = _next_best(ladder, count)
     if rival and ladder.scores[count] - ladder.scores[rival] < DECISIVE:
-        return f"a count of {rival} is nearly as well supported"
+        return f"a count of {rival} is nearly as well supported: {_lead_in_words(ladder, count, rival)}"
     if len(np.unique(fitted_path)) < count or agreement(path, fitted_path) < SAME:
         return "the fitted model puts some stretches in other regimes than the search did"
     if is_cyclic(path):
@@ -38,15 +43,34 @@ def doubt_about(choice: Proposal, count: int, fitted_path: Integers) -> str | No
     return None
 
 
+def grounds_in_words(ladder: Ladder, count: int) -> str:
+    """Why a count that nothing casts doubt on is clear, as a clause."""
+    rival = _next_best(ladder, count)
+    if rival:
+        return f"the next best count is {rival}: {_lead_in_words(ladder, count, rival)}"
+    return "no other count was weighed, and the regimes differ far more than chance allows"
+
+
+def _next_best(ladder: Ladder, count: int) -> int | None:
+    return max(ladder.scores.keys() - {count}, key=ladder.scores.__getitem__, default=None)
+
+
+def _lead_in_words(ladder: Ladder, count: int, rival: int) -> str:
+    lead = ladder.scores[count] - ladder.scores[rival]
+    side = "higher" if lead >= 0 else "lower"
+    clause = f"the answer scores {abs(lead):,.2f} {side} for how well it separates the rows"
+    if lead >= DECISIVE:
+        return f"{clause}, where a lead of {DECISIVE:g} would be enough"
+    return f"{clause}, and a lead under {DECISIVE:g} is a close call"
+
+
 def unasked_in_words(count: int) -> str:
-    return f"the data by itself suggests {count}"
+    return f"the data by itself suggests {regimes(count)}"
 
 
-def clarity_of(count: int, noun: str, doubt: str | None) -> str:
-    """The sentence that goes with a verdict, for ``count`` things called ``noun``."""
-    if doubt:
-        return f"The choice is {counted(count, noun)}, but {doubt}."
-    return f"{counted(count, noun)} stand out clearly."
+def clarity_of(count: int, noun: str, reason: str, is_clear: bool = False) -> str:
+    """The sentences that go with a verdict, for ``count`` things called ``noun``. The ``reason`` is a clause."""
+    return f"{answer_in_words(count, noun, is_clear)} {as_sentence(reason)}"
 
 
 def neighbours_in_words(proposal: Proposal, count: int, path: Integers, names: Sequence[Any]) -> list[str]:
@@ -61,7 +85,7 @@ def neighbours_in_words(proposal: Proposal, count: int, path: Integers, names: S
         shared = _shared_rows(path, count, paths[count - 1])
         shares = shared / shared.sum(axis=1, keepdims=True).clip(1)
         one, other = np.unravel_index(np.triu(shares @ shares.T, 1).argmax(), (count, count))
-        sentences.append(f"With {count - 1}, regimes {names[one]} and {names[other]} would join.")
+        sentences.append(f"With only {count - 1}, regimes {names[one]} and {names[other]} would join.")
     return sentences
 
 

@@ -20,7 +20,13 @@ REPEATING = 0.3  # the correlation one period on, from which a regime has a peri
 NOTICEABLE = 0.2  # by convention, the `_size` from which a difference is worth a word
 MOST_TRAIT_SYMBOLS = 8  # the commonest of a column, whose shares are traits
 MOST_NAMED_TRAITS = 3  # traits in one sentence
-_TRAIT_WORDS = {"mean": "level", "sd": "spread", "step": "pace", "period": "period", "probability": "share"}
+_TRAIT_WORDS = {
+    "mean": "level",
+    "sd": "spread",
+    "step": "row-to-row change",
+    "period": "period",
+    "probability": "share",
+}
 
 
 def traits_of(data: Sequences, path: Integers, n_regimes: int) -> list[Quantity]:
@@ -73,9 +79,8 @@ def by_size(traits: Sequence[Quantity]) -> list[tuple[float, Quantity]]:
     return sorted(sized, key=lambda pair: -pair[0])
 
 
-def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
-    """A sentence on the traits in which the regimes differ most, or "" if they hardly do."""
-    titles = titles or [f"state {n}" for n in range(len(traits[0].values))]
+def differences(traits: Sequence[Quantity], titles: Sequence[str], noun: str = "state") -> str:
+    """A sentence on the traits in which the regimes differ most, or "" if they hardly do. ``noun`` names them."""
     sized = by_size(traits)
     kinds: dict[tuple[str, str], Quantity] = {}
     for size, trait in sized:
@@ -83,7 +88,7 @@ def differences(traits: Sequence[Quantity], titles: Sequence[str] = ()) -> str:
             # Pace and spread mostly go together, so only the larger of them is named.
             kinds.setdefault((trait.subject, trait.parameter.replace("step", "sd")), trait)
     named = [_in_words(trait, titles) for trait in [*kinds.values()][:MOST_NAMED_TRAITS]]
-    return f"The states differ most in {in_a_list(named, ', and ')}." if named else ""
+    return f"The {noun}s differ most in {in_a_list(named, ', and ')}." if named else ""
 
 
 def _size(trait: Quantity, spreads: Floats) -> float:
@@ -101,7 +106,7 @@ def _in_words(trait: Quantity, titles: Sequence[str]) -> str:
     low = int(np.nanargmin(trait.values))
     high = int(np.nanargmax(trait.values))
     what = f"{trait.term!r} in {trait.subject!r}" if trait.term else repr(trait.subject)
-    unit = {"step": " per row", "period": " rows"}.get(trait.parameter, "")
+    unit = {"period": " rows"}.get(trait.parameter, "")
     moods = ("calm at ", "volatile at ") if trait.parameter in ("sd", "step") else ("", "")
     ends = (
         f"{mood}{number(trait.values[n], 3)}{unit} in {titles[n]}" for mood, n in zip(moods, (low, high), strict=True)

@@ -20,5 +20,6 @@ def with_doubts_on_data(found: Selection) -> Selection:
     doubt = doubt_on_data(found)
     if found.verdict != "clear" or not doubt:
         return found
-    clarity = f"The answer is in doubt, since {doubt} (see the notes). With the data as read: {found.clarity}"
+    grounds = found.clarity.partition(". ")[2]
+    clarity = f"The answer is in doubt, since {doubt} (see the notes). {grounds}".strip()
     return replace(found, verdict="close", clarity=clarity)

@@ -13,12 +13,15 @@ from statewise.kernels.caching import cache_notes
 from statewise.selection.one_size import never_left
 from statewise.selection.ranking import Candidate
 
-AT_CAP = "The fit reached the cap of {cap} iterations before it converged. Raise max_iterations to let it finish."
-AT_DEPTH = "The tree reaches the greatest depth allowed, {depth}. A larger max_depth may find more."
-ABSORBING = "State {state!r} is never left in the data, so it is absorbing."
+AT_CAP = (
+    "The fit reached the cap of {cap} iterations before it converged. "
+    "Raise max_iterations (--max-iterations) to let it finish."
+)
+AT_DEPTH = "The tree reaches the greatest depth allowed, {depth}. A larger max_depth (--max-depth) may find more."
+ABSORBING = "{noun} {state!r} is never left in the data, so it is absorbing."
 IN_TIME = "The times are uneven, so the model has rates in continuous time."
 IN_ROWS = (
-    "The times are uneven, yet each row counts as one step: rates fit worse, or do not go with this model. "
+    "The times are uneven, yet the model takes the rows as evenly spaced: rates fit worse, or do not go with it. "
     "continuous_time=True (--continuous-time) asks for them."
 )
 NO_MEAN = "Symbols have no mean, so lag does not act on {columns}."
@@ -32,7 +35,7 @@ AT_FLOOR = (
 )
 
 
-def fit_notes(winner: Candidate) -> list[str]:
+def fit_notes(winner: Candidate, noun: str = "state") -> list[str]:
     """The notes on a fit: limits that it met, absorbing states, how time was taken, and spreads at their floor."""
     fit = winner.fit
     model = winner.model
@@ -45,8 +48,8 @@ def fit_notes(winner: Candidate) -> list[str]:
         notes.append(Note(AT_DEPTH, depth=model.order))
     names = _names_in_model(winner)
     notes += fit.chain.notes(fit.counts, settings.smoothing, names)
-    notes += [Note(ABSORBING, state=names[state]) for state in never_left(fit)]
-    return [*notes, *_lag_notes(winner), *_time_notes(winner), *_floor_notes(winner), *cache_notes()]
+    notes += [Note(ABSORBING, noun=noun.capitalize(), state=names[state]) for state in never_left(fit)]
+    return [*notes, *_lag_notes(winner), *_time_notes(winner), *_floor_notes(winner, noun), *cache_notes()]
 
 
 def _lag_notes(winner: Candidate) -> Iterator[Note]:
@@ -73,7 +76,7 @@ def _names_in_model(winner: Candidate) -> list[Any]:
     return [names[place] for place in np.argsort(order)]
 
 
-def _floor_notes(winner: Candidate) -> Iterator[Note]:
+def _floor_notes(winner: Candidate, noun: str) -> Iterator[Note]:
     """A note for each column in which some state's standard deviation is held at its floor."""
     model = winner.model
     trainer = winner.trainer
@@ -86,8 +89,8 @@ def _floor_notes(winner: Candidate) -> Iterator[Note]:
             yield Note(TWO_VALUES, column=model.columns[c])
             continue
         holders = np.unique(model.chain.emission_states[floored[:, c]])
-        noun = "states" if len(holders) > 1 else "state"
-        which = f"{noun} {', '.join(str(model.headings[state]) for state in holders)}"
+        plural = "s" if len(holders) > 1 else ""
+        which = f"{noun}{plural} {', '.join(str(model.headings[state]) for state in holders)}"
         rounded = step**2 / 4 >= scales.floors[c]
         reason = f"the values come in steps of {step:.3g}" if rounded else "the values hardly vary"
         yield Note(AT_FLOOR, column=model.columns[c], states=which, floor=np.sqrt(scales.floors[c]), reason=reason)

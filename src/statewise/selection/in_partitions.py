@@ -93,7 +93,8 @@ def _finished_selection(found: Selection, table: Partitioned, keywords: Mapping[
     in_steps = _in_steps(table, keywords)
     doubt = _doubt(found, ranking, is_sample, is_in_steps=bool(in_steps))
     stopped = trainer.clock.cut_short or found.verdict == "stopped"
-    verdict, clarity = ranking.judged(stopped, has_signs=bool(found.signs), doubt=doubt)
+    noun = "regime" if found.strategy == "discover" else "state"
+    verdict, clarity = ranking.judged(stopped, has_signs=bool(found.signs), doubt=doubt, noun=noun)
     notes = [*trainer.data.notes, *in_steps, *found.signs, *fit_notes(ranking.winner)]
     if is_sample:
         notes.append(SAMPLED.format(rows=table.sample.n_rows))
@@ -104,7 +105,7 @@ def _finished_selection(found: Selection, table: Partitioned, keywords: Mapping[
 def _doubt(found: Selection, ranking: Ranking, is_sample: bool, is_in_steps: bool) -> str:
     """The weightiest reason why the answer on all rows is not clear, or nothing."""
     if ranking.margin < 0:
-        return "on all rows, the criterion prefers another size"
+        return "on all rows, another count scores higher"
     if is_in_steps:
         return "continuous time could not be tried on the uneven times"
     on_data = doubt_on_data(found)
@@ -112,7 +113,7 @@ def _doubt(found: Selection, ranking: Ranking, is_sample: bool, is_in_steps: boo
         return on_data
     if is_sample:
         return "only a sample of the rows was searched"
-    return "" if found.verdict == "clear" else "the search left a doubt"
+    return "" if found.verdict == "clear" else "the search itself could not settle the count"
 
 
 def _in_steps(table: Partitioned, keywords: Mapping[str, Any]) -> list[str]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from statewise.basics.arrays import Integers
 from statewise.basics.clock import Clock
+from statewise.basics.notes import Note
 from statewise.data.scales import measure
 from statewise.data.sequences import Sequences
 from statewise.emissions import stored
@@ -40,6 +41,7 @@ from statewise.transitions.refined import Refined
 
 MOST_REFITS = 5  # of decoding and refitting, when going on from a model
 SETTLED_SHARE = 0.999  # the share of the rows on which two rounds agree, for the second to be the last
+WITHOUT_ROWS = "Regime {state!r} has no rows: the model cannot tell it from the other regimes."
 
 
 class LastingFit(Fitted):
@@ -116,7 +118,7 @@ class LastingFit(Fitted):
     def notes(self) -> list[str]:
         shares = self.model.row_shares
         unused = [] if shares is None else self.model.labels[shares == 0].tolist()
-        return [f"State {state!r} has no rows: the model cannot tell it from the other regimes." for state in unused]
+        return [Note(WITHOUT_ROWS, state=state) for state in unused]
 
     @cached_property
     def path(self) -> Integers:

@@ -12,7 +12,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from statewise.basics.words import states
+from statewise.basics.words import as_sentence, counted
 from statewise.emissions import stored
 from statewise.inference import ordering, uncertainty
 from statewise.inference.baum_welch import Fit, Trainer
@@ -24,7 +24,6 @@ from statewise.selection.soundness import lasts
 
 # Kass and Raftery's scale for a log Bayes factor, which a difference in BIC approximates.
 CLEAR = 5.0
-_LEADS = ((CLEAR, "a clear winner"), (3.0, "a strong favourite"), (1.0, "a slight favourite"))
 MOST_ERROR_WORK = 5e9  # free values x rows x nodes: about half a minute of E-steps
 MOST_ERROR_VALUES = 600  # free values, for standard errors to be worked out unasked
 # The kind of fit that a result holds.
@@ -161,22 +160,30 @@ class Ranking(Generic[F]):
         """Whether the winner is the largest of several sizes."""
         return self.size == max(self.by_size) > min(self.by_size)
 
-    def judged(self: Ranking[Candidate], stopped: bool, has_signs: bool, doubt: str | None = None) -> tuple[str, str]:
-        """The verdict, and its reason in words. Only a lead that nothing casts doubt on is clear."""
-        doubt = self._first_doubt(stopped, has_signs, doubt)
-        return self._verdict(stopped, doubt), self._reason(doubt)
+    def judged(
+        self: Ranking[Candidate], stopped: bool, has_signs: bool, doubt: str | None = None, noun: str = "state"
+    ) -> tuple[str, str]:
+        """The verdict, and its reason in words. Only a lead that nothing casts doubt on is clear.
 
-    def _first_doubt(self: Ranking[Candidate], stopped: bool, has_signs: bool, given: str | None) -> str | None:
+        ``noun`` is the word for what was counted.
+        """
+        doubt = self._first_doubt(stopped, has_signs, doubt, noun)
+        verdict = self._verdict(stopped, doubt)
+        return verdict, self._reason(verdict, doubt, noun)
+
+    def _first_doubt(
+        self: Ranking[Candidate], stopped: bool, has_signs: bool, given: str | None, noun: str
+    ) -> str | None:
         """The weightiest reason to doubt the winner, as a clause."""
         if stopped:
             return "the search was stopped early"
         if self.at_top:
-            return "it is the largest size tried"
+            return "that is the largest count tried, so more might fit better"
         if self.size == self.winner.trainer.settings.min_states > 1:
-            return "it is the smallest size tried"
+            return "that is the smallest count tried, so fewer might fit better"
         if given:
             return given
-        return "there are signs of surplus states" if has_signs else None
+        return f"there are signs that some {noun}s are needless (see the notes)" if has_signs else None
 
     def _verdict(self: Ranking[Candidate], stopped: bool, doubt: str | None) -> str:
         if stopped:
@@ -186,16 +193,31 @@ class Ranking(Generic[F]):
         is_untested = not self.runner_up and not self.winner.fit.emission.state_names
         return "close" if doubt or self.margin < CLEAR or is_untested else "clear"
 
-    def _reason(self: Ranking[Candidate], doubt: str | None) -> str:
-        size = states(self.size)
+    def _reason(self: Ranking[Candidate], verdict: str, doubt: str | None, noun: str) -> str:
+        size = counted(self.size, noun)
         if not self.winner.fit.emission.hidden:
-            return f"The symbols are the states, so there are {size}."
+            return f"The symbols are the {noun}s, so there are {size}."
         if self.runner_up is None:
-            return f"Only {size} could be tried, so no other size was compared."
-        side = "ahead of" if self.margin >= 0 else "behind"
-        second = states(self.runner_up.fit.n_states)
-        lead = f"{criteria.title_of(self.criterion)} puts it {abs(self.margin):,.1f} {side} {second}"
+            return f"Only {size} could be tried, so no other count was compared."
+        sentences = [answer_in_words(self.size, noun, is_clear=verdict == "clear")]
         if doubt:
-            return f"{size} is the choice, but {doubt}. {lead[0].upper()}{lead[1:]}."
-        words = next((words for least, words in _LEADS if self.margin >= least), "a close call")
-        return f"{size} is {words}: {lead}."
+            sentences.append(as_sentence(doubt))
+        side = "above" if self.margin >= 0 else "below"
+        lead = (
+            f"by {criteria.title_of(self.criterion)}, which weighs fit against size, the answer scores "
+            f"{abs(self.margin):,.1f} {side} {counted(self.runner_up.fit.n_states, noun)}"
+        )
+        if verdict == "clear":
+            lead += f", where a lead of {CLEAR:g} would be enough"
+        elif 0 <= self.margin < CLEAR:
+            lead += f", and a lead under {CLEAR:g} is a close call"
+        return " ".join([*sentences, as_sentence(lead)])
+
+
+def answer_in_words(count: int, noun: str, is_clear: bool) -> str:
+    """The first sentence of every verdict on a count of things called ``noun``."""
+    if not is_clear:
+        return f"The best answer is {counted(count, noun)}, but it is not certain."
+    if count == 1:
+        return f"The data clearly has only one {noun}."
+    return f"{counted(count, noun)} stand out clearly."

@@ -30,14 +30,14 @@ TAIL_WIDTH = 1.7  # the spread of a state that holds tails, over that of one ins
 TAIL_STAYING = 0.6  # such a state's probability of staying is below this
 CHANCE_ERRORS = 4.0  # standard errors, within which a statistic may be chance
 IMPOSSIBLE_ROWS = 5.0  # expected below zero, in a column that has none there
-ADVICE = "Try discover, which tests whether another family, a lag or outliers can replace some states."
+ADVICE = "Try discover, which tests whether another distribution, a lag or outliers can replace some states."
 
 
-def surplus_signs(fit: Fit, trainer: Trainer) -> list[str]:
-    """A sentence for each sign that some of the fit's states are not regimes of the data."""
+def surplus_signs(fit: Fit, trainer: Trainer, noun: str = "state") -> list[str]:
+    """A sentence for each sign that some of the fit's states are needless. ``noun`` is what it calls them."""
     if fit.n_states == 1 or fit.emission.state_names:
         return []
-    return [*_without_memory(fit), *_signs_in_columns(fit, trainer)]
+    return [*_without_memory(fit, noun), *_signs_in_columns(fit, trainer, noun)]
 
 
 def row_losses(steps: Floats) -> Floats:
@@ -51,7 +51,7 @@ def _is_plain(fit: Fit) -> bool:
     return not (fit.chain.left_right or len(fit.chain.emits) > fit.n_states or fit.chain.refined)
 
 
-def _without_memory(fit: Fit) -> Iterator[str]:
+def _without_memory(fit: Fit, noun: str) -> Iterator[str]:
     """A sign if two states lead on alike, as the pieces of one mixture would."""
     if not _is_plain(fit):
         return
@@ -63,12 +63,12 @@ def _without_memory(fit: Fit) -> Iterator[str]:
     if alike.any():
         first, second = np.argwhere(alike)[0]
         yield (
-            f"States {first} and {second} lead to the next state with much the same probabilities, "
+            f"{noun.capitalize()}s {first} and {second} have much the same chances of what comes next, "
             "so they may be two pieces of one regime."
         )
 
 
-def _signs_in_columns(fit: Fit, trainer: Trainer) -> Iterator[str]:
+def _signs_in_columns(fit: Fit, trainer: Trainer, noun: str) -> Iterator[str]:
     """A sentence for each way in which columns of real numbers do not suit their family."""
     data = trainer.data
     emission = fit.emission
@@ -95,9 +95,9 @@ def _signs_in_columns(fit: Fit, trainer: Trainer) -> Iterator[str]:
     for c in real:
         values = inputs.values[:, c]
         smooth = _is_smooth(residuals[:, c], same_stay) or _is_stepwise(values, posteriors, fit)
-        sign = _sign_in_column(values, residuals[:, c], np.nansum(negative[:, c]), smooth)
+        sign = _sign_in_column(values, residuals[:, c], np.nansum(negative[:, c]), smooth, noun)
         if not sign and _has_tail_state(values, posteriors, fit):
-            sign = "has heavy tails, which a wide and brief state holds"
+            sign = f"has heavy tails, so one {noun} may only collect its extreme values"
         if sign:
             found.setdefault(sign, []).append(repr(data.columns[c]))
     for sign, names in found.items():
@@ -137,7 +137,7 @@ def _is_stepwise(values: Floats, posteriors: Floats, fit: Fit) -> bool:
     return min(up, down) >= ENOUGH_ROWS and up + down > STEPWISE_SHARE * (steps.sum() - np.trace(steps))
 
 
-def _sign_in_column(values: Floats, residuals: Floats, expected_negative: float, smooth: bool) -> str | None:
+def _sign_in_column(values: Floats, residuals: Floats, expected_negative: float, smooth: bool, noun: str) -> str | None:
     """What is amiss with one column, as the rest of a sentence that begins with its name."""
     seen = ~np.isnan(residuals)
     count = np.count_nonzero(seen)
@@ -146,7 +146,7 @@ def _sign_in_column(values: Floats, residuals: Floats, expected_negative: float,
     if looks_circular(values[seen]):
         return "looks like angles, whose peak a Gaussian cuts in two where they wrap round"
     if smooth:
-        return "moves smoothly, so the states may be bands of one signal"
+        return f"moves smoothly, so the {noun}s may be bands of one signal"
     if values[seen].min() >= 0 and expected_negative > IMPOSSIBLE_ROWS:
         kind = "holds counts" if looks_like_counts(values[seen]) else "is skewed and never negative"
         return f"{kind}, a shape that it takes several Gaussians to trace"

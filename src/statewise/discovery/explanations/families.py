@@ -57,10 +57,9 @@ class OtherFamilies(Explanation):
         changed = {name: own for name, own in best.spec.emission.items() if own != first.spec.emission[name]}
         shaped = {name: own for name, own in changed.items() if isinstance(own, str) and own != CORRELATED}
         meanings = []
-        if shaped:
-            families = in_a_list(list(dict.fromkeys(shaped.values())))
-            names = in_a_list([repr(name) for name in shaped])
-            meanings.append(f"{families} for {names}")
+        for family in dict.fromkeys(shaped.values()):
+            names = in_a_list([repr(name) for name, own in shaped.items() if own == family])
+            meanings.append(f"a {_in_prose(family)} distribution for {names}")
         if CORRELATED in changed.values():
             meanings.append("correlation between columns")
         return meanings
@@ -104,7 +103,16 @@ def _best_and_runners_up(parent: Trial, choices: dict[str, list[Spec]]) -> list[
 
 
 def name_of_plainest(spec: ModelSpec) -> str:
-    return "Gaussians" if PLAIN in spec.emission.values() else "the plainest model"
+    return "plain bell curves (Gaussians)" if PLAIN in spec.emission.values() else "the plainest model"
+
+
+def _in_prose(family: str) -> str:
+    """A family's keyword as a textbook spells it."""
+    words = _name_of(family).replace("von-", "von ").replace("wrapped-", "wrapped ").replace("negative-", "negative ")
+    words = words.replace("inflated-", "inflated ")
+    for person in ("gaussian", "student", "poisson", "weibull", "mises", "cauchy"):
+        words = words.replace(person, person.capitalize())
+    return words
 
 
 def _name_of(family: Spec) -> str:

@@ -50,7 +50,7 @@ class Mixtures(Explanation):
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         pairs = zip(first.spec.emission.values(), best.spec.emission.values(), strict=True)
         is_new = any(old != new and isinstance(new, Mixture) for old, new in pairs)
-        return ["a mixture within a regime"] if is_new else []
+        return ["several bell curves within a regime"] if is_new else []
 
 
 def _best_grouping(parent: Trial, posteriors: Floats, target: float) -> Trial | None:

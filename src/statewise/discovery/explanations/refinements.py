@@ -41,7 +41,7 @@ class Outliers(Explanation):
     def meanings(self, first: Trial, best: Trial) -> list[str]:
         expected = outlier_share(best.fit.emission) * best.problem.data.n_rows
         outliers = counted(round(float(f"{expected:.2g}")), "outlier")
-        return [f"a rare component for about {outliers}"]
+        return [f"an allowance for about {outliers}"]
 
 
 class Lag(Explanation):
@@ -66,7 +66,8 @@ class Lag(Explanation):
         return f"lag {spec.lag}" if spec.lag else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        return [f"a lag of {best.spec.lag}"]
+        earlier = "row" if best.spec.lag == 1 else f"{best.spec.lag} rows"
+        return [f"values that depend on the {earlier} before"]
 
     def doubt(self, best: Trial) -> str | None:
         at_most = best.spec.lag == LONGEST_TRIED_LAG and self.is_open(best)
@@ -102,7 +103,7 @@ class OwnParameters(Explanation):
     def doubt(self, best: Trial) -> str | None:
         untried = self.is_open(best) and len(best.problem.data) > 1 and not _affords_own_chains(best)
         if untried and not best.spec.own_transitions and twins(best).max() + 1 < best.fit.n_states:
-            return "two states emit alike, and there are too many sequences to try transitions of their own"
+            return "two regimes look alike, and there are too many sequences to try transitions of their own"
         return None
 
     def label(self, spec: ModelSpec) -> str:

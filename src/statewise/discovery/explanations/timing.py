@@ -61,7 +61,7 @@ class FreeStays(Explanation):
         return "free stays" if spec.stays == "free" else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        return ["stays that are not geometric"]
+        return ["stays that have a typical length"]
 
 
 class Memory(Explanation):
@@ -87,7 +87,7 @@ class Memory(Explanation):
         return "memory" if spec.order != 1 else ""
 
     def meanings(self, first: Trial, best: Trial) -> list[str]:
-        return ["a memory of earlier states"]
+        return ["a memory of earlier regimes"]
 
 
 def twins(trial: Trial) -> Integers:

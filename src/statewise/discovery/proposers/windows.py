@@ -26,7 +26,7 @@ FLOOR = 0.05  # of a column's usual step, added before a logarithm so that a sti
 CONFIRMED = 0.7  # the agreement with blocks twice as wide. A wave's phases change with the width, and regimes do not
 BORDER = 2  # blocks, which one change of regime can disturb
 NATS = 16.0  # of gain over an autoregression of the blocks, for each unit of evidence
-BASIS = "the level and the steps of blocks of {} rows"
+BASIS = "the level and the movement within blocks of {} rows"
 
 
 class _Scale(NamedTuple):
