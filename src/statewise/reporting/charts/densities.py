@@ -122,20 +122,24 @@ def _symbols(decoded: Decoded, column: int, values: Floats) -> Chart:
     """Two bars for each common symbol: its share of the data, and the states' expected shares stacked."""
     alphabet = decoded.model.emission.domains[column].alphabet or ()
     shares = np.bincount(values.astype(np.int64), minlength=len(alphabet)) / len(values)
-    shown = np.sort(np.argsort(-shares, kind="stable")[:_MOST_SYMBOL_BARS])
-    by_state = np.diff(_cumulative(decoded, column, np.arange(-1.0, len(alphabet))))[:, shown]
-    places = np.arange(len(shown))
-    tops = by_state.cumsum(axis=0)
-    ticks = [(float(place), str(alphabet[symbol])) for place, symbol in enumerate(shown)]
+    by_state = np.diff(_cumulative(decoded, column, np.arange(-1.0, len(alphabet))))
+    # Each state's commonest symbols are kept, or a rare state would look empty.
+    ranks = np.argsort(np.argsort(-by_state, axis=1, kind="stable"), axis=1).min(axis=0)
+    shown = np.sort(np.lexsort([-shares, ranks])[:_MOST_SYMBOL_BARS])
+    by_state = by_state[:, shown]
+    places = -np.arange(len(shown))  # downwards, where each symbol has room for its name
+    ends = by_state.cumsum(axis=0)
+    ticks = [(float(place), str(alphabet[symbol])) for place, symbol in zip(places, shown, strict=True)]
     chart = Chart(
-        Axis(decoded.data.columns[column], -0.6, len(shown) - 0.4, ticks=ticks),
-        Axis("share of rows", 0, 1.08 * max(shares.max(), tops.max()), "percent"),
+        Axis("share of rows", 0, 1.08 * max(shares[shown].max(), ends.max()), "percent"),
+        Axis(decoded.data.columns[column], places[-1] - 0.6, 0.6, ticks=ticks),
         [],
-        remark=f"the {len(shown)} most common of {len(alphabet):,} symbols" if len(shown) < len(alphabet) else "",
     )
-    chart.add(Boxes(places - 0.38, places - 0.02, 0, shares[shown], GREY, _DATA_OPACITY), "data")
-    for title, colour, height, top in zip(decoded.titles, decoded.colours, by_state, tops, strict=True):
-        chart.add(Boxes(places + 0.02, places + 0.38, top - height, top, colour), title)
+    if len(shown) < len(alphabet):
+        chart.remark = f"{len(shown)} of {len(alphabet):,} symbols, with the commonest of each {decoded.noun}"
+    chart.add(Boxes(0, shares[shown], places + 0.02, places + 0.38, GREY, _DATA_OPACITY), "data")
+    for title, colour, width, end in zip(decoded.titles, decoded.colours, by_state, ends, strict=True):
+        chart.add(Boxes(end - width, end, places - 0.38, places - 0.02, colour), title)
     return chart
 
 
