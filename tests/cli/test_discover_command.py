@@ -10,7 +10,7 @@ def test_discover_says_why_and_writes_its_steps(statewise):
     pd.DataFrame({"step": KINDS["plain"].draw(3000, np.random.default_rng(1))[0]}).to_csv("steps.csv", index=False)
     assert "discover" in statewise("select steps.csv --out plain").err
     said = statewise("discover steps.csv --out run")
-    assert "with gamma for 'step'" in " ".join(said.out.split())
+    assert "with a gamma distribution for 'step'" in " ".join(said.out.split())
     assert sw.load("run/model.json").n_states == 3
     assert pd.read_csv("run/steps.csv").query("kept")["explanation"].tolist() == ["gaussian", "gamma"]
 

@@ -23,7 +23,7 @@ def test_each_rung_of_a_ladder_is_saved_and_never_left_stale(statewise):
     said = statewise(
         "discover levels.csv --regimes brief --max-states 3 --emission gaussian-diag --threads 1 --out run"
     )
-    assert "No size is best" in said.out and len(pd.read_csv("run/steps.csv"))
+    assert "No count is best" in said.out and len(pd.read_csv("run/steps.csv"))
     assert [sw.load(f"run/ladder/{size}.json").n_states for size in (1, 2, 3)] == [1, 2, 3]
     assert 'href="ladder/2.json"' in Path("run/report.html").read_text(encoding="utf-8")
     Path("run/ladder/mine.json").write_text("{}")

@@ -85,8 +85,9 @@ def test_the_sentence_follows_from_the_steps():
     first, shaped, last = kept(found)["n_states"]
     assert (first - shaped, shaped - last) == (1, 1)
     assert found.explanation[0] == (
-        "With Gaussians alone, the data would need 5 states. "
-        "The search saved one with gamma for 'length', and one with a rare component for about 19 outliers."
+        "With plain bell curves (Gaussians), the data would need 5 regimes. "
+        "It needs one fewer with a gamma distribution for 'length', "
+        "and one fewer with an allowance for about 19 outliers."
     )
     assert (kept(found)["gain"].iloc[1:] > 0).all()
     assert pickle.loads(pickle.dumps(found)).verdict == found.verdict == "clear"

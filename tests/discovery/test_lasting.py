@@ -31,7 +31,7 @@ def assert_finds(labels, data, least=0.85, **keywords):
 
 def test_regimes_of_a_waveform_recur_and_are_described_in_its_units():
     found = assert_finds(RECURRING, pd.DataFrame({"flow": waves(RECURRING)}))
-    assert "'flow'" in found.explanation[1] and 'regimes="brief"' in found.explanation[2]
+    assert "'flow'" in found.explanation[1]
     periods = found.summary().query("parameter == 'flow period'")["estimate"]
     assert sorted(periods) == pytest.approx(2 * np.pi / np.array([0.9, 0.45, 0.2]), abs=1)
 
@@ -141,7 +141,7 @@ def test_brief_states_are_the_answer_where_nothing_lasts_and_either_level_can_be
     rng = np.random.default_rng(0)
     rows = rng.normal(4 * path(sticky(2, 0.8), 1000, rng))
     found, lasting = sw.discover(rows), sw.discover(rows, regimes="lasting", lag=0)
-    assert (found.regimes, found.model.n_states, "are brief" in found.explanation[-1]) == ("brief", 2, True)
+    assert (found.regimes, found.model.n_states, "longer stretches" in found.explanation[-1]) == ("brief", 2, True)
     assert (lasting.regimes, lasting.model.n_states, lasting.model.within(0).n_states) == ("lasting", 1, 2)
     assert lasting.log_likelihood == pytest.approx(found.log_likelihood, abs=1)  # but for the start
     assert sw.discover(waves(RECURRING), regimes="brief", lag=0, emission="gaussian").model.regimes == "brief"

@@ -27,7 +27,7 @@ def outcome(found):
 def test_distinct_regimes_are_clear():
     found = brief(regimes([0, 4]))
     assert outcome(found) == (2, "clear")
-    assert found.clarity.startswith("2 states is a clear winner")
+    assert found.clarity.startswith("2 regimes stand out clearly")
 
 
 def with_lead(search, least, most):
@@ -57,14 +57,14 @@ def test_a_lead_of_under_five_is_close(seed):
     found = with_lead(lambda strength: brief(regimes([0, 2 * strength, 6], seed=seed), **GAUSSIANS_ONLY), 1, 4)
     assert outcome(found) == (3, "close")
     assert 0 < found.margin < 5
-    assert "but" not in found.clarity
+    assert found.clarity.count(". ") == 1 and "a lead under 5 is a close call" in found.clarity
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_it_is_close_if_further_states_gain_most_of_their_price(seed):
     found = with_lead(lambda strength: brief(regimes([0, 2 * strength, 6], seed=seed), **GAUSSIANS_ONLY), -8, -6)
     assert outcome(found) == (2, "close")
-    assert found.margin > 5 and "further states still improve the fit" in found.clarity
+    assert found.margin > 5 and "Further regimes still improve the fit" in found.clarity
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -83,7 +83,7 @@ def test_it_is_close_if_another_explanation_is_just_behind_with_another_size(see
     found = next(filter(None, (with_lead(partial(search, sample), -4.5, 4.5) for sample in range(10))))
     assert found.verdict == "close"
     assert found.margin > 5
-    assert "another explanation does as well" in found.clarity
+    assert "Another explanation, with" in found.clarity and "than the answer" in found.clarity
 
 
 def test_it_is_close_if_the_lag_is_the_longest_tried_unless_the_user_chose_it():
@@ -106,12 +106,12 @@ def test_it_is_close_if_signs_of_surplus_states_remain():
     rng = np.random.default_rng(0)
     found = brief(rng.normal(6 * rng.integers(2, size=600)), **GAUSSIANS_ONLY)
     assert outcome(found) == (2, "close")
-    assert "signs of surplus states" in found.clarity and "two pieces of one regime" in found.notes[0]
+    assert "signs that some regimes are needless" in found.clarity and "two pieces of one regime" in found.notes[0]
 
 
 @pytest.mark.parametrize(
     ("limits", "doubt"),
-    [({"min_states": 2}, "the smallest size tried"), ({"max_states": 1}, "no other size was compared")],
+    [({"min_states": 2}, "the smallest count tried"), ({"max_states": 1}, "no other count was compared")],
     ids=str,
 )
 def test_it_is_close_if_the_range_hides_a_rival(limits, doubt):
@@ -123,19 +123,19 @@ def test_there_is_no_peak_if_the_criterion_rises_to_the_end_of_the_range():
     found = brief(regimes(8 * np.arange(6)), max_states=4, **GAUSSIANS_ONLY)
     assert found.verdict == "no peak"
     assert found.ladder["n_states"].tolist() == [1, 2, 3, 4]
-    assert "is the fewest that give 90% of the held-out gain" in found.clarity
+    assert "the fewest that give 90% of what regimes gain" in found.clarity
 
 
 def test_what_wins_because_the_plainest_model_may_have_no_more_states_is_not_clear():
     rng = np.random.default_rng(0)
     found = brief(rng.normal(9 * rng.integers(0, 8, 80).repeat(10)), max_states=5, emission="gaussian-diag")
-    assert found.verdict == "close" and "more than the 5 states allowed" in found.clarity
+    assert found.verdict == "close" and "more than the 5 regimes allowed" in found.clarity
 
 
 def test_there_is_no_peak_at_the_end_of_the_range_even_with_too_few_rows_for_a_ladder():
     found = brief(np.random.default_rng(0).normal(20 * (np.arange(8) // 4)), max_states=2, **GAUSSIANS_ONLY)
     assert outcome(found) == (2, "no peak") and found.ladder is None
-    assert "the largest size tried" in found.clarity
+    assert "the largest count tried" in found.clarity
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -149,4 +149,4 @@ def test_there_is_no_peak_if_the_gains_only_tail_off_among_many_states(seed):
 
 def test_a_stopped_search_gives_that_as_its_doubt():
     found = brief(regimes([0, 4]), time_limit=0)
-    assert found.verdict == "stopped" and "the search was stopped early" in found.clarity
+    assert found.verdict == "stopped" and "The search was stopped early" in found.clarity

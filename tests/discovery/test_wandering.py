@@ -100,7 +100,7 @@ def test_a_lag_that_is_set_rules_out_the_other_ways_to_wander(rng):
 def test_in_a_short_series_a_drift_only_casts_doubt_on_the_regimes(public_data):
     found = brief(sw.read_table(public_data / "earthquakes.csv"))
     assert (found.model.n_states, found.verdict) == (2, "close")
-    assert "baseline" in found.clarity
+    assert "drift" in found.clarity and "a baseline that drifts" in found.explanation[-1]
 
 
 def test_three_spikes_are_outliers_and_no_regime(rng):

@@ -89,4 +89,4 @@ def test_a_selection_says_how_clear_it_is_and_pickles():
     selection = pickle.loads(pickle.dumps(sw.select(two_regimes()[0])))
     first, second = selection.table["bic"].nlargest(2)
     assert selection.margin == pytest.approx(first - second)
-    assert "2 states is a clear winner" in repr(selection)
+    assert "2 states stand out clearly" in repr(selection)

@@ -56,7 +56,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
     terminal.tell_columns(outcome.model.columns)
     if "report.html" in failures:  # so there is no page to leave anything to
         terminal.tell_notes(outcome.notes)
-        print(outcome.summary(), flush=True)
+        print(outcome.result, flush=True)
     else:
         _print_screenful(outcome)
     for name, error in failures.items():

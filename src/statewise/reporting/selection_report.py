@@ -13,8 +13,8 @@ from statewise.data.sequences import Sequences
 from statewise.data.timing import Phase
 from statewise.inference.applied import Applied
 from statewise.model import description
-from statewise.model.traits import differences, traits_of
 from statewise.reporting import episode_tables, model_tables
+from statewise.reporting.answer import answer_values
 from statewise.reporting.answers import answers, crowding
 from statewise.reporting.charts import effects
 from statewise.reporting.charts.densities import density_chart
@@ -80,7 +80,7 @@ def selection_section(
         data=decoded.data,
         hidden=hidden,
         selection=selection,
-        notes=list(dict.fromkeys(findings.notes)),
+        answer=answer_values(findings, decoded),
         states=model_tables.states_tables(decoded, estimates),
         has_levels=has_levels(decoded),
         has_cycle=any(isinstance(factor, Phase) for factor in findings.model.schema.roles.means_on),
@@ -92,7 +92,6 @@ def selection_section(
         structure=description.structure(findings.model),
         has_slopes=model_tables.has_slopes(findings.model),
         slopes=model_tables.slopes_in_words(findings.model),
-        differences=_differences(decoded),
         responses=_responses(decoded),
         has_bands=bool(findings.draws),
         steps=transition_values(decoded, estimates) if findings.model.n_states > 1 else None,
@@ -105,19 +104,6 @@ def selection_section(
         fit=_fit_check(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
     )
-
-
-def _differences(decoded: Decoded) -> str:
-    """What tells the states of a plain model apart. Other kinds say that in their own quantities."""
-    model = decoded.model
-    if not model.is_plain or not model.emission.hidden or model.n_states == 1 or not decoded.shares.all():
-        return ""
-    if model.schema.roles.known_values:  # successes would follow the number of trials, not only the state
-        return ""
-    circular = {name for name, domain in zip(model.columns, model.emission.domains, strict=True) if domain.circular}
-    traits = traits_of(decoded.data, decoded.applied.path, model.n_states)
-    traits = [trait for trait in traits if trait.parameter != "period" and trait.subject not in circular]
-    return differences(traits, decoded.titles) if traits else ""
 
 
 def _responses(decoded: Decoded) -> list[Markup]:
@@ -147,7 +133,6 @@ def _timeline(decoded: Decoded, columns: range) -> dict[str, Any]:
         "count": len(episodes.firsts),
         "changes": episode_tables.changes_table(decoded, changes) if len(changes) else None,
         "episodes": episode_tables.episodes_tables(decoded) if decoded.model.n_states > 1 else None,
-        "last": (decoded.titles[episodes.states[-1]], *decoded.calendar.moments(episodes.firsts[-1:])),
     }
 
 

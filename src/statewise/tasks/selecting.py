@@ -16,7 +16,7 @@ from statewise.basics.words import states
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
-from statewise.model.description import absorbing_states, as_text, model_blocks
+from statewise.model.description import absorbing_states
 from statewise.model.model import Model
 from statewise.readers.partitioned import Partitioned
 from statewise.selection.criteria import SEPARATION
@@ -197,17 +197,6 @@ class Outcome:
 
     def _write_states(self, model: Model, path: Path) -> None:
         write_csv(path, decoded_table(model, model.applied_to(self.data)))
-
-    def summary(self) -> str:
-        """The answer for a terminal."""
-        result = self.result
-        answer = []
-        if isinstance(result, Selection):
-            if result.criterion == SEPARATION or result.runner_up:
-                answer.append(result.clarity)
-            answer += result.explanation
-        others = [f"Also saved, in {row['folder']}: {row['difference']}" for row in self.alternative_rows]
-        return as_text([*answer, *model_blocks(self.model), *result.likelihood_lines(), *others])
 
 
 def _has_derived_figures(model: Model) -> bool:
