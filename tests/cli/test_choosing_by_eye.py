@@ -20,7 +20,7 @@ OUT = Path("my run!")
 
 def commands_of(page):
     found = re.findall(r'<pre class="command">(.*?)</pre>', page.read_text(encoding="utf-8"), re.DOTALL)
-    return [html.unescape(command) for command in found]
+    return [html.unescape(re.sub("</?span>", "", command)) for command in found]
 
 
 def as_a_shell_reads(command):

@@ -22,7 +22,7 @@ FINE = np.repeat([0, 1, 2], [30, 20, 10])
 def test_a_regime_that_joins_another_takes_its_colour():
     overlap = Overlap(FINE, 3, COARSE, 2)
     assert overlap.colours(np.array(["red", "green", "blue"])).tolist() == ["green", "red"]
-    assert overlap.changes("regime", "abc", "xy") == "It joins regime c to regime b."
+    assert overlap.changes("regime", "abc") == "Against the answer, it joins regime c to regime b."
     assert overlap.share_alike == 50 / 60
 
 
@@ -30,7 +30,7 @@ def test_a_regime_that_divides_from_another_gets_a_new_colour():
     overlap = Overlap(COARSE, 2, FINE, 3)
     first, second, third = colours_of_states(3)
     assert overlap.colours(colours_of_states(2)).tolist() == [second, first, third]
-    assert overlap.changes("regime", "xy", "abc") == "It divides its own regime c from regime x."
+    assert overlap.changes("regime", "xy") == "Against the answer, it divides regime x."
 
 
 @pytest.mark.parametrize(("count", "other_count"), [(1, 30), (8, 9), (12, 13), (30, 40), (40, 2)])
@@ -38,7 +38,7 @@ def test_no_two_regimes_of_a_band_share_a_colour(count, other_count):
     rng = np.random.default_rng(0)
     overlap = Overlap(rng.integers(count, size=50), count, rng.integers(other_count, size=50), other_count)
     assert len(set(overlap.colours(colours_of_states(count)))) == other_count
-    assert overlap.changes("regime", [*map(str, range(count))], [*map(str, range(other_count))]).startswith("It ")
+    assert overlap.changes("regime", [*map(str, range(count))]).startswith("Against")
 
 
 def test_a_close_call_has_its_figures_and_each_rejection_follows_the_printed_rule(public_data):
@@ -49,7 +49,7 @@ def test_a_close_call_has_its_figures_and_each_rejection_follows_the_printed_rul
     assert f"it scores {scores[3]:.1f} by BIC, and the answer {scores[2]:.1f}" in text
     lead = float(re.search(r"scores (\S+) above the answer, with 2 parameters against 5", text)[1])
     assert 0 < lead < 20 and "has to lead by 20 more" in text
-    gain = float(re.search(r"with 2 regimes it gains (\S+), and must gain 3", text)[1])
+    gain = float(re.search(r"must gain 3 while keeping 2 regimes, and there it gains (\S+)", text)[1])
     assert gain < 3 and "also has to gain 3 before any regime is dropped" in text
 
 

@@ -193,6 +193,6 @@ def test_each_gain_names_its_parent_and_a_rival_says_why_it_lost(public_data):
         steps["gain"][1:], steps["score"][1:] - steps["score"][steps["parent"][1:] - 1].to_numpy()
     )
     text = visible_text(page("Title", section_of(Outcome(found, data))))
-    assert "The other explanation : 1 state, poisson over a baseline" in text
-    assert "poisson + baseline with 1 state, was not chosen, as regimes can pass for a signal that wanders" in text
-    assert "it gains too little at the same number of states" in text  # the autoregression's row in the table
+    assert "The rival : 1 regime, poisson over a baseline" in text
+    assert "true regimes are easily mistaken for a drift, so a drift must lead by 20" in text
+    assert "must gain 3 while keeping 2 regimes" in text  # the autoregression's row in the table

@@ -14,7 +14,7 @@ from statewise.data.sequences import Sequences
 from statewise.model.model import Model
 from statewise.reporting import evidence
 from statewise.reporting.charts.in_page import stacked
-from statewise.reporting.charts.timeline import Timeline
+from statewise.reporting.charts.timeline import MOST_BANDS, Timeline
 from statewise.reporting.commands import Invocation
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.overlap import Overlap
@@ -56,8 +56,9 @@ def answers(
             other._asdict()
             | {
                 "count": counted(own.model.n_states, noun),
+                "empty": int((own.shares == 0).sum()),
                 "episodes": len(own.episodes.firsts),
-                "changes": overlap.changes(noun, decoded.names, own.names),
+                "changes": overlap.changes(noun, decoded.names),
                 "alike": _percent(overlap.share_alike),
                 "score": evidence.against_the_answer(choice, other.model),
                 "crowded": crowding(own),
@@ -72,6 +73,7 @@ def answers(
         "count": counted(decoded.model.n_states, noun),
         "episodes": len(decoded.episodes.firsts),
         "others": described,
+        "has_shares": any(len(own.episodes.firsts) > MOST_BANDS for _, own in bands),
         "telling": telling,
     }
 

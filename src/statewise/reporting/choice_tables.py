@@ -68,13 +68,11 @@ def steps_table(steps: pd.DataFrame, only: pd.Series | None = None) -> Markup:
 
 def passed_over_table(steps: pd.DataFrame, is_ahead: pd.Series) -> Markup:
     """A row per explanation that scores above the answer, with its lead and the rule that kept it out."""
-    answer = steps[steps["kept"]].iloc[-1]
     table = pd.DataFrame(
         {
             "explanation": steps["explanation"],
             "regimes": steps["n_states"],
             "parameters": steps["n_parameters"],
-            "lead": (steps["score"] - answer["score"]).map(_score_text),
             "why not": steps["outcome"],
         }
     )

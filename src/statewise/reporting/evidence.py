@@ -72,6 +72,8 @@ def against_the_answer(choice: Choice, model: Model) -> str:
     )
     if 0 <= best - own < _clear_lead(choice):
         sentence += f" The answer would need a lead of {_clear_lead(choice):g} to be clear."
+    if own > best:
+        sentence += " Here the score alone did not decide, as the answer above explains."
     return sentence
 
 
@@ -90,18 +92,17 @@ def _headline(model: Model, noun: str) -> str:
 
 
 def _rival_in_figures(steps: pd.DataFrame, rival: Model) -> str:
-    """The rival's lead over the answer, and why it lost. It is the best explanation with its count."""
+    """The rival's lead over the answer. It is the best explanation with its count."""
     answer = steps[steps["kept"]].iloc[-1]
     alike = steps[(steps["n_states"] == rival.n_states) & (steps["n_parameters"] == rival.n_parameters)]
     if alike.empty or answer["n_states"] == rival.n_states:  # the search's own best, before faint regimes were joined
         return ""
     row = alike.loc[alike["score"].idxmax()]
     lead = row["score"] - answer["score"]
-    figures = (
+    return (
         f"It explains the data as {row['explanation']}, and scores {abs(lead):,.1f} {'above' if lead > 0 else 'below'} "
         f"the answer, with {counted(row['n_parameters'], 'parameter')} against {answer['n_parameters']:,}."
     )
-    return f"{figures} It was not chosen, as {row['outcome']}." if lead > 0 else figures
 
 
 def _explanations(steps: pd.DataFrame) -> dict[str, Any]:

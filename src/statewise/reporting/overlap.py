@@ -11,7 +11,7 @@ from statewise.basics.words import in_a_list
 from statewise.reporting.charts.chart import colours_of_states
 
 _MAIN_PART = 1 / 3  # of the largest part of a regime, for another part to be named too
-_MOST_CHANGES_NAMED = 3
+_MOST_JOINS_NAMED = 3
 
 
 class Overlap:
@@ -39,24 +39,19 @@ class Overlap:
         unused = (colour for colour in palette if colour not in of_answer)
         return np.array([matched[other] if other in matched else next(unused) for other in range(other_count)])
 
-    def changes(self, noun: str, names: Sequence[str], other_names: Sequence[str]) -> str:
-        """A sentence on the answer's regimes that have joined others, and on those from which a new one divides."""
+    def changes(self, noun: str, names: Sequence[str]) -> str:
+        """A sentence on the answer's regimes that have joined others, and on those that are divided."""
         own, others = self._matches
         clauses = []
         for lost in _unmatched(self._shared, own):
             takers = own[_main_parts(self._shared[lost, others])]
             clauses.append(f"joins {noun} {names[lost]} to {_named(noun, names, takers)}")
-        for new in _unmatched(self._shared.T, others):
-            givers = _main_parts(self._shared[:, new])
-            clauses.append(f"divides its own {noun} {other_names[new]} from {_named(noun, names, givers)}")
-        if not clauses:
-            return ""
-        if len(clauses) > _MOST_CHANGES_NAMED:
-            clauses = [
-                *clauses[:_MOST_CHANGES_NAMED],
-                f"makes {len(clauses) - _MOST_CHANGES_NAMED} more of such changes",
-            ]
-        return f"It {in_a_list(clauses, ', and ')}."
+        givers = [_main_parts(self._shared[:, new]) for new in _unmatched(self._shared.T, others)]
+        if len(clauses) > _MOST_JOINS_NAMED:
+            clauses = [*clauses[:_MOST_JOINS_NAMED], f"joins {len(clauses) - _MOST_JOINS_NAMED} more"]
+        if givers:
+            clauses.append(f"divides {_named(noun, names, np.unique(np.concatenate(givers)))}")
+        return f"Against the answer, it {in_a_list(clauses, ', and ')}." if clauses else ""
 
 
 def _unmatched(shared: Integers, matched: Integers) -> Integers:

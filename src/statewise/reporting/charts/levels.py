@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from statewise.basics.arrays import Floats, Integers
 from statewise.reporting.charts.chart import INK, Axis, Line
 from statewise.reporting.decoded import Decoded
 
 _MOST_ROWS_JOINED = 1500  # by the line of a baseline
-_MOST_LEVELS = 150  # episodes whose levels can be told from the points
+_MOST_EPISODES = 100  # that each get a stroke. With more, the levels run across the chart
 
 
 def level_lines(decoded: Decoded, column: int, x: Floats, edges: Floats, y: Axis) -> list[tuple[Line, str]]:
@@ -19,14 +20,21 @@ def level_lines(decoded: Decoded, column: int, x: Floats, edges: Floats, y: Axis
     if model.has_baseline:
         return _over_baseline(decoded, column, x, y)
     has_levels = decoded.data.alphabets[column] is None and not model.emission.domains[column].circular
-    if not has_levels or model.n_states == 1 or len(decoded.episodes.firsts) > _MOST_LEVELS:
+    if not has_levels or model.n_states == 1:
         return []
-    firsts, lasts, states, _ = decoded.episodes
     means = pd.Series(decoded.data.values[:, column]).groupby(decoded.path).mean()
-    levels = _within(means[states].to_numpy(), y)
-    breaks = np.full(len(firsts), np.nan)
-    places = np.column_stack([edges[firsts], edges[lasts + 1], breaks]).ravel()
-    return [(Line(places, levels.repeat(3), INK, width=1.4), f"each {decoded.noun}'s mean")]
+    name = f"each {decoded.noun}'s mean"
+    firsts, lasts, states, _ = decoded.episodes
+    if len(firsts) <= _MOST_EPISODES:
+        return [(_level_line(edges[firsts], edges[lasts + 1], _within(means[states].to_numpy(), y)), name)]
+    across = _level_line(edges[0], edges[-1], _within(means.to_numpy(), y))
+    return [(across._replace(width=0.8, dashes=(5, 3)), name)]
+
+
+def _level_line(lefts: ArrayLike, rights: ArrayLike, levels: Floats) -> Line:
+    """A horizontal stroke at each level."""
+    places = np.column_stack(np.broadcast_arrays(lefts, rights, np.full(len(levels), np.nan)))
+    return Line(places.ravel(), levels.repeat(3), INK, width=1.4)
 
 
 def _over_baseline(decoded: Decoded, column: int, x: Floats, y: Axis) -> list[tuple[Line, str]]:
