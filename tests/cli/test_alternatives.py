@@ -26,11 +26,11 @@ def test_alternatives_are_saved_named_and_removed_by_the_next_run(statewise, wav
     listed = pd.read_csv("run/alternatives.csv")
     page = Path("run/report.html").read_text()
     assert 1 <= len(listed) <= 3
+    assert f"compares this with {len(listed)} other answer" in said
     for other in listed.itertuples():
         model = sw.load(f"run/{other.folder}/model.json")
         assert (model.n_states, model.regimes) == (other.n_states, other.regimes)
         assert pd.read_csv(f"run/{other.folder}/states.csv")["state"].tolist() == model.decode(waves).tolist()
-        assert f"{other.folder}: {other.difference}" in said
         assert other.difference in page
         assert f'href="{other.folder}/states.csv"' in page
 

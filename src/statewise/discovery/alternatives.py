@@ -68,11 +68,11 @@ def difference_in_words(rung: Rung, answer: Rung) -> str:
     regimes = counted(rung.n_regimes, "regime")
     if rung.proposal is answer.proposal:
         detail = "finer" if rung.n_regimes > answer.n_regimes else "coarser"
-        return f"Its {regimes} are a {detail} division of the same kind as the answer's."
+        return f"Its {regimes} are a {detail} division of the same kind."
     sentence = f"Its {regimes} are told apart by {rung.proposal.ladder.basis}"
     ratio = n_episodes(rung.path) / n_episodes(answer.path)
     if ratio > _FAR:
-        return f"{sentence}, and change far more often than the answer's."
+        return f"{sentence}, and change far more often than in the answer."
     if ratio < 1 / _FAR:
-        return f"{sentence}, and last far longer than the answer's."
+        return f"{sentence}, and last far longer than in the answer."
     return f"{sentence}."
