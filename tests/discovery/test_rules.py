@@ -124,7 +124,8 @@ def test_a_refinement_is_undone_once_later_ones_make_it_needless(disguise):
     found = brief(data, covariates=covariates, emission="gaussian", max_states=1)
     assert kept(found)["explanation"].str.contains(disguise).any()
     assert answer(found) == (1, "gaussian + means on a, b")
-    assert disguise not in " ".join(found.explanation)
+    in_words = {"lag": "row before", "per sequence": "each sequence's own"}.get(disguise, disguise)
+    assert in_words not in " ".join(found.explanation)
 
 
 # Comparable scores

@@ -130,7 +130,7 @@ def test_a_lag_that_would_explode_is_not_adopted(rng):
     for _ in range(20):
         parts += [np.zeros(rng.geometric(1 / 40)), 1.1 ** np.arange(-30, 0)]
     found = brief(rng.normal(np.concatenate(parts), 0.005), emission="gaussian-diag")
-    assert (found.steps["outcome"] == "its forecasts would explode").any()
+    assert found.steps["outcome"].str.endswith("but its forecasts would explode").any()
     assert abs(found.model.sample(5000)["x"]).max() < 20
 
 
