@@ -47,6 +47,7 @@ def test_a_close_call_has_its_figures_and_each_rejection_follows_the_printed_rul
     text = visible_text(page("Title", section_of(Outcome(found, data))))
     scores = found.table.set_index("n_states")["bic"]
     assert f"it scores {scores[3]:.1f} by BIC, and the answer {scores[2]:.1f}" in text
+    assert "it divides regime 1" in text and "would divide" not in text
     lead = float(re.search(r"scores (\S+) above the answer, with 2 parameters against 5", text)[1])
     assert 0 < lead < 20 and "has to lead by 20 more" in text
     gain = float(re.search(r"must gain 3 while keeping 2 regimes, and there it gains (\S+)", text)[1])

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from statewise.basics.arrays import Integers
+from statewise.basics.notes import Note
 from statewise.basics.words import as_sentence, regimes
 from statewise.discovery.chooser import Proposal
 from statewise.discovery.proposers.ladder import Ladder
@@ -76,16 +77,19 @@ def clarity_of(count: int, noun: str, reason: str, is_clear: bool = False) -> st
 def neighbours_in_words(proposal: Proposal, count: int, path: Integers, names: Sequence[Any]) -> list[str]:
     """Which regime of the ``path`` would divide with one regime more, and which two would join with one fewer."""
     paths = proposal.ladder.paths
-    sentences = []
+    sentences: list[str] = []
     if count + 1 in paths and count > 1:
         shared = _shared_rows(path, count, paths[count + 1])
         divided = int((shared.sum(axis=1) - shared.max(axis=1)).argmax())
-        sentences.append(f"With {count + 1} regimes, regime {names[divided]} would divide.")
+        sentences.append(
+            Note("With {neighbour} regimes, regime {one} would divide.", neighbour=count + 1, one=names[divided])
+        )
     if count - 1 in paths and count > 2:
         shared = _shared_rows(path, count, paths[count - 1])
         shares = shared / shared.sum(axis=1, keepdims=True).clip(1)
         one, other = np.unravel_index(np.triu(shares @ shares.T, 1).argmax(), (count, count))
-        sentences.append(f"With only {count - 1}, regimes {names[one]} and {names[other]} would join.")
+        joining = "With only {neighbour} regimes, {one} and {other} would join."
+        sentences.append(Note(joining, neighbour=count - 1, one=names[one], other=names[other]))
     return sentences
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from statewise.api import discover, fit, select
+from statewise.basics.notes import Note
 from statewise.basics.output import write_csv
 from statewise.basics.words import states
 from statewise.data.sequences import Sequences
@@ -149,12 +150,22 @@ class Outcome:
 
     @cached_property
     def findings(self) -> Findings:
-        choice = Choice.of(self.result) if isinstance(self.result, Selection) else None
+        choice = self._choice(self.result) if isinstance(self.result, Selection) else None
         draws = []
         if _has_derived_figures(self.model) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
         others = [row | {"model": self.alternatives[row["alternative"]].model} for row in self.alternative_rows]
         return Findings(self.model, self.parameters, self.notes, choice, draws, others, self.noun)
+
+    def _choice(self, result: Selection) -> Choice:
+        """The choice, without the search's guess at what divides or joins where the page shows the fitted model."""
+        drawn = {other.model.n_states for other in self.alternatives.values()}
+        if result.runner_up is not None:
+            drawn.add(result.runner_up.n_states)
+        explanation = [
+            own for own in result.explanation if not (isinstance(own, Note) and own.fields.get("neighbour") in drawn)
+        ]
+        return Choice.of(result)._replace(explanation=explanation)
 
     def writers(self) -> dict[str, Callable[[Path], object]]:
         """A writer for each of SELECTION_FILES, as `write_together` takes them. A sample gets no files by row."""
