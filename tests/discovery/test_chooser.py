@@ -115,7 +115,7 @@ def test_alternatives_are_whole_results_that_differ():
     for other in found.alternatives:
         assert other.model.n_states != 3 or ami(answer, other.model.decode(rows)) < 0.95
         assert other.log_likelihood == pytest.approx(other.model.log_likelihood(rows))
-        assert "where the answer has 3" in other.clarity
+        assert other.clarity.startswith(f"Its {other.model.n_states} regimes are ")
         assert len(other.summary()) and other.verdict == "close"
 
 
