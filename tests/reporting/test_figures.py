@@ -119,6 +119,18 @@ def test_a_level_under_a_link_is_where_the_printed_equation_comes_to_rest(family
     assert found[0, 0] == pytest.approx(level, rel=1e-4)
 
 
+def test_rates_under_a_cycle_agree_with_the_transitions_that_were_seen():
+    rng = np.random.default_rng(0)
+    days = rng.exponential(0.01, 3000).cumsum()
+    states = np.searchsorted(rng.exponential(0.5, 200).cumsum(), days) % 2
+    frame = pd.DataFrame({"when": pd.to_datetime(days, unit="D"), "x": rng.normal(9 * states)})
+    data = sw.read_table(frame, time="when")
+    outcome = Outcome(sw.fit(data, 2, continuous_time=True, transitions_on=[sw.Cycle("1D")], restarts=1), data)
+    rate = re.search(r"per hour spent .*? from to 0 to 1 0 (0\.\d{2,4}) ", text_of(outcome))[1]
+    seen = np.count_nonzero(np.diff(states) == 1) / (24 * np.diff(days)[states[:-1] == 0].sum())
+    assert float(rate) == pytest.approx(seen, rel=0.1)
+
+
 def test_values_that_grow_have_no_level():
     data = sw.read_table(pd.DataFrame({"x": 1.02 ** np.arange(200) + np.random.default_rng(0).normal(0, 0.05, 200)}))
     assert "does not settle" in text_of(Outcome(sw.fit(data, 1, lag=1), data))
@@ -134,8 +146,12 @@ def test_transitions_under_a_cycle_are_the_mean_over_it():
     path = outcome.applied.path
     counted = pd.crosstab(path[:-1], path[1:], normalize="index").to_numpy()
     np.testing.assert_allclose(decoded_of(outcome).mean_transitions[0], counted, atol=0.005)
+    remembering = sw.fit(data, 2, transitions_on=[sw.Cycle("1D")], order=2, restarts=1).model
+    np.testing.assert_allclose(
+        Decoded(remembering, remembering.applied_to(data)).mean_transitions[0], counted, atol=0.01
+    )
     html = str(section_of(outcome))
-    assert "1 hour later, as a mean over the cycle" in text_of(outcome) and "long-run" not in html
+    assert "1 hour later, as a mean over the cycle" in html and "long-run" not in html
     assert not re.search("on (cos|sin) ", html)
 
 
@@ -162,7 +178,12 @@ def test_a_column_names_its_unit_only_beyond_doubt():
 
 @pytest.mark.parametrize(
     ("times", "last"),
-    [([0, 1.0027397, 6.0273973], "6.03"), ([0.5, 1, 1.5], "1.5"), (1.7e9 + np.arange(3) / 1000, "1700000000.002")],
+    [
+        (pd.to_timedelta([0, 90.123456, 200.654321], unit="s"), "00:03:21"),
+        ([0, 1.0027397, 6.0273973], "6.03"),
+        ([0.5, 1, 1.5], "1.5"),
+        (1.7e9 + np.arange(3) / 1000, "1700000000.002"),
+    ],
 )
 def test_a_time_has_the_digits_that_tell_rows_apart(times, last):
     calendar = Calendar(sw.read_table(pd.DataFrame({"t": times, "x": [1.5, 3.1, 2.2]}), time="t"))

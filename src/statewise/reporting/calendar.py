@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cached_property
 from typing import Any
 
@@ -67,6 +68,9 @@ class Calendar:
             return [f"row {number:,}" for number in rows - firsts]
         if self._times.dtype.kind == "f":
             return [f"{time:z.{self._decimals}f}" for time in self._times[rows]]
+        if self._times.dtype.kind == "m":
+            spans = pd.TimedeltaIndex(self._times[rows]).round("s" if self._step >= DAYS_PER_UNIT["minute"] else "ms")
+            return [re.sub(r"^0 days |(?<=\.\d{3})000$", "", str(span)) for span in spans]
         if not self.dated:
             return [str(time) for time in self._times[rows]]
         return [text.replace("T", " ") for text in np.datetime_as_string(self._times[rows], self._date_precision)]

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from statewise.basics.arrays import Floats
+from statewise.basics.arrays import Floats, Integers
 from statewise.data.timing import Phase
 from statewise.inference.applied import Applied
 from statewise.model.model import Model
@@ -20,7 +20,7 @@ from statewise.transitions.continuous import Continuous
 NEARNESS = 1e-3  # the share of the way to each plausible model over which a figure's slope is taken
 _NORMAL_QUANTILE = 1.96
 _MOST_ROWS = 10_000  # that are sampled
-_MOST_ROWS_WITH_MEMORY = 1000  # for which each row takes a long run of its own
+_ROWS_AT_ONCE = 500  # of a chain with a memory, whose tables are large
 
 
 def with_ends(values: Floats, link: str) -> Floats:
@@ -56,15 +56,34 @@ def mean_transitions(model: Model, applied: Applied, chains: Sequence[Chain]) ->
         chains = chains[:1]
     if not follows_a_cycle(model):
         return np.array([chain.rates if isinstance(chain, Continuous) else chain.one_step() for chain in chains])
-    features, weights = _occupied(chains[0], applied, _MOST_ROWS_WITH_MEMORY if has_memory else _MOST_ROWS)
+    rows = np.delete(np.arange(applied.data.n_rows), applied.data.offsets[:-1])
+    if len(rows) > _MOST_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _MOST_ROWS, replace=False)
+    if has_memory:
+        return _along_path(chains[0], applied, rows)[None]
+    features, weights = _occupied(chains[0], applied, rows)
     return np.array([np.einsum("rs,rst->st", weights, _at(chain, features)) for chain in chains])
 
 
-def _occupied(chain: Chain, applied: Applied, most: int) -> tuple[Floats, Floats]:
-    """The distinct features that rows are entered with, and the share of each state's time that each one gets."""
-    rows = np.delete(np.arange(applied.data.n_rows), applied.data.offsets[:-1])
-    if len(rows) > most:
-        rows = np.random.default_rng(0).choice(rows, most, replace=False)
+def _along_path(chain: Chain, applied: Applied, rows: Integers) -> Floats:
+    """The mean chances into these rows, for a chain that remembers more of the most probable path than its state."""
+    successors = chain.successors.tolist()
+    nodes = []
+    for path in np.split(applied.path, applied.data.offsets[1:-1]):
+        node = -1  # the start
+        for state in path.tolist():
+            node = successors[node][state]
+            nodes.append(node)
+    sums = 1e-9 * chain.one_step()  # for a state without rows
+    earlier_nodes = np.array(nodes)
+    for some in np.array_split(rows, 1 + len(rows) // _ROWS_AT_ONCE):
+        tables = chain.tables(chain.features(applied.inputs.take(some)))
+        np.add.at(sums, applied.path[some - 1], tables[np.arange(len(some)), earlier_nodes[some - 1]])
+    return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+
+
+def _occupied(chain: Chain, applied: Applied, rows: Integers) -> tuple[Floats, Floats]:
+    """The distinct features that these rows are entered with, and the share of each state's time that each one gets."""
     inputs = applied.inputs.take(rows)
     by_row = applied.by_state(applied.posteriors[rows - 1]) + 1e-300
     if isinstance(chain, Continuous):
@@ -79,6 +98,4 @@ def _at(chain: Chain, features: Floats) -> Floats:
     """(rows, states, states): the rates or the chances at these features."""
     if isinstance(chain, Continuous):
         return chain.rates_at(features)
-    if len(chain.emits) == chain.n_states:
-        return chain.tables(features)
-    return np.array([chain.one_step(row) for row in features])
+    return chain.tables(features)

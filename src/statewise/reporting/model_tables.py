@@ -66,11 +66,15 @@ def states_tables(decoded: Decoded, estimates: ParameterCells) -> Folded:
     if model.n_states > 1:
         columns |= stay_columns(decoded, estimates)
     levels = level_columns(decoded, _MOST_AVERAGES)
-    averages = _averages(decoded) if has_slopes(model) else []
+    averages = (_averages(decoded) if has_slopes(model) else []) + commonest_symbols(decoded)
     parameters = _parameter_columns(model, estimates, decoded.calendar)
     if model.chain.context_emissions:
-        return _with_parameters(model, columns, levels + parameters, averages + commonest_symbols(decoded))
-    return _with_parameters(model, columns, parameters, levels + averages + commonest_symbols(decoded))
+        return _with_parameters(model, columns, levels + parameters, averages)
+    if len(levels) + len(averages) <= _MOST_AVERAGES or not levels:
+        return _with_parameters(model, columns, parameters, levels + averages)
+    tables = _with_parameters(model, columns, parameters, averages)
+    tables.shown.insert(1, named_table([(decoded.noun, state_cells(model)), *levels]))
+    return tables
 
 
 def _parameter_columns(

@@ -16,8 +16,14 @@ from statewise.reporting.parameter_cells import ParameterCells
 
 
 def has_expected_stays(decoded: Decoded) -> bool:
-    """Whether to show the model's stays. Those of lasting regimes only restate the episodes, cut-off ones included."""
-    return description.has_quick_long_run(decoded.model) and decoded.model.regimes != "lasting"
+    """Whether to show the model's stays.
+
+    Those of lasting regimes only restate the episodes, cut-off ones included. Free stays under a cycle have no mean.
+    """
+    model = decoded.model
+    if model.regimes == "lasting" or (model.chain.free_stays and follows_a_cycle(model)):
+        return False
+    return description.has_quick_long_run(model)
 
 
 def stay_columns(decoded: Decoded, estimates: ParameterCells) -> dict[str, list[Cell]]:

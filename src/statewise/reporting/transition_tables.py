@@ -40,8 +40,9 @@ def _cells_into(
     """The cells of the ``quantity`` of transitions into a state or, under a cycle, those of its mean."""
     if not follows_a_cycle(decoded.model):
         return estimates.cells(quantity, factor)
-    means, lowers, uppers = factor * with_ends(decoded.mean_transitions[:, :, state], quantity.link)
-    return interval_cells(quantity._replace(values=np.where(np.isnan(quantity.values), np.nan, means)), lowers, uppers)
+    figures = factor * with_ends(decoded.mean_transitions[:, :, state], quantity.link)
+    means, lowers, uppers = np.where(np.isnan(quantity.values), np.nan, figures)
+    return interval_cells(quantity._replace(values=means), lowers, uppers)
 
 
 def _transition_cell(cell: Cell, probability: float) -> Cell:
@@ -100,7 +101,7 @@ def free_stays_table(decoded: Decoded, estimates: ParameterCells) -> Markup | No
     for quantity in decoded.model.stay_quantities():
         if quantity.part == "start":
             columns.append((quantity.name, estimates.cells(quantity)))
-        elif quantity.parameter == "sd":
+        elif quantity.parameter == "sd" and not follows_a_cycle(decoded.model):
             by_state = np.column_stack([quantity.values, *estimates.ends(quantity)])
             columns.append(("sd of the stays", [length_cell(decoded.calendar.durations(own)) for own in by_state]))
     return named_table([(decoded.noun, state_cells(decoded.model)), *columns]) if columns else None
