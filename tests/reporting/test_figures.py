@@ -126,8 +126,8 @@ def test_rates_under_a_cycle_agree_with_the_transitions_that_were_seen():
     frame = pd.DataFrame({"when": pd.to_datetime(days, unit="D"), "x": rng.normal(9 * states)})
     data = sw.read_table(frame, time="when")
     outcome = Outcome(sw.fit(data, 2, continuous_time=True, transitions_on=[sw.Cycle("1D")], restarts=1), data)
-    rate = re.search(r"per hour spent .*? from to 0 to 1 0 (0\.\d{2,4}) ", text_of(outcome))[1]
-    seen = np.count_nonzero(np.diff(states) == 1) / (24 * np.diff(days)[states[:-1] == 0].sum())
+    rate = re.search(r"per day spent .*? from to 0 to 1 0 (\d\.\d{1,3}) ", text_of(outcome))[1]
+    seen = np.count_nonzero(np.diff(states) == 1) / np.diff(days)[states[:-1] == 0].sum()
     assert float(rate) == pytest.approx(seen, rel=0.1)
 
 

@@ -201,6 +201,8 @@ def _transition_blocks(model: ModelParts) -> list[Block]:
         blocks.append(f"Stays are in {unit}s, and rates are per {unit}.")
     if roles.transitions_on:
         blocks.append("Transitions, stays and long-run shares are for the covariates at their means.")
+    if any(phase in roles.transitions_on for phase in roles.phases):
+        blocks.append("That is no moment of a cycle. The page, report.html, gives the mean over the cycle.")
     return blocks
 
 
