@@ -51,7 +51,7 @@ def _cells(levels: Floats) -> list[Cell]:
     is_unsure = np.zeros(len(estimates), bool)
     if draws:
         is_unsure = np.isfinite(draws).mean(axis=0) < _LEAST_SETTLING
-        for state in np.flatnonzero(~is_unsure):
+        for state in np.flatnonzero(~is_unsure).tolist():
             lowers[state], uppers[state] = np.nanquantile(levels[1:, state], [0.025, 0.975])
     cells = interval_cells(Quantity("level", estimates), lowers, uppers)
     for state, estimate in enumerate(estimates):
