@@ -63,7 +63,7 @@ def test_nothing_is_clipped_or_missing(statewise, browser, tmp_path, case):
     assert_sound(browser, page)
     assert_printed_whole(browser, page, tmp_path)
     text = visible_text(page.read_text(encoding="utf-8"))
-    assert {ladder: "Choose the rung", visits: "changes per year", seventy_classes: "mistake"}.get(case, "") in text
+    assert {ladder: "Choose the rung", visits: "transitions per year", seventy_classes: "mistake"}.get(case, "") in text
     if case is seventy_classes:
         assert {f"class {n}" for n in range(70)} <= plot_labels(page.read_text(encoding="utf-8"))
 
