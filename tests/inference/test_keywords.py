@@ -148,7 +148,7 @@ def test_perfect_separation_gets_a_finite_fit_and_a_note():
     frame = pd.DataFrame({"x": rng.normal(6 * (np.cumsum(push > 1) % 2)), "push": push})
     result = sw.fit(frame, 2, transitions_on=["push"], smoothing=0)
     assert result.converged and np.isfinite(result.summary()["estimate"]).all()
-    assert "'push' separates the step from state 0 to state 1 perfectly" in " ".join(result.notes)
+    assert "'push' separates the transition from state 0 to state 1 perfectly" in " ".join(result.notes)
     assert not fitted("transitions-on").notes
 
 

@@ -32,8 +32,8 @@ RIDGE = 1e-4  # added to the smoothing, as the precision of slopes and bends: se
 SEPARATED_SLOPE = 3.0
 SEPARATED_ERROR = 2.0
 SEPARATED = (
-    "The covariate {column!r} separates the step from state {source!r} to state {target!r} perfectly, so that slope "
-    "has no finite maximum. A weak prior keeps it finite: trust its sign, not its size."
+    "The covariate {column!r} separates the transition from state {source!r} to state {target!r} perfectly, so its "
+    "slope has no finite maximum. A weak prior keeps it finite: trust its sign, not its size."
 )
 
 
