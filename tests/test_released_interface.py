@@ -33,7 +33,11 @@ COMMANDS = {
     "train": f"train {GESTURES} {CLASSES} --out train",
     "classify": f"classify train {GESTURES} --probabilities --out classify/out.csv",
     "evaluate": f"evaluate {GESTURES} {CLASSES} --folds 2 --out evaluate",
+    "discover": f"discover {MACHINES} --sequence machine --time hour --states 3 --out discover",
+    "monitor": f"monitor select {MACHINES} --out monitor",
+    "cluster": f"cluster {GESTURES} --sequence take --columns dx,dy --groups 2 --states 2 --out cluster",
 }
+RESULTS = ("Selection", "FitResult", "Clustering")  # which a search returns, and nobody builds
 
 
 # The record of 1.1.0 also lists the inner workings of emissions, which its docs never showed.
@@ -54,14 +58,19 @@ def parameters(function):
     return [[p.name, p.kind.name, repr(p.default)] for p in inspect.signature(function).parameters.values()]
 
 
+def methods(kind):
+    """The public methods of a class, with those that it inherits from within statewise."""
+    ours = {name for base in kind.__mro__ if base.__module__.startswith("statewise") for name in vars(base)}
+    return {name: own for name, own in inspect.getmembers(kind, inspect.isfunction) if name[0] != "_" and name in ours}
+
+
 def signatures():
     found = {name: getattr(sw, name) for name in sw.__all__ if name not in ("plot", "InputError")}
     for name, kind in list(found.items()):
-        own = vars(kind) if inspect.isclass(kind) else ()
-        found |= {f"{name}.{m}": getattr(kind, m) for m in own if m[0] != "_" and inspect.isfunction(getattr(kind, m))}
+        if inspect.isclass(kind):
+            found |= {f"{name}.{own}": method for own, method in methods(kind).items()}
     found |= {f"plot.{name}": getattr(sw.plot, name) for name in sw.plot.__all__}
-    # Results come from `fit` and `select`; nobody builds one.
-    return {name: parameters(item) for name, item in found.items() if name not in ("Selection", "FitResult")}
+    return {name: parameters(item) for name, item in found.items() if name not in RESULTS}
 
 
 def attributes():
@@ -71,6 +80,7 @@ def attributes():
     emissions = [sw.fit(rows, 2, emission=family).model.emission for family in families]
     emissions.append(sw.fit(rows[:, 0], emission="observed").model.emission)
     objects = {"Selection": selection, "FitResult": sw.fit(rows, 2), "Model": selection.model}
+    objects["Clustering"] = sw.cluster(np.split(rows, 6), n_groups=2, n_states=1)
     objects |= {emission.name: emission for emission in emissions}
     public = {name: [a for a in dir(item) if a[0] != "_"] for name, item in objects.items()}
     tables = {f"{emission.name} describe": list(emission.describe()) for emission in emissions}
@@ -95,10 +105,11 @@ def outputs():
 def interface():
     """Of methods and attributes, only those that the manual names."""
     found = {part.__name__: part() for part in (signatures, attributes, flags, outputs)}
-    manual = " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    pages = [page for page in (ROOT / "docs").glob("*.md") if page.stem != "architecture"]  # which is for developers
+    manual = " ".join(page.read_text() for page in pages)
     words = set(re.findall(r"[`.](\w+)", manual))
     found["signatures"] = {name: old for name, old in found["signatures"].items() if name.split(".")[-1] in words}
-    for name in ("Selection", "FitResult", "Model"):
+    for name in (*RESULTS, "Model"):
         found["attributes"][name] = [own for own in found["attributes"][name] if own in words]
     return documented(found)
 
