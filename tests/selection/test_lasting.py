@@ -89,7 +89,7 @@ def test_a_regime_that_new_data_lacks_keeps_its_own_model():
     assert further.model.within(absent).log_likelihood(first) == pytest.approx(
         model.within(absent).log_likelihood(first)
     )
-    assert any(f"Regime {absent} has no rows" in note for note in further.notes)
+    assert any(f"State {absent} has no rows" in note for note in further.notes)
     assert np.isfinite(further.model.forecast(first, 5)["hum_mean"]).all()
 
 

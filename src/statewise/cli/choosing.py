@@ -33,7 +33,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         if settings.get("discover"):
             certain += [*selecting.DISCOVERY_TABLES, selecting.RIVAL_FILE]
         terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
-        terminal.refuse_other_results(out, marker="model.json")
+        terminal.refuse_other_page(out, marker="model.json")
         invocation = Invocation(tables, out, settings)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):

@@ -22,9 +22,9 @@ def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
 
     \b
     Examples:
-      statewise train gestures.csv --sequence take --label gesture --out run
-      statewise train gestures.csv --sequence take --label gesture --tune --out run
-      statewise train faces/ --features dct --window 16 --out run
+      statewise train gestures.csv --sequence take --label gesture --out trained
+      statewise train gestures.csv --sequence take --label gesture --tune --out trained
+      statewise train faces/ --features dct --window 16 --out trained
     """
     with terminal.progress("Reading") as status:
         from statewise.reporting.classifier_report import training_section
@@ -36,7 +36,7 @@ def train(items: flags.Items, out: flags.OutFolder, **settings: Any) -> None:
         if settings.get("tune"):
             files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items])
-        terminal.refuse_other_results(out, marker="classifier.json")
+        terminal.refuse_other_page(out, marker="classifier.json")
         classifier, data, labels = read_training(items, terminal.tidy_settings(settings))
         classifier.fit(data, labels, progress=status)
         classes = trained_classes(classifier, labels)
@@ -71,8 +71,8 @@ def classify(
 
     \b
     Examples:
-      statewise classify run/classifier.json new.csv
-      statewise classify run/classifier.json photos/ --probabilities --out classes.csv
+      statewise classify trained/classifier.json new.csv
+      statewise classify trained/classifier.json photos/ --probabilities --out classes.csv
     """
     with terminal.progress("Classifying"):
         from statewise.tasks.class_tables import predictions_table
@@ -117,7 +117,7 @@ def evaluate(
         if settings.get("tune"):
             files.append(TUNING_FILE)
         terminal.check_out_folder(out, [*files, "report.html"], [items, test])
-        terminal.refuse_other_results(out, marker="confusion.csv")
+        terminal.refuse_other_page(out, marker="confusion.csv")
         evaluation, protocol, tested = run_evaluation(items, test, folds, terminal.tidy_settings(settings), status)
         status("Writing the report")
         images = tested if isinstance(tested, ImageSet) else None

@@ -163,7 +163,7 @@ def refuse_other_results(out: Path, marker: str) -> None:
 
     ``marker`` is the file that marks the caller's own kind. A command can always go on in a folder that has it.
     """
-    if (out / marker).exists() or not (out / "report.html").exists():
+    if (out / marker).exists():
         return
     kinds = {
         "model.json": "a model",
@@ -175,6 +175,12 @@ def refuse_other_results(out: Path, marker: str) -> None:
     for name, kind in kinds.items():
         if (out / name).exists():
             raise InputError(f"{out} holds {kind}, whose report.html would be lost. Choose another folder (--out).")
+
+
+def refuse_other_page(out: Path, marker: str) -> None:
+    """As `refuse_other_results`, but a folder without a page is accepted, since nothing would be lost."""
+    if (out / "report.html").exists():
+        refuse_other_results(out, marker)
 
 
 def deliver(table: pd.DataFrame, out: Path | None, inputs: Iterable[Path | None]) -> None:
