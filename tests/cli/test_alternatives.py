@@ -37,9 +37,12 @@ def test_alternatives_are_saved_named_and_removed_by_the_next_run(statewise, wav
     sizes = pd.read_csv("run/selection.csv").set_index("n_states")
     assert sizes["separation"].idxmax() == sw.load("run/model.json").n_states
     assert {1, 2, 3, 4} <= set(sizes.index)
+    assert sizes["separation"].notna().all()
+    assert set(sizes["bic"].dropna().index) == set(sizes["separation"].nlargest(2).index)  # the rest stay unfitted
     assert "scored by its separation" in page
     assert "less a price for its parameters" not in page
     assert ">nan<" not in page.lower()
+    assert "&lt;NA&gt;" not in page
 
     Path("run/alternatives/1/mine.txt").write_text("mine")
     statewise("select waves.csv --states 2 --out run")

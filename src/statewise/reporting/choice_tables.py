@@ -16,11 +16,11 @@ from statewise.tasks.selecting import rung_file
 
 
 def picks(selection: Choice) -> dict[int, list[str]]:
-    """The criteria that pick each size."""
+    """The criteria that pick each size, of those that scored every size."""
     table = selection.table.set_index("n_states")
     found: dict[int, list[str]] = {}
     for key, criterion in CRITERIA.items():
-        if key in table and table[key].notna().any():
+        if key in table and table[key].notna().all():
             found.setdefault(int(table[key].idxmax()), []).append(criterion.title)
     return dict(sorted(found.items()))
 
@@ -28,7 +28,11 @@ def picks(selection: Choice) -> dict[int, list[str]]:
 def sizes_table(selection: Choice, noun: str) -> Markup:
     """A row per number of states, with its score by each criterion. The chosen size is marked."""
     table = selection.table
-    shown = {f"{noun}s": table["n_states"], "family": table["emission"], "parameters": table["n_parameters"]}
+    shown = {
+        f"{noun}s": table["n_states"],
+        "family": table["emission"].fillna(""),
+        "parameters": table["n_parameters"].map(lambda count: "" if pd.isna(count) else count),
+    }
     if selection.criterion == SEPARATION:
         shown[SEPARATION] = _with_best_shaded(table[SEPARATION], decimals=2)
     shown["log-likelihood"] = table["log_likelihood"].map(_score_text)

@@ -14,6 +14,8 @@ from statewise.model.model import Model
 class Fitted(ABC):
     """A model with the data that it was fitted to."""
 
+    is_fitted_on_demand = False  # if so, any figure but its count and its separation costs a whole fit
+
     @property
     @abstractmethod
     def model(self) -> Model: ...

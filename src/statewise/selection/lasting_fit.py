@@ -50,6 +50,8 @@ class LastingFit(Fitted):
     The model is fitted when it is first needed. ``separation`` is the score by which its count was weighed.
     """
 
+    is_fitted_on_demand = True
+
     def __init__(
         self,
         nester: Nester,

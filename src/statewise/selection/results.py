@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -210,25 +211,33 @@ class Selection(_Result[F]):
         """A row for each size that was tried, with its log-likelihood, parameters and scores.
 
         Larger is better for ``bic``, ``mmdl``, ``aic`` and ``icl``, and smaller for ``usual_aic`` and ``usual_bic``.
+        Of lasting regimes, only the answer and the runner-up are fitted. The other counts have their separation alone.
         """
         return pd.DataFrame(self.table_rows())
 
     def table_rows(self) -> list[dict[str, Any]]:
         """The rows of ``table`` as plain values, which cost far less than a frame."""
-        return [
-            {
-                "n_states": size,
-                "emission": candidate.emission_name,
-                "log_likelihood": candidate.log_likelihood,
-                "n_parameters": candidate.n_parameters,
-                **{name: candidate.score(name) for name in TABULATED},
-                "iterations": candidate.iterations_among(self.work.iterations),
-                "converged": candidate.converged,
-                **candidate.usual_scores,
-                self.criterion: candidate.score(self.criterion),
-            }
-            for size, candidate in self.ranking.by_size.items()
-        ]
+        ranking = self.ranking
+        of_winner = self._figures(ranking.winner)
+        blanks = {name: math.nan if isinstance(value, float) else pd.NA for name, value in of_winner.items()}
+        rows = []
+        for size, candidate in ranking.by_size.items():
+            is_unfitted = candidate.is_fitted_on_demand and candidate not in (ranking.winner, ranking.runner_up)
+            figures = blanks if is_unfitted else self._figures(candidate)
+            rows.append({"n_states": size, **figures, self.criterion: candidate.score(self.criterion)})
+        return rows
+
+    def _figures(self, candidate: F) -> dict[str, Any]:
+        """The cells of ``table`` that need the fitted model."""
+        return {
+            "emission": candidate.emission_name,
+            "log_likelihood": candidate.log_likelihood,
+            "n_parameters": candidate.n_parameters,
+            **{name: candidate.score(name) for name in TABULATED},
+            "iterations": candidate.iterations_among(self.work.iterations),
+            "converged": candidate.converged,
+            **candidate.usual_scores,
+        }
 
     @property
     def margin(self) -> float:
@@ -247,8 +256,10 @@ class Selection(_Result[F]):
         """The paragraphs and tables that printing the result shows."""
         table = self.table.set_index("n_states").drop(columns=[*self.winner.usual_scores, "iterations", "converged"])
         table = table.dropna(axis=1, how="all")
-        scores = table.select_dtypes(float).map("{:.1f}".format)
-        sizes = table.assign(**scores).rename(columns={"log_likelihood": "log L", "n_parameters": "parameters"})
+        scores = table.select_dtypes(float).map("{:.1f}".format, na_action="ignore")
+        sizes = (
+            table.assign(**scores).fillna("").rename(columns={"log_likelihood": "log L", "n_parameters": "parameters"})
+        )
         head = f"Selection by {self.strategy}. {self.clarity}"
         return [head, *self.explanation, sizes, *model_blocks(self.model), *_noted(self.notes)]
 
