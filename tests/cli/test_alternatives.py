@@ -1,5 +1,6 @@
 """What `statewise discover` can be told, and the other answers that it saves. The data is generated."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,11 @@ def test_alternatives_are_saved_named_and_removed_by_the_next_run(statewise, wav
     assert "less a price for its parameters" not in page
     assert ">nan<" not in page.lower()
     assert "&lt;NA&gt;" not in page
+
+    assert not re.search(r"[a-z)]\.(</span>)?[A-Z][a-z]+ ", page.partition("<script>")[0].partition("<body>")[2])
+
+    statewise("select waves.csv --initial run/alternatives/1/model.json --out run", status=2)
+    assert Path("run/alternatives/1/model.json").exists()
 
     Path("run/alternatives/1/mine.txt").write_text("mine")
     statewise("select waves.csv --states 2 --out run")

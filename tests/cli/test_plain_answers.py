@@ -45,6 +45,20 @@ def test_discover_speaks_of_regimes_and_says_what_to_do_next(statewise):
         assert not re.search(r"\b(states?|steps?|brief)\b|=", without_names, flags=re.IGNORECASE)
 
 
+def test_nothing_is_advised_that_was_given_or_would_be_refused(statewise):
+    write_levels([0.0, 8.0], stay=100)
+    told = statewise("discover t.csv --states 2 --regimes lasting --out run").out + box_of("run")
+    assert "--known-states" in told and "--states N" not in told and "--regimes" not in told
+    taken = statewise("select t.csv --initial run/model.json --out taken").out + box_of("taken")
+    assert "2 regimes" in taken and "--" not in taken and "discover" not in taken
+
+
+def test_one_state_that_was_asked_for_says_nothing_of_regimes(statewise):
+    write_levels([0.0, 8.0])
+    statewise("select t.csv --states 1 --out run")
+    assert "no distinct regimes" not in box_of("run")
+
+
 @pytest.mark.parametrize(("stay", "is_told"), [(100, True), (3, False)])
 def test_the_last_change_is_told_unless_the_channel_flickers(statewise, stay, is_told):
     values = np.random.default_rng(0).normal(9 * (np.arange(600) // stay % 2))

@@ -208,6 +208,19 @@ def test_a_regime_without_labels_is_not_taken_for_a_named_one(named):
         assert len(named) == 2 and "by itself suggests 3" in found.clarity
 
 
+def test_a_label_that_the_model_overrules_is_counted():
+    told = np.full(len(EPISODES), None)
+    told[::40] = [f"kind {regime}" for regime in EPISODES[::40]]
+    told[np.flatnonzero(EPISODES == 0)[100]] = "kind 1"
+    frame = pd.DataFrame({"x": waves(EPISODES, np.random.default_rng(0)), "label": told})
+    found = sw.discover(frame, known_states="label")
+    labelled = frame.dropna().index
+    names = np.array(found.model.state_names)[found.model.decode(frame[["x"]])]
+    overruled = np.count_nonzero(names[labelled] != told[labelled])
+    assert overruled > 0
+    assert any(f"puts {overruled} of {len(labelled)} labelled rows in another regime" in note for note in found.notes)
+
+
 def test_a_count_that_the_data_cannot_have_is_refused():
     frame = pd.DataFrame({"x": three_levels(0), "label": np.repeat(["a", None, "b", None, "c", None], 100)})
     with pytest.raises(sw.InputError, match="names 3 regimes"):

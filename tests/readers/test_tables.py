@@ -98,12 +98,13 @@ def test_time_zones_count():
         (["13/02/2024", "02/13/2024"], "is not a time"),
         (["2024-02-30", "2024-02-01"], "'2024-02-30' is not a time"),
         (["23:59", "00:01"], "row 1: '00:01' .* past midnight"),
+        (["23:58", "23:59", "00:01", "00:02"], "row 2: '00:01' .* past midnight"),
         (["2024-02-01", None], "row 1: an empty cell"),
     ],
 )
 def test_doubtful_dates_are_refused(days, message):
     with pytest.raises(InputError, match=message):
-        read_table(pd.DataFrame({"day": days, "x": [1.5, 2.5]}), time="day")
+        read_table(pd.DataFrame({"day": days, "x": NOISE[: len(days)]}), time="day")
 
 
 def test_a_label_for_each_sequence():

@@ -65,6 +65,24 @@ def test_a_chain_that_ends_in_one_state_has_the_chances_of_its_own_samples(stays
     assert "The chance of having reached state 1" in text_of(outcome)
 
 
+@pytest.mark.parametrize("rows_once_dead", [1, 30])
+def test_evenly_spaced_visits_give_the_chance_of_death_at_whole_visits(rows_once_dead):
+    alive = np.random.default_rng(0).geometric(0.2, 400)
+    frame = pd.concat(
+        pd.DataFrame({"id": patient, "stage": ["well"] * visits + ["dead"] * rows_once_dead})
+        for patient, visits in enumerate(alive)
+    )
+    data = sw.read_table(frame.assign(day=3 * frame.index), sequence="id", time="day")
+    outcome = Outcome(sw.select(data, emission="observed"), data)
+    outlook = Outlook(decoded_of(outcome))
+    assert outlook.unit == "day" and not (outlook.times % 3).any()
+    dead, well = map(outcome.model.state_names.index, ["dead", "well"])
+    in_the_data = [np.mean(3 * alive <= days) for days in outlook.times]
+    np.testing.assert_allclose(outlook.chances(outlook.times)[0, :, well, dead], in_the_data, atol=0.07)
+    text = text_of(outcome)
+    assert "The chance of having reached dead" in text and "years" not in text
+
+
 def test_rates_and_chances_of_dated_rows_are_in_a_unit_that_suits_them():
     rng = np.random.default_rng(0)
     seconds = rng.exponential(60, 2000).cumsum()

@@ -32,13 +32,14 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         certain = list(selecting.SELECTION_FILES)
         if settings.get("discover"):
             certain += [*selecting.DISCOVERY_TABLES, selecting.RIVAL_FILE]
-        terminal.check_out_folder(out, [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"], tables)
+        replaced = [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"]
+        terminal.check_out_folder(out, replaced, tables)
         terminal.refuse_other_page(out, marker="model.json")
         invocation = Invocation(tables, out, settings)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
             settings["initial"], file = terminal.open_saved(Path(settings["initial"]), "model")
-            terminal.check_out_folder(out, selecting.SELECTION_FILES, [file])
+            terminal.check_out_folder(out, replaced, [file])
         data = read_observations(terminal.one_or_several(tables), settings)
         status("Fitting")
         try:
@@ -58,7 +59,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         terminal.tell_notes(outcome.notes)
         print(outcome.result, flush=True)
     else:
-        _print_screenful(outcome)
+        _print_screenful(outcome, invocation)
     for name, error in failures.items():
         terminal.tell(f"error: {name} could not be made ({error}). The model is saved in {out / 'model.json'}.")
     if "report.html" not in failures:
@@ -69,7 +70,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         sys.exit(terminal.INTERRUPTED_STATUS)
 
 
-def _print_screenful(outcome: Any) -> None:
+def _print_screenful(outcome: Any, invocation: Invocation) -> None:
     """Print the first notes, and as much of the answer as then fits on the screen."""
     from statewise.model.description import WIDTH
     from statewise.reporting.answer import leading_notes
@@ -82,7 +83,7 @@ def _print_screenful(outcome: Any) -> None:
     terminal.tell_notes(told)
     others = [terminal.columns_line(outcome.model.columns), *(f"note: {note}" for note in told), "report:"]
     used = sum(math.ceil(len(line) / WIDTH) for line in others)
-    print(screenful(outcome, _SCREEN_LINES - used), flush=True)
+    print(screenful(outcome, invocation, _SCREEN_LINES - used), flush=True)
 
 
 def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[str, str]:

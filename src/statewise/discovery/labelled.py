@@ -58,6 +58,22 @@ def labelled_proposal(modeller: Modeller, ranked: Sequence[Proposal], regimes: s
     return _in_best_kind(modeller, path, count, regimes, unasked=suggested if suggested > count else None)
 
 
+def overruled_notes(modeller: Modeller, path: Integers) -> list[str]:
+    """A note if the fitted model's ``path`` puts labelled rows in other regimes, as it may with a lone row."""
+    known = modeller.prepared.roles.known_states
+    if not known:
+        return []
+    labels = known.read(modeller.signal.data).values[:, 0]
+    is_labelled = ~np.isnan(labels)
+    overruled = np.count_nonzero(labels[is_labelled] != path[is_labelled])
+    if not overruled:
+        return []
+    return [
+        f"The model puts {overruled:,} of {counted(int(is_labelled.sum()), 'labelled row')} in another regime than "
+        "you named. Labels guide the search, and do not bind it."
+    ]
+
+
 def _all_paths(proposals: Sequence[Proposal], n_rows: int) -> list[Integers]:
     """The path of one regime, and every path that a proposer found."""
     paths = [np.zeros(n_rows, np.int64)]

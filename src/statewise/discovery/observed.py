@@ -14,11 +14,12 @@ from statewise.basics.words import in_a_list
 from statewise.data.symbols import as_symbols, ending_symbols
 from statewise.errors import InputError
 from statewise.inference.preparation import PreparedData
+from statewise.inference.segments import FEWEST_ENDINGS
+from statewise.selection.ranking import answer_in_words
 from statewise.selection.results import Selection
 from statewise.selection.select import select_with
 from statewise.spec import SearchSettings
 
-FEWEST_ENDINGS = 5  # with fewer, a rare symbol may come last by chance
 MOST_NUMBERED_STAGES = 20  # a column with more distinct numbers is a measurement
 OF_STAGES = {"continuous_time", "exact_entry", "transitions_on", "start_on"}  # the keywords that stages can take
 EXACT = "If such a row has its exact time, as a death has, name the symbol in exact_entry (--exact-entry)."
@@ -102,5 +103,6 @@ def _either(symbols: Sequence[Any]) -> str:
 def _doubted(found: Selection, doubt: str) -> Selection:
     """The result with a doubt, which makes a clear verdict close, and is otherwise a note."""
     if found.verdict == "clear":
-        return replace(found, verdict="close", clarity=doubt)
+        headline = answer_in_words(found.winner.n_states, "regime", is_clear=False)
+        return replace(found, verdict="close", clarity=f"{headline} {doubt}")
     return replace(found, notes=[*found.notes, doubt])

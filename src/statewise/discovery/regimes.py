@@ -13,7 +13,7 @@ from statewise.data.rhythm import is_wave
 from statewise.discovery.alternatives import Rung, difference_in_words, other_rungs
 from statewise.discovery.answers import Modeller
 from statewise.discovery.chooser import Proposal, by_evidence, proposals
-from statewise.discovery.labelled import labelled_proposal
+from statewise.discovery.labelled import labelled_proposal, overruled_notes
 from statewise.discovery.proposers.ladder import Question
 from statewise.discovery.proposers.paths import lasts
 from statewise.discovery.search import discover_with
@@ -154,7 +154,7 @@ def _result(modeller: Modeller, rung: Rung) -> Selection:
             work=modeller.work,
             verdict=verdict,
             clarity=clarity_of(count, noun, reason, is_clear=not doubt),
-            notes=_notes(modeller, ranking.winner.notes),
+            notes=_notes(modeller, [*ranking.winner.notes, *overruled_notes(modeller, path)]),
             signs=[],
             explanation=_explanation(modeller, rung, model, path),
         )

@@ -11,6 +11,8 @@ from statewise.basics.arrays import Integers
 from statewise.data.inputs import ages
 from statewise.inference.applied import Applied
 
+FEWEST_ENDINGS = 5  # with fewer, a rare state may come last by chance
+
 
 class Episodes(NamedTuple):
     """The runs of one state on the most probable path, by packed row."""
@@ -33,6 +35,13 @@ class Episodes(NamedTuple):
 
     def take(self, chosen: np.ndarray) -> Episodes:
         return Episodes(*(part[chosen] for part in self))
+
+    def never_left(self, n_states: int) -> np.ndarray:
+        """Whether each state is entered often, and then always lasts to the end of its sequence."""
+        is_change = np.diff(self.sequences) == 0
+        exits = np.bincount(self.states[:-1][is_change], minlength=n_states)
+        entries = np.bincount(self.states[1:][is_change], minlength=n_states)
+        return np.asarray((exits == 0) & (entries >= FEWEST_ENDINGS))
 
     def typical_stays(self) -> np.ndarray:
         """By state, the length of the episode that its median row lies in. It is infinite for a state without rows."""

@@ -86,7 +86,8 @@ class LastingModel(Model):
 
     def state_quantities(self) -> list[Quantity]:
         """The ``traits`` of each regime's rows, as the parameters within it would say little."""
-        return list(self.traits)
+        # Files keep the pace under the name "step", which a reader would take for a row or a transition.
+        return [own._replace(parameter="pace") if own.parameter == "step" else own for own in self.traits]
 
     def stay_quantities(self) -> list[Quantity]:
         """The mean stay of each regime, in rows."""

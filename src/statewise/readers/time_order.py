@@ -44,7 +44,8 @@ def in_time_order(table: RawTable, columns: tuple[str, ...], times: Times, given
     if moved.any():
         if times.wraps:
             reason = "is out of order and has no date, so it may lie past midnight. Add the dates"
-            raise table.refuse(columns[0], order[moved.argmax()], reason)
+            first_back = given.order[1:][given.steps(times.keys) < 0][0]
+            raise table.refuse(columns[0], first_back, reason)
         notes.append(f"The rows were not in the order of {label}, and were sorted by it.")
     if rows.inside.any() and not table.folded:
         gaps = gaps_in(times.keys, steps, rows)

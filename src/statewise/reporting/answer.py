@@ -25,6 +25,7 @@ def answer_values(findings: Findings, decoded: Decoded) -> dict[str, Any]:
     return {
         "headline": headline,
         "grounds": grounds,
+        "is_chosen": is_chosen,
         "is_doubtful": choice is not None and is_chosen and (choice.verdict != "clear" or bool(choice.signs)),
         "differences": differences(traits, decoded.titles, findings.noun) if traits else "",
         "last_change": _last_change(decoded),

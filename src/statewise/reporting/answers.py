@@ -22,6 +22,7 @@ from statewise.tasks.findings import Choice, Findings
 from statewise.tasks.selecting import RIVAL_FILE, RUNNER_UP_FILE
 
 _COLUMN_PIXELS = 110
+_ALIKE_SHARE = 0.99  # of the rows, from which the eye cannot tell two bands apart
 _FEWEST_VALUES_PER_PARAMETER = 10  # the usual rule of thumb
 _FEWEST_ROWS_PER_PARAMETER = 5  # which spares the small models of one short column
 
@@ -47,8 +48,7 @@ def answers(
     noun = findings.noun
     bands = [("The answer", decoded)]
     described = []
-    for other in _others(findings, choice):
-        own = Decoded(other.model, other.model.applied_to(data), noun=noun)
+    for other, own in _distinct(findings, choice, data):
         overlap = Overlap(decoded.path, decoded.model.n_states, own.path, own.model.n_states)
         own.colours = overlap.colours(decoded.colours)
         bands.append((other.title, own))
@@ -65,7 +65,7 @@ def answers(
                 "command": invocation.taking(other.file, other.suffix) if invocation and other.file in files else "",
             }
         )
-    telling = _telling(choice, data, invocation) if invocation and invocation.has("discover") else None
+    telling = _telling(choice, data, invocation) if invocation and invocation.untold else None
     if not described and not telling:
         return None
     return {
@@ -90,10 +90,30 @@ def crowding(decoded: Decoded) -> str:
     )
 
 
-def _others(findings: Findings, choice: Choice) -> Iterator[Other]:
-    """A close call's rival and runner-up, and then the alternatives. Each model comes once."""
-    alternatives = [
-        Other(
+def _distinct(findings: Findings, choice: Choice, data: Sequences) -> list[tuple[Other, Decoded]]:
+    """A close call's rival and runner-up, unless one only repeats another band, and then the alternatives."""
+
+    def with_path(other: Other) -> tuple[Other, Decoded]:
+        return other, Decoded(other.model, other.model.applied_to(data), noun=findings.noun)
+
+    alternatives = [with_path(other) for other in _alternatives(findings)]
+    contenders: list[tuple[Other, Decoded]] = []
+    for other, own in map(with_path, _contenders(choice, findings.noun)):
+        if not any(_look_alike(own, shown) for _, shown in [*contenders, *alternatives]):
+            contenders.append((other, own))
+    return [*contenders, *alternatives]
+
+
+def _contenders(choice: Choice, noun: str) -> Iterator[Other]:
+    if choice.rival is not None:
+        yield Other("The rival", choice.rival, RIVAL_FILE, "rival")
+    if choice.runner_up is not None and (choice.verdict != "clear" or noun == "state"):
+        yield Other("The runner-up", choice.runner_up, RUNNER_UP_FILE, "runner-up")
+
+
+def _alternatives(findings: Findings) -> Iterator[Other]:
+    for row in findings.alternatives:
+        yield Other(
             f"Alternative {row['alternative']}",
             row["model"],
             f"{row['folder']}/model.json",
@@ -101,16 +121,13 @@ def _others(findings: Findings, choice: Choice) -> Iterator[Other]:
             row["difference"],
             f"{row['folder']}/states.csv",
         )
-        for row in findings.alternatives
-    ]
-    if choice.rival is not None:
-        yield Other("The rival", choice.rival, RIVAL_FILE, "rival")
-    second = choice.runner_up
-    if second is not None and (choice.verdict != "clear" or findings.noun == "state"):
-        shown = [choice.rival, *(other.model for other in alternatives)]
-        if not any(evidence.is_same(second, model) for model in shown):
-            yield Other("The runner-up", second, RUNNER_UP_FILE, "runner-up")
-    yield from alternatives
+
+
+def _look_alike(one: Decoded, other: Decoded) -> bool:
+    count = one.model.n_states
+    if other.model.n_states != count:
+        return False
+    return Overlap(one.path, count, other.path, count).share_alike >= _ALIKE_SHARE
 
 
 def _chart(bands: list[tuple[str, Decoded]], noun: str) -> Markup:
@@ -136,17 +153,15 @@ def _percent(share: float) -> str:
     return "all" if share == 1 else f"{min(share, 0.99):.0%}"
 
 
-def _telling(choice: Choice, data: Sequences, invocation: Invocation) -> dict[str, Any] | None:
-    """The commands that tell `discover` a count or some labels, unless names or a model have settled its regimes."""
-    if invocation.has("initial", "known_states"):
-        return None
+def _telling(choice: Choice, data: Sequences, invocation: Invocation) -> dict[str, Any]:
+    """The commands that tell `discover` a count or some labels."""
     count = max(choice.model.n_states, 2)
     if choice.runner_up is not None and choice.runner_up.n_states > 1:
         count = choice.runner_up.n_states
     column = "known"
     while column in data.available:
         column += "_regime"
-    takes_labels = data.named and not invocation.has("wide", "pivot", "topology")
+    takes_labels = data.named and "known_states" in invocation.untold
     return {
         "count": count,
         "with_count": invocation.with_count(count),

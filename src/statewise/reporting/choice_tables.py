@@ -16,11 +16,11 @@ from statewise.tasks.selecting import rung_file
 
 
 def picks(selection: Choice) -> dict[int, list[str]]:
-    """The criteria that pick each size, of those that scored every size."""
+    """The criteria that pick each size."""
     table = selection.table.set_index("n_states")
     found: dict[int, list[str]] = {}
     for key, criterion in CRITERIA.items():
-        if key in table and table[key].notna().all():
+        if key in table and table[key].notna().any():
             found.setdefault(int(table[key].idxmax()), []).append(criterion.title)
     return dict(sorted(found.items()))
 

@@ -38,6 +38,16 @@ class Invocation(NamedTuple):
         """Whether the user gave any of these settings."""
         return any(self.settings.get(name) for name in names)
 
+    @property
+    def untold(self) -> set[str]:
+        """What the user could still tell `discover`: nothing, once names or a model have settled the regimes."""
+        if not self.has("discover") or self.has("initial", "known_states"):
+            return set()
+        untold = {name for name in ("states", "regimes") if not self.has(name)}
+        if not self.has("wide", "pivot", "topology"):  # which leave no room for a column of labels
+            untold.add("known_states")
+        return untold
+
     def _kept(self) -> set[str]:
         return self.settings.keys() - _OF_THE_COUNT - {"discover"}
 

@@ -92,8 +92,8 @@ class Decoded:
 
     @cached_property
     def absorbing(self) -> np.ndarray:
-        """Whether each state is never left."""
-        return absorbing_states(self.model)
+        """Whether each state is never left, by the model or in the data. Smoothing alone keeps an exit open."""
+        return np.asarray(absorbing_states(self.model) | self.episodes.never_left(self.model.n_states))
 
     @cached_property
     def mean_transitions(self) -> Floats:

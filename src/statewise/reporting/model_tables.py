@@ -86,9 +86,7 @@ def _parameter_columns(
     for quantity in model.state_quantities():
         if quantity.parameter == "slope" and quantity.term in of_cycles:
             continue
-        if model.traits and quantity.parameter == "step":
-            columns.append((f"{quantity.subject} pace", estimates.cells(quantity)))
-        elif model.traits and quantity.parameter == "period":
+        if model.traits and quantity.parameter == "period":
             per_row, unit = calendar.scale if calendar else (1.0, "row")
             columns.append((quantity.name, [Cell(spoken(rows * per_row, unit)) for rows in quantity.values]))
         else:

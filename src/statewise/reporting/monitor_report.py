@@ -68,7 +68,7 @@ def _timeline(watch: Watch, drawn: _Drawn, listed: Integers) -> dict[str, Any]:
     surprise = np.minimum(watch.rows["surprise"].to_numpy(float), ceiling)
     title = f"surprise, cut off at {number(ceiling, 2)}" if (surprise == ceiling).any() else "surprise"
     whole = Timeline(drawn)
-    charts = [whole.states(), *map(whole.column, columns), whole.curve(title, surprise)]
+    charts = [whole.states(), *map(whole.column, columns), whole.curve(title, surprise, watch.threshold)]
     axis = charts[-1].x
     charts[-1].add(
         Line([axis.low, axis.high], [watch.threshold] * 2, ALARM, width=1, dashes=(4, 3)), "unusual above this"

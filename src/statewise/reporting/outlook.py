@@ -52,7 +52,8 @@ class Outlook:
         self.times = round_times(reach * how_many(self.unit, unit), least=0.0 if self._is_timed else self._per_tick)
         self.grid = np.linspace(0, self.times[-1], _CURVE_POINTS + 1)
         if not self._is_timed:
-            self.grid = np.unique(self._rows_in(self.grid)) * self._per_tick
+            self.times = self._on_whole_rows(self.times)
+            self.grid = self._on_whole_rows(self.grid)
 
     def _reach(self) -> float:
         """How many ticks to look ahead."""
@@ -68,6 +69,9 @@ class Outlook:
 
     def _rows_in(self, times: Floats) -> np.ndarray:
         return np.floor(times / self._per_tick + 1e-6).astype(np.int64)
+
+    def _on_whole_rows(self, times: Floats) -> Floats:
+        return np.unique(self._rows_in(times)) * self._per_tick
 
     def chances(self, times: Floats) -> Floats:
         """(3, times, from, to): the estimates, and the lower and the upper ends of their intervals."""

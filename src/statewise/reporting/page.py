@@ -114,7 +114,7 @@ def environment() -> jinja2.Environment:
         loader=jinja2.PackageLoader("statewise.reporting"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
+        trim_blocks=True,  # a sentence that ends in a tag keeps the space after it with +%}
         lstrip_blocks=True,
     )
     environment.filters |= {

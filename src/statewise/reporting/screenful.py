@@ -10,6 +10,7 @@ from statewise.model.description import WIDTH, Block, as_text, formatter, headli
 from statewise.model.traits import by_size
 from statewise.parameters.quantities import Quantity
 from statewise.reporting.answer import telling_traits, verdict_in_words
+from statewise.reporting.commands import Invocation
 from statewise.reporting.decoded import Decoded
 from statewise.tasks.selecting import ALTERNATIVES_FOLDER, Outcome
 
@@ -17,20 +18,23 @@ _MOST_STATES_LISTED = 8
 _MOST_TRAITS_LISTED = 3
 _LONGEST_NAME = 20  # characters of a state's or a column's name
 _TRAIT_TITLES = {"mean": "mean {column}", "sd": "sd {column}", "period": "period {column}", "probability": "P({term})"}
-_TELLING = (
-    "If you know the number of regimes, add --states N. If you know the regime of a few rows, "
-    "name it in a column that is empty elsewhere, and add --known-states COLUMN."
-)
+_TELLING = {
+    "states": "If you know the number of regimes, add --states N.",
+    "known_states": (
+        "If you know the regime of a few rows, name it in a column that is empty elsewhere, "
+        "and add --known-states COLUMN."
+    ),
+}
 
 
-def screenful(outcome: Outcome, lines: int) -> str:
+def screenful(outcome: Outcome, invocation: Invocation, lines: int) -> str:
     """The verdict, the states and what to do next, with as much of the reasons as fits in so many ``lines``."""
     findings = outcome.findings
     verdict = " ".join(verdict_in_words(findings))
     explanation = findings.choice.explanation if findings.choice else []
     decoded = Decoded(findings.model, outcome.applied, noun=findings.noun)
     if findings.noun == "regime":
-        return _filled([verdict, *_overview(decoded)], explanation, _next_steps(outcome), lines)
+        return _filled([verdict, *_overview(decoded)], explanation, _next_steps(outcome, invocation), lines)
     # Whoever asks for states wants the model itself, if there is room for it.
     likelihood = outcome.result.likelihood_lines()
     whole = as_text([verdict, *explanation, *model_blocks(findings.model), *likelihood])
@@ -49,13 +53,14 @@ def _filled(first: list[Block], optional: list[str], last: list[str], lines: int
     return as_text([*first, *last])
 
 
-def _next_steps(outcome: Outcome) -> list[str]:
+def _next_steps(outcome: Outcome, invocation: Invocation) -> list[str]:
     steps = []
     if outcome.alternatives:
         others = counted(len(outcome.alternatives), "other answer")
         steps.append(f"The page compares this with {others}, saved in {ALTERNATIVES_FOLDER}/.")
-    if not outcome.model.schema.roles.known_states:
-        steps.append(_TELLING)
+    telling = [advice for name, advice in _TELLING.items() if name in invocation.untold]
+    if telling:
+        steps.append(" ".join(telling))
     return steps
 
 

@@ -97,7 +97,7 @@ def selection_section(
         steps=transition_values(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=evidence(selection, files, findings.noun) if selection and hidden else None,
         by_separation=selection is not None and selection.criterion == SEPARATION,
-        alternatives=findings.alternatives,
+        untold=invocation.untold if invocation else set(),
         answers=answers(findings, decoded, data, files, invocation),
         crowded=crowding(decoded),
         written=files,

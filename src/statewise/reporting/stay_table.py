@@ -34,6 +34,7 @@ def stay_columns(decoded: Decoded, estimates: ParameterCells) -> dict[str, list[
     expected = np.full((len(states), 3), np.nan)
     if has_expected_stays(decoded):
         expected = _expected_stays(decoded, estimates)
+        expected[decoded.absorbing] = [np.inf, np.nan, np.nan]
         in_words = decoded.calendar.spans if is_timed else decoded.calendar.durations
         columns["mean stay in the model"] = [length_cell(in_words(own)) for own in expected]
     if not is_timed:

@@ -17,6 +17,7 @@ from statewise.basics.words import states
 from statewise.data.sequences import Sequences
 from statewise.errors import InputError
 from statewise.inference.applied import Applied
+from statewise.inference.segments import Episodes
 from statewise.model.description import absorbing_states
 from statewise.model.model import Model
 from statewise.readers.partitioned import Partitioned
@@ -121,8 +122,10 @@ class Outcome:
 
     @property
     def noun(self) -> str:
-        """What the result counts: `discover` counts regimes, and the others count states."""
+        """What the result counts: regimes if they are lasting or `discover` found them, and otherwise states."""
         result = self.result
+        if self.model.regimes == "lasting":
+            return "regime"
         if isinstance(result, Selection) and (result.strategy == "discover" or result.criterion == SEPARATION):
             return "regime"
         return "state"
@@ -152,7 +155,7 @@ class Outcome:
     def findings(self) -> Findings:
         choice = self._choice(self.result) if isinstance(self.result, Selection) else None
         draws = []
-        if _has_derived_figures(self.model) and self._without_errors is None:
+        if _has_derived_figures(self.model, self.applied) and self._without_errors is None:
             draws = self.result.winner.plausible_values(DRAWS)
         others = [row | {"model": self.alternatives[row["alternative"]].model} for row in self.alternative_rows]
         return Findings(self.model, self.parameters, self.notes, choice, draws, others, self.noun)
@@ -210,12 +213,13 @@ class Outcome:
         write_csv(path, decoded_table(model, model.applied_to(self.data)))
 
 
-def _has_derived_figures(model: Model) -> bool:
+def _has_derived_figures(model: Model, applied: Applied) -> bool:
     """Whether its page has curves, levels or chances ahead, whose intervals come from draws of the parameters."""
     roles = model.schema.roles
     if roles.transitions_on or roles.means_on:
         return True
-    if model.n_states > 1 and (roles.timed or absorbing_states(model).any()):
+    never_left = Episodes.of(applied.path, applied.data.offsets).never_left(model.n_states)
+    if model.n_states > 1 and (roles.timed or absorbing_states(model).any() or never_left.any()):
         return True
     return model.emission.lag > 0 and not model.emission.noise_lag
 

@@ -24,7 +24,7 @@ def outcome_in_words(table: pd.DataFrame) -> list[str]:
     needs = [f"{strategy} needs {count:,.1f}" for strategy, count in iterations.items()]
     sentences.append(f"In iterations of training per model, {in_a_list(needs)}.")
     if "largest_size" in table and table["largest_size"].mean() > _MOSTLY:
-        sentences.append("Most models have as many states as were allowed, so allow more before you trust this.")
+        sentences.append("Most models have as many states as were allowed, so raise max_states before you trust this.")
     return sentences
 
 

@@ -132,11 +132,11 @@ class Timeline:
             chart.add(line, name)
         return self._with_boundaries(chart)
 
-    def curve(self, title: str, values: Floats) -> Chart:
-        """A chart of a value that was worked out for each row, such as its surprise."""
+    def curve(self, title: str, values: Floats, limit: float = np.nan) -> Chart:
+        """A chart of a value that was worked out for each row, such as its surprise. It has room for any ``limit``."""
         values, remark = _pulled_in(values)
         shown = _thinned(values)
-        chart = Chart(self._axis, Axis.around(title, values[shown], margin=0.08), [], remark=remark)
+        chart = Chart(self._axis, Axis.around(title, [*values[shown], limit], margin=0.08), [], remark=remark)
         chart.add(Points(self.x[shown], values[shown], self._decoded.colours[self._decoded.path[shown]], size=2.5))
         return self._with_boundaries(chart)
 
