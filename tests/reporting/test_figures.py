@@ -11,6 +11,7 @@ from scipy.linalg import expm
 import statewise as sw
 from statewise.basics.durations import spoken, unit_named_by
 from statewise.reporting.calendar import Calendar
+from statewise.reporting.charts.aligned import Aligned
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.levels import Settling
 from statewise.reporting.outlook import Outlook
@@ -206,3 +207,10 @@ def test_a_column_names_its_unit_only_beyond_doubt():
 def test_a_time_has_the_digits_that_tell_rows_apart(times, last):
     calendar = Calendar(sw.read_table(pd.DataFrame({"t": times, "x": [1.5, 3.1, 2.2]}), time="t"))
     assert calendar.moments(np.array([2])) == [last]
+
+
+def test_a_stripe_of_uneven_visits_shows_no_stage_before_it_was_seen():
+    frame = pd.DataFrame({"id": 1, "years": [0, 0.5, 3, 6, 9], "x": [0.1, 0.7, 0.3, 0.9, 0.2]})
+    aligned = Aligned(sw.read_table(frame, sequence="id", time="years"))
+    boxes = aligned.chart("stage", np.array([0]), np.array([0, 1, 1, 2, 2]), np.array(["a", "b", "c"])).marks[0]
+    np.testing.assert_allclose(boxes[0], [0, 0.5, 6], atol=0.15)

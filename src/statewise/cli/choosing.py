@@ -14,7 +14,7 @@ from statewise.basics.output import write_text, write_together
 from statewise.basics.words import in_a_list, shortened
 from statewise.cli import terminal
 from statewise.errors import InputError
-from statewise.reporting.commands import Invocation
+from statewise.reporting.commands import TypedCommand
 
 Writer = Callable[[Path], object]
 _SCREEN_LINES = 25
@@ -35,7 +35,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         replaced = [*certain, *earlier, selecting.RUNNER_UP_FILE, "report.html"]
         terminal.check_out_folder(out, replaced, tables)
         terminal.refuse_other_page(out, marker="model.json")
-        invocation = Invocation(tables, out, settings)
+        typed = TypedCommand(tables, out, settings)
         settings = terminal.tidy_settings(settings)
         if settings.get("initial"):
             settings["initial"], file = terminal.open_saved(Path(settings["initial"]), "model")
@@ -51,7 +51,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
             raise
         status("Writing the results")
         writers = outcome.writers() | outcome.optional_writers()
-        failures |= _write(out, writers, partial(_write_page, invocation, outcome))
+        failures |= _write(out, writers, partial(_write_page, typed, outcome))
         selecting.remove_files(out, {*earlier, *selecting.BY_ROW} - set(writers))  # they would pass for this run's
 
     terminal.tell_columns(outcome.model.columns)
@@ -59,7 +59,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         terminal.tell_notes(outcome.notes)
         print(outcome.result, flush=True)
     else:
-        _print_screenful(outcome, invocation)
+        _print_screenful(outcome, typed)
     for name, error in failures.items():
         terminal.tell(f"error: {name} could not be made ({error}). The model is saved in {out / 'model.json'}.")
     if "report.html" not in failures:
@@ -70,7 +70,7 @@ def choose(tables: list[Path], out: Path, settings: dict[str, Any]) -> None:
         sys.exit(terminal.INTERRUPTED_STATUS)
 
 
-def _print_screenful(outcome: Any, invocation: Invocation) -> None:
+def _print_screenful(outcome: Any, typed: TypedCommand) -> None:
     """Print the first notes, and as much of the answer as then fits on the screen."""
     from statewise.model.description import WIDTH
     from statewise.reporting.answer import leading_notes
@@ -83,7 +83,7 @@ def _print_screenful(outcome: Any, invocation: Invocation) -> None:
     terminal.tell_notes(told)
     others = [terminal.columns_line(outcome.model.columns), *(f"note: {note}" for note in told), "report:"]
     used = sum(math.ceil(len(line) / WIDTH) for line in others)
-    print(screenful(outcome, invocation, _SCREEN_LINES - used), flush=True)
+    print(screenful(outcome, typed, _SCREEN_LINES - used), flush=True)
 
 
 def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[str, str]:
@@ -98,12 +98,12 @@ def _find_alternatives(outcome: Any, status: Callable[[str], object]) -> dict[st
     return {}
 
 
-def _write_page(invocation: Invocation, outcome: Any, files: set[str], path: Path) -> None:
+def _write_page(typed: TypedCommand, outcome: Any, files: set[str], path: Path) -> None:
     from statewise.reporting.page import page
     from statewise.reporting.selection_report import selection_section
 
-    section = selection_section(outcome.findings, outcome.applied, outcome.data, files=files, invocation=invocation)
-    names = in_a_list([table.resolve().name for table in invocation.tables])
+    section = selection_section(outcome.findings, outcome.applied, outcome.data, files=files, typed=typed)
+    names = in_a_list([table.resolve().name for table in typed.tables])
     write_text(path, page(f"The {outcome.noun}s of {shortened(names, _LONGEST_TITLE)}", section))
 
 

@@ -15,7 +15,7 @@ from statewise.model.model import Model
 from statewise.reporting import evidence
 from statewise.reporting.charts.in_page import stacked
 from statewise.reporting.charts.timeline import MOST_BANDS, Timeline
-from statewise.reporting.commands import Invocation
+from statewise.reporting.commands import TypedCommand
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.overlap import Overlap
 from statewise.tasks.findings import Choice, Findings
@@ -39,7 +39,7 @@ class Other(NamedTuple):
 
 
 def answers(
-    findings: Findings, decoded: Decoded, data: Sequences, files: Collection[str], invocation: Invocation | None
+    findings: Findings, decoded: Decoded, data: Sequences, files: Collection[str], typed: TypedCommand | None
 ) -> dict[str, Any] | None:
     """The values of answers.html, or None if nothing was chosen. ``data`` is the table as it was read."""
     choice = findings.choice
@@ -62,10 +62,10 @@ def answers(
                 "alike": _percent(overlap.share_alike),
                 "score": evidence.against_the_answer(choice, other.model),
                 "crowded": crowding(own),
-                "command": invocation.taking(other.file, other.suffix) if invocation and other.file in files else "",
+                "command": typed.taking(other.file, other.suffix) if typed and other.file in files else "",
             }
         )
-    telling = _telling(choice, data, invocation) if invocation and invocation.untold else None
+    telling = _telling(choice, data, typed) if typed and typed.untold else None
     if not described and not telling:
         return None
     return {
@@ -153,7 +153,7 @@ def _percent(share: float) -> str:
     return "all" if share == 1 else f"{min(share, 0.99):.0%}"
 
 
-def _telling(choice: Choice, data: Sequences, invocation: Invocation) -> dict[str, Any]:
+def _telling(choice: Choice, data: Sequences, typed: TypedCommand) -> dict[str, Any]:
     """The commands that tell `discover` a count or some labels."""
     count = max(choice.model.n_states, 2)
     if choice.runner_up is not None and choice.runner_up.n_states > 1:
@@ -161,10 +161,10 @@ def _telling(choice: Choice, data: Sequences, invocation: Invocation) -> dict[st
     column = "known"
     while column in data.available:
         column += "_regime"
-    takes_labels = data.named and "known_states" in invocation.untold
+    takes_labels = data.named and "known_states" in typed.untold
     return {
         "count": count,
-        "with_count": invocation.with_count(count),
+        "with_count": typed.with_count(count),
         "column": column,
-        "with_labels": invocation.with_labels(column) if takes_labels else "",
+        "with_labels": typed.with_labels(column) if takes_labels else "",
     }

@@ -14,7 +14,7 @@ _OF_THE_COUNT = {"states", "min_states", "max_states"}
 _OF_THE_TABLE = names_of((*READING, *SCHEDULER))
 
 
-class Invocation(NamedTuple):
+class TypedCommand(NamedTuple):
     """What the user typed: the tables, the folder of results, and each flag's value before it was taken apart."""
 
     tables: list[Path]

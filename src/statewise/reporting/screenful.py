@@ -10,7 +10,7 @@ from statewise.model.description import WIDTH, Block, as_text, formatter, headli
 from statewise.model.traits import by_size
 from statewise.parameters.quantities import Quantity
 from statewise.reporting.answer import telling_traits, verdict_in_words
-from statewise.reporting.commands import Invocation
+from statewise.reporting.commands import TypedCommand
 from statewise.reporting.decoded import Decoded
 from statewise.tasks.selecting import ALTERNATIVES_FOLDER, Outcome
 
@@ -27,14 +27,14 @@ _TELLING = {
 }
 
 
-def screenful(outcome: Outcome, invocation: Invocation, lines: int) -> str:
+def screenful(outcome: Outcome, typed: TypedCommand, lines: int) -> str:
     """The verdict, the states and what to do next, with as much of the reasons as fits in so many ``lines``."""
     findings = outcome.findings
     verdict = " ".join(verdict_in_words(findings))
     explanation = findings.choice.explanation if findings.choice else []
     decoded = Decoded(findings.model, outcome.applied, noun=findings.noun)
     if findings.noun == "regime":
-        return _filled([verdict, *_overview(decoded)], explanation, _next_steps(outcome, invocation), lines)
+        return _filled([verdict, *_overview(decoded)], explanation, _next_steps(outcome, typed), lines)
     # Whoever asks for states wants the model itself, if there is room for it.
     likelihood = outcome.result.likelihood_lines()
     whole = as_text([verdict, *explanation, *model_blocks(findings.model), *likelihood])
@@ -53,12 +53,12 @@ def _filled(first: list[Block], optional: list[str], last: list[str], lines: int
     return as_text([*first, *last])
 
 
-def _next_steps(outcome: Outcome, invocation: Invocation) -> list[str]:
+def _next_steps(outcome: Outcome, typed: TypedCommand) -> list[str]:
     steps = []
     if outcome.alternatives:
         others = counted(len(outcome.alternatives), "other answer")
         steps.append(f"The page compares this with {others}, saved in {ALTERNATIVES_FOLDER}/.")
-    telling = [advice for name, advice in _TELLING.items() if name in invocation.untold]
+    telling = [advice for name, advice in _TELLING.items() if name in typed.untold]
     if telling:
         steps.append(" ".join(telling))
     return steps

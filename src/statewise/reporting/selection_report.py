@@ -21,7 +21,7 @@ from statewise.reporting.charts.densities import density_chart
 from statewise.reporting.charts.in_page import inline, stacked
 from statewise.reporting.charts.stretches import typical_stretches
 from statewise.reporting.charts.timeline import MOST_POINTS_DRAWN, Timeline
-from statewise.reporting.commands import Invocation
+from statewise.reporting.commands import TypedCommand
 from statewise.reporting.decoded import Decoded
 from statewise.reporting.evidence import evidence
 from statewise.reporting.fit_check import Check, advice
@@ -59,19 +59,18 @@ def selection_section(
     data: Sequences,
     level: int = 2,
     files: Collection[str] = (),
-    invocation: Invocation | None = None,
+    typed: TypedCommand | None = None,
 ) -> Markup:
     """The page's part on a model and its choice.
 
     ``data`` is the table as it was read, and ``level`` is that of the headings. ``files`` lie beside the page, which
-    links to them. With the user's ``invocation``, the page offers commands to copy.
+    links to them. With the command that the user ``typed``, the page offers commands to copy.
     """
     decoded = Decoded(findings.model, applied, findings.draws, findings.noun)
     estimates = ParameterCells(findings.parameters)
     selection = findings.choice
     columns = range(min(len(decoded.data.columns), _MOST_COLUMNS_DRAWN))
     hidden = findings.model.emission.hidden
-    densities = [density_chart(decoded, column) for column in columns] if hidden else []
     return render(
         "selection.html",
         level=level,
@@ -88,7 +87,7 @@ def selection_section(
         has_intervals=findings.parameters["lower"].notna().any(),
         stretches=[[inline(chart, height=90, size="small") for chart in row] for row in typical_stretches(decoded)],
         timeline=_timeline(decoded, columns),
-        densities=[inline(chart, height=250 if chart.square else 190) for chart in densities],
+        densities=_densities(decoded, columns) if hidden else [],
         structure=description.structure(findings.model),
         has_slopes=model_tables.has_slopes(findings.model),
         slopes=model_tables.slopes_in_words(findings.model),
@@ -97,13 +96,18 @@ def selection_section(
         steps=transition_values(decoded, estimates) if findings.model.n_states > 1 else None,
         choice=evidence(selection, files, findings.noun) if selection and hidden else None,
         by_separation=selection is not None and selection.criterion == SEPARATION,
-        untold=invocation.untold if invocation else set(),
-        answers=answers(findings, decoded, data, files, invocation),
+        untold=typed.untold if typed else set(),
+        answers=answers(findings, decoded, data, files, typed),
         crowded=crowding(decoded),
         written=files,
         fit=_fit_check(decoded),
         files={name: content for name, content in _FILES.items() if name in files},
     )
+
+
+def _densities(decoded: Decoded, columns: range) -> list[Markup]:
+    charts = [density_chart(decoded, column) for column in columns]
+    return [inline(chart, height=250 if chart.square else 190) for chart in charts]
 
 
 def _responses(decoded: Decoded) -> list[Markup]:

@@ -45,12 +45,12 @@ class Aligned:
         return Chart(self._axis, Axis(title, -max(1, len(cells)), 0, "none"), [boxes])
 
     def _read(self, sequence: int, codes: Integers) -> Integers:
-        """The sequence's latest code at the middle of each cell, and BLANK outside the sequence."""
+        """The sequence's latest code by the end of each cell, and BLANK outside the sequence."""
         rows = slice(self._offsets[sequence], self._offsets[sequence + 1])
         x = self._x[rows]
         middles = (self._edges[1:] + self._edges[:-1]) / 2
         reach = max(self._reach, (self._edges[1] - self._edges[0]) / 2)
-        latest = np.searchsorted(x, middles + reach) - 1
+        latest = np.searchsorted(x, self._edges[1:]) - 1
         return np.where((latest >= 0) & (middles <= x[-1] + reach), codes[rows][latest], BLANK)
 
 
