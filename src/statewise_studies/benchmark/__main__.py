@@ -14,5 +14,4 @@ if __name__ == "__main__":
     parser.add_argument("--data-dir", type=Path, default=Path("data"), help="where the public recordings are")
     arguments = parser.parse_args()
     parts[against_a_loop.__name__] = partial(against_a_loop, arguments.data_dir)
-    for name in arguments.parts:
-        print(run_parts([parts[name]]).dropna(axis="columns", how="all").to_string(index=False), flush=True)
+    run_parts(parts[name] for name in arguments.parts)

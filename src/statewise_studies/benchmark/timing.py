@@ -35,8 +35,11 @@ def run_benchmark(quick: bool, data_dir: Path) -> pd.DataFrame:
 
 
 def run_parts(parts: Iterable[Part]) -> pd.DataFrame:
+    """The rows of all parts. Each is also printed as it ends, so that a later failure does not lose it."""
     rows = []
     for part in parts:
         with nullcontext() if part in _ON_ALL_CORES else one_core():
-            rows += part()
+            own = part()
+        print(pd.DataFrame(own).to_string(index=False), flush=True)
+        rows += own
     return pd.DataFrame(rows, columns=COLUMNS)
