@@ -61,7 +61,8 @@ def with_file_shown(reading: Reading, part: pd.DataFrame) -> pd.DataFrame:
     name = "file"
     while name in part:
         name = f"source_{name}"
-    return part.rename(columns={FILE: name})
+    files = part[FILE].cat  # shown as text, since each partition has other categories
+    return part.assign(**{FILE: files.categories.take(files.codes)}).rename(columns={FILE: name})
 
 
 def _sum(model: ModelParts, table: Partitioned) -> PartitionSum:

@@ -79,7 +79,10 @@ def arrange(table: RawTable, named: Named, date_format: str | None, notes: list[
 
 def _group(table: RawTable, ids: Iterable[str]) -> tuple[Integers, tuple[str, ...] | None]:
     """Each row's sequence. Sequences stand in the order of their first rows."""
-    parts = [] if table.groups is None else [pd.factorize(table.groups)]
+    parts = []
+    if table.groups is not None:
+        codes, names = pd.factorize(table.groups)
+        parts.append((codes, np.asarray(names, dtype=object)))
     parts += [names_in(table, name, "sequence") for name in ids]
     if not parts:
         return np.zeros(len(table.cells), dtype=np.int64), None

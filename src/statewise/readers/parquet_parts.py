@@ -31,11 +31,15 @@ class Piece(NamedTuple):
     stop: int
     names: list[str]  # of the first file's columns
     added: dict[str, Any]  # the columns that come from the file's path
+    name: str | None  # of the file within a folder
 
     def read(self) -> pd.DataFrame:
         with naming(self.file):
             cells = folders.in_order_of(_rows(self.file, self.start, self.stop).cells, self.names, "the first file")
-        return cells.assign(**self.added)
+        cells = cells.assign(**self.added)
+        if self.name is not None:  # as a category, since a text in each row would cost more than the data
+            cells[FILE] = pd.Categorical.from_codes(np.zeros(len(cells), np.int8), [self.name])
+        return cells
 
 
 def parquet_files(path: Path) -> list[Path]:
@@ -86,11 +90,10 @@ def pieces_of(path: Path) -> list[Piece]:
     pieces = []
     for file, keys in zip(files, every_keys, strict=True):
         added = {key: value for key, value in keys.items() if key not in names}
-        if path.is_dir():
-            added[FILE] = folders.name_in(path, file)
+        name = folders.name_in(path, file) if path.is_dir() else None
         n_rows = parquet.read_metadata(file).num_rows
         for start, stop in pairwise([*range(0, n_rows, most), n_rows]):
-            pieces.append(Piece(file.resolve(), start, stop, names, added))
+            pieces.append(Piece(file.resolve(), start, stop, names, added, name))
     return pieces
 
 

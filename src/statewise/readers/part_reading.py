@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from statewise.basics.arrays import Integers
 from statewise.data.missing import Ranges, ranges_of, without_far_codes
@@ -35,7 +36,10 @@ class Rowset(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[Rowset | None]) -> Rowset:
         given = [own for own in parts if own is not None]
-        return cls(pd.concat([own.frame for own in given]), np.concatenate([own.numbers for own in given]))
+        frame = pd.concat([own.frame.drop(columns=FILE, errors="ignore") for own in given])
+        if FILE in given[0].frame:  # pandas would join unlike categories as text
+            frame[FILE] = union_categoricals([own.frame[FILE] for own in given])
+        return cls(frame, np.concatenate([own.numbers for own in given]))
 
     def take(self, rows: Integers | slice) -> Rowset:
         return Rowset(self.frame.iloc[rows].copy(), self.numbers[rows].copy())
@@ -79,7 +83,7 @@ class Reading:
         cells = load_frame(frame.drop(columns=FILE, errors="ignore")).cells
         known = {own.name: getattr(self.blank, own.name) for own in fields(RawTable)}
         known["cells"] = cells
-        known["groups"] = frame[FILE].to_numpy(dtype=object) if self.by_file else None
+        known["groups"] = frame[FILE].array if self.by_file else None
         known["lines"] = numbers if self.counts_lines else None
         return Excerpt(**known, numbers=numbers)
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.extensions import ExtensionArray
 
 from statewise.basics.arrays import Integers
 from statewise.basics.limits import MAX_COLUMNS, MAX_TABLE_CELLS, MAX_WIDE_COLUMNS
@@ -35,7 +36,7 @@ class RawTable:
     usual_decimal: str | None = None  # as the head of the file shows it
     continental: bool = False  # 1.234 may be a whole number
     lines: Integers | None = None  # each row's line in its file
-    groups: NDArray[Any] | None = None  # each row's sequence, where the format itself says
+    groups: NDArray[Any] | ExtensionArray | None = None  # each row's sequence, where the format itself says
     partitioned: bool = False  # the groups are only the files that one table was cut into
     folded: bool = False  # several rows of a wide table made each sequence, so their steps share a time
     missing: Markers = ()  # besides the usual ones
