@@ -79,7 +79,9 @@ def test_it_goes_on_from_its_file(case, tmp_path):
 def test_select_finds_their_number():
     found = sw.select(rows()[["hum"]], **LASTING)
     assert found.model.n_states == 3
-    assert (found.table["iterations"] >= found.table["n_states"]).all()
+    fitted = found.table.dropna(subset="iterations")
+    assert set(fitted["n_states"]) == {3, found.runner_up.n_states}
+    assert (fitted["iterations"] >= fitted["n_states"]).all()
 
 
 def test_a_regime_that_new_data_lacks_keeps_its_own_model():
